@@ -1,0 +1,65 @@
+import * as z from 'zod';
+import { field } from './field.ts';
+import type { Parsed } from './finding.ts';
+import { portSchema, VERSION } from './grant-schema.ts';
+import { memoize } from './memoize.ts';
+import { dnsLabel, MAX_NAME_LENGTH, metadataSchema } from './metadata.ts';
+import { validate } from './validate.ts';
+
+export const CEILING_KIND = 'ServiceGrantCeiling';
+export const CEILING_PLURAL = 'servicegrantceilings';
+const MAX_ITEMS = 256;
+
+function list<T extends z.ZodType>(item: T, description: string, example: string) {
+  const write = `a list of at most ${MAX_ITEMS} items, such as ${example}, or remove the line`;
+  return field(z.array(item).max(MAX_ITEMS), { description, write }).optional();
+}
+
+const namespacePattern = field(
+  z
+    .string()
+    .max(MAX_NAME_LENGTH)
+    .regex(/^[-a-z0-9*]+$/),
+  {
+    description: 'A namespace, in which * stands for any run of characters.',
+    write: 'lower-case letters, digits and hyphens, with * as the only wildcard, such as "*-prod"',
+  },
+);
+
+export const ceilingSpecSchema = z
+  .strictObject({
+    appliesTo: z
+      .strictObject({
+        stages: list(dnsLabel('A stage.'), 'The stages that a party must be in.', '[prod]'),
+        teams: list(dnsLabel('A team.'), 'The teams that a party must belong to.', '[alpha]'),
+      })
+      .describe('The ceiling applies when either party matches every list given. Omit it for all grants.')
+      .optional(),
+    allowedNamespaces: list(namespacePattern, 'Both parties must be in one of these.', '["*-prod"]'),
+    deniedNamespaces: list(namespacePattern, 'Neither party may be in one of these.', '["vault-*"]'),
+    deniedTeams: list(dnsLabel('A team.'), 'Teams that may be neither party.', '[mergers]'),
+    allowedPorts: list(portSchema, 'The only ports that a grant may open.', '[8080]'),
+    sameStage: z.boolean().describe('Both parties must be in the same stage.').optional(),
+    requireHttp: z.boolean().describe('A grant must list HTTP routes.').optional(),
+    maxLifetimeDays: field(z.int().min(1).max(36500), {
+      description: 'A grant must have an expiresAt, at most this many days from now.',
+      write: 'a whole number of days from 1 to 36500',
+    }).optional(),
+  })
+  .describe('What no grant may exceed. An absent or empty list restricts nothing.');
+
+export type Ceiling = z.output<typeof ceilingSpecSchema> & { readonly name: string };
+
+export const ceilingSchema = memoize((apiGroup) =>
+  z.strictObject({
+    apiVersion: z.literal(`${apiGroup}/${VERSION}`),
+    kind: z.literal(CEILING_KIND),
+    metadata: metadataSchema(253),
+    spec: ceilingSpecSchema,
+  }),
+);
+
+export function readCeiling(document: unknown, apiGroup: string): Parsed<Ceiling> {
+  const parsed = validate(ceilingSchema(apiGroup), document);
+  return parsed.ok ? { ok: true, value: { ...parsed.value.spec, name: parsed.value.metadata.name } } : parsed;
+}

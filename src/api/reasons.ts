@@ -1,0 +1,174 @@
+export type Severity = 'error' | 'warning';
+
+interface ReasonEntry {
+  readonly cause: string;
+  readonly fix: string;
+  readonly gate: Severity;
+  readonly gateNote?: string;
+  /** What the API server or admission does, where it does anything. */
+  readonly cluster?: string;
+  /** What the function does, where it does anything. */
+  readonly function?: string;
+}
+
+const overCeiling = { gate: 'error', cluster: 'admission policy refuses', function: 'refuses' } as const;
+
+/** Every reason, and the source of docs/reasons.md. */
+export const REASONS = {
+  InvalidSpec: {
+    cause:
+      'A grant, ceiling, environment or the settings break their schema: a field is missing, empty, unknown or out of bounds.',
+    fix: 'Write what the message says. [The grant](grant.md) and [Ceilings and settings](ceilings-and-settings.md) list the fields.',
+    gate: 'error',
+    cluster: 'schema or admission policy refuses',
+    function: 'refuses',
+  },
+  Expired: {
+    cause: 'The time is at or past `spec.expiresAt`.',
+    fix: 'Move `expiresAt` forward to renew the grant, or delete its file.',
+    gate: 'warning',
+    cluster: 'admitted but inert, until the sweep deletes it',
+    function: 'refuses',
+  },
+  RegulatedTier: {
+    cause: "Either party's environment has a tier listed in `environments.regulatedTiers`.",
+    fix: 'No grant can open a regulated environment. Ask the platform team for another way to reach it.',
+    gate: 'error',
+    cluster: 'Kyverno refuses',
+    function: 'refuses',
+  },
+  EnvironmentNotFound: {
+    cause:
+      "A party has no environment: none exists, or it cannot be read, has another name than `environments.name` gives, or is a customer's.",
+    fix: 'Correct the team, product or stage, or add the environment first.',
+    gate: 'error',
+    cluster: 'admitted, so that grants and environments sync in either order',
+    function: 'refuses',
+  },
+  NamespaceConflict: {
+    cause:
+      "A party's namespace belongs to another team or product. Team `a` with product `b-c` spells the same namespace as team `a-b` with product `c`.",
+    fix: "Name the namespace's real owner, or have the platform team rename one of the two.",
+    gate: 'error',
+    cluster: 'Kyverno refuses',
+    function: 'refuses',
+  },
+  DependencyNotDeclared: {
+    cause: "The subject's environment does not list the target in `spec.dependencies`.",
+    fix: 'The consuming team adds the line that the message gives to its environment.',
+    gate: 'warning',
+    gateNote: 'an error with `requireDependency`',
+    function: 'refuses with `requireDependency`',
+  },
+  NamespaceDenied: {
+    cause: "A party's namespace matches a ceiling's `deniedNamespaces`, or none of its `allowedNamespaces`.",
+    fix: 'Use another environment, or ask the platform team to change the ceiling.',
+    ...overCeiling,
+  },
+  TeamDenied: {
+    cause: "A party's team is in a ceiling's `deniedTeams`.",
+    fix: 'Ask the platform team why the team is cut off.',
+    ...overCeiling,
+  },
+  PortDenied: {
+    cause: "A port is not in a ceiling's `allowedPorts`.",
+    fix: 'Serve on an allowed port, or ask the platform team to allow this one.',
+    ...overCeiling,
+  },
+  StageDenied: {
+    cause: 'A ceiling sets `sameStage`, and the parties are in different stages.',
+    fix: "Call the target in the subject's own stage.",
+    ...overCeiling,
+  },
+  HttpRequired: {
+    cause: 'A ceiling sets `requireHttp`, and the grant opens whole ports.',
+    fix: 'List the routes under `spec.capability.network.http`.',
+    ...overCeiling,
+  },
+  LifetimeExceeded: {
+    cause: 'A ceiling sets `maxLifetimeDays`, and the grant has no `expiresAt` or one further from now.',
+    fix: 'Set a nearer `expiresAt`, and renew the grant before then.',
+    ...overCeiling,
+    cluster: 'admission policy refuses a grant with no `expiresAt` (it has no clock)',
+  },
+  NotGranted: {
+    cause: 'An environment declares a dependency that no accepted grant covers.',
+    fix: 'The team that owns the service commits the file that the message gives. Or remove the dependency.',
+    gate: 'error',
+    cluster: 'Kyverno audits or refuses a newly declared dependency',
+    function: 'sets `DependenciesGranted` to False on the environment',
+  },
+  ReservedField: {
+    cause:
+      'The author set `spec.crossplane`, `crossplane.io/*` labels or annotations, finalizers, owner references or metadata that the cluster writes. These can freeze a grant past its expiry.',
+    fix: 'Remove the field.',
+    gate: 'error',
+    cluster: 'admission policy refuses',
+  },
+  WrongDirectory: {
+    cause: "The grant is not under `grants/<target.team>/`, so the target's owners would not review it.",
+    fix: 'Move the file to the directory that the message names.',
+    gate: 'error',
+  },
+  DuplicateName: {
+    cause: 'Two grants, ceilings or environments have one name, so one would overwrite the other.',
+    fix: 'Rename or delete one of them.',
+    gate: 'error',
+  },
+  UnknownService: {
+    cause: "A party's service is not a key of its environment's `spec.services`.",
+    fix: 'Correct the name, or add the service to the environment.',
+    gate: 'error',
+  },
+  Unreadable: {
+    cause: 'A file is not YAML or JSON, passes a size limit, or uses syntax that kubectl reads differently.',
+    fix: 'Correct the line that the message names. [Files](grant.md#files) lists the forms and limits.',
+    gate: 'error',
+  },
+  UnexpectedFile: {
+    cause:
+      'Something that GitOps would apply unchecked is under `grants/` or `ceilings/`: another kind, a symbolic link, Jsonnet, or a kustomization that does more than list local files.',
+    fix: 'Move it out of that directory.',
+    gate: 'error',
+  },
+  Shadowed: {
+    cause:
+      "Another grant or a hand-written policy allows the same caller on the same port with no HTTP rules. Cilium unites allows, so this grant's routes narrow nothing.",
+    fix: 'Remove or narrow the wider allow, or drop `http` from this grant.',
+    gate: 'warning',
+  },
+  ExpiresSoon: {
+    cause: 'The grant expires within 14 days.',
+    fix: 'Move `expiresAt` forward if the call is still needed.',
+    gate: 'warning',
+  },
+  HttpOnTlsPort: {
+    cause:
+      'The grant has `http` on port 443 or 8443. Cilium cannot read routes inside TLS, and breaks the handshake.',
+    fix: 'Remove `http`, unless the port really serves plain HTTP.',
+    gate: 'warning',
+  },
+  DeprecatedAuthentication: {
+    cause:
+      'The grant asks for mutual authentication, which Cilium has deprecated and leaves off by default. Cilium may mark the policy invalid.',
+    fix: 'Remove `authentication`, unless the cluster has the feature on.',
+    gate: 'warning',
+  },
+  EmptyList: {
+    cause:
+      'A ceiling has an explicit `[]`. An empty list restricts nothing: it does not mean "none allowed".',
+    fix: 'Fill the list or remove it.',
+    gate: 'warning',
+  },
+  Ungoverned: {
+    cause: 'Under `check --policies`, a hand-written rule allows traffic between teams that no grant covers.',
+    fix: 'Replace the rule with a grant ([Migration](migration.md)), or delete it.',
+    gate: 'warning',
+  },
+} as const satisfies Record<string, ReasonEntry>;
+
+export type Reason = keyof typeof REASONS;
+
+export function reasonEntries(): [Reason, ReasonEntry][] {
+  return Object.entries(REASONS) as [Reason, ReasonEntry][];
+}

@@ -1,0 +1,150 @@
+import * as z from 'zod';
+import { field } from './field.ts';
+import type { Parsed } from './finding.ts';
+import { VERSION } from './grant-schema.ts';
+import { dnsLabel } from './metadata.ts';
+import { validate } from './validate.ts';
+
+export const SETTINGS_GROUP = 'servicegrant.fn.crossplane.io';
+export const SETTINGS_API_VERSION = `${SETTINGS_GROUP}/${VERSION}`;
+export const SETTINGS_KIND = 'Settings';
+export const SETTINGS_FILE = 'servicegrant.yaml';
+
+const DEFAULT_TEMPLATE = '{team}-{product}-{stage}';
+const GROUP = '[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)+';
+
+function text(pattern: RegExp, description: string, write: string): z.ZodString {
+  return field(z.string().max(253).regex(pattern), { description, write });
+}
+
+function template(separators: string, description: string): z.ZodString {
+  const placeholder = '\\{(team|product|stage)\\}';
+  const before = `([a-z0-9][${separators}a-z0-9]*)?`;
+  const after = `([${separators}]*([a-z0-9]|${placeholder}))*`;
+  return text(
+    new RegExp(`^${before}${placeholder}${after}$`),
+    description,
+    `a quoted template of {team}, {product}, {stage}, lower-case letters, digits and hyphens, such as "${DEFAULT_TEMPLATE}"`,
+  );
+}
+
+// Cilium leaves these out of a pod's identity, or gives them to every pod of a namespace.
+const UNUSABLE_LABEL =
+  /^(io\.kubernetes|io\.cilium\.|kubernetes\.io|k8s\.io|annotation|pod-template-(hash|generation)$|controller-revision-hash$|statefulset\.kubernetes\.io\/pod-name$|apps\.kubernetes\.io\/pod-index$)|beta\.kubernetes\.io|controller-uid$|job-completion-index$/;
+
+const environmentsSchema = z.strictObject({
+  apiVersion: text(
+    new RegExp(`^${GROUP}/[a-z][a-z0-9]*$`),
+    `The environment kind's API version. The default is ${VERSION} of apiGroup.`,
+    'a group and version, such as platform.example.com/v1beta1',
+  ).optional(),
+  kind: text(/^[A-Z][A-Za-z0-9]*$/, 'The environment kind.', 'a kind, such as XEnvironment').default(
+    'XEnvironment',
+  ),
+  plural: dnsLabel(
+    "The kind's resource name, for RBAC and Kyverno. The default is the kind in lower case, plus s.",
+  ).optional(),
+  name: template('-.', "An environment's metadata.name, by which the function looks it up.").default(
+    DEFAULT_TEMPLATE,
+  ),
+  regulatedTiers: z
+    .array(text(/^[-\w.]+$/, 'A tier.', 'a tier, such as hipaa'))
+    .describe('Tiers that no grant may touch, in any letter case.')
+    .default(['hipaa', 'pci']),
+  requireDependency: z
+    .boolean()
+    .describe("Compose no policies until the subject's environment declares the dependency.")
+    .default(false),
+});
+
+const CRON_FIELD = '[-0-9A-Za-z*/,?]+';
+
+const installSchema = z.strictObject({
+  registry: text(
+    /^(localhost|[-a-z0-9]+(\.[-a-z0-9]+)+)(:\d+)?(\/[a-z0-9]+([._-][a-z0-9]+)*)*$/,
+    'The registry path that holds function-servicegrant and configuration-servicegrant.',
+    'a registry host and path, such as registry.example.com/platform',
+  ).default('registry.example.com/platform'),
+  version: text(
+    /^v\d+\.\d+\.\d+(-[-0-9A-Za-z.]+)?$/,
+    'The tag of the packages. The default is the version of the servicegrant command.',
+    'a version tag, such as v0.1.0',
+  ).optional(),
+  imagePullSecrets: z
+    .array(dnsLabel('A Secret.'))
+    .describe("Secrets in Crossplane's namespace for pulling from the registry.")
+    .default([]),
+  crossplaneNamespace: dnsLabel('Where Crossplane runs, and the sweep beside it.').default(
+    'crossplane-system',
+  ),
+  crossplaneServiceAccount: dnsLabel("Crossplane's service account.").default('crossplane'),
+  sweepSchedule: text(
+    new RegExp(`^(${CRON_FIELD}( ${CRON_FIELD}){4}|@(hourly|daily))$`),
+    'When the sweep runs.',
+    'a quoted cron schedule, such as "*/5 * * * *"',
+  ).default('*/5 * * * *'),
+  dependencyAdmission: z
+    .enum(['Audit', 'Enforce'])
+    .describe('Whether Kyverno reports or refuses a newly declared dependency that has no grant.')
+    .default('Audit'),
+});
+
+export const settingsSchema = z
+  .strictObject({
+    apiVersion: z.literal(SETTINGS_API_VERSION),
+    kind: z.literal(SETTINGS_KIND),
+    metadata: z.looseObject({}).optional(),
+    apiGroup: text(
+      new RegExp(`^${GROUP}$`),
+      'The API group of ServiceGrant and ServiceGrantCeiling.',
+      'a domain name with no version, such as platform.example.com',
+    ).default('platform.refplat.org'),
+    namespace: template('-', "A party's namespace.").default(DEFAULT_TEMPLATE),
+    serviceLabel: text(
+      /^([a-z0-9]([-a-z0-9.]*[a-z0-9])?\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$/,
+      "The pod label whose value is a service's name.",
+      'a label key, such as app or app.kubernetes.io/name',
+    ).default('app'),
+    environments: environmentsSchema.describe('Omit it on a platform with no environment kind.').optional(),
+    writers: field(z.array(text(/^[!-~]+$/, 'A user name.', 'a user name with no spaces')).min(1), {
+      description: 'The only users who may create or change a grant.',
+      write: 'a list of at least one user, such as [system:serviceaccount:flux-system:kustomize-controller]',
+    }).default([
+      'system:serviceaccount:argocd:argocd-application-controller',
+      'system:serviceaccount:flux-system:kustomize-controller',
+    ]),
+    install: installSchema.describe('What servicegrant manifests needs.').prefault({}),
+  })
+  .describe("A platform's conventions: servicegrant.yaml in the gitops directory, and the function's input.");
+
+export type EnvironmentSettings = Required<z.output<typeof environmentsSchema>>;
+
+export interface Settings extends Omit<z.output<typeof settingsSchema>, 'environments'> {
+  readonly environments?: EnvironmentSettings;
+}
+
+export function readSettings(document: unknown): Parsed<Settings> {
+  const parsed = validate(settingsSchema, document);
+  if (!parsed.ok) return parsed;
+  const { environments, ...settings } = parsed.value;
+  if (UNUSABLE_LABEL.test(settings.serviceLabel)) {
+    const message =
+      'is a label that Cilium cannot tell services apart by: write app or app.kubernetes.io/name';
+    return { ok: false, findings: [{ reason: 'InvalidSpec', path: ['serviceLabel'], message }] };
+  }
+  return { ok: true, value: environments ? withEnvironments(settings, environments) : settings };
+}
+
+/** The same settings with environments switched on, by the defaults where they were off. */
+export function withEnvironments(
+  settings: Settings,
+  given: z.output<typeof environmentsSchema> = settings.environments ?? environmentsSchema.parse({}),
+): Settings & { environments: EnvironmentSettings } {
+  const { apiVersion = `${settings.apiGroup}/${VERSION}`, plural = `${given.kind.toLowerCase()}s` } = given;
+  return { ...settings, environments: { ...given, apiVersion, plural } };
+}
+
+export const DEFAULT_SETTINGS: Settings = {
+  ...settingsSchema.parse({ apiVersion: SETTINGS_API_VERSION, kind: SETTINGS_KIND }),
+  environments: undefined,
+};

@@ -1,0 +1,50 @@
+import { quote } from './text.ts';
+
+export type FieldPath = readonly (string | number)[];
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** What lies at `path` in a document of unknown shape. */
+export function valueAt(document: unknown, ...path: FieldPath): unknown {
+  let value = document;
+  for (const key of path) {
+    if (typeof value !== 'object' || value === null || !Object.hasOwn(value, key)) return undefined;
+    value = (value as Record<string | number, unknown>)[key];
+  }
+  return value;
+}
+
+export function textAt(document: unknown, ...path: FieldPath): string | undefined {
+  const value = valueAt(document, ...path);
+  return typeof value === 'string' ? value : undefined;
+}
+
+export function listAt(document: unknown, ...path: FieldPath): unknown[] {
+  const value = valueAt(document, ...path);
+  return Array.isArray(value) ? value : [];
+}
+
+export function recordAt(document: unknown, ...path: FieldPath): Record<string, unknown> {
+  const value = valueAt(document, ...path);
+  return isRecord(value) ? value : {};
+}
+
+export function formatPath(path: FieldPath): string {
+  return path
+    .map((key, index) => {
+      if (typeof key === 'number') return `[${key}]`;
+      if (!/^[\w-]{1,63}$/.test(key)) return `[${quote(key)}]`;
+      return index === 0 ? key : `.${key}`;
+    })
+    .join('');
+}
+
+/**
+ * Stands for a plain YAML scalar that tools read differently (`no`, `010`). No schema accepts a symbol, so
+ * it is refused in any field that we read and harmless in the fields that we ignore.
+ */
+export function ambiguousScalar(source: string): symbol {
+  return Symbol.for(source);
+}

@@ -1,0 +1,27 @@
+import { Document, visit } from 'yaml';
+
+// YAML 1.1 compatibility quotes `no` and `010`, which kubectl would read as false and 8.
+const CREATE = { compat: 'yaml-1.1', aliasDuplicateObjects: false } as const;
+const PRINT = { lineWidth: 0, doubleQuotedMinMultiLineLength: Infinity } as const;
+// kubectl takes these for line breaks or refuses them, unless they are escaped.
+const NEEDS_ESCAPE = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
+
+/** YAML that kubectl reads back unchanged. Maps and lists for which `inline` holds go on one line. */
+export function toYaml(value: unknown, inline: (key: string) => boolean = () => false): string {
+  const document = new Document(value, CREATE);
+  visit(document, {
+    Scalar(_, node) {
+      if (typeof node.value === 'string' && node.value.search(NEEDS_ESCAPE) >= 0) node.type = 'QUOTE_DOUBLE';
+    },
+    Pair(_, { key, value: child }) {
+      if (inline(String(key))) (child as { flow?: boolean }).flow = true;
+    },
+  });
+  return document
+    .toString(PRINT)
+    .replace(NEEDS_ESCAPE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+export function toYamlStream(values: readonly unknown[]): string {
+  return values.map((value) => `---\n${toYaml(value)}`).join('');
+}

@@ -1,0 +1,29 @@
+import { defineConfig } from 'vitest/config';
+
+const shared = { globalSetup: 'test/support/global-setup.js', testTimeout: 60_000, hookTimeout: 180_000 };
+// These start servers and outside programs, one file at a time. Each has an npm script of its own.
+const suites = ['cluster', 'crossplane', 'image', 'workflows'];
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        test: {
+          ...shared,
+          name: 'unit',
+          include: ['test/**/*.test.js'],
+          exclude: suites.map((name) => `test/${name}/**`),
+        },
+      },
+      ...suites.map((name) => ({
+        test: {
+          ...shared,
+          name,
+          include: [`test/${name}/*.test.js`],
+          fileParallelism: false,
+          testTimeout: 240_000,
+        },
+      })),
+    ],
+  },
+});
