@@ -1,0 +1,80 @@
+import type { AcceptedGrant, Party } from '../api/grant.ts';
+import { pathToRegex, type Route } from '../api/route.ts';
+import { policyLabels, type Direction } from './labels.ts';
+
+export const POLICY_TYPE = { apiVersion: 'cilium.io/v2', kind: 'CiliumNetworkPolicy' } as const;
+export const NAMESPACE_LABEL = 'k8s:io.kubernetes.pod.namespace';
+
+export type Policy = typeof POLICY_TYPE & {
+  readonly metadata: {
+    readonly name: string;
+    readonly namespace: string;
+    readonly labels: Record<string, string>;
+  };
+  readonly spec: Record<string, unknown>;
+};
+
+export interface Half {
+  /**
+   * Its key in a function response. It holds the namespace because Crossplane keeps a resource's old
+   * namespace under an unchanged key. Changing a key or a policy name drops live traffic.
+   */
+  readonly key: string;
+  readonly policy: Policy;
+}
+
+export function toPolicies(grant: AcceptedGrant): [egress: Half, ingress: Half] {
+  const { subject, target, protocol, routes } = grant;
+  const ports = [...new Set(grant.ports)].map((port) => ({ port: String(port), protocol }));
+  return [
+    half(grant, 'egress', subject, {
+      // A grant must not cut the caller's DNS or its other calls.
+      enableDefaultDeny: { egress: false },
+      // No HTTP rules here: a second proxy would multiply Envoy's retries.
+      egress: [{ toEndpoints: [peer(target)], toPorts: [{ ports }] }],
+    }),
+    half(grant, 'ingress', target, {
+      // Without default deny, Cilium adds an allow-all beside the HTTP rules.
+      enableDefaultDeny: { ingress: true },
+      ingress: [
+        {
+          fromEndpoints: [peer(subject)],
+          // Even an empty `rules` would start a proxy.
+          toPorts: [routes ? { ports, rules: { http: httpRules(routes) } } : { ports }],
+          ...(grant.authentication && { authentication: { mode: 'required' } }),
+        },
+      ],
+    }),
+  ];
+}
+
+function half(
+  grant: AcceptedGrant,
+  direction: Direction,
+  selected: Party,
+  rules: Record<string, unknown>,
+): Half {
+  const { namespace, podLabels } = selected;
+  return {
+    key: `${direction}-${namespace}`,
+    policy: {
+      ...POLICY_TYPE,
+      metadata: {
+        name: `servicegrant-${grant.name}-${direction}`,
+        namespace,
+        labels: policyLabels(grant, direction),
+      },
+      spec: { endpointSelector: { matchLabels: podLabels }, ...rules },
+    },
+  };
+}
+
+/** One selector for both: as two they would be ORed. */
+function peer({ namespace, podLabels }: Party) {
+  return { matchLabels: { [NAMESPACE_LABEL]: namespace, ...podLabels } };
+}
+
+function httpRules(routes: readonly Route[]): Route[] {
+  const rules = routes.map(({ method, path }) => ({ method, path: pathToRegex(path) }));
+  return [...new Map(rules.map((rule) => [`${rule.method} ${rule.path}`, rule])).values()];
+}

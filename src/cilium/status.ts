@@ -1,0 +1,10 @@
+import { listAt, textAt } from '../api/value.ts';
+
+/** Why Cilium's operator marked a live policy invalid, if it did. */
+export function invalidityOf(policy: unknown): string | undefined {
+  const verdict = listAt(policy, 'status', 'conditions').find(
+    (condition) => textAt(condition, 'type') === 'Valid',
+  );
+  if (textAt(verdict, 'status') !== 'False') return undefined;
+  return textAt(verdict, 'message') ?? 'it gave no reason';
+}

@@ -1,0 +1,73 @@
+import type { Environment } from '../api/environment.ts';
+import type { Finding } from '../api/finding.ts';
+import { dependencyLine } from '../api/grant-text.ts';
+import type { Grant, Party, Role } from '../api/grant.ts';
+import { environmentFile, environmentNames } from '../api/naming.ts';
+import {
+  ENVIRONMENT_KEYS,
+  formatEnvironment,
+  formatService,
+  sameEnvironment,
+  sameService,
+} from '../api/service.ts';
+import type { EnvironmentId } from '../api/service.ts';
+import type { EnvironmentSettings, Settings } from '../api/settings.ts';
+import { quote } from '../api/text.ts';
+
+export function ownEnvironment(party: Party, claimants: readonly Environment[]): Environment | undefined {
+  return claimants.find((environment) => !environment.isCustomers && sameEnvironment(environment, party));
+}
+
+/** A template that leaves out the product or stage shares a namespace on purpose, but never between teams. */
+export function areRivals(left: EnvironmentId, right: EnvironmentId, settings: Settings): boolean {
+  return ENVIRONMENT_KEYS.some(
+    (key) => left[key] !== right[key] && (key === 'team' || settings.namespace.includes(`{${key}}`)),
+  );
+}
+
+export function checkOwnership(
+  party: Party,
+  role: Role,
+  claimants: readonly Environment[],
+  settings: Settings & { environments: EnvironmentSettings },
+): Finding[] {
+  const path = ['spec', role];
+  const rival = claimants.find((other) => !other.isCustomers && areRivals(other, party, settings));
+  if (rival) {
+    const message = `namespace ${party.namespace} belongs to ${formatEnvironment(rival)}, not ${formatEnvironment(party)}: name its owner, or ask the platform team to rename one`;
+    return [{ reason: 'NamespaceConflict', path, message }];
+  }
+
+  const own = ownEnvironment(party, claimants);
+  const names = environmentNames(party, settings.environments);
+  if (own && (own.name === undefined || names.includes(own.name))) return [];
+  const message =
+    own?.name === undefined
+      ? `${formatEnvironment(party)} has no readable environment of its own: correct the team, product or stage, or add ${environmentFile(party)}`
+      : `the environment of ${formatEnvironment(party)} is named ${quote(own.name)}, but the function looks for ${names.join(' or ')}: rename it, or set environments.name in the settings`;
+  return [{ reason: 'EnvironmentNotFound', path, message }];
+}
+
+export function checkTier(
+  role: Role,
+  claimants: readonly Environment[],
+  { regulatedTiers }: Pick<EnvironmentSettings, 'regulatedTiers'>,
+): Finding[] {
+  const regulated = claimants.find(
+    ({ tier, isCustomers }) =>
+      !isCustomers && regulatedTiers.some((listed) => listed.toLowerCase() === tier.trim().toLowerCase()),
+  );
+  if (!regulated) return [];
+  const message = `${formatEnvironment(regulated)} has the regulated tier ${quote(regulated.tier)}, which no grant may touch: ask the platform team for another way`;
+  return [{ reason: 'RegulatedTier', path: ['spec', role], message }];
+}
+
+export function checkConsent(
+  { subject, target }: Grant,
+  subjectClaimants: readonly Environment[],
+): Finding[] {
+  const consumer = ownEnvironment(subject, subjectClaimants);
+  if (!consumer || consumer.dependencies.some((dependency) => sameService(dependency, target))) return [];
+  const message = `team ${subject.team} has not declared that it calls ${formatService(target)}: in ${environmentFile(subject)}, add to spec.dependencies: ${dependencyLine(target)}`;
+  return [{ reason: 'DependencyNotDeclared', path: ['spec', 'subject'], message }];
+}

@@ -1,0 +1,36 @@
+import type { Finding } from '../../api/finding.ts';
+import { ROLES, type Grant } from '../../api/grant.ts';
+import { namespaceOf } from '../../api/naming.ts';
+import type { Repository } from '../../api/repository.ts';
+import { withEnvironments } from '../../api/settings.ts';
+import { checkCeiling } from '../ceilings.ts';
+import { checkTier } from '../environments.ts';
+import { readPlatform, readSettingsFiles, type Platform } from './platform.ts';
+
+/** Both sides of a pull request, under the base's settings. The head's stand in where those are unusable. */
+export function readBothSides(base: Repository, head: Repository): { before: Platform; after: Platform } {
+  const baseSettings = readSettingsFiles(base.settings).settings;
+  const before = readPlatform(base);
+  const binding = baseSettings ?? readSettingsFiles(head.settings).settings ?? before.settings;
+  // Deleting every environment must not switch their checks off.
+  const after = readPlatform(head, before.settings.environments ? withEnvironments(binding) : binding);
+  return { before, after };
+}
+
+/** The base's ceilings and tiers, so that a change cannot loosen one and use the room at once. */
+export function checkAgainstBase(grant: Grant, before: Platform, now: number): Finding[] {
+  const { environments } = before.settings;
+  const tiers = ROLES.flatMap((role) => {
+    const party = grant[role];
+    const claimants = [party.namespace, namespaceOf(party, before.settings)].flatMap(
+      (namespace) => before.environmentsByNamespace.get(namespace) ?? [],
+    );
+    return environments ? checkTier(role, claimants, environments) : [];
+  });
+  return [...tiers, ...before.ceilings.flatMap((ceiling) => checkCeiling(grant, ceiling, now))].map(
+    (finding) => ({
+      ...finding,
+      message: `${finding.message} (as on the base branch: a change to that must merge first)`,
+    }),
+  );
+}

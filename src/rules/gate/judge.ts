@@ -1,0 +1,34 @@
+import { GRANT_KIND } from '../../api/grant-schema.ts';
+import { documentsOf, faultsOf, locate } from '../../api/repository.ts';
+import type { LocatedFinding, SourceDocument, SourceFile } from '../../api/repository.ts';
+import { evaluate, type Verdict } from '../evaluate.ts';
+import type { Facts } from '../facts.ts';
+import { checkKind, isAccessGrant } from './kinds.ts';
+
+export interface JudgedGrant {
+  readonly document: SourceDocument;
+  readonly verdict: Verdict;
+}
+
+export interface Judgement {
+  readonly grants: readonly JudgedGrant[];
+  /** Files that cannot be read, and documents that are not grants at all. */
+  readonly strays: readonly LocatedFinding[];
+}
+
+/** What the function would make of each grant in these files. */
+export function judgeFiles(files: readonly SourceFile[], facts: Facts): Judgement {
+  const grants: JudgedGrant[] = [];
+  const strays = faultsOf(files);
+  for (const document of documentsOf(files)) {
+    if (isAccessGrant(document.value, facts.settings)) continue;
+    const stray = checkKind(document.value, GRANT_KIND, 'a grants directory');
+    if (stray) strays.push(locate(document, stray));
+    else grants.push({ document, verdict: evaluate(document.value, facts) });
+  }
+  return { grants, strays };
+}
+
+export function refusalsOf({ document, verdict }: JudgedGrant): LocatedFinding[] {
+  return verdict.outcome === 'refused' ? verdict.findings.map((finding) => locate(document, finding)) : [];
+}

@@ -1,0 +1,105 @@
+import { CEILING_KIND, readCeiling, type Ceiling } from '../../api/ceiling.ts';
+import { isEnvironmentKind, readEnvironment, type Environment } from '../../api/environment.ts';
+import { groupBy } from '../../api/group-by.ts';
+import { namespaceOf } from '../../api/naming.ts';
+import { documentsOf, faultsOf, locate } from '../../api/repository.ts';
+import type { LocatedFinding, Repository, SourceDocument, SourceFile } from '../../api/repository.ts';
+import { ENVIRONMENT_KEYS } from '../../api/service.ts';
+import { DEFAULT_SETTINGS, readSettings, withEnvironments, type Settings } from '../../api/settings.ts';
+import { invalid } from '../../api/validate.ts';
+import { valueAt } from '../../api/value.ts';
+import type { Facts } from '../facts.ts';
+import { checkKind } from './kinds.ts';
+
+export type Sourced<T> = T & { readonly document: SourceDocument };
+
+/** The platform's side of a repository: all that its grants are judged against. */
+export interface Platform {
+  readonly settings: Settings;
+  readonly ceilings: readonly Sourced<Ceiling>[];
+  readonly environments: readonly Sourced<Environment>[];
+  /** Without customers' environments, whose namespaces we do not know. */
+  readonly environmentsByNamespace: ReadonlyMap<string, readonly Sourced<Environment>[]>;
+  /** Faults in the settings and ceilings. While there are any, no grant can be accepted. */
+  readonly blockers: readonly LocatedFinding[];
+  readonly environmentFaults: readonly LocatedFinding[];
+}
+
+/** `settings` is absent when the repository has none, or they cannot be read. */
+export function readSettingsFiles(files: readonly SourceFile[]): {
+  settings?: Settings;
+  faults: LocatedFinding[];
+} {
+  const [document, ...surplus] = documentsOf(files);
+  const faults = [
+    ...faultsOf(files),
+    ...surplus.map((extra) =>
+      locate(extra, invalid([], 'is a second settings document: merge it into the first')),
+    ),
+  ];
+  if (!document) return { faults };
+  const parsed = readSettings(document.value);
+  if (!parsed.ok)
+    return { faults: [...faults, ...parsed.findings.map((finding) => locate(document, finding))] };
+  return { settings: faults.length === 0 ? parsed.value : undefined, faults };
+}
+
+/** `binding` replaces the repository's own settings, which are still validated. */
+export function readPlatform(repository: Repository, binding?: Settings): Platform {
+  const own = readSettingsFiles(repository.settings);
+  const given = binding ?? own.settings ?? DEFAULT_SETTINGS;
+  const { ceilings, faults: ceilingFaults } = readCeilings(repository.ceilings, given);
+  const { environments, faults: environmentFaults } = readEnvironments(repository.environments, given);
+  // An unreadable environment is still one: it must not switch the checks off.
+  const settings = environments.length + environmentFaults.length > 0 ? withEnvironments(given) : given;
+  const shared = environments.filter((environment) => !environment.isCustomers);
+  return {
+    settings,
+    ceilings,
+    environments,
+    environmentsByNamespace: groupBy(shared, (environment) => namespaceOf(environment, settings)),
+    blockers: [...own.faults, ...ceilingFaults],
+    environmentFaults,
+  };
+}
+
+export function factsOf(platform: Platform, now: number): Facts {
+  return {
+    settings: platform.settings,
+    now,
+    ceilings: platform.ceilings,
+    ceilingsComplete: platform.blockers.length === 0,
+    environmentsOf: (party) => platform.environmentsByNamespace.get(party.namespace) ?? [],
+  };
+}
+
+function readCeilings(files: readonly SourceFile[], { apiGroup }: Settings) {
+  const ceilings: Sourced<Ceiling>[] = [];
+  const faults = faultsOf(files);
+  for (const document of documentsOf(files)) {
+    const stray = checkKind(document.value, CEILING_KIND, 'ceilings/');
+    const parsed = stray
+      ? ({ ok: false, findings: [stray] } as const)
+      : readCeiling(document.value, apiGroup);
+    if (parsed.ok) ceilings.push({ ...parsed.value, document });
+    else faults.push(...parsed.findings.map((finding) => locate(document, finding)));
+  }
+  return { ceilings, faults };
+}
+
+function readEnvironments(files: readonly SourceFile[], settings: Settings) {
+  const expected = withEnvironments(settings).environments;
+  const environments: Sourced<Environment>[] = [];
+  const faults = faultsOf(files);
+  for (const document of documentsOf(files)) {
+    if (isEnvironmentKind(document.value, expected)) {
+      const { environment, findings } = readEnvironment(document.value);
+      if (environment) environments.push({ ...environment, document });
+      faults.push(...findings.map((finding) => locate(document, finding)));
+    } else if (ENVIRONMENT_KEYS.every((key) => valueAt(document.value, 'spec', key) !== undefined)) {
+      const message = `looks like an environment, but is not a ${expected.apiVersion} ${expected.kind}: correct it, or set environments.apiVersion and environments.kind in the settings`;
+      faults.push(locate(document, invalid(['kind'], message)));
+    }
+  }
+  return { environments, faults };
+}

@@ -1,0 +1,12 @@
+import { grantFile, shorten } from '../api/naming.ts';
+import { formatService, type EnvironmentId, type Service } from '../api/service.ts';
+
+/** Named for the whole consumer and target, because the calling service is not known and names are global. */
+export function nameForDependency(consumer: EnvironmentId, target: Service): string {
+  return shorten(`${consumer.team}-${consumer.product}-${consumer.stage}-to-${target.service}`);
+}
+
+export function describeMissingGrant(consumer: EnvironmentId, target: Service): string {
+  const file = grantFile(target.team, nameForDependency(consumer, target));
+  return `${formatService(target)} is not granted: ask team ${target.team} to create ${file}`;
+}
