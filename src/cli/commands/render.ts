@@ -1,0 +1,73 @@
+import { existsSync } from 'node:fs';
+import type { Command } from 'commander';
+import type { SourceFile } from '../../api/repository.ts';
+import { DEFAULT_SETTINGS } from '../../api/settings.ts';
+import { quote } from '../../api/text.ts';
+import { toYamlStream } from '../../api/yaml-output.ts';
+import { toPolicies } from '../../cilium/policies.ts';
+import { readPath } from '../../gitops/directory.ts';
+import { readStream } from '../../gitops/read-file.ts';
+import { standaloneFacts } from '../../rules/facts.ts';
+import { judgeFiles, refusalsOf } from '../../rules/gate/judge.ts';
+import { checkUniqueNames } from '../../rules/gate/placement.ts';
+import { factsOf } from '../../rules/gate/platform.ts';
+import { CommandError, EXIT } from '../exit.ts';
+import { formatText } from '../findings-text.ts';
+import { nowOption } from '../options.ts';
+import { coloursFor, withProgress } from '../terminal.ts';
+import { displayPath, openWorkspace, requirePlatform } from '../workspace.ts';
+
+export function addRender(program: Command): void {
+  program
+    .command('render')
+    .description('print the CiliumNetworkPolicies of these grants')
+    .argument('<path...>', 'grant files, directories of them, or - for standard input')
+    .option('--root <root>', "apply this gitops directory's settings, ceilings and environments")
+    .addOption(nowOption())
+    .addHelpText('after', '\nExample:\n  servicegrant render grants/bravo/orders-to-intake.yaml --root .')
+    .action(render);
+}
+
+async function render(paths: string[], { root, now }: { root?: string; now: number }): Promise<void> {
+  const facts =
+    root === undefined
+      ? standaloneFacts(DEFAULT_SETTINGS, now)
+      : factsOf(requirePlatform(openWorkspace(root, { grants: false })), now);
+  const files = await readPaths(paths);
+  const { grants, strays } = judgeFiles([...files.values()], facts);
+
+  // Namesakes would give policies that overwrite each other, so neither is printed.
+  const duplicates = checkUniqueNames(grants.map(({ document }) => document));
+  const duplicated = new Set(duplicates.flatMap(({ about }) => about));
+  const halves = grants.flatMap(({ document, verdict }) =>
+    verdict.outcome === 'accepted' && !duplicated.has(document) ? toPolicies(verdict.grant) : [],
+  );
+  process.stdout.write(toYamlStream(halves.map(({ policy }) => policy)));
+
+  const refusals = [...strays, ...grants.flatMap(refusalsOf), ...duplicates].map((finding) => ({
+    ...finding,
+    severity: 'error' as const,
+  }));
+  const sources = { display: (file: string) => file, textOf: (file: string) => files.get(file)?.text };
+  process.stderr.write(formatText(refusals, sources, coloursFor(process.stderr)));
+  if (refusals.length > 0) process.exitCode = EXIT.refused;
+  else if (grants.length === 0) process.stderr.write('There is no ServiceGrant in the input.\n');
+}
+
+/** Keyed by path, so that a file named twice is read once. */
+async function readPaths(paths: readonly string[]): Promise<Map<string, SourceFile>> {
+  const files: SourceFile[][] = [];
+  for (const path of new Set(paths)) {
+    if (path === '-') {
+      files.push([await readStream(process.stdin, '<stdin>')]);
+    } else if (existsSync(path)) {
+      files.push(withProgress('Reading', (onProgress) => readPath(displayPath(path) || '.', onProgress)));
+    } else {
+      throw new CommandError(
+        `${quote(path)} does not exist: name a grant file, a directory, or -`,
+        EXIT.usage,
+      );
+    }
+  }
+  return new Map(files.flat().map((file) => [file.path, file]));
+}

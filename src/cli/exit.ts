@@ -1,0 +1,11 @@
+export const EXIT = { ok: 0, refused: 1, usage: 2 } as const;
+
+/** Ends a command with one line on stderr and no stack trace. */
+export class CommandError extends Error {
+  constructor(
+    message: string,
+    readonly exitCode: number,
+  ) {
+    super(message);
+  }
+}

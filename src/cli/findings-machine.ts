@@ -1,0 +1,30 @@
+import type { LocatedFinding } from '../api/repository.ts';
+import { printable } from '../api/text.ts';
+import { messageWithField, type Sources } from './findings-text.ts';
+
+export function formatJson(findings: readonly LocatedFinding[], sources: Sources): string {
+  const shown = findings.map(({ reason, severity, file, line, path, message }) => ({
+    reason,
+    severity,
+    file: sources.display(file),
+    line,
+    path,
+    message,
+  }));
+  return `${JSON.stringify({ findings: shown }, null, 2)}\n`;
+}
+
+/** GitHub Actions workflow commands, which become annotations on the pull request. */
+export function formatGithub(findings: readonly LocatedFinding[], sources: Sources): string {
+  return findings
+    .map((finding) => {
+      const file = escape(printable(sources.display(finding.file)), /[%:,]/g);
+      const message = escape(messageWithField(finding).split('\n').map(printable).join('\n'), /[%\n]/g);
+      return `::${finding.severity} file=${file},line=${finding.line},title=${finding.reason}::${message}\n`;
+    })
+    .join('');
+}
+
+function escape(text: string, special: RegExp): string {
+  return text.replace(special, encodeURIComponent);
+}

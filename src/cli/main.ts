@@ -1,0 +1,38 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { printable } from '../api/text.ts';
+import { RELEASE } from '../api/release.ts';
+import { addCheck } from './commands/check.ts';
+import { addRender } from './commands/render.ts';
+import { CommandError, EXIT } from './exit.ts';
+
+const program = new Command('servicegrant')
+  .description("Check, render and explain ServiceGrants: one team's consent to another's network calls.")
+  .version(RELEASE)
+  .showHelpAfterError('(add --help for usage)')
+  .configureOutput({ outputError: (text, write) => write(text.split('\n').map(printable).join('\n')) })
+  .addHelpText(
+    'after',
+    '\nExit status: 0 fine or yes, 1 refused or no, 2 wrong usage or no gitops directory.',
+  )
+  .exitOverride();
+
+for (const addCommand of [addRender, addCheck]) addCommand(program);
+
+// A reader such as `head` may leave early, which is no fault of ours.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.usage;
+  } else if (error instanceof CommandError) {
+    process.stderr.write(`error: ${printable(error.message)}\n`);
+    process.exitCode = error.exitCode;
+  } else {
+    throw error;
+  }
+}

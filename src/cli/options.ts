@@ -1,0 +1,49 @@
+import { InvalidArgumentError, Option } from 'commander';
+import { INSTANT_FORM, parseInstant } from '../api/instant.ts';
+import { DNS_SUBDOMAIN } from '../api/metadata.ts';
+import { DEFAULT_SETTINGS } from '../api/settings.ts';
+
+export const ROOT_HELP = 'the gitops directory, or a directory that holds gitops/';
+
+export function nowOption(): Option {
+  return new Option('--now <time>', 'judge expiry as of this time')
+    .default(Date.now(), 'the clock')
+    .argParser((text) => {
+      const instant = parseInstant(text);
+      if (instant === undefined) throw new InvalidArgumentError(`Write ${INSTANT_FORM}.`);
+      return instant;
+    });
+}
+
+/** The first of `formats` is the default. */
+export function formatOption(...formats: [string, ...string[]]): Option {
+  return new Option('--format <format>', 'how to print the result').choices(formats).default(formats[0]);
+}
+
+export function kubeconfigOption(): Option {
+  return new Option(
+    '--kubeconfig <file>',
+    "the cluster to use (default: KUBECONFIG, ~/.kube/config, or the pod's account)",
+  );
+}
+
+export function timeoutOption(): Option {
+  return new Option('--timeout <seconds>', 'how long one API request may take')
+    .default(20)
+    .argParser((text) => {
+      if (!/^[1-9]\d{0,3}$/.test(text))
+        throw new InvalidArgumentError('Write a whole number of seconds, such as 20.');
+      return Number(text);
+    });
+}
+
+export function apiGroupOption(): Option {
+  return new Option(
+    '--api-group <group>',
+    `the grants' API group (default: ${DEFAULT_SETTINGS.apiGroup})`,
+  ).argParser((text) => {
+    if (!DNS_SUBDOMAIN.test(text))
+      throw new InvalidArgumentError('Write a group with no version, such as platform.example.com.');
+    return text;
+  });
+}

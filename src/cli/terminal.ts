@@ -1,0 +1,30 @@
+import picocolors from 'picocolors';
+import type { OnProgress } from '../gitops/directory.ts';
+
+export type Colours = ReturnType<typeof picocolors.createColors>;
+
+const PROGRESS_AFTER_MS = 500;
+const PROGRESS_EVERY_MS = 100;
+const CLEAR_LINE = '\r\u001b[K';
+
+export function coloursFor(stream: NodeJS.WriteStream): Colours {
+  const { FORCE_COLOR, NO_COLOR } = process.env;
+  const isForced = FORCE_COLOR !== undefined && FORCE_COLOR !== '0';
+  return picocolors.createColors(!NO_COLOR && (isForced || (stream.isTTY && stream.hasColors())));
+}
+
+/** Shows a counter while `work` runs, on a terminal and only once the run has proved long. */
+export function withProgress<T>(label: string, work: (onProgress?: OnProgress) => T): T {
+  if (!process.stderr.isTTY) return work();
+  const firstAt = performance.now() + PROGRESS_AFTER_MS;
+  let nextAt = firstAt;
+  try {
+    return work((done, total) => {
+      if (performance.now() < nextAt) return;
+      nextAt = performance.now() + PROGRESS_EVERY_MS;
+      process.stderr.write(`${CLEAR_LINE}${label}: ${done} of ${total} files`);
+    });
+  } finally {
+    if (nextAt > firstAt) process.stderr.write(CLEAR_LINE);
+  }
+}

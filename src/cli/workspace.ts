@@ -1,0 +1,52 @@
+import { isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { filesOf, type Repository } from '../api/repository.ts';
+import { printable, quote } from '../api/text.ts';
+import { findGitopsDirectory, readPlatformFiles, readRepository } from '../gitops/repository.ts';
+import { readPlatform, type Platform } from '../rules/gate/platform.ts';
+import { CommandError, EXIT } from './exit.ts';
+import { formatText, type Sources } from './findings-text.ts';
+import { coloursFor, withProgress } from './terminal.ts';
+
+/** A gitops directory as the user named it. */
+export interface Workspace extends Sources {
+  readonly directory: string;
+  readonly repository: Repository;
+}
+
+/** A path as an editor or a pull request annotation needs it: from the working directory where it is inside. */
+export function displayPath(path: string): string {
+  const fromHere = relative('.', path);
+  const isOutside = isAbsolute(fromHere) || fromHere.split(sep)[0] === '..';
+  return (isOutside ? path : fromHere).split(sep).join('/');
+}
+
+export function openWorkspace(root: string, { grants = true } = {}): Workspace {
+  const directory = findGitopsDirectory(root);
+  if (directory === undefined) {
+    const message = `no gitops directory at ${quote(resolve(root))}: name a directory that holds grants/ (which may be empty) or gitops/grants/`;
+    throw new CommandError(message, EXIT.usage);
+  }
+  const read = grants ? readRepository : readPlatformFiles;
+  const repository = withProgress(`Reading ${printable(directory)}`, (onProgress) =>
+    read(directory, onProgress),
+  );
+  const texts = new Map(filesOf(repository).map(({ path, text }) => [path, text]));
+  const shown = displayPath(directory);
+  return {
+    directory,
+    repository,
+    display: (file) => (texts.has(file) ? join(shown, file).split(sep).join('/') : file),
+    textOf: (file) => texts.get(file),
+  };
+}
+
+/** For every command but `check`: an answer that skipped a ceiling or the settings would be wrong. */
+export function requirePlatform(workspace: Workspace): Platform {
+  const platform = readPlatform(workspace.repository);
+  if (platform.blockers.length === 0) return platform;
+  process.stderr.write(formatText(platform.blockers, workspace, coloursFor(process.stderr)));
+  throw new CommandError(
+    'no grant can be judged until the settings and ceilings above are corrected',
+    EXIT.refused,
+  );
+}

@@ -1,0 +1,58 @@
+import { basename, dirname, resolve } from 'node:path';
+import type { SourceFile } from '../api/repository.ts';
+import { readKustomization } from './kustomization.ts';
+import { faultyFile, inaccessible, readFile } from './read-file.ts';
+import { isDirectory, isKustomizationName, isManifestName, walk, type Entry } from './walk.ts';
+
+export type OnProgress = (done: number, total: number) => void;
+
+function unexpected({ path }: Entry, message: string): SourceFile {
+  return faultyFile(path, { reason: 'UnexpectedFile', line: 1, message });
+}
+
+function readEach(entries: Entry[], read: (entry: Entry) => SourceFile | undefined, onProgress?: OnProgress) {
+  return entries.flatMap((entry, index) => {
+    onProgress?.(index, entries.length);
+    return (entry.type === 'unlistable' ? inaccessible(entry.path, entry.error) : read(entry)) ?? [];
+  });
+}
+
+/** The manifests of a directory that we only look things up in. */
+export function readManifests(root: string, directory: string, onProgress?: OnProgress): SourceFile[] {
+  return readEach(
+    walk(root, directory),
+    ({ path, name }) => (isManifestName(name) ? readFile(resolve(root, path), path) : undefined),
+    onProgress,
+  );
+}
+
+/** All that a GitOps controller could apply from a directory, as documents or as faults. */
+export function readApplied(root: string, directory: string, onProgress?: OnProgress): SourceFile[] {
+  const entries = walk(root, directory);
+  const kustomizations = new Map(
+    entries
+      .filter(({ name, type }) => type === 'file' && isKustomizationName(name))
+      .map(({ path }) => [path, readKustomization(readFile(resolve(root, path), path), directory)]),
+  );
+  // Kustomize applies a listed file whatever its extension.
+  const listed = new Set([...kustomizations.values()].flatMap((kustomization) => kustomization.listed));
+
+  const read = (entry: Entry): SourceFile | undefined => {
+    const { path, name, type } = entry;
+    if (type === 'special')
+      return unexpected(entry, 'is a link, which could lead to anything: commit the file itself');
+    if (/\.(jsonnet|libsonnet)$/i.test(name))
+      return unexpected(entry, 'Argo CD would run this Jsonnet: commit its output');
+    const kustomization = kustomizations.get(path);
+    if (kustomization) return kustomization.file;
+    return isManifestName(name) || listed.has(path) ? readFile(resolve(root, path), path) : undefined;
+  };
+  return readEach(entries, read, onProgress);
+}
+
+/** A file or directory that the user named. A shell's `grants/bravo/*.yaml` may well take in a kustomization. */
+export function readPath(path: string, onProgress?: OnProgress): SourceFile[] {
+  if (isDirectory(path)) return readApplied('.', path, onProgress);
+  const file = readFile(path, path);
+  return [isKustomizationName(basename(path)) ? readKustomization(file, dirname(path)).file : file];
+}

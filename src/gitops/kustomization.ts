@@ -1,0 +1,55 @@
+import { posix } from 'node:path';
+import type { FileFault, SourceDocument, SourceFile } from '../api/repository.ts';
+import { quote } from '../api/text.ts';
+import { isRecord, listAt, textAt, type FieldPath } from '../api/value.ts';
+
+const HARMLESS_KEYS = ['apiVersion', 'kind', 'metadata', 'resources'];
+// No dot, colon or @ in a directory: Kustomize would try `github.com/org/repo` as a remote.
+const LOCAL_PATH = /^((\.\.?|[\w-]+)\/)*([^/:?]*)$/;
+
+/** The paths that a kustomization lists, and a fault for all else that it would do. */
+export function readKustomization(
+  file: SourceFile,
+  boundary: string,
+): { listed: string[]; file: SourceFile } {
+  const listed: string[] = [];
+  const faults = [...file.faults];
+  for (const document of file.documents) {
+    const refuse = (path: FieldPath, what: string): void => {
+      faults.push(unexpected(document, path, what));
+    };
+    const { value } = document;
+    if (
+      !isRecord(value) ||
+      (textAt(value, 'kind') ?? 'Kustomization') !== 'Kustomization' ||
+      isFluxKind(value)
+    ) {
+      refuse(['kind'], 'this is not a plain kustomization');
+      continue;
+    }
+    for (const key of Object.keys(value).filter((name) => !HARMLESS_KEYS.includes(name))) {
+      refuse([key], `${quote(key)} would change or add resources unchecked`);
+    }
+    for (const [index, resource] of listAt(value, 'resources').entries()) {
+      const isLocal = typeof resource === 'string' && LOCAL_PATH.test(resource);
+      const path = isLocal ? posix.join(posix.dirname(file.path), resource) : undefined;
+      if (path !== undefined && !isAbove(path, boundary)) listed.push(path);
+      else refuse(['resources', index], 'this resource is remote or outside the directory');
+    }
+  }
+  return { listed, file: { ...file, documents: [], faults } };
+}
+
+function isAbove(path: string, boundary: string): boolean {
+  return posix.relative(boundary, path).split('/')[0] === '..';
+}
+
+/** Flux has a cluster resource of the same kind, which applies whatever it points at. */
+function isFluxKind(value: unknown): boolean {
+  return !(textAt(value, 'apiVersion') ?? 'kustomize.config.k8s.io/').startsWith('kustomize.config.k8s.io/');
+}
+
+function unexpected(document: SourceDocument, path: FieldPath, what: string): FileFault {
+  const message = `${what}: a kustomization here may only list local files under resources`;
+  return { reason: 'UnexpectedFile', line: document.lineOf(path), message };
+}

@@ -1,0 +1,87 @@
+import { LineCounter, parseAllDocuments, type Document, type ErrorCode, type YAMLError } from 'yaml';
+import type { FileFault, SourceDocument, SourceFile } from '../api/repository.ts';
+import { printable, truncate } from '../api/text.ts';
+import { listAt, textAt, valueAt, type FieldPath } from '../api/value.ts';
+import { decode, unreadable } from './decode.ts';
+import { ValueReader, type Position } from './yaml-values.ts';
+
+const MAX_FAULTS = 20;
+
+const FIXES: Partial<Record<ErrorCode, string>> = {
+  TAB_AS_INDENT: 'indent with spaces',
+  BLOCK_AS_IMPLICIT_KEY: 'check the indentation, and put text that holds ": " in quotes',
+  BAD_ALIAS: 'put a value that starts with * in quotes',
+  UNEXPECTED_TOKEN: 'inside { } or [ ], put a value that holds braces in quotes, as in path: "/items/{id}"',
+};
+
+/** The documents of a YAML or JSON file, with every `List` opened. A document with a fault is left out. */
+export function parseFile(path: string, bytes: Buffer): SourceFile {
+  const { text, fault } = decode(bytes);
+  if (fault) return { path, text, documents: [], faults: [fault] };
+
+  const lines = new LineCounter();
+  const lineAt = (offset: number): number => lines.linePos(offset).line;
+  const faults = new Map<number, FileFault>();
+  let faultCount = 0;
+  const report = (offset: number, message: string): void => {
+    faultCount += 1;
+    // One slip sets off several errors on its line, and the first names it.
+    const line = lineAt(offset);
+    if (faults.size < MAX_FAULTS && !faults.has(line)) faults.set(line, unreadable(line, message));
+  };
+
+  const documents: SourceDocument[] = [];
+  const collect = (value: unknown, position: Position): void => {
+    const items = position.children?.get('items');
+    if (!items) {
+      documents.push({ file: path, value, lineOf: (field) => lineAt(positionOf(position, field).offset) });
+    } else if (textAt(value, 'kind')?.endsWith('List') && Array.isArray(valueAt(value, 'items') ?? [])) {
+      for (const [index, item] of listAt(value, 'items').entries()) collect(item, positionOf(items, [index]));
+    } else {
+      report(
+        items.offset,
+        'kubectl applies the items of any document that has them: write kind: List with a list of items',
+      );
+    }
+  };
+
+  const reader = new ValueReader(report);
+  const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, lineCounter: lines } as const;
+  for (const [index, document] of parseAllDocuments(text, options).entries()) {
+    const faultsBefore = faultCount;
+    for (const error of document.errors) report(error.pos[0], explain(error));
+    checkSeparator(document, index, text, report);
+    if (faultCount > faultsBefore || document.contents === null) continue;
+    const { value, position } = reader.readDocument(document.contents);
+    if (faultCount === faultsBefore && value !== null) collect(value, position);
+  }
+  return { path, text, documents, faults: [...faults.values()] };
+}
+
+function explain({ code, message }: YAMLError): string {
+  return `not valid YAML (${printable(truncate(message, 200))}): ${FIXES[code] ?? 'check the indentation, quotes and brackets here'}`;
+}
+
+/** kubectl cuts a file at `---` lines before it parses anything, and reads one document from each piece. */
+function checkSeparator(
+  { directives, range: [start] }: Document.Parsed,
+  index: number,
+  text: string,
+  report: (offset: number, message: string) => void,
+): void {
+  if (directives.yaml.explicit) report(start, 'kubectl does not read a %YAML directive: remove it');
+  const isSeparated = directives.docStart
+    ? /^---[ \t]*(#|\r?\n|$)/.test(text.slice(start, start + 200))
+    : index === 0;
+  if (!isSeparated) report(start, 'kubectl needs a line with only --- before each document: add one');
+}
+
+function positionOf(root: Position, path: FieldPath): Position {
+  let position = root;
+  for (const key of path) {
+    const child = position.children?.get(key);
+    if (!child) break;
+    position = child;
+  }
+  return position;
+}

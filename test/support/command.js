@@ -1,0 +1,28 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { text } from 'node:stream/consumers';
+import { COMMAND, PROJECT } from './paths.js';
+
+/** Runs a program to its end. A non-zero status is a result, not an error. */
+export async function run(program, args, { input = '', cwd = PROJECT, env } = {}) {
+  const child = spawn(program, args, { cwd, env: { ...process.env, FORCE_COLOR: undefined, ...env } });
+  // A program may refuse its input before reading all of it.
+  child.stdin.on('error', () => {}).end(input);
+  const [stdout, stderr, [status]] = await Promise.all([
+    text(child.stdout),
+    text(child.stderr),
+    once(child, 'close'),
+  ]);
+  return { status, stdout, stderr };
+}
+
+export async function succeed(program, args, options) {
+  const { status, stdout, stderr } = await run(program, args, options);
+  if (status !== 0)
+    throw new Error(`${program} ${args.join(' ')} exited with ${status}:\n${stderr}${stdout}`);
+  return stdout;
+}
+
+export function servicegrant(args, options) {
+  return run(process.execPath, [COMMAND, ...args], options);
+}
