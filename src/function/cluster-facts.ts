@@ -1,0 +1,65 @@
+import { CEILING_KIND, readCeiling, type Ceiling } from '../api/ceiling.ts';
+import { readEnvironment, type Environment } from '../api/environment.ts';
+import { VERSION } from '../api/grant-schema.ts';
+import type { Party, Role } from '../api/grant.ts';
+import { environmentNames } from '../api/naming.ts';
+import type { EnvironmentSettings, Settings } from '../api/settings.ts';
+import { compareText, quote } from '../api/text.ts';
+import { textAt } from '../api/value.ts';
+import type { Facts } from '../rules/facts.ts';
+import type { Lookups } from './lookups.ts';
+import { describeFindings } from './response.ts';
+
+export interface ClusterFacts extends Facts {
+  /** One message for each ceiling that cannot be read. */
+  readonly ceilingFaults: readonly string[];
+}
+
+export function clusterFacts(lookups: Lookups, settings: Settings, now: number): ClusterFacts {
+  const { apiGroup, environments } = settings;
+  // An explicit empty selector lists everything in every Crossplane version, and no selector does not.
+  const found = lookups.find('servicegrant-ceilings', {
+    apiVersion: `${apiGroup}/${VERSION}`,
+    kind: CEILING_KIND,
+    matchLabels: { labels: {} },
+  });
+
+  const ceilings: Ceiling[] = [];
+  const ceilingFaults: string[] = [];
+  for (const document of found ?? []) {
+    const parsed = readCeiling(document, apiGroup);
+    if (parsed.ok) ceilings.push(parsed.value);
+    else
+      ceilingFaults.push(
+        `ceiling ${quote(textAt(document, 'metadata', 'name') ?? '')} cannot be read: ${describeFindings(parsed.findings)}`,
+      );
+  }
+
+  return {
+    settings,
+    now,
+    // Crossplane's order is not fixed, and the first refusal names the condition.
+    ceilings: ceilings.sort((left, right) => compareText(left.name, right.name)),
+    ceilingFaults: ceilingFaults.sort(),
+    ceilingsComplete: found !== undefined && ceilingFaults.length === 0,
+    environmentsOf: (party, role) => environments && findEnvironments(lookups, party, role, environments),
+  };
+}
+
+function findEnvironments(
+  lookups: Lookups,
+  party: Party,
+  role: Role,
+  settings: EnvironmentSettings,
+): Environment[] | undefined {
+  const { apiVersion, kind } = settings;
+  const answers = environmentNames(party, settings).map((matchName, index) =>
+    lookups.find(`servicegrant-${role}-environment${index > 0 ? '-unshortened' : ''}`, {
+      apiVersion,
+      kind,
+      matchName,
+    }),
+  );
+  if (answers.includes(undefined)) return undefined;
+  return answers.flat().flatMap((document) => readEnvironment(document).environment ?? []);
+}

@@ -1,0 +1,51 @@
+import { once } from 'node:events';
+import { createServer, type Server } from 'node:http';
+import { collectDefaultMetrics, Counter, Histogram, Registry } from 'prom-client';
+import type { Address } from './flags.ts';
+
+export class Metrics {
+  private readonly registry = new Registry();
+  private readonly calls = new Counter({
+    name: 'servicegrant_function_calls_total',
+    help: 'Calls answered, by the reason of the condition that they set.',
+    labelNames: ['reason'],
+    registers: [this.registry],
+  });
+  private readonly latency = new Histogram({
+    name: 'servicegrant_function_call_duration_seconds',
+    help: 'Time from a decoded request to its response.',
+    buckets: [0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.05, 0.25, 1],
+    registers: [this.registry],
+  });
+  private readonly errors = new Counter({
+    name: 'servicegrant_function_grpc_errors_total',
+    help: 'Calls that ended in a gRPC error, by code.',
+    labelNames: ['code'],
+    registers: [this.registry],
+  });
+
+  countCall(reason: string, seconds: number): void {
+    this.calls.inc({ reason });
+    this.latency.observe(seconds);
+  }
+
+  countError(code: string): void {
+    this.errors.inc({ code });
+  }
+
+  async serve({ host, port }: Address): Promise<Server> {
+    collectDefaultMetrics({ register: this.registry });
+    const server = createServer((request, response) => {
+      if (request.url?.split('?')[0] !== '/metrics') {
+        response.writeHead(404).end();
+        return;
+      }
+      this.registry.metrics().then(
+        (text) => response.writeHead(200, { 'content-type': this.registry.contentType }).end(text),
+        () => response.writeHead(500).end(),
+      );
+    });
+    await once(server.listen(port, host), 'listening');
+    return server;
+  }
+}

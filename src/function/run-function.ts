@@ -1,0 +1,42 @@
+import type { RunFunctionRequest } from '@crossplane-org/function-sdk-typescript';
+import { groupOf, isEnvironmentKind } from '../api/environment.ts';
+import { GRANT_KIND } from '../api/grant-schema.ts';
+import { DEFAULT_SETTINGS, readSettings, withEnvironments } from '../api/settings.ts';
+import { quote } from '../api/text.ts';
+import { textAt } from '../api/value.ts';
+import { evaluate } from '../rules/evaluate.ts';
+import { standaloneFacts } from '../rules/facts.ts';
+import { DEPENDENCIES_GRANTED, reportDependencies } from './environment-step.ts';
+import { ACCEPTED, refuse } from './grant-response.ts';
+import { composeGrant } from './grant-step.ts';
+import { describeFindings, freeze, type Answer } from './response.ts';
+
+export function runFunction(request: RunFunctionRequest, now: number): Answer {
+  const composite = request.observed?.composite?.resource;
+  const kind = textAt(composite, 'kind');
+  const apiGroup = groupOf(textAt(composite, 'apiVersion'));
+  if (kind === undefined || apiGroup === undefined) {
+    return freeze(request, ACCEPTED, 'InvalidRequest', 'The request has no observed composite resource.');
+  }
+
+  const parsed = request.input
+    ? readSettings(request.input)
+    : ({ ok: true, value: DEFAULT_SETTINGS } as const);
+  const settings = parsed.ok ? parsed.value : undefined;
+  if (settings && kind === GRANT_KIND && apiGroup === settings.apiGroup) {
+    return composeGrant(request, composite, settings, now);
+  }
+  if (settings && isEnvironmentKind(composite, withEnvironments(settings).environments)) {
+    return reportDependencies(request, composite, settings);
+  }
+
+  const fault = parsed.ok
+    ? `The composite is a ${quote(kind)} of ${quote(apiGroup)}, which is neither the grant nor the environment kind: set apiGroup or environments in this step's Settings input.`
+    : `This step's Settings input cannot be read: ${describeFindings(parsed.findings)}`;
+  if (kind !== GRANT_KIND) return freeze(request, DEPENDENCIES_GRANTED, 'SettingsUnusable', fault);
+
+  // No settings could make an expired or malformed grant acceptable.
+  const verdict = evaluate(composite, standaloneFacts({ ...DEFAULT_SETTINGS, apiGroup }, now));
+  if (verdict.outcome === 'refused') return refuse(request, verdict.findings, verdict.grant);
+  return freeze(request, ACCEPTED, 'SettingsUnusable', fault);
+}

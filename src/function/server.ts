@@ -1,0 +1,89 @@
+import {
+  FunctionRunnerServiceService,
+  Severity,
+  type RunFunctionRequest,
+  type RunFunctionResponse,
+} from '@crossplane-org/function-sdk-typescript';
+import {
+  Server,
+  ServerInterceptingCall,
+  status,
+  type handleUnaryCall,
+  type ServerInterceptor,
+} from '@grpc/grpc-js';
+import type { Logger } from 'pino';
+import { textAt } from '../api/value.ts';
+import { addHealthService } from './health.ts';
+import type { Metrics } from './metrics.ts';
+import { runFunction } from './run-function.ts';
+
+// The two versions have the same messages. `crossplane beta render` speaks only the older.
+const SERVICES = ['v1', 'v1beta1'].map(
+  (version) => `apiextensions.fn.proto.${version}.FunctionRunnerService`,
+);
+
+export interface FunctionServer {
+  readonly server: Server;
+  /** Resolves to false when calls were still open at the deadline. */
+  readonly drain: (deadlineMs: number) => Promise<boolean>;
+}
+
+export function createFunctionServer(maxMessageBytes: number, log: Logger, metrics: Metrics): FunctionServer {
+  const server = new Server({
+    'grpc.max_receive_message_length': maxMessageBytes,
+    'grpc.enable_channelz': 0,
+    interceptors: [reportErrors(log, metrics)],
+  });
+  for (const service of SERVICES) {
+    const definition = { ...FunctionRunnerServiceService.runFunction, path: `/${service}/RunFunction` };
+    server.addService({ runFunction: definition }, { runFunction: handler(log, metrics) });
+  }
+  const endHealthWatches = addHealthService(server, SERVICES);
+
+  const drain = (deadlineMs: number): Promise<boolean> =>
+    new Promise((resolve) => {
+      endHealthWatches();
+      setTimeout(resolve, deadlineMs, false);
+      server.tryShutdown(() => resolve(true));
+    });
+  return { server, drain };
+}
+
+function handler(log: Logger, metrics: Metrics): handleUnaryCall<RunFunctionRequest, RunFunctionResponse> {
+  return ({ request }, reply) => {
+    const startedAt = performance.now();
+    const composite = textAt(request.observed?.composite?.resource, 'metadata', 'name');
+    try {
+      const { response, reason } = runFunction(request, Date.now());
+      metrics.countCall(reason, (performance.now() - startedAt) / 1000);
+      const [result] = response.results;
+      if (result?.severity === Severity.SEVERITY_FATAL) log.error({ composite, reason }, result.message);
+      else if (result) log.info({ composite, reason }, result.message);
+      else log.debug({ composite, reason, tag: request.meta?.tag }, 'Answered a call');
+      reply(null, response);
+    } catch (error) {
+      log.error({ composite, err: error }, 'A call failed on a bug in the function');
+      reply({ code: status.INTERNAL, details: 'The function failed: see its log' });
+    }
+  };
+}
+
+/**
+ * grpc-js answers an oversized or undecodable message from the innermost call, where no interceptor's
+ * responder hears of it. So this wraps that call's own method.
+ */
+function reportErrors(log: Logger, metrics: Metrics): ServerInterceptor {
+  return (_method, call) => {
+    const sendStatus = call.sendStatus.bind(call);
+    let isSent = false;
+    call.sendStatus = (outcome) => {
+      if (!isSent && outcome.code !== status.OK) {
+        metrics.countError(status[outcome.code]);
+        log.warn({ code: status[outcome.code], peer: call.getPeer() }, `Refused a call: ${outcome.details}`);
+      }
+      isSent = true;
+      sendStatus(outcome);
+    };
+    return new ServerInterceptingCall(call);
+  };
+}
