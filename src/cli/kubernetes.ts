@@ -24,6 +24,11 @@ export interface ClusterOptions {
   readonly timeout: number;
 }
 
+interface DeleteOptions {
+  readonly preconditions: { readonly uid: string; readonly resourceVersion: string };
+  readonly propagationPolicy: 'Foreground' | 'Background';
+}
+
 /** `code` is the HTTP status, and absent when the API server gave no answer. */
 export class ClusterError extends CommandError {
   constructor(
@@ -78,11 +83,8 @@ export class GrantsClient {
   }
 
   /** Fails with 409 unless the stored grant is still exactly the one that was listed. */
-  async deleteUnchanged(
-    name: string,
-    preconditions: { uid: string; resourceVersion: string },
-  ): Promise<void> {
-    const body = Object.assign(new V1DeleteOptions(), { preconditions, propagationPolicy: 'Background' });
+  async deleteUnchanged(name: string, options: DeleteOptions): Promise<void> {
+    const body = Object.assign(new V1DeleteOptions(), options);
     await this.call('delete', () => this.api.deleteClusterCustomObject({ ...this.resource, name, body }));
   }
 

@@ -3,7 +3,9 @@ import { Command, CommanderError } from 'commander';
 import { printable } from '../api/text.ts';
 import { RELEASE } from '../api/release.ts';
 import { addCheck } from './commands/check.ts';
+import { addManifests } from './commands/manifests.ts';
 import { addRender } from './commands/render.ts';
+import { addSweep } from './commands/sweep.ts';
 import { CommandError, EXIT } from './exit.ts';
 
 const program = new Command('servicegrant')
@@ -17,7 +19,7 @@ const program = new Command('servicegrant')
   )
   .exitOverride();
 
-for (const addCommand of [addRender, addCheck]) addCommand(program);
+for (const addCommand of [addRender, addCheck, addManifests, addSweep]) addCommand(program);
 
 // A reader such as `head` may leave early, which is no fault of ours.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

@@ -19,10 +19,12 @@ export function ownEnvironment(party: Party, claimants: readonly Environment[]):
 }
 
 /** A template that leaves out the product or stage shares a namespace on purpose, but never between teams. */
+export function owningKeys({ namespace }: Settings): (keyof EnvironmentId)[] {
+  return ENVIRONMENT_KEYS.filter((key) => key === 'team' || namespace.includes(`{${key}}`));
+}
+
 export function areRivals(left: EnvironmentId, right: EnvironmentId, settings: Settings): boolean {
-  return ENVIRONMENT_KEYS.some(
-    (key) => left[key] !== right[key] && (key === 'team' || settings.namespace.includes(`{${key}}`)),
-  );
+  return owningKeys(settings).some((key) => left[key] !== right[key]);
 }
 
 export function checkOwnership(

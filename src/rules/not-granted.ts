@@ -1,9 +1,11 @@
-import { grantFile, shorten } from '../api/naming.ts';
+import { fillTemplate, grantFile, shorten } from '../api/naming.ts';
 import { formatService, type EnvironmentId, type Service } from '../api/service.ts';
 
 /** Named for the whole consumer and target, because the calling service is not known and names are global. */
+export const DEPENDENCY_NAME_PREFIX = '{team}-{product}-{stage}-to-';
+
 export function nameForDependency(consumer: EnvironmentId, target: Service): string {
-  return shorten(`${consumer.team}-${consumer.product}-${consumer.stage}-to-${target.service}`);
+  return shorten(fillTemplate(DEPENDENCY_NAME_PREFIX, consumer) + target.service);
 }
 
 export function describeMissingGrant(consumer: EnvironmentId, target: Service): string {

@@ -1,0 +1,111 @@
+# Written by `npm run generate`: edit the source, not this file.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: servicegrantceilings.platform.refplat.org
+  labels:
+    app.kubernetes.io/part-of: servicegrant
+spec:
+  group: platform.refplat.org
+  scope: Cluster
+  names:
+    kind: ServiceGrantCeiling
+    plural: servicegrantceilings
+    singular: servicegrantceiling
+    listKind: ServiceGrantCeilingList
+  versions:
+    - name: v1beta1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          description: The platform's limit on grants. Tightening it revokes the live grants that exceed it.
+          type: object
+          required:
+            - spec
+          properties:
+            spec:
+              description: What no grant may exceed. An absent or empty list restricts nothing.
+              type: object
+              properties:
+                appliesTo:
+                  description: The ceiling applies when either party matches every list given. Omit it for all grants.
+                  type: object
+                  properties:
+                    stages:
+                      description: The stages that a party must be in.
+                      maxItems: 256
+                      type: array
+                      items:
+                        description: A stage.
+                        type: string
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      nullable: true
+                    teams:
+                      description: The teams that a party must belong to.
+                      maxItems: 256
+                      type: array
+                      items:
+                        description: A team.
+                        type: string
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                  nullable: true
+                allowedNamespaces:
+                  description: Both parties must be in one of these.
+                  maxItems: 256
+                  type: array
+                  items:
+                    description: A namespace, in which * stands for any run of characters.
+                    type: string
+                    maxLength: 63
+                    pattern: ^[-a-z0-9*]+$
+                  nullable: true
+                deniedNamespaces:
+                  description: Neither party may be in one of these.
+                  maxItems: 256
+                  type: array
+                  items:
+                    description: A namespace, in which * stands for any run of characters.
+                    type: string
+                    maxLength: 63
+                    pattern: ^[-a-z0-9*]+$
+                  nullable: true
+                deniedTeams:
+                  description: Teams that may be neither party.
+                  maxItems: 256
+                  type: array
+                  items:
+                    description: A team.
+                    type: string
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  nullable: true
+                allowedPorts:
+                  description: The only ports that a grant may open.
+                  maxItems: 256
+                  type: array
+                  items:
+                    description: A port number.
+                    type: integer
+                    minimum: 1
+                    maximum: 65535
+                  nullable: true
+                sameStage:
+                  description: Both parties must be in the same stage.
+                  type: boolean
+                  nullable: true
+                requireHttp:
+                  description: A grant must list HTTP routes.
+                  type: boolean
+                  nullable: true
+                maxLifetimeDays:
+                  description: A grant must have an expiresAt, at most this many days from now.
+                  type: integer
+                  minimum: 1
+                  maximum: 36500
+                  nullable: true
+              x-kubernetes-preserve-unknown-fields: true

@@ -1,0 +1,144 @@
+# Written by `npm run generate`: edit the source, not this file.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: settings.servicegrant.fn.crossplane.io
+  labels:
+    app.kubernetes.io/part-of: servicegrant
+spec:
+  group: servicegrant.fn.crossplane.io
+  scope: Cluster
+  names:
+    kind: Settings
+    plural: settings
+    singular: settings
+    listKind: SettingsList
+  versions:
+    - name: v1beta1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          description: "A platform's conventions: servicegrant.yaml in the gitops directory, and the function's input."
+          type: object
+          properties:
+            apiGroup:
+              description: The API group of ServiceGrant and ServiceGrantCeiling.
+              type: string
+              maxLength: 253
+              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)+$
+              x-kubernetes-validations:
+                - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)+$')
+                  message: "InvalidSpec: write a domain name with no version, such as platform.example.com"
+            namespace:
+              description: A party's namespace.
+              type: string
+              maxLength: 253
+              pattern: ^([a-z0-9][-a-z0-9]*)?\{(team|product|stage)\}([-]*([a-z0-9]|\{(team|product|stage)\}))*$
+              x-kubernetes-validations:
+                - rule: self.matches(r'^([a-z0-9][-a-z0-9]*)?\{(team|product|stage)\}([-]*([a-z0-9]|\{(team|product|stage)\}))*$')
+                  message: 'InvalidSpec: write a quoted template of {team}, {product}, {stage}, lower-case letters, digits and hyphens, such as "{team}-{product}-{stage}"'
+            serviceLabel:
+              description: The pod label whose value is a service's name.
+              type: string
+              maxLength: 253
+              pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+              x-kubernetes-validations:
+                - rule: self.matches(r'^([a-z0-9]([-a-z0-9.]*[a-z0-9])?\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')
+                  message: "InvalidSpec: write a label key, such as app or app.kubernetes.io/name"
+            environments:
+              description: Omit it on a platform with no environment kind.
+              type: object
+              properties:
+                apiVersion:
+                  description: The environment kind's API version. The default is v1beta1 of apiGroup.
+                  type: string
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)+\/[a-z][a-z0-9]*$
+                  x-kubernetes-validations:
+                    - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)+\/[a-z][a-z0-9]*$')
+                      message: "InvalidSpec: write a group and version, such as platform.example.com/v1beta1"
+                kind:
+                  description: The environment kind.
+                  type: string
+                  maxLength: 253
+                  pattern: ^[A-Z][A-Za-z0-9]*$
+                plural:
+                  description: The kind's resource name, for RBAC and Kyverno. The default is the kind in lower case, plus s.
+                  type: string
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                name:
+                  description: An environment's metadata.name, by which the function looks it up.
+                  type: string
+                  maxLength: 253
+                  pattern: ^([a-z0-9][-.a-z0-9]*)?\{(team|product|stage)\}([-.]*([a-z0-9]|\{(team|product|stage)\}))*$
+                  x-kubernetes-validations:
+                    - rule: self.matches(r'^([a-z0-9][-.a-z0-9]*)?\{(team|product|stage)\}([-.]*([a-z0-9]|\{(team|product|stage)\}))*$')
+                      message: 'InvalidSpec: write a quoted template of {team}, {product}, {stage}, lower-case letters, digits and hyphens, such as "{team}-{product}-{stage}"'
+                regulatedTiers:
+                  description: Tiers that no grant may touch, in any letter case.
+                  type: array
+                  items:
+                    description: A tier.
+                    type: string
+                    maxLength: 253
+                    pattern: ^[-\w.]+$
+                requireDependency:
+                  description: Compose no policies until the subject's environment declares the dependency.
+                  type: boolean
+            writers:
+              description: The only users who may create or change a grant.
+              minItems: 1
+              type: array
+              items:
+                description: A user name.
+                type: string
+                maxLength: 253
+                pattern: ^[!-~]+$
+            install:
+              description: What servicegrant manifests needs.
+              type: object
+              properties:
+                registry:
+                  description: The registry path that holds function-servicegrant and configuration-servicegrant.
+                  type: string
+                  maxLength: 253
+                  pattern: ^(localhost|[-a-z0-9]+(\.[-a-z0-9]+)+)(:\d+)?(\/[a-z0-9]+([._-][a-z0-9]+)*)*$
+                  x-kubernetes-validations:
+                    - rule: self.matches(r'^(localhost|[-a-z0-9]+(\.[-a-z0-9]+)+)(:\d+)?(\/[a-z0-9]+([._-][a-z0-9]+)*)*$')
+                      message: "InvalidSpec: write a registry host and path, such as registry.example.com/platform"
+                version:
+                  description: The tag of the packages. The default is the version of the servicegrant command.
+                  type: string
+                  maxLength: 253
+                  pattern: ^v\d+\.\d+\.\d+(-[-0-9A-Za-z.]+)?$
+                imagePullSecrets:
+                  description: Secrets in Crossplane's namespace for pulling from the registry.
+                  type: array
+                  items:
+                    description: A Secret.
+                    type: string
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                crossplaneNamespace:
+                  description: Where Crossplane runs, and the sweep beside it.
+                  type: string
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                crossplaneServiceAccount:
+                  description: Crossplane's service account.
+                  type: string
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                sweepSchedule:
+                  description: When the sweep runs.
+                  type: string
+                  maxLength: 253
+                  pattern: ^([-0-9A-Za-z*/,?]+( [-0-9A-Za-z*/,?]+){4}|@(hourly|daily))$
+                dependencyAdmission:
+                  description: Whether Kyverno reports or refuses a newly declared dependency that has no grant.
+                  type: string
+                  enum:
+                    - Audit
+                    - Enforce

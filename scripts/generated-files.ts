@@ -1,0 +1,99 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { reasonEntries } from '../src/api/reasons.ts';
+import { withEnvironments, type Settings } from '../src/api/settings.ts';
+import { toYaml, toYamlStream } from '../src/api/yaml-output.ts';
+import { kyvernoAdmission } from '../src/manifests/admission/kyverno.ts';
+import { nativeAdmission } from '../src/manifests/admission/native.ts';
+import { composition, crossplaneRole, imageConfig, runtimeConfig } from '../src/manifests/crossplane.ts';
+import { ceilingDefinition, grantDefinition, settingsDefinition } from '../src/manifests/definitions.ts';
+import { jsonSchemas } from '../src/manifests/json-schemas.ts';
+import { configurationMeta, functionMeta } from '../src/manifests/packages.ts';
+import { sweep } from '../src/manifests/sweep.ts';
+
+/** Content by path. */
+export type Files = Record<string, string>;
+
+const NOTICE = 'Written by `npm run generate`: edit the source, not this file.';
+
+function yamlFile(...documents: object[]): string {
+  return `# ${NOTICE}\n${documents.length === 1 ? toYaml(documents[0]) : toYamlStream(documents)}`;
+}
+
+function under(directory: string, files: Files): Files {
+  return Object.fromEntries(
+    Object.entries(files).map(([path, content]) => [`${directory}/${path}`, content]),
+  );
+}
+
+function kustomized(apiVersion: string, kind: string, files: Files): Files {
+  return { ...files, 'kustomization.yaml': yamlFile({ apiVersion, kind, resources: Object.keys(files) }) };
+}
+
+export function functionPackageFiles(): Files {
+  return {
+    'crossplane.yaml': yamlFile(functionMeta()),
+    'input/settings.yaml': yamlFile(settingsDefinition()),
+  };
+}
+
+export function configurationFiles(settings: Settings): Files {
+  return {
+    'crossplane.yaml': yamlFile(configurationMeta(settings)),
+    'apis/definition.yaml': yamlFile(grantDefinition(settings)),
+    'apis/composition.yaml': yamlFile(composition(settings)),
+  };
+}
+
+/** All that no xpkg can hold. */
+export function installFiles(settings: Settings): Files {
+  const kyverno = kyvernoAdmission(settings, withEnvironments(settings).environments);
+  return {
+    ...kustomized('kustomize.config.k8s.io/v1beta1', 'Kustomization', {
+      'ceiling-crd.yaml': yamlFile(ceilingDefinition(settings)),
+      'admission.yaml': yamlFile(...nativeAdmission(settings)),
+      'crossplane.yaml': yamlFile(crossplaneRole(settings), runtimeConfig(), imageConfig(settings)),
+      'sweep.yaml': yamlFile(...sweep(settings)),
+    }),
+    ...under(
+      'kyverno',
+      kustomized('kustomize.config.k8s.io/v1alpha1', 'Component', { 'policies.yaml': yamlFile(...kyverno) }),
+    ),
+  };
+}
+
+function reasonsPage(): string {
+  const sections = reasonEntries().map(([reason, entry]) => {
+    const gate = entry.gateNote === undefined ? entry.gate : `${entry.gate}; ${entry.gateNote}`;
+    const enforced = [
+      `Gate: ${gate}.`,
+      entry.cluster && `Cluster: ${entry.cluster}.`,
+      entry.function && `Function: ${entry.function}.`,
+    ];
+    return `## ${reason}\n\n${entry.cause}\n\n- **Fix.** ${entry.fix}\n- **Enforced.** ${enforced.filter(Boolean).join(' ')}\n`;
+  });
+  const introduction =
+    "The gate, admission and the function refuse under the same names. A live grant shows its reason in the `Accepted` condition; [The function](function.md#conditions) lists the conditions' other reasons.";
+  return [`<!-- ${NOTICE} -->\n\n# Reasons\n\n${introduction}\n`, ...sections].join('\n');
+}
+
+/** Every generated file that is committed. */
+export function generatedFiles(settings: Settings): Files {
+  const schemas = Object.entries(jsonSchemas(settings)).map(
+    ([name, schema]) => [`schemas/${name}.schema.json`, `${JSON.stringify(schema, null, 2)}\n`] as const,
+  );
+  return {
+    ...configurationFiles(settings),
+    ...under('package', functionPackageFiles()),
+    ...under('install', installFiles(settings)),
+    ...Object.fromEntries(schemas),
+    'docs/reasons.md': reasonsPage(),
+  };
+}
+
+export function writeFiles(directory: string, files: Files): void {
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(directory, path)), { recursive: true });
+    writeFileSync(join(directory, path), content);
+  }
+}

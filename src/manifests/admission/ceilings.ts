@@ -1,0 +1,65 @@
+import { HASH_DIGITS } from '../../api/naming.ts';
+import type { Settings } from '../../api/settings.ts';
+import { fillTemplate, literal, matchingGrants, OWN_FIELDS_CHANGE, shorten, text, variables } from './cel.ts';
+import type { PolicyBody } from './cel.ts';
+
+// The API server has no SHA-256. It refuses a shortened namespace only when no hash could pass, and
+// leaves the rest to the function.
+const UNKNOWN_HASH = '?'.repeat(HASH_DIGITS);
+const MAY_MATCH_A_HASH = `([*][0-9a-f]{1,${HASH_DIGITS}}|[0-9a-f]{${HASH_DIGITS}}|[0-9a-f][*]+)$`;
+
+const MATCHES = "name.matches('^' + pattern.replace('*', '.*') + '$')";
+const CEILING = 'params.metadata.name';
+
+/** The CEL twin of rules/ceilings.ts, in the same order. The API server runs it once for each ceiling. */
+export function ceilingsPolicy(settings: Settings): PolicyBody {
+  const list = (path: string): string => `dyn(params.spec).?${path}.orValue([])`;
+  const allows = (path: string, value: string): string =>
+    `(size(${list(path)}) == 0 || ${value} in ${list(path)})`;
+  const isOff = (flag: string): string => `dyn(params.spec).?${flag}.orValue(false) == false`;
+  const isAllowed = `${MATCHES} || (name.endsWith(${literal(UNKNOWN_HASH)}) && pattern.matches(${literal(MAY_MATCH_A_HASH)}))`;
+  const rule = (holds: string, messageExpression: string) => ({
+    expression: `!variables.applies || ${holds}`,
+    messageExpression,
+  });
+  return {
+    matchConstraints: matchingGrants(settings),
+    matchConditions: [OWN_FIELDS_CHANGE],
+    variables: variables({
+      parties: '[dyn(object.spec.target), dyn(object.spec.subject)]',
+      applies: `variables.parties.exists(party,\n${allows('appliesTo.?stages', 'party.stage')} &&\n${allows('appliesTo.?teams', 'party.team')})`,
+      deniedTeams: `variables.parties.map(party, party.team).filter(team, team in ${list('deniedTeams')})`,
+      namespaces: `variables.parties.map(party, ${shorten(fillTemplate(settings.namespace, 'party'), literal(UNKNOWN_HASH))})`,
+      deniedNamespaces:
+        `variables.namespaces.filter(name, ${list('deniedNamespaces')}.exists(pattern, ${MATCHES}) ||\n` +
+        `(size(${list('allowedNamespaces')}) > 0 && !${list('allowedNamespaces')}.exists(pattern, ${isAllowed})))`,
+      deniedPorts: `object.spec.capability.network.ports.filter(port, !${allows('allowedPorts', 'port')})`,
+    }),
+    validations: [
+      rule(
+        'size(variables.deniedTeams) == 0',
+        text`TeamDenied: ceiling ${CEILING} denies team ${'variables.deniedTeams[0]'} any grant: ask the platform team to lift it`,
+      ),
+      rule(
+        'size(variables.deniedNamespaces) == 0',
+        text`NamespaceDenied: ceiling ${CEILING} does not allow namespace ${'variables.deniedNamespaces[0]'}: use another environment, or ask the platform team`,
+      ),
+      rule(
+        'size(variables.deniedPorts) == 0',
+        text`PortDenied: ceiling ${CEILING} does not allow port ${'string(variables.deniedPorts[0])'}: use one of ${`${list('allowedPorts')}.map(port, string(port)).join(', ')`}, or ask the platform team`,
+      ),
+      rule(
+        `${isOff('sameStage')} || object.spec.subject.stage == object.spec.target.stage`,
+        text`StageDenied: ceiling ${CEILING} forbids a call between stages: put both parties in one stage`,
+      ),
+      rule(
+        `${isOff('requireHttp')} || has(object.spec.capability.network.http)`,
+        text`HttpRequired: ceiling ${CEILING} forbids opening a whole port: list the routes under spec.capability.network.http`,
+      ),
+      rule(
+        '!has(params.spec.maxLifetimeDays) || has(object.spec.expiresAt)',
+        text`LifetimeExceeded: ceiling ${CEILING} limits the life of a grant: write an expiresAt at most ${'string(params.spec.maxLifetimeDays)'} days from now`,
+      ),
+    ],
+  };
+}

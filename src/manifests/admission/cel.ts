@@ -1,0 +1,82 @@
+import { CROSSPLANE_FIELDS, GRANT_PLURAL } from '../../api/grant-schema.ts';
+import { MAX_NAME_LENGTH } from '../../api/metadata.ts';
+import { HASH_DIGITS, KEPT_BEFORE_HASH, PLACEHOLDER } from '../../api/naming.ts';
+import type { Settings } from '../../api/settings.ts';
+
+export interface Variable {
+  readonly name: string;
+  readonly expression: string;
+}
+
+export interface Validation {
+  readonly expression: string;
+  readonly message?: string;
+  readonly messageExpression?: string;
+}
+
+/** The parts that a native policy and a Kyverno one have in common. */
+export interface PolicyBody {
+  readonly matchConstraints: { readonly resourceRules: readonly object[] };
+  readonly matchConditions?: readonly Variable[];
+  readonly variables?: readonly Variable[];
+  readonly validations: readonly Validation[];
+}
+
+export function literal(value: string | readonly string[]): string {
+  if (typeof value !== 'string') return `[${value.map(literal).join(', ')}]`;
+  return `'${value.replace(/['\\]/g, '\\$&')}'`;
+}
+
+/** A CEL string expression: the template's own text is literal, and each `${}` is a CEL expression. */
+export function text(parts: TemplateStringsArray, ...expressions: string[]): string {
+  return parts
+    .flatMap((part, index) => [
+      ...(part === '' ? [] : [literal(part)]),
+      ...expressions.slice(index, index + 1),
+    ])
+    .join(' + ');
+}
+
+export function variables(expressions: Record<string, string>): Variable[] {
+  return Object.entries(expressions).map(([name, expression]) => ({ name, expression }));
+}
+
+/** `fillTemplate`, for the CEL value `id`. */
+export function fillTemplate(template: string, id: string): string {
+  const pieces = template.split(PLACEHOLDER);
+  return pieces
+    .flatMap((piece, index) =>
+      index % 2 === 1 ? `string(${id}.${piece})` : piece === '' ? [] : literal(piece),
+    )
+    .join(' + ');
+}
+
+/** `shorten`, given an expression for the hash of `full`. The one-item list stands in for a binding. */
+export function shorten(name: string, hash = `sha256(full).substring(0, ${HASH_DIGITS})`): string {
+  return `[${name}].map(full, size(full) <= ${MAX_NAME_LENGTH} ? full : full.substring(0, ${KEPT_BEFORE_HASH}) + '-' + ${hash})[0]`;
+}
+
+export function matching(apiGroup: string, resource: string, operations = ['CREATE', 'UPDATE']) {
+  return {
+    resourceRules: [{ apiGroups: [apiGroup], apiVersions: ['*'], operations, resources: [resource] }],
+  };
+}
+
+export function matchingGrants({ apiGroup }: Settings, operations?: string[]) {
+  return matching(apiGroup, GRANT_PLURAL, operations);
+}
+
+function ownFieldsDiffer(left: string, right: string): string {
+  const same = `key in dyn(${right}.spec) && dyn(${right}.spec)[key] == dyn(${left}.spec)[key]`;
+  return `dyn(${left}.spec).exists(key, !(key in ${literal(CROSSPLANE_FIELDS)}) && !(${same}))`;
+}
+
+/** False for bookkeeping, so a grant that would be refused today can still lose its finalizer and go. */
+export const OWN_FIELDS_CHANGE: Variable = {
+  name: 'own-fields-change',
+  expression: [
+    'oldObject == null',
+    ownFieldsDiffer('object', 'oldObject'),
+    ownFieldsDiffer('oldObject', 'object'),
+  ].join(' ||\n'),
+};

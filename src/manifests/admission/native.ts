@@ -1,0 +1,41 @@
+import { CEILING_KIND } from '../../api/ceiling.ts';
+import { VERSION } from '../../api/grant-schema.ts';
+import type { Settings } from '../../api/settings.ts';
+import { manifest, type Manifest } from '../manifest.ts';
+import { deletionPolicy, reservedFieldsPolicy, writersPolicy } from './authorship.ts';
+import { ceilingsPolicy } from './ceilings.ts';
+import type { PolicyBody } from './cel.ts';
+import { ceilingShapePolicy, grantShapePolicy } from './shape.ts';
+
+const API_VERSION = 'admissionregistration.k8s.io/v1';
+
+function bound(name: string, body: PolicyBody, paramKind?: object): Manifest[] {
+  // With Deny, a cluster with no ceilings could admit no grant and finish no deletion.
+  const paramRef = paramKind && { selector: {}, parameterNotFoundAction: 'Allow' };
+  return [
+    manifest(
+      API_VERSION,
+      'ValidatingAdmissionPolicy',
+      { name },
+      { spec: { failurePolicy: 'Fail', paramKind, ...body } },
+    ),
+    manifest(
+      API_VERSION,
+      'ValidatingAdmissionPolicyBinding',
+      { name },
+      { spec: { policyName: name, validationActions: ['Deny'], paramRef } },
+    ),
+  ];
+}
+
+export function nativeAdmission(settings: Settings): Manifest[] {
+  const ceilingKind = { apiVersion: `${settings.apiGroup}/${VERSION}`, kind: CEILING_KIND };
+  return [
+    ...bound('servicegrant-writers', writersPolicy(settings)),
+    ...bound('servicegrant-deletion', deletionPolicy(settings)),
+    ...bound('servicegrant-reserved-fields', reservedFieldsPolicy(settings)),
+    ...bound('servicegrant-shape', grantShapePolicy(settings)),
+    ...bound('servicegrant-ceiling-shape', ceilingShapePolicy(settings)),
+    ...bound('servicegrant-ceilings', ceilingsPolicy(settings), ceilingKind),
+  ];
+}

@@ -1,0 +1,99 @@
+import { CEILING_PLURAL } from '../api/ceiling.ts';
+import { groupOf } from '../api/environment.ts';
+import { GRANT_KIND, VERSION } from '../api/grant-schema.ts';
+import { SETTINGS_API_VERSION, SETTINGS_KIND, type Settings } from '../api/settings.ts';
+import { compositionName } from './definitions.ts';
+import { clusterRole, manifest, type Manifest } from './manifest.ts';
+import { functionImage, functionName, functionRepository } from './packages.ts';
+import { CONTAINER_SECURITY, POD_SECURITY, pullSecrets } from './pod.ts';
+
+const RUNTIME_CONFIG = 'function-servicegrant';
+const READ = ['get', 'list', 'watch'];
+
+export function composition(settings: Settings): Manifest {
+  const { apiGroup, namespace, serviceLabel, environments } = settings;
+  const input = {
+    apiVersion: SETTINGS_API_VERSION,
+    kind: SETTINGS_KIND,
+    apiGroup,
+    namespace,
+    serviceLabel,
+    environments,
+  };
+  const spec = {
+    compositeTypeRef: { apiVersion: `${apiGroup}/${VERSION}`, kind: GRANT_KIND },
+    mode: 'Pipeline',
+    pipeline: [{ step: 'servicegrant', functionRef: { name: functionName(settings) }, input }],
+  };
+  return manifest(
+    'apiextensions.crossplane.io/v1',
+    'Composition',
+    { name: compositionName(settings) },
+    { spec },
+  );
+}
+
+export function functionPackage(settings: Settings): Manifest {
+  const spec = {
+    package: functionImage(settings),
+    packagePullSecrets: pullSecrets(settings),
+    runtimeConfigRef: { name: RUNTIME_CONFIG },
+  };
+  return manifest('pkg.crossplane.io/v1', 'Function', { name: functionName(settings) }, { spec });
+}
+
+/** A Function that Crossplane installs as a dependency can get its runtime config no other way. */
+export function imageConfig(settings: Settings): Manifest {
+  const spec = {
+    matchImages: [{ type: 'Prefix', prefix: functionRepository(settings) }],
+    runtime: { configRef: { name: RUNTIME_CONFIG } },
+  };
+  return manifest('pkg.crossplane.io/v1beta1', 'ImageConfig', { name: RUNTIME_CONFIG }, { spec });
+}
+
+export function runtimeConfig(): Manifest {
+  const labels = { 'app.kubernetes.io/name': RUNTIME_CONFIG };
+  const container = {
+    name: 'package-runtime',
+    resources: { requests: { cpu: '50m', memory: '160Mi' }, limits: { cpu: '1', memory: '256Mi' } },
+    securityContext: CONTAINER_SECURITY,
+    // The kubelet's gRPC probe cannot speak TLS.
+    readinessProbe: { tcpSocket: { port: 9443 }, periodSeconds: 5 },
+    livenessProbe: { httpGet: { path: '/metrics', port: 8080 }, periodSeconds: 20, timeoutSeconds: 5 },
+  };
+  const spread = {
+    maxSkew: 1,
+    topologyKey: 'kubernetes.io/hostname',
+    whenUnsatisfiable: 'ScheduleAnyway',
+    labelSelector: { matchLabels: labels },
+  };
+  const pod = {
+    automountServiceAccountToken: false,
+    securityContext: POD_SECURITY,
+    topologySpreadConstraints: [spread],
+    containers: [container],
+  };
+  const spec = {
+    deploymentTemplate: {
+      spec: { replicas: 2, selector: {}, template: { metadata: { labels }, spec: pod } },
+    },
+  };
+  return manifest('pkg.crossplane.io/v1beta1', 'DeploymentRuntimeConfig', { name: RUNTIME_CONFIG }, { spec });
+}
+
+export function crossplaneRole({ apiGroup, environments }: Settings): Manifest {
+  const rules = [
+    {
+      apiGroups: ['cilium.io'],
+      resources: ['ciliumnetworkpolicies'],
+      verbs: [...READ, 'create', 'update', 'patch', 'delete'],
+    },
+    { apiGroups: [apiGroup], resources: [CEILING_PLURAL], verbs: READ },
+    ...(environments
+      ? [{ apiGroups: [groupOf(environments.apiVersion)], resources: [environments.plural], verbs: READ }]
+      : []),
+  ];
+  return clusterRole('servicegrant:crossplane', rules, {
+    'rbac.crossplane.io/aggregate-to-crossplane': 'true',
+  });
+}

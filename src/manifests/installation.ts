@@ -1,0 +1,22 @@
+import type { Settings } from '../api/settings.ts';
+import { kyvernoAdmission } from './admission/kyverno.ts';
+import { nativeAdmission } from './admission/native.ts';
+import { composition, crossplaneRole, functionPackage, runtimeConfig } from './crossplane.ts';
+import { ceilingDefinition, grantDefinition } from './definitions.ts';
+import type { Manifest } from './manifest.ts';
+import { sweep } from './sweep.ts';
+
+/** A platform's whole installation. The guards come before the XRD, so no grant can be stored unguarded. */
+export function installation(settings: Settings): Manifest[] {
+  return [
+    ceilingDefinition(settings),
+    ...nativeAdmission(settings),
+    crossplaneRole(settings),
+    runtimeConfig(),
+    functionPackage(settings),
+    grantDefinition(settings),
+    composition(settings),
+    ...sweep(settings),
+    ...(settings.environments ? kyvernoAdmission(settings, settings.environments) : []),
+  ];
+}

@@ -1,0 +1,25 @@
+export interface Manifest {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly metadata: { readonly name: string; readonly [key: string]: unknown };
+  readonly [key: string]: unknown;
+}
+
+const PART_OF = { 'app.kubernetes.io/part-of': 'servicegrant' };
+
+export function manifest(
+  apiVersion: string,
+  kind: string,
+  metadata: { name: string; namespace?: string; labels?: Record<string, string> },
+  body: Record<string, unknown>,
+): Manifest {
+  return { apiVersion, kind, metadata: { ...metadata, labels: { ...PART_OF, ...metadata.labels } }, ...body };
+}
+
+export function clusterRole(
+  name: string,
+  rules: readonly object[],
+  labels?: Record<string, string>,
+): Manifest {
+  return manifest('rbac.authorization.k8s.io/v1', 'ClusterRole', { name, labels }, { rules });
+}

@@ -1,0 +1,104 @@
+import * as z from 'zod';
+import { advice, celTwins, fieldsOf, unwrap, type CelRule } from '../api/field.ts';
+
+type OpenApi = Record<string, unknown>;
+
+interface Options {
+  /**
+   * Keep unknown and null fields for admission to refuse. Pruned, `htpp:` would open the whole port and
+   * an empty `expiresAt:` would mean forever.
+   */
+  readonly keepMistakes: boolean;
+}
+
+const EXPRESSIBLE_CHECKS = [
+  'min_length',
+  'max_length',
+  'greater_than',
+  'less_than',
+  'string_format',
+  'number_format',
+];
+const COPIED_KEYWORDS = [
+  'type',
+  'enum',
+  'pattern',
+  'minimum',
+  'maximum',
+  'minLength',
+  'maxLength',
+  'minItems',
+  'maxItems',
+];
+// The API server's own words for a failed pattern are the pattern itself, which helps nobody past this length.
+const LONGEST_READABLE_PATTERN = 60;
+
+/** A zod schema as a structural CRD schema. Throws on whatever a CRD cannot say. */
+export function toOpenApi(outer: z.core.$ZodType, options: Options): OpenApi {
+  const schema = unwrap(outer);
+  const description = z.globalRegistry.get(outer)?.description ?? z.globalRegistry.get(schema)?.description;
+  const keywords = ownKeywords(schema);
+  const rules = [...patternAdvice(schema, keywords.pattern), ...refinements(schema)].map(
+    ({ rule, message }) => ({
+      rule,
+      message: `InvalidSpec: ${message}`,
+    }),
+  );
+  return {
+    description,
+    ...keywords,
+    ...children(schema, options),
+    'x-kubernetes-validations': rules.length > 0 ? rules : undefined,
+  };
+}
+
+function ownKeywords(schema: z.core.$ZodType): OpenApi {
+  const known = [z.ZodObject, z.ZodArray, z.ZodString, z.ZodNumber, z.ZodBoolean, z.ZodEnum];
+  if (!known.some((type) => schema instanceof type)) {
+    throw new Error(`A CRD cannot express the zod type "${schema._zod.def.type}".`);
+  }
+  const converted = Object.entries(z.toJSONSchema(schema, { io: 'input' }));
+  if (converted.some(([keyword]) => keyword === 'allOf' || keyword.startsWith('exclusive'))) {
+    throw new Error('The CRD generator takes one pattern a field, and inclusive bounds only.');
+  }
+  return Object.fromEntries(converted.filter(([keyword]) => COPIED_KEYWORDS.includes(keyword)));
+}
+
+function children(schema: z.core.$ZodType, options: Options): OpenApi {
+  if (schema instanceof z.ZodArray) return { items: toOpenApi(schema.element, options) };
+  if (!(schema instanceof z.ZodObject)) return {};
+
+  const fields = Object.entries(fieldsOf(schema));
+  const required = fields.filter(([, field]) => !isOptional(field)).map(([name]) => name);
+  const properties = fields.map(([name, field]) => {
+    const nullable = options.keepMistakes && isOptional(field) ? true : undefined;
+    return [name, { ...toOpenApi(field, options), nullable }] as const;
+  });
+  return {
+    required: required.length > 0 ? required : undefined,
+    properties: Object.fromEntries(properties),
+    'x-kubernetes-preserve-unknown-fields': options.keepMistakes ? true : undefined,
+  };
+}
+
+export function isOptional(schema: z.core.$ZodType): boolean {
+  return z.safeParse(schema, undefined).success;
+}
+
+function refinements(schema: z.core.$ZodType): CelRule[] {
+  return (schema._zod.def.checks ?? []).flatMap((check) => {
+    const kind = check._zod.def.check;
+    if (EXPRESSIBLE_CHECKS.includes(kind)) return [];
+    const twin = celTwins.get(check);
+    if (!twin) throw new Error(`A "${kind}" check has no CEL twin: write it with rule().`);
+    return [twin];
+  });
+}
+
+function patternAdvice(schema: z.core.$ZodType, pattern: unknown): CelRule[] {
+  if (typeof pattern !== 'string') return [];
+  if (/\(\?[=!<]|\\[1-9]/.test(pattern)) throw new Error(`Go cannot compile the pattern ${pattern}.`);
+  const write = advice.get(schema)?.write;
+  if (write === undefined || pattern.length <= LONGEST_READABLE_PATTERN) return [];
+  return [{ rule: `self.matches(r'${pattern}')`, message: `write ${write}` }];
+}
