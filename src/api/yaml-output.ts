@@ -1,4 +1,4 @@
-import { Document, visit } from 'yaml';
+import { Document, isCollection, isMap, isSeq, visit } from 'yaml';
 
 // YAML 1.1 compatibility quotes `no` and `010`, which kubectl would read as false and 8.
 const CREATE = { compat: 'yaml-1.1', aliasDuplicateObjects: false } as const;
@@ -6,7 +6,10 @@ const PRINT = { lineWidth: 0, doubleQuotedMinMultiLineLength: Infinity } as cons
 // kubectl takes these for line breaks or refuses them, unless they are escaped.
 const NEEDS_ESCAPE = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
 
-/** YAML that kubectl reads back unchanged. Maps and lists for which `inline` holds go on one line. */
+/**
+ * YAML that kubectl reads back unchanged. Maps and lists for which `inline` holds go on one line, and a
+ * list of maps on one line for each.
+ */
 export function toYaml(value: unknown, inline: (key: string) => boolean = () => false): string {
   const document = new Document(value, CREATE);
   visit(document, {
@@ -14,12 +17,17 @@ export function toYaml(value: unknown, inline: (key: string) => boolean = () => 
       if (typeof node.value === 'string' && node.value.search(NEEDS_ESCAPE) >= 0) node.type = 'QUOTE_DOUBLE';
     },
     Pair(_, { key, value: child }) {
-      if (inline(String(key))) (child as { flow?: boolean }).flow = true;
+      if (inline(String(key))) putInline(child);
     },
   });
   return document
     .toString(PRINT)
     .replace(NEEDS_ESCAPE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+function putInline(node: unknown): void {
+  if (isSeq(node) && node.items.some(isMap)) node.items.forEach(putInline);
+  else if (isCollection(node)) node.flow = true;
 }
 
 export function toYamlStream(values: readonly unknown[]): string {

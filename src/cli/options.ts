@@ -2,6 +2,7 @@ import { InvalidArgumentError, Option } from 'commander';
 import { INSTANT_FORM, parseInstant } from '../api/instant.ts';
 import { DNS_SUBDOMAIN } from '../api/metadata.ts';
 import { DEFAULT_SETTINGS } from '../api/settings.ts';
+import { DURATION_FORM, durationOf, parseServicePrefix, refuseArgument } from './arguments.ts';
 
 export const ROOT_HELP = 'the gitops directory, or a directory that holds gitops/';
 
@@ -18,6 +19,29 @@ export function nowOption(): Option {
 /** The first of `formats` is the default. */
 export function formatOption(...formats: [string, ...string[]]): Option {
   return new Option('--format <format>', 'how to print the result').choices(formats).default(formats[0]);
+}
+
+export function rootOption(): Option {
+  return new Option('--root <root>', ROOT_HELP).default('.');
+}
+
+export function toOption(): Option {
+  return new Option('--to <prefix>', 'only calls to this team[/product[/stage[/service]]]').argParser(
+    parseServicePrefix,
+  );
+}
+
+export function fromOption(): Option {
+  return new Option('--from <prefix>', 'only calls from this team[/product[/stage[/service]]]').argParser(
+    parseServicePrefix,
+  );
+}
+
+export function expiringOption(): Option {
+  return new Option(
+    '--expiring <duration>',
+    'only grants that have expired, or will within this time, such as 30d',
+  ).argParser((text) => durationOf(text) ?? refuseArgument(DURATION_FORM));
 }
 
 export function kubeconfigOption(): Option {

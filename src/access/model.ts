@@ -1,0 +1,93 @@
+import type { Finding } from '../api/finding.ts';
+import { ROLES, toParty, type AcceptedGrant, type Grant, type Party, type Role } from '../api/grant.ts';
+import type { Reason } from '../api/reasons.ts';
+import { locate, type LocatedFinding, type SourceDocument, type SourceFile } from '../api/repository.ts';
+import { parseService, SERVICE_KEYS } from '../api/service.ts';
+import type { Settings } from '../api/settings.ts';
+import { textAt } from '../api/value.ts';
+import type { Facts } from '../rules/facts.ts';
+import { judgeFiles, type JudgedGrant } from '../rules/gate/judge.ts';
+import { checkDirectory, checkServices, checkUniqueNames } from '../rules/gate/placement.ts';
+import { checkReserved } from '../rules/reserved.ts';
+
+/** What a document asks for. A malformed one has no `grant`, but may still name its parties. */
+export interface Claim {
+  readonly name: string;
+  readonly subject?: Party;
+  readonly target?: Party;
+  readonly grant?: Grant;
+}
+
+/** A committed grant, and what the function would make of it. */
+export interface Entry extends Claim {
+  readonly document: SourceDocument;
+  readonly state: 'Accepted' | 'Undecided' | Reason;
+  readonly refusal?: Finding;
+}
+
+export interface AcceptedEntry extends Entry {
+  readonly grant: AcceptedGrant;
+}
+
+/** The one model behind every view of access. */
+export interface Access {
+  readonly facts: Facts;
+  readonly entries: readonly Entry[];
+  /** Files and documents among the grants that could not be read as one. */
+  readonly strays: readonly LocatedFinding[];
+}
+
+export function accessOf(files: readonly SourceFile[], facts: Facts): Access {
+  const { grants, strays } = judgeFiles(files, facts);
+  return { facts, strays, entries: grants.map((judged) => toEntry(judged, facts.settings)) };
+}
+
+export function claimOf(document: unknown, grant: Grant | undefined, settings: Settings): Claim {
+  if (grant) return { name: grant.name, subject: grant.subject, target: grant.target, grant };
+  const partyAt = (role: Role): Party | undefined => {
+    const service = parseService(SERVICE_KEYS.map((key) => textAt(document, 'spec', role, key)).join('/'));
+    return service && toParty(service, settings);
+  };
+  const name = textAt(document, 'metadata', 'name') ?? '';
+  return { name, subject: partyAt('subject'), target: partyAt('target') };
+}
+
+function toEntry({ document, verdict }: JudgedGrant, settings: Settings): Entry {
+  const refusal = verdict.outcome === 'refused' ? verdict.findings[0] : undefined;
+  const state = verdict.outcome === 'accepted' ? 'Accepted' : (refusal?.reason ?? 'Undecided');
+  return { ...claimOf(document.value, verdict.grant, settings), document, state, refusal };
+}
+
+export function isAccepted(entry: Entry): entry is AcceptedEntry {
+  return entry.state === 'Accepted';
+}
+
+export function hasParties<T extends Claim>(claim: T): claim is T & Record<Role, Party> {
+  return ROLES.every((role) => claim[role] !== undefined);
+}
+
+/** Policies select pods, not coordinates, and two spellings of a service can name the same pods. */
+export function podsOf(party: Party): string {
+  return `${party.namespace}/${selectorOf(party)}`;
+}
+
+export function selectorOf({ podLabels }: Party): string {
+  return Object.entries(podLabels)
+    .map(([key, value]) => `${key}=${value}`)
+    .join(',');
+}
+
+/** What fails the gate but does not stop the function, on those of `shown` that give access. */
+export function gateErrorsOf({ entries, facts }: Access, shown: readonly Entry[]): LocatedFinding[] {
+  const accepted = [...new Set(shown)].filter(isAccepted);
+  const names = new Set(accepted.map(({ name }) => name));
+  const namesakes = entries.filter(({ name }) => names.has(name)).map(({ document }) => document);
+  return [
+    ...accepted.flatMap(({ document, grant }) =>
+      [...checkDirectory(document), ...checkServices(grant, facts), ...checkReserved(document.value)].map(
+        (finding) => locate(document, finding),
+      ),
+    ),
+    ...checkUniqueNames(namesakes),
+  ];
+}

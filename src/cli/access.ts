@@ -1,0 +1,42 @@
+import { accessOf, gateErrorsOf, type Access, type Entry } from '../access/model.ts';
+import { locate, type LocatedFinding } from '../api/repository.ts';
+import { count, printable } from '../api/text.ts';
+import { factsOf } from '../rules/gate/platform.ts';
+import { messageWithField } from './findings-text.ts';
+import { openWorkspace, requirePlatform, type Workspace } from './workspace.ts';
+
+const MAX_NOTES = 20;
+
+export type OpenAccess = Access & Pick<Workspace, 'display'>;
+
+export function openAccess(root: string, now: number): OpenAccess {
+  const workspace = openWorkspace(root);
+  const facts = factsOf(requirePlatform(workspace), now);
+  return { ...accessOf(workspace.repository.grants, facts), display: workspace.display };
+}
+
+/** What could not be read as a grant, so that no view can say what it was meant to allow. */
+export function unreadOf({ strays, entries }: Access): LocatedFinding[] {
+  const malformed = entries.flatMap(({ document, grant, refusal }) =>
+    !grant && refusal ? [locate(document, refusal)] : [],
+  );
+  return [...strays, ...malformed];
+}
+
+/** Tells stderr what an answer leaves out, and which of the grants that it shows would fail the gate. */
+export function noteDoubts(access: OpenAccess, shown: readonly Entry[]): void {
+  note(access, unreadOf(access), 'gives no access here');
+  note(access, gateErrorsOf(access, shown), 'is counted, but fails the gate');
+}
+
+function note({ display }: OpenAccess, findings: readonly LocatedFinding[], effect: string): void {
+  const lines = findings
+    .slice(0, MAX_NOTES)
+    .map(
+      (found) =>
+        `${display(found.file)}:${found.line} ${effect} (${found.reason}): ${messageWithField(found)}`,
+    );
+  if (findings.length > MAX_NOTES)
+    lines.push(`and ${count(findings.length - MAX_NOTES, 'more fault')}: run servicegrant check for all`);
+  process.stderr.write(lines.map((line) => `note: ${printable(line)}\n`).join(''));
+}

@@ -1,0 +1,50 @@
+import { Argument, InvalidArgumentError } from 'commander';
+import { PROTOCOLS } from '../api/grant-schema.ts';
+import type { Protocol } from '../api/grant.ts';
+import { DAY } from '../api/instant.ts';
+import { METHODS } from '../api/route.ts';
+import { isName, parseService, SERVICE_KEYS } from '../api/service.ts';
+
+const UNITS: Record<string, number> = { h: DAY / 24, d: DAY, w: 7 * DAY };
+
+export const DURATION_FORM = 'a number of hours, days or weeks, such as 12h, 30d or 2w';
+
+export function refuseArgument(form: string): never {
+  throw new InvalidArgumentError(`Write ${form}.`);
+}
+
+export function serviceArgument(name: string, description: string): Argument {
+  return new Argument(`<${name}>`, `${description}, as team/product/stage/service`).argParser(
+    (text) =>
+      parseService(text) ??
+      refuseArgument('team/product/stage/service in lower case, such as alpha/shop/dev/orders'),
+  );
+}
+
+export function parseServicePrefix(text: string): string[] {
+  const parts = text.replace(/\/$/, '').split('/');
+  if (parts.length <= SERVICE_KEYS.length && parts.every(isName)) return parts;
+  return refuseArgument('a team, or more of team/product/stage/service, such as alpha or alpha/shop/dev');
+}
+
+export function parsePort(text: string): number {
+  if (/^[1-9]\d{0,4}$/.test(text) && Number(text) <= 65535) return Number(text);
+  return refuseArgument("the pod's port as a number from 1 to 65535, such as 8080");
+}
+
+export function parseProtocol(text: string): Protocol {
+  return PROTOCOLS.find((protocol) => protocol === text.toUpperCase()) ?? refuseArgument('TCP or UDP');
+}
+
+export function parseMethod(text: string): string {
+  return (
+    METHODS.find((method) => method === text.toUpperCase()) ??
+    refuseArgument(`one of ${METHODS.join(', ')} and then a path, as in POST /shipments`)
+  );
+}
+
+/** In milliseconds. */
+export function durationOf(text: string): number | undefined {
+  const unit = UNITS[text.slice(-1)];
+  return unit !== undefined && /^[1-9]\d{0,4}.$/.test(text) ? Number(text.slice(0, -1)) * unit : undefined;
+}

@@ -1,0 +1,92 @@
+import type { Command } from 'commander';
+import { answer } from '../../access/answer.ts';
+import type { Question } from '../../access/question.ts';
+import { readRequest, type Request } from '../../access/request.ts';
+import { toParty, type Protocol } from '../../api/grant.ts';
+import type { Service } from '../../api/service.ts';
+import { noteDoubts, openAccess } from '../access.ts';
+import { parseMethod, parsePort, parseProtocol, refuseArgument, serviceArgument } from '../arguments.ts';
+import { CommandError, EXIT } from '../exit.ts';
+import { formatOption, nowOption, rootOption } from '../options.ts';
+import { coloursFor } from '../terminal.ts';
+import { answerJson, answerText } from '../views/answer.ts';
+
+interface CanIOptions {
+  readonly port?: number;
+  readonly protocol?: Protocol;
+  readonly root: string;
+  readonly format: 'text' | 'json';
+  readonly now: number;
+}
+
+export function addCanI(program: Command): void {
+  program
+    .command('can-i')
+    .description('say whether the grants allow a call: yes with the grant, or no with the nearest miss')
+    .addArgument(serviceArgument('subject', 'the caller'))
+    .addArgument(serviceArgument('target', 'the callee'))
+    .argument('[method]', 'an HTTP method (default: ask whether it can connect at all)', parseMethod)
+    .argument('[path]', 'the request path, with any query string', parseRequestPath)
+    .option('--port <port>', "the target pod's port (default: any)", parseOnePort)
+    .option(
+      '--protocol <protocol>',
+      'TCP or UDP (default: TCP with a port or a request, else either)',
+      parseProtocol,
+    )
+    .addOption(rootOption())
+    .addOption(formatOption('text', 'json'))
+    .addOption(nowOption())
+    .addHelpText(
+      'after',
+      '\nExample:\n  servicegrant can-i alpha/shop/dev/orders bravo/dispatch/dev/intake POST /shipments --port 8080',
+    )
+    .action(canI);
+}
+
+function parseRequestPath(text: string): string {
+  if (/^\/[!-~]*$/.test(text) && !text.includes('#')) return text;
+  return refuseArgument(
+    'the path as it is sent, such as /shipments?dry=1: percent-encoded, with no host or #fragment',
+  );
+}
+
+// Answering for the last of two ports would read as a yes for both.
+function parseOnePort(text: string, earlier: number | undefined): number {
+  return earlier === undefined ? parsePort(text) : refuseArgument('one --port, and ask again for the other');
+}
+
+function requestOf(method?: string, path?: string, protocol?: Protocol): Request | undefined {
+  if (method === undefined) return undefined;
+  if (path === undefined)
+    throw new CommandError(`the method has no path: write ${method} /shipments`, EXIT.usage);
+  if (protocol === 'UDP')
+    throw new CommandError('an HTTP request needs TCP: leave out the request, or --protocol', EXIT.usage);
+  return readRequest(method, path);
+}
+
+function canI(
+  subject: Service,
+  target: Service,
+  method: string | undefined,
+  path: string | undefined,
+  { port, protocol, root, format, now }: CanIOptions,
+): void {
+  const request = requestOf(method, path, protocol);
+  const access = openAccess(root, now);
+  const question: Question = {
+    subject: toParty(subject, access.facts.settings),
+    target: toParty(target, access.facts.settings),
+    port,
+    protocol: protocol ?? (request || port !== undefined ? 'TCP' : undefined),
+    request,
+  };
+  const result = answer(access, question);
+
+  noteDoubts(access, result.allowed ? result.grants : result.miss ? [result.miss.entry] : []);
+  process.stdout.write(
+    format === 'json'
+      ? answerJson(question, result, access.display)
+      : answerText(question, result, access.display, coloursFor(process.stdout)),
+  );
+  if (!result.allowed) process.exitCode = EXIT.refused;
+}
