@@ -1,0 +1,193 @@
+import { once } from 'node:events';
+import { connect as connectHttp2 } from 'node:http2';
+import { status } from '@grpc/grpc-js';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { clientCredentials, createAuthority } from '../support/certificates.js';
+import { run } from '../support/command.js';
+import { grant } from '../support/documents.js';
+import { expectedPair } from '../support/expected-pair.js';
+import { temporaryDirectory, writeTree } from '../support/files.js';
+import { SERVER } from '../support/paths.js';
+import { eventually } from '../support/processes.js';
+import { connect, encode, LOOPBACK, policiesOf, requestFor, startServer } from '../support/server.js';
+
+const request = requestFor(grant());
+let authority, stranger;
+
+beforeAll(async () => {
+  [authority, stranger] = await Promise.all([createAuthority(), createAuthority('stranger')]);
+});
+
+async function serve(options) {
+  const server = await startServer(options);
+  onTestFinished(() => server.stop());
+  return server;
+}
+
+function open({ address }, credentials) {
+  // TLS does not allow an IP address as a server name.
+  const connection = connect(credentials ? address.replace('127.0.0.1', 'localhost') : address, credentials);
+  onTestFinished(connection.close);
+  return connection;
+}
+
+async function expectPair(connection, version) {
+  expect(policiesOf(await connection.call(request, version))).toEqual(expectedPair());
+}
+
+describe('mutual TLS', () => {
+  test('serves a verified client, in v1 and v1beta1, and nobody else', async () => {
+    const server = await serve({ args: ['--tls-certs-dir', authority.serverDirectory] });
+    for (const version of ['v1', 'v1beta1'])
+      await expectPair(open(server, clientCredentials(authority)), version);
+    for (const credentials of [
+      clientCredentials(authority, null),
+      clientCredentials(authority, stranger.client),
+      undefined,
+    ]) {
+      await expect(open(server, credentials).call(request)).rejects.toMatchObject({
+        code: status.UNAVAILABLE,
+      });
+    }
+  });
+
+  test('finds the directory by its other flag and by the environment', async () => {
+    const directory = authority.serverDirectory;
+    for (const options of [
+      { args: ['--tls-server-certs-dir', directory] },
+      { args: [], env: { TLS_SERVER_CERTS_DIR: directory } },
+    ]) {
+      await expectPair(open(await serve(options), clientCredentials(authority)));
+    }
+  });
+
+  test('follows a rotation, and keeps serving through a half-written one', async () => {
+    const directory = writeTree(authority.serverFiles);
+    const server = await serve({ args: ['--tls-certs-dir', directory] });
+    writeTree({ 'tls.crt': stranger.server.cert }, directory);
+    await eventually(() => expect(server.output()).toContain('Keeping the previous certificates'));
+    await expectPair(open(server, clientCredentials(authority)));
+
+    writeTree(stranger.serverFiles, directory);
+    await eventually(() => expectPair(open(server, clientCredentials(stranger))));
+    const formerClient = open(server, clientCredentials(stranger, authority.client));
+    await expect(formerClient.call(request)).rejects.toMatchObject({ code: status.UNAVAILABLE });
+  });
+});
+
+describe('a start that cannot work gives one line and a non-zero exit', () => {
+  async function expectFailure(args, says, exit = 1) {
+    const { status, stdout, stderr } = await run(process.execPath, [SERVER, ...LOOPBACK, ...args]);
+    expect((stdout + stderr).trimEnd().split('\n')).toEqual([expect.stringContaining(says)]);
+    expect(status).toBe(exit);
+  }
+  const withFiles = (files) => ['--tls-certs-dir', writeTree({ ...authority.serverFiles, ...files })];
+
+  test('an empty directory', () => expectFailure(['--tls-certs-dir', temporaryDirectory()], 'tls.crt'));
+  test('an empty directory name', () => expectFailure(['--tls-server-certs-dir='], 'name is empty'));
+  test('no authority', () => expectFailure(withFiles({ 'ca.crt': '' }), 'ca.crt is not'));
+  test("another certificate's key", () =>
+    expectFailure(withFiles({ 'tls.key': stranger.server.key }), 'tls.key is not'));
+  test('a malformed address', () => expectFailure(['--insecure', '--address', '9443'], 'host:port', 2));
+  test('a malformed size', () =>
+    expectFailure(['--insecure', '--max-recv-message-size', '4MB'], 'whole number of MiB', 2));
+  test.for(['--address', '--metrics-address'])('a busy %s', async (flag) => {
+    await expectFailure(['--insecure', flag, (await serve()).address], `choose another with ${flag}`);
+  });
+});
+
+describe('a bad message gets a logged gRPC error, and the server carries on', () => {
+  const nested = (depth) => (depth === 0 ? 1 : { deeper: nested(depth - 1) });
+  const oversized = encode({ ...request, context: { filler: 'x'.repeat(5 * 2 ** 20) } });
+
+  test.for([
+    ['oversized', oversized, 'RESOURCE_EXHAUSTED'],
+    ['too deep', encode({ ...request, context: nested(200) }), 'INTERNAL'],
+    ['malformed', Buffer.from([0x12, 0xff, 0xff, 0x03, 0x01]), 'INTERNAL'],
+  ])('%s', async ([, bytes, code]) => {
+    const server = await serve();
+    const connection = open(server);
+    await expect(connection.sendBytes(bytes)).rejects.toMatchObject({ code: status[code] });
+    await eventually(() => expect(server.logs().filter((line) => line.code === code)).toHaveLength(1));
+    await expectPair(connection);
+  });
+
+  test('the size limit can be raised', async () => {
+    const connection = open(await serve({ args: ['--insecure', '--max-recv-message-size', '8'] }));
+    const large = {
+      ...request,
+      meta: { tag: 'tag' },
+      credentials: { large: { credentialData: { data: { key: oversized } } } },
+    };
+    expect(policiesOf(await connection.call(large))).toEqual(expectedPair());
+  });
+});
+
+test('answers gRPC health checks', async () => {
+  const { unary } = open(await serve());
+  const check = (bytes) =>
+    unary(
+      '/grpc.health.v1.Health/Check',
+      (same) => same,
+      (same) => [...same],
+      bytes,
+    );
+  expect(await check(Buffer.alloc(0))).toEqual([0x08, 1]);
+  await expect(check(Buffer.from('\n\x05other'))).rejects.toMatchObject({ code: status.NOT_FOUND });
+});
+
+test('counts calls by reason, and logs each with --debug', async () => {
+  const server = await serve({ args: ['--insecure', '--debug'] });
+  const connection = open(server);
+  for (const expiresAt of [undefined, undefined, '2000-01-01'])
+    await connection.call(requestFor(grant({ expiresAt })));
+  const metrics = await (await fetch(`http://${server.metricsAddress}/metrics`)).text();
+  expect(metrics).toContain('servicegrant_function_calls_total{reason="Accepted"} 2');
+  expect(metrics).toContain('servicegrant_function_calls_total{reason="Expired"} 1');
+  expect(metrics).toContain('servicegrant_function_call_duration_seconds_count 3');
+  const reasons = () => server.logs().flatMap(({ level, reason }) => (level === 'debug' ? [reason] : []));
+  await eventually(() => expect(reasons()).toEqual(['Accepted', 'Accepted', 'Expired']));
+});
+
+test('an empty metrics address turns metrics off', async () => {
+  expect((await serve({ args: ['--insecure', '--metrics-address='] })).metricsAddress).toBeUndefined();
+});
+
+describe('SIGTERM', () => {
+  /** A call whose request has not been sent yet. */
+  async function beginCall(server) {
+    const session = connectHttp2(`http://${server.address}`).on('error', () => {});
+    onTestFinished(() => session.destroy());
+    const headers = {
+      ':method': 'POST',
+      ':path': '/apiextensions.fn.proto.v1.FunctionRunnerService/RunFunction',
+    };
+    const stream = session
+      .request({ ...headers, 'content-type': 'application/grpc', te: 'trailers' })
+      .on('error', () => {});
+    await once(session, 'remoteSettings');
+    await new Promise((resolve) => session.ping(resolve));
+    server.signal('SIGTERM');
+    await eventually(() => expect(server.output()).toContain('Draining'));
+    return stream;
+  }
+
+  test('lets an open call finish', async () => {
+    const server = await serve();
+    const stream = await beginCall(server);
+    const message = encode(request);
+    const prefix = Buffer.alloc(5);
+    prefix.writeUInt32BE(message.length, 1);
+    stream.resume().end(Buffer.concat([prefix, message]));
+    expect((await once(stream, 'trailers'))[0]['grpc-status']).toBe('0');
+    expect(await server.exited).toBe(0);
+    expect(server.output()).not.toContain('drain deadline');
+  });
+
+  test('does not wait for ever on a stuck one', async () => {
+    const server = await serve();
+    await beginCall(server);
+    expect(await server.exited).toBe(0);
+    expect(server.output()).toContain('drain deadline');
+  });
+});
