@@ -30,6 +30,7 @@ export function readKustomization(
     for (const key of Object.keys(value).filter((name) => !HARMLESS_KEYS.includes(name))) {
       refuse([key], `${quote(key)} would change or add resources unchecked`);
     }
+    if (!Array.isArray(value.resources ?? [])) refuse(['resources'], 'resources is not a list');
     for (const [index, resource] of listAt(value, 'resources').entries()) {
       const isLocal = typeof resource === 'string' && LOCAL_PATH.test(resource);
       const path = isLocal ? posix.join(posix.dirname(file.path), resource) : undefined;

@@ -1,0 +1,194 @@
+import { join } from 'node:path';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { cases, ENFORCED_BY } from '../conformance/cases.js';
+import { ENVIRONMENTS, GITOPS, GRANTS } from '../support/cluster-objects.js';
+import { run, servicegrant } from '../support/command.js';
+import { environment, grant, INTAKE, layOut, service, settings } from '../support/documents.js';
+import { parseStream, writeRepository, writeTree } from '../support/files.js';
+import { eventually, requireTool } from '../support/processes.js';
+import { useInstalledCluster } from './installed.js';
+
+const cluster = useInstalledCluster();
+const kyverno = requireTool('kyverno');
+const RBAC = { apiVersion: 'rbac.authorization.k8s.io/v1' };
+const kubeconfigs = {};
+
+async function account(name, role) {
+  const subject = { name, namespace: 'default' };
+  await cluster.apply(
+    { apiVersion: 'v1', kind: 'ServiceAccount', metadata: subject },
+    { ...RBAC, kind: 'ClusterRole', metadata: { name }, ...role },
+    {
+      ...RBAC,
+      kind: 'ClusterRoleBinding',
+      metadata: { name },
+      roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name },
+      subjects: [{ kind: 'ServiceAccount', ...subject }],
+    },
+  );
+  await eventually(async () =>
+    expect((await cluster.must('GET', `/apis/${RBAC.apiVersion}/clusterroles/${name}`)).rules).toBeTruthy(),
+  );
+  kubeconfigs[name] = cluster.kubeconfig(await cluster.tokenOf('default', name));
+}
+
+beforeAll(async () => {
+  const matchLabels = { 'rbac.kyverno.io/aggregate-to-admission-controller': 'true' };
+  await account('kyverno', { aggregationRule: { clusterRoleSelectors: [{ matchLabels }] } });
+  for (const resource of ['servicegrants', 'xenvironments']) {
+    await account(resource, {
+      rules: [{ apiGroups: ['platform.refplat.org'], resources: [resource], verbs: ['get', 'list'] }],
+    });
+  }
+});
+
+async function policyFrom(name, platform = settings({ environments: {} })) {
+  const { stdout } = await servicegrant(['manifests', writeRepository(layOut(platform))]);
+  return parseStream(stdout).find(
+    ({ kind, metadata }) => kind === 'ValidatingPolicy' && metadata.name === name,
+  );
+}
+
+async function store(grants, environments) {
+  for (const [path, bodies] of [
+    [GRANTS, grants],
+    [ENVIRONMENTS, environments],
+  ]) {
+    await cluster.must('DELETE', path);
+    for (const body of bodies) await cluster.must('POST', path, { body, as: GITOPS });
+  }
+}
+
+/** Each stored resource's result, by name. An exit status proves nothing: it is 0 when nothing matches. */
+async function resultsOf(policy, user = 'kyverno') {
+  const file = join(writeTree({ 'policy.yaml': policy }), 'policy.yaml');
+  const args = [
+    'apply',
+    file,
+    '--cluster',
+    '--kubeconfig',
+    kubeconfigs[user],
+    '--policy-report',
+    '--output-format',
+    'json',
+  ];
+  const { stdout, stderr } = await run(kyverno, args);
+  const report = stdout.split('\n').find((line) => line.startsWith('{'));
+  if (!report) throw new Error(`Kyverno made no report:\n${stdout}${stderr}`);
+  return Object.fromEntries(
+    JSON.parse(report).results.map(({ resources, result, message }) => [
+      resources[0].name,
+      { result, message },
+    ]),
+  );
+}
+
+test('both policies fail closed, and only the dependency one waits for a setting', async () => {
+  const { items } = await cluster.must('GET', '/apis/policies.kyverno.io/v1/validatingpolicies');
+  expect(
+    items.map(({ metadata, spec }) => [metadata.name, spec.failurePolicy, spec.validationActions]),
+  ).toEqual([
+    ['servicegrant-dependencies', 'Fail', ['Audit']],
+    ['servicegrant-parties', 'Fail', ['Deny']],
+  ]);
+  const enforcing = settings({ environments: {}, install: { dependencyAdmission: 'Enforce' } });
+  expect((await policyFrom('servicegrant-dependencies', enforcing)).spec.validationActions).toEqual(['Deny']);
+});
+
+describe('conformance', () => {
+  test.for(cases.filter(({ given }) => given.environments ?? given.set?.['spec.target.team']))(
+    '$why',
+    async (each) => {
+      await store([each.grant], each.environments);
+      const { refused } = each.expected;
+      const verdict = ENFORCED_BY.kyverno.includes(refused)
+        ? { result: 'fail', message: expect.stringMatching(new RegExp(`^${refused}: `)) }
+        : { result: 'pass' };
+      expect(await resultsOf(await policyFrom('servicegrant-parties', each.settings))).toMatchObject({
+        'orders-to-intake': verdict,
+      });
+    },
+  );
+});
+
+describe('dependencies', () => {
+  const grantsFor = {
+    forever: {},
+    timed: { expiresAt: '2999-01-01T00:00:00+02:00' },
+    dated: { expiresAt: '2999-01-01' },
+    distant: { expiresAt: '9999-12-31T23:59:59-12:00' },
+    expired: { expiresAt: '2020-01-01' },
+    elsewhere: { target: 'bravo/dispatch/dev/tracking' },
+  };
+
+  test('need a matching, unexpired grant', async () => {
+    const consumers = [...Object.keys(grantsFor), 'absent'].map((team) =>
+      environment(`${team}/shop/dev`, { dependencies: [INTAKE] }),
+    );
+    await store(
+      Object.entries(grantsFor).map(([team, fields]) =>
+        grant({ name: team, subject: `${team}/shop/dev/orders`, ...fields }),
+      ),
+      [
+        ...consumers,
+        environment('none/shop/dev'),
+        environment('forever/shop/dev', { name: 'customer', customer: 'acme', dependencies: [INTAKE] }),
+      ],
+    );
+    const results = await resultsOf(await policyFrom('servicegrant-dependencies'));
+    expect(
+      Object.fromEntries(Object.entries(results).map(([name, { result }]) => [name.split('-')[0], result])),
+    ).toEqual({
+      ...{ forever: 'pass', timed: 'pass', dated: 'pass', distant: 'pass', none: 'pass' },
+      ...{ expired: 'fail', elsewhere: 'fail', absent: 'fail', customer: 'fail' },
+    });
+    expect(results['absent-shop-dev'].message).toBe(
+      `NotGranted: ${INTAKE} is not granted: ask team bravo to create grants/bravo/absent-shop-dev-to-intake.yaml`,
+    );
+  });
+
+  test('a forbidden lookup is an error, never a pass', async () => {
+    await store([grant()], [environment('alpha/shop/dev', { dependencies: [INTAKE] })]);
+    const forbidden = { result: 'error', message: expect.stringContaining('forbidden') };
+    expect(await resultsOf(await policyFrom('servicegrant-dependencies'), 'xenvironments')).toEqual({
+      'alpha-shop-dev': forbidden,
+    });
+    expect(await resultsOf(await policyFrom('servicegrant-parties'), 'servicegrants')).toEqual({
+      'orders-to-intake': forbidden,
+    });
+  });
+
+  // Kyverno's CLI judges everything as a create. So the API server runs the same CEL here, with no grants.
+  test('are judged only when an update adds them', async () => {
+    await store([], [environment('alpha/shop/dev', { dependencies: [INTAKE] })]);
+    const { matchConstraints, variables, validations } = (await policyFrom('servicegrant-dependencies')).spec;
+    const lookups = ['grants', 'live'];
+    const native = { apiVersion: 'admissionregistration.k8s.io/v1', metadata: { name: 'dependencies' } };
+    const spec = {
+      matchConstraints,
+      variables: variables.map((variable) =>
+        lookups.includes(variable.name) ? { ...variable, expression: 'dyn([])' } : variable,
+      ),
+      validations: validations.map(({ expression }) => ({ expression, message: 'NotGranted' })),
+    };
+    await cluster.apply(
+      { ...native, kind: 'ValidatingAdmissionPolicy', spec },
+      {
+        ...native,
+        kind: 'ValidatingAdmissionPolicyBinding',
+        spec: { policyName: 'dependencies', validationActions: ['Deny'] },
+      },
+    );
+    const update = async (fields) => {
+      const { code, body } = await cluster.api('PATCH', `${ENVIRONMENTS}/alpha-shop-dev?dryRun=All`, {
+        body: { spec: fields },
+      });
+      return code === 200 ? 'admitted' : body.message.split(': ').at(-1);
+    };
+    const added = { dependencies: [service('bravo/dispatch/dev/tracking'), service(INTAKE)] };
+    await eventually(async () => expect(await update(added)).toBe('NotGranted'));
+    expect(await update({ stage: 'prod' })).toBe('NotGranted');
+    expect(await update({ tier: 'elevated' })).toBe('admitted');
+    expect(await update({ dependencies: null })).toBe('admitted');
+  });
+});
