@@ -1,0 +1,157 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname, join, posix, resolve, sep } from 'node:path';
+import { groupBy } from '../api/group-by.ts';
+import type { SourceDocument, SourceFile } from '../api/repository.ts';
+import { listAt, recordAt, textAt, valueAt } from '../api/value.ts';
+import { unreadable } from './decode.ts';
+import { readManifests, type OnProgress } from './directory.ts';
+import { readFile } from './read-file.ts';
+import { isDirectory } from './walk.ts';
+
+const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+const LISTS = ['resources', 'bases', 'components'];
+const REWRITES = ['patches', 'patchesStrategicMerge', 'patchesJson6902', 'replacements', 'transformers'];
+const POLICY_KIND = /Cilium\w*NetworkPolicy/;
+
+/** What Kustomize does to a file on one way up from it to an overlay. */
+interface Build {
+  readonly namespace?: string;
+  /** A kustomization on the way may change policies, or cannot be read. */
+  readonly isOpaque: boolean;
+}
+
+interface Kustomization extends Build {
+  readonly directory: string;
+  /** Absolute paths. */
+  readonly includes: readonly string[];
+}
+
+/** A file or directory of manifests, and the path to report it under. */
+export interface PolicySource {
+  readonly location: string;
+  readonly shownAs: string;
+}
+
+/** Manifests with each document in the namespace that it is applied to: once for each, under several overlays. */
+export function readPolicyFiles(
+  sources: readonly PolicySource[],
+  defaultNamespace?: string,
+  onProgress?: OnProgress,
+): SourceFile[] {
+  const files = readSources(sources, onProgress);
+  const directories = new Set([...files.keys()].flatMap(ancestorsOf));
+  const kustomizations = [...directories].flatMap((directory) => readKustomizationIn(directory, files) ?? []);
+  const byDirectory = new Map(kustomizations.map((each) => [each.directory, each]));
+  const includers = groupBy(
+    kustomizations.flatMap((kustomization) =>
+      kustomization.includes.map((path) => ({ path, kustomization })),
+    ),
+    ({ path }) => path,
+  );
+
+  // The outermost namespace wins, as in Kustomize.
+  const buildsOf = (path: string, seen: readonly string[]): Build[] => {
+    const next = includers.get(path)?.filter(({ kustomization }) => !seen.includes(kustomization.directory));
+    if (!next?.length) return [{ isOpaque: false }];
+    return next.flatMap(({ kustomization: { directory, namespace, isOpaque } }) =>
+      buildsOf(directory, [...seen, directory]).map((outer) => ({
+        namespace: outer.namespace ?? namespace,
+        isOpaque: outer.isOpaque || isOpaque,
+      })),
+    );
+  };
+
+  return [...files].map(([location, file]) => {
+    const builds = buildsOf(location, []);
+    const above = ancestorsOf(location).flatMap((directory) => byDirectory.get(directory) ?? []);
+    const isOpaque = builds.some((build) => build.isOpaque) || above[0]?.isOpaque;
+    if (isOpaque && file.documents.some(({ value }) => POLICY_KIND.test(textAt(value, 'kind') ?? ''))) {
+      const message = 'a kustomization patches policies or cannot be read: use the output of kustomize build';
+      return { ...file, documents: [], faults: [unreadable(1, message)] };
+    }
+    const fallback = above.find(({ namespace }) => namespace !== undefined)?.namespace ?? defaultNamespace;
+    return { ...file, documents: file.documents.flatMap((document) => place(document, builds, fallback)) };
+  });
+}
+
+/** By absolute path, with the bases that their kustomizations take from elsewhere. */
+function readSources(sources: readonly PolicySource[], onProgress?: OnProgress): Map<string, SourceFile> {
+  const files = new Map<string, SourceFile>();
+  const done: string[] = [];
+  const pending = [...sources];
+  for (const source of pending) {
+    const start = resolve(source.location);
+    const isRead =
+      files.has(start) || (isDirectory(start) && done.some((path) => `${start}${sep}`.startsWith(path)));
+    if (isRead) continue;
+    done.push(`${start}${sep}`);
+    for (const [location, file] of readSource(source, onProgress)) {
+      files.set(location, file);
+      if (!KUSTOMIZATION_NAMES.includes(basename(location))) continue;
+      const listed = LISTS.flatMap((key) => listAt(file.documents[0]?.value, key))
+        .flatMap((entry) => textAt(entry) ?? [])
+        .map((entry) => ({
+          location: resolve(location, '..', entry),
+          shownAs: posix.join(file.path, '..', entry),
+        }));
+      pending.push(...listed.filter((each) => existsSync(each.location)));
+    }
+  }
+  return files;
+}
+
+function readSource({ location, shownAs }: PolicySource, onProgress?: OnProgress): [string, SourceFile][] {
+  if (!isDirectory(location)) return [[resolve(location), readFile(location, shownAs)]];
+  return readManifests(location, '.', onProgress).map((file) => {
+    const path = posix.join(shownAs, file.path);
+    const documents = file.documents.map((document) => ({ ...document, file: path }));
+    return [resolve(location, file.path), { ...file, path, documents }];
+  });
+}
+
+/** The nearest first. */
+function ancestorsOf(path: string): string[] {
+  return basename(path) === '' ? [] : [dirname(path), ...ancestorsOf(dirname(path))];
+}
+
+function readKustomizationIn(
+  directory: string,
+  files: ReadonlyMap<string, SourceFile>,
+): Kustomization | undefined {
+  const location = KUSTOMIZATION_NAMES.map((name) => join(directory, name)).find(existsSync);
+  if (location === undefined) return undefined;
+  const { documents, faults } = files.get(location) ?? readFile(location, location);
+  const value = documents[0]?.value;
+  const pathsIn = (entries: unknown[]): string[] =>
+    entries
+      .flatMap((entry) => textAt(entry) ?? textAt(entry, 'path') ?? [])
+      .map((path) => resolve(directory, path));
+
+  const rewrites = REWRITES.flatMap((key) => listAt(value, key));
+  const patchFiles = pathsIn(rewrites);
+  const patchTexts = patchFiles.map((path) => (files.get(path) ?? readFile(path, path)).text);
+  const targetsAnyKind = rewrites.some(
+    (entry) => valueAt(entry, 'target') && !textAt(entry, 'target', 'kind'),
+  );
+  return {
+    directory,
+    namespace: namespaceAt(value),
+    includes: [...pathsIn(LISTS.flatMap((key) => listAt(value, key))), ...patchFiles],
+    isOpaque: faults.length > 0 || targetsAnyKind || POLICY_KIND.test(JSON.stringify([rewrites, patchTexts])),
+  };
+}
+
+function namespaceAt(value: unknown): string | undefined {
+  const namespace = textAt(value, 'namespace');
+  return namespace === '' ? undefined : namespace;
+}
+
+function place(document: SourceDocument, builds: readonly Build[], fallback?: string): SourceDocument[] {
+  const metadata = recordAt(document.value, 'metadata');
+  const own = metadata.namespace === '' ? undefined : metadata.namespace;
+  const namespaces = new Set(builds.map(({ namespace }) => namespace ?? own ?? fallback));
+  return [...namespaces].map((namespace) => ({
+    ...document,
+    value: { ...recordAt(document.value), metadata: { ...metadata, namespace } },
+  }));
+}
