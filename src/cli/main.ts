@@ -4,6 +4,7 @@ import { printable } from '../api/text.ts';
 import { RELEASE } from '../api/release.ts';
 import { addCanI } from './commands/can-i.ts';
 import { addCheck } from './commands/check.ts';
+import { addImport } from './commands/import.ts';
 import { addManifests } from './commands/manifests.ts';
 import { addRender } from './commands/render.ts';
 import { addSweep } from './commands/sweep.ts';
@@ -20,7 +21,8 @@ const program = new Command('servicegrant')
   )
   .exitOverride();
 
-for (const addCommand of [addRender, addCheck, addCanI, addManifests, addSweep]) addCommand(program);
+for (const addCommand of [addRender, addCheck, addCanI, addImport, addManifests, addSweep])
+  addCommand(program);
 
 // A reader such as `head` may leave early, which is no fault of ours.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

@@ -1,16 +1,23 @@
 import type { Command } from 'commander';
+import { reviewPolicies } from '../../access/policy-review.ts';
 import { findShadowedGrants } from '../../access/shadowing.ts';
+import type { LocatedFinding, SourceFile } from '../../api/repository.ts';
 import { count } from '../../api/text.ts';
+import { readPolicies } from '../../cilium/read-policies.ts';
 import { checkRepository, type GateFinding } from '../../rules/gate/check.ts';
+import type { JudgedGrant } from '../../rules/gate/judge.ts';
+import type { Platform } from '../../rules/gate/platform.ts';
 import { EXIT } from '../exit.ts';
 import { formatGithub, formatJson } from '../findings-machine.ts';
 import { formatText } from '../findings-text.ts';
 import { formatOption, nowOption, ROOT_HELP } from '../options.ts';
+import { formatLines, openBasePolicies, openPolicies, toLine } from '../policy-sources.ts';
 import { coloursFor } from '../terminal.ts';
 import { openWorkspace } from '../workspace.ts';
 
 interface CheckOptions {
   readonly base?: string;
+  readonly policies?: readonly string[];
   readonly strict?: boolean;
   readonly format: 'text' | 'json' | 'github';
   readonly now: number;
@@ -25,6 +32,11 @@ export function addCheck(program: Command): void {
       '--base <root>',
       'a checkout of the base branch: its rules bind too, and only the change can fail',
     )
+    .option(
+      '--policies <dir>',
+      'also warn of hand-written Cilium policies here that bypass or void grants (repeatable)',
+      (path, earlier: string[] | undefined) => [...(earlier ?? []), path],
+    )
     .option('--strict', 'fail on warnings too')
     .addOption(formatOption('text', 'json', 'github'))
     .addOption(nowOption())
@@ -32,23 +44,43 @@ export function addCheck(program: Command): void {
     .action(check);
 }
 
-function check(root: string, { base, strict = false, format, now }: CheckOptions): void {
+function check(root: string, { base, policies = [], strict = false, format, now }: CheckOptions): void {
   const head = openWorkspace(root);
+  const before = base === undefined ? undefined : openWorkspace(base);
+  const policyFiles = openPolicies(policies);
   const { findings, grants } = checkRepository({
     head: head.repository,
-    base: base === undefined ? undefined : openWorkspace(base).repository,
+    base: before?.repository,
     now,
-    review: findShadowedGrants,
+    review: (judged, platform) => [
+      ...findShadowedGrants(judged),
+      ...checkPolicies(policyFiles, judged, platform),
+    ],
+    reviewed: before && { head: policyFiles, base: openBasePolicies(policies, root, head, before) },
   });
 
-  if (format === 'json') process.stdout.write(formatJson(findings, head));
-  else if (format === 'github') process.stdout.write(formatGithub(findings, head));
-  else process.stdout.write(formatText(findings, head, coloursFor(process.stdout)));
+  const policyTexts = new Map(policyFiles.map(({ path, text }) => [path, text]));
+  const sources = { ...head, textOf: (file: string) => head.textOf(file) ?? policyTexts.get(file) };
+  if (format === 'json') process.stdout.write(formatJson(findings, sources));
+  else if (format === 'github') process.stdout.write(formatGithub(findings, sources));
+  else process.stdout.write(formatText(findings, sources, coloursFor(process.stdout)));
   (format === 'text' ? process.stdout : process.stderr).write(summarise(findings, grants));
 
   const fails = ({ severity, inherited }: GateFinding): boolean =>
     severity === 'error' || (strict && !inherited);
   if (findings.some(fails)) process.exitCode = EXIT.refused;
+}
+
+function checkPolicies(
+  files: readonly SourceFile[],
+  grants: readonly JudgedGrant[],
+  platform: Platform,
+): LocatedFinding[] {
+  if (files.length === 0) return [];
+  const { rules, faults, passedOver } = readPolicies(files, platform.settings.serviceLabel);
+  for (const line of formatLines(passedOver.map(toLine))) process.stderr.write(`${line}\n`);
+  const unreadable = faults.map((fault) => ({ ...fault, severity: 'warning' as const }));
+  return [...unreadable, ...reviewPolicies(rules, grants, platform)];
 }
 
 function summarise(findings: readonly GateFinding[], grants: number): string {

@@ -1,5 +1,5 @@
 import type { Finding } from '../../api/finding.ts';
-import { locate, type LocatedFinding, type Repository } from '../../api/repository.ts';
+import { locate, type LocatedFinding, type Repository, type SourceFile } from '../../api/repository.ts';
 import { formatEnvironment } from '../../api/service.ts';
 import { compareText } from '../../api/text.ts';
 import { formatPath } from '../../api/value.ts';
@@ -25,14 +25,18 @@ interface GateInput {
   readonly now: number;
   /** Findings that come from looking at accepted grants together. */
   readonly review: (grants: readonly JudgedGrant[], platform: Platform) => LocatedFinding[];
+  /** Files outside the repository that `review` reports on, so that a change to them counts too. */
+  readonly reviewed?: Readonly<Record<'head' | 'base', readonly SourceFile[]>>;
 }
 
-export function checkRepository({ head, base, now, review }: GateInput): {
+export function checkRepository({ head, base, now, review, reviewed }: GateInput): {
   findings: GateFinding[];
   grants: number;
 } {
   const { before, after: platform } = base ? readBothSides(base, head) : { after: readPlatform(head) };
-  const change = base ? changeBetween(base, head) : EVERYTHING;
+  const change = base
+    ? changeBetween(including(base, reviewed?.base), including(head, reviewed?.head))
+    : EVERYTHING;
   const facts = factsOf(platform, now);
   const { grants, strays } = judgeFiles(head.grants, facts);
 
@@ -61,6 +65,10 @@ export function checkRepository({ head, base, now, review }: GateInput): {
   ];
   findings.sort((left, right) => compareText(left.file, right.file) || left.line - right.line);
   return { findings, grants: grants.length };
+}
+
+function including(repository: Repository, files: readonly SourceFile[] = []): Repository {
+  return { ...repository, grants: [...repository.grants, ...files] };
 }
 
 function attribute(finding: LocatedFinding, isTheChanges: boolean): GateFinding {

@@ -1,0 +1,3 @@
+namespace: alpha-shop-dev
+resources:
+  - policies.yaml

@@ -1,0 +1,139 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join, posix } from 'node:path';
+import { InvalidArgumentError, type Command } from 'commander';
+import { planImport, type ImportPlan } from '../../access/import-grants.ts';
+import { grantText } from '../../api/grant-text.ts';
+import { formatInstant, INSTANT_FORM, parseInstant } from '../../api/instant.ts';
+import { grantFile } from '../../api/naming.ts';
+import { documentsOf, type LocatedFinding, type SourceFile } from '../../api/repository.ts';
+import { isName } from '../../api/service.ts';
+import { count, printable, quote } from '../../api/text.ts';
+import { textAt } from '../../api/value.ts';
+import { readPolicies, type Policies } from '../../cilium/read-policies.ts';
+import { judgeFiles } from '../../rules/gate/judge.ts';
+import { factsOf } from '../../rules/gate/platform.ts';
+import { CommandError, EXIT } from '../exit.ts';
+import { messageWithField } from '../findings-text.ts';
+import { nowOption, ROOT_HELP } from '../options.ts';
+import { formatLines, openPolicies, toLine } from '../policy-sources.ts';
+import { displayPath, openWorkspace, requirePlatform } from '../workspace.ts';
+
+const QUERY_NOTE =
+  'A route allows any query string, where a hand-written path such as /shipments rejects /shipments?dry=1.';
+
+interface ImportOptions {
+  readonly out: string;
+  readonly namespace?: string;
+  readonly expiresAt?: number;
+  readonly dryRun?: boolean;
+  readonly now: number;
+}
+
+export function addImport(program: Command): void {
+  program
+    .command('import')
+    .description('write grants for what pairs of hand-written CiliumNetworkPolicies allow')
+    .argument('<dir...>', "directories or files that hold both teams' policies")
+    .requiredOption('--out <root>', `where the environments are and the grants go: ${ROOT_HELP}`)
+    .option('--namespace <name>', 'for policies that get none from their file or a kustomization', (name) => {
+      if (!isName(name)) throw new InvalidArgumentError('Write a namespace, such as alpha-shop-dev.');
+      return name;
+    })
+    .option('--expires-at <time>', 'give the new grants this expiry', (text) => {
+      const instant = parseInstant(text);
+      if (instant === undefined) throw new InvalidArgumentError(`Write ${INSTANT_FORM}.`);
+      return instant;
+    })
+    .option('--dry-run', 'report, and write nothing')
+    .addOption(nowOption())
+    .addHelpText(
+      'after',
+      '\nExit status: 0 when every cross-team rule is carried over, 1 when some is not.\n\nExample:\n  servicegrant import ../shop/policies ../dispatch/policies --out gitops',
+    )
+    .action(importPolicies);
+}
+
+function importPolicies(
+  paths: string[],
+  { out, namespace, expiresAt, dryRun = false, now }: ImportOptions,
+): void {
+  const workspace = openWorkspace(out);
+  const files = openPolicies(paths, namespace);
+  const platform = requirePlatform(workspace);
+  const policies = readPolicies(files, platform.settings.serviceLabel);
+  requireDenyRules(files, policies.faults);
+
+  const { grants: grantFiles } = workspace.repository;
+  const plan = planImport({
+    rules: policies.rules,
+    platform,
+    now,
+    expiresAt,
+    existing: judgeFiles(grantFiles, factsOf(platform, now)).grants.flatMap(({ verdict }) =>
+      verdict.outcome === 'accepted' ? [verdict.grant] : [],
+    ),
+    usedNames: [
+      ...documentsOf(grantFiles).flatMap(({ value }) => textAt(value, 'metadata', 'name') ?? []),
+      ...grantFiles.map(({ path }) => posix.parse(path).name),
+    ],
+  });
+
+  for (const { name, spec } of plan.grants) {
+    const path = join(workspace.directory, grantFile(spec.target.team, name));
+    if (!dryRun) create(path, grantText(platform.settings.apiGroup, name, spec));
+    process.stdout.write(`${printable(displayPath(path))}\n`);
+  }
+  process.stderr.write(report(plan, policies, dryRun));
+  if (plan.left.length + policies.faults.length > 0) process.exitCode = EXIT.refused;
+}
+
+/** An allow that cannot be read costs one grant, but a deny that cannot be read casts doubt on all. */
+function requireDenyRules(files: readonly SourceFile[], faults: readonly LocatedFinding[]): void {
+  const denying = new Set(files.filter(({ text }) => /gressDeny/i.test(text)).map(({ path }) => path));
+  const blockers = faults.filter(({ file }) => denying.has(file));
+  if (blockers.length === 0) return;
+  process.stderr.write(section('Cannot be read', formatLines(blockers.map(withField))));
+  throw new CommandError(
+    'nothing was written, because these files have deny rules: correct them first',
+    EXIT.refused,
+  );
+}
+
+function create(path: string, text: string): void {
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text, { flag: 'wx' });
+  } catch (error) {
+    const code = (error as NodeJS.ErrnoException).code ?? 'unknown error';
+    const message = `cannot create ${quote(displayPath(path))} (${code}): check that the path is free and that you may write there, then import again`;
+    throw new CommandError(message, EXIT.refused);
+  }
+}
+
+function report(plan: ImportPlan, { rules, faults, passedOver }: Policies, dryRun: boolean): string {
+  const left = formatLines([...plan.left.map(toLine), ...faults.map(withField)]);
+  const reused = [...plan.reused].map(({ name, expiresAt }) =>
+    expiresAt === undefined ? name : `${name}, until ${formatInstant(expiresAt)}`,
+  );
+  const notes = [
+    ...formatLines([...plan.notes, ...passedOver].map(toLine)),
+    ...(plan.gainsQueries ? [QUERY_NOTE] : []),
+    ...(rules.length + faults.length === 0 ? ['The input has no CiliumNetworkPolicy rule about pods.'] : []),
+  ];
+  const outcome =
+    left.length > 0 ? `${count(left.length, 'item')} not carried over` : 'no cross-team rule is left';
+  return [
+    section('Already granted on the same ports', reused),
+    section('Notes', notes),
+    section('Not carried over', left),
+    `${dryRun ? 'Would write' : 'Wrote'} ${count(plan.grants.length, 'grant')}; ${outcome}.\n`,
+  ].join('');
+}
+
+function withField(fault: LocatedFinding): LocatedFinding {
+  return { ...fault, message: messageWithField(fault) };
+}
+
+function section(title: string, lines: readonly string[]): string {
+  return lines.length > 0 ? `${title}:\n${lines.map((line) => `  ${line}\n`).join('')}\n` : '';
+}

@@ -1,0 +1,58 @@
+import { existsSync } from 'node:fs';
+import { relative, resolve, sep } from 'node:path';
+import type { Remark } from '../api/policy-rule.ts';
+import type { SourceFile } from '../api/repository.ts';
+import { compareText, printable, quote } from '../api/text.ts';
+import { readPolicyFiles, type PolicySource } from '../gitops/policy-files.ts';
+import { CommandError, EXIT } from './exit.ts';
+import { withProgress } from './terminal.ts';
+import { displayPath, type Workspace } from './workspace.ts';
+
+function sourceOf(location: string): PolicySource {
+  return { location, shownAs: displayPath(location) || '.' };
+}
+
+export function openPolicies(paths: readonly string[], namespace?: string): SourceFile[] {
+  const missing = paths.find((path) => !existsSync(path));
+  if (missing !== undefined) {
+    const message = `${quote(missing)} does not exist: name a directory or a file of CiliumNetworkPolicies`;
+    throw new CommandError(message, EXIT.usage);
+  }
+  return withProgress('Reading policies', (onProgress) =>
+    readPolicyFiles(paths.map(sourceOf), namespace, onProgress),
+  );
+}
+
+/** The same policies as the base has them, under the head's paths. */
+export function openBasePolicies(
+  paths: readonly string[],
+  root: string,
+  head: Workspace,
+  base: Workspace,
+): SourceFile[] {
+  const sources = paths.flatMap((path) => {
+    const location = resolve(base.directory, relative(head.directory, path));
+    if (existsSync(location)) return [{ ...sourceOf(path), location }];
+    // With no counterpart, the change added it, unless it lies outside what is being checked.
+    return relative(root, path).split(sep)[0] === '..' ? [sourceOf(path)] : [];
+  });
+  return readPolicyFiles(sources);
+}
+
+export interface Line {
+  readonly file: string;
+  readonly line: number;
+  readonly message: string;
+}
+
+export function toLine({ document, path, message }: Remark): Line {
+  return { file: document.file, line: document.lineOf(path), message };
+}
+
+/** In file order and without repeats: one written rule is read as many, one for each peer and port. */
+export function formatLines(lines: readonly Line[]): string[] {
+  const sorted = lines.toSorted(
+    (left, right) => compareText(left.file, right.file) || left.line - right.line,
+  );
+  return [...new Set(sorted.map(({ file, line, message }) => printable(`${file}:${line}: ${message}`)))];
+}

@@ -1,0 +1,96 @@
+import { describe, expect, test } from 'vitest';
+import { servicegrant } from '../support/command.js';
+import { grant, layOut } from '../support/documents.js';
+import { writeRepository, writeTree } from '../support/files.js';
+import { DISPATCH, egress, ENVIRONMENTS, gitops, ingress, pods, policy, SHOP, tcp } from './policies.js';
+
+async function reasonsFor(documents, ...grants) {
+  const policies = writeTree({ 'policies.yaml': documents });
+  const { status, stdout } = await servicegrant([
+    'check',
+    gitops(...grants),
+    '--policies',
+    policies,
+    '--format',
+    'json',
+  ]);
+  expect(status).toBe(0);
+  return JSON.parse(stdout)
+    .findings.filter(({ file }) => file.endsWith('policies.yaml'))
+    .map(({ reason }) => reason);
+}
+
+describe.concurrent('check --policies', () => {
+  const post = (path) => ingress({ toPorts: tcp(8080, [{ method: 'POST', path }]) });
+  const from = (peer) => ingress({ fromEndpoints: [peer] });
+  const clusterwide = policy(
+    undefined,
+    { endpointSelector: {}, ingress: [{ fromEndpoints: [{}] }] },
+    'CiliumClusterwideNetworkPolicy',
+  );
+
+  test.each([
+    ['the pair that the grant replaces', [egress(), post('/shipments')], []],
+    ['another route', [post('/refunds')], ['Ungoverned']],
+    ['another port', [egress({ toPorts: tcp(9090) })], ['Ungoverned']],
+    ['another caller', [from(pods(SHOP, 'cart'))], ['Ungoverned']],
+    ["a team's namespace with no environment", [from(pods('delta-maps-dev', 'tiles'))], ['Ungoverned']],
+    ['local and platform peers', [from({}), from(pods('monitoring'))], []],
+    ['a plain allow', [ingress()], ['Shadowed']],
+    ['a plain allow for some of the pods', [from(pods(SHOP, 'orders', { version: 'v2' }))], ['Shadowed']],
+    ['an empty HTTP rule', [ingress({ toPorts: tcp(8080, [{}]) })], ['Ungoverned', 'Shadowed']],
+    ['every port', [ingress({ toPorts: undefined })], ['Ungoverned', 'Shadowed']],
+    ['the whole namespace', [from(pods(SHOP))], ['Ungoverned', 'Shadowed']],
+    ['any peer', [ingress({ fromEndpoints: undefined })], ['Ungoverned', 'Shadowed']],
+    [
+      'the cluster entity',
+      [ingress({ fromEndpoints: undefined, fromEntities: ['cluster'] })],
+      ['Ungoverned', 'Shadowed'],
+    ],
+    ['a clusterwide allow', [clusterwide], ['Shadowed']],
+    ['a default deny', [policy(DISPATCH, { endpointSelector: {}, ingress: [{}] })], []],
+    ['a broken file', 'spec: [', ['Unreadable']],
+  ])('beside a grant with routes: %s', async (_, documents, reasons) => {
+    expect(await reasonsFor(documents, grant())).toEqual(reasons);
+  });
+
+  test('an expired grant governs nothing', async () => {
+    expect(await reasonsFor([egress()], grant({ expiresAt: '2020-01-01' }))).toEqual(['Ungoverned']);
+  });
+
+  test('passes over rendered policies, but not a renamed copy', async () => {
+    const { stdout } = await servicegrant(['render', '-'], { input: JSON.stringify(grant()) });
+    expect(await reasonsFor(stdout)).toEqual([]);
+    expect(await reasonsFor(stdout.replace('servicegrant-orders-to-intake-egress', 'mine'))).toEqual([
+      'Ungoverned',
+    ]);
+  });
+
+  test("shows the policy's source line", async () => {
+    const cwd = writeTree({ 'policies/a.yaml': egress() });
+    const { stdout } = await servicegrant(['check', gitops(), '--policies', 'policies'], { cwd });
+    expect(stdout).toMatch(/Ungoverned at policies\/a\.yaml:12\n.*\n +12 \| +- matchLabels:/);
+  });
+
+  const old = { 'policies/a.yaml': egress(), 'policies/broken.yaml': 'spec: [' };
+  const moved = (namespace) => ({
+    ...old,
+    'policies/kustomization.yaml': { namespace, resources: ['a.yaml'] },
+  });
+
+  test.each([
+    ['leaves the policies alone', old, old, 0],
+    ['revokes the grant that covered one', { ...old, ...layOut(grant()) }, old, 0],
+    ['edits one', old, { ...old, 'policies/a.yaml': egress({ toPorts: tcp(9090) }) }, 1],
+    ['moves one to another namespace', moved(SHOP), moved('alpha-search-dev'), 1],
+    ['adds the directory', {}, old, 1],
+  ])('under --base --strict, a change that %s', async (_, before, after, status) => {
+    const [base, cwd] = [before, after].map((files) =>
+      writeRepository({ ...layOut(...ENVIRONMENTS), ...files }),
+    );
+    const result = await servicegrant(['check', '--base', base, '--strict', '--policies', 'policies'], {
+      cwd,
+    });
+    expect(result).toMatchObject({ status, stdout: expect.stringContaining('Ungoverned') });
+  });
+});

@@ -1,0 +1,312 @@
+import { cpSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { servicegrant } from '../support/command.js';
+import { ceiling, environment, grant } from '../support/documents.js';
+import { parseStream, temporaryDirectory, writeTree } from '../support/files.js';
+import { EXAMPLE } from '../support/paths.js';
+import {
+  DISPATCH,
+  egress,
+  gitops,
+  ingress,
+  inNamespace,
+  NAMESPACE,
+  pods,
+  policy,
+  SHOP,
+  tcp,
+} from './policies.js';
+
+const PLAIN = 'orders intake 8080/TCP';
+
+function summarise({ spec: { subject, target, capability } }) {
+  const { ports, protocol = 'TCP', http = [], authentication } = capability.network;
+  const routes = http.map(({ method, path }) => `${method} ${path}`);
+  return [subject.service, target.service, `${ports}/${protocol}`, ...routes, authentication?.mode ?? []]
+    .flat()
+    .join(' ');
+}
+
+async function runImport(files, { out = gitops(), args = ['.'] } = {}) {
+  const cwd = writeTree(Array.isArray(files) ? { 'policies.yaml': files } : files);
+  const result = await servicegrant(['import', ...args, '--out', out], { cwd });
+  const written = result.stdout.split('\n').filter(Boolean);
+  const documents = written.flatMap((path) => parseStream(readFileSync(path, 'utf8')));
+  return { ...result, documents, grants: documents.map(summarise) };
+}
+
+const get = (path) => ({ toPorts: tcp(8080, [{ method: 'GET', path }]) });
+const ports = (...list) => ({ toPorts: [{ ports: list }] });
+const from = (...fromEndpoints) => ingress({ fromEndpoints });
+const denying = (rule) => ({ ingressDeny: [{ fromEndpoints: [pods(SHOP)], ...rule }] });
+
+describe.concurrent('import', () => {
+  const apps = { key: 'app', operator: 'In', values: ['orders', 'cart'] };
+  const others = {
+    egress: [
+      { toEndpoints: [pods('kube-system')], ...ports({ port: '53' }) },
+      { toEndpoints: [{}, pods('alpha-search-dev', 'index')] },
+      { toFQDNs: [{ matchName: 'example.com' }] },
+    ],
+  };
+
+  test.each([
+    ['a pair among DNS, local and outside rules', [egress(), egress({}, others), ingress()], [PLAIN]],
+    [
+      'specs inside a List',
+      [{ kind: 'List', items: [{ ...egress(), spec: undefined, specs: [egress().spec] }, ingress()] }],
+      [PLAIN],
+    ],
+    [
+      'a namespace chosen by its name label',
+      [
+        egress(),
+        from({
+          matchLabels: {
+            'io.cilium.k8s.namespace.labels.kubernetes.io/metadata.name': SHOP,
+            'any:app': 'orders',
+          },
+        }),
+      ],
+      [PLAIN],
+    ],
+    [
+      'In, facing a namespace-wide egress',
+      [egress({}, { endpointSelector: {} }), from({ ...pods(SHOP), matchExpressions: [apps] })],
+      [PLAIN, 'cart intake 8080/TCP'],
+    ],
+    [
+      'a namespace-wide ingress on every port',
+      [egress(), ingress({ fromEndpoints: [pods(SHOP)], toPorts: undefined }, { endpointSelector: {} })],
+      [PLAIN],
+    ],
+    [
+      'ANY facing an omitted protocol',
+      [egress(ports({ port: 8080, protocol: 'ANY' })), ingress(ports({ port: '8080' }))],
+      [PLAIN, 'orders intake 8080/UDP'],
+    ],
+    [
+      'overlapping ranges',
+      [
+        egress(ports({ port: '8000', endPort: 8081 })),
+        ingress(ports({ port: '8080', endPort: 9000, protocol: 'TCP' })),
+      ],
+      ['orders intake 8080,8081/TCP'],
+    ],
+    [
+      'routes on both halves',
+      [egress(get('/a/[^/]+/c')), ingress(get('/a/b(/.*)?'))],
+      [`${PLAIN} GET /a/b/c`],
+    ],
+    ['a prefix, without its parent', [egress(), ingress(get('/a/.*'))], [`${PLAIN} GET /a/ GET /a/{id}/**`]],
+    ['alternatives', [egress(), ingress(get('^/v1\\.0/(a|b)$'))], [`${PLAIN} GET /v1.0/a GET /v1.0/b`]],
+    ['a plain allow beside routes', [egress(), ingress(get('/a')), ingress()], [PLAIN]],
+    ['authentication', [egress({ authentication: { mode: 'required' } }), ingress()], [`${PLAIN} required`]],
+    ['a deny on another port', [egress(), ingress({}, denying({ toPorts: tcp(9090) }))], [PLAIN]],
+  ])('carries over %s', async (_, documents, grants) => {
+    expect(await runImport(documents)).toMatchObject({ status: 0, grants });
+  });
+
+  const http = (rule) => ingress({ toPorts: tcp(8080, [rule]) });
+  const clusterwideDeny = policy(
+    undefined,
+    { endpointSelector: {}, ...denying() },
+    'CiliumClusterwideNetworkPolicy',
+  );
+
+  test.each([
+    ['a lone half', [egress()], 'lone half'],
+    ['halves on different ports', [egress(), ingress({ toPorts: tcp(9090) })], 'on port 9090/TCP'],
+    ['halves with different routes', [egress(get('/a')), ingress(get('/b'))], 'for these requests'],
+    [
+      'a peer that stays in its own namespace',
+      [egress(), from({ matchLabels: { app: 'orders' } })],
+      'lone half',
+    ],
+    [
+      'a caller that NotIn leaves out',
+      [egress(), from({ ...pods(SHOP), matchExpressions: [{ ...apps, operator: 'NotIn' }] })],
+      'lone half',
+    ],
+    ['an extra label', [egress(), from(pods(SHOP, 'orders', { version: 'v2' }))], '"version"'],
+    [
+      'two namespace-wide halves',
+      [egress({}, { endpointSelector: {} }), from(pods(SHOP))],
+      'neither half names',
+    ],
+    ['every port', [egress({ toPorts: undefined }), ingress({ toPorts: undefined })], 'every port'],
+    ['a named port', [egress(), ingress({ toPorts: tcp('web') })], '"web"'],
+    ['a character class', [egress(), ingress(get('/a/[0-9]+'))], '[0-9]+'],
+    ['a required query', [egress(), ingress(get('/a\\?.*'))], 'no route'],
+    ['a host', [egress(), http({ path: '/a', host: 'intake' })], 'host'],
+    ['a header', [egress(), http({ path: '/a', headers: ['X-Key: 1'] })], 'headers'],
+    ['a lower-case method', [egress(), http({ method: 'get' })], '"get"'],
+    [
+      'TLS settings',
+      [egress({ toPorts: [{ ...tcp(8080)[0], serverNames: ['intake'] }] }), ingress()],
+      'serverNames',
+    ],
+    ['ICMP', [egress(), ingress({ toPorts: undefined, icmps: [{ fields: [{ type: 8 }] }] })], 'ICMP'],
+    ['a deny', [egress(), ingress({}, denying())], 'may deny'],
+    ['a clusterwide deny', [egress(), ingress(), clusterwideDeny], 'may deny'],
+    [
+      'a deny that cannot be read',
+      [egress(), ingress(), ingress({}, denying({ toPort: [] }))],
+      'nothing was written',
+    ],
+    ['a misspelt field', [egress(), ingress({ toPorts: undefined, toPort: tcp(9090) })], 'toPort'],
+    [
+      'a policy that Cilium rejects',
+      [egress(), ingress({ toPorts: [{ ports: [{ port: '8080' }], rules: { http: [{}] } }] })],
+      'protocol: TCP',
+    ],
+    ['an unknown namespace', [from(pods('monitoring'))], '"monitoring"'],
+    ['no namespace', [inNamespace(undefined, egress()), ingress()], '--namespace'],
+    [
+      'an unknown service',
+      [egress({}, { endpointSelector: { matchLabels: { app: 'ghost' } } }), from(pods(SHOP))],
+      'UnknownService',
+    ],
+  ])('writes nothing for %s, and says where and why', async (_, documents, why) => {
+    const { status, grants, stderr } = await runImport(documents);
+    expect({ status, grants }).toEqual({ status: 1, grants: [] });
+    expect(stderr).toContain(why);
+    expect(stderr).toMatch(/policies\.yaml:\d+: /);
+  });
+
+  test('lists a namespace that two teams spell', async () => {
+    const out = gitops(environment('a-b/c/dev', { services: ['orders'] }), environment('a/b-c/dev'));
+    const result = await runImport([inNamespace('a-b-c-dev', egress()), from(pods('a-b-c-dev'))], { out });
+    expect(result).toMatchObject({ status: 1, grants: [], stderr: expect.stringContaining('ambiguous') });
+  });
+
+  test('leaves out only the port that a ceiling refuses', async () => {
+    const both = { toPorts: [...tcp(8080), ...tcp(22)] };
+    const result = await runImport([egress(both), ingress(both)], {
+      out: gitops(ceiling({ allowedPorts: [8080] })),
+    });
+    expect(result).toMatchObject({
+      status: 1,
+      grants: [PLAIN],
+      stderr: expect.stringContaining('PortDenied'),
+    });
+  });
+
+  test('meets a lifetime ceiling with --expires-at', async () => {
+    const out = gitops(ceiling({ maxLifetimeDays: 90 }));
+    const args = ['.', '--now', '2030-01-01', '--expires-at', '2030-02-01'];
+    const { documents } = await runImport([egress(), ingress()], { out, args });
+    expect(documents.map(({ spec }) => spec.expiresAt)).toEqual(['2030-02-01T00:00:00Z']);
+  });
+
+  test('splits past 40 ports and 64 routes, into grants that the gate passes', async () => {
+    const http = Array.from({ length: 65 }, (_, index) => ({ method: 'GET', path: `/r${index}` }));
+    const toPorts = [{ ports: [{ port: '9000', endPort: 9040, protocol: 'TCP' }], rules: { http } }];
+    const out = gitops();
+    const { documents } = await runImport([egress({ toPorts: undefined }), ingress({ toPorts })], { out });
+    const sizes = documents.map(
+      ({
+        spec: {
+          capability: { network },
+        },
+      }) => `${network.ports.length}x${network.http.length}`,
+    );
+    expect(sizes).toEqual(['40x64', '1x64', '40x1', '1x1']);
+    expect((await servicegrant(['check', out])).status).toBe(0);
+  });
+
+  test('adds only what is not granted, under a free name, and nothing the second time', async () => {
+    const out = gitops(grant({ http: [{ method: 'GET', path: '/a/**' }] }));
+    const documents = [egress(), ingress(get('/a/b|/c'))];
+    const first = await runImport(documents, { out });
+    expect(first.grants).toEqual([`${PLAIN} GET /c`]);
+    expect(first.documents[0].metadata.name).toBe('orders-to-intake-dev');
+    expect(await runImport(documents, { out })).toMatchObject({ status: 0, stdout: '' });
+  });
+
+  test('says what it passes over, and once that routes allow queries', async () => {
+    const native = { apiVersion: 'networking.k8s.io/v1', kind: 'NetworkPolicy' };
+    const { status, stderr } = await runImport([
+      egress(),
+      ingress(get('/a')),
+      ingress(get('/b')),
+      native,
+      { kind: 'Service' },
+    ]);
+    expect(status).toBe(0);
+    expect(stderr.match(/query string|passed over/g)).toEqual(['passed over', 'query string']);
+  });
+
+  test('prints control characters from a policy as text', async () => {
+    const { stderr } = await runImport([from({ matchLabels: { [NAMESPACE]: SHOP, app: '\u001b[2J' } })]);
+    expect(stderr).toContain('\\u001b[2J');
+  });
+
+  test.each([[['missing']], [['.', '--namespace', 'Not A Name']], [[]]])(
+    'exits with 2 for %j',
+    async (args) => {
+      expect((await runImport([egress()], { args })).status).toBe(2);
+    },
+  );
+});
+
+describe.concurrent("a policy's namespace", () => {
+  const bare = inNamespace(undefined, egress());
+  const listing = (namespace, ...resources) => ({ namespace, resources });
+
+  test.each([
+    ['comes from the flag', { 'shop/a.yaml': bare }, ['.', '--namespace', SHOP]],
+    [
+      'comes from a kustomization above the named directory',
+      { 'shop/net/a.yaml': bare, 'shop/kustomization.yaml': listing(SHOP) },
+      ['shop/net', 'in.yaml'],
+    ],
+    [
+      'is overridden by a kustomization',
+      { 'shop/a.yaml': inNamespace(DISPATCH, bare), 'shop/kustomization.yaml': listing(SHOP, 'a.yaml') },
+      ['.'],
+    ],
+    [
+      "is the overlay's, whose base is read too",
+      {
+        'base/a.yaml': bare,
+        'base/kustomization.yaml': listing('default', 'a.yaml'),
+        'dev/kustomization.yaml': listing(SHOP, '../base'),
+      },
+      ['dev', 'in.yaml'],
+    ],
+  ])('%s', async (_, files, args) => {
+    expect(await runImport({ ...files, 'in.yaml': ingress() }, { args })).toMatchObject({
+      status: 0,
+      grants: [PLAIN],
+    });
+  });
+
+  test('is not enough when the kustomization patches policies', async () => {
+    const patches = [
+      { target: { kind: 'CiliumNetworkPolicy' }, patch: '[{ op: remove, path: /spec/egress/0 }]' },
+    ];
+    const files = {
+      'shop/a.yaml': bare,
+      'shop/kustomization.yaml': { ...listing(SHOP, 'a.yaml'), patches },
+      'in.yaml': ingress(),
+    };
+    expect(await runImport(files)).toMatchObject({
+      status: 1,
+      grants: [],
+      stderr: expect.stringContaining('kustomize build'),
+    });
+  });
+});
+
+test('the manual shows what the example prints, and a dry run writes nothing', async () => {
+  const cwd = temporaryDirectory();
+  cpSync(EXAMPLE, join(cwd, 'gitops'), { recursive: true });
+  cpSync(join(EXAMPLE, '../hand-written'), join(cwd, 'hand-written'), { recursive: true });
+  const args = ['import', 'hand-written', '--out', 'gitops'];
+  await servicegrant([...args, '--dry-run'], { cwd });
+  const { stdout, stderr } = await servicegrant(args, { cwd });
+  expect(readFileSync(join(EXAMPLE, '../../docs/migration.md'), 'utf8')).toContain(stdout + stderr);
+  expect((await servicegrant(['check', 'gitops'], { cwd })).status).toBe(0);
+});

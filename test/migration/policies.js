@@ -1,0 +1,49 @@
+import { environment, layOut } from '../support/documents.js';
+import { writeRepository } from '../support/files.js';
+
+export const NAMESPACE = 'k8s:io.kubernetes.pod.namespace';
+export const SHOP = 'alpha-shop-dev';
+export const DISPATCH = 'bravo-dispatch-dev';
+
+export const ENVIRONMENTS = [
+  environment('alpha/shop/dev', { services: ['orders', 'cart'] }),
+  environment('alpha/search/dev', { services: ['index'] }),
+  environment('bravo/dispatch/dev', { services: ['intake', 'tracking'] }),
+];
+
+export function gitops(...documents) {
+  return writeRepository(layOut(...ENVIRONMENTS, ...documents));
+}
+
+export function pods(namespace, app, labels) {
+  return { matchLabels: { [NAMESPACE]: namespace, ...(app && { app }), ...labels } };
+}
+
+export function tcp(port, http) {
+  return [{ ports: [{ port: String(port), protocol: 'TCP' }], ...(http && { rules: { http } }) }];
+}
+
+export function policy(namespace, spec, kind = 'CiliumNetworkPolicy') {
+  return { apiVersion: 'cilium.io/v2', kind, metadata: { name: 'by-hand', namespace }, spec };
+}
+
+/** By default, orders may call intake on 8080. A key that is undefined is left out. */
+export function egress(rule, spec) {
+  return policy(SHOP, {
+    endpointSelector: { matchLabels: { app: 'orders' } },
+    egress: [{ toEndpoints: [pods(DISPATCH, 'intake')], toPorts: tcp(8080), ...rule }],
+    ...spec,
+  });
+}
+
+export function ingress(rule, spec) {
+  return policy(DISPATCH, {
+    endpointSelector: { matchLabels: { app: 'intake' } },
+    ingress: [{ fromEndpoints: [pods(SHOP, 'orders')], toPorts: tcp(8080), ...rule }],
+    ...spec,
+  });
+}
+
+export function inNamespace(namespace, document) {
+  return { ...document, metadata: { ...document.metadata, namespace } };
+}
