@@ -4,14 +4,15 @@ import { groupBy } from '../api/group-by.ts';
 import { formatInstant } from '../api/instant.ts';
 import { shorten, suggestGrantName } from '../api/naming.ts';
 import type { PolicyRule, Remark } from '../api/policy-rule.ts';
-import { formatRoute, type Route } from '../api/route.ts';
+import { formatRoute } from '../api/route.ts';
 import { formatService, type Service } from '../api/service.ts';
 import { evaluate } from '../rules/evaluate.ts';
 import type { Facts } from '../rules/facts.ts';
 import { checkServices } from '../rules/gate/placement.ts';
 import { factsOf, type Platform } from '../rules/gate/platform.ts';
 import { findFlows, notesOn, remark, type Flow } from './import-flows.ts';
-import { coversRoute, fewestRoutes } from './policy-routes.ts';
+import { fewestRoutes } from './policy-routes.ts';
+import { isCovered, scopesOf, WHOLE_PORT } from './routes.ts';
 
 export interface ImportInput {
   readonly rules: readonly PolicyRule[];
@@ -88,13 +89,11 @@ function callOf({ subject, target, protocol, authentication }: Flow | Grant): st
 
 /** The union of the flows on one port, less what is granted, in pieces that fit a grant. */
 function missingFlows(flows: readonly [Flow, ...Flow[]], granted: readonly Grant[]): Flow[] {
-  if (granted.some(({ routes }) => !routes)) return [];
+  const scopes = granted.flatMap(scopesOf);
   const plain = flows.find(({ routes }) => !routes);
-  if (plain) return [plain];
-  const isGranted = (route: Route): boolean =>
-    granted.some(({ routes }) => routes?.some((wider) => coversRoute(wider, route)));
+  if (plain) return isCovered(WHOLE_PORT, scopes) ? [] : [plain];
   const missing = fewestRoutes(flows.flatMap(({ routes }) => routes ?? [])).filter(
-    (route) => !isGranted(route),
+    (route) => !isCovered(route, scopes),
   );
   return chunks(missing, MAX_ROUTES).map((routes) => ({ ...flows[0], routes }));
 }

@@ -8,8 +8,8 @@ import { quote } from '../api/text.ts';
 import type { JudgedGrant } from '../rules/gate/judge.ts';
 import type { Platform } from '../rules/gate/platform.ts';
 import { indexRules, pairRules, type Traffic } from './policy-pairs.ts';
-import { coversRoute } from './policy-routes.ts';
 import { crossesTeams, describeCall, describePorts } from './policy-scope.ts';
+import { isCovered } from './routes.ts';
 
 /** What hand-written policies allow beside the grants. Every finding is on the policy. */
 export function reviewPolicies(
@@ -100,7 +100,7 @@ function findGap({ ports, routes }: Traffic, rule: PolicyRule, grants: readonly 
       if (rule.isPlain || onPort.some((grant) => !grant.routes)) continue;
       if (!rule.requests) return `port ${port} with these filters`;
       const granted = onPort.flatMap((grant) => grant.routes ?? []);
-      const missing = routes?.find((route) => !granted.some((wider) => coversRoute(wider, route)));
+      const missing = routes?.find((route) => !isCovered(route, granted));
       if (missing) return `port ${port} for ${formatRoute(missing)}`;
     }
   }

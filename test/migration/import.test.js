@@ -193,9 +193,9 @@ describe.concurrent('import', () => {
     });
   });
 
-  test('meets a lifetime ceiling with --expires-at', async () => {
+  test('meets a lifetime ceiling with --expires', async () => {
     const out = gitops(ceiling({ maxLifetimeDays: 90 }));
-    const args = ['.', '--now', '2030-01-01', '--expires-at', '2030-02-01'];
+    const args = ['.', '--now', '2030-01-01', '--expires', '31d'];
     const { documents } = await runImport([egress(), ingress()], { out, args });
     expect(documents.map(({ spec }) => spec.expiresAt)).toEqual(['2030-02-01T00:00:00Z']);
   });

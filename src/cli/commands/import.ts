@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
-import { InvalidArgumentError, type Command } from 'commander';
+import type { Command } from 'commander';
 import { planImport, type ImportPlan } from '../../access/import-grants.ts';
 import { grantText } from '../../api/grant-text.ts';
 import { formatInstant, INSTANT_FORM, parseInstant } from '../../api/instant.ts';
@@ -12,6 +12,7 @@ import { textAt } from '../../api/value.ts';
 import { readPolicies, type Policies } from '../../cilium/read-policies.ts';
 import { judgeFiles } from '../../rules/gate/judge.ts';
 import { factsOf } from '../../rules/gate/platform.ts';
+import { DURATION_FORM, durationOf, refuseArgument } from '../arguments.ts';
 import { CommandError, EXIT } from '../exit.ts';
 import { messageWithField } from '../findings-text.ts';
 import { nowOption, ROOT_HELP } from '../options.ts';
@@ -24,7 +25,7 @@ const QUERY_NOTE =
 interface ImportOptions {
   readonly out: string;
   readonly namespace?: string;
-  readonly expiresAt?: number;
+  readonly expires?: (now: number) => number;
   readonly dryRun?: boolean;
   readonly now: number;
 }
@@ -35,15 +36,16 @@ export function addImport(program: Command): void {
     .description('write grants for what pairs of hand-written CiliumNetworkPolicies allow')
     .argument('<dir...>', "directories or files that hold both teams' policies")
     .requiredOption('--out <root>', `where the environments are and the grants go: ${ROOT_HELP}`)
-    .option('--namespace <name>', 'for policies that get none from their file or a kustomization', (name) => {
-      if (!isName(name)) throw new InvalidArgumentError('Write a namespace, such as alpha-shop-dev.');
-      return name;
-    })
-    .option('--expires-at <time>', 'give the new grants this expiry', (text) => {
-      const instant = parseInstant(text);
-      if (instant === undefined) throw new InvalidArgumentError(`Write ${INSTANT_FORM}.`);
-      return instant;
-    })
+    .option(
+      '--namespace <name>',
+      'for policies that get none from their file or a kustomization',
+      parseNamespace,
+    )
+    .option(
+      '--expires <when>',
+      "the new grants' expiry: a duration such as 90d, a date, or a time",
+      parseExpiry,
+    )
     .option('--dry-run', 'report, and write nothing')
     .addOption(nowOption())
     .addHelpText(
@@ -53,9 +55,20 @@ export function addImport(program: Command): void {
     .action(importPolicies);
 }
 
+function parseNamespace(text: string): string {
+  return isName(text) ? text : refuseArgument('a namespace, such as alpha-shop-dev');
+}
+
+function parseExpiry(text: string): (now: number) => number {
+  const lifetime = durationOf(text);
+  if (lifetime !== undefined) return (now) => now - (now % 1000) + lifetime;
+  const instant = parseInstant(text) ?? refuseArgument(`${DURATION_FORM}; or ${INSTANT_FORM}`);
+  return () => instant;
+}
+
 function importPolicies(
   paths: string[],
-  { out, namespace, expiresAt, dryRun = false, now }: ImportOptions,
+  { out, namespace, expires, dryRun = false, now }: ImportOptions,
 ): void {
   const workspace = openWorkspace(out);
   const files = openPolicies(paths, namespace);
@@ -68,7 +81,7 @@ function importPolicies(
     rules: policies.rules,
     platform,
     now,
-    expiresAt,
+    expiresAt: expires?.(now),
     existing: judgeFiles(grantFiles, factsOf(platform, now)).grants.flatMap(({ verdict }) =>
       verdict.outcome === 'accepted' ? [verdict.grant] : [],
     ),
