@@ -9,17 +9,20 @@ function coordinates({ team, product, stage, service }: Service): Service {
 }
 
 export function grantDocument(apiGroup: string, name: string, spec: GrantSpec): Record<string, unknown> {
+  const { target, subject, capability, ...rest } = spec;
   return {
     apiVersion: `${apiGroup}/${VERSION}`,
     kind: GRANT_KIND,
     metadata: { name },
-    spec: { ...spec, target: coordinates(spec.target), subject: coordinates(spec.subject) },
+    spec: { target: coordinates(target), subject: coordinates(subject), capability, ...rest },
   };
 }
 
 /** A grant file as a person would write it. */
 export function grantText(apiGroup: string, name: string, spec: GrantSpec): string {
-  return toYaml(grantDocument(apiGroup, name, spec), (key) => INLINE_KEYS.includes(key));
+  const text = toYaml(grantDocument(apiGroup, name, spec), (key) => INLINE_KEYS.includes(key));
+  // The library pads lists whenever it pads maps. The first match is the real field: free text comes later.
+  return text.replace(/ports: \[ (.*) \]/, 'ports: [$1]');
 }
 
 /** The entry for a consumer's `spec.dependencies`. */

@@ -25,11 +25,15 @@ export function unreadOf({ strays, entries }: Access): LocatedFinding[] {
 
 /** Tells stderr what an answer leaves out, and which of the grants that it shows would fail the gate. */
 export function noteDoubts(access: OpenAccess, shown: readonly Entry[]): void {
-  note(access, unreadOf(access), 'gives no access here');
-  note(access, gateErrorsOf(access, shown), 'is counted, but fails the gate');
+  noteFindings(access, unreadOf(access), 'gives no access here');
+  noteFindings(access, gateErrorsOf(access, shown), 'is counted, but fails the gate');
 }
 
-function note({ display }: OpenAccess, findings: readonly LocatedFinding[], effect: string): void {
+export function noteFindings(
+  { display }: Pick<Workspace, 'display'>,
+  findings: readonly LocatedFinding[],
+  effect: string,
+): void {
   const lines = findings
     .slice(0, MAX_NOTES)
     .map(

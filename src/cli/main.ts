@@ -4,8 +4,12 @@ import { printable } from '../api/text.ts';
 import { RELEASE } from '../api/release.ts';
 import { addCanI } from './commands/can-i.ts';
 import { addCheck } from './commands/check.ts';
+import { addDiff } from './commands/diff.ts';
+import { addGraph } from './commands/graph.ts';
 import { addImport } from './commands/import.ts';
+import { addList } from './commands/list.ts';
 import { addManifests } from './commands/manifests.ts';
+import { addNew } from './commands/new.ts';
 import { addRender } from './commands/render.ts';
 import { addSweep } from './commands/sweep.ts';
 import { CommandError, EXIT } from './exit.ts';
@@ -21,7 +25,18 @@ const program = new Command('servicegrant')
   )
   .exitOverride();
 
-for (const addCommand of [addRender, addCheck, addCanI, addImport, addManifests, addSweep])
+for (const addCommand of [
+  addRender,
+  addCheck,
+  addCanI,
+  addDiff,
+  addList,
+  addGraph,
+  addNew,
+  addImport,
+  addManifests,
+  addSweep,
+])
   addCommand(program);
 
 // A reader such as `head` may leave early, which is no fault of ours.

@@ -1,0 +1,49 @@
+import type { Command } from 'commander';
+import { matchesFilter, type Filter } from '../../access/filter.ts';
+import { graphOf, type Graph } from '../../access/graph.ts';
+import { noteDoubts, openAccess } from '../access.ts';
+import { CommandError, EXIT } from '../exit.ts';
+import { expiringOption, formatOption, fromOption, nowOption, ROOT_HELP, toOption } from '../options.ts';
+import { graphDot } from '../views/graph-dot.ts';
+import { graphMermaid } from '../views/graph-mermaid.ts';
+
+const MAX_SVG_EDGES = 2000;
+
+interface GraphOptions extends Filter {
+  readonly format: 'svg' | 'mermaid' | 'dot';
+  readonly now: number;
+}
+
+export function addGraph(program: Command): void {
+  program
+    .command('graph')
+    .description('draw who may call what, with services grouped by team')
+    .argument('[root]', ROOT_HELP, '.')
+    .addOption(toOption())
+    .addOption(fromOption())
+    .addOption(expiringOption())
+    .addOption(formatOption('svg', 'mermaid', 'dot'))
+    .addOption(nowOption())
+    .addHelpText('after', '\nExample:\n  servicegrant graph --to bravo > access.svg')
+    .action(draw);
+}
+
+async function draw(root: string, options: GraphOptions): Promise<void> {
+  const { format, now } = options;
+  const access = openAccess(root, now);
+  const entries = access.entries.filter((entry) => matchesFilter(entry, options, now));
+  const graph = graphOf(entries, now);
+
+  noteDoubts(access, entries);
+  if (graph.edges.length === 0) process.stderr.write('There is no grant to draw.\n');
+  process.stdout.write(await { svg: graphSvg, mermaid: graphMermaid, dot: graphDot }[format](graph));
+}
+
+async function graphSvg(graph: Graph): Promise<string> {
+  if (graph.edges.length > MAX_SVG_EDGES) {
+    const message = `${graph.edges.length} grants are too many for one picture (the limit is ${MAX_SVG_EDGES}): narrow it with --to or --from, or use --format dot`;
+    throw new CommandError(message, EXIT.usage);
+  }
+  const { instance } = await import('@viz-js/viz');
+  return (await instance()).renderString(graphDot(graph), { format: 'svg' });
+}

@@ -1,0 +1,189 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { InvalidArgumentError, type Command } from 'commander';
+import { reviewDraft } from '../../access/draft.ts';
+import type { GrantSpec } from '../../api/grant-schema.ts';
+import { dependencyLine, grantText } from '../../api/grant-text.ts';
+import type { Protocol } from '../../api/grant.ts';
+import { formatInstant, INSTANT_FORM, parseInstant } from '../../api/instant.ts';
+import { DNS_SUBDOMAIN, MAX_NAME_LENGTH } from '../../api/metadata.ts';
+import { environmentFile, grantFile, shorten, suggestGrantName } from '../../api/naming.ts';
+import { documentsOf, faultsOf, type LocatedFinding } from '../../api/repository.ts';
+import { routeSchema, type Route } from '../../api/route.ts';
+import type { Service } from '../../api/service.ts';
+import type { Settings } from '../../api/settings.ts';
+import { printable } from '../../api/text.ts';
+import { validate } from '../../api/validate.ts';
+import { textAt } from '../../api/value.ts';
+import { parseFile } from '../../gitops/parse.ts';
+import { isKustomizationName } from '../../gitops/walk.ts';
+import { factsOf } from '../../rules/gate/platform.ts';
+import { noteFindings } from '../access.ts';
+import {
+  DURATION_FORM,
+  durationOf,
+  parseMethod,
+  parsePort,
+  parseProtocol,
+  refuseArgument,
+  serviceArgument,
+} from '../arguments.ts';
+import { CommandError, EXIT } from '../exit.ts';
+import { messageWithField } from '../findings-text.ts';
+import { nowOption, rootOption } from '../options.ts';
+import { displayPath, openWorkspace, requirePlatform, type Workspace } from '../workspace.ts';
+
+interface NewOptions {
+  readonly port: number[];
+  readonly protocol?: Protocol;
+  readonly route?: Route[];
+  readonly expires?: string;
+  readonly reason?: string;
+  readonly name?: string;
+  readonly root: string;
+  readonly now: number;
+}
+
+export function addNew(program: Command): void {
+  program
+    .command('new')
+    .description("write a valid grant in the target team's directory")
+    .addArgument(serviceArgument('subject', 'the caller'))
+    .addArgument(serviceArgument('target', 'the callee'))
+    .requiredOption('--port <port>', "the target pod's port; repeat it, or write 8080,9090", addPorts)
+    .option('--protocol <protocol>', 'TCP or UDP (default: TCP)', parseProtocol)
+    .option(
+      '--route <route>',
+      "a request to allow, such as 'POST /shipments'; repeat it (default: any traffic)",
+      addRoute,
+    )
+    .option('--expires <when>', 'a duration such as 90d, a date, or a time (default: never)', parseExpiry)
+    .option('--reason <text>', 'why the call is needed, for audits')
+    .option('--name <name>', "the grant's name (default: <caller>-to-<callee>)", parseName)
+    .addOption(rootOption())
+    .addOption(nowOption())
+    .addHelpText(
+      'after',
+      "\nExample:\n  servicegrant new alpha/shop/dev/cart bravo/dispatch/dev/intake --port 8080 --route 'POST /quotes' --expires 90d",
+    )
+    .action(writeGrant);
+}
+
+function addPorts(text: string, earlier: number[] = []): number[] {
+  return [...new Set([...earlier, ...text.split(',').map(parsePort)])];
+}
+
+function addRoute(text: string, earlier: Route[] = []): Route[] {
+  const [, method = '', path] =
+    /^\s*(\S+)\s+(\S.*?)\s*$/.exec(text) ??
+    refuseArgument("a method and a path in quotes, such as 'POST /shipments'");
+  const parsed = validate(routeSchema, { method: parseMethod(method), path });
+  if (parsed.ok) return [...earlier, parsed.value];
+  throw new InvalidArgumentError(parsed.findings.map(({ message }) => message).join('; '));
+}
+
+function parseExpiry(text: string): string {
+  return (durationOf(text) ?? parseInstant(text)) === undefined
+    ? refuseArgument(`${DURATION_FORM}; or ${INSTANT_FORM}`)
+    : text;
+}
+
+function parseName(text: string): string {
+  if (text.length <= MAX_NAME_LENGTH && DNS_SUBDOMAIN.test(text)) return text;
+  return refuseArgument(
+    `up to ${MAX_NAME_LENGTH} lower-case letters, digits and hyphens, such as orders-to-intake`,
+  );
+}
+
+function specOf(subject: Service, target: Service, options: NewOptions): GrantSpec {
+  const { port: ports, protocol, route: http, expires, reason, now } = options;
+  const lifetime = expires === undefined ? undefined : durationOf(expires);
+  // Rounded down, so that 90d fits a ceiling of 90 days.
+  const expiresAt = lifetime === undefined ? expires : formatInstant(now - (now % 1000) + lifetime);
+  return { target, subject, capability: { network: { ports, protocol, http } }, expiresAt, reason };
+}
+
+function writeGrant(subject: Service, target: Service, options: NewOptions): void {
+  const workspace = openWorkspace(options.root);
+  const facts = factsOf(requirePlatform(workspace), options.now);
+  const { grants } = workspace.repository;
+  const name = options.name ?? suggestGrantName(subject, target);
+  const file = grantFile(target.team, name);
+  const text = grantText(facts.settings.apiGroup, name, specOf(subject, target, options));
+
+  const findings = reviewDraft(parseFile(file, Buffer.from(text)), grants, facts);
+  requireNoErrors(findings);
+  requireFreeName(workspace, name, shorten(`${name}-${subject.stage}`));
+  const path = create(workspace, file, text);
+
+  noteFindings(workspace, faultsOf(grants), 'was not searched for this name');
+  const warnings = findings.filter(({ reason }) => reason !== 'DependencyNotDeclared');
+  tell([
+    `Wrote ${path}, for team ${target.team} to review.`,
+    ...warnings.map((found) => `warning ${found.reason}: ${messageWithField(found)}`),
+    ...adviseOnKustomization(workspace, file),
+    ...adviseOnDependency(subject, facts.settings, warnings.length < findings.length),
+  ]);
+  process.stdout.write(`${dependencyLine(target)}\n`);
+}
+
+function adviseOnKustomization({ repository, display }: Workspace, file: string): string[] {
+  return repository.grants
+    .filter(({ path }) => isKustomizationName(basename(path)) && file.startsWith(`${dirname(path)}/`))
+    .map(({ path }) => `It is applied only if the resources of ${display(path)} lead to it.`);
+}
+
+function adviseOnDependency(subject: Service, { environments }: Settings, isMissing: boolean): string[] {
+  const verb = environments && !isMissing ? 'already has' : 'adds';
+  const advice = `Team ${subject.team} ${verb} this under spec.dependencies in ${environmentFile(subject)}:`;
+  return environments?.requireDependency && isMissing
+    ? ['It opens nothing, and fails the gate, until the dependency is declared.', advice]
+    : [advice];
+}
+
+function tell(lines: readonly string[]): void {
+  process.stderr.write(lines.map((line) => `${printable(line)}\n`).join(''));
+}
+
+function requireNoErrors(findings: readonly LocatedFinding[]): void {
+  const errors = findings.filter(({ severity }) => severity === 'error');
+  if (errors.length === 0) return;
+  tell(errors.map((found) => `${found.reason}: ${messageWithField(found)}`));
+  const isMalformed = errors.some(({ reason }) => reason === 'InvalidSpec' || reason === 'Unreadable');
+  throw new CommandError(
+    'the grant would be refused, so nothing was written',
+    isMalformed ? EXIT.usage : EXIT.refused,
+  );
+}
+
+function requireFreeName({ repository, display }: Workspace, name: string, example: string): void {
+  const namesake = documentsOf(repository.grants).find(
+    ({ value }) => textAt(value, 'metadata', 'name') === name,
+  );
+  if (!namesake) return;
+  const message = `the name ${name} is taken by ${display(namesake.file)}: edit that grant, or choose another name, as in --name ${example}`;
+  throw new CommandError(message, EXIT.refused);
+}
+
+function create({ directory, repository }: Workspace, file: string, text: string): string {
+  const path = displayPath(join(directory, file));
+  // The reader lists a directory only when it is a link or closed to us.
+  if (repository.grants.some((other) => other.path === dirname(file))) {
+    throw new CommandError(
+      `${dirname(path)} is a link or cannot be read: make it a plain directory`,
+      EXIT.refused,
+    );
+  }
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text, { flag: 'wx' });
+    return path;
+  } catch (error) {
+    const { code = 'unknown error', syscall } = error as NodeJS.ErrnoException;
+    const message =
+      code === 'EEXIST' && syscall === 'open'
+        ? `${path} exists: edit it, or choose another name with --name`
+        : `cannot write ${path} (${code}): check that ${dirname(path)} is a directory that you may write to`;
+    throw new CommandError(message, EXIT.refused);
+  }
+}

@@ -1,0 +1,119 @@
+import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { servicegrant } from '../support/command.js';
+import { ceiling, environment, grant, INTAKE, layOut, ORDERS, settings } from '../support/documents.js';
+import { parseStream, temporaryDirectory, writeRepository } from '../support/files.js';
+import { HOSTILE } from './hostile.js';
+
+const FILE = 'grants/bravo/orders-to-intake.yaml';
+const NOW = ['--now', '2027-01-01'];
+const consumer = environment('alpha/shop/dev', { services: ['orders'] });
+const producer = (fields) => environment('bravo/dispatch/dev', { services: ['intake'], ...fields });
+
+const create = (cwd, ...args) =>
+  servicegrant(['new', ORDERS, INTAKE, '--port', '8080', ...args, ...NOW], { cwd });
+const read = (root) => readFileSync(join(root, FILE), 'utf8');
+
+async function expectRefusal(files, args, status, text) {
+  const root = writeRepository(files);
+  const before = readdirSync(root, { recursive: true });
+  expect(await create(root, ...args)).toEqual({ status, stdout: '', stderr: expect.stringContaining(text) });
+  expect(readdirSync(root, { recursive: true })).toEqual(before);
+  return root;
+}
+
+describe.concurrent('new', () => {
+  test('writes a grant that passes the gate, and prints the dependency line', async () => {
+    const root = writeRepository(
+      layOut(settings({ apiGroup: 'example.com' }), {
+        ...ceiling({ maxLifetimeDays: 90 }),
+        apiVersion: 'example.com/v1beta1',
+      }),
+    );
+    const routes = ['--route', 'post /shipments', '--route', 'GET /shipments/{id}'];
+    expect(
+      await create(root, '--port', '81,8080', ...routes, '--expires', '90d', '--reason', 'Checkout'),
+    ).toEqual({
+      status: 0,
+      stdout: '- { team: bravo, product: dispatch, stage: dev, service: intake }\n',
+      stderr: expect.stringContaining(FILE),
+    });
+    expect(read(root)).toBe(`apiVersion: example.com/v1beta1
+kind: ServiceGrant
+metadata:
+  name: orders-to-intake
+spec:
+  target: { team: bravo, product: dispatch, stage: dev, service: intake }
+  subject: { team: alpha, product: shop, stage: dev, service: orders }
+  capability:
+    network:
+      ports: [8080, 81]
+      http:
+        - { method: POST, path: /shipments }
+        - { method: GET, path: "/shipments/{id}" }
+  expiresAt: "2027-04-01T00:00:00Z"
+  reason: Checkout
+`);
+    expect((await servicegrant(['check', root, '--strict', ...NOW])).status).toBe(0);
+  });
+
+  test.each([HOSTILE, 'no', 'a\n---\nports: [ 1 ]'])('keeps the reason %j as text', async (reason) => {
+    const root = writeRepository({});
+    await create(root, '--reason', reason);
+    expect(parseStream(read(root))).toEqual([grant({ http: undefined, reason })]);
+  });
+
+  test('shortens a long name, and quotes a stage that YAML 1.1 would misread', async () => {
+    const cwd = writeRepository({});
+    await servicegrant(['new', `a/b/no/${'c'.repeat(63)}`, INTAKE, '--port', '1'], { cwd });
+    expect((await servicegrant(['check'], { cwd })).stdout).toContain('1 grant: 0 errors');
+  });
+
+  test.each([
+    ['PortDenied', [ceiling({ allowedPorts: [1] })], []],
+    ['LifetimeExceeded', [ceiling({ maxLifetimeDays: 30 })], ['--expires', '31d']],
+    ['RegulatedTier', [consumer, producer({ tier: 'pci' })], []],
+    ['EnvironmentNotFound', [consumer], []],
+    ['did you mean intakes', [consumer, producer({ services: ['intakes'] })], []],
+    ['Expired', [], ['--expires', '2026-01-01']],
+  ])('writes nothing on %s', (text, documents, args) => expectRefusal(layOut(...documents), args, 1, text));
+
+  test('never overwrites a file, or a name in another file', async () => {
+    expect(read(await expectRefusal({ [FILE]: '# mine' }, [], 1, 'exists'))).toBe('# mine');
+    await expectRefusal({ 'grants/charlie/x.yaml': grant() }, [], 1, 'grants/charlie/x.yaml');
+  });
+
+  test('writes nothing through a link', async () => {
+    const [root, elsewhere] = [writeRepository({}), temporaryDirectory()];
+    symlinkSync(elsewhere, join(root, 'grants/bravo'));
+    expect((await create(root)).status).toBe(1);
+    expect(readdirSync(elsewhere)).toEqual([]);
+  });
+
+  test('says what is left to do, and what is probably unintended', async () => {
+    const { status, stderr } = await create(
+      writeRepository({
+        ...layOut(settings({ environments: { requireDependency: true } }), consumer, producer()),
+        'grants/bravo/kustomization.yaml': 'resources: []',
+      }),
+      ...['--port', '443', '--route', 'GET /'],
+    );
+    expect(status).toBe(0);
+    expect(stderr).toMatch(/HttpOnTlsPort[^]*kustomization.yaml[^]*until the dependency is declared/);
+    expect((await create(writeRepository(layOut(grant({ name: 'narrow' }))))).stderr).toContain('Shadowed');
+  });
+
+  test.each([
+    [['--port', '8080-8090'], '1 to 65535'],
+    [['--route', '/x'], "'POST /shipments'"],
+    [['--route', '* /x'], 'GET, HEAD'],
+    [['--route', 'GET /users/:id'], '/users/{id}'],
+    [['--route', 'GET /api/*'], '/**'],
+    [['--route', `GET /${'a'.repeat(85)}`], 'too long for Envoy'],
+    [['--route', 'GET /', '--protocol', 'udp'], 'need TCP'],
+    [['--expires', '2027-02-30'], '2030-03-01'],
+    [['--expires', ''], '30d'],
+    [['--name', '../x'], 'lower-case letters'],
+  ])('gives the right form for %j', (args, form) => expectRefusal({}, args, 2, form));
+});
