@@ -9,11 +9,12 @@ metadata:
 spec:
   failurePolicy: Fail
   matchConstraints:
+    matchPolicy: Equivalent
     resourceRules:
       - apiGroups:
           - platform.refplat.org
         apiVersions:
-          - "*"
+          - v1beta1
         operations:
           - CREATE
           - UPDATE
@@ -53,11 +54,12 @@ metadata:
 spec:
   failurePolicy: Fail
   matchConstraints:
+    matchPolicy: Equivalent
     resourceRules:
       - apiGroups:
           - platform.refplat.org
         apiVersions:
-          - "*"
+          - v1beta1
         operations:
           - DELETE
         resources:
@@ -88,11 +90,12 @@ metadata:
 spec:
   failurePolicy: Fail
   matchConstraints:
+    matchPolicy: Equivalent
     resourceRules:
       - apiGroups:
           - platform.refplat.org
         apiVersions:
-          - "*"
+          - v1beta1
         operations:
           - CREATE
           - UPDATE
@@ -142,11 +145,12 @@ metadata:
 spec:
   failurePolicy: Fail
   matchConstraints:
+    matchPolicy: Equivalent
     resourceRules:
       - apiGroups:
           - platform.refplat.org
         apiVersions:
-          - "*"
+          - v1beta1
         operations:
           - CREATE
           - UPDATE
@@ -196,11 +200,12 @@ metadata:
 spec:
   failurePolicy: Fail
   matchConstraints:
+    matchPolicy: Equivalent
     resourceRules:
       - apiGroups:
           - platform.refplat.org
         apiVersions:
-          - "*"
+          - v1beta1
         operations:
           - CREATE
           - UPDATE
@@ -240,11 +245,12 @@ spec:
     apiVersion: platform.refplat.org/v1beta1
     kind: ServiceGrantCeiling
   matchConstraints:
+    matchPolicy: Equivalent
     resourceRules:
       - apiGroups:
           - platform.refplat.org
         apiVersions:
-          - "*"
+          - v1beta1
         operations:
           - CREATE
           - UPDATE

@@ -1,4 +1,4 @@
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
 const entryPoints = {
@@ -26,3 +26,5 @@ await build({
   },
 });
 for (const name of Object.keys(entryPoints)) chmodSync(`dist/${name}.js`, 0o755);
+// The image holds this directory alone.
+writeFileSync('dist/package.json', '{ "type": "module" }\n');

@@ -42,11 +42,12 @@ spec:
     background:
       enabled: false
   matchConstraints:
+    matchPolicy: Equivalent
     resourceRules:
       - apiGroups:
           - platform.refplat.org
         apiVersions:
-          - "*"
+          - v1beta1
         operations:
           - CREATE
           - UPDATE
@@ -94,11 +95,12 @@ spec:
     background:
       enabled: false
   matchConstraints:
+    matchPolicy: Equivalent
     resourceRules:
       - apiGroups:
           - platform.refplat.org
         apiVersions:
-          - "*"
+          - v1beta1
         operations:
           - CREATE
           - UPDATE

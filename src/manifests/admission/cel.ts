@@ -1,4 +1,4 @@
-import { CROSSPLANE_FIELDS, GRANT_PLURAL } from '../../api/grant-schema.ts';
+import { CROSSPLANE_FIELDS, GRANT_PLURAL, VERSION } from '../../api/grant-schema.ts';
 import { MAX_NAME_LENGTH } from '../../api/metadata.ts';
 import { HASH_DIGITS, KEPT_BEFORE_HASH, PLACEHOLDER } from '../../api/naming.ts';
 import type { Settings } from '../../api/settings.ts';
@@ -56,14 +56,17 @@ export function shorten(name: string, hash = `sha256(full).substring(0, ${HASH_D
   return `[${name}].map(full, size(full) <= ${MAX_NAME_LENGTH} ? full : full.substring(0, ${KEPT_BEFORE_HASH}) + '-' + ${hash})[0]`;
 }
 
-export function matching(apiGroup: string, resource: string, operations = ['CREATE', 'UPDATE']) {
+/** Requests in the kind's other versions match too. Kyverno cannot resolve `*` for a version. */
+export function matching(apiVersion: string, resource: string, operations = ['CREATE', 'UPDATE']) {
+  const [group, version] = apiVersion.split('/');
   return {
-    resourceRules: [{ apiGroups: [apiGroup], apiVersions: ['*'], operations, resources: [resource] }],
+    matchPolicy: 'Equivalent',
+    resourceRules: [{ apiGroups: [group], apiVersions: [version], operations, resources: [resource] }],
   };
 }
 
 export function matchingGrants({ apiGroup }: Settings, operations?: string[]) {
-  return matching(apiGroup, GRANT_PLURAL, operations);
+  return matching(`${apiGroup}/${VERSION}`, GRANT_PLURAL, operations);
 }
 
 function ownFieldsDiffer(left: string, right: string): string {

@@ -75,7 +75,7 @@ function dependenciesPolicy({ apiGroup }: Settings, environments: EnvironmentSet
   const team = 'string(target.team)';
   const ask = text`${joined('target', SERVICE_KEYS)} is not granted: ask team ${team} to create grants/${team}/${name}.yaml`;
   return {
-    matchConstraints: matching(groupOf(environments.apiVersion) ?? '', environments.plural),
+    matchConstraints: matching(environments.apiVersion, environments.plural),
     variables: variables({
       before: `oldObject == null || !(${same('dyn(oldObject).?spec', 'dyn(object).?spec', ENVIRONMENT_KEYS)}) ? dyn([]) : ${declared('oldObject')}`,
       added: `${declared('object')}.filter(target, !variables.before.exists(known, ${same('known', 'target', SERVICE_KEYS)}))`,

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { CEILING_PLURAL, ceilingSpecSchema } from '../../api/ceiling.ts';
 import { fieldsOf, unwrap } from '../../api/field.ts';
-import { CROSSPLANE_FIELDS, grantSpecSchema } from '../../api/grant-schema.ts';
+import { CROSSPLANE_FIELDS, grantSpecSchema, VERSION } from '../../api/grant-schema.ts';
 import type { Settings } from '../../api/settings.ts';
 import { isOptional } from '../openapi.ts';
 import { literal, matching, matchingGrants, OWN_FIELDS_CHANGE, text, variables } from './cel.ts';
@@ -76,7 +76,7 @@ export function grantShapePolicy(settings: Settings): PolicyBody {
 /** A misspelt field would make an emergency stop unreadable, which freezes access and does not cut it. */
 export function ceilingShapePolicy({ apiGroup }: Settings): PolicyBody {
   return {
-    matchConstraints: matching(apiGroup, CEILING_PLURAL),
+    matchConstraints: matching(`${apiGroup}/${VERSION}`, CEILING_PLURAL),
     matchConditions: variables({ 'spec-changes': 'oldObject == null || object.spec != oldObject.spec' }),
     validations: shapeValidations(ceilingSpecSchema, []),
   };

@@ -1,0 +1,96 @@
+import { spawnSync } from 'node:child_process';
+import { rmSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { Command } from 'commander';
+import { describeFinding } from '../src/api/finding.ts';
+import { DEFAULT_SETTINGS, readSettings, SETTINGS_API_VERSION, SETTINGS_KIND } from '../src/api/settings.ts';
+import { configurationImage, functionImage } from '../src/manifests/packages.ts';
+import { configurationFiles, functionPackageFiles, installFiles, writeFiles } from './generated-files.ts';
+
+const program = new Command('npm run xpkg --')
+  .description('Build the Function and Configuration packages, and install/, for one registry.')
+  .option('--registry <path>', 'where the packages will live', DEFAULT_SETTINGS.install.registry)
+  .option('--platform <platform...>', 'what docker buildx builds the image for', [
+    'linux/amd64',
+    'linux/arm64',
+  ])
+  .option('--runtime <tarball...>', 'images of the Dockerfile that are built already, one for each platform')
+  .option('--out <directory>', 'where to write', 'build/xpkg')
+  .option('--push', 'push both packages')
+  .parse();
+const options = program.opts<{
+  registry: string;
+  platform: string[];
+  runtime?: string[];
+  out: string;
+  push?: true;
+}>();
+const crossplane = process.env.CROSSPLANE_CLI ?? 'crossplane';
+const out = resolve(options.out);
+
+function run(command: string, args: string[], ifMissing: string): void {
+  const { error, status } = spawnSync(command, args, { stdio: 'inherit' });
+  if (error) program.error(`error: cannot run ${command} (${error.message}): ${ifMissing}`);
+  if (status !== 0) program.error(`error: ${command} ${args.join(' ')} failed`);
+}
+
+function xpkg(...args: string[]): void {
+  run(crossplane, ['xpkg', ...args], 'install the Crossplane CLI, or name it in CROSSPLANE_CLI');
+}
+
+function buildRuntime(platform: string): string {
+  const tarball = join(out, `runtime-${platform.replaceAll('/', '-')}.tar`);
+  const args = ['buildx', 'build', '--platform', platform, '--output', `type=docker,dest=${tarball}`, '.'];
+  run('docker', args, 'install Docker, or build the Dockerfile another way and pass --runtime');
+  return tarball;
+}
+
+function buildPackage(directory: string, name: string, ...more: string[]): string {
+  const file = join(out, `${name}.xpkg`);
+  const root = join(out, directory);
+  xpkg(
+    'build',
+    '--package-root',
+    root,
+    '--examples-root',
+    join(root, 'examples'),
+    '--package-file',
+    file,
+    ...more,
+  );
+  return file;
+}
+
+const parsed = readSettings({
+  apiVersion: SETTINGS_API_VERSION,
+  kind: SETTINGS_KIND,
+  install: { registry: options.registry },
+});
+const settings = parsed.ok
+  ? parsed.value
+  : program.error(`error: ${parsed.findings.map(describeFinding).join('; ')}`);
+
+// Staged apart, because `xpkg build` parses every YAML file under its root.
+const staged = {
+  function: functionPackageFiles(),
+  configuration: configurationFiles(settings),
+  install: installFiles(settings),
+};
+for (const [directory, files] of Object.entries(staged)) {
+  rmSync(join(out, directory), { recursive: true, force: true });
+  writeFiles(join(out, directory), files);
+}
+
+const configuration = buildPackage('configuration', 'configuration');
+const functions = (options.runtime ?? options.platform.map(buildRuntime)).map((tarball, index) =>
+  buildPackage('function', `function-${index + 1}`, '--embed-runtime-image-tarball', tarball),
+);
+if (options.push) {
+  xpkg('push', '--package-files', functions.join(','), functionImage(settings));
+  xpkg('push', '--package-files', configuration, configurationImage(settings));
+}
+
+console.log(`Built ${[...functions, configuration].join(', ')}.
+${options.push ? 'Both packages are pushed' : 'Run this again with --push'}. Then install with:
+  kubectl apply -k ${join(options.out, 'install')}
+  crossplane xpkg install configuration ${configurationImage(settings)}`);
