@@ -56,7 +56,7 @@ spec:
   matchConditions:
     - name: own-fields-change
       expression: |-
-        oldObject == null ||
+        oldObject == null || !has(oldObject.spec) ||
         dyn(object.spec).exists(key, !(key in ['crossplane', 'claimRef', 'compositionRef', 'compositionRevisionRef', 'compositionRevisionSelector', 'compositionSelector', 'compositionUpdatePolicy', 'environmentConfigRefs', 'publishConnectionDetailsTo', 'resourceRefs', 'writeConnectionSecretToRef']) && !(key in dyn(oldObject.spec) && dyn(oldObject.spec)[key] == dyn(object.spec)[key])) ||
         dyn(oldObject.spec).exists(key, !(key in ['crossplane', 'claimRef', 'compositionRef', 'compositionRevisionRef', 'compositionRevisionSelector', 'compositionSelector', 'compositionUpdatePolicy', 'environmentConfigRefs', 'publishConnectionDetailsTo', 'resourceRefs', 'writeConnectionSecretToRef']) && !(key in dyn(object.spec) && dyn(object.spec)[key] == dyn(oldObject.spec)[key]))
   variables:

@@ -1,9 +1,9 @@
 import { NETWORK_PATH } from '../api/grant.ts';
 import { groupBy } from '../api/group-by.ts';
 import { locate, type LocatedFinding } from '../api/repository.ts';
-import { formatService } from '../api/service.ts';
 import { printable } from '../api/text.ts';
 import type { JudgedGrant } from '../rules/gate/judge.ts';
+import { podsOf } from './model.ts';
 
 /** Cilium unites allows, so a grant with no routes voids another's routes on the ports that they share. */
 export function findShadowedGrants(grants: readonly JudgedGrant[]): LocatedFinding[] {
@@ -12,10 +12,7 @@ export function findShadowedGrants(grants: readonly JudgedGrant[]): LocatedFindi
       ? [{ document, grant: verdict.grant }]
       : [],
   );
-  const byPair = groupBy(
-    accepted,
-    ({ grant }) => `${formatService(grant.subject)} ${formatService(grant.target)}`,
-  );
+  const byPair = groupBy(accepted, ({ grant }) => `${podsOf(grant.subject)} ${podsOf(grant.target)}`);
   return [...byPair.values()].flatMap((pair) => {
     const plain = pair.filter(({ grant }) => !grant.routes);
     return pair.flatMap(({ document, grant }) =>

@@ -124,6 +124,7 @@ export const REASONS = {
     cause: 'A file is not YAML or JSON, passes a size limit, or uses syntax that kubectl reads differently.',
     fix: 'Correct the line that the message names. [Files](grant.md#files) lists the forms and limits.',
     gate: 'error',
+    gateNote: 'a warning for a hand-written policy under `--policies`',
   },
   UnexpectedFile: {
     cause:

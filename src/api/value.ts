@@ -40,11 +40,3 @@ export function formatPath(path: FieldPath): string {
     })
     .join('');
 }
-
-/**
- * Stands for a plain YAML scalar that tools read differently (`no`, `010`). No schema accepts a symbol, so
- * it is refused in any field that we read and harmless in the fields that we ignore.
- */
-export function ambiguousScalar(source: string): symbol {
-  return Symbol.for(source);
-}

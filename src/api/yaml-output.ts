@@ -1,4 +1,5 @@
 import { Document, isCollection, isMap, isSeq, visit } from 'yaml';
+import { resolvePlain } from './yaml-scalars.ts';
 
 // YAML 1.1 compatibility quotes `no` and `010`, which kubectl would read as false and 8.
 const CREATE = { compat: 'yaml-1.1', aliasDuplicateObjects: false } as const;
@@ -14,7 +15,9 @@ export function toYaml(value: unknown, inline: (key: string) => boolean = () => 
   const document = new Document(value, CREATE);
   visit(document, {
     Scalar(_, node) {
-      if (typeof node.value === 'string' && node.value.search(NEEDS_ESCAPE) >= 0) node.type = 'QUOTE_DOUBLE';
+      const text = node.value;
+      if (typeof text !== 'string') return;
+      if (resolvePlain(text) !== text || text.search(NEEDS_ESCAPE) >= 0) node.type = 'QUOTE_DOUBLE';
     },
     Pair(_, { key, value: child }) {
       if (inline(String(key))) putInline(child);

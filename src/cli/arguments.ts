@@ -1,7 +1,7 @@
 import { Argument, InvalidArgumentError } from 'commander';
 import { PROTOCOLS } from '../api/grant-schema.ts';
 import type { Protocol } from '../api/grant.ts';
-import { DAY } from '../api/instant.ts';
+import { DAY, formatInstant, INSTANT_FORM, parseInstant } from '../api/instant.ts';
 import { METHODS } from '../api/route.ts';
 import { isName, parseService, SERVICE_KEYS } from '../api/service.ts';
 
@@ -47,4 +47,16 @@ export function parseMethod(text: string): string {
 export function durationOf(text: string): number | undefined {
   const unit = UNITS[text.slice(-1)];
   return unit !== undefined && /^[1-9]\d{0,4}.$/.test(text) ? Number(text.slice(0, -1)) * unit : undefined;
+}
+
+/** Gives an `expiresAt`, once the time is known. */
+export type Expiry = (now: number) => string;
+
+export function parseExpiry(text: string): Expiry {
+  const lifetime = durationOf(text);
+  // Rounded down, so that 90d fits a ceiling of 90 days.
+  if (lifetime !== undefined) return (now) => formatInstant(now - (now % 1000) + lifetime);
+  return parseInstant(text) === undefined
+    ? refuseArgument(`${DURATION_FORM}; or ${INSTANT_FORM}`)
+    : () => text;
 }

@@ -9,7 +9,8 @@ import {
   type YAMLSeq,
 } from 'yaml';
 import { quote } from '../api/text.ts';
-import { ambiguousScalar, isRecord } from '../api/value.ts';
+import { isRecord } from '../api/value.ts';
+import { resolvePlain } from '../api/yaml-scalars.ts';
 import { MAX_ALIASED_VALUES, MAX_DEPTH } from './limits.ts';
 
 /** Where a value and its parts start in the text. It outlives the syntax tree, which is far larger. */
@@ -28,21 +29,6 @@ export interface Value {
 type Report = (offset: number, message: string) => void;
 
 const STRING_TAG = 'tag:yaml.org,2002:str';
-const KEYWORDS = new Map<string, unknown>([
-  ...['', '~', 'null', 'Null', 'NULL'].map((word) => [word, null] as const),
-  ...['true', 'True', 'TRUE'].map((word) => [word, true] as const),
-  ...['false', 'False', 'FALSE'].map((word) => [word, false] as const),
-]);
-const DECIMAL = /^[-+]?(0|[1-9]\d{0,14})$/;
-const YAML_1_1_BOOLEAN = /^(y|Y|yes|Yes|YES|n|N|no|No|NO|on|On|ON|off|Off|OFF)$/;
-const OTHER_NUMBER = /^[-+]?(0x[\da-f]+|0o[0-7]+|0b[-+]?[01]+|(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?|\.inf|\.nan)$/i;
-
-function resolvePlain(source: string): unknown {
-  if (KEYWORDS.has(source)) return KEYWORDS.get(source);
-  if (DECIMAL.test(source)) return Number(source);
-  const isNumber = !source.startsWith('_') && OTHER_NUMBER.test(source.replaceAll('_', ''));
-  return isNumber || YAML_1_1_BOOLEAN.test(source) ? ambiguousScalar(source) : source;
-}
 
 /**
  * Turns the syntax trees of one file into values. It stands in for the library's own conversion in order

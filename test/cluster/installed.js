@@ -80,7 +80,7 @@ export function useInstalledCluster() {
     );
     for (const directory of ['install', 'install/kyverno'])
       await cluster.kubectl(['apply', '--warnings-as-errors', '-k', directory]);
-    await cluster.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+    await cluster.whenEstablished();
     await cluster.apply(PROBE_BINDING);
     cluster.startControllers();
     await cluster.setCeilings();

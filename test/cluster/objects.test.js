@@ -131,5 +131,10 @@ test('list --cluster marks what differs from git', async () => {
     '--format',
     'json',
   ]);
-  expect(stdout).toBe('LIST');
+  expect(Object.fromEntries(JSON.parse(stdout).grants.map(({ name, git }) => [name, git]))).toMatchObject({
+    'orders-to-intake': 'differs',
+    'orders-to-invoices': 'not in cluster',
+    'by-hand': 'not in git',
+    'storefront-to-tracking': 'same',
+  });
 });

@@ -140,6 +140,12 @@ describe.concurrent('under grants/', () => {
     ]);
   });
 
+  test('two spellings of the same pods shadow each other', async ({ expect }) => {
+    const plain = grant({ name: 'plain', subject: 'alpha/other/dev/orders', http: undefined });
+    const files = layOut(settings({ namespace: '{team}-{stage}' }), grant(), plain);
+    expect((await check(files)).summary).toEqual([`warning Shadowed ${FILE}`]);
+  });
+
   test('a whole port shadows the routes of another grant, and fails only under --strict', async ({
     expect,
   }) => {

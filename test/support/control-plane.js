@@ -143,8 +143,12 @@ export async function startControlPlane() {
     async apply(...documents) {
       await this.kubectl(['apply', '--server-side', '-f', '-'], yamlOf(...documents));
       if (documents.some(({ kind }) => kind === 'CustomResourceDefinition')) {
-        await this.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+        await this.whenEstablished();
       }
+    },
+    // `kubectl wait` fails outright on an object that has no conditions yet.
+    async whenEstablished() {
+      await eventually(() => this.kubectl(['wait', '--for=condition=Established', 'crd', '--all']));
     },
     async tokenOf(namespace, account) {
       const path = `/api/v1/namespaces/${namespace}/serviceaccounts/${account}/token`;

@@ -1,18 +1,18 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join, posix } from 'node:path';
+import { join, posix } from 'node:path';
 import type { Command } from 'commander';
 import { planImport, type ImportPlan } from '../../access/import-grants.ts';
 import { grantText } from '../../api/grant-text.ts';
-import { formatInstant, INSTANT_FORM, parseInstant } from '../../api/instant.ts';
+import { formatInstant } from '../../api/instant.ts';
 import { grantFile } from '../../api/naming.ts';
 import { documentsOf, type LocatedFinding, type SourceFile } from '../../api/repository.ts';
 import { isName } from '../../api/service.ts';
-import { count, printable, quote } from '../../api/text.ts';
+import { count, printable } from '../../api/text.ts';
 import { textAt } from '../../api/value.ts';
 import { readPolicies, type Policies } from '../../cilium/read-policies.ts';
 import { judgeFiles } from '../../rules/gate/judge.ts';
 import { factsOf } from '../../rules/gate/platform.ts';
-import { DURATION_FORM, durationOf, refuseArgument } from '../arguments.ts';
+import { parseExpiry, refuseArgument, type Expiry } from '../arguments.ts';
+import { createGrantFile } from '../create-file.ts';
 import { CommandError, EXIT } from '../exit.ts';
 import { messageWithField } from '../findings-text.ts';
 import { nowOption, ROOT_HELP } from '../options.ts';
@@ -25,7 +25,7 @@ const QUERY_NOTE =
 interface ImportOptions {
   readonly out: string;
   readonly namespace?: string;
-  readonly expires?: (now: number) => number;
+  readonly expires?: Expiry;
   readonly dryRun?: boolean;
   readonly now: number;
 }
@@ -59,13 +59,6 @@ function parseNamespace(text: string): string {
   return isName(text) ? text : refuseArgument('a namespace, such as alpha-shop-dev');
 }
 
-function parseExpiry(text: string): (now: number) => number {
-  const lifetime = durationOf(text);
-  if (lifetime !== undefined) return (now) => now - (now % 1000) + lifetime;
-  const instant = parseInstant(text) ?? refuseArgument(`${DURATION_FORM}; or ${INSTANT_FORM}`);
-  return () => instant;
-}
-
 function importPolicies(
   paths: string[],
   { out, namespace, expires, dryRun = false, now }: ImportOptions,
@@ -81,7 +74,7 @@ function importPolicies(
     rules: policies.rules,
     platform,
     now,
-    expiresAt: expires?.(now),
+    expiresAt: expires && Date.parse(expires(now)),
     existing: judgeFiles(grantFiles, factsOf(platform, now)).grants.flatMap(({ verdict }) =>
       verdict.outcome === 'accepted' ? [verdict.grant] : [],
     ),
@@ -92,9 +85,9 @@ function importPolicies(
   });
 
   for (const { name, spec } of plan.grants) {
-    const path = join(workspace.directory, grantFile(spec.target.team, name));
-    if (!dryRun) create(path, grantText(platform.settings.apiGroup, name, spec));
-    process.stdout.write(`${printable(displayPath(path))}\n`);
+    const file = grantFile(spec.target.team, name);
+    if (!dryRun) createGrantFile(workspace, file, grantText(platform.settings.apiGroup, name, spec));
+    process.stdout.write(`${printable(displayPath(join(workspace.directory, file)))}\n`);
   }
   process.stderr.write(report(plan, policies, dryRun));
   if (plan.left.length + policies.faults.length > 0) process.exitCode = EXIT.refused;
@@ -110,17 +103,6 @@ function requireDenyRules(files: readonly SourceFile[], faults: readonly Located
     'nothing was written, because these files have deny rules: correct them first',
     EXIT.refused,
   );
-}
-
-function create(path: string, text: string): void {
-  try {
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, text, { flag: 'wx' });
-  } catch (error) {
-    const code = (error as NodeJS.ErrnoException).code ?? 'unknown error';
-    const message = `cannot create ${quote(displayPath(path))} (${code}): check that the path is free and that you may write there, then import again`;
-    throw new CommandError(message, EXIT.refused);
-  }
 }
 
 function report(plan: ImportPlan, { rules, faults, passedOver }: Policies, dryRun: boolean): string {

@@ -1,11 +1,9 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { InvalidArgumentError, type Command } from 'commander';
 import { reviewDraft } from '../../access/draft.ts';
 import type { GrantSpec } from '../../api/grant-schema.ts';
 import { dependencyLine, grantText } from '../../api/grant-text.ts';
 import type { Protocol } from '../../api/grant.ts';
-import { formatInstant, INSTANT_FORM, parseInstant } from '../../api/instant.ts';
 import { DNS_SUBDOMAIN, MAX_NAME_LENGTH } from '../../api/metadata.ts';
 import { environmentFile, grantFile, shorten, suggestGrantName } from '../../api/naming.ts';
 import { documentsOf, faultsOf, type LocatedFinding } from '../../api/repository.ts';
@@ -20,24 +18,25 @@ import { isKustomizationName } from '../../gitops/walk.ts';
 import { factsOf } from '../../rules/gate/platform.ts';
 import { noteFindings } from '../access.ts';
 import {
-  DURATION_FORM,
-  durationOf,
+  parseExpiry,
   parseMethod,
   parsePort,
   parseProtocol,
   refuseArgument,
   serviceArgument,
+  type Expiry,
 } from '../arguments.ts';
+import { createGrantFile } from '../create-file.ts';
 import { CommandError, EXIT } from '../exit.ts';
 import { messageWithField } from '../findings-text.ts';
 import { nowOption, rootOption } from '../options.ts';
-import { displayPath, openWorkspace, requirePlatform, type Workspace } from '../workspace.ts';
+import { openWorkspace, requirePlatform, type Workspace } from '../workspace.ts';
 
 interface NewOptions {
   readonly port: number[];
   readonly protocol?: Protocol;
   readonly route?: Route[];
-  readonly expires?: string;
+  readonly expires?: Expiry;
   readonly reason?: string;
   readonly name?: string;
   readonly root: string;
@@ -82,12 +81,6 @@ function addRoute(text: string, earlier: Route[] = []): Route[] {
   throw new InvalidArgumentError(parsed.findings.map(({ message }) => message).join('; '));
 }
 
-function parseExpiry(text: string): string {
-  return (durationOf(text) ?? parseInstant(text)) === undefined
-    ? refuseArgument(`${DURATION_FORM}; or ${INSTANT_FORM}`)
-    : text;
-}
-
 function parseName(text: string): string {
   if (text.length <= MAX_NAME_LENGTH && DNS_SUBDOMAIN.test(text)) return text;
   return refuseArgument(
@@ -97,10 +90,13 @@ function parseName(text: string): string {
 
 function specOf(subject: Service, target: Service, options: NewOptions): GrantSpec {
   const { port: ports, protocol, route: http, expires, reason, now } = options;
-  const lifetime = expires === undefined ? undefined : durationOf(expires);
-  // Rounded down, so that 90d fits a ceiling of 90 days.
-  const expiresAt = lifetime === undefined ? expires : formatInstant(now - (now % 1000) + lifetime);
-  return { target, subject, capability: { network: { ports, protocol, http } }, expiresAt, reason };
+  return {
+    target,
+    subject,
+    capability: { network: { ports, protocol, http } },
+    expiresAt: expires?.(now),
+    reason,
+  };
 }
 
 function writeGrant(subject: Service, target: Service, options: NewOptions): void {
@@ -114,7 +110,7 @@ function writeGrant(subject: Service, target: Service, options: NewOptions): voi
   const findings = reviewDraft(parseFile(file, Buffer.from(text)), grants, facts);
   requireNoErrors(findings);
   requireFreeName(workspace, name, shorten(`${name}-${subject.stage}`));
-  const path = create(workspace, file, text);
+  const path = createGrantFile(workspace, file, text);
 
   noteFindings(workspace, faultsOf(grants), 'was not searched for this name');
   const warnings = findings.filter(({ reason }) => reason !== 'DependencyNotDeclared');
@@ -163,27 +159,4 @@ function requireFreeName({ repository, display }: Workspace, name: string, examp
   if (!namesake) return;
   const message = `the name ${name} is taken by ${display(namesake.file)}: edit that grant, or choose another name, as in --name ${example}`;
   throw new CommandError(message, EXIT.refused);
-}
-
-function create({ directory, repository }: Workspace, file: string, text: string): string {
-  const path = displayPath(join(directory, file));
-  // The reader lists a directory only when it is a link or closed to us.
-  if (repository.grants.some((other) => other.path === dirname(file))) {
-    throw new CommandError(
-      `${dirname(path)} is a link or cannot be read: make it a plain directory`,
-      EXIT.refused,
-    );
-  }
-  try {
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, text, { flag: 'wx' });
-    return path;
-  } catch (error) {
-    const { code = 'unknown error', syscall } = error as NodeJS.ErrnoException;
-    const message =
-      code === 'EEXIST' && syscall === 'open'
-        ? `${path} exists: edit it, or choose another name with --name`
-        : `cannot write ${path} (${code}): check that ${dirname(path)} is a directory that you may write to`;
-    throw new CommandError(message, EXIT.refused);
-  }
 }

@@ -78,7 +78,8 @@ function ownFieldsDiffer(left: string, right: string): string {
 export const OWN_FIELDS_CHANGE: Variable = {
   name: 'own-fields-change',
   expression: [
-    'oldObject == null',
+    // On a create, Kyverno has an empty old object where the API server has none.
+    'oldObject == null || !has(oldObject.spec)',
     ownFieldsDiffer('object', 'oldObject'),
     ownFieldsDiffer('oldObject', 'object'),
   ].join(' ||\n'),

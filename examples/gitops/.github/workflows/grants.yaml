@@ -38,14 +38,18 @@ jobs:
       - name: Check
         run: servicegrant check . --base .base --format github
 
+      # It cannot run on a base with a broken ceiling, which must not block the change that repairs it.
       - name: Show the access gained and lost
+        id: diff
         if: ${{ !cancelled() }}
+        continue-on-error: true
         run: servicegrant diff .base . --format markdown | tee "$RUNNER_TEMP/access.md" >> "$GITHUB_STEP_SUMMARY"
         shell: bash
 
       # A fork's token cannot comment, so its reviewers read the job summary.
       - name: Comment
-        if: ${{ !cancelled() && github.event.pull_request.head.repo.full_name == github.repository }}
+        if: ${{ !cancelled() && steps.diff.outcome == 'success' && github.event.pull_request.head.repo.full_name == github.repository }}
+        continue-on-error: true
         env:
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.pull_request.number }}
