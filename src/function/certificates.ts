@@ -1,92 +1,68 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
-import { experimental, type ServerCredentials } from '@grpc/grpc-js';
 import type { Logger } from 'pino';
 import { messageOf } from './errors.ts';
 
 const POLL_MS = 1000;
+const PEM_CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
 
-interface Certificates {
-  readonly certificate: Buffer;
-  readonly privateKey: Buffer;
-  readonly caCertificate: Buffer;
+/** In PEM. */
+export interface Certificates {
+  readonly cert: string;
+  readonly key: string;
+  readonly ca: string;
 }
 
-function readCertificates(directory: string): Certificates {
+export function authoritiesOf({ ca }: Certificates): X509Certificate[] {
+  return (ca.match(PEM_CERTIFICATE) ?? []).map((pem) => new X509Certificate(pem));
+}
+
+export function readCertificates(directory: string): Certificates {
   if (directory === '') throw new Error('the directory name is empty');
-  const certificate = readFileSync(join(directory, 'tls.crt'));
-  const privateKey = readFileSync(join(directory, 'tls.key'));
-  const caCertificate = readFileSync(join(directory, 'ca.crt'));
-  const check = (fault: string, use: () => unknown): void => {
-    try {
-      use();
-    } catch (cause) {
-      throw new Error(fault, { cause });
-    }
-  };
-  check('tls.crt is not a PEM certificate', () => new X509Certificate(certificate.toString()));
-  check('ca.crt is not a PEM certificate', () => new X509Certificate(caCertificate.toString()));
-  check('tls.key is not the PEM private key of tls.crt', () => {
-    if (!new X509Certificate(certificate).checkPrivateKey(createPrivateKey(privateKey)))
-      throw new Error('mismatch');
-  });
-  return { certificate, privateKey, caCertificate };
+  const read = (name: string): string => readFileSync(join(directory, name), 'utf8');
+  const files = { cert: read('tls.crt'), key: read('tls.key'), ca: read('ca.crt') };
+  const leaf = (): X509Certificate => new X509Certificate(files.cert);
+  ensure(leaf, 'tls.crt is not a PEM certificate');
+  ensure(() => authoritiesOf(files).length > 0, 'ca.crt is not a PEM certificate');
+  ensure(
+    () => leaf().checkPrivateKey(createPrivateKey(files.key)),
+    'tls.key is not the PEM private key of tls.crt',
+  );
+  return files;
 }
 
-/**
- * Follows a directory as Kubernetes rotates it. Unlike grpc-js's own watcher, which refuses everyone in
- * silence while the files are missing or half written, it keeps the last good set and logs.
- */
-class RotatingCertificates implements experimental.CertificateProvider {
-  private readonly listeners = new Set<(update: Certificates) => void>();
-  private current: Certificates;
-  private lastFault = '';
-
-  constructor(
-    private readonly directory: string,
-    private readonly log: Logger,
-  ) {
-    this.current = readCertificates(directory);
-    setInterval(() => this.reload(), POLL_MS).unref();
-  }
-
-  addCaCertificateListener = (listener: (update: Certificates) => void): void => {
-    this.listeners.add(listener);
-    process.nextTick(listener, this.current);
-  };
-  removeCaCertificateListener = (listener: (update: Certificates) => void): void => {
-    this.listeners.delete(listener);
-  };
-  addIdentityCertificateListener = this.addCaCertificateListener;
-  removeIdentityCertificateListener = this.removeCaCertificateListener;
-
-  private reload(): void {
-    try {
-      const next = readCertificates(this.directory);
-      this.lastFault = '';
-      if (isDeepStrictEqual(next, this.current)) return;
-      this.current = next;
-      for (const listener of this.listeners) listener(next);
-      this.log.info('Loaded rotated certificates');
-    } catch (error) {
-      const fault = messageOf(error);
-      if (fault !== this.lastFault) this.log.warn(`Keeping the previous certificates: ${fault}`);
-      this.lastFault = fault;
-    }
-  }
-}
-
-/** Every client must show a certificate that `ca.crt` has signed. */
-export function mutualTls(directory: string, log: Logger): ServerCredentials {
+function ensure(check: () => unknown, fault: string): void {
   try {
-    const certificates = new RotatingCertificates(directory, log);
-    return experimental.createCertificateProviderServerCredentials(certificates, certificates, true);
+    if (check()) return;
   } catch (cause) {
-    throw new Error(
-      `Cannot use the TLS certificates in "${directory}" (${messageOf(cause)}): point --tls-certs-dir at tls.crt, tls.key and ca.crt, or pass --insecure for local use`,
-      { cause },
-    );
+    throw new Error(fault, { cause });
   }
+  throw new Error(fault);
+}
+
+/** Follows a directory as Kubernetes rotates it. A missing or half-written set leaves the last good one in use. */
+export function watchCertificates(
+  directory: string,
+  first: Certificates,
+  log: Logger,
+  use: (next: Certificates) => void,
+): void {
+  let current = first;
+  let lastFault = '';
+  const reload = (): void => {
+    try {
+      const next = readCertificates(directory);
+      if (next.cert !== current.cert || next.key !== current.key || next.ca !== current.ca) {
+        use(next);
+        current = next;
+        log.info('Loaded rotated certificates');
+      }
+      lastFault = '';
+    } catch (error) {
+      if (messageOf(error) !== lastFault) log.warn(`Keeping the previous certificates: ${messageOf(error)}`);
+      lastFault = messageOf(error);
+    }
+  };
+  setInterval(reload, POLL_MS).unref();
 }

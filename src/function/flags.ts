@@ -20,7 +20,7 @@ export interface Flags {
 const MEBIBYTE = 1024 * 1024;
 const MAX_MEBIBYTES = 1024;
 
-export function formatAddress({ host = '::', port }: Address): string {
+export function formatAddress({ host = '', port }: Address): string {
   return `${isIPv6(host) ? `[${host}]` : host}:${port}`;
 }
 

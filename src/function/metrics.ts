@@ -1,7 +1,5 @@
-import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import { collectDefaultMetrics, Counter, Histogram, Registry } from 'prom-client';
-import type { Address } from './flags.ts';
 
 export class Metrics {
   private readonly registry = new Registry();
@@ -33,9 +31,9 @@ export class Metrics {
     this.errors.inc({ code });
   }
 
-  async serve({ host, port }: Address): Promise<Server> {
+  createServer(): Server {
     collectDefaultMetrics({ register: this.registry });
-    const server = createServer((request, response) => {
+    return createServer((request, response) => {
       if (request.url?.split('?')[0] !== '/metrics') {
         response.writeHead(404).end();
         return;
@@ -45,7 +43,5 @@ export class Metrics {
         () => response.writeHead(500).end(),
       );
     });
-    await once(server.listen(port, host), 'listening');
-    return server;
   }
 }

@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net';
 import {
   FunctionRunnerServiceService,
   Severity,
@@ -6,6 +7,7 @@ import {
 } from '@crossplane-org/function-sdk-typescript';
 import {
   Server,
+  ServerCredentials,
   ServerInterceptingCall,
   status,
   type handleUnaryCall,
@@ -23,7 +25,8 @@ const SERVICES = ['v1', 'v1beta1'].map(
 );
 
 export interface FunctionServer {
-  readonly server: Server;
+  /** Takes over a connection, whose TLS is the listener's business. */
+  readonly accept: (socket: Socket) => void;
   /** Resolves to false when calls were still open at the deadline. */
   readonly drain: (deadlineMs: number) => Promise<boolean>;
 }
@@ -39,6 +42,7 @@ export function createFunctionServer(maxMessageBytes: number, log: Logger, metri
     server.addService({ runFunction: definition }, { runFunction: handler(log, metrics) });
   }
   const endHealthWatches = addHealthService(server, SERVICES);
+  const injector = server.createConnectionInjector(ServerCredentials.createInsecure());
 
   const drain = (deadlineMs: number): Promise<boolean> =>
     new Promise((resolve) => {
@@ -46,7 +50,7 @@ export function createFunctionServer(maxMessageBytes: number, log: Logger, metri
       setTimeout(resolve, deadlineMs, false);
       server.tryShutdown(() => resolve(true));
     });
-  return { server, drain };
+  return { accept: (socket) => injector.injectConnection(socket), drain };
 }
 
 function handler(log: Logger, metrics: Metrics): handleUnaryCall<RunFunctionRequest, RunFunctionResponse> {

@@ -91,7 +91,9 @@ describe('installed as a package', () => {
     );
     const { manifests } = JSON.parse(await succeed(requireTool('crane'), ['manifest', spec.package]));
     expect(manifests.map(({ platform }) => platform.architecture)).toEqual(['amd64', 'arm64']);
-    await cluster.kubectl(['get', 'crd', 'settings.servicegrant.fn.crossplane.io']);
+    const contents = await succeed(requireTool('crane'), ['export', spec.package, '-']);
+    expect(contents).toContain('name: settings.servicegrant.fn.crossplane.io');
+    expect(contents).toContain('function-servicegrant.js');
   });
 
   test('its pods have our runtime config, and meet the restricted standard', async () => {

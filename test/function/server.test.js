@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import { connect as connectHttp2 } from 'node:http2';
+import { connect as connectTls } from 'node:tls';
 import { status } from '@grpc/grpc-js';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { clientCredentials, createAuthority } from '../support/certificates.js';
+import { clientCredentials, createAuthority, FOR_CLIENTS, issue } from '../support/certificates.js';
 import { run } from '../support/command.js';
 import { grant } from '../support/documents.js';
 import { expectedPair } from '../support/expected-pair.js';
@@ -49,6 +50,49 @@ describe('mutual TLS', () => {
         code: status.UNAVAILABLE,
       });
     }
+  });
+
+  test("serves a client whose certificate has its authority's subject, as Crossplane's has, but no look-alike", async () => {
+    const server = await serve({ args: ['--tls-certs-dir', authority.serverDirectory] });
+    const namesake = (...args) => issue('test authority', ...args);
+    await expectPair(open(server, clientCredentials(authority, await namesake(FOR_CLIENTS, authority.ca))));
+
+    const between = (from, to) => ({ notBeforeDate: new Date(from), notAfterDate: new Date(to) });
+    const lookAlikes = {
+      'self-signed': await namesake(FOR_CLIENTS),
+      'from an authority of the same name': await namesake(FOR_CLIENTS, (await createAuthority()).ca),
+      "another function's": await namesake([{ name: 'extKeyUsage', serverAuth: true }], authority.ca),
+      expired: await namesake(FOR_CLIENTS, authority.ca, between('2020-01-01', '2021-01-01')),
+      'not valid yet': await namesake(FOR_CLIENTS, authority.ca, between('2999-01-01', '3000-01-01')),
+    };
+    for (const [what, identity] of Object.entries(lookAlikes)) {
+      await expect(
+        open(server, clientCredentials(authority, identity)).call(request),
+        what,
+      ).rejects.toMatchObject({ code: status.UNAVAILABLE });
+    }
+    expect(server.output()).toContain('Refused a client');
+  });
+
+  test('resumes no session, so every connection shows its certificate', async () => {
+    const [, port] = (await serve({ args: ['--tls-certs-dir', authority.serverDirectory] })).address.split(
+      ':',
+    );
+    const dial = (options) => {
+      const socket = connectTls({
+        host: '127.0.0.1',
+        port,
+        ca: authority.ca.cert,
+        ALPNProtocols: ['h2'],
+        ...options,
+      });
+      onTestFinished(() => socket.destroy());
+      return socket.on('error', () => {}).resume();
+    };
+    const [session] = await once(dial(authority.client), 'session');
+    const second = dial({ session });
+    await once(second, 'secureConnect');
+    expect(second.isSessionReused()).toBe(false);
   });
 
   test('finds the directory by its other flag and by the environment', async () => {

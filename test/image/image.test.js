@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import { copyFileSync, existsSync, readdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { clientCredentials, createAuthority } from '../support/certificates.js';
@@ -51,7 +51,15 @@ beforeAll(async () => {
   const launcher = writeTree({ npm: '#!/bin/sh\nexec node /nodejs/npm/bin/npm-cli.js "$@"\n' });
   await succeed('chmod', ['+x', join(launcher, 'npm')]);
   await makeBase('localhost/runtime', node);
-  // The build installs from the cache that `npm ci` has filled here, and so needs no network.
+  // The same npm fills the cache out here, so that the build needs neither the network nor its certificates.
+  const cwd = temporaryDirectory();
+  for (const file of ['package.json', 'package-lock.json'])
+    copyFileSync(join(PROJECT, file), join(cwd, file));
+  await succeed(
+    join(NODE, 'bin/node'),
+    [join(NODE, 'bin/npm'), 'ci', '--ignore-scripts', '--prefer-offline'],
+    { cwd },
+  );
   const npmEnvironment = [
     'npm_config_offline=true',
     'npm_config_cache=/npm-cache',

@@ -2,12 +2,15 @@ import { credentials } from '@grpc/grpc-js';
 import { generate } from 'selfsigned';
 import { writeTree } from './files.js';
 
-async function issue(commonName, extensions, ca) {
+export const FOR_CLIENTS = [{ name: 'extKeyUsage', clientAuth: true }];
+
+export async function issue(commonName, extensions, ca, validity) {
   const made = await generate([{ name: 'commonName', value: commonName }], {
     keyType: 'ec',
     algorithm: 'sha256',
     extensions,
     ca,
+    ...validity,
   });
   return { key: made.private, cert: made.cert };
 }
@@ -20,7 +23,7 @@ export async function createAuthority(name = 'test authority') {
     { type: 7, ip: '127.0.0.1' },
   ];
   const server = await issue('localhost', [{ name: 'subjectAltName', altNames }], ca);
-  const client = await issue('crossplane', [{ name: 'extKeyUsage', clientAuth: true }], ca);
+  const client = await issue('client', FOR_CLIENTS, ca);
   const filesOf = ({ key, cert }) => ({ 'ca.crt': ca.cert, 'tls.crt': cert, 'tls.key': key });
   return { ca, server, client, serverFiles: filesOf(server), serverDirectory: writeTree(filesOf(server)) };
 }

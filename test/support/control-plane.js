@@ -1,4 +1,5 @@
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { Agent, request as httpsRequest } from 'node:https';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -149,6 +150,11 @@ export async function startControlPlane() {
     // `kubectl wait` fails outright on an object that has no conditions yet.
     async whenEstablished() {
       await eventually(() => this.kubectl(['wait', '--for=condition=Established', 'crd', '--all']));
+    },
+    /** A stream of watch events, one to a line. */
+    async watch(path) {
+      const options = { agent, headers: { authorization: `Bearer ${tokens.admin}` } };
+      return (await once(httpsRequest(`${server}${path}?watch=true`, options).end(), 'response'))[0];
     },
     async tokenOf(namespace, account) {
       const path = `/api/v1/namespaces/${namespace}/serviceaccounts/${account}/token`;

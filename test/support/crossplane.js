@@ -90,15 +90,9 @@ export async function startCrossplane() {
   );
   const asAdmin = { env: { KUBECONFIG: cluster.adminKubeconfig } };
   const common = { 'enable-webhooks': false, 'tls-client-secret-name': 'crossplane-tls-client' };
-  await succeed(
-    programs.core,
-    [
-      'core',
-      'init',
-      ...flags({ ...common, 'crds-path': programs.crds, 'tlsca-secret-name': 'crossplane-root-ca' }),
-    ],
-    asAdmin,
-  );
+  const env = { ...asAdmin.env, CRDS_PATH: programs.crds, TLS_CA_SECRET_NAME: 'crossplane-root-ca' };
+  // It can outrun its own CRDs, and counts on being restarted as an init container is.
+  await eventually(() => succeed(programs.core, ['core', 'init', ...flags(common)], { env }));
   await cluster.kubectl(['apply', '-k', join(built, 'install')]);
   let controllers = cluster.startControllers();
   await eventually(() =>
@@ -120,7 +114,11 @@ export async function startCrossplane() {
     'health-probe-port': await freePort(),
   });
   const core = startProcess(programs.core, ['core', 'start', ...coreFlags], {
-    env: { KUBECONFIG: cluster.kubeconfig(await cluster.tokenOf(SYSTEM, 'crossplane')) },
+    env: {
+      KUBECONFIG: cluster.kubeconfig(await cluster.tokenOf(SYSTEM, 'crossplane')),
+      // There is no DNS server, and gRPC would not dial until one had answered for a TXT record.
+      GRPC_ENABLE_TXT_SERVICE_CONFIG: 'false',
+    },
   });
   running.push(core, startProcess(programs.core, ['rbac', 'start'], asAdmin));
 
