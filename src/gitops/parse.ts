@@ -6,6 +6,7 @@ import { decode, unreadable } from './decode.ts';
 import { ValueReader, type Position } from './yaml-values.ts';
 
 const MAX_FAULTS = 20;
+const NEARBY = 100;
 
 const FIXES: Partial<Record<ErrorCode, string>> = {
   TAB_AS_INDENT: 'indent with spaces',
@@ -49,7 +50,7 @@ export function parseFile(path: string, bytes: Buffer): SourceFile {
   const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, lineCounter: lines } as const;
   for (const [index, document] of parseAllDocuments(text, options).entries()) {
     const faultsBefore = faultCount;
-    for (const error of document.errors) report(error.pos[0], explain(error));
+    for (const error of document.errors) report(error.pos[0], explain(error, text));
     checkSeparator(document, index, text, report);
     if (faultCount > faultsBefore || document.contents === null) continue;
     const { value, position } = reader.readDocument(document.contents);
@@ -58,7 +59,12 @@ export function parseFile(path: string, bytes: Buffer): SourceFile {
   return { path, text, documents, faults: [...faults.values()] };
 }
 
-function explain({ code, message }: YAMLError): string {
+function explain({ code, message, pos: [offset] }: YAMLError, text: string): string {
+  // What a copy from a web page or a chat brings along, and the eye passes over.
+  const nearby = text.slice(Math.max(0, offset - NEARBY), offset + NEARBY);
+  if (/(^ *|[:-])\u00a0/m.test(nearby))
+    return 'a non-breaking space (U+00A0) stands for a space here or just after: type it again';
+  if (/^```/m.test(nearby)) return 'a Markdown fence is not YAML: remove the lines that start with ```';
   return `not valid YAML (${printable(truncate(message, 200))}): ${FIXES[code] ?? 'check the indentation, quotes and brackets here'}`;
 }
 

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import {
@@ -11,10 +12,11 @@ import {
 } from '../support/cluster-objects.js';
 import { servicegrant, succeed } from '../support/command.js';
 import { lacking, withoutCrossplanes } from '../support/crossplane-programs.js';
-import { NEEDED, startCrossplane } from '../support/crossplane.js';
+import { FUNCTION_NAME, NEEDED, startCrossplane } from '../support/crossplane.js';
 import { ceiling, environment, grant, layOut, settings } from '../support/documents.js';
 import { expectedPair } from '../support/expected-pair.js';
-import { writeRepository, yamlOf } from '../support/files.js';
+import { temporaryDirectory, writeRepository, yamlOf } from '../support/files.js';
+import { COMMAND } from '../support/paths.js';
 import { eventually, requireTool } from '../support/processes.js';
 
 const missing = lacking(...NEEDED);
@@ -87,7 +89,7 @@ describe('installed as a package', () => {
     const [composition] = (await cluster.must('GET', '/apis/apiextensions.crossplane.io/v1/compositions'))
       .items;
     expect([metadata.name, composition.spec.pipeline[0].functionRef.name]).toEqual(
-      Array(2).fill('acme-net-work-function-servicegrant'),
+      Array(2).fill(FUNCTION_NAME),
     );
     const { manifests } = JSON.parse(await succeed(requireTool('crane'), ['manifest', spec.package]));
     expect(manifests.map(({ platform }) => platform.architecture)).toEqual(['amd64', 'arm64']);
@@ -218,8 +220,7 @@ describe('installed as a package', () => {
   });
 });
 
-// The steps of docs/installation.md.
-describe('switched to manifests', () => {
+describe('switched to manifests, by the steps in the manual', () => {
   let before;
 
   test('no policy is replaced', async () => {
@@ -227,15 +228,20 @@ describe('switched to manifests', () => {
     await cluster.apply(
       ...['alpha/shop/dev', 'bravo/dispatch/dev', 'bravo/dispatch/test'].map((id) => environment(id)),
     );
-    for (const kind of ['configuration', 'configurationrevision']) {
-      await cluster.kubectl(['delete', kind, '--all', '--cascade=orphan', '--timeout=100s']);
-    }
-    const root = writeRepository(
-      layOut(settings({ environments: {}, install: { registry: cluster.registry } })),
+    const [, steps] = /### Switching[^]*?```sh\n([^]*?)```/.exec(
+      readFileSync('docs/installation.md', 'utf8'),
     );
-    await cluster.kubectl(
-      ['apply', '--server-side', '--force-conflicts', '-f', '-'],
-      (await servicegrant(['manifests', root])).stdout,
+    const programs = `kubectl() { "${requireTool('kubectl')}" "$@"; }; servicegrant() { node "${COMMAND}" "$@"; }`;
+    await succeed('bash', ['-c', `${programs}\n${steps}`], {
+      cwd: writeRepository(layOut(settings({ environments: {}, install: { registry: cluster.registry } }))),
+      env: {
+        KUBECONFIG: cluster.adminKubeconfig,
+        KUBECACHEDIR: temporaryDirectory(),
+        name: 'acme-net-work-configuration-servicegrant',
+      },
+    });
+    await eventually(async () =>
+      expect(await cluster.kubectl(['get', 'configurations,configurationrevisions', '-o', 'name'])).toBe(''),
     );
     await commit({ name: 'steady' });
     await expectLive({ name: 'steady' }, AFTER_TTL);

@@ -39,6 +39,13 @@ describe.concurrent('a change cannot approve itself', () => {
     });
   });
 
+  test("by deleting a ceiling while it repairs the base's settings", async ({ expect }) => {
+    const inOwnGroup = (document) => ({ ...document, apiVersion: 'other.example.com/v1beta1' });
+    const base = { ...layOut(inOwnGroup(onlyPort9090)), 'servicegrant.yaml': 'kind: [' };
+    const head = layOut(settings({ apiGroup: 'other.example.com' }), inOwnGroup(grant()));
+    expect((await errorsOf(base, head)).errors).toEqual([`error PortDenied ${FILE}`]);
+  });
+
   test("by moving to another API group, in which the base's ceilings would not count", async ({ expect }) => {
     const moved = { ...grant(), apiVersion: 'other.example.com/v1beta1' };
     const head = layOut(settings({ apiGroup: 'other.example.com' }), moved);

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
 import { servicegrant } from '../support/command.js';
-import { grant } from '../support/documents.js';
+import { ceiling, grant, layOut } from '../support/documents.js';
 import { expectedPair } from '../support/expected-pair.js';
 import { parseStream, writeTree } from '../support/files.js';
 import { CLEAN, SAME_GRANT } from './forms.js';
@@ -15,6 +15,11 @@ describe.concurrent('the same policies come from', () => {
       'render',
       join(writeTree({ 'grant.yml': content }), 'grant.yml'),
     ]);
+    expect({ status, policies: parseStream(stdout) }).toEqual({ status: 0, policies: pair });
+  });
+
+  test('a whole gitops directory', async ({ expect }) => {
+    const { status, stdout } = await servicegrant(['render', writeTree(layOut(grant(), ceiling({})))]);
     expect({ status, policies: parseStream(stdout) }).toEqual({ status: 0, policies: pair });
   });
 
@@ -60,6 +65,8 @@ describe.concurrent('a file is refused, with its line and the fix, for', () => {
       'ends a line',
     ],
     ['a repeated key', `${CLEAN}      ports: [22]\n`, 13, 'given twice'],
+    ['a non-breaking space', CLEAN.replace(': ', ':\u00a0'), 1, 'non-breaking space'],
+    ['a Markdown fence', `\`\`\`yaml\n${CLEAN}\`\`\`\n`, 1, 'Markdown fence'],
     ['a tab', CLEAN.replace('  name', '\tname'), 4, 'indent with spaces'],
     ['an unquoted parameter inside braces', CLEAN.replace('/shipments', '/shipments/{id}'), 12, 'in quotes'],
     ['a colon in an unquoted reason', `${CLEAN}  reason: ticket: 12\n`, 13, 'in quotes'],

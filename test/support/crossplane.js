@@ -12,6 +12,8 @@ import { eventually, freePort, requireTool, startProcess } from './processes.js'
 import { startServer } from './server.js';
 
 export const NEEDED = ['cli', 'core', 'crds', 'isolation'];
+/** What Crossplane makes of the registry path below. */
+export const FUNCTION_NAME = 'acme-net-work-function-servicegrant';
 const SYSTEM = 'crossplane-system';
 const DEPLOYMENTS = `/apis/apps/v1/namespaces/${SYSTEM}/deployments`;
 
@@ -70,6 +72,8 @@ export async function startCrossplane() {
   const host = `127.0.0.1:${await freePort()}`;
   const running = [startProcess(requireTool('crane'), ['registry', 'serve', '--address', host])];
   const registry = `${host}/acme/net.work`;
+  // Cluster DNS's part.
+  appendFileSync(programs.isolation, `127.0.0.1 ${FUNCTION_NAME}.${SYSTEM}\n`);
   const built = await pushPackages(registry);
 
   const secretDirectory = async (name) => {
@@ -129,7 +133,7 @@ export async function startCrossplane() {
       { timeout: 150_000 },
     );
 
-  /** The kubelet's part: serve with the certificate that Crossplane issued, under the name that it will dial. */
+  /** The kubelet's part: serve with the certificate that Crossplane issued. */
   async function runFunctionPod() {
     const deployment = await eventually(async () => {
       const [found] = (await cluster.must('GET', DEPLOYMENTS)).items;
@@ -138,10 +142,6 @@ export async function startCrossplane() {
       return found;
     });
     const { metadata, spec } = deployment;
-    appendFileSync(
-      programs.isolation,
-      `127.0.0.1 ${spec.template.metadata.labels['pkg.crossplane.io/function']}.${SYSTEM}\n`,
-    );
     const certificates = await secretDirectory(spec.template.spec.volumes[0].secret.secretName);
     server = await startServer({
       args: ['--address', '127.0.0.1:9443'],

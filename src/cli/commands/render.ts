@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Command } from 'commander';
 import type { SourceFile } from '../../api/repository.ts';
 import { DEFAULT_SETTINGS } from '../../api/settings.ts';
@@ -7,6 +8,7 @@ import { toYamlStream } from '../../api/yaml-output.ts';
 import { toPolicies } from '../../cilium/policies.ts';
 import { readPath } from '../../gitops/directory.ts';
 import { readStream } from '../../gitops/read-file.ts';
+import { findGitopsDirectory } from '../../gitops/repository.ts';
 import { standaloneFacts } from '../../rules/facts.ts';
 import { judgeFiles, refusalsOf } from '../../rules/gate/judge.ts';
 import { checkUniqueNames } from '../../rules/gate/placement.ts';
@@ -54,6 +56,12 @@ async function render(paths: string[], { root, now }: { root?: string; now: numb
   else if (grants.length === 0) process.stderr.write('There is no ServiceGrant in the input.\n');
 }
 
+/** A whole gitops directory stands for its grants: the rest of it is no mistake. */
+function grantsIn(path: string): string {
+  const grants = join(findGitopsDirectory(path) ?? path, 'grants');
+  return existsSync(grants) ? grants : path;
+}
+
 /** Keyed by path, so that a file named twice is read once. */
 async function readPaths(paths: readonly string[]): Promise<Map<string, SourceFile>> {
   const files: SourceFile[][] = [];
@@ -61,7 +69,9 @@ async function readPaths(paths: readonly string[]): Promise<Map<string, SourceFi
     if (path === '-') {
       files.push([await readStream(process.stdin, '<stdin>')]);
     } else if (existsSync(path)) {
-      files.push(withProgress('Reading', (onProgress) => readPath(displayPath(path) || '.', onProgress)));
+      files.push(
+        withProgress('Reading', (onProgress) => readPath(displayPath(grantsIn(path)) || '.', onProgress)),
+      );
     } else {
       throw new CommandError(
         `${quote(path)} does not exist: name a grant file, a directory, or -`,

@@ -2,16 +2,17 @@ import type { Finding } from '../../api/finding.ts';
 import { ROLES, type Grant } from '../../api/grant.ts';
 import { namespaceOf } from '../../api/naming.ts';
 import type { Repository } from '../../api/repository.ts';
-import { withEnvironments } from '../../api/settings.ts';
+import { DEFAULT_SETTINGS, withEnvironments } from '../../api/settings.ts';
 import { checkCeiling } from '../ceilings.ts';
 import { checkTier } from '../environments.ts';
 import { readPlatform, readSettingsFiles, type Platform } from './platform.ts';
 
 /** Both sides of a pull request, under the base's settings. The head's stand in where those are unusable. */
 export function readBothSides(base: Repository, head: Repository): { before: Platform; after: Platform } {
-  const baseSettings = readSettingsFiles(base.settings).settings;
-  const before = readPlatform(base);
-  const binding = baseSettings ?? readSettingsFiles(head.settings).settings ?? before.settings;
+  const { settings: baseSettings, faults } = readSettingsFiles(base.settings);
+  const binding = baseSettings ?? readSettingsFiles(head.settings).settings ?? DEFAULT_SETTINGS;
+  // A base with no settings ran on the defaults, whose regulated tiers a first settings file cannot lift.
+  const before = readPlatform(base, faults.length > 0 ? binding : undefined);
   // Deleting every environment must not switch their checks off.
   const after = readPlatform(head, before.settings.environments ? withEnvironments(binding) : binding);
   return { before, after };
