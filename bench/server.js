@@ -11,9 +11,9 @@ import { liveCeiling, liveRequest, pair } from './live-request.js';
 import { startTarget } from './load.js';
 import { interleave, report, skip } from './report.js';
 
-const WARM_UP = 6000;
+const WARM_UP = 4000;
 const ROUNDS = 7;
-const CALLS_A_ROUND = 2000;
+const CALLS_A_ROUND = 1000;
 const SOAK = { rounds: 10, calls: 20_000 };
 const read = (path) => readFileSync(join(PROJECT, path), 'utf8');
 

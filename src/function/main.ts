@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { createServer } from 'node:net';
+import { setFlagsFromString } from 'node:v8';
 import { logVerbosity, setLogVerbosity } from '@grpc/grpc-js';
 import { destination, pino, stdTimeFunctions } from 'pino';
 import { RELEASE } from '../api/release.ts';
@@ -12,6 +13,9 @@ import { createFunctionServer } from './server.ts';
 
 // Well inside a pod's 30 s of grace.
 const DRAIN_DEADLINE_MS = 5000;
+
+// Finished calls hold their buffers until a full collection, which V8 would put off until the heap had quadrupled.
+setFlagsFromString('--heap-growing-percent=50');
 
 const flags = parseFlags(process.argv);
 const log = pino(

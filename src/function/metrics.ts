@@ -11,7 +11,7 @@ export class Metrics {
   });
   private readonly latency = new Histogram({
     name: 'servicegrant_function_call_duration_seconds',
-    help: 'Time from a decoded request to its response.',
+    help: 'Time to decode a request, answer it and encode the response.',
     buckets: [0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.05, 0.25, 1],
     registers: [this.registry],
   });

@@ -3,7 +3,6 @@ import {
   FunctionRunnerServiceService,
   Severity,
   type RunFunctionRequest,
-  type RunFunctionResponse,
 } from '@crossplane-org/function-sdk-typescript';
 import {
   Server,
@@ -15,6 +14,8 @@ import {
 } from '@grpc/grpc-js';
 import type { Logger } from 'pino';
 import { textAt } from '../api/value.ts';
+import { decodeRequest, encodeResponse } from './codec.ts';
+import { messageOf } from './errors.ts';
 import { addHealthService } from './health.ts';
 import type { Metrics } from './metrics.ts';
 import { runFunction } from './run-function.ts';
@@ -37,8 +38,14 @@ export function createFunctionServer(maxMessageBytes: number, log: Logger, metri
     'grpc.enable_channelz': 0,
     interceptors: [reportErrors(log, metrics)],
   });
+  const unchanged = (bytes: Buffer): Buffer => bytes;
   for (const service of SERVICES) {
-    const definition = { ...FunctionRunnerServiceService.runFunction, path: `/${service}/RunFunction` };
+    const definition = {
+      ...FunctionRunnerServiceService.runFunction,
+      path: `/${service}/RunFunction`,
+      requestDeserialize: unchanged,
+      responseSerialize: unchanged,
+    };
     server.addService({ runFunction: definition }, { runFunction: handler(log, metrics) });
   }
   const endHealthWatches = addHealthService(server, SERVICES);
@@ -53,18 +60,28 @@ export function createFunctionServer(maxMessageBytes: number, log: Logger, metri
   return { accept: (socket) => injector.injectConnection(socket), drain };
 }
 
-function handler(log: Logger, metrics: Metrics): handleUnaryCall<RunFunctionRequest, RunFunctionResponse> {
-  return ({ request }, reply) => {
+/** It takes and gives bytes: grpc-js holds a call's messages until a full collection, and bytes weigh least. */
+function handler(log: Logger, metrics: Metrics): handleUnaryCall<Buffer, Buffer> {
+  return ({ request: bytes }, reply) => {
     const startedAt = performance.now();
+    let request: RunFunctionRequest;
+    try {
+      request = decodeRequest(bytes);
+    } catch (error) {
+      reply({ code: status.INTERNAL, details: `Cannot decode the request: ${messageOf(error)}` });
+      return;
+    }
+
     const composite = textAt(request.observed?.composite?.resource, 'metadata', 'name');
     try {
       const { response, reason } = runFunction(request, Date.now());
+      const encoded = encodeResponse(response);
       metrics.countCall(reason, (performance.now() - startedAt) / 1000);
       const [result] = response.results;
       if (result?.severity === Severity.SEVERITY_FATAL) log.error({ composite, reason }, result.message);
       else if (result) log.info({ composite, reason }, result.message);
       else log.debug({ composite, reason, tag: request.meta?.tag }, 'Answered a call');
-      reply(null, response);
+      reply(null, encoded);
     } catch (error) {
       log.error({ composite, err: error }, 'A call failed on a bug in the function');
       reply({ code: status.INTERNAL, details: 'The function failed: see its log' });
@@ -73,7 +90,7 @@ function handler(log: Logger, metrics: Metrics): handleUnaryCall<RunFunctionRequ
 }
 
 /**
- * grpc-js answers an oversized or undecodable message from the innermost call, where no interceptor's
+ * grpc-js answers an oversized message from the innermost call, where no interceptor's
  * responder hears of it. So this wraps that call's own method.
  */
 function reportErrors(log: Logger, metrics: Metrics): ServerInterceptor {

@@ -116,6 +116,19 @@ describe('a grant', () => {
     },
   );
 
+  test('skips the managed fields of live objects however deep, and of nothing that it passes on', async () => {
+    const nested = (depth) => (depth === 0 ? {} : { 'f:deeper': nested(depth - 1) });
+    const composite = grant({ reason: 'fieldsV1' });
+    composite.metadata.managedFields = [{ fieldsV1: nested(50), manager: 'fieldsV1' }];
+    const kept = { fieldsV1: { a: 1 } };
+    const response = await call(composite, {
+      context: kept,
+      desired: { resources: { other: { resource: kept } } },
+    });
+    expect(policiesOf(response)).toEqual({ ...live, other: kept });
+    expect(response.context).toEqual(kept);
+  });
+
   test('replaces what an earlier step put under its key, and does not merge with it', async () => {
     const desired = { resources: { [INGRESS]: { resource: expectedPair({ ports: [22] })[INGRESS] } } };
     expect(policiesOf(await call(grant(), { desired }))).toEqual(live);
