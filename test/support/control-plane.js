@@ -151,10 +151,15 @@ export async function startControlPlane() {
     async whenEstablished() {
       await eventually(() => this.kubectl(['wait', '--for=condition=Established', 'crd', '--all']));
     },
-    /** A stream of watch events, one to a line. */
-    async watch(path) {
+    /** A stream of watch events, one to a line. Version 0 is the cache's: etcd 3.4 cannot name its latest. */
+    async watch(path, version = '0') {
       const options = { agent, headers: { authorization: `Bearer ${tokens.admin}` } };
-      return (await once(httpsRequest(`${server}${path}?watch=true`, options).end(), 'response'))[0];
+      const [response] = await once(
+        httpsRequest(`${server}${path}?watch=true&resourceVersion=${version}`, options).end(),
+        'response',
+      );
+      if (response.statusCode !== 200) throw new Error(`Watching ${path}: ${await text(response)}`);
+      return response;
     },
     async tokenOf(namespace, account) {
       const path = `/api/v1/namespaces/${namespace}/serviceaccounts/${account}/token`;
