@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
-import { rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Command } from 'commander';
-import { describeFinding } from '../src/api/finding.ts';
 import { DEFAULT_SETTINGS, readSettings, SETTINGS_API_VERSION, SETTINGS_KIND } from '../src/api/settings.ts';
 import { configurationImage, functionImage } from '../src/manifests/packages.ts';
 import { configurationFiles, functionPackageFiles, installFiles, writeFiles } from './generated-files.ts';
@@ -15,6 +15,7 @@ const program = new Command('npm run xpkg --')
     'linux/arm64',
   ])
   .option('--runtime <tarball...>', 'images of the Dockerfile that are built already, one for each platform')
+  .option('--pull-secret <name>', "a Secret in Crossplane's namespace, for a private registry")
   .option('--out <directory>', 'where to write', 'build/xpkg')
   .option('--push', 'push both packages')
   .parse();
@@ -22,32 +23,41 @@ const options = program.opts<{
   registry: string;
   platform: string[];
   runtime?: string[];
+  pullSecret?: string;
   out: string;
   push?: true;
 }>();
 const crossplane = process.env.CROSSPLANE_CLI ?? 'crossplane';
 const out = resolve(options.out);
 
-function run(command: string, args: string[], ifMissing: string): void {
+function run(command: string, args: string[], fix: string): void {
   const { error, status } = spawnSync(command, args, { stdio: 'inherit' });
-  if (error) program.error(`error: cannot run ${command} (${error.message}): ${ifMissing}`);
-  if (status !== 0) program.error(`error: ${command} ${args.join(' ')} failed`);
+  if (error) program.error(`error: cannot run ${command} (${error.message}): ${fix}`);
+  if (status !== 0) program.error(`error: ${command} ${args.join(' ')} failed, as it says above: ${fix}`);
 }
 
 function xpkg(...args: string[]): void {
-  run(crossplane, ['xpkg', ...args], 'install the Crossplane CLI, or name it in CROSSPLANE_CLI');
+  run(
+    crossplane,
+    ['xpkg', ...args],
+    'this needs a v2 Crossplane CLI, on PATH or in CROSSPLANE_CLI, and a login to push',
+  );
 }
 
 function buildRuntime(platform: string): string {
   const tarball = join(out, `runtime-${platform.replaceAll('/', '-')}.tar`);
   const args = ['buildx', 'build', '--platform', platform, '--output', `type=docker,dest=${tarball}`, '.'];
-  run('docker', args, 'install Docker, or build the Dockerfile another way and pass --runtime');
+  run(
+    'docker',
+    args,
+    'this needs Docker with buildx, or build the Dockerfile another way and pass --runtime',
+  );
   return tarball;
 }
 
 function buildPackage(directory: string, name: string, ...more: string[]): string {
   const file = join(out, `${name}.xpkg`);
-  const root = join(out, directory);
+  const root = join(stage, directory);
   xpkg(
     'build',
     '--package-root',
@@ -64,22 +74,32 @@ function buildPackage(directory: string, name: string, ...more: string[]): strin
 const parsed = readSettings({
   apiVersion: SETTINGS_API_VERSION,
   kind: SETTINGS_KIND,
-  install: { registry: options.registry },
+  install: {
+    registry: options.registry,
+    imagePullSecrets: options.pullSecret === undefined ? [] : [options.pullSecret],
+  },
 });
 const settings = parsed.ok
   ? parsed.value
-  : program.error(`error: ${parsed.findings.map(describeFinding).join('; ')}`);
+  : program.error(
+      parsed.findings
+        .map(
+          ({ path, message }) =>
+            `error: ${path[1] === 'registry' ? '--registry' : '--pull-secret'} ${message}`,
+        )
+        .join('\n'),
+    );
+if (options.push && options.registry === DEFAULT_SETTINGS.install.registry)
+  program.error(`error: ${options.registry} is a placeholder: pass --registry with a path of your own`);
+const absent = options.runtime?.find((tarball) => !existsSync(tarball));
+if (absent !== undefined) program.error(`error: ${absent} does not exist: pass --runtime a saved image`);
 
 // Staged apart, because `xpkg build` parses every YAML file under its root.
-const staged = {
-  function: functionPackageFiles(),
-  configuration: configurationFiles(settings),
-  install: installFiles(settings),
-};
-for (const [directory, files] of Object.entries(staged)) {
-  rmSync(join(out, directory), { recursive: true, force: true });
-  writeFiles(join(out, directory), files);
-}
+const stage = mkdtempSync(join(tmpdir(), 'servicegrant-xpkg-'));
+process.once('exit', () => rmSync(stage, { recursive: true, force: true }));
+writeFiles(join(stage, 'function'), functionPackageFiles());
+writeFiles(join(stage, 'configuration'), configurationFiles(settings));
+writeFiles(join(out, 'install'), installFiles(settings));
 
 const configuration = buildPackage('configuration', 'configuration');
 const functions = (options.runtime ?? options.platform.map(buildRuntime)).map((tarball, index) =>

@@ -100,9 +100,9 @@ export class GrantsClient {
     const resource = `${GRANT_PLURAL}.${this.options.apiGroup}`;
     if (error instanceof ApiException) {
       const isMissing = error.code === 404 && verb === 'list';
-      const detail = isMissing
-        ? 'the cluster does not serve them: install the XRD, or set the API group'
-        : statusMessage(error.body);
+      let detail = statusMessage(error.body);
+      if (isMissing) detail = 'the cluster does not serve them: install the XRD, or set the API group';
+      if (error.code === 401) detail = "the kubeconfig's credentials are not accepted: log in again";
       return new ClusterError(`cannot ${verb} ${resource} (HTTP ${error.code}): ${detail}`, error.code);
     }
     const { name, message } = error as Error;

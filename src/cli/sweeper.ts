@@ -13,6 +13,7 @@ interface ExpiredGrant {
   readonly resourceVersion: string;
   readonly expiresAt: number;
   readonly hasFinalizers: boolean;
+  readonly isTerminating: boolean;
 }
 
 export interface Tally {
@@ -39,6 +40,7 @@ function asExpired(grant: unknown, now: number): ExpiredGrant | undefined {
     resourceVersion: metadata('resourceVersion'),
     expiresAt,
     hasFinalizers: listAt(grant, 'metadata', 'finalizers').length > 0,
+    isTerminating: metadata('deletionTimestamp') !== '',
   };
 }
 
@@ -77,15 +79,15 @@ export async function sweepExpired(client: GrantsClient, now: number, dryRun: bo
 
 async function remove(
   client: GrantsClient,
-  { name, uid, resourceVersion, hasFinalizers }: ExpiredGrant,
+  { name, uid, resourceVersion, hasFinalizers, isTerminating }: ExpiredGrant,
   now: number,
   attempt = 1,
-): Promise<'deleted' | 'renewed' | 'already gone'> {
+): Promise<'deleted' | 'still terminating' | 'renewed' | 'already gone'> {
   try {
     // In the background, the policies would wait for Crossplane to lift its finalizer, and Crossplane may be down.
     const propagationPolicy = hasFinalizers ? 'Foreground' : 'Background';
     await client.deleteUnchanged(name, { preconditions: { uid, resourceVersion }, propagationPolicy });
-    return 'deleted';
+    return isTerminating ? 'still terminating' : 'deleted';
   } catch (error) {
     const code = error instanceof ClusterError ? error.code : undefined;
     if (code === 404) return 'already gone';

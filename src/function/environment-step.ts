@@ -13,7 +13,7 @@ import { condition, describeFindings, MAX_TTL_SECONDS, respondTo, type Answer } 
 
 export const DEPENDENCIES_GRANTED = 'DependenciesGranted';
 
-/** Composes nothing and is never fatal: the environment's own resources must not wait on another team. */
+/** Composes nothing, and a missing grant is never fatal: the environment's own resources must not wait on another team. */
 export function reportDependencies(
   request: RunFunctionRequest,
   composite: unknown,

@@ -34,6 +34,14 @@ export function createMutualTlsListener(
     log.warn({ peer: socket.remoteAddress }, `Refused a client: ${cause}`);
     socket.destroy();
   });
+  listener.on('tlsClientError', ({ code }: NodeJS.ErrnoException) => {
+    // A TCP probe hangs up before the handshake, every few seconds.
+    if (code !== 'ECONNRESET')
+      log.warn(
+        { code },
+        'Refused a client: its TLS handshake failed, as when it speaks plaintext or distrusts tls.crt',
+      );
+  });
   watchCertificates(directory, first, log, (next) => {
     listener.setSecureContext(contextOf(next));
     authorities = authoritiesOf(next);

@@ -4,7 +4,7 @@ import { GRANT_KIND, VERSION } from '../api/grant-schema.ts';
 import { SETTINGS_API_VERSION, SETTINGS_KIND, type Settings } from '../api/settings.ts';
 import { compositionName } from './definitions.ts';
 import { clusterRole, manifest, type Manifest } from './manifest.ts';
-import { functionImage, functionName, functionRepository } from './packages.ts';
+import { configurationRepository, functionImage, functionName, functionRepository } from './packages.ts';
 import { CONTAINER_SECURITY, POD_SECURITY, pullSecrets } from './pod.ts';
 
 const RUNTIME_CONFIG = 'function-servicegrant';
@@ -42,10 +42,16 @@ export function functionPackage(settings: Settings): Manifest {
   return manifest('pkg.crossplane.io/v1', 'Function', { name: functionName(settings) }, { spec });
 }
 
-/** A Function that Crossplane installs as a dependency can get its runtime config no other way. */
+/** A Function that Crossplane installs as a dependency can get its runtime config and pull secret no other way. */
 export function imageConfig(settings: Settings): Manifest {
+  const [pullSecretRef] = pullSecrets(settings) ?? [];
+  const prefixes = [
+    functionRepository(settings),
+    ...(pullSecretRef ? [configurationRepository(settings)] : []),
+  ];
   const spec = {
-    matchImages: [{ type: 'Prefix', prefix: functionRepository(settings) }],
+    matchImages: prefixes.map((prefix) => ({ type: 'Prefix', prefix })),
+    registry: pullSecretRef && { authentication: { pullSecretRef } },
     runtime: { configRef: { name: RUNTIME_CONFIG } },
   };
   return manifest('pkg.crossplane.io/v1beta1', 'ImageConfig', { name: RUNTIME_CONFIG }, { spec });

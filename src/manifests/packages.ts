@@ -19,8 +19,12 @@ export function functionImage(settings: Settings): string {
   return `${functionRepository(settings)}:${versionTag(settings)}`;
 }
 
+export function configurationRepository({ install }: Settings): string {
+  return `${install.registry}/${CONFIGURATION}`;
+}
+
 export function configurationImage(settings: Settings): string {
-  return `${settings.install.registry}/${CONFIGURATION}:${versionTag(settings)}`;
+  return `${configurationRepository(settings)}:${versionTag(settings)}`;
 }
 
 /** What Crossplane calls a package that it installs as a dependency: the repository's path as a DNS label. */

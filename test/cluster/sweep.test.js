@@ -138,9 +138,13 @@ test('it times out on a server that never answers', async () => {
   expect(await sweep(['--timeout', '1'], address)).toEqual({ status: 1, stdout: '', stderr });
 });
 
-test('it names a missing XRD or cluster', async () => {
+test('it names a missing XRD, cluster or login', async () => {
   const args = ['--api-group', 'other.example.com', '--kubeconfig', cluster.adminKubeconfig];
   expect(await sweep(args)).toMatchObject({ status: 1, stderr: expect.stringContaining('install the XRD') });
+  expect(await sweep(['--kubeconfig', cluster.kubeconfig('stale')])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('log in again'),
+  });
   expect(await sweep(['--kubeconfig', 'missing'])).toMatchObject({
     status: 2,
     stderr: expect.stringContaining('does not exist'),
@@ -165,7 +169,8 @@ test.for([false, true])(
     );
     if (wasDeleted) await cluster.must('DELETE', `${GRANTS}/stuck`);
 
-    expect((await sweep()).status).toBe(0);
+    const stdout = expect.stringMatching(wasDeleted ? /^still terminating stuck/ : /^deleted stuck/);
+    expect(await sweep()).toMatchObject({ status: 0, stdout });
     for (const policy of halves)
       await eventually(async () => expect((await cluster.api('GET', policyPath(policy))).code).toBe(404));
   },

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { connect as connectHttp2 } from 'node:http2';
+import { connect as connectTcp } from 'node:net';
 import { connect as connectTls } from 'node:tls';
 import { status } from '@grpc/grpc-js';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
@@ -50,6 +51,15 @@ describe('mutual TLS', () => {
         code: status.UNAVAILABLE,
       });
     }
+    await eventually(() => expect(server.output()).toContain('its TLS handshake failed'));
+  });
+
+  test('logs nothing of a TCP probe', async () => {
+    const server = await serve({ args: ['--tls-certs-dir', authority.serverDirectory] });
+    const [host, port] = server.address.split(':');
+    await once(connectTcp({ host, port }).end().resume(), 'close');
+    await expectPair(open(server, clientCredentials(authority)));
+    expect(server.output()).not.toContain('Refused');
   });
 
   test("serves a client whose certificate has its authority's subject, as Crossplane's has, but no look-alike", async () => {

@@ -20,7 +20,10 @@ export function addSweep(program: Command): void {
     .addOption(kubeconfigOption())
     .addOption(timeoutOption())
     .addOption(nowOption())
-    .addHelpText('after', '\nExample:\n  servicegrant sweep --dry-run --now 2030-01-01')
+    .addHelpText(
+      'after',
+      '\nWithout --dry-run, a --now in the future deletes grants that are live today.\n\nExample:\n  servicegrant sweep --dry-run --now 2030-01-01',
+    )
     .action(sweep);
 }
 
