@@ -1,4 +1,5 @@
 import { SERVICE_KEYS, type Service } from '../api/service.ts';
+import { nearest } from '../api/text.ts';
 import { isExpired } from '../rules/expiry.ts';
 import type { Claim } from './model.ts';
 
@@ -20,6 +21,29 @@ export function matchesFilter(
     hasPrefix(subject, from) &&
     (expiring === undefined || isExpired(grant?.expiresAt, now + expiring))
   );
+}
+
+/** A prefix that no grant has, beside the one that it is likely a slip for. */
+export function findSlips(
+  claims: readonly Claim[],
+  { to, from }: Filter,
+): { given: string; meant: string }[] {
+  return (
+    [
+      ['target', to],
+      ['subject', from],
+    ] as const
+  ).flatMap(([role, prefix]) => {
+    if (!prefix) return [];
+    const keys = SERVICE_KEYS.slice(0, prefix.length);
+    const services = claims.flatMap((claim) => claim[role] ?? []);
+    const given = prefix.join('/');
+    const meant = nearest(
+      given,
+      new Set(services.map((service) => keys.map((key) => service[key]).join('/'))),
+    );
+    return meant === undefined || meant === given ? [] : [{ given, meant }];
+  });
 }
 
 function hasPrefix(service: Service | undefined, prefix: readonly string[] = []): boolean {

@@ -79,7 +79,7 @@ export function planImport({
       spec: toSpec(group[0], some, expiresAt),
     }));
   });
-  const gainsQueries = [...carried].some(({ requests }) => requests?.gainsQueries);
+  const gainsQueries = wanted.some(({ halves }) => halves.some(({ requests }) => requests?.gainsQueries));
   return { grants, reused, left, notes: [...carried].flatMap(notesOn), gainsQueries };
 }
 

@@ -2,6 +2,7 @@ import { distance } from 'fastest-levenshtein';
 import { ROLES, type Grant, type Party, type Role } from '../api/grant.ts';
 import type { Route } from '../api/route.ts';
 import { sameEnvironment, sameService } from '../api/service.ts';
+import { nearest } from '../api/text.ts';
 import { hasParties, isAccepted, type Entry } from './model.ts';
 import { admitsRequest, joinsPods, opensPort, type Question } from './question.ts';
 import { pathPasses, type Request } from './request.ts';
@@ -21,11 +22,13 @@ interface RankedMiss extends Miss {
   readonly gap: number;
   /** Mending this one thing would still not allow the call. */
   readonly hasOtherFaults?: boolean;
+  /** The grant's service looks like a slip for the one asked about. */
+  readonly isSlip?: boolean;
 }
 
 export function nearestMiss(entries: readonly Entry[], question: Question): Miss | undefined {
-  const rank = ({ kind, hasOtherFaults }: RankedMiss): number =>
-    hasOtherFaults ? KINDS.indexOf('path') + 0.5 : KINDS.indexOf(kind);
+  const rank = ({ kind, hasOtherFaults = false, isSlip = false }: RankedMiss): number =>
+    hasOtherFaults || isSlip ? KINDS.indexOf('path') + 0.5 : KINDS.indexOf(kind);
   return entries
     .filter(hasParties)
     .flatMap((entry) =>
@@ -59,7 +62,11 @@ function routeGap({ method, path }: Route, request: Request): number {
 function missNearby(entry: Miss['entry'], question: Question): RankedMiss[] {
   if (!isAccepted(entry)) return [];
   const kind = kindOfNeighbour(entry, question);
-  return kind ? [{ kind, entry, gap: Number(!fits(entry.grant, question)) }] : [];
+  if (!kind) return [];
+  const isSlip =
+    kind === 'service' &&
+    ROLES.every((role) => nearest(entry[role].service, [question[role].service]) !== undefined);
+  return [{ kind, entry, gap: Number(!fits(entry.grant, question)), isSlip }];
 }
 
 function kindOfNeighbour(parties: Record<Role, Party>, question: Question): Miss['kind'] | undefined {

@@ -18,7 +18,8 @@ export function reviewPolicies(
   platform: Platform,
 ): LocatedFinding[] {
   const grants = judged.flatMap(({ verdict }) => (verdict.outcome === 'accepted' ? [verdict.grant] : []));
-  const allows = rules.filter(({ origin, denies }) => origin !== 'rendered' && !denies);
+  // A committed copy of a rendered policy counts too: it outlives its grant, and can be edited.
+  const allows = rules.filter(({ denies }) => !denies);
   const findings = [...findUngoverned(allows, grants, platform), ...findShadowing(allows, grants)];
   return [
     ...new Map(findings.map((each) => [[each.file, each.line, each.message].join('\n'), each])).values(),

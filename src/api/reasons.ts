@@ -128,7 +128,7 @@ export const REASONS = {
   },
   UnexpectedFile: {
     cause:
-      'Something that GitOps would apply unchecked is under `grants/` or `ceilings/`: another kind, a symbolic link, Jsonnet, or a kustomization that does more than list local files.',
+      'Something that GitOps would apply unchecked is under `grants/` or `ceilings/`: another kind, a symbolic link, Jsonnet, or a kustomization that does more than list local files. Or a grant or ceiling is under `environments/`.',
     fix: 'Move it out of that directory.',
     gate: 'error',
   },

@@ -10,6 +10,8 @@ export interface SourceDocument {
   readonly lineOf: (path: FieldPath) => number;
 }
 
+export type Sourced<T> = T & { readonly document: SourceDocument };
+
 /** What is wrong with a file as a whole. */
 export interface FileFault {
   readonly reason: 'Unreadable' | 'UnexpectedFile';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { anyCase, field, rule } from './field.ts';
-import { quote } from './text.ts';
+import { count, quote } from './text.ts';
 
 export const METHODS = [
   'GET',
@@ -65,10 +65,11 @@ const FORMS = `write {name} for any one segment, or end with ${SUBTREE} for a pa
 function explainPath(path: string): string {
   const segments = path.split('/');
   if (/^[a-z]+:\/\//i.test(path)) return 'is a URL: write the path alone, such as /shipments';
-  if (/[[\]()|^$+\\]|\.\*/.test(path)) return `is not a regex: ${FORMS}, and one route for each alternative`;
+  if (/[[\]()|^$+\\]|\.\*/.test(path))
+    return `has regex syntax, and a path is not a regex: ${FORMS}, and one route for each alternative`;
   if (!path.startsWith('/'))
     return `must start with a slash: write ${quote(`/${path.replace(/^\*+$/, '**')}`)}`;
-  if (path.replace(/\/\*\*$/, '').includes('*')) return `is not a glob: ${FORMS}`;
+  if (path.replace(/\/\*\*$/, '').includes('*')) return `has a wildcard, and a path is not a glob: ${FORMS}`;
   if (/[?#]/.test(path)) return 'has a query or fragment: write the path alone (any query string is allowed)';
   if (segments.some((segment) => segment.startsWith(':'))) {
     return `has a segment that starts with a colon: write ${quote(path.replace(/\/:([^/]*)/g, '/{$1}'))}`;
@@ -77,7 +78,7 @@ function explainPath(path: string): string {
     return 'can never match, because Envoy resolves //, %2F, . and .. first: write the resolved path';
   }
   if (path.length > MAX_PATH_LENGTH || PATH.test(path)) {
-    return `is too long for Envoy, which would reject the node's whole policy update (size ${programSize(path)}, limit ${SIZE.limit}): shorten it, or end it earlier with ${SUBTREE}`;
+    return `is too long for Envoy, which would reject the node's whole policy update (its regex has size ${programSize(path)}, over ${SIZE.limit}): shorten it by ${count(Math.max(programSize(path) - SIZE.limit, path.length - MAX_PATH_LENGTH), 'character')}, or end it earlier with ${SUBTREE}`;
   }
   if (/[{}]/.test(path))
     return 'has a malformed parameter: write {name} as a whole segment, as in /shipments/{id}';

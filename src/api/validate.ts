@@ -65,6 +65,8 @@ function defaultAdvice(schema: z.core.$ZodType | undefined): string {
 }
 
 function explainUnknownField(root: z.ZodType, parent: FieldPath, key: string): string {
+  if (key.includes('\u00a0'))
+    return 'holds a non-breaking space (U+00A0): type the line again with plain spaces';
   const siblings = Object.keys(fieldsOf(schemaAt(root, parent)));
   const home = findParentOf(key, root, []);
   if (home)

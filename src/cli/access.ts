@@ -1,4 +1,5 @@
-import { accessOf, gateErrorsOf, type Access, type Entry } from '../access/model.ts';
+import { findSlips, type Filter } from '../access/filter.ts';
+import { accessOf, gateErrorsOf, type Access, type Claim, type Entry } from '../access/model.ts';
 import { locate, type LocatedFinding } from '../api/repository.ts';
 import { count, printable } from '../api/text.ts';
 import { factsOf } from '../rules/gate/platform.ts';
@@ -27,6 +28,12 @@ export function unreadOf({ strays, entries }: Access): LocatedFinding[] {
 export function noteDoubts(access: OpenAccess, shown: readonly Entry[]): void {
   noteFindings(access, unreadOf(access), 'gives no access here');
   noteFindings(access, gateErrorsOf(access, shown), 'is counted, but fails the gate');
+}
+
+/** An empty audit must not pass for "nobody has access" when a name was mistyped. */
+export function noteSlips(claims: readonly Claim[], filter: Filter): void {
+  for (const { given, meant } of findSlips(claims, filter))
+    process.stderr.write(`note: no grant names ${given} on that side: did you mean ${meant}?\n`);
 }
 
 export function noteFindings(

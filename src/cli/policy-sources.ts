@@ -3,7 +3,7 @@ import { relative, resolve, sep } from 'node:path';
 import type { Remark } from '../api/policy-rule.ts';
 import type { SourceFile } from '../api/repository.ts';
 import { compareText, printable, quote } from '../api/text.ts';
-import { readPolicyFiles, type PolicySource } from '../gitops/policy-files.ts';
+import { readPolicyFiles, type PolicyFile, type PolicySource } from '../gitops/policy-files.ts';
 import { CommandError, EXIT } from './exit.ts';
 import { withProgress } from './terminal.ts';
 import { displayPath, type Workspace } from './workspace.ts';
@@ -12,7 +12,7 @@ function sourceOf(location: string): PolicySource {
   return { location, shownAs: displayPath(location) || '.' };
 }
 
-export function openPolicies(paths: readonly string[], namespace?: string): SourceFile[] {
+export function openPolicies(paths: readonly string[], namespace?: string): PolicyFile[] {
   const missing = paths.find((path) => !existsSync(path));
   if (missing !== undefined) {
     const message = `${quote(missing)} does not exist: name a directory or a file of CiliumNetworkPolicies`;

@@ -1,7 +1,7 @@
 import { isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { filesOf, type Repository } from '../api/repository.ts';
 import { printable, quote } from '../api/text.ts';
-import { findGitopsDirectory, readPlatformFiles, readRepository } from '../gitops/repository.ts';
+import { findGitopsDirectories, readPlatformFiles, readRepository } from '../gitops/repository.ts';
 import { readPlatform, type Platform } from '../rules/gate/platform.ts';
 import { CommandError, EXIT } from './exit.ts';
 import { formatText, type Sources } from './findings-text.ts';
@@ -18,6 +18,14 @@ export function displayPath(path: string): string {
   const fromHere = relative('.', path);
   const isOutside = isAbsolute(fromHere) || fromHere.split(sep)[0] === '..';
   return (isOutside ? path : fromHere).split(sep).join('/');
+}
+
+/** It never picks one of two: a pull request could add an empty `grants/` and have that checked instead. */
+export function findGitopsDirectory(root: string): string | undefined {
+  const [directory, rival] = findGitopsDirectories(root);
+  if (rival === undefined) return directory;
+  const message = `${quote(resolve(root))} has grants/, and its gitops/ is a gitops directory too: remove one, or name ${quote(rival)}`;
+  throw new CommandError(message, EXIT.usage);
 }
 
 export function openWorkspace(root: string, { grants = true } = {}): Workspace {
@@ -46,7 +54,7 @@ export function requirePlatform(workspace: Workspace): Platform {
   if (platform.blockers.length === 0) return platform;
   process.stderr.write(formatText(platform.blockers, workspace, coloursFor(process.stderr)));
   throw new CommandError(
-    'no grant can be judged until the settings and ceilings above are corrected',
+    'the settings and ceilings bind every answer: correct the faults above first',
     EXIT.refused,
   );
 }

@@ -65,6 +65,8 @@ function explain({ code, message, pos: [offset] }: YAMLError, text: string): str
   if (/(^ *|[:-])\u00a0/m.test(nearby))
     return 'a non-breaking space (U+00A0) stands for a space here or just after: type it again';
   if (/^```/m.test(nearby)) return 'a Markdown fence is not YAML: remove the lines that start with ```';
+  if (/^(<{7}|={7}|>{7})/m.test(nearby))
+    return 'a merge conflict is not resolved: keep one side, and remove the markers';
   return `not valid YAML (${printable(truncate(message, 200))}): ${FIXES[code] ?? 'check the indentation, quotes and brackets here'}`;
 }
 

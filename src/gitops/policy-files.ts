@@ -22,6 +22,8 @@ interface Build {
 
 interface Kustomization extends Build {
   readonly directory: string;
+  /** It is among the sources, and not only above them. */
+  readonly isRead: boolean;
   /** Absolute paths. */
   readonly includes: readonly string[];
 }
@@ -32,12 +34,17 @@ export interface PolicySource {
   readonly shownAs: string;
 }
 
+export interface PolicyFile extends SourceFile {
+  /** It holds policies that the kustomization beside it leaves out, so they may not be live. */
+  readonly isUnlisted?: boolean;
+}
+
 /** Manifests with each document in the namespace that it is applied to: once for each, under several overlays. */
 export function readPolicyFiles(
   sources: readonly PolicySource[],
   defaultNamespace?: string,
   onProgress?: OnProgress,
-): SourceFile[] {
+): PolicyFile[] {
   const files = readSources(sources, onProgress);
   const directories = new Set([...files.keys()].flatMap(ancestorsOf));
   const kustomizations = [...directories].flatMap((directory) => readKustomizationIn(directory, files) ?? []);
@@ -61,16 +68,29 @@ export function readPolicyFiles(
     );
   };
 
+  const named = new Set(sources.map(({ location }) => resolve(location)));
+  const isLeftOut = (location: string, { directory, isRead, includes }: Kustomization): boolean =>
+    isRead &&
+    includes.length > 0 &&
+    ![location, ...ancestorsOf(location)]
+      .filter((path) => path.length > directory.length)
+      .some((path) => includers.has(path) || named.has(path));
+
   return [...files].map(([location, file]) => {
     const builds = buildsOf(location, []);
     const above = ancestorsOf(location).flatMap((directory) => byDirectory.get(directory) ?? []);
     const isOpaque = builds.some((build) => build.isOpaque) || above[0]?.isOpaque;
-    if (isOpaque && file.documents.some(({ value }) => POLICY_KIND.test(textAt(value, 'kind') ?? ''))) {
+    const hasPolicies = file.documents.some(({ value }) => POLICY_KIND.test(textAt(value, 'kind') ?? ''));
+    if (isOpaque && hasPolicies) {
       const message = 'a kustomization patches policies or cannot be read: use the output of kustomize build';
       return { ...file, documents: [], faults: [unreadable(1, message)] };
     }
     const fallback = above.find(({ namespace }) => namespace !== undefined)?.namespace ?? defaultNamespace;
-    return { ...file, documents: file.documents.flatMap((document) => place(document, builds, fallback)) };
+    return {
+      ...file,
+      documents: file.documents.flatMap((document) => place(document, builds, fallback)),
+      isUnlisted: hasPolicies && above[0] !== undefined && isLeftOut(location, above[0]),
+    };
   });
 }
 
@@ -135,6 +155,7 @@ function readKustomizationIn(
   );
   return {
     directory,
+    isRead: files.has(location),
     namespace: namespaceAt(value),
     includes: [...pathsIn(LISTS.flatMap((key) => listAt(value, key))), ...patchFiles],
     isOpaque: faults.length > 0 || targetsAnyKind || POLICY_KIND.test(JSON.stringify([rewrites, patchTexts])),

@@ -19,12 +19,13 @@ function exists(path: string): boolean {
   }
 }
 
-/** `root` itself or its `gitops/`, whichever is the gitops directory. */
-export function findGitopsDirectory(root: string): string | undefined {
-  const candidates = [root, join(root, 'gitops')];
-  const holding = (markers: string[]): string | undefined =>
-    candidates.find((directory) => markers.some((marker) => exists(join(directory, marker))));
-  return holding(['grants']) ?? holding(MARKERS);
+/** Those of `root` and its `gitops/` that could be the gitops directory. */
+export function findGitopsDirectories(root: string): string[] {
+  const isMarked = (directory: string): boolean => MARKERS.some((marker) => exists(join(directory, marker)));
+  const nested = join(root, 'gitops');
+  if (!isMarked(nested)) return isMarked(root) ? [root] : [];
+  // Beside `gitops/`, an `environments/` is likely some other tool's.
+  return exists(join(root, 'grants')) ? [root, nested] : [nested];
 }
 
 /** Reads the settings, ceilings and environments, and no grants. */

@@ -105,7 +105,10 @@ export class ValueReader {
         continue;
       }
       const name = String(key.value);
-      if (written.has(name)) this.report(offset, `the key ${quote(name)} is given twice: keep one`);
+      if (written.has(name)) {
+        const fix = depth === 0 ? 'keep one, or put a line of --- between two documents' : 'keep one';
+        this.report(offset, `the key ${quote(name)} is given twice: ${fix}`);
+      }
       const entry = this.read(valueNode, offset, depth + 1);
       size += entry.size;
       if (name === '<<' && key.type === 'PLAIN') {

@@ -2,6 +2,7 @@ import type { Ceiling } from '../api/ceiling.ts';
 import type { Finding } from '../api/finding.ts';
 import { NETWORK_PATH, ROLES, type Grant, type Party, type Role } from '../api/grant.ts';
 import { DAY } from '../api/instant.ts';
+import type { EnvironmentId } from '../api/service.ts';
 
 export function checkCeiling(grant: Grant, ceiling: Ceiling, now: number): Finding[] {
   if (!ROLES.some((role) => appliesTo(ceiling, grant[role]))) return [];
@@ -20,7 +21,7 @@ function allows<T>(list: readonly T[] | undefined, matches: (item: T) => boolean
   return list === undefined || list.length === 0 || list.some(matches);
 }
 
-function appliesTo({ appliesTo: scope }: Ceiling, party: Party): boolean {
+export function appliesTo({ appliesTo: scope }: Ceiling, party: EnvironmentId): boolean {
   return (
     allows(scope?.stages, (stage) => stage === party.stage) &&
     allows(scope?.teams, (team) => team === party.team)
@@ -58,9 +59,14 @@ function checkNamespace({ namespace }: Party, role: Role, ceiling: Ceiling): Fin
   return [{ reason: 'NamespaceDenied', path: ['spec', role], message }];
 }
 
-function checkPorts({ ports }: Grant, { name, allowedPorts = [] }: Ceiling): Finding[] {
+export function allowsPort({ allowedPorts }: Ceiling, port: number): boolean {
+  return allows(allowedPorts, (allowed) => allowed === port);
+}
+
+function checkPorts({ ports }: Grant, ceiling: Ceiling): Finding[] {
+  const { name, allowedPorts = [] } = ceiling;
   return ports.flatMap((port, index): Finding[] => {
-    if (allows(allowedPorts, (allowed) => allowed === port)) return [];
+    if (allowsPort(ceiling, port)) return [];
     const message = `ceiling ${name} does not allow port ${port}: use one of ${allowedPorts.join(', ')}, or ask the platform team`;
     return [{ reason: 'PortDenied', path: [...NETWORK_PATH, 'ports', index], message }];
   });

@@ -45,20 +45,21 @@ export function checkOwnership(
   if (own && (own.name === undefined || names.includes(own.name))) return [];
   const message =
     own?.name === undefined
-      ? `${formatEnvironment(party)} has no readable environment of its own: correct the team, product or stage, or add ${environmentFile(party)}`
+      ? `${formatEnvironment(party)} has no readable environment of its own named ${names.join(' or ')}: correct the team, product or stage, or add or mend ${environmentFile(party)}`
       : `the environment of ${formatEnvironment(party)} is named ${quote(own.name)}, but the function looks for ${names.join(' or ')}: rename it, or set environments.name in the settings`;
   return [{ reason: 'EnvironmentNotFound', path, message }];
+}
+
+export function isRegulated(tier: string, { regulatedTiers }: EnvironmentSettings): boolean {
+  return regulatedTiers.some((listed) => listed.toLowerCase() === tier.trim().toLowerCase());
 }
 
 export function checkTier(
   role: Role,
   claimants: readonly Environment[],
-  { regulatedTiers }: Pick<EnvironmentSettings, 'regulatedTiers'>,
+  settings: EnvironmentSettings,
 ): Finding[] {
-  const regulated = claimants.find(
-    ({ tier, isCustomers }) =>
-      !isCustomers && regulatedTiers.some((listed) => listed.toLowerCase() === tier.trim().toLowerCase()),
-  );
+  const regulated = claimants.find(({ tier, isCustomers }) => !isCustomers && isRegulated(tier, settings));
   if (!regulated) return [];
   const message = `${formatEnvironment(regulated)} has the regulated tier ${quote(regulated.tier)}, which no grant may touch: ask the platform team for another way`;
   return [{ reason: 'RegulatedTier', path: ['spec', role], message }];

@@ -68,6 +68,14 @@ describe.concurrent('can-i', () => {
     ['another stage', [grant({ target: 'bravo/dispatch/test/intake' })], { kind: 'stage' }],
     ['the reverse direction', [grant({ subject: INTAKE, target: ORDERS })], { kind: 'reverse' }],
     ['another caller', [grant({ subject: 'alpha/shop/dev/cart' })], { kind: 'service' }],
+    [
+      'a misspelt service, ahead of another stage',
+      [
+        grant({ target: 'bravo/dispatch/test/intake' }),
+        grant({ name: 'typo', target: 'bravo/dispatch/dev/intkae' }),
+      ],
+      { kind: 'service', name: 'typo' },
+    ],
     ['no grant', [], null],
   ])('names the nearest miss with %s', async (_, documents, nearest) => {
     expect(await ask(documents, 'POST /shipments')).toMatchObject({

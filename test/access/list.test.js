@@ -145,3 +145,13 @@ test('list --cluster shows live states, and with a root, how they differ from gi
   ]);
   expect(await list(files, ...args)).toMatchObject({ status: 1, stdout: '' });
 });
+
+test.each(['list', 'graph'])('%s suggests the name when a mistyped one matches nothing', async (command) => {
+  const { stderr } = await servicegrant([
+    command,
+    writeRepository(layOut(grant())),
+    '--to',
+    'brvao/dispatch',
+  ]);
+  expect(stderr).toContain('did you mean bravo/dispatch?');
+});

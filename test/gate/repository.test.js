@@ -38,6 +38,22 @@ describe.concurrent('finding the gitops directory', () => {
     });
   });
 
+  test('an added grants/ beside gitops/ cannot take the check away from it', async ({ expect }) => {
+    const faulty = { [`gitops/${FILE}`]: grant({ ports: [0] }) };
+    expect(await servicegrant(['check', writeTree({ ...faulty, 'grants/.gitkeep': '' })])).toEqual({
+      status: 2,
+      stdout: '',
+      stderr: expect.stringContaining('remove one'),
+    });
+    const withoutGrants = {
+      'gitops/ceilings/x.yaml': ceiling({ deniedTeams: null }),
+      'environments/main.tf': '',
+    };
+    expect((await check(writeTree(withoutGrants))).summary).toEqual([
+      'error InvalidSpec gitops/ceilings/x.yaml',
+    ]);
+  });
+
   test.for([['--format', 'xml'], ['--now', 'tomorrow'], ['--frobnicate']])(
     '%s is wrong usage',
     async (args, { expect }) => {
@@ -165,7 +181,7 @@ describe.concurrent('environments', () => {
     const { findings } = await check(
       layOut(shop(), dispatch(), grant(), grant({ name: 'typo', target: 'bravo/dispatch/dev/intkae' })),
     );
-    expect(findings.filter(({ severity }) => severity === 'error')).toMatchObject([
+    expect(findings).toMatchObject([
       {
         reason: 'UnknownService',
         file: 'grants/bravo/typo.yaml',
@@ -174,8 +190,18 @@ describe.concurrent('environments', () => {
     ]);
   });
 
-  test('the file that NotGranted gives satisfies the gate', async ({ expect }) => {
-    const files = layOut(shop(), dispatch());
+  test.for([
+    ['no ceiling', []],
+    [
+      'ceilings',
+      [
+        ceiling({ allowedPorts: [81, 9090], requireHttp: true, maxLifetimeDays: 90 }, 'one'),
+        ceiling({ allowedPorts: [9090], maxLifetimeDays: 60, appliesTo: { teams: ['alpha'] } }, 'two'),
+        ceiling({ allowedPorts: [1], appliesTo: { stages: ['prod'] } }, 'elsewhere'),
+      ],
+    ],
+  ])('the file that NotGranted gives satisfies the gate under %s', async ([, ceilings], { expect }) => {
+    const files = layOut(shop(), dispatch(), ...ceilings);
     const { findings } = await check(files);
     expect(findings).toMatchObject([
       { reason: 'NotGranted', path: 'spec.dependencies[0]', severity: 'error' },
@@ -184,9 +210,21 @@ describe.concurrent('environments', () => {
     expect((await check({ ...files, [file]: content })).findings).toEqual([]);
   });
 
+  test('NotGranted points at a malformed grant, and asks for no second one', async ({ expect }) => {
+    const { findings } = await check(layOut(shop(), dispatch(), grant({ ports: [0] })));
+    expect(findings[0].message).toContain(`${FILE} is refused (InvalidSpec)`);
+  });
+
+  test.for([grant(), ceiling({})])('a $kind among them is not passed over', async (document, { expect }) => {
+    expect((await check({ 'environments/x.yaml': document })).summary).toEqual([
+      'error UnexpectedFile environments/x.yaml',
+    ]);
+  });
+
   test("the platform's other fields and files are ignored", async ({ expect }) => {
     const files = layOut(shop(), grant());
-    files['environments/bravo.yml'] = `${yamlOf(dispatch())}  backups: yes\n  mode: 0644\n  cpu: 0.5\n`;
+    files['environments/bravo.yml'] =
+      `${yamlOf(dispatch())}  backups: yes\n  mode: 0644\n  cpu: 0.5\n  tie: red\n`;
     files['environments/kustomization.yaml'] = kustomization({ patches: [] });
     expect((await check(files)).findings).toEqual([]);
   });
@@ -195,6 +233,8 @@ describe.concurrent('environments', () => {
     ['a syntax error', 'spec: [', 'Unreadable'],
     ['another kind', { ...dispatch(), kind: 'Environment' }, 'InvalidSpec'],
     ['a tier that is no text', dispatch({ tier: ['pci'] }), 'InvalidSpec'],
+    ['a misspelt regulated tier', dispatch({ teir: 'pci' }), 'InvalidSpec'],
+    ['a regulated tier outside spec', { ...dispatch(), tier: 'HIPAA' }, 'InvalidSpec'],
   ])(
     'the only environment has %s, which does not switch their checks off',
     async ([, content, reason], { expect }) => {

@@ -58,12 +58,11 @@ describe.concurrent('check --policies', () => {
     expect(await reasonsFor([egress()], grant({ expiresAt: '2020-01-01' }))).toEqual(['Ungoverned']);
   });
 
-  test('passes over rendered policies, but not a renamed copy', async () => {
+  test('a copy of a rendered policy passes only while its grant covers it', async () => {
     const { stdout } = await servicegrant(['render', '-'], { input: JSON.stringify(grant()) });
-    expect(await reasonsFor(stdout)).toEqual([]);
-    expect(await reasonsFor(stdout.replace('servicegrant-orders-to-intake-egress', 'mine'))).toEqual([
-      'Ungoverned',
-    ]);
+    expect(await reasonsFor(stdout, grant())).toEqual([]);
+    expect(await reasonsFor(stdout)).toEqual(['Ungoverned', 'Ungoverned']);
+    expect(await reasonsFor(stdout.replaceAll('8080', '22'), grant())).toEqual(['Ungoverned', 'Ungoverned']);
   });
 
   test("shows the policy's source line", async () => {

@@ -283,6 +283,23 @@ describe.concurrent("a policy's namespace", () => {
     });
   });
 
+  test('is not enough when the kustomization leaves the file out, unless the file is named', async () => {
+    const files = {
+      'shop/old.yaml': bare,
+      'shop/kustomization.yaml': listing(SHOP, 'deployment.yaml'),
+      'in.yaml': ingress(),
+    };
+    expect(await runImport(files)).toMatchObject({
+      status: 1,
+      grants: [],
+      stderr: expect.stringContaining('shop/old.yaml:1: its kustomization does not list this file'),
+    });
+    expect(await runImport(files, { args: ['.', 'shop/old.yaml'] })).toMatchObject({
+      status: 0,
+      grants: [PLAIN],
+    });
+  });
+
   test('is not enough when the kustomization patches policies', async () => {
     const patches = [
       { target: { kind: 'CiliumNetworkPolicy' }, patch: '[{ op: remove, path: /spec/egress/0 }]' },

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { matchesFilter, type Filter } from '../../access/filter.ts';
 import { graphOf, type Graph } from '../../access/graph.ts';
-import { noteDoubts, openAccess } from '../access.ts';
+import { noteDoubts, noteSlips, openAccess } from '../access.ts';
 import { CommandError, EXIT } from '../exit.ts';
 import { expiringOption, formatOption, fromOption, nowOption, ROOT_HELP, toOption } from '../options.ts';
 import { graphDot } from '../views/graph-dot.ts';
@@ -35,7 +35,10 @@ async function draw(root: string, options: GraphOptions): Promise<void> {
   const graph = graphOf(entries, now);
 
   noteDoubts(access, entries);
-  if (graph.edges.length === 0) process.stderr.write('There is no grant to draw.\n');
+  if (graph.edges.length === 0) {
+    process.stderr.write('There is no grant to draw.\n');
+    noteSlips(access.entries, options);
+  }
   process.stdout.write(await { svg: graphSvg, mermaid: graphMermaid, dot: graphDot }[format](graph));
 }
 

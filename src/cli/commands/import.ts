@@ -9,6 +9,8 @@ import { isName } from '../../api/service.ts';
 import { count, printable } from '../../api/text.ts';
 import { textAt } from '../../api/value.ts';
 import { readPolicies, type Policies } from '../../cilium/read-policies.ts';
+import { unreadable } from '../../gitops/decode.ts';
+import type { PolicyFile } from '../../gitops/policy-files.ts';
 import { judgeFiles } from '../../rules/gate/judge.ts';
 import { factsOf } from '../../rules/gate/platform.ts';
 import { parseExpiry, refuseArgument, type Expiry } from '../arguments.ts';
@@ -64,7 +66,7 @@ function importPolicies(
   { out, namespace, expires, dryRun = false, now }: ImportOptions,
 ): void {
   const workspace = openWorkspace(out);
-  const files = openPolicies(paths, namespace);
+  const files = openPolicies(paths, namespace).map(refuseIfUnlisted);
   const platform = requirePlatform(workspace);
   const policies = readPolicies(files, platform.settings.serviceLabel);
   requireDenyRules(files, policies.faults);
@@ -93,6 +95,14 @@ function importPolicies(
   if (plan.left.length + policies.faults.length > 0) process.exitCode = EXIT.refused;
 }
 
+/** A grant made from a policy that was never applied would open what is closed today. */
+function refuseIfUnlisted(file: PolicyFile): SourceFile {
+  if (!file.isUnlisted) return file;
+  const message =
+    'its kustomization does not list this file, so it may not be live: list it, name it as an argument, or delete it';
+  return { ...file, documents: [], faults: [unreadable(1, message)] };
+}
+
 /** An allow that cannot be read costs one grant, but a deny that cannot be read casts doubt on all. */
 function requireDenyRules(files: readonly SourceFile[], faults: readonly LocatedFinding[]): void {
   const denying = new Set(files.filter(({ text }) => /gressDeny/i.test(text)).map(({ path }) => path));
@@ -113,6 +123,9 @@ function report(plan: ImportPlan, { rules, faults, passedOver }: Policies, dryRu
   const notes = [
     ...formatLines([...plan.notes, ...passedOver].map(toLine)),
     ...(plan.gainsQueries ? [QUERY_NOTE] : []),
+    ...(faults.length > 0 && plan.left.length > 0
+      ? ['A half may seem lone because the other is in a file that was not read.']
+      : []),
     ...(rules.length + faults.length === 0 ? ['The input has no CiliumNetworkPolicy rule about pods.'] : []),
   ];
   const outcome =

@@ -3,7 +3,7 @@ import { committedRow, compareWithGit, inAuditOrder, liveRow, type AuditRow } fr
 import { matchesFilter, type Filter } from '../../access/filter.ts';
 import { DEFAULT_SETTINGS } from '../../api/settings.ts';
 import { count } from '../../api/text.ts';
-import { noteDoubts, openAccess, type OpenAccess } from '../access.ts';
+import { noteDoubts, noteSlips, openAccess, type OpenAccess } from '../access.ts';
 import { CommandError, EXIT } from '../exit.ts';
 import {
   apiGroupOption,
@@ -68,7 +68,9 @@ async function list(root: string | undefined, options: ListOptions): Promise<voi
   if (format === 'json') process.stdout.write(listJson(rows));
   else if (format === 'csv') process.stdout.write(listCsv(rows));
   else process.stdout.write(listTable(rows, now, coloursFor(process.stdout)));
-  if (rows.length === 0) process.stderr.write(`Nothing to list, out of ${count(all.length, 'grant')}.\n`);
+  if (rows.length > 0) return;
+  process.stderr.write(`Nothing to list, out of ${count(all.length, 'grant')}.\n`);
+  noteSlips(all, options);
 }
 
 async function readCluster(access: OpenAccess | undefined, options: ListOptions): Promise<AuditRow[]> {

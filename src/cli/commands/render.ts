@@ -8,7 +8,6 @@ import { toYamlStream } from '../../api/yaml-output.ts';
 import { toPolicies } from '../../cilium/policies.ts';
 import { readPath } from '../../gitops/directory.ts';
 import { readStream } from '../../gitops/read-file.ts';
-import { findGitopsDirectory } from '../../gitops/repository.ts';
 import { standaloneFacts } from '../../rules/facts.ts';
 import { judgeFiles, refusalsOf } from '../../rules/gate/judge.ts';
 import { checkUniqueNames } from '../../rules/gate/placement.ts';
@@ -17,7 +16,7 @@ import { CommandError, EXIT } from '../exit.ts';
 import { formatText } from '../findings-text.ts';
 import { nowOption } from '../options.ts';
 import { coloursFor, withProgress } from '../terminal.ts';
-import { displayPath, openWorkspace, requirePlatform } from '../workspace.ts';
+import { displayPath, findGitopsDirectory, openWorkspace, requirePlatform } from '../workspace.ts';
 
 export function addRender(program: Command): void {
   program

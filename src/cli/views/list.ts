@@ -94,7 +94,7 @@ function tableLines({ name, subject, target, grant, state, drift }: AuditRow, no
     grant ? formatExpiry(grant.expiresAt) + (expiresSoon(grant.expiresAt, now) ? ' (soon)' : '') : UNKNOWN,
     cell(state),
     ...(drift ? [drift] : []),
-    cell(grant?.reason?.trim() ?? ''),
+    cell(grant?.reason?.trim().replace(/\s*\n\s*/g, ' ') ?? ''),
   ];
   return [first, ...moreRoutes.map((another) => ['', '', '', '', another])];
 }

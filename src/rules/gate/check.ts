@@ -59,7 +59,7 @@ export function checkRepository({ head, base, now, review, reviewed }: GateInput
     ...platform.blockers.map((finding) =>
       attribute(finding, change.touches(finding) || touchedGrants.size > 0),
     ),
-    ...findMissingGrants(platform, grants).map(({ key, finding }) =>
+    ...findMissingGrants(platform, grants, facts).map(({ key, finding }) =>
       attribute(finding, !declaredBefore.has(key)),
     ),
   ];

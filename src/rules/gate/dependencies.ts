@@ -1,19 +1,23 @@
 import type { Dependency, Environment } from '../../api/environment.ts';
 import { grantText } from '../../api/grant-text.ts';
+import type { Role } from '../../api/grant.ts';
 import { groupBy } from '../../api/group-by.ts';
 import { locate, type LocatedFinding } from '../../api/repository.ts';
 import {
+  ENVIRONMENT_KEYS,
   formatEnvironment,
   formatService,
-  sameService,
+  SERVICE_KEYS,
   type EnvironmentId,
   type Service,
 } from '../../api/service.ts';
-import { isName } from '../../api/service.ts';
 import { printable } from '../../api/text.ts';
+import { textAt } from '../../api/value.ts';
+import type { Facts } from '../facts.ts';
 import { describeMissingGrant, nameForDependency } from '../not-granted.ts';
 import type { JudgedGrant } from './judge.ts';
 import type { Platform } from './platform.ts';
+import { suggestGrant } from './suggested-grant.ts';
 
 export interface MissingGrant {
   readonly key: string;
@@ -24,6 +28,13 @@ function pairKey(consumer: EnvironmentId, target: Service): string {
   return `${formatEnvironment(consumer)} ${formatService(target)}`;
 }
 
+/** From the text, so that a malformed grant is pointed at and no second one is asked for. */
+function writtenPairKey({ document: { value } }: JudgedGrant): string {
+  const written = (role: Role, keys: readonly string[]): string =>
+    keys.map((key) => textAt(value, 'spec', role, key)).join('/');
+  return `${written('subject', ENVIRONMENT_KEYS)} ${written('target', SERVICE_KEYS)}`;
+}
+
 /** Says which environment declares what, whichever file or line it is on. */
 export function declarationKey(consumer: Environment, target: Service): string {
   return consumer.isCustomers
@@ -31,15 +42,19 @@ export function declarationKey(consumer: Environment, target: Service): string {
     : pairKey(consumer, target);
 }
 
-export function findMissingGrants(platform: Platform, grants: readonly JudgedGrant[]): MissingGrant[] {
-  const byPair = groupBy(grants, ({ verdict: { grant } }) => grant && pairKey(grant.subject, grant.target));
+export function findMissingGrants(
+  platform: Platform,
+  grants: readonly JudgedGrant[],
+  facts: Facts,
+): MissingGrant[] {
+  const byPair = groupBy(grants, writtenPairKey);
   return platform.environments.flatMap((consumer) =>
     consumer.dependencies.flatMap((dependency) => {
       const key = declarationKey(consumer, dependency);
       const candidates = byPair.get(key) ?? [];
       // An undecided grant waits on a platform fault, which is reported where it is.
       if (candidates.some(({ verdict }) => verdict.outcome !== 'refused')) return [];
-      const message = explain(consumer, dependency, candidates[0], platform.settings.apiGroup);
+      const message = explain(consumer, dependency, candidates[0], facts);
       const path = ['spec', 'dependencies', dependency.index];
       return [{ key, finding: locate(consumer.document, { reason: 'NotGranted', path, message }) }];
     }),
@@ -50,7 +65,7 @@ function explain(
   consumer: Environment,
   target: Dependency,
   refused: JudgedGrant | undefined,
-  apiGroup: string,
+  facts: Facts,
 ): string {
   if (consumer.isCustomers) {
     return `team ${target.team} cannot grant ${formatService(target)} to a customer's environment, which is never a grant's party: remove the dependency`;
@@ -59,14 +74,8 @@ function explain(
     const reason = refused.verdict.findings[0]?.reason ?? '';
     return `${formatService(target)} is not granted, because ${printable(refused.document.file)} is refused (${reason}): ask team ${target.team} to correct or renew it, or remove the dependency`;
   }
-  const { team, product, stage } = consumer;
-  const caller = consumer.services.find(
-    (service) => isName(service) && !sameService({ ...consumer, service }, target),
-  );
-  const content = grantText(apiGroup, nameForDependency(consumer, target), {
-    target,
-    subject: { team, product, stage, service: caller ?? 'caller' },
-    capability: { network: { ports: [8080] } },
-  });
-  return `${describeMissingGrant(consumer, target)}, like this but with the real calling service and port:\n${content.trimEnd()}`;
+  const spec = suggestGrant(consumer, target, facts);
+  const content = grantText(facts.settings.apiGroup, nameForDependency(consumer, target), spec);
+  const real = spec.capability.network.http ? 'calling service, port and routes' : 'calling service and port';
+  return `${describeMissingGrant(consumer, target)}, like this but with the real ${real}:\n${content.trimEnd()}`;
 }

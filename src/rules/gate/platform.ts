@@ -1,17 +1,14 @@
 import { CEILING_KIND, readCeiling, type Ceiling } from '../../api/ceiling.ts';
-import { isEnvironmentKind, readEnvironment, type Environment } from '../../api/environment.ts';
+import type { Environment } from '../../api/environment.ts';
 import { groupBy } from '../../api/group-by.ts';
 import { namespaceOf } from '../../api/naming.ts';
 import { documentsOf, faultsOf, locate } from '../../api/repository.ts';
-import type { LocatedFinding, Repository, SourceDocument, SourceFile } from '../../api/repository.ts';
-import { ENVIRONMENT_KEYS } from '../../api/service.ts';
+import type { LocatedFinding, Repository, Sourced, SourceFile } from '../../api/repository.ts';
 import { DEFAULT_SETTINGS, readSettings, withEnvironments, type Settings } from '../../api/settings.ts';
 import { invalid } from '../../api/validate.ts';
-import { valueAt } from '../../api/value.ts';
 import type { Facts } from '../facts.ts';
+import { readEnvironments } from './environment-files.ts';
 import { checkKind } from './kinds.ts';
-
-export type Sourced<T> = T & { readonly document: SourceDocument };
 
 /** The platform's side of a repository: all that its grants are judged against. */
 export interface Platform {
@@ -85,21 +82,4 @@ function readCeilings(files: readonly SourceFile[], { apiGroup }: Settings) {
     else faults.push(...parsed.findings.map((finding) => locate(document, finding)));
   }
   return { ceilings, faults };
-}
-
-function readEnvironments(files: readonly SourceFile[], settings: Settings) {
-  const expected = withEnvironments(settings).environments;
-  const environments: Sourced<Environment>[] = [];
-  const faults = faultsOf(files);
-  for (const document of documentsOf(files)) {
-    if (isEnvironmentKind(document.value, expected)) {
-      const { environment, findings } = readEnvironment(document.value);
-      if (environment) environments.push({ ...environment, document });
-      faults.push(...findings.map((finding) => locate(document, finding)));
-    } else if (ENVIRONMENT_KEYS.every((key) => valueAt(document.value, 'spec', key) !== undefined)) {
-      const message = `looks like an environment, but is not a ${expected.apiVersion} ${expected.kind}: correct it, or set environments.apiVersion and environments.kind in the settings`;
-      faults.push(locate(document, invalid(['kind'], message)));
-    }
-  }
-  return { environments, faults };
 }

@@ -5,6 +5,7 @@ import { recordAt, type FieldPath } from '../../api/value.ts';
 import { checkConsent } from '../environments.ts';
 import { expiresSoon } from '../expiry.ts';
 import type { Facts } from '../facts.ts';
+import { checkServices } from './placement.ts';
 
 const TLS_PORTS = [443, 8443];
 
@@ -25,8 +26,8 @@ export function warnAboutGrant(grant: Grant, facts: Facts): Finding[] {
       'Cilium has deprecated mutual authentication, and leaves it off by default: remove it, unless the cluster has it on';
     findings.push({ reason: 'DeprecatedAuthentication', path: [...NETWORK_PATH, 'authentication'], message });
   }
-  // With requireDependency the verdict has it already, as a refusal.
-  if (facts.settings.environments?.requireDependency === false) {
+  // With requireDependency the verdict has it already, as a refusal. A misspelt service is not one to declare.
+  if (facts.settings.environments?.requireDependency === false && checkServices(grant, facts).length === 0) {
     findings.push(...checkConsent(grant, facts.environmentsOf(grant.subject, 'subject') ?? []));
   }
   return findings;
