@@ -121,10 +121,12 @@ export const REASONS = {
     gate: 'error',
   },
   Unreadable: {
-    cause: 'A file is not YAML or JSON, passes a size limit, or uses syntax that kubectl reads differently.',
+    cause:
+      'A file is not YAML or JSON, passes a size limit, uses syntax that kubectl reads differently, or holds platform rules under a nearly right name.',
     fix: 'Correct the line that the message names. [Files](grant.md#files) lists the forms and limits.',
     gate: 'error',
-    gateNote: 'a warning for a hand-written policy under `--policies`',
+    gateNote:
+      'a warning for a hand-written policy under `--policies`, and for a missing file that a kustomization lists',
   },
   UnexpectedFile: {
     cause:

@@ -25,6 +25,8 @@ export interface SourceFile {
   readonly text: string;
   readonly documents: readonly SourceDocument[];
   readonly faults: readonly FileFault[];
+  /** What would stop GitOps, but hides nothing from the gate. */
+  readonly warnings?: readonly FileFault[];
 }
 
 /** A gitops directory, read but not yet judged. */
@@ -67,6 +69,12 @@ export function faultsOf(files: readonly SourceFile[]): LocatedFinding[] {
       path: '',
       about: [],
     })),
+  );
+}
+
+export function warningsOf(files: readonly SourceFile[]): LocatedFinding[] {
+  return files.flatMap(({ path, warnings = [] }) =>
+    warnings.map((fault) => ({ ...fault, severity: 'warning' as const, file: path, path: '', about: [] })),
   );
 }
 

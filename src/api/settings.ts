@@ -57,7 +57,17 @@ const environmentsSchema = z.strictObject({
     .default(false),
 });
 
-const CRON_FIELD = '[-0-9A-Za-z*/,?]+';
+// Minute, hour, day, month and weekday.
+const CRON_FIELDS = [
+  '[0-5]?\\d',
+  '[01]?\\d|2[0-3]',
+  '0?[1-9]|[12]\\d|3[01]',
+  '0?[1-9]|1[0-2]|[A-Za-z]{3}',
+  '[0-6]|[A-Za-z]{3}',
+].map((value) => {
+  const range = `([*?]|(${value})(-(${value}))?)(/[1-9]\\d*)?`;
+  return `${range}(,${range})*`;
+});
 
 const installSchema = z.strictObject({
   registry: text(
@@ -79,7 +89,7 @@ const installSchema = z.strictObject({
   ),
   crossplaneServiceAccount: dnsLabel("Crossplane's service account.").default('crossplane'),
   sweepSchedule: text(
-    new RegExp(`^(${CRON_FIELD}( ${CRON_FIELD}){4}|@(hourly|daily))$`),
+    new RegExp(`^(${CRON_FIELDS.join(' ')}|@(hourly|daily))$`),
     'When the sweep runs.',
     'a quoted cron schedule, such as "*/5 * * * *"',
   ).default('*/5 * * * *'),

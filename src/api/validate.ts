@@ -31,6 +31,8 @@ function toFindings(root: z.ZodType, document: unknown, issue: z.core.$ZodIssue)
     return [invalid(path, 'is not a valid key: write a name such as team or example.com/team')];
   }
   const value = valueAt(document, ...path);
+  if (typeof value === 'string' && /^[“”„‘’]/.test(value))
+    return [invalid(path, `${quote(value)} has curly quotes, which YAML takes for text: type straight ones`)];
   const schema = schemaAt(root, path);
   const about = schema && advice.get(schema);
   const exact = about?.explain?.(value);

@@ -1,9 +1,10 @@
+import { distance } from 'fastest-levenshtein';
 import type { Finding } from '../api/finding.ts';
 import { EVERY_PORT, type Pods, type PolicyRule, type Remark } from '../api/policy-rule.ts';
 import { faultsOf, documentsOf, locate } from '../api/repository.ts';
 import type { LocatedFinding, SourceDocument, SourceFile } from '../api/repository.ts';
 import { invalid, validate } from '../api/validate.ts';
-import { textAt, type FieldPath } from '../api/value.ts';
+import { textAt, valueAt, type FieldPath } from '../api/value.ts';
 import { DIRECTION_LABEL, GRANT_LABEL } from './labels.ts';
 import { POLICY_TYPE } from './policies.ts';
 import { peerKinds, policySchema, type Rule, type Spec } from './policy-schema.ts';
@@ -33,12 +34,25 @@ export function readPolicies(files: readonly SourceFile[], serviceLabel: string)
     const kind = textAt(document.value, 'kind') ?? '';
     const message = PASSED_OVER.get(kind);
     if (message) passedOver.push({ document, path: ['kind'], message });
-    if (kind !== POLICY_TYPE.kind && kind !== CLUSTERWIDE_KIND) continue;
+    if (kind !== POLICY_TYPE.kind && kind !== CLUSTERWIDE_KIND) {
+      if (isMeantAsPolicy(document.value, kind)) {
+        const message = `is not a policy's kind: write ${POLICY_TYPE.kind} or ${CLUSTERWIDE_KIND}`;
+        faults.push(locate(document, { reason: 'Unreadable', path: ['kind'], message }));
+      }
+      continue;
+    }
     const policy = readPolicy(document, originOf(document.value), serviceLabel);
     rules.push(policy.rules);
     faults.push(...policy.findings.map((finding) => locate(document, { ...finding, reason: 'Unreadable' })));
   }
   return { rules: rules.flat(), faults, passedOver };
+}
+
+function isMeantAsPolicy(document: unknown, kind: string): boolean {
+  if (kind === '') return valueAt(document, 'spec', 'endpointSelector') !== undefined;
+  return [POLICY_TYPE.kind, CLUSTERWIDE_KIND].some(
+    (meant) => distance(kind.toLowerCase(), meant.toLowerCase()) <= 2,
+  );
 }
 
 function originOf(policy: unknown): PolicyRule['origin'] {

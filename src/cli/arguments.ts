@@ -13,6 +13,11 @@ export function refuseArgument(form: string): never {
   throw new InvalidArgumentError(`Write ${form}.`);
 }
 
+/** For an option whose last value would otherwise win in silence, and read as an answer for both. */
+export function once<T>(parse: (text: string) => T): (text: string, earlier: T | undefined) => T {
+  return (text, earlier) => (earlier === undefined ? parse(text) : refuseArgument('this option only once'));
+}
+
 export function serviceArgument(name: string, description: string): Argument {
   return new Argument(`<${name}>`, `${description}, as team/product/stage/service`).argParser(
     (text) =>
@@ -37,6 +42,8 @@ export function parseProtocol(text: string): Protocol {
 }
 
 export function parseMethod(text: string): string {
+  if (/^\d+$/.test(text)) refuseArgument(`a port as --port ${text}`);
+  if (/\s/.test(text)) refuseArgument('the method and the path as two arguments, with no quotes around both');
   return (
     METHODS.find((method) => method === text.toUpperCase()) ??
     refuseArgument(`one of ${METHODS.join(', ')} and then a path, as in POST /shipments`)

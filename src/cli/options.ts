@@ -2,7 +2,7 @@ import { InvalidArgumentError, Option } from 'commander';
 import { INSTANT_FORM, parseInstant } from '../api/instant.ts';
 import { DNS_SUBDOMAIN } from '../api/metadata.ts';
 import { DEFAULT_SETTINGS } from '../api/settings.ts';
-import { DURATION_FORM, durationOf, parseServicePrefix, refuseArgument } from './arguments.ts';
+import { DURATION_FORM, durationOf, once, parseServicePrefix, refuseArgument } from './arguments.ts';
 
 export const ROOT_HELP = 'the gitops directory, or a directory that holds gitops/';
 
@@ -27,13 +27,13 @@ export function rootOption(): Option {
 
 export function toOption(): Option {
   return new Option('--to <prefix>', 'only calls to this team[/product[/stage[/service]]]').argParser(
-    parseServicePrefix,
+    once(parseServicePrefix),
   );
 }
 
 export function fromOption(): Option {
   return new Option('--from <prefix>', 'only calls from this team[/product[/stage[/service]]]').argParser(
-    parseServicePrefix,
+    once(parseServicePrefix),
   );
 }
 

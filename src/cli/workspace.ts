@@ -22,6 +22,9 @@ export function displayPath(path: string): string {
 
 /** It never picks one of two: a pull request could add an empty `grants/` and have that checked instead. */
 export function findGitopsDirectory(root: string): string | undefined {
+  // An unset shell variable must not make the head its own base.
+  if (root === '')
+    throw new CommandError('a directory is given as "": name it, or write . for this one', EXIT.usage);
   const [directory, rival] = findGitopsDirectories(root);
   if (rival === undefined) return directory;
   const message = `${quote(resolve(root))} has grants/, and its gitops/ is a gitops directory too: remove one, or name ${quote(rival)}`;

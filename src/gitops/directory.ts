@@ -32,7 +32,7 @@ export function readApplied(root: string, directory: string, onProgress?: OnProg
   const kustomizations = new Map(
     entries
       .filter(({ name, type }) => type === 'file' && isKustomizationName(name))
-      .map(({ path }) => [path, readKustomization(readFile(resolve(root, path), path), directory)]),
+      .map(({ path }) => [path, readKustomization(readFile(resolve(root, path), path), root, directory)]),
   );
   // Kustomize applies a listed file whatever its extension.
   const listed = new Set([...kustomizations.values()].flatMap((kustomization) => kustomization.listed));
@@ -54,5 +54,5 @@ export function readApplied(root: string, directory: string, onProgress?: OnProg
 export function readPath(path: string, onProgress?: OnProgress): SourceFile[] {
   if (isDirectory(path)) return readApplied('.', path, onProgress);
   const file = readFile(path, path);
-  return [isKustomizationName(basename(path)) ? readKustomization(file, dirname(path)).file : file];
+  return [isKustomizationName(basename(path)) ? readKustomization(file, '.', dirname(path)).file : file];
 }

@@ -1,7 +1,9 @@
-import { posix } from 'node:path';
+import { existsSync } from 'node:fs';
+import { posix, resolve } from 'node:path';
 import type { FileFault, SourceDocument, SourceFile } from '../api/repository.ts';
 import { quote } from '../api/text.ts';
 import { isRecord, listAt, textAt, type FieldPath } from '../api/value.ts';
+import { unreadable } from './decode.ts';
 
 const HARMLESS_KEYS = ['apiVersion', 'kind', 'metadata', 'resources'];
 // No dot, colon or @ in a directory: Kustomize would try `github.com/org/repo` as a remote.
@@ -10,10 +12,12 @@ const LOCAL_PATH = /^((\.\.?|[\w-]+)\/)*([^/:?]*)$/;
 /** The paths that a kustomization lists, and a fault for all else that it would do. */
 export function readKustomization(
   file: SourceFile,
+  root: string,
   boundary: string,
 ): { listed: string[]; file: SourceFile } {
   const listed: string[] = [];
   const faults = [...file.faults];
+  const warnings: FileFault[] = [];
   for (const document of file.documents) {
     const refuse = (path: FieldPath, what: string): void => {
       faults.push(unexpected(document, path, what));
@@ -34,11 +38,17 @@ export function readKustomization(
     for (const [index, resource] of listAt(value, 'resources').entries()) {
       const isLocal = typeof resource === 'string' && LOCAL_PATH.test(resource);
       const path = isLocal ? posix.join(posix.dirname(file.path), resource) : undefined;
-      if (path !== undefined && !isAbove(path, boundary)) listed.push(path);
-      else refuse(['resources', index], 'this resource is remote or outside the directory');
+      if (path === undefined || isAbove(path, boundary)) {
+        refuse(['resources', index], 'this resource is remote or outside the directory');
+      } else if (existsSync(resolve(root, path))) {
+        listed.push(path);
+      } else {
+        const message = `${quote(path)} does not exist, so Kustomize fails and nothing here is applied, not even a revocation: remove this entry`;
+        warnings.push(unreadable(document.lineOf(['resources', index]), message));
+      }
     }
   }
-  return { listed, file: { ...file, documents: [], faults } };
+  return { listed, file: { ...file, documents: [], faults, warnings } };
 }
 
 function isAbove(path: string, boundary: string): boolean {

@@ -15,6 +15,13 @@ const FIXES: Partial<Record<ErrorCode, string>> = {
   UNEXPECTED_TOKEN: 'inside { } or [ ], put a value that holds braces in quotes, as in path: "/items/{id}"',
 };
 
+/** What a paste or a merge brings along. The parser stumbles only somewhere near it. */
+const INTRUDERS: [RegExp, string][] = [
+  [/(^ *|[:-])\u00a0/m, 'a non-breaking space (U+00A0) stands for a space on this line: type it again'],
+  [/^```/m, 'a Markdown fence is not YAML: remove the lines that start with ```'],
+  [/^(<{7}|={7}|>{7})/m, 'a merge conflict is not resolved: keep one side, and remove the markers'],
+];
+
 /** The documents of a YAML or JSON file, with every `List` opened. A document with a fault is left out. */
 export function parseFile(path: string, bytes: Buffer): SourceFile {
   const { text, fault } = decode(bytes);
@@ -50,7 +57,7 @@ export function parseFile(path: string, bytes: Buffer): SourceFile {
   const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, lineCounter: lines } as const;
   for (const [index, document] of parseAllDocuments(text, options).entries()) {
     const faultsBefore = faultCount;
-    for (const error of document.errors) report(error.pos[0], explain(error, text));
+    for (const error of document.errors) report(...explain(error, text));
     checkSeparator(document, index, text, report);
     if (faultCount > faultsBefore || document.contents === null) continue;
     const { value, position } = reader.readDocument(document.contents);
@@ -59,15 +66,20 @@ export function parseFile(path: string, bytes: Buffer): SourceFile {
   return { path, text, documents, faults: [...faults.values()] };
 }
 
-function explain({ code, message, pos: [offset] }: YAMLError, text: string): string {
-  // What a copy from a web page or a chat brings along, and the eye passes over.
-  const nearby = text.slice(Math.max(0, offset - NEARBY), offset + NEARBY);
-  if (/(^ *|[:-])\u00a0/m.test(nearby))
-    return 'a non-breaking space (U+00A0) stands for a space here or just after: type it again';
-  if (/^```/m.test(nearby)) return 'a Markdown fence is not YAML: remove the lines that start with ```';
-  if (/^(<{7}|={7}|>{7})/m.test(nearby))
-    return 'a merge conflict is not resolved: keep one side, and remove the markers';
-  return `not valid YAML (${printable(truncate(message, 200))}): ${FIXES[code] ?? 'check the indentation, quotes and brackets here'}`;
+function explain(
+  { code, message, pos: [offset] }: YAMLError,
+  text: string,
+): [offset: number, message: string] {
+  const start = Math.max(0, offset - NEARBY);
+  const nearby = text.slice(start, offset + NEARBY);
+  for (const [pattern, explanation] of INTRUDERS) {
+    const found = nearby.search(pattern);
+    if (found >= 0) return [start + found, explanation];
+  }
+  return [
+    offset,
+    `not valid YAML (${printable(truncate(message, 200))}): ${FIXES[code] ?? 'check the indentation, quotes and brackets here'}`,
+  ];
 }
 
 /** kubectl cuts a file at `---` lines before it parses anything, and reads one document from each piece. */

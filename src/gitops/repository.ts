@@ -1,8 +1,9 @@
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Repository } from '../api/repository.ts';
+import type { Repository, SourceFile } from '../api/repository.ts';
 import { SETTINGS_FILE } from '../api/settings.ts';
 import { readApplied, readManifests, type OnProgress } from './directory.ts';
+import { findMisnamed, findUnreadCeilings } from './misnamed.ts';
 import { readFile } from './read-file.ts';
 
 const SETTINGS_FILES = [SETTINGS_FILE, 'servicegrant.yml'];
@@ -31,12 +32,20 @@ export function findGitopsDirectories(root: string): string[] {
 /** Reads the settings, ceilings and environments, and no grants. */
 export function readPlatformFiles(directory: string, onProgress?: OnProgress): Repository {
   const has = (name: string): boolean => exists(join(directory, name));
+  const settings = SETTINGS_FILES.filter(has).map((name) => readFile(join(directory, name), name));
   return {
-    settings: SETTINGS_FILES.filter(has).map((name) => readFile(join(directory, name), name)),
-    ceilings: has('ceilings') ? readApplied(directory, 'ceilings') : [],
-    environments: has('environments') ? readManifests(directory, 'environments', onProgress) : [],
+    settings: settings.length > 0 ? settings : findMisnamed(directory, SETTINGS_FILE),
+    ceilings: has('ceilings') ? readCeilingFiles(directory) : findMisnamed(directory, 'ceilings'),
+    environments: has('environments')
+      ? readManifests(directory, 'environments', onProgress)
+      : findMisnamed(directory, 'environments'),
     grants: [],
   };
+}
+
+function readCeilingFiles(directory: string): SourceFile[] {
+  const files = readApplied(directory, 'ceilings');
+  return [...files, ...findUnreadCeilings(directory, files)];
 }
 
 export function readRepository(directory: string, onProgress?: OnProgress): Repository {

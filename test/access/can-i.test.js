@@ -172,7 +172,7 @@ describe.concurrent('can-i', () => {
     [[ORDERS, INTAKE, 'GET'], 'GET /shipments'],
     [[ORDERS, INTAKE, 'GET', 'http://intake/x'], 'no host'],
     [[ORDERS, INTAKE, '--port', '010'], '1 to 65535'],
-    [[ORDERS, INTAKE, '--port', '1', '--port', '8080'], 'one --port'],
+    [[ORDERS, INTAKE, '--port', '1', '--port', '8080'], 'only once'],
     [[ORDERS, INTAKE, '--protocol', 'sctp'], 'TCP or UDP'],
     [[ORDERS, INTAKE, 'GET', '/', '--protocol', 'udp'], 'needs TCP'],
   ])('gives the right form for %j', async (args, form) => {
@@ -182,4 +182,11 @@ describe.concurrent('can-i', () => {
       stderr: expect.stringContaining(form),
     });
   });
+});
+
+test.each([
+  ['POST /shipments', 'two arguments'],
+  ['8080', '--port 8080'],
+])('can-i explains %s in place of a method', async (word, says) => {
+  expect(await canI({}, [word])).toMatchObject({ status: 2, stderr: expect.stringContaining(says) });
 });

@@ -111,6 +111,7 @@ spec:
     [['--route', 'GET /users/:id'], '/users/{id}'],
     [['--route', 'GET /api/*'], '/**'],
     [['--route', `GET /${'a'.repeat(85)}`], 'too long for Envoy'],
+    [['--expires', '1d', '--expires', '900d'], 'only once'],
     [['--route', 'GET /', '--protocol', 'udp'], 'need TCP'],
     [['--expires', '2027-02-30'], '2030-03-01'],
     [['--expires', ''], '30d'],

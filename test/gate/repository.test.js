@@ -54,10 +54,13 @@ describe.concurrent('finding the gitops directory', () => {
     ]);
   });
 
-  test.for([['--format', 'xml'], ['--now', 'tomorrow'], ['--frobnicate']])(
+  test.for([['--format', 'xml'], ['--base', ''], ['--now', 'tomorrow'], ['--frobnicate']])(
     '%s is wrong usage',
     async (args, { expect }) => {
-      expect(await servicegrant(['check', EXAMPLE, ...args])).toMatchObject({ status: 2, stdout: '' });
+      expect(await servicegrant(['check', ...args], { cwd: EXAMPLE })).toMatchObject({
+        status: 2,
+        stdout: '',
+      });
     },
   );
 });
@@ -105,6 +108,19 @@ describe.concurrent('under grants/', () => {
       status: 1,
       summary: [`error UnexpectedFile ${file}`],
     });
+  });
+
+  test('a revocation that leaves its entry in a kustomization is warned of, and still merges', async ({
+    expect,
+  }) => {
+    const listing = { 'grants/kustomization.yaml': { resources: ['bravo/orders-to-intake.yaml'] } };
+    expect(await check(listing, { base: { ...listing, [FILE]: grant() }, args: ['--strict'] })).toMatchObject(
+      {
+        status: 0,
+        summary: ['warning Unreadable grants/kustomization.yaml'],
+      },
+    );
+    expect((await check(listing, { args: ['--strict'] })).status).toBe(1);
   });
 
   test('a listed file is checked whatever its extension', async ({ expect }) => {
@@ -215,6 +231,11 @@ describe.concurrent('environments', () => {
     expect(findings[0].message).toContain(`${FILE} is refused (InvalidSpec)`);
   });
 
+  test('NotGranted points at an unreadable file of the owning team', async ({ expect }) => {
+    const { findings } = await check({ ...layOut(shop(), dispatch()), [FILE]: 'spec: [' });
+    expect(findings[0].message).toContain(`${FILE} cannot be read and may be the grant`);
+  });
+
   test.for([grant(), ceiling({})])('a $kind among them is not passed over', async (document, { expect }) => {
     expect((await check({ 'environments/x.yaml': document })).summary).toEqual([
       'error UnexpectedFile environments/x.yaml',
@@ -256,6 +277,27 @@ describe.concurrent('environments', () => {
   });
 });
 
+describe.concurrent('a nearly right name', () => {
+  test.for([
+    ['ceilings/x.ymal', ceiling({}), 'ceilings/x.ymal'],
+    ['ceilings/production', ceiling({}), 'ceilings/production'],
+    ['ceiling/x.yaml', ceiling({}), 'ceiling'],
+    ['enviroments/x.yaml', dispatch(), 'enviroments'],
+    ['servicegrants.yaml', settings(), 'servicegrants.yaml'],
+  ])('%s is not passed over', async ([file, content, shown], { expect }) => {
+    expect((await check({ [file]: content })).summary).toEqual([`error Unreadable ${shown}`]);
+  });
+
+  test('is no fault with other content', async ({ expect }) => {
+    const files = {
+      'ceilings/README.md': `# Ceilings\n\n\`\`\`yaml\n${yamlOf(ceiling({}))}\`\`\`\n`,
+      'environment/main.yaml': { region: 'north' },
+      'servicegrants.yaml': policy,
+    };
+    expect(await check(files)).toMatchObject({ status: 0, findings: [] });
+  });
+});
+
 describe.concurrent("the platform's own faults", () => {
   test.for([
     ['ceilings/x.yaml', ceiling({ deniedTeam: ['alpha'] }), 'did you mean deniedTeams?'],
@@ -269,6 +311,7 @@ describe.concurrent("the platform's own faults", () => {
       settings({ serviceLabel: 'io.kubernetes.pod.namespace' }),
       'cannot tell services apart',
     ],
+    ['servicegrant.yaml', settings({ install: { sweepSchedule: '*/5 25 * * *' } }), 'cron schedule'],
     ['servicegrant.yaml', settings({ environments: null }), 'is empty'],
     ['servicegrant.yaml', [settings(), settings()], 'second settings document'],
   ])('%s: %j', async ([file, content, says], { expect }) => {
@@ -283,6 +326,13 @@ describe.concurrent("the platform's own faults", () => {
     });
   });
 });
+
+test.concurrent.for(['0,30 6-18/2 1 JAN-jun mon-5', '59 23 31 12 ?', '@hourly'])(
+  'the schedule %s is accepted',
+  async (sweepSchedule, { expect }) => {
+    expect((await check(layOut(settings({ install: { sweepSchedule } })))).findings).toEqual([]);
+  },
+);
 
 describe.concurrent('output', () => {
   const hostile = { 'grants/bravo/a,b:\n::error::x.yaml': grant({ '\u001b[2J\n::error::100%\u202e': 1 }) };

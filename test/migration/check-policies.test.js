@@ -49,6 +49,8 @@ describe.concurrent('check --policies', () => {
     ],
     ['a clusterwide allow', [clusterwide], ['Shadowed']],
     ['a default deny', [policy(DISPATCH, { endpointSelector: {}, ingress: [{}] })], []],
+    ['a mistyped kind', [{ ...ingress(), kind: 'CiliumNetworkpolicy' }], ['Unreadable']],
+    ['no kind', [{ ...ingress(), kind: undefined }], ['Unreadable']],
     ['a broken file', 'spec: [', ['Unreadable']],
   ])('beside a grant with routes: %s', async (_, documents, reasons) => {
     expect(await reasonsFor(documents, grant())).toEqual(reasons);

@@ -74,6 +74,13 @@ describe.concurrent('a file is refused, with its line and the fix, for', () => {
       13,
       'merge conflict',
     ],
+    [
+      'non-breaking spaces in the indentation',
+      CLEAN.replace('      http', '\u00a0'.repeat(6) + 'http'),
+      11,
+      'non-breaking space',
+    ],
+    ['curly quotes', CLEAN.replace('/shipments', '“/shipments”'), 12, 'curly quotes'],
     ['a Markdown fence', `\`\`\`yaml\n${CLEAN}\`\`\`\n`, 1, 'Markdown fence'],
     ['a tab', CLEAN.replace('  name', '\tname'), 4, 'indent with spaces'],
     ['an unquoted parameter inside braces', CLEAN.replace('/shipments', '/shipments/{id}'), 12, 'in quotes'],

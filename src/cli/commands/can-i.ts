@@ -5,7 +5,14 @@ import { readRequest, type Request } from '../../access/request.ts';
 import { toParty, type Protocol } from '../../api/grant.ts';
 import type { Service } from '../../api/service.ts';
 import { noteDoubts, openAccess } from '../access.ts';
-import { parseMethod, parsePort, parseProtocol, refuseArgument, serviceArgument } from '../arguments.ts';
+import {
+  once,
+  parseMethod,
+  parsePort,
+  parseProtocol,
+  refuseArgument,
+  serviceArgument,
+} from '../arguments.ts';
 import { CommandError, EXIT } from '../exit.ts';
 import { formatOption, nowOption, rootOption } from '../options.ts';
 import { coloursFor } from '../terminal.ts';
@@ -27,7 +34,7 @@ export function addCanI(program: Command): void {
     .addArgument(serviceArgument('target', 'the callee'))
     .argument('[method]', 'an HTTP method (default: ask whether it can connect at all)', parseMethod)
     .argument('[path]', 'the request path, with any query string', parseRequestPath)
-    .option('--port <port>', "the target pod's port (default: any)", parseOnePort)
+    .option('--port <port>', "the target pod's port (default: any)", once(parsePort))
     .option(
       '--protocol <protocol>',
       'TCP or UDP (default: TCP with a port or a request, else either)',
@@ -48,11 +55,6 @@ function parseRequestPath(text: string): string {
   return refuseArgument(
     'the path as it is sent, such as /shipments?dry=1: percent-encoded, with no host or #fragment',
   );
-}
-
-// Answering for the last of two ports would read as a yes for both.
-function parseOnePort(text: string, earlier: number | undefined): number {
-  return earlier === undefined ? parsePort(text) : refuseArgument('one --port, and ask again for the other');
 }
 
 function requestOf(method?: string, path?: string, protocol?: Protocol): Request | undefined {

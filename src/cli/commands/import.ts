@@ -13,7 +13,7 @@ import { unreadable } from '../../gitops/decode.ts';
 import type { PolicyFile } from '../../gitops/policy-files.ts';
 import { judgeFiles } from '../../rules/gate/judge.ts';
 import { factsOf } from '../../rules/gate/platform.ts';
-import { parseExpiry, refuseArgument, type Expiry } from '../arguments.ts';
+import { once, parseExpiry, refuseArgument, type Expiry } from '../arguments.ts';
 import { createGrantFile } from '../create-file.ts';
 import { CommandError, EXIT } from '../exit.ts';
 import { messageWithField } from '../findings-text.ts';
@@ -46,7 +46,7 @@ export function addImport(program: Command): void {
     .option(
       '--expires <when>',
       "the new grants' expiry: a duration such as 90d, a date, or a time",
-      parseExpiry,
+      once(parseExpiry),
     )
     .option('--dry-run', 'report, and write nothing')
     .addOption(nowOption())

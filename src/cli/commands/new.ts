@@ -18,6 +18,7 @@ import { isKustomizationName } from '../../gitops/walk.ts';
 import { factsOf } from '../../rules/gate/platform.ts';
 import { noteFindings } from '../access.ts';
 import {
+  once,
   parseExpiry,
   parseMethod,
   parsePort,
@@ -56,7 +57,11 @@ export function addNew(program: Command): void {
       "a request to allow, such as 'POST /shipments'; repeat it (default: any traffic)",
       addRoute,
     )
-    .option('--expires <when>', 'a duration such as 90d, a date, or a time (default: never)', parseExpiry)
+    .option(
+      '--expires <when>',
+      'a duration such as 90d, a date, or a time (default: never)',
+      once(parseExpiry),
+    )
     .option('--reason <text>', 'why the call is needed, for audits')
     .option('--name <name>', "the grant's name (default: <caller>-to-<callee>)", parseName)
     .addOption(rootOption())

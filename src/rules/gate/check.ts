@@ -1,5 +1,12 @@
 import type { Finding } from '../../api/finding.ts';
-import { locate, type LocatedFinding, type Repository, type SourceFile } from '../../api/repository.ts';
+import {
+  filesOf,
+  locate,
+  warningsOf,
+  type LocatedFinding,
+  type Repository,
+  type SourceFile,
+} from '../../api/repository.ts';
 import { formatEnvironment } from '../../api/service.ts';
 import { compareText } from '../../api/text.ts';
 import { formatPath } from '../../api/value.ts';
@@ -59,9 +66,11 @@ export function checkRepository({ head, base, now, review, reviewed }: GateInput
     ...platform.blockers.map((finding) =>
       attribute(finding, change.touches(finding) || touchedGrants.size > 0),
     ),
-    ...findMissingGrants(platform, grants, facts).map(({ key, finding }) =>
+    ...findMissingGrants(platform, { grants, strays }, facts).map(({ key, finding }) =>
       attribute(finding, !declaredBefore.has(key)),
     ),
+    // A revocation is what causes these, and it always merges.
+    ...warningsOf(filesOf(head)).map((finding) => attribute(finding, !base)),
   ];
   findings.sort((left, right) => compareText(left.file, right.file) || left.line - right.line);
   return { findings, grants: grants.length };

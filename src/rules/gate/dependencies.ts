@@ -15,7 +15,7 @@ import { printable } from '../../api/text.ts';
 import { textAt } from '../../api/value.ts';
 import type { Facts } from '../facts.ts';
 import { describeMissingGrant, nameForDependency } from '../not-granted.ts';
-import type { JudgedGrant } from './judge.ts';
+import type { JudgedGrant, Judgement } from './judge.ts';
 import type { Platform } from './platform.ts';
 import { suggestGrant } from './suggested-grant.ts';
 
@@ -44,17 +44,25 @@ export function declarationKey(consumer: Environment, target: Service): string {
 
 export function findMissingGrants(
   platform: Platform,
-  grants: readonly JudgedGrant[],
+  { grants, strays }: Judgement,
   facts: Facts,
 ): MissingGrant[] {
   const byPair = groupBy(grants, writtenPairKey);
+  const unreadByTeam = groupBy(
+    strays.filter(({ reason }) => reason === 'Unreadable'),
+    ({ file }) => file.split('/')[1],
+  );
   return platform.environments.flatMap((consumer) =>
     consumer.dependencies.flatMap((dependency) => {
       const key = declarationKey(consumer, dependency);
       const candidates = byPair.get(key) ?? [];
       // An undecided grant waits on a platform fault, which is reported where it is.
       if (candidates.some(({ verdict }) => verdict.outcome !== 'refused')) return [];
-      const message = explain(consumer, dependency, candidates[0], facts);
+      const unread = candidates.length === 0 ? unreadByTeam.get(dependency.team)?.[0] : undefined;
+      const doubt = unread
+        ? `${printable(unread.file)} cannot be read and may be the grant, so mend it first. Otherwise, `
+        : '';
+      const message = doubt + explain(consumer, dependency, candidates[0], facts);
       const path = ['spec', 'dependencies', dependency.index];
       return [{ key, finding: locate(consumer.document, { reason: 'NotGranted', path, message }) }];
     }),

@@ -1,0 +1,62 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { CEILING_KIND } from '../api/ceiling.ts';
+import type { SourceFile } from '../api/repository.ts';
+import { SETTINGS_FILE, SETTINGS_API_VERSION } from '../api/settings.ts';
+import { nearest } from '../api/text.ts';
+import { textAt } from '../api/value.ts';
+import { unreadable } from './decode.ts';
+import { faultyFile, readFile } from './read-file.ts';
+import { isDirectory, walk } from './walk.ts';
+
+/** How to know what belongs under each name. The name alone could be some other tool's. */
+const CONTENTS = {
+  [SETTINGS_FILE]: (document: unknown) => textAt(document, 'apiVersion') === SETTINGS_API_VERSION,
+  ceilings: (document: unknown) => textAt(document, 'kind') === CEILING_KIND,
+  environments: (document: unknown) =>
+    ['team', 'product', 'stage'].every((key) => textAt(document, 'spec', key) !== undefined),
+};
+
+type Name = keyof typeof CONTENTS;
+
+/** A fault for what was meant as `name` in a gitops directory that has none. Passing it over would lift limits. */
+export function findMisnamed(directory: string, name: Name): SourceFile[] {
+  return namesIn(directory)
+    .filter((other) => other !== name && nearest(other, [name]) !== undefined)
+    .filter((other) => filesAt(directory, other).some((path) => holds(directory, path, name)))
+    .map((other) => faultyFile(other, unreadable(1, `is not read under this name: rename it to ${name}`)));
+}
+
+/** A fault for each ceiling in a file that is not among those `read`, such as `production.ymal`. */
+export function findUnreadCeilings(directory: string, read: readonly SourceFile[]): SourceFile[] {
+  const paths = new Set(read.map(({ path }) => path));
+  const fault = unreadable(
+    1,
+    'holds a ceiling, but is not read under this name: end it in .yaml, or delete it',
+  );
+  return filesAt(directory, 'ceilings')
+    .filter((path) => !paths.has(path) && holds(directory, path, 'ceilings'))
+    .map((path) => faultyFile(path, fault));
+}
+
+function namesIn(directory: string): string[] {
+  try {
+    return readdirSync(directory, { withFileTypes: true })
+      .filter((entry) => entry.isFile() || entry.isDirectory())
+      .map(({ name }) => name)
+      .sort();
+  } catch {
+    return [];
+  }
+}
+
+function filesAt(directory: string, path: string): string[] {
+  if (!isDirectory(join(directory, path))) return [path];
+  return walk(directory, path)
+    .filter(({ type }) => type === 'file')
+    .map((entry) => entry.path);
+}
+
+function holds(directory: string, path: string, name: Name): boolean {
+  return readFile(join(directory, path), path).documents.some(({ value }) => CONTENTS[name](value));
+}
