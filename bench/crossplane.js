@@ -4,7 +4,7 @@ import { lacking } from '../test/support/crossplane-programs.js';
 import { NEEDED, startCrossplane } from '../test/support/crossplane.js';
 import { grant } from '../test/support/documents.js';
 import { eventually } from '../test/support/processes.js';
-import { percentile, report, skip } from './report.js';
+import { median, percentile, report, skip } from './report.js';
 
 const PATIENCE = { timeout: 900_000, interval: 100 };
 const EXPIRING = 50;
@@ -66,10 +66,10 @@ export async function benchCrossplane() {
     const names = grants.map(({ metadata }) => metadata.name);
     const startedAt = Date.now();
     await inBatches(grants, (body) => cluster.must('POST', GRANTS, { body, as: GITOPS }));
-    return { names, seconds: (Math.max(...(await whenAll(readyAt, names))) - startedAt) / 1000 };
+    return { names, seconds: (await whenAll(readyAt, names)).map((time) => (time - startedAt) / 1000) };
   }
 
-  async function reportExpiry(what, gapMs, limit) {
+  async function reportExpiry(what, gapMs) {
     const first = Date.now() + LIFETIME_MS;
     const expiryOf = (index) => first + index * gapMs;
     const { names } = await createUntilReady(`gap-${gapMs}`, EXPIRING, (index) =>
@@ -85,19 +85,20 @@ export async function benchCrossplane() {
     const detail = `from ${Math.min(...late).toFixed(1)} s to ${Math.max(...late).toFixed(1)} s`;
     report(`expiresAt to policies gone, p95 of ${EXPIRING} ${what}`, percentile(late, 0.95), {
       unit: ' s',
-      limit,
+      limit: 5,
       detail,
     });
   }
 
   // The first grant waits for the API server to learn the new kind.
   await createUntilReady('warm-up', 1);
-  await reportExpiry('a second apart', 1000, 5);
-  // As grants that end on one date do. This measures the control plane's throughput, so it has no limit.
+  await reportExpiry('a second apart', 1000);
+  // As grants that end on one date do.
   await reportExpiry('at one instant', 0);
   for (const count of [100, 1000]) {
     const { seconds } = await createUntilReady(`batch-${count}`, count);
-    report(`${count} new grants until all are Ready`, seconds, { unit: ' s' });
+    const detail = `half in ${median(seconds).toFixed(1)} s, 95% in ${percentile(seconds, 0.95).toFixed(1)} s`;
+    report(`${count} new grants until all are Ready`, Math.max(...seconds), { unit: ' s', detail });
   }
   ending.abort();
   await cluster.stop();
