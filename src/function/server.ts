@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   FunctionRunnerServiceService,
   Severity,
@@ -51,13 +52,21 @@ export function createFunctionServer(maxMessageBytes: number, log: Logger, metri
   const endHealthWatches = addHealthService(server, SERVICES);
   const injector = server.createConnectionInjector(ServerCredentials.createInsecure());
 
-  const drain = (deadlineMs: number): Promise<boolean> =>
-    new Promise((resolve) => {
-      endHealthWatches();
-      setTimeout(resolve, deadlineMs, false);
-      server.tryShutdown(() => resolve(true));
-    });
-  return { accept: (socket) => injector.injectConnection(socket), drain };
+  const closings = new Set<Promise<unknown>>();
+  const accept = (socket: Socket): void => {
+    const closing: Promise<unknown> = new Promise((resolve) => socket.once('close', resolve)).then(() =>
+      closings.delete(closing),
+    );
+    closings.add(closing);
+    injector.injectConnection(socket);
+  };
+  const drain = (deadlineMs: number): Promise<boolean> => {
+    endHealthWatches();
+    // On Node 24 its callback comes at once, with calls still open, so this waits for the sockets.
+    server.tryShutdown(() => undefined);
+    return Promise.race([Promise.all(closings).then(() => true), sleep(deadlineMs, false)]);
+  };
+  return { accept, drain };
 }
 
 /** It takes and gives bytes: grpc-js holds a call's messages until a full collection, and bytes weigh least. */

@@ -238,6 +238,14 @@ describe('SIGTERM', () => {
     expect(server.output()).not.toContain('drain deadline');
   });
 
+  test('does not wait on an idle connection', async () => {
+    const server = await serve({ args: ['--tls-certs-dir', authority.serverDirectory] });
+    await expectPair(open(server, clientCredentials(authority)));
+    server.signal('SIGTERM');
+    expect(await server.exited).toBe(0);
+    expect(server.output()).not.toContain('drain deadline');
+  });
+
   test('does not wait for ever on a stuck one', async () => {
     const server = await serve();
     await beginCall(server);
