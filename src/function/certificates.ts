@@ -1,6 +1,7 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { messageOf } from './errors.ts';
 
@@ -18,10 +19,12 @@ export function authoritiesOf({ ca }: Certificates): X509Certificate[] {
   return (ca.match(PEM_CERTIFICATE) ?? []).map((pem) => new X509Certificate(pem));
 }
 
-export function readCertificates(directory: string): Certificates {
+/** Gives `known` itself while the files still hold it, so that a poll parses no keys. */
+export function readCertificates(directory: string, known?: Certificates): Certificates {
   if (directory === '') throw new Error('the directory name is empty');
   const read = (name: string): string => readFileSync(join(directory, name), 'utf8');
   const files = { cert: read('tls.crt'), key: read('tls.key'), ca: read('ca.crt') };
+  if (known && isDeepStrictEqual(files, known)) return known;
   const leaf = (): X509Certificate => new X509Certificate(files.cert);
   ensure(leaf, 'tls.crt is not a PEM certificate');
   ensure(() => authoritiesOf(files).length > 0, 'ca.crt is not a PEM certificate');
@@ -52,8 +55,8 @@ export function watchCertificates(
   let lastFault = '';
   const reload = (): void => {
     try {
-      const next = readCertificates(directory);
-      if (next.cert !== current.cert || next.key !== current.key || next.ca !== current.ca) {
+      const next = readCertificates(directory, current);
+      if (next !== current) {
         use(next);
         current = next;
         log.info('Loaded rotated certificates');
