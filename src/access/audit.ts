@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { CROSSPLANE_FIELDS } from '../api/grant-schema.ts';
-import { readGrant, type Grant } from '../api/grant.ts';
+import { readGrant, withoutCrossplaneFields, type Grant } from '../api/grant.ts';
 import { groupBy } from '../api/group-by.ts';
 import { describeFinding } from '../api/finding.ts';
 import { formatService } from '../api/service.ts';
@@ -74,8 +73,7 @@ export function compareWithGit(
 /** The same for two spellings of one grant. A malformed one has only its text. */
 function meaningOf(grant: Grant | undefined, document: unknown): unknown {
   if (grant) return { ...grant, ports: new Set(grant.ports), routes: new Set(scopesOf(grant).map(scopeKey)) };
-  const own = Object.entries(recordAt(document, 'spec')).filter(([key]) => !CROSSPLANE_FIELDS.includes(key));
-  return JSON.parse(JSON.stringify(Object.fromEntries(own)));
+  return JSON.parse(JSON.stringify(recordAt(withoutCrossplaneFields(document), 'spec')));
 }
 
 /** By callee, then caller. */

@@ -1,4 +1,5 @@
-import { GRANT_KIND, MAX_PORTS, MAX_ROUTES, VERSION, type GrantSpec } from '../api/grant-schema.ts';
+import { MAX_PORTS, MAX_ROUTES, type GrantSpec } from '../api/grant-schema.ts';
+import { grantDocument } from '../api/grant-text.ts';
 import type { Grant } from '../api/grant.ts';
 import { groupBy } from '../api/group-by.ts';
 import { formatInstant } from '../api/instant.ts';
@@ -126,8 +127,7 @@ function toSpec(
 }
 
 function refusalOf(spec: GrantSpec, facts: Facts): string | undefined {
-  const apiVersion = `${facts.settings.apiGroup}/${VERSION}`;
-  const verdict = evaluate({ apiVersion, kind: GRANT_KIND, metadata: { name: 'imported' }, spec }, facts);
+  const verdict = evaluate(grantDocument(facts.settings.apiGroup, 'imported', spec), facts);
   const [finding] = verdict.outcome === 'refused' ? verdict.findings : checkServices(verdict.grant, facts);
   const call = `${formatService(spec.subject)} to ${formatService(spec.target)}`;
   return finding && `the gate would refuse ${call} (${finding.reason}): ${finding.message}`;

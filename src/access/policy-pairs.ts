@@ -25,16 +25,12 @@ export interface Pairing {
 export function pairRules(rules: readonly PolicyRule[]): Pairing {
   const ingresses = rules.filter(({ direction }) => direction === 'ingress');
   const byCaller = groupBy(ingresses, ({ caller }) => caller.namespace);
-  const byCall = groupBy(ingresses, ({ caller, callee }) =>
-    JSON.stringify([caller.namespace, callee.namespace]),
-  );
+  const between = byNamespaces(ingresses);
   // Two rules that each allow any namespace say nothing about one another.
   const facing = ({ caller, callee }: PolicyRule): PolicyRule[] =>
     callee.namespace === undefined
       ? (byCaller.get(caller.namespace) ?? [])
-      : [caller.namespace, undefined].flatMap(
-          (from) => byCall.get(JSON.stringify([from, callee.namespace])) ?? [],
-        );
+      : [caller.namespace, undefined].flatMap((from) => between(from, callee.namespace));
 
   const pairs: Pair[] = [];
   const lone = new Map<PolicyRule, keyof PolicyRule['at']>(rules.map((rule) => [rule, 'peer']));
@@ -59,10 +55,15 @@ export function pairRules(rules: readonly PolicyRule[]): Pairing {
 
 /** Looks up the rules that may apply to a call. */
 export function indexRules(rules: readonly PolicyRule[]): (caller: Pods, callee: Pods) => PolicyRule[] {
-  const keyOf = (caller?: string, callee?: string): string => JSON.stringify([caller, callee]);
-  const byCall = groupBy(rules, ({ caller, callee }) => keyOf(caller.namespace, callee.namespace));
+  const between = byNamespaces(rules);
   return (caller, callee) =>
     [caller.namespace, undefined]
-      .flatMap((from) => [callee.namespace, undefined].flatMap((to) => byCall.get(keyOf(from, to)) ?? []))
+      .flatMap((from) => [callee.namespace, undefined].flatMap((to) => between(from, to)))
       .filter((rule) => commonPods(rule.caller, caller) && commonPods(rule.callee, callee));
+}
+
+/** Looks up the rules that name exactly these namespaces. An absent one is a rule's "any namespace". */
+function byNamespaces(rules: readonly PolicyRule[]): (caller?: string, callee?: string) => PolicyRule[] {
+  const groups = groupBy(rules, ({ caller, callee }) => JSON.stringify([caller.namespace, callee.namespace]));
+  return (caller, callee) => groups.get(JSON.stringify([caller, callee])) ?? [];
 }

@@ -1,11 +1,12 @@
 import type { Grant } from '../api/grant.ts';
 import { groupBy } from '../api/group-by.ts';
+import { MAX_NAME_LENGTH } from '../api/metadata.ts';
 import { PLACEHOLDER } from '../api/naming.ts';
 import { extraLabels, includesPort, type Pods, type PolicyRule } from '../api/policy-rule.ts';
 import { locate, type LocatedFinding } from '../api/repository.ts';
 import { formatRoute } from '../api/route.ts';
 import { quote } from '../api/text.ts';
-import type { JudgedGrant } from '../rules/gate/judge.ts';
+import { acceptedAmong, type JudgedGrant } from '../rules/gate/judge.ts';
 import type { Platform } from '../rules/gate/platform.ts';
 import { indexRules, pairRules, type Traffic } from './policy-pairs.ts';
 import { crossesTeams, describeCall, describePorts } from './policy-scope.ts';
@@ -17,7 +18,7 @@ export function reviewPolicies(
   judged: readonly JudgedGrant[],
   platform: Platform,
 ): LocatedFinding[] {
-  const grants = judged.flatMap(({ verdict }) => (verdict.outcome === 'accepted' ? [verdict.grant] : []));
+  const grants = acceptedAmong(judged);
   // A committed copy of a rendered policy counts too: it outlives its grant, and can be edited.
   const allows = rules.filter(({ denies }) => !denies);
   const findings = [...findUngoverned(allows, grants, platform), ...findShadowing(allows, grants)];
@@ -65,7 +66,7 @@ function findUngoverned(
   const isTeams = ({ namespace }: Pods): boolean =>
     namespace === undefined ||
     platform.environmentsByNamespace.has(namespace) ||
-    teamNamespace.test(namespace.slice(0, 63));
+    teamNamespace.test(namespace.slice(0, MAX_NAME_LENGTH));
   const crossing = rules.filter(
     (rule) => crossesTeams(rule, platform) && isTeams(rule.caller) && isTeams(rule.callee),
   );

@@ -67,7 +67,7 @@ export function formatPorts({ ports, protocol }: Pick<Grant, 'ports' | 'protocol
   return `${[...new Set(ports)].join(',')}/${protocol}`;
 }
 
-function withoutCrossplaneFields(document: unknown): unknown {
+export function withoutCrossplaneFields(document: unknown): unknown {
   if (!isRecord(document) || !isRecord(document.spec)) return document;
   const own = Object.entries(document.spec).filter(([key]) => !CROSSPLANE_FIELDS.includes(key));
   return { ...document, spec: Object.fromEntries(own) };

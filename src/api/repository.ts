@@ -60,22 +60,16 @@ export function locate(document: SourceDocument, { reason, path, message }: Find
   };
 }
 
+function locateInFile(file: string, faults: readonly FileFault[], severity: Severity): LocatedFinding[] {
+  return faults.map((fault) => ({ ...fault, severity, file, path: '', about: [] }));
+}
+
 export function faultsOf(files: readonly SourceFile[]): LocatedFinding[] {
-  return files.flatMap((file) =>
-    file.faults.map((fault) => ({
-      ...fault,
-      severity: 'error' as const,
-      file: file.path,
-      path: '',
-      about: [],
-    })),
-  );
+  return files.flatMap(({ path, faults }) => locateInFile(path, faults, 'error'));
 }
 
 export function warningsOf(files: readonly SourceFile[]): LocatedFinding[] {
-  return files.flatMap(({ path, warnings = [] }) =>
-    warnings.map((fault) => ({ ...fault, severity: 'warning' as const, file: path, path: '', about: [] })),
-  );
+  return files.flatMap(({ path, warnings = [] }) => locateInFile(path, warnings, 'warning'));
 }
 
 export function documentsOf(files: readonly SourceFile[]): SourceDocument[] {

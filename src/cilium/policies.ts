@@ -48,6 +48,10 @@ export function toPolicies(grant: AcceptedGrant): [egress: Half, ingress: Half] 
   ];
 }
 
+export function policyName(grantName: string, direction: string): string {
+  return `servicegrant-${grantName}-${direction}`;
+}
+
 function half(
   grant: AcceptedGrant,
   direction: Direction,
@@ -60,7 +64,7 @@ function half(
     policy: {
       ...POLICY_TYPE,
       metadata: {
-        name: `servicegrant-${grant.name}-${direction}`,
+        name: policyName(grant.name, direction),
         namespace,
         labels: policyLabels(grant, direction),
       },

@@ -6,7 +6,7 @@ import type { LocatedFinding, SourceDocument, SourceFile } from '../api/reposito
 import { invalid, validate } from '../api/validate.ts';
 import { textAt, valueAt, type FieldPath } from '../api/value.ts';
 import { DIRECTION_LABEL, GRANT_LABEL } from './labels.ts';
-import { POLICY_TYPE } from './policies.ts';
+import { POLICY_TYPE, policyName } from './policies.ts';
 import { peerKinds, policySchema, type Rule, type Spec } from './policy-schema.ts';
 import { readOpenings } from './read-ports.ts';
 import { readEndpointSelector, readPeerSelector, type Scope } from './read-selector.ts';
@@ -58,8 +58,9 @@ function isMeantAsPolicy(document: unknown, kind: string): boolean {
 function originOf(policy: unknown): PolicyRule['origin'] {
   if (textAt(policy, 'kind') === CLUSTERWIDE_KIND) return 'clusterwide';
   // The labels alone would also pass a renamed copy, which is somebody's own policy.
-  const labels = [GRANT_LABEL, DIRECTION_LABEL].map((key) => textAt(policy, 'metadata', 'labels', key));
-  const isOurs = textAt(policy, 'metadata', 'name') === ['servicegrant', ...labels].join('-');
+  const label = (key: string): string => textAt(policy, 'metadata', 'labels', key) ?? '';
+  const isOurs =
+    textAt(policy, 'metadata', 'name') === policyName(label(GRANT_LABEL), label(DIRECTION_LABEL));
   return isOurs ? 'rendered' : 'hand-written';
 }
 

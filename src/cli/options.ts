@@ -1,4 +1,4 @@
-import { InvalidArgumentError, Option } from 'commander';
+import { Option } from 'commander';
 import { INSTANT_FORM, parseInstant } from '../api/instant.ts';
 import { DNS_SUBDOMAIN } from '../api/metadata.ts';
 import { DEFAULT_SETTINGS } from '../api/settings.ts';
@@ -9,11 +9,7 @@ export const ROOT_HELP = 'the gitops directory, or a directory that holds gitops
 export function nowOption(): Option {
   return new Option('--now <time>', 'judge expiry as of this time')
     .default(Date.now(), 'the clock')
-    .argParser((text) => {
-      const instant = parseInstant(text);
-      if (instant === undefined) throw new InvalidArgumentError(`Write ${INSTANT_FORM}.`);
-      return instant;
-    });
+    .argParser((text) => parseInstant(text) ?? refuseArgument(INSTANT_FORM));
 }
 
 /** The first of `formats` is the default. */
@@ -55,8 +51,7 @@ export function timeoutOption(): Option {
   return new Option('--timeout <seconds>', 'how long one API request may take')
     .default(20)
     .argParser((text) => {
-      if (!/^[1-9]\d{0,3}$/.test(text))
-        throw new InvalidArgumentError('Write a whole number of seconds, such as 20.');
+      if (!/^[1-9]\d{0,3}$/.test(text)) refuseArgument('a whole number of seconds, such as 20');
       return Number(text);
     });
 }
@@ -66,8 +61,7 @@ export function apiGroupOption(): Option {
     '--api-group <group>',
     `the grants' API group (default: ${DEFAULT_SETTINGS.apiGroup})`,
   ).argParser((text) => {
-    if (!DNS_SUBDOMAIN.test(text))
-      throw new InvalidArgumentError('Write a group with no version, such as platform.example.com.');
+    if (!DNS_SUBDOMAIN.test(text)) refuseArgument('a group with no version, such as platform.example.com');
     return text;
   });
 }

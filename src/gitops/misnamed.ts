@@ -2,6 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { CEILING_KIND } from '../api/ceiling.ts';
 import type { SourceFile } from '../api/repository.ts';
+import { ENVIRONMENT_KEYS } from '../api/service.ts';
 import { SETTINGS_FILE, SETTINGS_API_VERSION } from '../api/settings.ts';
 import { nearest } from '../api/text.ts';
 import { textAt } from '../api/value.ts';
@@ -14,7 +15,7 @@ const CONTENTS = {
   [SETTINGS_FILE]: (document: unknown) => textAt(document, 'apiVersion') === SETTINGS_API_VERSION,
   ceilings: (document: unknown) => textAt(document, 'kind') === CEILING_KIND,
   environments: (document: unknown) =>
-    ['team', 'product', 'stage'].every((key) => textAt(document, 'spec', key) !== undefined),
+    ENVIRONMENT_KEYS.every((key) => textAt(document, 'spec', key) !== undefined),
 };
 
 type Name = keyof typeof CONTENTS;

@@ -6,9 +6,8 @@ import { listAt, recordAt, textAt, valueAt } from '../api/value.ts';
 import { unreadable } from './decode.ts';
 import { readManifests, type OnProgress } from './directory.ts';
 import { readFile } from './read-file.ts';
-import { isDirectory } from './walk.ts';
+import { isDirectory, isKustomizationName, KUSTOMIZATION_NAMES } from './walk.ts';
 
-const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 const LISTS = ['resources', 'bases', 'components'];
 const REWRITES = ['patches', 'patchesStrategicMerge', 'patchesJson6902', 'replacements', 'transformers'];
 const POLICY_KIND = /Cilium\w*NetworkPolicy/;
@@ -107,7 +106,7 @@ function readSources(sources: readonly PolicySource[], onProgress?: OnProgress):
     done.push(`${start}${sep}`);
     for (const [location, file] of readSource(source, onProgress)) {
       files.set(location, file);
-      if (!KUSTOMIZATION_NAMES.includes(basename(location))) continue;
+      if (!isKustomizationName(basename(location))) continue;
       const listed = LISTS.flatMap((key) => listAt(file.documents[0]?.value, key))
         .flatMap((entry) => textAt(entry) ?? [])
         .map((entry) => ({

@@ -2,6 +2,8 @@ import { readdirSync, statSync, type Dirent } from 'node:fs';
 import { posix, resolve } from 'node:path';
 import { compareText } from '../api/text.ts';
 
+export const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+
 export interface Entry {
   /** Starts with the directory walked, and has forward slashes. */
   readonly path: string;
@@ -24,7 +26,7 @@ export function isManifestName(name: string): boolean {
 }
 
 export function isKustomizationName(name: string): boolean {
-  return ['kustomization.yaml', 'kustomization.yml', 'Kustomization'].includes(name);
+  return KUSTOMIZATION_NAMES.includes(name);
 }
 
 /** Everything under `directory`, which is relative to `root`, in a stable order. It follows no links. */

@@ -11,7 +11,7 @@ import { textAt } from '../../api/value.ts';
 import { readPolicies, type Policies } from '../../cilium/read-policies.ts';
 import { unreadable } from '../../gitops/decode.ts';
 import type { PolicyFile } from '../../gitops/policy-files.ts';
-import { judgeFiles } from '../../rules/gate/judge.ts';
+import { acceptedAmong, judgeFiles } from '../../rules/gate/judge.ts';
 import { factsOf } from '../../rules/gate/platform.ts';
 import { once, parseExpiry, refuseArgument, type Expiry } from '../arguments.ts';
 import { createGrantFile } from '../create-file.ts';
@@ -77,9 +77,7 @@ function importPolicies(
     platform,
     now,
     expiresAt: expires && Date.parse(expires(now)),
-    existing: judgeFiles(grantFiles, factsOf(platform, now)).grants.flatMap(({ verdict }) =>
-      verdict.outcome === 'accepted' ? [verdict.grant] : [],
-    ),
+    existing: acceptedAmong(judgeFiles(grantFiles, factsOf(platform, now)).grants),
     usedNames: [
       ...documentsOf(grantFiles).flatMap(({ value }) => textAt(value, 'metadata', 'name') ?? []),
       ...grantFiles.map(({ path }) => posix.parse(path).name),

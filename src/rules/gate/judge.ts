@@ -1,4 +1,5 @@
 import { GRANT_KIND } from '../../api/grant-schema.ts';
+import type { AcceptedGrant } from '../../api/grant.ts';
 import { documentsOf, faultsOf, locate } from '../../api/repository.ts';
 import type { LocatedFinding, SourceDocument, SourceFile } from '../../api/repository.ts';
 import { evaluate, type Verdict } from '../evaluate.ts';
@@ -27,6 +28,10 @@ export function judgeFiles(files: readonly SourceFile[], facts: Facts): Judgemen
     else grants.push({ document, verdict: evaluate(document.value, facts) });
   }
   return { grants, strays };
+}
+
+export function acceptedAmong(grants: readonly JudgedGrant[]): AcceptedGrant[] {
+  return grants.flatMap(({ verdict }) => (verdict.outcome === 'accepted' ? [verdict.grant] : []));
 }
 
 export function refusalsOf({ document, verdict }: JudgedGrant): LocatedFinding[] {
