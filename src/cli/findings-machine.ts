@@ -1,6 +1,7 @@
 import type { LocatedFinding } from '../api/repository.ts';
 import { printable } from '../api/text.ts';
 import { messageWithField, type Sources } from './findings-text.ts';
+import { toJson } from './views/values.ts';
 
 export function formatJson(findings: readonly LocatedFinding[], sources: Sources): string {
   const shown = findings.map(({ reason, severity, file, line, path, message }) => ({
@@ -11,7 +12,7 @@ export function formatJson(findings: readonly LocatedFinding[], sources: Sources
     path,
     message,
   }));
-  return `${JSON.stringify({ findings: shown }, null, 2)}\n`;
+  return toJson({ findings: shown });
 }
 
 /** GitHub Actions workflow commands, which become annotations on the pull request. */

@@ -361,6 +361,15 @@ describe.concurrent('output', () => {
     expect(stdout).toContain('\\u001b[2J');
   });
 
+  test("a file's name is escaped in JSON, and reads back unchanged", async ({ expect }) => {
+    const file = 'grants/bravo/x\u202e.yaml';
+    const { stdout } = await servicegrant(['check', '--format', 'json'], {
+      cwd: writeRepository({ [file]: 'a: [' }),
+    });
+    expect(stdout).not.toContain('\u202e');
+    expect(JSON.parse(stdout).findings).toMatchObject([{ file }]);
+  });
+
   test("a file's text cannot add a GitHub annotation", async ({ expect }) => {
     const { stdout } = await servicegrant(['check', '--format', 'github'], { cwd: writeRepository(hostile) });
     expect(stdout).toMatch(
