@@ -1,3 +1,4 @@
+import { WriteStream } from 'node:tty';
 import picocolors from 'picocolors';
 import type { OnProgress } from '../gitops/directory.ts';
 
@@ -8,9 +9,11 @@ const PROGRESS_EVERY_MS = 100;
 const CLEAR_LINE = '\r\u001b[K';
 
 export function coloursFor(stream: NodeJS.WriteStream): Colours {
-  const { FORCE_COLOR, NO_COLOR } = process.env;
-  const isForced = FORCE_COLOR !== undefined && FORCE_COLOR !== '0';
-  return picocolors.createColors(!NO_COLOR && (isForced || (stream.isTTY && stream.hasColors())));
+  const { FORCE_COLOR = '', NO_COLOR } = process.env;
+  const isForced = !['', '0', 'false'].includes(FORCE_COLOR);
+  // Not `isTTY`: on a pipe that is undefined, which has picocolors guess, and in CI it guesses yes.
+  const showsColour = (): boolean => stream instanceof WriteStream && stream.hasColors();
+  return picocolors.createColors(!NO_COLOR && (isForced || showsColour()));
 }
 
 /** Shows a counter while `work` runs, on a terminal and only once the run has proved long. */

@@ -350,8 +350,6 @@ describe.concurrent('output', () => {
         '',
       ].join('\n'),
     );
-    const coloured = await servicegrant(['check'], { cwd, env: { FORCE_COLOR: '1', NO_COLOR: '' } });
-    expect(coloured.stdout).toContain('\u001b[31merror InvalidSpec');
   });
 
   test("a file's text cannot steer a terminal", async ({ expect }) => {

@@ -3,9 +3,12 @@ import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { COMMAND, PROJECT } from './paths.js';
 
+// The developer's own choice of colour must neither break a test nor hide a fault.
+const NO_COLOUR_CHOICE = { FORCE_COLOR: undefined, NO_COLOR: undefined };
+
 /** Runs a program to its end. A non-zero status is a result, not an error. */
 export async function run(program, args, { input = '', cwd = PROJECT, env } = {}) {
-  const child = spawn(program, args, { cwd, env: { ...process.env, FORCE_COLOR: undefined, ...env } });
+  const child = spawn(program, args, { cwd, env: { ...process.env, ...NO_COLOUR_CHOICE, ...env } });
   // A program may refuse its input before reading all of it.
   child.stdin.on('error', () => {}).end(input);
   const [stdout, stderr, [status]] = await Promise.all([
