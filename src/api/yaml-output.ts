@@ -1,5 +1,5 @@
 import { Document, isCollection, isMap, isSeq, visit } from 'yaml';
-import { resolvePlain } from './yaml-scalars.ts';
+import { FIELD_LIKE_LINE, resolvePlain } from './yaml-scalars.ts';
 
 // YAML 1.1 compatibility quotes `no` and `010`, which kubectl would read as false and 8.
 const CREATE = { compat: 'yaml-1.1', aliasDuplicateObjects: false } as const;
@@ -17,7 +17,9 @@ export function toYaml(value: unknown, inline: (key: string) => boolean = () => 
     Scalar(_, node) {
       const text = node.value;
       if (typeof text !== 'string') return;
-      if (resolvePlain(text) !== text || text.search(NEEDS_ESCAPE) >= 0) node.type = 'QUOTE_DOUBLE';
+      const looksLikeField = FIELD_LIKE_LINE.test(`\n${text}`);
+      if (looksLikeField || resolvePlain(text) !== text || text.search(NEEDS_ESCAPE) >= 0)
+        node.type = 'QUOTE_DOUBLE';
     },
     Pair(_, { key, value: child }) {
       if (inline(String(key))) putInline(child);

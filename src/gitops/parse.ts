@@ -53,7 +53,7 @@ export function parseFile(path: string, bytes: Buffer): SourceFile {
     }
   };
 
-  const reader = new ValueReader(report);
+  const reader = new ValueReader(text, report);
   const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, lineCounter: lines } as const;
   for (const [index, document] of parseAllDocuments(text, options).entries()) {
     const faultsBefore = faultCount;

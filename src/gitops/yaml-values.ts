@@ -10,7 +10,7 @@ import {
 } from 'yaml';
 import { quote } from '../api/text.ts';
 import { isRecord } from '../api/value.ts';
-import { resolvePlain } from '../api/yaml-scalars.ts';
+import { FIELD_LIKE_LINE, resolvePlain } from '../api/yaml-scalars.ts';
 import { MAX_ALIASED_VALUES, MAX_DEPTH } from './limits.ts';
 
 /** Where a value and its parts start in the text. It outlives the syntax tree, which is far larger. */
@@ -38,7 +38,10 @@ export class ValueReader {
   private readonly anchors = new Map<string, Value>();
   private aliasedValues = 0;
 
-  constructor(private readonly report: Report) {}
+  constructor(
+    private readonly text: string,
+    private readonly report: Report,
+  ) {}
 
   readDocument(contents: ParsedNode): Value {
     this.anchors.clear();
@@ -109,6 +112,7 @@ export class ValueReader {
         const fix = depth === 0 ? 'keep one, or put a line of --- between two documents' : 'keep one';
         this.report(offset, `the key ${quote(name)} is given twice: ${fix}`);
       }
+      if (name === 'reason' && isScalar(valueNode)) this.checkReason(valueNode);
       const entry = this.read(valueNode, offset, depth + 1);
       size += entry.size;
       if (name === '<<' && key.type === 'PLAIN') {
@@ -130,6 +134,17 @@ export class ValueReader {
       written.add(name);
     }
     return { value: Object.fromEntries(values), position: { offset: node.range[0], children }, size };
+  }
+
+  /** Indented too far, a field is still valid YAML, and the grant is wider than it looks in review. */
+  private checkReason({ type, range: [start, end] }: Scalar.Parsed): void {
+    if (type === 'QUOTE_DOUBLE' || type === 'QUOTE_SINGLE') return;
+    const line = FIELD_LIKE_LINE.exec(this.text.slice(start, end));
+    if (!line) return;
+    this.report(
+      start + line.index + 1,
+      `${line[1]} is indented into the text of reason, and has no effect there: move it out, or put the reason in quotes if it is text`,
+    );
   }
 
   private mergedEntries(

@@ -58,11 +58,14 @@ spec:
     expect((await servicegrant(['check', root, '--strict', ...NOW])).status).toBe(0);
   });
 
-  test.each([HOSTILE, 'no', 'a\n---\nports: [ 1 ]'])('keeps the reason %j as text', async (reason) => {
-    const root = writeRepository({});
-    await create(root, '--reason', reason);
-    expect(parseStream(read(root))).toEqual([grant({ http: undefined, reason })]);
-  });
+  test.each([HOSTILE, 'no', 'a\n---\nports: [ 1 ]', 'a\nexpiresAt: 2000-01-01', 'http: []\nb'])(
+    'keeps the reason %j as text',
+    async (reason) => {
+      const root = writeRepository({});
+      await create(root, '--reason', reason);
+      expect(parseStream(read(root))).toEqual([grant({ http: undefined, reason })]);
+    },
+  );
 
   test('shortens a long name, and quotes a stage that YAML 1.1 would misread', async () => {
     const cwd = writeRepository({});

@@ -85,6 +85,18 @@ describe.concurrent('a file is refused, with its line and the fix, for', () => {
     ['a tab', CLEAN.replace('  name', '\tname'), 4, 'indent with spaces'],
     ['an unquoted parameter inside braces', CLEAN.replace('/shipments', '/shipments/{id}'), 12, 'in quotes'],
     ['a colon in an unquoted reason', `${CLEAN}  reason: ticket: 12\n`, 13, 'in quotes'],
+    ...[
+      ['expiresAt', `${CLEAN}  reason: |\n    A trial\n    expiresAt: 2099-01-01\n`, 15],
+      ['expiresAt', `${CLEAN}  reason: A trial\n    expiresAt:2099-01-01\n`.replaceAll('\n', '\r\n'), 14],
+      ['http', CLEAN.replace('      http', '  reason: >\n    A trial\n      http'), 13],
+      ['protocol', `${CLEAN}  reason: >-\n      protocol: UDP\n`, 14],
+      ['authentication', `${CLEAN}  reason: |\n    A trial\n      authentication: { mode: required }\n`, 15],
+    ].map(([field, input, line]) => [
+      `${field} swallowed by the reason, on line ${line}`,
+      input,
+      line,
+      `${field} is indented into the text of reason`,
+    ]),
     ['a binary tag', CLEAN.replace('team: bravo', 'team: !!binary bravo'), 6, 'remove it'],
     ['a document on the separator line', `--- ${JSON.stringify(grant())}\n`, 1, 'only ---'],
     ['Latin-1', Buffer.from(`${CLEAN}  reason: café\n`, 'latin1'), 13, 'save it as UTF-8'],
