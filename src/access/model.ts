@@ -7,6 +7,7 @@ import type { Settings } from '../api/settings.ts';
 import { textAt } from '../api/value.ts';
 import type { Facts } from '../rules/facts.ts';
 import { judgeFiles, type JudgedGrant } from '../rules/gate/judge.ts';
+import { checkMisplacedLimits } from '../rules/gate/misplaced-limits.ts';
 import { checkDirectory, checkServices, checkUniqueNames } from '../rules/gate/placement.ts';
 import { checkReserved } from '../rules/reserved.ts';
 
@@ -84,9 +85,12 @@ export function gateErrorsOf({ entries, facts }: Access, shown: readonly Entry[]
   const namesakes = entries.filter(({ name }) => names.has(name)).map(({ document }) => document);
   return [
     ...accepted.flatMap(({ document, grant }) =>
-      [...checkDirectory(document), ...checkServices(grant, facts), ...checkReserved(document.value)].map(
-        (finding) => locate(document, finding),
-      ),
+      [
+        ...checkDirectory(document),
+        ...checkServices(grant, facts),
+        ...checkReserved(document.value),
+        ...checkMisplacedLimits(document.value),
+      ].map((finding) => locate(document, finding)),
     ),
     ...checkUniqueNames(namesakes),
   ];

@@ -19,4 +19,4 @@ export function resolvePlain(source: string): unknown {
 }
 
 /** A line of text that reads as one of the optional fields that narrow a grant. A URL is not one. */
-export const FIELD_LIKE_LINE = /\n *(expiresAt|http|protocol|authentication) *:(?!\/\/)/;
+export const FIELD_LIKE_LINE = /\n *['"]?(expiresAt|http|protocol|authentication)['"]? *:(?!\/\/)/;

@@ -7,6 +7,9 @@ import { ValueReader, type Position } from './yaml-values.ts';
 
 const MAX_FAULTS = 20;
 const NEARBY = 100;
+const LONGEST_VALUE = 2000;
+/** The parser blames the value, and takes it and the key below for one key of several lines. */
+const VALUE_ABOVE_A_KEY = /^(?:(?!:\s)[^])*\n(?=.*:\s)/;
 
 const FIXES: Partial<Record<ErrorCode, string>> = {
   TAB_AS_INDENT: 'indent with spaces',
@@ -75,6 +78,12 @@ function explain(
   for (const [pattern, explanation] of INTRUDERS) {
     const found = nearby.search(pattern);
     if (found >= 0) return [start + found, explanation];
+  }
+  const above =
+    code === 'BLOCK_AS_IMPLICIT_KEY' && VALUE_ABOVE_A_KEY.exec(text.slice(offset, offset + LONGEST_VALUE));
+  if (above) {
+    const fix = 'line it up with the fields beside it, or leave out the colon if it is text';
+    return [offset + above[0].length, `this line is indented under the value above it: ${fix}`];
   }
   return [
     offset,

@@ -109,8 +109,7 @@ export class ValueReader {
       }
       const name = String(key.value);
       if (written.has(name)) {
-        const fix = depth === 0 ? 'keep one, or put a line of --- between two documents' : 'keep one';
-        this.report(offset, `the key ${quote(name)} is given twice: ${fix}`);
+        this.report(offset, `the key ${quote(name)} is given twice: ${this.fixForRepeat(node, depth)}`);
       }
       if (name === 'reason' && isScalar(valueNode)) this.checkReason(valueNode);
       const entry = this.read(valueNode, offset, depth + 1);
@@ -136,14 +135,18 @@ export class ValueReader {
     return { value: Object.fromEntries(values), position: { offset: node.range[0], children }, size };
   }
 
+  private fixForRepeat({ range: [start] }: YAMLMap.Parsed, depth: number): string {
+    if (depth === 0) return 'keep one, or put a line of --- between two documents';
+    return this.text.endsWith('- ', start) ? 'keep one, or start each item with "- "' : 'keep one';
+  }
+
   /** Indented too far, a field is still valid YAML, and the grant is wider than it looks in review. */
-  private checkReason({ type, range: [start, end] }: Scalar.Parsed): void {
-    if (type === 'QUOTE_DOUBLE' || type === 'QUOTE_SINGLE') return;
+  private checkReason({ range: [start, end] }: Scalar.Parsed): void {
     const line = FIELD_LIKE_LINE.exec(this.text.slice(start, end));
     if (!line) return;
     this.report(
       start + line.index + 1,
-      `${line[1]} is indented into the text of reason, and has no effect there: move it out, or put the reason in quotes if it is text`,
+      `${line[1]} is indented into the text of reason, and has no effect there: move it out, or start the line with another word if it is text`,
     );
   }
 

@@ -334,6 +334,23 @@ test.concurrent.for(['0,30 6-18/2 1 JAN-jun mon-5', '59 23 31 12 ?', '@hourly'])
   },
 );
 
+test.concurrent.for([
+  ['expiresAt', '2027-03-01', 'spec'],
+  ['http', [{ method: 'GET', path: '/' }], 'spec.capability.network'],
+  ['protocol', 'UDP', 'spec.capability.network'],
+  ['authentication', { mode: 'required' }, 'spec.capability.network'],
+])('%s under status is an error', async ([key, value, home], { expect }) => {
+  const { status, findings } = await check({
+    [FILE]: { ...grant({ http: undefined }), status: { [key]: value } },
+  });
+  expect({ status, findings }).toMatchObject({
+    status: 1,
+    findings: [
+      { reason: 'InvalidSpec', path: `status.${key}`, message: expect.stringContaining(`under ${home},`) },
+    ],
+  });
+});
+
 describe.concurrent('output', () => {
   const hostile = { 'grants/bravo/a,b:\n::error::x.yaml': grant({ '\u001b[2J\n::error::100%\u202e': 1 }) };
 
@@ -350,6 +367,14 @@ describe.concurrent('output', () => {
         '',
       ].join('\n'),
     );
+  });
+
+  test('the summary says when --strict is what fails', async ({ expect }) => {
+    const cwd = writeRepository({ [FILE]: grant({ ports: [443] }) });
+    expect(await servicegrant(['check', '--strict'], { cwd })).toMatchObject({
+      status: 1,
+      stdout: expect.stringContaining('0 errors, 1 warning. --strict fails on 1 warning.\n'),
+    });
   });
 
   test("a file's text cannot steer a terminal", async ({ expect }) => {

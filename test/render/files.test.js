@@ -88,6 +88,8 @@ describe.concurrent('a file is refused, with its line and the fix, for', () => {
     ...[
       ['expiresAt', `${CLEAN}  reason: |\n    A trial\n    expiresAt: 2099-01-01\n`, 15],
       ['expiresAt', `${CLEAN}  reason: A trial\n    expiresAt:2099-01-01\n`.replaceAll('\n', '\r\n'), 14],
+      ['expiresAt', `${CLEAN}  reason: "A\n    long\n    trial\n    expiresAt: 2099-01-01"\n`, 16],
+      ['expiresAt', `${CLEAN}  reason: |\n    A\n    long\n    trial\n    "expiresAt": 2099-01-01\n`, 17],
       ['http', CLEAN.replace('      http', '  reason: >\n    A trial\n      http'), 13],
       ['protocol', `${CLEAN}  reason: >-\n      protocol: UDP\n`, 14],
       ['authentication', `${CLEAN}  reason: |\n    A trial\n      authentication: { mode: required }\n`, 15],
@@ -97,6 +99,18 @@ describe.concurrent('a file is refused, with its line and the fix, for', () => {
       line,
       `${field} is indented into the text of reason`,
     ]),
+    [
+      'a field indented under a value',
+      `${CLEAN}  reason: A\n    trial\n    expiresAt: 2099-01-01\n`,
+      15,
+      'line it up',
+    ],
+    [
+      'a route without its dash',
+      CLEAN.replace(/- \{.*/, '- method: GET\n          path: /a\n          method: PUT'),
+      14,
+      'start each item with "- "',
+    ],
     ['a binary tag', CLEAN.replace('team: bravo', 'team: !!binary bravo'), 6, 'remove it'],
     ['a document on the separator line', `--- ${JSON.stringify(grant())}\n`, 1, 'only ---'],
     ['Latin-1', Buffer.from(`${CLEAN}  reason: café\n`, 'latin1'), 13, 'save it as UTF-8'],

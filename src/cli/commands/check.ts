@@ -64,7 +64,7 @@ function check(root: string, { base, policies = [], strict = false, format, now 
   if (format === 'json') process.stdout.write(formatJson(findings, sources));
   else if (format === 'github') process.stdout.write(formatGithub(findings, sources));
   else process.stdout.write(formatText(findings, sources, coloursFor(process.stdout)));
-  (format === 'text' ? process.stdout : process.stderr).write(summarise(findings, grants));
+  (format === 'text' ? process.stdout : process.stderr).write(summarise(findings, grants, strict));
 
   const fails = ({ severity, inherited }: GateFinding): boolean =>
     severity === 'error' || (strict && !inherited);
@@ -83,9 +83,13 @@ function checkPolicies(
   return [...unreadable, ...reviewPolicies(rules, grants, platform)];
 }
 
-function summarise(findings: readonly GateFinding[], grants: number): string {
+function summarise(findings: readonly GateFinding[], grants: number, strict: boolean): string {
   const errors = findings.filter(({ severity }) => severity === 'error').length;
   const inherited = findings.filter((finding) => finding.inherited).length;
   const note = inherited > 0 ? ` (${inherited} on what this change does not touch)` : '';
-  return `Checked ${count(grants, 'grant')}: ${count(errors, 'error')}, ${count(findings.length - errors, 'warning')}${note}.\n`;
+  const failing = strict
+    ? findings.filter((finding) => finding.severity !== 'error' && !finding.inherited).length
+    : 0;
+  const verdict = failing > 0 ? ` --strict fails on ${count(failing, 'warning')}.` : '';
+  return `Checked ${count(grants, 'grant')}: ${count(errors, 'error')}, ${count(findings.length - errors, 'warning')}${note}.${verdict}\n`;
 }

@@ -17,6 +17,7 @@ import { checkAgainstBase, readBothSides } from './base.ts';
 import { changeBetween, EVERYTHING } from './change.ts';
 import { declarationKey, findMissingGrants } from './dependencies.ts';
 import { judgeFiles, type JudgedGrant } from './judge.ts';
+import { checkMisplacedLimits } from './misplaced-limits.ts';
 import { checkDirectory, checkServices, checkUniqueNames } from './placement.ts';
 import { factsOf, readPlatform, type Platform } from './platform.ts';
 import { warnAboutEmptyLists, warnAboutGrant } from './warnings.ts';
@@ -95,6 +96,7 @@ function checkGrant({ document, verdict }: JudgedGrant, facts: Facts, before?: P
     ...refusals.filter(({ reason }) => reason !== 'Expired'),
     ...(grant && before ? checkAgainstBase(grant, before, facts.now).filter(isNews) : []),
     ...checkReserved(document.value),
+    ...checkMisplacedLimits(document.value),
     ...checkDirectory(document),
     ...(grant ? checkServices(grant, facts) : []),
   ];

@@ -28,3 +28,12 @@
 - why: a TLS port with no routes
   given: { set: { network.ports: [443] }, unset: [network.http] }
   expect: { pair: { ports: [443], http: null } }
+- why: an expiry among the annotations, which nothing enforces
+  given: { set: { metadata.annotations: { expiresAt: '2027-03-01' } } }
+  expect: &misplaced { pair: {}, gate: { InvalidSpec: error } }
+- why: an expiry among the labels
+  given: { set: { metadata.labels: { expiresAt: '2027-03-01' } } }
+  expect: *misplaced
+- why: a label that repeats the expiry
+  given: { set: { metadata.labels: { expiresAt: '2027-03-01' }, spec.expiresAt: '2027-03-01' } }
+  expect: { pair: {} }
