@@ -34,6 +34,8 @@ function toFindings(root: z.ZodType, document: unknown, issue: z.core.$ZodIssue)
   if (typeof value === 'string' && /^[“”„‘’]/.test(value))
     return [invalid(path, `${quote(value)} has curly quotes, which YAML takes for text: type straight ones`)];
   const schema = schemaAt(root, path);
+  const misplaced = schema instanceof z.ZodString ? findMisplaced(root, path, value) : [];
+  if (misplaced.length > 0) return misplaced;
   const about = schema && advice.get(schema);
   const exact = about?.explain?.(value);
   if (exact !== undefined) return [invalid(path, exact)];
@@ -41,10 +43,27 @@ function toFindings(root: z.ZodType, document: unknown, issue: z.core.$ZodIssue)
   return [invalid(path, explainValue(value, schema, about?.write ?? defaultAdvice(schema)))];
 }
 
+/** A map or list where text belongs is often a field at the wrong depth, which making it text would lose. */
+function findMisplaced(root: z.ZodType, path: FieldPath, value: unknown): Finding[] {
+  if (typeof value !== 'object' || value === null) return [];
+  const hasFreeKey = schemaAt(root, path.slice(0, -1)) instanceof z.ZodRecord;
+  const suspects = hasFreeKey ? [path] : Object.keys(value).map((key) => [...path, key]);
+  return suspects.flatMap((suspect) => {
+    const home = findParentOf(String(suspect.at(-1)), root, []);
+    return home ? [invalid(suspect, explainMove(home))] : [];
+  });
+}
+
+function explainMove(home: FieldPath): string {
+  return `does not belong here: move it ${home.length > 0 ? `under ${formatPath(home)}` : 'to the top level'}`;
+}
+
 function explainValue(value: unknown, schema: z.core.$ZodType | undefined, write: string): string {
   if (value === undefined) return `is missing: write ${write}`;
   if (value === null) return `is empty: write ${write}`;
   if (Array.isArray(value)) return `is a list of ${count(value.length, 'item')}: write ${write}`;
+  if (isRecord(value) && schema instanceof z.ZodArray && schema.element instanceof z.ZodObject)
+    return 'is a map, not a list: start each item with "- "';
   if (isRecord(value)) return `is a map: write ${write}`;
   if (typeof value === 'string') return `${quote(value)} is not valid: write ${write}`;
 
@@ -71,8 +90,7 @@ function explainUnknownField(root: z.ZodType, parent: FieldPath, key: string): s
     return 'holds a non-breaking space (U+00A0): type the line again with plain spaces';
   const siblings = Object.keys(fieldsOf(schemaAt(root, parent)));
   const home = findParentOf(key, root, []);
-  if (home)
-    return `does not belong here: move it ${home.length > 0 ? `under ${formatPath(home)}` : 'to the top level'}`;
+  if (home) return explainMove(home);
   const meant = nearest(key, siblings);
   if (meant !== undefined) return `is not a known field: did you mean ${meant}?`;
   return `is not a known field: remove it (the fields here are ${siblings.join(', ')})`;

@@ -35,6 +35,11 @@ describe('kubectl does read otherwise what the gate refuses for that', () => {
       CLEAN.replace('service: orders', 'service: orders, <<: { stage: prod }'),
       { subject: { stage: 'prod' } },
     ],
+    [
+      'an expiry indented into the reason',
+      `${CLEAN}  reason: |\n    expiresAt: 2099-01-01\n`,
+      { reason: 'expiresAt: 2099-01-01\n' },
+    ],
     ['a line separator in a comment', `${CLEAN}# note\u2028  reason: hidden\n`, { reason: 'hidden' }],
   ])('%s', async ([, content, spec]) => {
     expect((await dryRun(content, ...AS_GITOPS)).spec).toMatchObject(spec);

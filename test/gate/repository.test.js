@@ -351,6 +351,12 @@ test.concurrent.for([
   });
 });
 
+test.concurrent('so is a limit deeper under status', async ({ expect }) => {
+  const { capability } = grant().spec;
+  const { findings } = await check({ [FILE]: { ...grant({ http: undefined }), status: { capability } } });
+  expect(findings).toMatchObject([{ severity: 'error', path: 'status.capability.network.http' }]);
+});
+
 describe.concurrent('output', () => {
   const hostile = { 'grants/bravo/a,b:\n::error::x.yaml': grant({ '\u001b[2J\n::error::100%\u202e': 1 }) };
 

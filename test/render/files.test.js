@@ -8,9 +8,13 @@ import { CLEAN, SAME_GRANT } from './forms.js';
 
 const pair = Object.values(expectedPair());
 const render = (input) => servicegrant(['render', '-'], { input });
+const WITH_A_REASON = {
+  'a reason of several lines': `${CLEAN}  reason: |\n    ticket: 12\n    http://example.com/12\n    no expiresAt: agreed\n`,
+  'a reason that quotes a field, on one line': `${CLEAN}  reason: "It had\\nexpiresAt: 2000-01-01"\n`,
+};
 
 describe.concurrent('the same policies come from', () => {
-  test.for(Object.entries(SAME_GRANT))('%s', async ([, content], { expect }) => {
+  test.for(Object.entries({ ...SAME_GRANT, ...WITH_A_REASON }))('%s', async ([, content], { expect }) => {
     const { status, stdout } = await servicegrant([
       'render',
       join(writeTree({ 'grant.yml': content }), 'grant.yml'),
@@ -110,6 +114,19 @@ describe.concurrent('a file is refused, with its line and the fix, for', () => {
       CLEAN.replace(/- \{.*/, '- method: GET\n          path: /a\n          method: PUT'),
       14,
       'start each item with "- "',
+    ],
+    ['a lone route without its dash', CLEAN.replace('- {', '{'), 11, 'start each item with "- "'],
+    [
+      'an expiry under an empty reason',
+      `${CLEAN}  reason:\n    expiresAt: 2099-01-01\n`,
+      14,
+      'move it under spec\n',
+    ],
+    [
+      'routes among the annotations',
+      CLEAN.replace('spec:', '  annotations:\n    http: [{ method: GET, path: /a }]\nspec:'),
+      6,
+      'move it under spec.capability.network',
     ],
     ['a binary tag', CLEAN.replace('team: bravo', 'team: !!binary bravo'), 6, 'remove it'],
     ['a document on the separator line', `--- ${JSON.stringify(grant())}\n`, 1, 'only ---'],

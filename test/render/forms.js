@@ -35,7 +35,5 @@ export const SAME_GRANT = {
     'stage: dev',
     'stage: *stage',
   ),
-  'a reason of several lines': `${CLEAN}  reason: |\n    ticket: 12\n    http://example.com/12\n    no expiresAt: agreed\n`,
-  'a reason that quotes a field, on one line': `${CLEAN}  reason: "It had\\nexpiresAt: 2000-01-01"\n`,
   'a string tag': CLEAN.replace('team: bravo', 'team: !!str bravo'),
 };
