@@ -5,7 +5,7 @@ import { describeFinding } from '../api/finding.ts';
 import { formatService } from '../api/service.ts';
 import type { Settings } from '../api/settings.ts';
 import { compareText } from '../api/text.ts';
-import { listAt, recordAt, textAt, valueAt } from '../api/value.ts';
+import { conditionOf, recordAt, textAt, valueAt } from '../api/value.ts';
 import { claimOf, type Claim, type Entry } from './model.ts';
 import { scopeKey, scopesOf } from './routes.ts';
 
@@ -31,9 +31,7 @@ export function liveRow(document: unknown, settings: Settings): AuditRow {
   const claim = claimOf(document, parsed.ok ? parsed.value : undefined, settings);
   if (textAt(document, 'metadata', 'deletionTimestamp')) return { ...claim, state: 'Deleting' };
 
-  const accepted = listAt(document, 'status', 'conditions').find(
-    (each) => textAt(each, 'type') === 'Accepted',
-  );
+  const accepted = conditionOf(document, 'Accepted');
   const generation = valueAt(document, 'metadata', 'generation');
   const isCurrent = (valueAt(accepted, 'observedGeneration') ?? generation) === generation;
   const state = isCurrent ? textAt(accepted, 'reason') : undefined;

@@ -3,11 +3,16 @@ import { distance } from 'fastest-levenshtein';
 const LONGEST_QUOTE = 100;
 const INVISIBLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 
+/** One UTF-16 code unit, as JSON and YAML escape it. */
+export function escapeUnit(unit: string): string {
+  return `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}
+
 /** Spells out characters that would move a cursor, start a line or reorder what a reader sees. */
 export function printable(text: string): string {
   return text.replace(INVISIBLE, (character) => {
-    const code = (character.codePointAt(0) ?? 0).toString(16);
-    return code.length > 4 ? `\\u{${code}}` : `\\u${code.padStart(4, '0')}`;
+    const code = character.codePointAt(0) ?? 0;
+    return code > 0xffff ? `\\u{${code.toString(16)}}` : escapeUnit(character);
   });
 }
 

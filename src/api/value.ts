@@ -31,6 +31,11 @@ export function recordAt(document: unknown, ...path: FieldPath): Record<string, 
   return isRecord(value) ? value : {};
 }
 
+/** A live object's status condition of this type. */
+export function conditionOf(document: unknown, type: string): unknown {
+  return listAt(document, 'status', 'conditions').find((each) => textAt(each, 'type') === type);
+}
+
 export function formatPath(path: FieldPath): string {
   return path
     .map((key, index) => {

@@ -1,5 +1,7 @@
 import { Document, isCollection, isMap, isSeq, visit } from 'yaml';
-import { FIELD_LIKE_LINE, resolvePlain } from './yaml-scalars.ts';
+import { FIELD_LIKE_LINE } from './limit-fields.ts';
+import { escapeUnit } from './text.ts';
+import { resolvePlain } from './yaml-scalars.ts';
 
 // YAML 1.1 compatibility quotes `no` and `010`, which kubectl would read as false and 8.
 const CREATE = { compat: 'yaml-1.1', aliasDuplicateObjects: false } as const;
@@ -25,9 +27,7 @@ export function toYaml(value: unknown, inline: (key: string) => boolean = () => 
       if (inline(String(key))) putInline(child);
     },
   });
-  return document
-    .toString(PRINT)
-    .replace(NEEDS_ESCAPE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return document.toString(PRINT).replace(NEEDS_ESCAPE, escapeUnit);
 }
 
 function putInline(node: unknown): void {

@@ -17,6 +17,3 @@ export function resolvePlain(source: string): unknown {
   const isNumber = !source.startsWith('_') && OTHER_NUMBER.test(source.replaceAll('_', ''));
   return isNumber || YAML_1_1_BOOLEAN.test(source) ? Symbol.for(source) : source;
 }
-
-/** A line of text that reads as one of the optional fields that narrow a grant. A URL is not one. */
-export const FIELD_LIKE_LINE = /\n *['"]?(expiresAt|http|protocol|authentication)['"]? *:(?!\/\/)/;

@@ -1,10 +1,8 @@
-import { listAt, textAt } from '../api/value.ts';
+import { conditionOf, textAt } from '../api/value.ts';
 
 /** Why Cilium's operator marked a live policy invalid, if it did. */
 export function invalidityOf(policy: unknown): string | undefined {
-  const verdict = listAt(policy, 'status', 'conditions').find(
-    (condition) => textAt(condition, 'type') === 'Valid',
-  );
+  const verdict = conditionOf(policy, 'Valid');
   if (textAt(verdict, 'status') !== 'False') return undefined;
   return textAt(verdict, 'message') ?? 'it gave no reason';
 }

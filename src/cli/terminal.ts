@@ -12,8 +12,9 @@ export function coloursFor(stream: NodeJS.WriteStream): Colours {
   const { FORCE_COLOR = '', NO_COLOR } = process.env;
   const isForced = !['', '0', 'false'].includes(FORCE_COLOR);
   // Not `isTTY`: on a pipe that is undefined, which has picocolors guess, and in CI it guesses yes.
-  const showsColour = (): boolean => stream instanceof WriteStream && stream.hasColors();
-  return picocolors.createColors(!NO_COLOR && (isForced || showsColour()));
+  return picocolors.createColors(
+    !NO_COLOR && (isForced || (stream instanceof WriteStream && stream.hasColors())),
+  );
 }
 
 /** Shows a counter while `work` runs, on a terminal and only once the run has proved long. */

@@ -8,9 +8,10 @@ import {
   type YAMLMap,
   type YAMLSeq,
 } from 'yaml';
+import { FIELD_LIKE_LINE } from '../api/limit-fields.ts';
 import { quote } from '../api/text.ts';
 import { isRecord } from '../api/value.ts';
-import { FIELD_LIKE_LINE, resolvePlain } from '../api/yaml-scalars.ts';
+import { resolvePlain } from '../api/yaml-scalars.ts';
 import { MAX_ALIASED_VALUES, MAX_DEPTH } from './limits.ts';
 
 /** Where a value and its parts start in the text. It outlives the syntax tree, which is far larger. */

@@ -64,11 +64,12 @@ function check(root: string, { base, policies = [], strict = false, format, now 
   if (format === 'json') process.stdout.write(formatJson(findings, sources));
   else if (format === 'github') process.stdout.write(formatGithub(findings, sources));
   else process.stdout.write(formatText(findings, sources, coloursFor(process.stdout)));
-  (format === 'text' ? process.stdout : process.stderr).write(summarise(findings, grants, strict));
 
-  const fails = ({ severity, inherited }: GateFinding): boolean =>
-    severity === 'error' || (strict && !inherited);
-  if (findings.some(fails)) process.exitCode = EXIT.refused;
+  const failing = findings.filter(
+    ({ severity, inherited }) => severity === 'error' || (strict && !inherited),
+  );
+  (format === 'text' ? process.stdout : process.stderr).write(summarise(findings, grants, failing.length));
+  if (failing.length > 0) process.exitCode = EXIT.refused;
 }
 
 function checkPolicies(
@@ -83,13 +84,10 @@ function checkPolicies(
   return [...unreadable, ...reviewPolicies(rules, grants, platform)];
 }
 
-function summarise(findings: readonly GateFinding[], grants: number, strict: boolean): string {
+function summarise(findings: readonly GateFinding[], grants: number, failing: number): string {
   const errors = findings.filter(({ severity }) => severity === 'error').length;
   const inherited = findings.filter((finding) => finding.inherited).length;
   const note = inherited > 0 ? ` (${inherited} on what this change does not touch)` : '';
-  const failing = strict
-    ? findings.filter((finding) => finding.severity !== 'error' && !finding.inherited).length
-    : 0;
-  const verdict = failing > 0 ? ` --strict fails on ${count(failing, 'warning')}.` : '';
+  const verdict = failing > errors ? ` --strict fails on ${count(failing - errors, 'warning')}.` : '';
   return `Checked ${count(grants, 'grant')}: ${count(errors, 'error')}, ${count(findings.length - errors, 'warning')}${note}.${verdict}\n`;
 }

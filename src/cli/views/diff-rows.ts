@@ -2,7 +2,7 @@ import type { Change, Diff, Move, Slice } from '../../access/diff.ts';
 import { podsOf, type Entry } from '../../access/model.ts';
 import { formatScope } from '../../access/routes.ts';
 import { formatPorts, ROLES } from '../../api/grant.ts';
-import { formatService } from '../../api/service.ts';
+import { formatService, sameService } from '../../api/service.ts';
 import { describeExpiry, firstFew, formatExpiry } from './values.ts';
 
 const MAX_EXCEPTIONS = 5;
@@ -64,9 +64,7 @@ function describeLoss(move: Move): string {
 function describeEdit({ counterpart, ...move }: Move): string {
   const isMoved = ROLES.some((role) => {
     const other = counterpart?.[role];
-    return (
-      other && formatService(other) === formatService(move[role]) && podsOf(other) !== podsOf(move[role])
-    );
+    return other && sameService(other, move[role]) && podsOf(other) !== podsOf(move[role]);
   });
   return isMoved
     ? `settings changed, pods ${podsOf(move.subject)} to ${podsOf(move.target)}`

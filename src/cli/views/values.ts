@@ -1,7 +1,7 @@
 import type { Party } from '../../api/grant.ts';
 import { formatInstant } from '../../api/instant.ts';
 import { formatService } from '../../api/service.ts';
-import { printable } from '../../api/text.ts';
+import { escapeUnit, printable } from '../../api/text.ts';
 
 /** Turns a path inside the gitops directory into one that the user can open. */
 export type Display = (file: string) => string;
@@ -32,9 +32,8 @@ export function firstFew(items: readonly string[], most: number): string[] {
 
 /** JSON that is safe on a terminal too, and reads back unchanged. */
 export function toJson(value: unknown): string {
-  const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
   const text = JSON.stringify(value, null, 2).replace(/[^\n -~]/gu, (character) =>
-    printable(character) === character ? character : character.split('').map(escape).join(''),
+    printable(character) === character ? character : character.split('').map(escapeUnit).join(''),
   );
   return `${text}\n`;
 }
