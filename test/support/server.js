@@ -27,10 +27,10 @@ export async function whenListening(process) {
 }
 
 /** The bundled server, on loopback. */
-export function startServer({ args = ['--insecure'], now, env } = {}) {
+export function startServer({ program = SERVER, args = ['--insecure'], now, env } = {}) {
   const clock = now ? ['--import', join(import.meta.dirname, 'fixed-clock.js')] : [];
   return whenListening(
-    startProcess(process.execPath, [...clock, SERVER, ...LOOPBACK, ...args], {
+    startProcess(process.execPath, [...clock, program, ...LOOPBACK, ...args], {
       env: { FIXED_CLOCK: now, ...env },
     }),
   );
