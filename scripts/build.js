@@ -2,7 +2,7 @@ import { chmodSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
 const entryPoints = {
-  'function-servicegrant': 'src/function/main.ts',
+  'function-servicegrant': 'src/server/main.ts',
   servicegrant: 'src/cli/main.ts',
 };
 

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { reasonEntries } from '../src/api/reasons.ts';
 import { withEnvironments, type Settings } from '../src/api/settings.ts';
-import { toYaml, toYamlStream } from '../src/api/yaml-output.ts';
+import { toYaml, toYamlStream } from '../src/document/yaml-output.ts';
 import { kyvernoAdmission } from '../src/manifests/admission/kyverno.ts';
 import { nativeAdmission } from '../src/manifests/admission/native.ts';
 import { composition, crossplaneRole, imageConfig, runtimeConfig } from '../src/manifests/crossplane.ts';

@@ -1,9 +1,9 @@
 import type { Finding } from '../api/finding.ts';
 import { grantDocument } from '../api/grant-text.ts';
 import type { Reason } from '../api/reasons.ts';
+import { checkServices } from '../gate/placement.ts';
 import { evaluate } from '../rules/evaluate.ts';
 import type { Facts } from '../rules/facts.ts';
-import { checkServices } from '../rules/gate/placement.ts';
 import { isAccepted, type AcceptedEntry, type Access } from './model.ts';
 import { nearestMiss, type Miss } from './near-miss.ts';
 import { admitsRequest, joinsPods, opensPort, type Question } from './question.ts';

@@ -1,7 +1,7 @@
 import type { Party, Protocol } from '../api/grant.ts';
-import { groupBy } from '../api/group-by.ts';
 import { formatService } from '../api/service.ts';
-import { compareText } from '../api/text.ts';
+import { groupBy } from '../document/group-by.ts';
+import { compareText } from '../document/text.ts';
 import { isAccepted, podsOf, type AcceptedEntry, type Access, type Entry } from './model.ts';
 import { intersect, isCovered, scopeKey, scopesOf, type Scope } from './routes.ts';
 

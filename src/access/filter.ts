@@ -1,5 +1,5 @@
 import { SERVICE_KEYS, type Service } from '../api/service.ts';
-import { nearest } from '../api/text.ts';
+import { nearest } from '../document/text.ts';
 import { isExpired } from '../rules/expiry.ts';
 import type { Claim } from './model.ts';
 

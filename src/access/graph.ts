@@ -1,8 +1,8 @@
 import type { Party, Role } from '../api/grant.ts';
-import { groupBy } from '../api/group-by.ts';
 import { formatService, type Service } from '../api/service.ts';
+import { inAuditOrder } from '../audit/listing.ts';
+import { groupBy } from '../document/group-by.ts';
 import { expiresSoon } from '../rules/expiry.ts';
-import { inAuditOrder } from './audit.ts';
 import { hasParties, isAccepted, type Entry } from './model.ts';
 
 /** Past this many grants, one connected drawing is a tangle. */

@@ -1,14 +1,14 @@
-import type { Finding } from '../api/finding.ts';
+import { locate, type Finding, type LocatedFinding } from '../api/finding.ts';
 import { ROLES, toParty, type AcceptedGrant, type Grant, type Party, type Role } from '../api/grant.ts';
 import type { Reason } from '../api/reasons.ts';
-import { locate, type LocatedFinding, type SourceDocument, type SourceFile } from '../api/repository.ts';
 import { parseService, SERVICE_KEYS } from '../api/service.ts';
 import type { Settings } from '../api/settings.ts';
-import { textAt } from '../api/value.ts';
+import type { SourceDocument, SourceFile } from '../document/source.ts';
+import { textAt } from '../document/value.ts';
+import { checkMisplacedLimits } from '../gate/misplaced-limits.ts';
+import { checkDirectory, checkServices, checkUniqueNames } from '../gate/placement.ts';
+import { judgeFiles, type JudgedGrant } from '../repository/judge.ts';
 import type { Facts } from '../rules/facts.ts';
-import { judgeFiles, type JudgedGrant } from '../rules/gate/judge.ts';
-import { checkMisplacedLimits } from '../rules/gate/misplaced-limits.ts';
-import { checkDirectory, checkServices, checkUniqueNames } from '../rules/gate/placement.ts';
 import { checkReserved } from '../rules/reserved.ts';
 
 /** What a document asks for. A malformed one has no `grant`, but may still name its parties. */

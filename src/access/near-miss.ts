@@ -2,7 +2,7 @@ import { distance } from 'fastest-levenshtein';
 import { ROLES, type Grant, type Party, type Role } from '../api/grant.ts';
 import type { Route } from '../api/route.ts';
 import { sameEnvironment, sameService } from '../api/service.ts';
-import { nearest } from '../api/text.ts';
+import { nearest } from '../document/text.ts';
 import { hasParties, isAccepted, type Entry } from './model.ts';
 import { admitsRequest, joinsPods, opensPort, type Question } from './question.ts';
 import { pathPasses, type Request } from './request.ts';

@@ -1,10 +1,9 @@
 import * as z from 'zod';
-import { field } from './field.ts';
-import type { Parsed } from './finding.ts';
+import { field } from '../schema/field.ts';
+import { memoize } from '../schema/memoize.ts';
+import { dnsLabel, MAX_NAME_LENGTH, metadataSchema } from '../schema/metadata.ts';
+import { validate, type Parsed } from '../schema/validate.ts';
 import { portSchema, VERSION } from './grant-schema.ts';
-import { memoize } from './memoize.ts';
-import { dnsLabel, MAX_NAME_LENGTH, metadataSchema } from './metadata.ts';
-import { validate } from './validate.ts';
 
 export const CEILING_KIND = 'ServiceGrantCeiling';
 export const CEILING_PLURAL = 'servicegrantceilings';

@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { field } from './field.ts';
+import { listAt, recordAt, textAt } from '../document/value.ts';
+import { field } from '../schema/field.ts';
+import { validate } from '../schema/validate.ts';
 import type { Finding } from './finding.ts';
 import { environmentIdFields, serviceFields, type EnvironmentId, type Service } from './service.ts';
 import type { EnvironmentSettings } from './settings.ts';
-import { validate } from './validate.ts';
-import { listAt, recordAt, textAt } from './value.ts';
 
 export interface Dependency extends Service {
   /** Its place in `spec.dependencies`. */

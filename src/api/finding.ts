@@ -1,5 +1,6 @@
-import type { Reason } from './reasons.ts';
-import { formatPath, type FieldPath } from './value.ts';
+import type { FileFault, SourceDocument, SourceFile } from '../document/source.ts';
+import { formatPath, type FieldPath } from '../document/value.ts';
+import { REASONS, type Reason, type Severity } from './reasons.ts';
 
 /** One thing wrong with one document. The message says what to write instead. */
 export interface Finding {
@@ -8,9 +9,41 @@ export interface Finding {
   readonly message: string;
 }
 
-export type Parsed<T> =
-  { readonly ok: true; readonly value: T } | { readonly ok: false; readonly findings: readonly Finding[] };
-
 export function describeFinding({ path, message }: Finding): string {
   return path.length === 0 ? message : `${formatPath(path)}: ${message}`;
+}
+
+export interface LocatedFinding {
+  readonly reason: Reason;
+  readonly severity: Severity;
+  readonly file: string;
+  readonly line: number;
+  readonly path: string;
+  readonly message: string;
+  /** The documents whose change can cause it. Empty for a fault of the whole file. */
+  readonly about: readonly SourceDocument[];
+}
+
+export function locate(document: SourceDocument, { reason, path, message }: Finding): LocatedFinding {
+  return {
+    reason,
+    severity: REASONS[reason].gate,
+    file: document.file,
+    line: document.lineOf(path),
+    path: formatPath(path),
+    message,
+    about: [document],
+  };
+}
+
+function locateInFile(file: string, faults: readonly FileFault[], severity: Severity): LocatedFinding[] {
+  return faults.map((fault) => ({ ...fault, severity, file, path: '', about: [] }));
+}
+
+export function faultsOf(files: readonly SourceFile[]): LocatedFinding[] {
+  return files.flatMap(({ path, faults }) => locateInFile(path, faults, 'error'));
+}
+
+export function warningsOf(files: readonly SourceFile[]): LocatedFinding[] {
+  return files.flatMap(({ path, warnings = [] }) => locateInFile(path, warnings, 'warning'));
 }

@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { anyCase, field, rule } from './field.ts';
-import { instantSchema } from './instant.ts';
-import { memoize } from './memoize.ts';
-import { MAX_NAME_LENGTH, metadataSchema } from './metadata.ts';
+import { quote } from '../document/text.ts';
+import { anyCase, field, rule } from '../schema/field.ts';
+import { instantSchema } from '../schema/instant.ts';
+import { memoize } from '../schema/memoize.ts';
+import { MAX_NAME_LENGTH, metadataSchema } from '../schema/metadata.ts';
 import { routeSchema } from './route.ts';
 import { sameService, SERVICE_KEYS, serviceSchema } from './service.ts';
-import { quote } from './text.ts';
 
 export const GRANT_KIND = 'ServiceGrant';
 export const GRANT_PLURAL = 'servicegrants';

@@ -1,6 +1,6 @@
+import { toYaml } from '../document/yaml-output.ts';
 import { GRANT_KIND, VERSION, type GrantSpec } from './grant-schema.ts';
 import type { Service } from './service.ts';
-import { toYaml } from './yaml-output.ts';
 
 const INLINE_KEYS = ['target', 'subject', 'ports', 'http', 'authentication'];
 

@@ -1,4 +1,6 @@
-import type { Parsed } from './finding.ts';
+import { isRecord } from '../document/value.ts';
+import { namespaceOf } from '../parties/naming.ts';
+import { invalid, validate, type Parsed } from '../schema/validate.ts';
 import {
   CROSSPLANE_FIELDS,
   grantSchema,
@@ -6,12 +8,9 @@ import {
   type GrantSpec,
   type PROTOCOLS,
 } from './grant-schema.ts';
-import { namespaceOf } from './naming.ts';
 import type { Route } from './route.ts';
 import type { Service } from './service.ts';
 import type { Settings } from './settings.ts';
-import { invalid, validate } from './validate.ts';
-import { isRecord } from './value.ts';
 
 export type Protocol = (typeof PROTOCOLS)[number];
 

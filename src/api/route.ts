@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { anyCase, field, rule } from './field.ts';
-import { count, quote } from './text.ts';
+import { count, quote } from '../document/text.ts';
+import { anyCase, field, rule } from '../schema/field.ts';
 
 export const METHODS = [
   'GET',

@@ -1,9 +1,8 @@
 import * as z from 'zod';
-import { field } from './field.ts';
-import type { Parsed } from './finding.ts';
+import { field } from '../schema/field.ts';
+import { dnsLabel } from '../schema/metadata.ts';
+import { validate, type Parsed } from '../schema/validate.ts';
 import { VERSION } from './grant-schema.ts';
-import { dnsLabel } from './metadata.ts';
-import { validate } from './validate.ts';
 
 export const SETTINGS_GROUP = 'servicegrant.fn.crossplane.io';
 export const SETTINGS_API_VERSION = `${SETTINGS_GROUP}/${VERSION}`;

@@ -1,4 +1,4 @@
-import { conditionOf, textAt } from '../api/value.ts';
+import { conditionOf, textAt } from '../document/value.ts';
 
 /** Why Cilium's operator marked a live policy invalid, if it did. */
 export function invalidityOf(policy: unknown): string | undefined {

@@ -1,9 +1,9 @@
 import { findSlips, type Filter } from '../access/filter.ts';
 import { accessOf, gateErrorsOf, type Access, type Claim, type Entry } from '../access/model.ts';
-import { locate, type LocatedFinding } from '../api/repository.ts';
-import { count, printable } from '../api/text.ts';
-import { factsOf } from '../rules/gate/platform.ts';
-import { messageWithField } from './findings-text.ts';
+import { locate, type LocatedFinding } from '../api/finding.ts';
+import { count, printable } from '../document/text.ts';
+import { factsOf } from '../repository/platform.ts';
+import { messageWithField } from '../views/findings-text.ts';
 import { openWorkspace, requirePlatform, type Workspace } from './workspace.ts';
 
 const MAX_NOTES = 20;

@@ -1,9 +1,9 @@
 import { Argument, InvalidArgumentError } from 'commander';
 import { PROTOCOLS } from '../api/grant-schema.ts';
 import type { Protocol } from '../api/grant.ts';
-import { DAY, formatInstant, INSTANT_FORM, parseInstant } from '../api/instant.ts';
 import { METHODS } from '../api/route.ts';
 import { isName, parseService, SERVICE_KEYS } from '../api/service.ts';
+import { DAY, formatInstant, INSTANT_FORM, parseInstant } from '../schema/instant.ts';
 
 const UNITS: Record<string, number> = { h: DAY / 24, d: DAY, w: 7 * DAY };
 

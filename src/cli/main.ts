@@ -1,7 +1,8 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
-import { printable } from '../api/text.ts';
-import { RELEASE } from '../api/release.ts';
+import { printable } from '../document/text.ts';
+import { CommandError, EXIT } from '../exit.ts';
+import { RELEASE } from '../release.ts';
 import { addCanI } from './commands/can-i.ts';
 import { addCheck } from './commands/check.ts';
 import { addDiff } from './commands/diff.ts';
@@ -12,7 +13,6 @@ import { addManifests } from './commands/manifests.ts';
 import { addNew } from './commands/new.ts';
 import { addRender } from './commands/render.ts';
 import { addSweep } from './commands/sweep.ts';
-import { CommandError, EXIT } from './exit.ts';
 
 const program = new Command('servicegrant')
   .description("Check, render and explain ServiceGrants: one team's consent to another's network calls.")

@@ -1,7 +1,7 @@
 import { Option } from 'commander';
-import { INSTANT_FORM, parseInstant } from '../api/instant.ts';
-import { DNS_SUBDOMAIN } from '../api/metadata.ts';
 import { DEFAULT_SETTINGS } from '../api/settings.ts';
+import { INSTANT_FORM, parseInstant } from '../schema/instant.ts';
+import { DNS_SUBDOMAIN } from '../schema/metadata.ts';
 import { DURATION_FORM, durationOf, once, parseServicePrefix, refuseArgument } from './arguments.ts';
 
 export const ROOT_HELP = 'the gitops directory, or a directory that holds gitops/';

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { relative, resolve, sep } from 'node:path';
-import type { Remark } from '../api/policy-rule.ts';
-import type { SourceFile } from '../api/repository.ts';
-import { compareText, printable, quote } from '../api/text.ts';
+import type { Remark } from '../cilium/read/policy-rule.ts';
+import type { SourceFile } from '../document/source.ts';
+import { compareText, printable, quote } from '../document/text.ts';
+import { CommandError, EXIT } from '../exit.ts';
 import { readPolicyFiles, type PolicyFile, type PolicySource } from '../gitops/policy-files.ts';
-import { CommandError, EXIT } from './exit.ts';
 import { withProgress } from './terminal.ts';
 import { displayPath, type Workspace } from './workspace.ts';
 

@@ -1,8 +1,7 @@
 import { WriteStream } from 'node:tty';
 import picocolors from 'picocolors';
 import type { OnProgress } from '../gitops/directory.ts';
-
-export type Colours = ReturnType<typeof picocolors.createColors>;
+import type { Colours } from '../views/colours.ts';
 
 const PROGRESS_AFTER_MS = 500;
 const PROGRESS_EVERY_MS = 100;

@@ -1,10 +1,10 @@
 import { isAbsolute, join, relative, resolve, sep } from 'node:path';
-import { filesOf, type Repository } from '../api/repository.ts';
-import { printable, quote } from '../api/text.ts';
+import { printable, quote } from '../document/text.ts';
+import { CommandError, EXIT } from '../exit.ts';
 import { findGitopsDirectories, readPlatformFiles, readRepository } from '../gitops/repository.ts';
-import { readPlatform, type Platform } from '../rules/gate/platform.ts';
-import { CommandError, EXIT } from './exit.ts';
-import { formatText, type Sources } from './findings-text.ts';
+import { filesOf, type Repository } from '../repository/files.ts';
+import { readPlatform, type Platform } from '../repository/platform.ts';
+import { formatText, type Sources } from '../views/findings-text.ts';
 import { coloursFor, withProgress } from './terminal.ts';
 
 /** A gitops directory as the user named it. */

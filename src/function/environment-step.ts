@@ -1,12 +1,12 @@
 import type { Condition, RunFunctionRequest } from '@crossplane-org/function-sdk-typescript';
 import { readEnvironment, type Environment } from '../api/environment.ts';
-import { namespaceOf } from '../api/naming.ts';
 import { ENVIRONMENT_KEYS, SERVICE_KEYS, type Service } from '../api/service.ts';
 import type { Settings } from '../api/settings.ts';
-import { textAt, valueAt } from '../api/value.ts';
 import { DIRECTION_LABEL, partyLabel } from '../cilium/labels.ts';
 import { POLICY_TYPE } from '../cilium/policies.ts';
 import { invalidityOf } from '../cilium/status.ts';
+import { textAt, valueAt } from '../document/value.ts';
+import { namespaceOf } from '../parties/naming.ts';
 import { describeMissingGrant } from '../rules/not-granted.ts';
 import { Lookups } from './lookups.ts';
 import { condition, describeFindings, MAX_TTL_SECONDS, respondTo, type Answer } from './response.ts';

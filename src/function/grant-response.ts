@@ -8,12 +8,12 @@ import {
 import type { Finding } from '../api/finding.ts';
 import type { GrantStatus } from '../api/grant-schema.ts';
 import { formatPorts, type AcceptedGrant, type Grant } from '../api/grant.ts';
-import { formatInstant } from '../api/instant.ts';
 import { formatService } from '../api/service.ts';
-import { printable } from '../api/text.ts';
-import { recordAt, textAt } from '../api/value.ts';
 import { POLICY_TYPE, toPolicies } from '../cilium/policies.ts';
 import { invalidityOf } from '../cilium/status.ts';
+import { printable } from '../document/text.ts';
+import { recordAt, textAt } from '../document/value.ts';
+import { formatInstant } from '../schema/instant.ts';
 import {
   condition,
   describeFindings,

@@ -2,8 +2,8 @@ import type { RunFunctionRequest } from '@crossplane-org/function-sdk-typescript
 import { groupOf, isEnvironmentKind } from '../api/environment.ts';
 import { GRANT_KIND } from '../api/grant-schema.ts';
 import { DEFAULT_SETTINGS, readSettings, withEnvironments } from '../api/settings.ts';
-import { quote } from '../api/text.ts';
-import { textAt } from '../api/value.ts';
+import { quote } from '../document/text.ts';
+import { textAt } from '../document/value.ts';
 import { evaluate } from '../rules/evaluate.ts';
 import { standaloneFacts } from '../rules/facts.ts';
 import { DEPENDENCIES_GRANTED, reportDependencies } from './environment-step.ts';

@@ -1,5 +1,5 @@
 import { basename, dirname, resolve } from 'node:path';
-import type { SourceFile } from '../api/repository.ts';
+import type { SourceFile } from '../document/source.ts';
 import { readKustomization } from './kustomization.ts';
 import { faultyFile, inaccessible, readFile } from './read-file.ts';
 import { isDirectory, isKustomizationName, isManifestName, walk, type Entry } from './walk.ts';

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
-import type { FileFault, SourceDocument, SourceFile } from '../api/repository.ts';
-import { quote } from '../api/text.ts';
-import { isRecord, listAt, textAt, type FieldPath } from '../api/value.ts';
-import { unreadable } from './decode.ts';
+import { unreadable } from '../document/decode.ts';
+import type { FileFault, SourceDocument, SourceFile } from '../document/source.ts';
+import { quote } from '../document/text.ts';
+import { isRecord, listAt, textAt, type FieldPath } from '../document/value.ts';
 
 const HARMLESS_KEYS = ['apiVersion', 'kind', 'metadata', 'resources'];
 // No dot, colon or @ in a directory: Kustomize would try `github.com/org/repo` as a remote.

@@ -1,12 +1,12 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { CEILING_KIND } from '../api/ceiling.ts';
-import type { SourceFile } from '../api/repository.ts';
 import { ENVIRONMENT_KEYS } from '../api/service.ts';
-import { SETTINGS_FILE, SETTINGS_API_VERSION } from '../api/settings.ts';
-import { nearest } from '../api/text.ts';
-import { textAt } from '../api/value.ts';
-import { unreadable } from './decode.ts';
+import { SETTINGS_API_VERSION, SETTINGS_FILE } from '../api/settings.ts';
+import { unreadable } from '../document/decode.ts';
+import type { SourceFile } from '../document/source.ts';
+import { nearest } from '../document/text.ts';
+import { textAt } from '../document/value.ts';
 import { faultyFile, readFile } from './read-file.ts';
 import { isDirectory, walk } from './walk.ts';
 

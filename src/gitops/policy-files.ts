@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, posix, resolve, sep } from 'node:path';
-import { groupBy } from '../api/group-by.ts';
-import type { SourceDocument, SourceFile } from '../api/repository.ts';
-import { listAt, recordAt, textAt, valueAt } from '../api/value.ts';
-import { unreadable } from './decode.ts';
+import { unreadable } from '../document/decode.ts';
+import { groupBy } from '../document/group-by.ts';
+import type { SourceDocument, SourceFile } from '../document/source.ts';
+import { listAt, recordAt, textAt, valueAt } from '../document/value.ts';
 import { readManifests, type OnProgress } from './directory.ts';
 import { readFile } from './read-file.ts';
 import { isDirectory, isKustomizationName, KUSTOMIZATION_NAMES } from './walk.ts';

@@ -1,8 +1,8 @@
 import { closeSync, openSync, readSync } from 'node:fs';
-import type { FileFault, SourceFile } from '../api/repository.ts';
-import { TOO_LARGE, unreadable } from './decode.ts';
-import { MAX_FILE_BYTES } from './limits.ts';
-import { parseFile } from './parse.ts';
+import { TOO_LARGE, unreadable } from '../document/decode.ts';
+import { MAX_FILE_BYTES } from '../document/limits.ts';
+import { parseFile } from '../document/parse.ts';
+import type { FileFault, SourceFile } from '../document/source.ts';
 
 // One byte over, to tell a file at the limit from one past it. Pages are only touched as far as a file reaches.
 const buffer = Buffer.allocUnsafe(MAX_FILE_BYTES + 1);

@@ -1,7 +1,8 @@
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Repository, SourceFile } from '../api/repository.ts';
 import { SETTINGS_FILE } from '../api/settings.ts';
+import type { SourceFile } from '../document/source.ts';
+import type { Repository } from '../repository/files.ts';
 import { readApplied, readManifests, type OnProgress } from './directory.ts';
 import { findMisnamed, findUnreadCeilings } from './misnamed.ts';
 import { readFile } from './read-file.ts';

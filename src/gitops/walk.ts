@@ -1,6 +1,6 @@
 import { readdirSync, statSync, type Dirent } from 'node:fs';
 import { posix, resolve } from 'node:path';
-import { compareText } from '../api/text.ts';
+import { compareText } from '../document/text.ts';
 
 export const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 

@@ -6,8 +6,8 @@ import {
   grantStatusSchema,
   VERSION,
 } from '../api/grant-schema.ts';
-import { MAX_NAME_LENGTH } from '../api/metadata.ts';
 import { SETTINGS_GROUP, SETTINGS_KIND, settingsSchema, type Settings } from '../api/settings.ts';
+import { MAX_NAME_LENGTH } from '../schema/metadata.ts';
 import { manifest, type Manifest } from './manifest.ts';
 import { toOpenApi } from './openapi.ts';
 

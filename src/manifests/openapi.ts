@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { advice, celTwins, fieldsOf, unwrap, type CelRule } from '../api/field.ts';
+import { advice, celTwins, fieldsOf, unwrap, type CelRule } from '../schema/field.ts';
 
 type OpenApi = Record<string, unknown>;
 

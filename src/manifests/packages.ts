@@ -1,6 +1,6 @@
-import { MAX_NAME_LENGTH } from '../api/metadata.ts';
-import { RELEASE } from '../api/release.ts';
 import type { Settings } from '../api/settings.ts';
+import { RELEASE } from '../release.ts';
+import { MAX_NAME_LENGTH } from '../schema/metadata.ts';
 import type { Manifest } from './manifest.ts';
 
 const FUNCTION = 'function-servicegrant';

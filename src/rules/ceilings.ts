@@ -1,8 +1,8 @@
 import type { Ceiling } from '../api/ceiling.ts';
 import type { Finding } from '../api/finding.ts';
 import { NETWORK_PATH, ROLES, type Grant, type Party, type Role } from '../api/grant.ts';
-import { DAY } from '../api/instant.ts';
 import type { EnvironmentId } from '../api/service.ts';
+import { DAY } from '../schema/instant.ts';
 
 export function checkCeiling(grant: Grant, ceiling: Ceiling, now: number): Finding[] {
   if (!ROLES.some((role) => appliesTo(ceiling, grant[role]))) return [];

@@ -2,17 +2,17 @@ import type { Environment } from '../api/environment.ts';
 import type { Finding } from '../api/finding.ts';
 import { dependencyLine } from '../api/grant-text.ts';
 import type { Grant, Party, Role } from '../api/grant.ts';
-import { environmentFile, environmentNames } from '../api/naming.ts';
 import {
   ENVIRONMENT_KEYS,
   formatEnvironment,
   formatService,
   sameEnvironment,
   sameService,
+  type EnvironmentId,
 } from '../api/service.ts';
-import type { EnvironmentId } from '../api/service.ts';
 import type { EnvironmentSettings, Settings } from '../api/settings.ts';
-import { quote } from '../api/text.ts';
+import { quote } from '../document/text.ts';
+import { environmentFile, environmentNames } from '../parties/naming.ts';
 
 export function ownEnvironment(party: Party, claimants: readonly Environment[]): Environment | undefined {
   return claimants.find((environment) => !environment.isCustomers && sameEnvironment(environment, party));

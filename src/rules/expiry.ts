@@ -1,6 +1,6 @@
 import type { Finding } from '../api/finding.ts';
 import type { Grant } from '../api/grant.ts';
-import { DAY, formatInstant } from '../api/instant.ts';
+import { DAY, formatInstant } from '../schema/instant.ts';
 
 const SOON = 14 * DAY;
 

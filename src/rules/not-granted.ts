@@ -1,5 +1,5 @@
-import { fillTemplate, grantFile, shorten } from '../api/naming.ts';
 import { formatService, type EnvironmentId, type Service } from '../api/service.ts';
+import { fillTemplate, grantFile, shorten } from '../parties/naming.ts';
 
 /** Named for the whole consumer and target, because the calling service is not known and names are global. */
 export const DEPENDENCY_NAME_PREFIX = '{team}-{product}-{stage}-to-';

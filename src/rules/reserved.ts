@@ -1,7 +1,7 @@
 import type { Finding } from '../api/finding.ts';
 import { CROSSPLANE_FIELDS } from '../api/grant-schema.ts';
-import { CLUSTER_METADATA } from '../api/metadata.ts';
-import { recordAt, valueAt, type FieldPath } from '../api/value.ts';
+import { recordAt, valueAt, type FieldPath } from '../document/value.ts';
+import { CLUSTER_METADATA } from '../schema/metadata.ts';
 
 /** Label and annotation keys that steer Crossplane, as a pattern that JavaScript and CEL read alike. */
 export const RESERVED_KEY = '^([^/]*[.])?crossplane[.]io/';

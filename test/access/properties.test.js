@@ -6,11 +6,11 @@ import { diffAccess } from '../../src/access/diff.ts';
 import { accessOf, isAccepted } from '../../src/access/model.ts';
 import { readRequest } from '../../src/access/request.ts';
 import { toParty } from '../../src/api/grant.ts';
-import { memoize } from '../../src/api/memoize.ts';
 import { pathToRegex } from '../../src/api/route.ts';
 import { DEFAULT_SETTINGS } from '../../src/api/settings.ts';
 import { NAMESPACE_LABEL, toPolicies } from '../../src/cilium/policies.ts';
 import { standaloneFacts } from '../../src/rules/facts.ts';
+import { memoize } from '../../src/schema/memoize.ts';
 import { grant, INTAKE, ORDERS, service } from '../support/documents.js';
 
 const SEED = 20270301;

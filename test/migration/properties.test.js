@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { RE2JS } from 're2js';
 import { expect, test } from 'vitest';
-import { planImport } from '../../src/access/import-grants.ts';
 import { toPolicies } from '../../src/cilium/policies.ts';
-import { readPolicies } from '../../src/cilium/read-policies.ts';
+import { readPolicies } from '../../src/cilium/read/policies.ts';
+import { planImport } from '../../src/migration/import-grants.ts';
+import { factsOf, readPlatform } from '../../src/repository/platform.ts';
 import { evaluate } from '../../src/rules/evaluate.ts';
-import { factsOf, readPlatform } from '../../src/rules/gate/platform.ts';
 import { grant, INTAKE, ORDERS } from '../support/documents.js';
 import { DISPATCH, egress, ENVIRONMENTS, ingress, NAMESPACE, pods, SHOP } from './policies.js';
 

@@ -1,8 +1,8 @@
 import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { fieldsOf, unwrap } from '../../src/api/field.ts';
 import { settingsSchema } from '../../src/api/settings.ts';
+import { fieldsOf, unwrap } from '../../src/schema/field.ts';
 import { run, succeed } from '../support/command.js';
 import { parseStream, temporaryDirectory, writeRepository } from '../support/files.js';
 import { layOut } from '../support/documents.js';

@@ -4,6 +4,8 @@ import type { Question } from '../../access/question.ts';
 import { readRequest, type Request } from '../../access/request.ts';
 import { toParty, type Protocol } from '../../api/grant.ts';
 import type { Service } from '../../api/service.ts';
+import { CommandError, EXIT } from '../../exit.ts';
+import { answerJson, answerText } from '../../views/answer.ts';
 import { noteDoubts, openAccess } from '../access.ts';
 import {
   once,
@@ -13,10 +15,8 @@ import {
   refuseArgument,
   serviceArgument,
 } from '../arguments.ts';
-import { CommandError, EXIT } from '../exit.ts';
 import { formatOption, nowOption, rootOption } from '../options.ts';
 import { coloursFor } from '../terminal.ts';
-import { answerJson, answerText } from '../views/answer.ts';
 
 interface CanIOptions {
   readonly port?: number;

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import { diffAccess } from '../../access/diff.ts';
+import { diffJson } from '../../views/diff-json.ts';
+import { diffMarkdown } from '../../views/diff-markdown.ts';
+import { diffRows } from '../../views/diff-rows.ts';
+import { diffText } from '../../views/diff-text.ts';
 import { noteDoubts, openAccess, unreadOf } from '../access.ts';
 import { formatOption, nowOption } from '../options.ts';
 import { coloursFor } from '../terminal.ts';
-import { diffJson } from '../views/diff-json.ts';
-import { diffMarkdown } from '../views/diff-markdown.ts';
-import { diffRows } from '../views/diff-rows.ts';
-import { diffText } from '../views/diff-text.ts';
 
 interface DiffOptions {
   readonly format: 'text' | 'markdown' | 'json';

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import { matchesFilter, type Filter } from '../../access/filter.ts';
 import { graphOf, type Graph } from '../../access/graph.ts';
+import { CommandError, EXIT } from '../../exit.ts';
+import { graphDot } from '../../views/graph-dot.ts';
+import { graphMermaid } from '../../views/graph-mermaid.ts';
 import { noteDoubts, noteSlips, openAccess } from '../access.ts';
-import { CommandError, EXIT } from '../exit.ts';
 import { expiringOption, formatOption, fromOption, nowOption, ROOT_HELP, toOption } from '../options.ts';
-import { graphDot } from '../views/graph-dot.ts';
-import { graphMermaid } from '../views/graph-mermaid.ts';
 
 const MAX_SVG_EDGES = 2000;
 

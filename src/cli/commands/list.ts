@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
-import { committedRow, compareWithGit, inAuditOrder, liveRow, type AuditRow } from '../../access/audit.ts';
 import { matchesFilter, type Filter } from '../../access/filter.ts';
 import { DEFAULT_SETTINGS } from '../../api/settings.ts';
-import { count } from '../../api/text.ts';
+import { committedRow, compareWithGit, inAuditOrder, liveRow, type AuditRow } from '../../audit/listing.ts';
+import { count } from '../../document/text.ts';
+import { CommandError, EXIT } from '../../exit.ts';
+import { listCsv, listJson, listTable } from '../../views/list.ts';
 import { noteDoubts, noteSlips, openAccess, type OpenAccess } from '../access.ts';
-import { CommandError, EXIT } from '../exit.ts';
 import {
   apiGroupOption,
   expiringOption,
@@ -17,7 +18,6 @@ import {
   toOption,
 } from '../options.ts';
 import { coloursFor } from '../terminal.ts';
-import { listCsv, listJson, listTable } from '../views/list.ts';
 
 interface ListOptions extends Filter {
   readonly cluster?: boolean;
@@ -74,7 +74,7 @@ async function list(root: string | undefined, options: ListOptions): Promise<voi
 }
 
 async function readCluster(access: OpenAccess | undefined, options: ListOptions): Promise<AuditRow[]> {
-  const { GrantsClient } = await import('../kubernetes.ts');
+  const { GrantsClient } = await import('../../cluster/kubernetes.ts');
   const given = access?.facts.settings ?? DEFAULT_SETTINGS;
   const settings = { ...given, apiGroup: options.apiGroup ?? given.apiGroup };
   const live: unknown[] = [];

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { DEFAULT_SETTINGS, SETTINGS_FILE } from '../../api/settings.ts';
-import { toYamlStream } from '../../api/yaml-output.ts';
+import { toYamlStream } from '../../document/yaml-output.ts';
 import { installation } from '../../manifests/installation.ts';
 import { ROOT_HELP } from '../options.ts';
 import { openWorkspace, requirePlatform } from '../workspace.ts';

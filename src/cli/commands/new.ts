@@ -1,21 +1,25 @@
 import { basename, dirname } from 'node:path';
 import { InvalidArgumentError, type Command } from 'commander';
-import { reviewDraft } from '../../access/draft.ts';
+import { faultsOf, type LocatedFinding } from '../../api/finding.ts';
 import type { GrantSpec } from '../../api/grant-schema.ts';
 import { dependencyLine, grantText } from '../../api/grant-text.ts';
 import type { Protocol } from '../../api/grant.ts';
-import { DNS_SUBDOMAIN, MAX_NAME_LENGTH } from '../../api/metadata.ts';
-import { environmentFile, grantFile, shorten, suggestGrantName } from '../../api/naming.ts';
-import { documentsOf, faultsOf, type LocatedFinding } from '../../api/repository.ts';
 import { routeSchema, type Route } from '../../api/route.ts';
 import type { Service } from '../../api/service.ts';
 import type { Settings } from '../../api/settings.ts';
-import { printable } from '../../api/text.ts';
-import { validate } from '../../api/validate.ts';
-import { textAt } from '../../api/value.ts';
-import { parseFile } from '../../gitops/parse.ts';
+import { reviewDraft } from '../../authoring/draft.ts';
+import { parseFile } from '../../document/parse.ts';
+import { documentsOf } from '../../document/source.ts';
+import { printable } from '../../document/text.ts';
+import { textAt } from '../../document/value.ts';
+import { CommandError, EXIT } from '../../exit.ts';
+import { createGrantFile } from '../../gitops/create-file.ts';
 import { isKustomizationName } from '../../gitops/walk.ts';
-import { factsOf } from '../../rules/gate/platform.ts';
+import { environmentFile, grantFile, shorten, suggestGrantName } from '../../parties/naming.ts';
+import { factsOf } from '../../repository/platform.ts';
+import { DNS_SUBDOMAIN, MAX_NAME_LENGTH } from '../../schema/metadata.ts';
+import { validate } from '../../schema/validate.ts';
+import { messageWithField } from '../../views/findings-text.ts';
 import { noteFindings } from '../access.ts';
 import {
   once,
@@ -27,9 +31,6 @@ import {
   serviceArgument,
   type Expiry,
 } from '../arguments.ts';
-import { createGrantFile } from '../create-file.ts';
-import { CommandError, EXIT } from '../exit.ts';
-import { messageWithField } from '../findings-text.ts';
 import { nowOption, rootOption } from '../options.ts';
 import { openWorkspace, requirePlatform, type Workspace } from '../workspace.ts';
 

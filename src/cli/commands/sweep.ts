@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { DEFAULT_SETTINGS } from '../../api/settings.ts';
-import { count } from '../../api/text.ts';
-import { CommandError, EXIT } from '../exit.ts';
-import type { ClusterOptions } from '../kubernetes.ts';
+import type { ClusterOptions } from '../../cluster/kubernetes.ts';
+import { count } from '../../document/text.ts';
+import { CommandError, EXIT } from '../../exit.ts';
 import { apiGroupOption, kubeconfigOption, nowOption, timeoutOption } from '../options.ts';
 
 interface SweepOptions extends Omit<ClusterOptions, 'apiGroup'> {
@@ -34,8 +34,8 @@ async function sweep({
   ...cluster
 }: SweepOptions): Promise<void> {
   const [{ GrantsClient }, { sweepExpired }] = await Promise.all([
-    import('../kubernetes.ts'),
-    import('../sweeper.ts'),
+    import('../../cluster/kubernetes.ts'),
+    import('../../cluster/sweeper.ts'),
   ]);
   const { listed, expired, deleted, renewed, failed } = await sweepExpired(
     new GrantsClient({ ...cluster, apiGroup }),

@@ -1,7 +1,15 @@
-import { HASH_DIGITS } from '../../api/naming.ts';
 import type { Settings } from '../../api/settings.ts';
-import { fillTemplate, literal, matchingGrants, OWN_FIELDS_CHANGE, shorten, text, variables } from './cel.ts';
-import type { PolicyBody } from './cel.ts';
+import { HASH_DIGITS } from '../../parties/naming.ts';
+import {
+  fillTemplate,
+  literal,
+  matchingGrants,
+  OWN_FIELDS_CHANGE,
+  shorten,
+  text,
+  variables,
+  type PolicyBody,
+} from './cel.ts';
 
 // The API server has no SHA-256. It refuses a shortened namespace only when no hash could pass, and
 // leaves the rest to the function.

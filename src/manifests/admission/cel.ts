@@ -1,7 +1,7 @@
 import { CROSSPLANE_FIELDS, GRANT_PLURAL, VERSION } from '../../api/grant-schema.ts';
-import { MAX_NAME_LENGTH } from '../../api/metadata.ts';
-import { HASH_DIGITS, KEPT_BEFORE_HASH, PLACEHOLDER } from '../../api/naming.ts';
 import type { Settings } from '../../api/settings.ts';
+import { HASH_DIGITS, KEPT_BEFORE_HASH, PLACEHOLDER } from '../../parties/naming.ts';
+import { MAX_NAME_LENGTH } from '../../schema/metadata.ts';
 
 export interface Variable {
   readonly name: string;

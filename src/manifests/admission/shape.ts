@@ -1,11 +1,19 @@
 import * as z from 'zod';
 import { CEILING_PLURAL, ceilingSpecSchema } from '../../api/ceiling.ts';
-import { fieldsOf, unwrap } from '../../api/field.ts';
 import { CROSSPLANE_FIELDS, grantSpecSchema, VERSION } from '../../api/grant-schema.ts';
 import type { Settings } from '../../api/settings.ts';
+import { fieldsOf, unwrap } from '../../schema/field.ts';
 import { isOptional } from '../openapi.ts';
-import { literal, matching, matchingGrants, OWN_FIELDS_CHANGE, text, variables } from './cel.ts';
-import type { PolicyBody, Validation } from './cel.ts';
+import {
+  literal,
+  matching,
+  matchingGrants,
+  OWN_FIELDS_CHANGE,
+  text,
+  variables,
+  type PolicyBody,
+  type Validation,
+} from './cel.ts';
 
 /** Every map in a schema. `values` is a CEL list of the maps that a document has at that place. */
 interface Place {

@@ -1,0 +1,102 @@
+import { printable } from '../document/text.ts';
+import { listAt, textAt, valueAt } from '../document/value.ts';
+import { isExpired } from '../rules/expiry.ts';
+import { formatInstant, parseInstant } from '../schema/instant.ts';
+import { ClusterError, type GrantsClient } from './kubernetes.ts';
+
+const PARALLEL_DELETES = 8;
+const ATTEMPTS = 5;
+
+interface ExpiredGrant {
+  readonly name: string;
+  readonly uid: string;
+  readonly resourceVersion: string;
+  readonly expiresAt: number;
+  readonly hasFinalizers: boolean;
+  readonly isTerminating: boolean;
+}
+
+export interface Tally {
+  listed: number;
+  expired: number;
+  deleted: number;
+  renewed: number;
+  failed: number;
+}
+
+function asExpired(grant: unknown, now: number): ExpiredGrant | undefined {
+  const metadata = (key: string): string => textAt(grant, 'metadata', key) ?? '';
+  if (valueAt(grant, 'spec', 'expiresAt') === undefined) return undefined;
+  const expiresAt = parseInstant(textAt(grant, 'spec', 'expiresAt') ?? '');
+  if (expiresAt === undefined) {
+    process.stderr.write(
+      `kept ${printable(metadata('name'))}: its expiresAt is not a time, so the function refuses it\n`,
+    );
+  }
+  if (expiresAt === undefined || !isExpired(expiresAt, now)) return undefined;
+  return {
+    name: metadata('name'),
+    uid: metadata('uid'),
+    resourceVersion: metadata('resourceVersion'),
+    expiresAt,
+    hasFinalizers: listAt(grant, 'metadata', 'finalizers').length > 0,
+    isTerminating: metadata('deletionTimestamp') !== '',
+  };
+}
+
+export async function sweepExpired(client: GrantsClient, now: number, dryRun: boolean): Promise<Tally> {
+  const tally = { listed: 0, expired: 0, deleted: 0, renewed: 0, failed: 0 };
+  const queue: ExpiredGrant[] = [];
+  for await (const grant of client.list()) {
+    tally.listed += 1;
+    const expired = asExpired(grant, now);
+    if (expired) queue.push(expired);
+  }
+  tally.expired = queue.length;
+
+  let unansweredInARow = 0;
+  const work = async (): Promise<void> => {
+    // One lost request is no outage. Past a few, the rest would only wait out their timeouts.
+    for (let grant = queue.shift(); grant && unansweredInARow < PARALLEL_DELETES; grant = queue.shift()) {
+      try {
+        const outcome = dryRun ? 'would delete' : await remove(client, grant, now);
+        if (outcome === 'deleted' || outcome === 'renewed') tally[outcome] += 1;
+        process.stdout.write(
+          `${outcome} ${printable(grant.name)} (expired ${formatInstant(grant.expiresAt)})\n`,
+        );
+        unansweredInARow = 0;
+      } catch (error) {
+        if (!(error instanceof ClusterError)) throw error;
+        tally.failed += 1;
+        unansweredInARow = error.code === undefined ? unansweredInARow + 1 : 0;
+        process.stderr.write(`failed ${printable(`${grant.name}: ${error.message}`)}\n`);
+      }
+    }
+  };
+  await Promise.all(Array.from({ length: PARALLEL_DELETES }, work));
+  return tally;
+}
+
+async function remove(
+  client: GrantsClient,
+  { name, uid, resourceVersion, hasFinalizers, isTerminating }: ExpiredGrant,
+  now: number,
+  attempt = 1,
+): Promise<'deleted' | 'still terminating' | 'renewed' | 'already gone'> {
+  try {
+    // In the background, the policies would wait for Crossplane to lift its finalizer, and Crossplane may be down.
+    const propagationPolicy = hasFinalizers ? 'Foreground' : 'Background';
+    await client.deleteUnchanged(name, { preconditions: { uid, resourceVersion }, propagationPolicy });
+    return isTerminating ? 'still terminating' : 'deleted';
+  } catch (error) {
+    const code = error instanceof ClusterError ? error.code : undefined;
+    if (code === 404) return 'already gone';
+    if (code !== 409 || attempt === ATTEMPTS) throw error;
+  }
+  // A status update changes the version just as a renewal does, so look again.
+  for await (const current of client.list(name)) {
+    const expired = asExpired(current, now);
+    return expired ? remove(client, expired, now, attempt + 1) : 'renewed';
+  }
+  return 'already gone';
+}

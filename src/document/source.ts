@@ -1,0 +1,32 @@
+import type { FieldPath } from './value.ts';
+
+export interface SourceDocument {
+  /** The `path` of its file. */
+  readonly file: string;
+  readonly value: unknown;
+  /** The line of a field, or of the nearest enclosing one that exists. */
+  readonly lineOf: (path: FieldPath) => number;
+}
+
+export type Sourced<T> = T & { readonly document: SourceDocument };
+
+/** What is wrong with a file as a whole. */
+export interface FileFault {
+  readonly reason: 'Unreadable' | 'UnexpectedFile';
+  readonly line: number;
+  readonly message: string;
+}
+
+export interface SourceFile {
+  /** In a repository: relative to the gitops directory, with forward slashes. */
+  readonly path: string;
+  readonly text: string;
+  readonly documents: readonly SourceDocument[];
+  readonly faults: readonly FileFault[];
+  /** What would stop GitOps, but hides nothing from the gate. */
+  readonly warnings?: readonly FileFault[];
+}
+
+export function documentsOf(files: readonly SourceFile[]): SourceDocument[] {
+  return files.flatMap((file) => file.documents);
+}

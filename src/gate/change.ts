@@ -1,0 +1,43 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { LocatedFinding } from '../api/finding.ts';
+import { groupBy } from '../document/group-by.ts';
+import type { SourceDocument } from '../document/source.ts';
+import { textAt } from '../document/value.ts';
+import { filesOf, type Repository } from '../repository/files.ts';
+
+/** What a pull request adds, moves or edits. Comments and layout are not an edit. */
+export interface Change {
+  readonly touchesDocument: (document: SourceDocument) => boolean;
+  readonly touches: (finding: LocatedFinding) => boolean;
+}
+
+export const EVERYTHING: Change = { touchesDocument: () => true, touches: () => true };
+
+export function changeBetween(base: Repository, head: Repository): Change {
+  const baseFiles = new Map(filesOf(base).map((file) => [file.path, file]));
+  const documents = new Set<SourceDocument>();
+  const faultyFiles = new Set<string>();
+  for (const file of filesOf(head)) {
+    const before = baseFiles.get(file.path);
+    if (before?.text !== file.text || !isDeepStrictEqual(before.faults, file.faults))
+      faultyFiles.add(file.path);
+    for (const document of newDocuments(before?.documents ?? [], file.documents)) documents.add(document);
+  }
+  const touchesDocument = (document: SourceDocument): boolean => documents.has(document);
+  return {
+    touchesDocument,
+    touches: ({ about, file }) => (about.length > 0 ? about.some(touchesDocument) : faultyFiles.has(file)),
+  };
+}
+
+/** Each old document vouches for one new one, so a pasted copy counts as added. */
+function newDocuments(before: readonly SourceDocument[], after: readonly SourceDocument[]): SourceDocument[] {
+  const nameOf = ({ value }: SourceDocument): string | undefined => textAt(value, 'metadata', 'name');
+  const unclaimed = groupBy(before, nameOf);
+  return after.filter((document) => {
+    const namesakes: SourceDocument[] = unclaimed.get(nameOf(document)) ?? [];
+    const index = namesakes.findIndex(({ value }) => isDeepStrictEqual(value, document.value));
+    if (index >= 0) namesakes.splice(index, 1);
+    return index < 0;
+  });
+}

@@ -1,0 +1,47 @@
+import { locate, type Finding, type LocatedFinding } from '../api/finding.ts';
+import { ROLES, type Grant } from '../api/grant.ts';
+import { formatEnvironment, isName } from '../api/service.ts';
+import { groupBy } from '../document/group-by.ts';
+import type { SourceDocument } from '../document/source.ts';
+import { nearest, printable, quote } from '../document/text.ts';
+import { textAt } from '../document/value.ts';
+import { environmentFile } from '../parties/naming.ts';
+import { ownEnvironment } from '../rules/environments.ts';
+import type { Facts } from '../rules/facts.ts';
+
+/** CODEOWNERS gives each directory to its team, so the directory is what makes a grant the target's consent. */
+export function checkDirectory({ file, value }: SourceDocument): Finding[] {
+  const team = textAt(value, 'spec', 'target', 'team');
+  if (team === undefined || !isName(team) || file.startsWith(`grants/${team}/`)) return [];
+  const message = `only team ${team} can consent to calls to its service: move this grant to grants/${team}/`;
+  return [{ reason: 'WrongDirectory', path: ['spec', 'target', 'team'], message }];
+}
+
+export function checkUniqueNames(documents: readonly SourceDocument[]): LocatedFinding[] {
+  const path = ['metadata', 'name'];
+  const byName = groupBy(documents, ({ value }) => textAt(value, ...path));
+  return [...byName].flatMap(([name, namesakes]) => {
+    const [first, second] = namesakes;
+    if (name === undefined || second === undefined) return [];
+    return namesakes.map((document) => {
+      const other = document === first ? second : first;
+      const message = `${quote(name)} is also the name at ${printable(other.file)}:${other.lineOf(path)}, and one would overwrite the other: rename one`;
+      return locate(document, { reason: 'DuplicateName', path, message });
+    });
+  });
+}
+
+export function checkServices(grant: Grant, facts: Facts): Finding[] {
+  return ROLES.flatMap((role): Finding[] => {
+    const party = grant[role];
+    const environment = ownEnvironment(party, facts.environmentsOf(party, role) ?? []);
+    if (!environment || environment.services.includes(party.service)) return [];
+    const meant = nearest(party.service, environment.services.filter(isName));
+    const fix =
+      meant === undefined
+        ? `correct it, or add it to spec.services in ${environmentFile(party)}`
+        : `did you mean ${meant}?`;
+    const message = `${formatEnvironment(party)} has no service ${party.service}: ${fix}`;
+    return [{ reason: 'UnknownService', path: ['spec', role, 'service'], message }];
+  });
+}

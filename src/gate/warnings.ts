@@ -1,0 +1,43 @@
+import type { Finding } from '../api/finding.ts';
+import { NETWORK_PATH, type Grant } from '../api/grant.ts';
+import { recordAt, type FieldPath } from '../document/value.ts';
+import { checkConsent } from '../rules/environments.ts';
+import { expiresSoon } from '../rules/expiry.ts';
+import type { Facts } from '../rules/facts.ts';
+import { formatInstant } from '../schema/instant.ts';
+import { checkServices } from './placement.ts';
+
+const TLS_PORTS = [443, 8443];
+
+/** What is legal, and probably not what the author meant. */
+export function warnAboutGrant(grant: Grant, facts: Facts): Finding[] {
+  const findings: Finding[] = [];
+  if (grant.expiresAt !== undefined && expiresSoon(grant.expiresAt, facts.now)) {
+    const message = `the grant expires at ${formatInstant(grant.expiresAt)}: move expiresAt forward if the call is still needed`;
+    findings.push({ reason: 'ExpiresSoon', path: ['spec', 'expiresAt'], message });
+  }
+  for (const [index, port] of grant.ports.entries()) {
+    if (!grant.routes || !TLS_PORTS.includes(port)) continue;
+    const message = `port ${port} usually serves TLS, whose handshake HTTP rules break: remove http, unless it serves plain HTTP`;
+    findings.push({ reason: 'HttpOnTlsPort', path: [...NETWORK_PATH, 'ports', index], message });
+  }
+  if (grant.authentication) {
+    const message =
+      'Cilium has deprecated mutual authentication, and leaves it off by default: remove it, unless the cluster has it on';
+    findings.push({ reason: 'DeprecatedAuthentication', path: [...NETWORK_PATH, 'authentication'], message });
+  }
+  // With requireDependency the verdict has it already, as a refusal. A misspelt service is not one to declare.
+  if (facts.settings.environments?.requireDependency === false && checkServices(grant, facts).length === 0) {
+    findings.push(...checkConsent(grant, facts.environmentsOf(grant.subject, 'subject') ?? []));
+  }
+  return findings;
+}
+
+export function warnAboutEmptyLists(ceiling: unknown): Finding[] {
+  const message = 'an empty list restricts nothing, and does not mean "none": fill it or remove it';
+  const emptyListsAt = (...path: FieldPath): Finding[] =>
+    Object.entries(recordAt(ceiling, ...path))
+      .filter(([, value]) => Array.isArray(value) && value.length === 0)
+      .map(([key]) => ({ reason: 'EmptyList', path: [...path, key], message }));
+  return [...emptyListsAt('spec', 'appliesTo'), ...emptyListsAt('spec')];
+}

@@ -1,0 +1,146 @@
+import { isCovered, scopesOf, WHOLE_PORT } from '../access/routes.ts';
+import { MAX_PORTS, MAX_ROUTES, type GrantSpec } from '../api/grant-schema.ts';
+import { grantDocument } from '../api/grant-text.ts';
+import type { Grant } from '../api/grant.ts';
+import { formatRoute } from '../api/route.ts';
+import { formatService, type Service } from '../api/service.ts';
+import type { PolicyRule, Remark } from '../cilium/read/policy-rule.ts';
+import { groupBy } from '../document/group-by.ts';
+import { checkServices } from '../gate/placement.ts';
+import { shorten, suggestGrantName } from '../parties/naming.ts';
+import { factsOf, type Platform } from '../repository/platform.ts';
+import { evaluate } from '../rules/evaluate.ts';
+import type { Facts } from '../rules/facts.ts';
+import { formatInstant } from '../schema/instant.ts';
+import { findFlows, notesOn, remark, type Flow } from './import-flows.ts';
+import { fewestRoutes } from './policy-routes.ts';
+
+export interface ImportInput {
+  readonly rules: readonly PolicyRule[];
+  readonly platform: Platform;
+  readonly now: number;
+  /** The accepted grants that are there already. */
+  readonly existing: readonly Grant[];
+  readonly usedNames: Iterable<string>;
+  readonly expiresAt?: number;
+}
+
+export interface ImportPlan {
+  readonly grants: readonly { readonly name: string; readonly spec: GrantSpec }[];
+  /** Existing grants that cover some of the traffic. */
+  readonly reused: ReadonlySet<Grant>;
+  /** Cross-team rules, or parts of them, that are not carried over. */
+  readonly left: readonly Remark[];
+  readonly notes: readonly Remark[];
+  readonly gainsQueries: boolean;
+}
+
+export function planImport({
+  rules,
+  platform,
+  now,
+  existing,
+  usedNames,
+  expiresAt,
+}: ImportInput): ImportPlan {
+  const { flows, left } = findFlows(rules, platform);
+  const facts = factsOf(platform, now);
+  const existingByCall = groupBy(existing, callOf);
+  const reused = new Set<Grant>();
+  const carried = new Set<PolicyRule>();
+  const wanted: Flow[] = [];
+
+  // Judged a port at a time, so that one port over a ceiling does not take the others with it.
+  for (const onPort of groupBy(flows, (flow) => `${callOf(flow)} ${flow.port}`).values()) {
+    const [first] = onPort;
+    const granted = (existingByCall.get(callOf(first)) ?? []).filter(({ ports }) =>
+      ports.includes(first.port),
+    );
+    for (const grant of granted) reused.add(grant);
+    const missing = missingFlows(onPort, granted);
+    const refusal = missing
+      .map((flow) => refusalOf(toSpec(flow, [flow.port], expiresAt), facts))
+      .find(Boolean);
+    if (refusal === undefined) wanted.push(...missing);
+    for (const half of new Set(onPort.flatMap(({ halves }) => halves))) {
+      if (refusal === undefined) carried.add(half);
+      else left.push(remark(half, 'peer', refusal));
+    }
+  }
+
+  const names = new Set(usedNames);
+  const alike = groupBy(
+    wanted,
+    (flow) => `${callOf(flow)} ${flow.routes?.map(formatRoute).sort().join(' ') ?? ''}`,
+  );
+  const grants = [...alike.values()].flatMap((group) => {
+    const ports = group.map(({ port }) => port).sort((one, other) => one - other);
+    return chunks(ports, MAX_PORTS).map((some) => ({
+      name: claimName(group[0], names),
+      spec: toSpec(group[0], some, expiresAt),
+    }));
+  });
+  const gainsQueries = wanted.some(({ halves }) => halves.some(({ requests }) => requests?.gainsQueries));
+  return { grants, reused, left, notes: [...carried].flatMap(notesOn), gainsQueries };
+}
+
+function callOf({ subject, target, protocol, authentication }: Flow | Grant): string {
+  return [formatService(subject), formatService(target), protocol, authentication].join(' ');
+}
+
+/** The union of the flows on one port, less what is granted, in pieces that fit a grant. */
+function missingFlows(flows: readonly [Flow, ...Flow[]], granted: readonly Grant[]): Flow[] {
+  const scopes = granted.flatMap(scopesOf);
+  const plain = flows.find(({ routes }) => !routes);
+  if (plain) return isCovered(WHOLE_PORT, scopes) ? [] : [plain];
+  const missing = fewestRoutes(flows.flatMap(({ routes }) => routes ?? [])).filter(
+    (route) => !isCovered(route, scopes),
+  );
+  return chunks(missing, MAX_ROUTES).map((routes) => ({ ...flows[0], routes }));
+}
+
+function chunks<T>(items: readonly T[], size: number): T[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>
+    items.slice(index * size, (index + 1) * size),
+  );
+}
+
+function toSpec(
+  { target, subject, protocol, routes, authentication }: Flow,
+  ports: number[],
+  expiresAt?: number,
+): GrantSpec {
+  const network = {
+    ports,
+    ...(protocol !== 'TCP' && { protocol }),
+    ...(routes && { http: [...routes] }),
+    ...(authentication && { authentication: { mode: 'required' as const } }),
+  };
+  const expiry = expiresAt === undefined ? {} : { expiresAt: formatInstant(expiresAt) };
+  return {
+    target,
+    subject,
+    capability: { network },
+    ...expiry,
+    reason: 'Imported from hand-written policies',
+  };
+}
+
+function refusalOf(spec: GrantSpec, facts: Facts): string | undefined {
+  const verdict = evaluate(grantDocument(facts.settings.apiGroup, 'imported', spec), facts);
+  const [finding] = verdict.outcome === 'refused' ? verdict.findings : checkServices(verdict.grant, facts);
+  const call = `${formatService(spec.subject)} to ${formatService(spec.target)}`;
+  return finding && `the gate would refuse ${call} (${finding.reason}): ${finding.message}`;
+}
+
+function claimName(
+  { subject, target, protocol }: { subject: Service; target: Service; protocol: string },
+  used: Set<string>,
+): string {
+  const short = suggestGrantName(subject, target) + (protocol === 'UDP' ? '-udp' : '');
+  const staged = `${short}-${target.stage}`;
+  let name = [short, staged].map(shorten).find((each) => !used.has(each));
+  for (let number = 2; name === undefined || used.has(name); number++) name = shorten(`${staged}-${number}`);
+  used.add(name);
+  return name;
+}

@@ -1,0 +1,39 @@
+import { createHash } from 'node:crypto';
+import type { EnvironmentId, Service } from '../api/service.ts';
+import { MAX_NAME_LENGTH } from '../schema/metadata.ts';
+
+export const KEPT_BEFORE_HASH = 56;
+export const HASH_DIGITS = 6;
+export const PLACEHOLDER = /\{(team|product|stage)\}/g;
+
+export function fillTemplate(template: string, id: EnvironmentId): string {
+  return template.replace(PLACEHOLDER, (_, key: keyof EnvironmentId) => id[key]);
+}
+
+export function shorten(name: string): string {
+  if (name.length <= MAX_NAME_LENGTH) return name;
+  const hash = createHash('sha256').update(name).digest('hex');
+  return `${name.slice(0, KEPT_BEFORE_HASH)}-${hash.slice(0, HASH_DIGITS)}`;
+}
+
+export function namespaceOf(id: EnvironmentId, settings: { readonly namespace: string }): string {
+  return shorten(fillTemplate(settings.namespace, id));
+}
+
+/** A composite's name is shortened like a namespace, while a plain custom resource can keep a long one. */
+export function environmentNames(id: EnvironmentId, environments: { readonly name: string }): string[] {
+  const name = fillTemplate(environments.name, id);
+  return name.length > MAX_NAME_LENGTH ? [shorten(name), name] : [name];
+}
+
+export function suggestGrantName(subject: Service, target: Service): string {
+  return shorten(`${subject.service}-to-${target.service}`);
+}
+
+export function grantFile(targetTeam: string, name: string): string {
+  return `grants/${targetTeam}/${name}.yaml`;
+}
+
+export function environmentFile({ team, product, stage }: EnvironmentId): string {
+  return `environments/${team}/${product}/${stage}.yaml`;
+}

@@ -1,0 +1,67 @@
+import { CEILING_KIND } from '../api/ceiling.ts';
+import { isEnvironmentKind, readEnvironment, type Environment } from '../api/environment.ts';
+import { faultsOf, locate, type Finding, type LocatedFinding } from '../api/finding.ts';
+import { GRANT_KIND } from '../api/grant-schema.ts';
+import { ENVIRONMENT_KEYS } from '../api/service.ts';
+import { withEnvironments, type EnvironmentSettings, type Settings } from '../api/settings.ts';
+import { documentsOf, type Sourced, type SourceFile } from '../document/source.ts';
+import { nearest, quote } from '../document/text.ts';
+import { recordAt, textAt, valueAt } from '../document/value.ts';
+import { isRegulated } from '../rules/environments.ts';
+import { invalid } from '../schema/validate.ts';
+
+const HOMES = new Map([
+  [GRANT_KIND, 'grants/<target team>/'],
+  [CEILING_KIND, 'ceilings/'],
+]);
+
+export function readEnvironments(
+  files: readonly SourceFile[],
+  settings: Settings,
+): { environments: Sourced<Environment>[]; faults: LocatedFinding[] } {
+  const expected = withEnvironments(settings).environments;
+  const environments: Sourced<Environment>[] = [];
+  const faults = faultsOf(files);
+  for (const document of documentsOf(files)) {
+    const { environment, findings } = readDocument(document.value, expected);
+    if (environment) environments.push({ ...environment, document });
+    faults.push(...findings.map((finding) => locate(document, finding)));
+  }
+  return { environments, faults };
+}
+
+function readDocument(document: unknown, expected: EnvironmentSettings): ReturnType<typeof readEnvironment> {
+  if (!isEnvironmentKind(document, expected)) return { findings: checkNeighbour(document, expected) };
+  const strayTiers = findStrayTiers(document, expected);
+  return strayTiers.length > 0 ? { findings: strayTiers } : readEnvironment(document);
+}
+
+/** The platform may keep anything else here, but not what the gate would then pass over. */
+function checkNeighbour(document: unknown, { apiVersion, kind }: EnvironmentSettings): Finding[] {
+  const ownKind = textAt(document, 'kind') ?? '';
+  const home = HOMES.get(ownKind);
+  if (home !== undefined) {
+    const message = `a ${ownKind} is not checked in environments/: move it to ${home}`;
+    return [{ reason: 'UnexpectedFile', path: ['kind'], message }];
+  }
+  if (ENVIRONMENT_KEYS.some((key) => valueAt(document, 'spec', key) === undefined)) return [];
+  const message = `looks like an environment, but is not a ${apiVersion} ${kind}: correct it, or set environments.apiVersion and environments.kind in the settings`;
+  return [invalid(['kind'], message)];
+}
+
+/** Unknown fields are the platform's, but ignoring `teir: pci` would take a regulated environment for standard. */
+function findStrayTiers(document: unknown, settings: EnvironmentSettings): Finding[] {
+  if (textAt(document, 'spec', 'tier') !== undefined) return [];
+  return [['spec'], []].flatMap((parent) =>
+    Object.entries(recordAt(document, ...parent)).flatMap(([key, value]) =>
+      typeof value === 'string' && isRegulated(value, settings) && nearest(key, ['tier']) !== undefined
+        ? [
+            invalid(
+              [...parent, key],
+              `${quote(value)} is a regulated tier, but is not read here: write it as spec.tier`,
+            ),
+          ]
+        : [],
+    ),
+  );
+}

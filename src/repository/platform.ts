@@ -1,0 +1,86 @@
+import { CEILING_KIND, readCeiling, type Ceiling } from '../api/ceiling.ts';
+import type { Environment } from '../api/environment.ts';
+import { faultsOf, locate, type LocatedFinding } from '../api/finding.ts';
+import { DEFAULT_SETTINGS, readSettings, withEnvironments, type Settings } from '../api/settings.ts';
+import { groupBy } from '../document/group-by.ts';
+import { documentsOf, type Sourced, type SourceFile } from '../document/source.ts';
+import { namespaceOf } from '../parties/naming.ts';
+import type { Facts } from '../rules/facts.ts';
+import { invalid } from '../schema/validate.ts';
+import { readEnvironments } from './environment-files.ts';
+import type { Repository } from './files.ts';
+import { checkKind } from './kinds.ts';
+
+/** The platform's side of a repository: all that its grants are judged against. */
+export interface Platform {
+  readonly settings: Settings;
+  readonly ceilings: readonly Sourced<Ceiling>[];
+  readonly environments: readonly Sourced<Environment>[];
+  /** Without customers' environments, whose namespaces we do not know. */
+  readonly environmentsByNamespace: ReadonlyMap<string, readonly Sourced<Environment>[]>;
+  /** Faults in the settings and ceilings. While there are any, no grant can be accepted. */
+  readonly blockers: readonly LocatedFinding[];
+  readonly environmentFaults: readonly LocatedFinding[];
+}
+
+/** `settings` is absent when the repository has none, or they cannot be read. */
+export function readSettingsFiles(files: readonly SourceFile[]): {
+  settings?: Settings;
+  faults: LocatedFinding[];
+} {
+  const [document, ...surplus] = documentsOf(files);
+  const faults = [
+    ...faultsOf(files),
+    ...surplus.map((extra) =>
+      locate(extra, invalid([], 'is a second settings document: merge it into the first')),
+    ),
+  ];
+  if (!document) return { faults };
+  const parsed = readSettings(document.value);
+  if (!parsed.ok)
+    return { faults: [...faults, ...parsed.findings.map((finding) => locate(document, finding))] };
+  return { settings: faults.length === 0 ? parsed.value : undefined, faults };
+}
+
+/** `binding` replaces the repository's own settings, which are still validated. */
+export function readPlatform(repository: Repository, binding?: Settings): Platform {
+  const own = readSettingsFiles(repository.settings);
+  const given = binding ?? own.settings ?? DEFAULT_SETTINGS;
+  const { ceilings, faults: ceilingFaults } = readCeilings(repository.ceilings, given);
+  const { environments, faults: environmentFaults } = readEnvironments(repository.environments, given);
+  // An unreadable environment is still one: it must not switch the checks off.
+  const settings = environments.length + environmentFaults.length > 0 ? withEnvironments(given) : given;
+  const shared = environments.filter((environment) => !environment.isCustomers);
+  return {
+    settings,
+    ceilings,
+    environments,
+    environmentsByNamespace: groupBy(shared, (environment) => namespaceOf(environment, settings)),
+    blockers: [...own.faults, ...ceilingFaults],
+    environmentFaults,
+  };
+}
+
+export function factsOf(platform: Platform, now: number): Facts {
+  return {
+    settings: platform.settings,
+    now,
+    ceilings: platform.ceilings,
+    ceilingsComplete: platform.blockers.length === 0,
+    environmentsOf: (party) => platform.environmentsByNamespace.get(party.namespace) ?? [],
+  };
+}
+
+function readCeilings(files: readonly SourceFile[], { apiGroup }: Settings) {
+  const ceilings: Sourced<Ceiling>[] = [];
+  const faults = faultsOf(files);
+  for (const document of documentsOf(files)) {
+    const stray = checkKind(document.value, CEILING_KIND, 'ceilings/');
+    const parsed = stray
+      ? ({ ok: false, findings: [stray] } as const)
+      : readCeiling(document.value, apiGroup);
+    if (parsed.ok) ceilings.push({ ...parsed.value, document });
+    else faults.push(...parsed.findings.map((finding) => locate(document, finding)));
+  }
+  return { ceilings, faults };
+}

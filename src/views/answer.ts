@@ -1,0 +1,192 @@
+import type { Answer, No, Yes } from '../access/answer.ts';
+import { selectorOf, type AcceptedEntry, type Entry } from '../access/model.ts';
+import type { Miss } from '../access/near-miss.ts';
+import type { Question } from '../access/question.ts';
+import { passes } from '../access/request.ts';
+import { formatScope, scopesOf, WHOLE_PORT } from '../access/routes.ts';
+import { describeFinding } from '../api/finding.ts';
+import { formatPorts, type Grant } from '../api/grant.ts';
+import { formatRoute } from '../api/route.ts';
+import { formatService } from '../api/service.ts';
+import { printable } from '../document/text.ts';
+import type { Colours } from './colours.ts';
+import { describeExpiry, formatPair, instantOrNull, toJson, type Display } from './values.ts';
+
+type Row = readonly [label: string, text: string];
+
+const LABEL_WIDTH = 9;
+const LIMIT = 'This judges grants only. Other network policies can allow or deny more.';
+
+export function answerText(question: Question, answer: Answer, display: Display, colours: Colours): string {
+  const verdict = colours.bold(answer.allowed ? colours.green('yes') : colours.red('no'));
+  const rows: Row[] = [
+    ...(answer.allowed ? yesRows(question, answer, display) : noRows(question, answer, display)),
+    ...notesOn(question, answer).map((note): Row => ['note', note]),
+  ];
+  const lines = rows.map(
+    ([label, text]) => `  ${colours.dim(label.padEnd(LABEL_WIDTH))}${printable(text)}\n`,
+  );
+  return `${verdict}: ${printable(headline(question, answer))}\n${lines.join('')}${colours.dim(LIMIT)}\n`;
+}
+
+export function answerJson(question: Question, answer: Answer, display: Display): string {
+  const notes = notesOn(question, answer);
+  if (answer.allowed) {
+    const grants = answer.grants.map(({ name, document, grant }) => ({
+      name,
+      file: display(document.file),
+      ports: portsAsked(grant, question),
+      protocol: grant.protocol,
+      routes: grant.routes ?? null,
+      expiresAt: instantOrNull(grant.expiresAt),
+    }));
+    return toJson({ allowed: true, grants, notes });
+  }
+  const { outcome, miss, obstacles } = answer;
+  const nearest = miss && {
+    kind: miss.kind,
+    name: miss.entry.name,
+    file: display(miss.entry.document.file),
+    state: miss.entry.state,
+    message: describeMiss(miss, question),
+  };
+  return toJson({
+    allowed: false,
+    outcome,
+    nearest: nearest ?? null,
+    obstacles: obstacles.map(({ reason, message }) => ({ reason, message })),
+    ask: whomToAsk(question, answer),
+    hubble: hubbleCommand(question),
+    notes,
+  });
+}
+
+function headline(question: Question, answer: Answer): string {
+  const { subject, target, request, port, protocol } = question;
+  const action = request ? `send ${formatRoute(request)} to` : 'connect to';
+  const call = `${formatService(subject)} ${answer.allowed ? 'may' : 'may not'} ${action} ${formatService(target)}`;
+  if (!answer.allowed) {
+    const where = [port, protocol].filter((part) => part !== undefined).join('/');
+    return port === undefined && (request || !protocol) ? call : `${call} on ${where}`;
+  }
+  const isNarrowed = !request && answer.grants.every(({ grant }) => grant.routes);
+  return `${call} on ${openPorts(answer.grants, question)}${isNarrowed ? ', but only for the routes below' : ''}`;
+}
+
+function portsAsked({ ports }: Grant, { port }: Question): number[] {
+  return port === undefined ? [...new Set(ports)] : [port];
+}
+
+function openPorts(entries: readonly AcceptedEntry[], question: Question): string {
+  const ports = entries.flatMap(({ grant }) =>
+    portsAsked(grant, question).map((port) => `${port}/${grant.protocol}`),
+  );
+  return [...new Set(ports)].join(', ');
+}
+
+function locateEntry({ name, document }: Entry, display: Display): string {
+  return `${name} (${display(document.file)})`;
+}
+
+function yesRows({ request }: Question, { grants }: Yes, display: Display): Row[] {
+  return grants.flatMap((entry): Row[] => {
+    const { grant } = entry;
+    const scopes = scopesOf(grant).filter(
+      (scope) => !request || scope === WHOLE_PORT || passes(request, scope),
+    );
+    const allowed = `${scopes.map(formatScope).join(', ')} on ${formatPorts(grant)}`;
+    return [
+      ['grant', locateEntry(entry, display)],
+      ['allows', `${allowed}, ${describeExpiry(grant.expiresAt)}`],
+    ];
+  });
+}
+
+function noRows(question: Question, answer: No, display: Display): Row[] {
+  const { miss, obstacles } = answer;
+  const nearest: Row[] = miss
+    ? [
+        ['nearest', locateEntry(miss.entry, display)],
+        ['', describeMiss(miss, question)],
+      ]
+    : [['nearest', 'no grant joins these two services']];
+  const unsaid = obstacles.filter(({ message }) => message !== miss?.entry.refusal?.message);
+  return [
+    ...nearest,
+    ...unsaid.map(({ reason, message }): Row => ['obstacle', `${reason}: ${message}`]),
+    ['caller', describeOutcome(question, answer)],
+    ['ask', whomToAsk(question, answer)],
+    ['watch', hubbleCommand(question)],
+  ];
+}
+
+function describeMiss({ kind, entry, route }: Miss, { request }: Question): string {
+  const allowed = route ? formatRoute(route) : '';
+  switch (kind) {
+    case 'refused':
+      return `is refused (${entry.state}): ${entry.refusal ? describeFinding(entry.refusal) : ''}`;
+    case 'method':
+      return `allows another method: ${allowed}, not ${request?.method ?? ''}`;
+    case 'path':
+      return `allows another path: ${allowed}`;
+    case 'port':
+      return `opens another port or protocol: ${entry.grant ? formatPorts(entry.grant) : ''}`;
+    case 'stage':
+      return `is for another stage: ${formatPair(entry)}`;
+    case 'reverse':
+      return `is for the reverse direction: ${formatPair(entry)}`;
+    case 'service':
+      return `is for another service: ${formatPair(entry)}`;
+  }
+}
+
+function describeOutcome(question: Question, { outcome, narrowing }: No): string {
+  if (outcome === 'drop') return 'sees a timeout: under default deny, Cilium drops the packets';
+  const response = outcome === '403' ? '403 "Access denied"' : 'a redirect';
+  return `gets ${response} from Cilium's proxy on ${openPorts(narrowing, question)}`;
+}
+
+function whomToAsk({ subject, target }: Question, { obstacles, miss }: No): string {
+  const reasons = obstacles.map(({ reason }) => reason);
+  if (reasons.some((reason) => ['InvalidSpec', 'UnknownService', 'EnvironmentNotFound'].includes(reason)))
+    return `check the two names first, then team ${target.team}`;
+  if (reasons.some((reason) => reason !== 'DependencyNotDeclared'))
+    return 'the platform team, whose rules refuse any grant for this call';
+  const declare = `team ${subject.team}, to declare the dependency`;
+  if (miss?.entry.state === 'DependencyNotDeclared') return declare;
+  const mend = miss?.entry.state === 'Expired' ? 'to renew the grant' : 'to correct the grant';
+  const owner = `team ${target.team}, ${miss?.kind === 'refused' ? mend : `for a grant in grants/${target.team}/`}`;
+  return reasons.length > 0 ? `${owner}, and ${declare}` : owner;
+}
+
+function hubbleCommand({ subject, target, port }: Question): string {
+  return [
+    'hubble observe --follow --verdict DROPPED',
+    `--from-namespace ${subject.namespace} --from-label ${selectorOf(subject)}`,
+    `--to-namespace ${target.namespace} --to-label ${selectorOf(target)}`,
+    ...(port === undefined ? [] : [`--to-port ${port}`]),
+  ].join(' ');
+}
+
+function notesOn({ request }: Question, answer: Answer): string[] {
+  const onPort = answer.allowed ? [...answer.grants, ...answer.beside] : answer.narrowing;
+  const notes = onPort
+    .filter(({ grant }) => grant.authentication)
+    .map(
+      ({ name, grant }) => `${name} requires mutual authentication for every call on ${formatPorts(grant)}`,
+    );
+  if (!request || !onPort.some(({ grant }) => grant.routes)) return notes;
+
+  const { path, readings, isRedirected } = request;
+  if (isRedirected)
+    return [
+      ...notes,
+      'on a port with routes, Envoy answers %2F and %5C with a redirect to the unescaped path',
+    ];
+  if (readings.length > 1)
+    notes.push(`Envoy may read the path as ${readings.join(' or ')}: a route must match both`);
+  else if (readings[0] !== path.split('?')[0]) notes.push(`Envoy reads the path as ${readings.join('')}`);
+  if (readings.some((reading) => reading.includes(';')))
+    notes.push('no route matches a path with a semicolon');
+  return notes;
+}

@@ -1,0 +1,39 @@
+import type { Party } from '../api/grant.ts';
+import { formatService } from '../api/service.ts';
+import { escapeUnit, printable } from '../document/text.ts';
+import { formatInstant } from '../schema/instant.ts';
+
+/** Turns a path inside the gitops directory into one that the user can open. */
+export type Display = (file: string) => string;
+
+/** As short as it can be written in a grant: a date alone is 00:00 UTC. */
+export function formatExpiry(expiresAt: number | undefined): string {
+  return expiresAt === undefined ? 'never' : formatInstant(expiresAt).replace('T00:00:00Z', '');
+}
+
+export function describeExpiry(expiresAt: number | undefined): string {
+  return expiresAt === undefined ? 'no expiry' : `until ${formatExpiry(expiresAt)}`;
+}
+
+export function instantOrNull(instant: number | undefined): string | null {
+  return instant === undefined ? null : formatInstant(instant);
+}
+
+export function formatPair({ subject, target }: { subject: Party; target: Party }): string {
+  return `${formatService(subject)} -> ${formatService(target)}`;
+}
+
+/** The first few of a list that has no bound. */
+export function firstFew(items: readonly string[], most: number): string[] {
+  return items.length <= most
+    ? [...items]
+    : [...items.slice(0, most - 1), `and ${items.length - most + 1} more`];
+}
+
+/** JSON that is safe on a terminal too, and reads back unchanged. */
+export function toJson(value: unknown): string {
+  const text = JSON.stringify(value, null, 2).replace(/[^\n -~]/gu, (character) =>
+    printable(character) === character ? character : character.split('').map(escapeUnit).join(''),
+  );
+  return `${text}\n`;
+}
