@@ -1,0 +1,57 @@
+import { Command, CommanderError } from 'commander';
+import { printable } from '../document/text.ts';
+import { CommandError, EXIT } from '../exit.ts';
+import { RELEASE } from '../release.ts';
+import { addCanI } from './commands/can-i.ts';
+import { addCheck } from './commands/check.ts';
+import { addDiff } from './commands/diff.ts';
+import { addGraph } from './commands/graph.ts';
+import { addImport } from './commands/import.ts';
+import { addList } from './commands/list.ts';
+import { addManifests } from './commands/manifests.ts';
+import { addNew } from './commands/new.ts';
+import { addRender } from './commands/render.ts';
+import { addSweep } from './commands/sweep.ts';
+
+const COMMANDS = [
+  addRender,
+  addCheck,
+  addCanI,
+  addDiff,
+  addList,
+  addGraph,
+  addNew,
+  addImport,
+  addManifests,
+  addSweep,
+];
+
+function createProgram(): Command {
+  const program = new Command('servicegrant')
+    .description("Check, render and explain ServiceGrants: one team's consent to another's network calls.")
+    .version(RELEASE)
+    .showHelpAfterError('(add --help for usage)')
+    .configureOutput({ outputError: (text, write) => write(text.split('\n').map(printable).join('\n')) })
+    .addHelpText(
+      'after',
+      '\nExit status: 0 fine or yes, 1 refused or no, 2 wrong usage or no gitops directory.',
+    )
+    .exitOverride();
+
+  for (const addCommand of COMMANDS) addCommand(program);
+  return program;
+}
+
+/** Runs one command line, and gives its exit status. */
+export async function runCommand(args: readonly string[]): Promise<number> {
+  process.exitCode = EXIT.ok;
+  try {
+    await createProgram().parseAsync(args, { from: 'user' });
+    return process.exitCode;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
+    if (!(error instanceof CommandError)) throw error;
+    process.stderr.write(`error: ${printable(error.message)}\n`);
+    return error.exitCode;
+  }
+}
