@@ -4,23 +4,23 @@ import type { Reason } from '../api/reasons.ts';
 import { checkServices } from '../gate/placement.ts';
 import { evaluate } from '../rules/evaluate.ts';
 import type { Facts } from '../rules/facts.ts';
-import { isAccepted, type AcceptedEntry, type Access } from './model.ts';
+import { isAccepted, type AcceptedRecord, type Access } from './model.ts';
 import { nearestMiss, type Miss } from './near-miss.ts';
 import { admitsRequest, joinsPods, opensPort, type Question } from './question.ts';
 
 export interface Yes {
   readonly allowed: true;
   /** Each allows the call by itself. The one that lasts longest is first. */
-  readonly grants: readonly AcceptedEntry[];
+  readonly grants: readonly AcceptedRecord[];
   /** Other grants on the same ports, whose authentication and proxy apply to this call too. */
-  readonly beside: readonly AcceptedEntry[];
+  readonly beside: readonly AcceptedRecord[];
 }
 
 export interface No {
   readonly allowed: false;
   readonly outcome: 'drop' | '403' | 'redirect';
   /** The grants that open the port, but not to this request. */
-  readonly narrowing: readonly AcceptedEntry[];
+  readonly narrowing: readonly AcceptedRecord[];
   readonly miss?: Miss;
   /** What would refuse a new grant for this call. */
   readonly obstacles: readonly Finding[];
@@ -28,8 +28,8 @@ export interface No {
 
 export type Answer = Yes | No;
 
-export function answer({ entries, facts }: Access, question: Question): Answer {
-  const open = entries
+export function answer({ records, facts }: Access, question: Question): Answer {
+  const open = records
     .filter(isAccepted)
     .filter(({ grant }) => joinsPods(grant, question) && opensPort(grant, question));
   const grants = open.filter(({ grant }) => admitsRequest(grant, question)).sort(byLongestLife);
@@ -37,7 +37,7 @@ export function answer({ entries, facts }: Access, question: Question): Answer {
     const ports = new Set(grants.flatMap(portsOf));
     const allowing = new Set(grants);
     const beside = open.filter(
-      (entry) => !allowing.has(entry) && portsOf(entry).some((port) => ports.has(port)),
+      (record) => !allowing.has(record) && portsOf(record).some((port) => ports.has(port)),
     );
     return { allowed: true, grants, beside };
   }
@@ -46,16 +46,16 @@ export function answer({ entries, facts }: Access, question: Question): Answer {
     allowed: false,
     outcome: open.length === 0 ? 'drop' : byEnvoy,
     narrowing: open,
-    miss: nearestMiss(entries, question),
+    miss: nearestMiss(records, question),
     obstacles: obstaclesTo(question, facts),
   };
 }
 
-function portsOf({ grant }: AcceptedEntry): string[] {
+function portsOf({ grant }: AcceptedRecord): string[] {
   return grant.ports.map((port) => `${port}/${grant.protocol}`);
 }
 
-function byLongestLife({ grant: left }: AcceptedEntry, { grant: right }: AcceptedEntry): number {
+function byLongestLife({ grant: left }: AcceptedRecord, { grant: right }: AcceptedRecord): number {
   return (right.expiresAt ?? Number.MAX_SAFE_INTEGER) - (left.expiresAt ?? Number.MAX_SAFE_INTEGER);
 }
 

@@ -2,7 +2,7 @@ import type { Party, Protocol } from '../api/grant.ts';
 import { formatService } from '../api/service.ts';
 import { groupBy } from '../document/group-by.ts';
 import { compareText } from '../document/text.ts';
-import { isAccepted, podsOf, type AcceptedEntry, type Access, type Entry } from './model.ts';
+import { isAccepted, podsOf, type AcceptedRecord, type Access, type GrantRecord } from './model.ts';
 import { intersect, isCovered, scopeKey, scopesOf, type Scope } from './routes.ts';
 
 /** Requests between two sets of pods: those in `scope` and in none of `except`. */
@@ -16,7 +16,7 @@ export interface Slice {
 }
 
 export interface Terms {
-  readonly entry: AcceptedEntry;
+  readonly record: AcceptedRecord;
   /** True when any grant on the port asks for it, since Cilium merges them. */
   readonly authentication: boolean;
 }
@@ -24,11 +24,11 @@ export interface Terms {
 /** Access that only one side has. */
 export interface Move extends Slice, Terms {
   /** The grant of the same name on the other side. */
-  readonly counterpart?: Entry;
+  readonly counterpart?: GrantRecord;
 }
 
 /** Access that both sides have, with another expiry or authentication. */
-export interface Change extends Slice {
+export interface TermsChange extends Slice {
   readonly before: Terms;
   readonly after: Terms;
 }
@@ -36,7 +36,7 @@ export interface Change extends Slice {
 export interface Diff {
   readonly gained: readonly Move[];
   readonly lost: readonly Move[];
-  readonly changed: readonly Change[];
+  readonly changed: readonly TermsChange[];
 }
 
 /** One scope that one grant allows on one port. */
@@ -65,24 +65,24 @@ function pairKey({ subject, target, protocol }: Pick<Slice, 'subject' | 'target'
   return `${podsOf(subject)} ${podsOf(target)} ${protocol}`;
 }
 
-function byPair({ entries }: Access): Map<string, AcceptedEntry[]> {
-  return groupBy(entries.filter(isAccepted), ({ grant }) => pairKey(grant));
+function byPair({ records }: Access): Map<string, AcceptedRecord[]> {
+  return groupBy(records.filter(isAccepted), ({ grant }) => pairKey(grant));
 }
 
-function byPort(base: AcceptedEntry[], head: AcceptedEntry[]): { old: Allowance[]; fresh: Allowance[] }[] {
+function byPort(base: AcceptedRecord[], head: AcceptedRecord[]): { old: Allowance[]; fresh: Allowance[] }[] {
   const [old, fresh] = [allowancesOf(base), allowancesOf(head)];
   return [...new Set([...old.keys(), ...fresh.keys()])]
     .sort((left, right) => left - right)
     .map((port) => ({ old: old.get(port) ?? [], fresh: fresh.get(port) ?? [] }));
 }
 
-function allowancesOf(entries: readonly AcceptedEntry[]): Map<number, Allowance[]> {
-  const authenticated = new Set(entries.flatMap(({ grant }) => (grant.authentication ? grant.ports : [])));
-  const allowances = entries.flatMap((entry) => {
-    const { ports, expiresAt: expiry = Infinity } = entry.grant;
-    return scopesOf(entry.grant).flatMap((scope) =>
+function allowancesOf(records: readonly AcceptedRecord[]): Map<number, Allowance[]> {
+  const authenticated = new Set(records.flatMap(({ grant }) => (grant.authentication ? grant.ports : [])));
+  const allowances = records.flatMap((record) => {
+    const { ports, expiresAt: expiry = Infinity } = record.grant;
+    return scopesOf(record.grant).flatMap((scope) =>
       [...new Set(ports)].map((port) => ({
-        entry,
+        record,
         port,
         scope,
         expiry,
@@ -95,13 +95,13 @@ function allowancesOf(entries: readonly AcceptedEntry[]): Map<number, Allowance[
 
 /** What is left of `scope` once `others` are taken out of it, unless that is nothing. */
 function remainder(
-  { entry, port }: Allowance,
+  { record, port }: Allowance,
   scope: Scope,
   others: readonly Allowance[],
 ): Slice | undefined {
   const overlaps = others.flatMap((other) => intersect(scope, other.scope) ?? []);
   if (isCovered(scope, overlaps)) return undefined;
-  const { subject, target, protocol } = entry.grant;
+  const { subject, target, protocol } = record.grant;
   const except = [...new Map(overlaps.map((overlap) => [scopeKey(overlap), overlap])).values()];
   return { subject, target, protocol, ports: [port], scope, except };
 }
@@ -109,17 +109,17 @@ function remainder(
 function onlyIn(side: readonly Allowance[], other: readonly Allowance[]): Move[] {
   const shared = new Set(other.map(({ scope }) => scopeKey(scope)));
   return side.flatMap((allowance) => {
-    const { entry, scope, authentication } = allowance;
+    const { record, scope, authentication } = allowance;
     const slice = shared.has(scopeKey(scope)) ? undefined : remainder(allowance, scope, other);
-    return slice ? [{ ...slice, entry, authentication }] : [];
+    return slice ? [{ ...slice, record, authentication }] : [];
   });
 }
 
-/** A request lasts as long as its longest-lived grant, so each pair speaks only for what none outlives. */
-function withOtherTerms(old: readonly Allowance[], fresh: readonly Allowance[]): Change[] {
+/** A request lasts as long as its longest-lived grant, so leave out the requests that a longer-lived grant covers. */
+function withOtherTerms(old: readonly Allowance[], fresh: readonly Allowance[]): TermsChange[] {
   const [oldKeys, freshKeys] = [new Set(old.map(allowanceKey)), new Set(fresh.map(allowanceKey))];
   const added = fresh.filter((allowance) => !oldKeys.has(allowanceKey(allowance)));
-  const changes = new Map<string, Change>();
+  const changes = new Map<string, TermsChange>();
   for (const before of old) {
     // Two allowances that are each on both sides cannot account for a difference.
     for (const after of freshKeys.has(allowanceKey(before)) ? added : fresh) {
@@ -142,8 +142,8 @@ function allowanceKey({ scope, expiry, authentication }: Allowance): string {
   return `${scopeKey(scope)} ${expiry} ${authentication}`;
 }
 
-function termsKey({ entry, authentication }: Terms): string {
-  return JSON.stringify([entry.document.file, entry.name, entry.grant.expiresAt, authentication]);
+function termsKey({ record, authentication }: Terms): string {
+  return JSON.stringify([record.document.file, record.name, record.grant.expiresAt, authentication]);
 }
 
 function mergePorts<T extends Slice>(slices: readonly T[], keyOf: (slice: T) => string): T[] {
@@ -160,6 +160,6 @@ function mergePorts<T extends Slice>(slices: readonly T[], keyOf: (slice: T) => 
 }
 
 function withCounterparts(moves: readonly Move[], other: Access): Move[] {
-  const byName = new Map(other.entries.map((entry) => [entry.name, entry]));
-  return moves.map((move) => ({ ...move, counterpart: byName.get(move.entry.name) }));
+  const byName = new Map(other.records.map((record) => [record.name, record]));
+  return moves.map((move) => ({ ...move, counterpart: byName.get(move.record.name) }));
 }

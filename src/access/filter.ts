@@ -1,7 +1,7 @@
 import { SERVICE_KEYS, type Service } from '../api/service.ts';
 import { nearest } from '../document/text.ts';
 import { isExpired } from '../rules/expiry.ts';
-import type { Claim } from './model.ts';
+import type { GrantSummary } from './model.ts';
 
 export interface Filter {
   /** The first coordinates of a service. */
@@ -12,7 +12,7 @@ export interface Filter {
 }
 
 export function matchesFilter(
-  { subject, target, grant }: Claim,
+  { subject, target, grant }: GrantSummary,
   { to, from, expiring }: Filter,
   now: number,
 ): boolean {
@@ -25,7 +25,7 @@ export function matchesFilter(
 
 /** A prefix that no grant has, beside the one that it is likely a slip for. */
 export function findSlips(
-  claims: readonly Claim[],
+  summaries: readonly GrantSummary[],
   { to, from }: Filter,
 ): { given: string; meant: string }[] {
   return (
@@ -36,7 +36,7 @@ export function findSlips(
   ).flatMap(([role, prefix]) => {
     if (!prefix) return [];
     const keys = SERVICE_KEYS.slice(0, prefix.length);
-    const services = claims.flatMap((claim) => claim[role] ?? []);
+    const services = summaries.flatMap((summary) => summary[role] ?? []);
     const given = prefix.join('/');
     const meant = nearest(
       given,

@@ -3,7 +3,7 @@ import { formatService, type Service } from '../api/service.ts';
 import { inAuditOrder } from '../audit/listing.ts';
 import { groupBy } from '../document/group-by.ts';
 import { expiresSoon } from '../rules/expiry.ts';
-import { hasParties, isAccepted, type Entry } from './model.ts';
+import { hasParties, isAccepted, type GrantRecord } from './model.ts';
 
 /** Past this many grants, one connected drawing is a tangle. */
 const MAX_CONNECTED = 15;
@@ -19,7 +19,7 @@ export interface Edge {
   readonly id: string;
   readonly from: string;
   readonly to: string;
-  readonly entry: Entry;
+  readonly record: GrantRecord;
   readonly status: 'accepted' | 'expiring' | 'refused';
 }
 
@@ -37,32 +37,32 @@ export interface Graph {
   readonly isSplit: boolean;
 }
 
-export function graphOf(entries: readonly Entry[], now: number): Graph {
-  const drawn = inAuditOrder(entries.filter(hasParties));
+export function graphOf(records: readonly GrantRecord[], now: number): Graph {
+  const drawn = inAuditOrder(records.filter(hasParties));
   const isSplit = drawn.length > MAX_CONNECTED;
   const nodes = new Map<string, Node & { team: string }>();
-  const place = (entry: Record<Role, Party>, role: Role): string => {
-    const service = entry[role];
+  const place = (record: Record<Role, Party>, role: Role): string => {
+    const service = record[role];
     const key = isSplit
-      ? `${formatService(entry.target)} ${role} ${formatService(service)}`
+      ? `${formatService(record.target)} ${role} ${formatService(service)}`
       : formatService(service);
     const node = nodes.get(key) ?? {
       id: `n${nodes.size}`,
       service,
-      team: isSplit ? entry.target.team : service.team,
+      team: isSplit ? record.target.team : service.team,
       isAtHome: !isSplit || role === 'target',
     };
     nodes.set(key, node);
     return node.id;
   };
-  const edges = drawn.map((entry, index) => ({
+  const edges = drawn.map((record, index) => ({
     id: `grant${index}`,
-    from: place(entry, 'subject'),
-    to: place(entry, 'target'),
-    entry,
-    status: statusOf(entry, now),
+    from: place(record, 'subject'),
+    to: place(record, 'target'),
+    record,
+    status: statusOf(record, now),
   }));
-  const inner = groupBy(edges, ({ entry: { subject, target } }) =>
+  const inner = groupBy(edges, ({ record: { subject, target } }) =>
     isSplit || subject.team === target.team ? target.team : undefined,
   );
   const teams = [...groupBy(nodes.values(), ({ team }) => team)].map(([name, inTeam]) => ({
@@ -73,7 +73,7 @@ export function graphOf(entries: readonly Entry[], now: number): Graph {
   return { teams, edges, isSplit };
 }
 
-function statusOf(entry: Entry, now: number): Edge['status'] {
-  if (!isAccepted(entry)) return 'refused';
-  return expiresSoon(entry.grant.expiresAt, now) ? 'expiring' : 'accepted';
+function statusOf(record: GrantRecord, now: number): Edge['status'] {
+  if (!isAccepted(record)) return 'refused';
+  return expiresSoon(record.grant.expiresAt, now) ? 'expiring' : 'accepted';
 }

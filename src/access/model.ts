@@ -1,4 +1,4 @@
-import { locate, type Finding, type LocatedFinding } from '../api/finding.ts';
+import { findingIn, type Finding, type LocatedFinding } from '../api/finding.ts';
 import { ROLES, toParty, type AcceptedGrant, type Grant, type Party, type Role } from '../api/grant.ts';
 import type { Reason } from '../api/reasons.ts';
 import { parseService, SERVICE_KEYS } from '../api/service.ts';
@@ -12,7 +12,7 @@ import type { Facts } from '../rules/facts.ts';
 import { checkReserved } from '../rules/reserved.ts';
 
 /** What a document asks for. A malformed one has no `grant`, but may still name its parties. */
-export interface Claim {
+export interface GrantSummary {
   readonly name: string;
   readonly subject?: Party;
   readonly target?: Party;
@@ -20,30 +20,30 @@ export interface Claim {
 }
 
 /** A committed grant, and what the function would make of it. */
-export interface Entry extends Claim {
+export interface GrantRecord extends GrantSummary {
   readonly document: SourceDocument;
   readonly state: 'Accepted' | 'Undecided' | Reason;
   readonly refusal?: Finding;
 }
 
-export interface AcceptedEntry extends Entry {
+export interface AcceptedRecord extends GrantRecord {
   readonly grant: AcceptedGrant;
 }
 
 /** The one model behind every view of access. */
 export interface Access {
   readonly facts: Facts;
-  readonly entries: readonly Entry[];
+  readonly records: readonly GrantRecord[];
   /** Files and documents among the grants that could not be read as one. */
   readonly strays: readonly LocatedFinding[];
 }
 
 export function accessOf(files: readonly SourceFile[], facts: Facts): Access {
   const { grants, strays } = judgeFiles(files, facts);
-  return { facts, strays, entries: grants.map((judged) => toEntry(judged, facts.settings)) };
+  return { facts, strays, records: grants.map((judged) => toRecord(judged, facts.settings)) };
 }
 
-export function claimOf(document: unknown, grant: Grant | undefined, settings: Settings): Claim {
+export function summaryOf(document: unknown, grant: Grant | undefined, settings: Settings): GrantSummary {
   if (grant) return { name: grant.name, subject: grant.subject, target: grant.target, grant };
   const partyAt = (role: Role): Party | undefined => {
     const service = parseService(SERVICE_KEYS.map((key) => textAt(document, 'spec', role, key)).join('/'));
@@ -53,18 +53,18 @@ export function claimOf(document: unknown, grant: Grant | undefined, settings: S
   return { name, subject: partyAt('subject'), target: partyAt('target') };
 }
 
-function toEntry({ document, verdict }: JudgedGrant, settings: Settings): Entry {
+function toRecord({ document, verdict }: JudgedGrant, settings: Settings): GrantRecord {
   const refusal = verdict.outcome === 'refused' ? verdict.findings[0] : undefined;
   const state = verdict.outcome === 'accepted' ? 'Accepted' : (refusal?.reason ?? 'Undecided');
-  return { ...claimOf(document.value, verdict.grant, settings), document, state, refusal };
+  return { ...summaryOf(document.value, verdict.grant, settings), document, state, refusal };
 }
 
-export function isAccepted(entry: Entry): entry is AcceptedEntry {
-  return entry.state === 'Accepted';
+export function isAccepted(record: GrantRecord): record is AcceptedRecord {
+  return record.state === 'Accepted';
 }
 
-export function hasParties<T extends Claim>(claim: T): claim is T & Record<Role, Party> {
-  return ROLES.every((role) => claim[role] !== undefined);
+export function hasParties<T extends GrantSummary>(summary: T): summary is T & Record<Role, Party> {
+  return ROLES.every((role) => summary[role] !== undefined);
 }
 
 /** Policies select pods, not coordinates, and two spellings of a service can name the same pods. */
@@ -79,10 +79,10 @@ export function selectorOf({ podLabels }: Party): string {
 }
 
 /** What fails the gate but does not stop the function, on those of `shown` that give access. */
-export function gateErrorsOf({ entries, facts }: Access, shown: readonly Entry[]): LocatedFinding[] {
+export function gateErrorsOf({ records, facts }: Access, shown: readonly GrantRecord[]): LocatedFinding[] {
   const accepted = [...new Set(shown)].filter(isAccepted);
   const names = new Set(accepted.map(({ name }) => name));
-  const namesakes = entries.filter(({ name }) => names.has(name)).map(({ document }) => document);
+  const namesakes = records.filter(({ name }) => names.has(name)).map(({ document }) => document);
   return [
     ...accepted.flatMap(({ document, grant }) =>
       [
@@ -90,7 +90,7 @@ export function gateErrorsOf({ entries, facts }: Access, shown: readonly Entry[]
         ...checkServices(grant, facts),
         ...checkReserved(document.value),
         ...checkMisplacedLimits(document.value),
-      ].map((finding) => locate(document, finding)),
+      ].map((finding) => findingIn(document, finding)),
     ),
     ...checkUniqueNames(namesakes),
   ];

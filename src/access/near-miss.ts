@@ -3,7 +3,7 @@ import { ROLES, type Grant, type Party, type Role } from '../api/grant.ts';
 import type { Route } from '../api/route.ts';
 import { sameEnvironment, sameService } from '../api/service.ts';
 import { nearest } from '../document/text.ts';
-import { hasParties, isAccepted, type Entry } from './model.ts';
+import { hasParties, isAccepted, type GrantRecord } from './model.ts';
 import { admitsRequest, joinsPods, opensPort, type Question } from './question.ts';
 import { pathPasses, type Request } from './request.ts';
 
@@ -12,7 +12,7 @@ const KINDS = ['refused', 'method', 'port', 'path', 'stage', 'reverse', 'service
 
 export interface Miss {
   readonly kind: (typeof KINDS)[number];
-  readonly entry: Entry & Record<Role, Party>;
+  readonly record: GrantRecord & Record<Role, Party>;
   /** For `method` and `path`: the grant's nearest route. */
   readonly route?: Route;
 }
@@ -26,30 +26,30 @@ interface RankedMiss extends Miss {
   readonly isSlip?: boolean;
 }
 
-export function nearestMiss(entries: readonly Entry[], question: Question): Miss | undefined {
+export function nearestMiss(records: readonly GrantRecord[], question: Question): Miss | undefined {
   const rank = ({ kind, hasOtherFaults = false, isSlip = false }: RankedMiss): number =>
     hasOtherFaults || isSlip ? KINDS.indexOf('path') + 0.5 : KINDS.indexOf(kind);
-  return entries
+  return records
     .filter(hasParties)
-    .flatMap((entry) =>
-      joinsPods(entry, question) ? missOnPair(entry, question) : missNearby(entry, question),
+    .flatMap((record) =>
+      joinsPods(record, question) ? missOnPair(record, question) : missNearby(record, question),
     )
     .sort((left, right) => rank(left) - rank(right) || left.gap - right.gap)[0];
 }
 
-function missOnPair(entry: Miss['entry'], question: Question): RankedMiss[] {
-  const { grant } = entry;
-  if (!grant || !isAccepted(entry)) {
-    return [{ kind: 'refused', entry, gap: grant ? 0 : 1, hasOtherFaults: grant && !fits(grant, question) }];
+function missOnPair(record: Miss['record'], question: Question): RankedMiss[] {
+  const { grant } = record;
+  if (!grant || !isAccepted(record)) {
+    return [{ kind: 'refused', record, gap: grant ? 0 : 1, hasOtherFaults: grant && !fits(grant, question) }];
   }
   if (!opensPort(grant, question)) {
-    return [{ kind: 'port', entry, gap: 0, hasOtherFaults: !admitsRequest(grant, question) }];
+    return [{ kind: 'port', record, gap: 0, hasOtherFaults: !admitsRequest(grant, question) }];
   }
   const { request } = question;
   if (!request) return [];
   return (grant.routes ?? []).map((route) => ({
     kind: pathPasses(request, route.path) ? 'method' : 'path',
-    entry,
+    record,
     route,
     gap: routeGap(route, request),
   }));
@@ -59,14 +59,14 @@ function routeGap({ method, path }: Route, request: Request): number {
   return distance(path, request.readings[0] ?? '') + Number(method !== request.method);
 }
 
-function missNearby(entry: Miss['entry'], question: Question): RankedMiss[] {
-  if (!isAccepted(entry)) return [];
-  const kind = kindOfNeighbour(entry, question);
+function missNearby(record: Miss['record'], question: Question): RankedMiss[] {
+  if (!isAccepted(record)) return [];
+  const kind = kindOfNeighbour(record, question);
   if (!kind) return [];
   const isSlip =
     kind === 'service' &&
-    ROLES.every((role) => nearest(entry[role].service, [question[role].service]) !== undefined);
-  return [{ kind, entry, gap: Number(!fits(entry.grant, question)), isSlip }];
+    ROLES.every((role) => nearest(record[role].service, [question[role].service]) !== undefined);
+  return [{ kind, record, gap: Number(!fits(record.grant, question)), isSlip }];
 }
 
 function kindOfNeighbour(parties: Record<Role, Party>, question: Question): Miss['kind'] | undefined {

@@ -18,7 +18,7 @@ export function readRequest(method: string, path: string): Request {
   return { method, path, readings, isRedirected: /%(2f|5c)/i.test(bare) };
 }
 
-/** A doubt closes: every reading must match. */
+/** Where Envoy could read the path in two ways, the route must match both. */
 export function pathPasses({ readings, isRedirected }: Request, routePath: string): boolean {
   return !isRedirected && readings.every((reading) => matchesPath(routePath, reading));
 }

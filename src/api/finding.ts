@@ -24,7 +24,7 @@ export interface LocatedFinding {
   readonly about: readonly SourceDocument[];
 }
 
-export function locate(document: SourceDocument, { reason, path, message }: Finding): LocatedFinding {
+export function findingIn(document: SourceDocument, { reason, path, message }: Finding): LocatedFinding {
   return {
     reason,
     severity: REASONS[reason].gate,
@@ -36,14 +36,14 @@ export function locate(document: SourceDocument, { reason, path, message }: Find
   };
 }
 
-function locateInFile(file: string, faults: readonly FileFault[], severity: Severity): LocatedFinding[] {
+function faultsIn(file: string, faults: readonly FileFault[], severity: Severity): LocatedFinding[] {
   return faults.map((fault) => ({ ...fault, severity, file, path: '', about: [] }));
 }
 
 export function faultsOf(files: readonly SourceFile[]): LocatedFinding[] {
-  return files.flatMap(({ path, faults }) => locateInFile(path, faults, 'error'));
+  return files.flatMap(({ path, faults }) => faultsIn(path, faults, 'error'));
 }
 
 export function warningsOf(files: readonly SourceFile[]): LocatedFinding[] {
-  return files.flatMap(({ path, warnings = [] }) => locateInFile(path, warnings, 'warning'));
+  return files.flatMap(({ path, warnings = [] }) => faultsIn(path, warnings, 'warning'));
 }

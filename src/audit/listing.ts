@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { claimOf, type Claim, type Entry } from '../access/model.ts';
+import { summaryOf, type GrantSummary, type GrantRecord } from '../access/model.ts';
 import { scopeKey, scopesOf } from '../access/routes.ts';
 import { describeFinding } from '../api/finding.ts';
 import { readGrant, withoutCrossplaneFields, type Grant } from '../api/grant.ts';
@@ -12,51 +12,53 @@ import { conditionOf, recordAt, textAt, valueAt } from '../document/value.ts';
 export type Drift = 'same' | 'differs' | 'not in git' | 'not in cluster';
 
 /** A grant in an audit, from git or from a cluster. */
-export interface AuditRow extends Claim {
+export interface AuditRow extends GrantSummary {
   readonly state: string;
   readonly message?: string;
   readonly file?: string;
   readonly drift?: Drift;
   /** What git has under a live grant's name. */
-  readonly committed?: Claim;
+  readonly committed?: GrantSummary;
 }
 
-export function committedRow({ document, refusal, ...claim }: Entry): AuditRow {
-  return { ...claim, message: refusal && describeFinding(refusal), file: document.file };
+export function committedRow({ document, refusal, ...summary }: GrantRecord): AuditRow {
+  return { ...summary, message: refusal && describeFinding(refusal), file: document.file };
 }
 
 /** The state is the function's own last word, which may rest on ceilings that are not in git. */
 export function liveRow(document: unknown, settings: Settings): AuditRow {
   const parsed = readGrant(document, settings);
-  const claim = claimOf(document, parsed.ok ? parsed.value : undefined, settings);
-  if (textAt(document, 'metadata', 'deletionTimestamp')) return { ...claim, state: 'Deleting' };
+  const summary = summaryOf(document, parsed.ok ? parsed.value : undefined, settings);
+  if (textAt(document, 'metadata', 'deletionTimestamp')) return { ...summary, state: 'Deleting' };
 
   const accepted = conditionOf(document, 'Accepted');
   const generation = valueAt(document, 'metadata', 'generation');
   const isCurrent = (valueAt(accepted, 'observedGeneration') ?? generation) === generation;
   const state = isCurrent ? textAt(accepted, 'reason') : undefined;
-  return state ? { ...claim, state, message: textAt(accepted, 'message') } : { ...claim, state: 'Pending' };
+  return state
+    ? { ...summary, state, message: textAt(accepted, 'message') }
+    : { ...summary, state: 'Pending' };
 }
 
 export function compareWithGit(
   live: readonly unknown[],
-  entries: readonly Entry[],
+  records: readonly GrantRecord[],
   settings: Settings,
 ): AuditRow[] {
-  const byName = groupBy(entries, ({ name }) => name);
+  const byName = groupBy(records, ({ name }) => name);
   const rows = live.map((document): AuditRow => {
     const row = liveRow(document, settings);
     const namesakes = byName.get(row.name);
     if (!namesakes) return { ...row, drift: 'not in git' };
     const meaning = meaningOf(row.grant, document);
     const other = namesakes.find(
-      (entry) => !isDeepStrictEqual(meaningOf(entry.grant, entry.document.value), meaning),
+      (record) => !isDeepStrictEqual(meaningOf(record.grant, record.document.value), meaning),
     );
     const committed = other ?? namesakes[0];
     return { ...row, committed, file: committed.document.file, drift: other ? 'differs' : 'same' };
   });
   const liveNames = new Set(rows.map(({ name }) => name));
-  const missing = entries
+  const missing = records
     .filter(({ name }) => !liveNames.has(name))
     .map(committedRow)
     // What git would accept gives no access until it is applied.
@@ -75,11 +77,11 @@ function meaningOf(grant: Grant | undefined, document: unknown): unknown {
 }
 
 /** By callee, then caller. */
-export function inAuditOrder<T extends Claim>(claims: readonly T[]): T[] {
-  const keyOf = ({ target, subject, name }: Claim): string =>
+export function inAuditOrder<T extends GrantSummary>(summaries: readonly T[]): T[] {
+  const keyOf = ({ target, subject, name }: GrantSummary): string =>
     [target && formatService(target), subject && formatService(subject), name].join(' ');
-  return claims
-    .map((claim) => ({ claim, key: keyOf(claim) }))
+  return summaries
+    .map((summary) => ({ summary, key: keyOf(summary) }))
     .sort((left, right) => compareText(left.key, right.key))
-    .map(({ claim }) => claim);
+    .map(({ summary }) => summary);
 }

@@ -1,4 +1,4 @@
-import { locate, type LocatedFinding } from '../api/finding.ts';
+import { findingIn, type LocatedFinding } from '../api/finding.ts';
 import type { SourceFile } from '../document/source.ts';
 import { checkServices } from '../gate/placement.ts';
 import { findShadowedGrants } from '../gate/shadowing.ts';
@@ -19,7 +19,7 @@ export function reviewDraft(
       verdict: { grant },
     } = judged;
     const further = grant ? [...checkServices(grant, facts), ...warnAboutGrant(grant, facts)] : [];
-    return [...refusalsOf(judged), ...further.map((finding) => locate(document, finding))];
+    return [...refusalsOf(judged), ...further.map((finding) => findingIn(document, finding))];
   });
   const shadowed = findShadowedGrants([...judgeFiles(existing, facts).grants, ...grants]).filter(
     ({ about }) => about.some(({ file }) => file === draft.path),

@@ -1,6 +1,6 @@
 import { findSlips, type Filter } from '../access/filter.ts';
-import { accessOf, gateErrorsOf, type Access, type Claim, type Entry } from '../access/model.ts';
-import { locate, type LocatedFinding } from '../api/finding.ts';
+import { accessOf, gateErrorsOf, type Access, type GrantSummary, type GrantRecord } from '../access/model.ts';
+import { findingIn, type LocatedFinding } from '../api/finding.ts';
 import { count, printable } from '../document/text.ts';
 import { factsOf } from '../repository/platform.ts';
 import { messageWithField } from '../views/findings-text.ts';
@@ -17,22 +17,22 @@ export function openAccess(root: string, now: number): OpenAccess {
 }
 
 /** What could not be read as a grant, so that no view can say what it was meant to allow. */
-export function unreadOf({ strays, entries }: Access): LocatedFinding[] {
-  const malformed = entries.flatMap(({ document, grant, refusal }) =>
-    !grant && refusal ? [locate(document, refusal)] : [],
+export function unreadOf({ strays, records }: Access): LocatedFinding[] {
+  const malformed = records.flatMap(({ document, grant, refusal }) =>
+    !grant && refusal ? [findingIn(document, refusal)] : [],
   );
   return [...strays, ...malformed];
 }
 
 /** Tells stderr what an answer leaves out, and which of the grants that it shows would fail the gate. */
-export function noteDoubts(access: OpenAccess, shown: readonly Entry[]): void {
+export function noteDoubts(access: OpenAccess, shown: readonly GrantRecord[]): void {
   noteFindings(access, unreadOf(access), 'gives no access here');
   noteFindings(access, gateErrorsOf(access, shown), 'is counted, but fails the gate');
 }
 
 /** An empty audit must not pass for "nobody has access" when a name was mistyped. */
-export function noteSlips(claims: readonly Claim[], filter: Filter): void {
-  for (const { given, meant } of findSlips(claims, filter))
+export function noteSlips(summaries: readonly GrantSummary[], filter: Filter): void {
+  for (const { given, meant } of findSlips(summaries, filter))
     process.stderr.write(`note: no grant names ${given} on that side: did you mean ${meant}?\n`);
 }
 

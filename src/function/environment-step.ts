@@ -9,7 +9,7 @@ import { textAt, valueAt } from '../document/value.ts';
 import { namespaceOf } from '../parties/naming.ts';
 import { describeMissingGrant } from '../rules/not-granted.ts';
 import { Lookups } from './lookups.ts';
-import { condition, describeFindings, MAX_TTL_SECONDS, respondTo, type Answer } from './response.ts';
+import { condition, describeFindings, MAX_TTL_SECONDS, respondTo, type StepResult } from './response.ts';
 
 export const DEPENDENCIES_GRANTED = 'DependenciesGranted';
 
@@ -18,7 +18,7 @@ export function reportDependencies(
   request: RunFunctionRequest,
   composite: unknown,
   settings: Settings,
-): Answer {
+): StepResult {
   const lookups = new Lookups(request);
   const verdict = judgeDependencies(composite, lookups, settings);
   const response = respondTo(request, lookups.areAnswered() ? MAX_TTL_SECONDS : 0);

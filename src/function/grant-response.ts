@@ -20,7 +20,7 @@ import {
   MAX_TTL_SECONDS,
   resource,
   respondTo,
-  type Answer,
+  type StepResult,
 } from './response.ts';
 
 export const ACCEPTED = 'Accepted';
@@ -28,7 +28,7 @@ const POLICIES_VALID = 'PoliciesValid';
 // Crossplane adds up to a tenth to a TTL.
 const SHARE_OF_TIME_LEFT = 0.9;
 
-export function accept(request: RunFunctionRequest, grant: AcceptedGrant, now: number): Answer {
+export function accept(request: RunFunctionRequest, grant: AcceptedGrant, now: number): StepResult {
   const response = respondTo(request, ttlSeconds(grant, now));
   const halves = toPolicies(grant).map(({ key, policy }) => {
     const observed = request.observed?.resources[key]?.resource;
@@ -55,7 +55,7 @@ export function accept(request: RunFunctionRequest, grant: AcceptedGrant, now: n
 }
 
 /** An ordinary response with no policies: Crossplane withdraws what it leaves out. */
-export function refuse(request: RunFunctionRequest, findings: readonly Finding[], grant?: Grant): Answer {
+export function refuse(request: RunFunctionRequest, findings: readonly Finding[], grant?: Grant): StepResult {
   const reason = findings[0]?.reason ?? 'InvalidSpec';
   const accepted = condition(ACCEPTED, false, reason, describeFindings(findings));
   const response = withoutPolicies(respondTo(request), accepted, grant);
@@ -68,7 +68,7 @@ export function refuse(request: RunFunctionRequest, findings: readonly Finding[]
 }
 
 /** With no TTL, so that Crossplane's response cache cannot serve it in place of the next pass. */
-export function awaitLookups(request: RunFunctionRequest, grant: Grant): Answer {
+export function awaitLookups(request: RunFunctionRequest, grant: Grant): StepResult {
   const reason = 'LookupsPending';
   const accepted = condition(
     ACCEPTED,

@@ -5,30 +5,30 @@ import { standaloneFacts } from '../rules/facts.ts';
 import { clusterFacts } from './cluster-facts.ts';
 import { accept, ACCEPTED, awaitLookups, refuse } from './grant-response.ts';
 import { Lookups } from './lookups.ts';
-import { freeze, type Answer } from './response.ts';
+import { freeze, type StepResult } from './response.ts';
 
 export function composeGrant(
   request: RunFunctionRequest,
   composite: unknown,
   settings: Settings,
   now: number,
-): Answer {
+): StepResult {
   const lookups = new Lookups(request);
   const facts = request.input ? clusterFacts(lookups, settings, now) : undefined;
   const verdict = evaluate(composite, facts ?? standaloneFacts(settings, now));
 
-  let answer: Answer;
+  let result: StepResult;
   if (verdict.outcome === 'accepted') {
-    answer = accept(request, verdict.grant, now);
+    result = accept(request, verdict.grant, now);
   } else if (verdict.outcome === 'refused') {
-    answer = refuse(request, verdict.findings, verdict.grant);
+    result = refuse(request, verdict.findings, verdict.grant);
     // A failed lookup would stop the reconcile and leave the policies up, so these ask for none.
-    if (answer.reason === 'InvalidSpec' || answer.reason === 'Expired') return answer;
+    if (result.reason === 'InvalidSpec' || result.reason === 'Expired') return result;
   } else if (facts && facts.ceilingFaults.length > 0 && lookups.areAnswered()) {
-    answer = freeze(request, ACCEPTED, 'CeilingUnreadable', facts.ceilingFaults.join('; '));
+    result = freeze(request, ACCEPTED, 'CeilingUnreadable', facts.ceilingFaults.join('; '));
   } else {
-    answer = awaitLookups(request, verdict.grant);
+    result = awaitLookups(request, verdict.grant);
   }
-  answer.response.requirements = lookups.requirements();
-  return answer;
+  result.response.requirements = lookups.requirements();
+  return result;
 }

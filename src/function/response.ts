@@ -14,7 +14,7 @@ import { truncate } from '../document/text.ts';
 export const MAX_TTL_SECONDS = 60;
 const MAX_MESSAGE_LENGTH = 2000;
 
-export interface Answer {
+export interface StepResult {
   readonly response: RunFunctionResponse;
   /** For the log and the metrics. */
   readonly reason: string;
@@ -54,7 +54,7 @@ export function freeze(
   conditionType: string,
   reason: string,
   message: string,
-): Answer {
+): StepResult {
   const response = respondTo(request);
   response.conditions.push(condition(conditionType, 'unknown', reason, message));
   response.results.push({

@@ -9,9 +9,9 @@ import { standaloneFacts } from '../rules/facts.ts';
 import { DEPENDENCIES_GRANTED, reportDependencies } from './environment-step.ts';
 import { ACCEPTED, refuse } from './grant-response.ts';
 import { composeGrant } from './grant-step.ts';
-import { describeFindings, freeze, type Answer } from './response.ts';
+import { describeFindings, freeze, type StepResult } from './response.ts';
 
-export function runFunction(request: RunFunctionRequest, now: number): Answer {
+export function runFunction(request: RunFunctionRequest, now: number): StepResult {
   const composite = request.observed?.composite?.resource;
   const kind = textAt(composite, 'kind');
   const apiGroup = groupOf(textAt(composite, 'apiVersion'));

@@ -30,12 +30,12 @@ export function changeBetween(base: Repository, head: Repository): Change {
   };
 }
 
-/** Each old document vouches for one new one, so a pasted copy counts as added. */
+/** An old document matches only one new one, so a pasted copy counts as added. */
 function newDocuments(before: readonly SourceDocument[], after: readonly SourceDocument[]): SourceDocument[] {
   const nameOf = ({ value }: SourceDocument): string | undefined => textAt(value, 'metadata', 'name');
-  const unclaimed = groupBy(before, nameOf);
+  const unmatched = groupBy(before, nameOf);
   return after.filter((document) => {
-    const namesakes: SourceDocument[] = unclaimed.get(nameOf(document)) ?? [];
+    const namesakes: SourceDocument[] = unmatched.get(nameOf(document)) ?? [];
     const index = namesakes.findIndex(({ value }) => isDeepStrictEqual(value, document.value));
     if (index >= 0) namesakes.splice(index, 1);
     return index < 0;

@@ -1,4 +1,4 @@
-import { locate, warningsOf, type Finding, type LocatedFinding } from '../api/finding.ts';
+import { findingIn, warningsOf, type Finding, type LocatedFinding } from '../api/finding.ts';
 import { formatEnvironment } from '../api/service.ts';
 import type { SourceFile } from '../document/source.ts';
 import { compareText } from '../document/text.ts';
@@ -99,8 +99,8 @@ function checkGrant({ document, verdict }: JudgedGrant, facts: Facts, before?: P
     ...(grant ? warnAboutGrant(grant, facts) : []),
   ];
   return [
-    ...errors.map((finding) => ({ ...locate(document, finding), severity: 'error' as const })),
-    ...warnings.map((finding) => locate(document, finding)),
+    ...errors.map((finding) => ({ ...findingIn(document, finding), severity: 'error' as const })),
+    ...warnings.map((finding) => findingIn(document, finding)),
   ];
 }
 
@@ -111,7 +111,9 @@ function checkPlatform(platform: Platform): LocatedFinding[] {
       const rival = claimants.find((other) => areRivals(other, environment, settings));
       if (!rival) return [];
       const message = `namespace ${namespace} is also that of ${formatEnvironment(rival)}: rename one team or product`;
-      return [locate(environment.document, { reason: 'NamespaceConflict', path: ['spec', 'team'], message })];
+      return [
+        findingIn(environment.document, { reason: 'NamespaceConflict', path: ['spec', 'team'], message }),
+      ];
     }),
   );
   return [
@@ -120,7 +122,7 @@ function checkPlatform(platform: Platform): LocatedFinding[] {
     ...checkUniqueNames(environments.map(({ document }) => document)),
     ...checkUniqueNames(ceilings.map(({ document }) => document)),
     ...ceilings.flatMap(({ document }) =>
-      warnAboutEmptyLists(document.value).map((found) => locate(document, found)),
+      warnAboutEmptyLists(document.value).map((found) => findingIn(document, found)),
     ),
   ];
 }

@@ -1,5 +1,5 @@
 import type { Dependency, Environment } from '../api/environment.ts';
-import { locate, type LocatedFinding } from '../api/finding.ts';
+import { findingIn, type LocatedFinding } from '../api/finding.ts';
 import { grantText } from '../api/grant-text.ts';
 import type { Role } from '../api/grant.ts';
 import {
@@ -64,7 +64,7 @@ export function findMissingGrants(
         : '';
       const message = doubt + explain(consumer, dependency, candidates[0], facts);
       const path = ['spec', 'dependencies', dependency.index];
-      return [{ key, finding: locate(consumer.document, { reason: 'NotGranted', path, message }) }];
+      return [{ key, finding: findingIn(consumer.document, { reason: 'NotGranted', path, message }) }];
     }),
   );
 }

@@ -1,4 +1,4 @@
-import { locate, type Finding, type LocatedFinding } from '../api/finding.ts';
+import { findingIn, type Finding, type LocatedFinding } from '../api/finding.ts';
 import { ROLES, type Grant } from '../api/grant.ts';
 import { formatEnvironment, isName } from '../api/service.ts';
 import { groupBy } from '../document/group-by.ts';
@@ -26,7 +26,7 @@ export function checkUniqueNames(documents: readonly SourceDocument[]): LocatedF
     return namesakes.map((document) => {
       const other = document === first ? second : first;
       const message = `${quote(name)} is also the name at ${printable(other.file)}:${other.lineOf(path)}, and one would overwrite the other: rename one`;
-      return locate(document, { reason: 'DuplicateName', path, message });
+      return findingIn(document, { reason: 'DuplicateName', path, message });
     });
   });
 }

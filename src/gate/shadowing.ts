@@ -1,5 +1,5 @@
 import { podsOf } from '../access/model.ts';
-import { locate, type LocatedFinding } from '../api/finding.ts';
+import { findingIn, type LocatedFinding } from '../api/finding.ts';
 import { NETWORK_PATH } from '../api/grant.ts';
 import { groupBy } from '../document/group-by.ts';
 import { printable } from '../document/text.ts';
@@ -20,7 +20,7 @@ export function findShadowedGrants(grants: readonly JudgedGrant[]): LocatedFindi
         const shared = grant.ports.filter((port) => wider.grant.ports.includes(port));
         if (shared.length === 0) return [];
         const message = `these routes narrow nothing on port ${shared.join(', ')}, which ${wider.grant.name} (${printable(wider.document.file)}) opens whole to the same caller: narrow or remove that grant`;
-        const finding = locate(document, { reason: 'Shadowed', path: [...NETWORK_PATH, 'http'], message });
+        const finding = findingIn(document, { reason: 'Shadowed', path: [...NETWORK_PATH, 'http'], message });
         return [{ ...finding, about: [document, wider.document] }];
       }),
     );

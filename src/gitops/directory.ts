@@ -2,15 +2,19 @@ import { basename, dirname, resolve } from 'node:path';
 import type { SourceFile } from '../document/source.ts';
 import { readKustomization } from './kustomization.ts';
 import { faultyFile, inaccessible, readFile } from './read-file.ts';
-import { isDirectory, isKustomizationName, isManifestName, walk, type Entry } from './walk.ts';
+import { isDirectory, isKustomizationName, isManifestName, walk, type DirectoryEntry } from './walk.ts';
 
 export type OnProgress = (done: number, total: number) => void;
 
-function unexpected({ path }: Entry, message: string): SourceFile {
+function unexpected({ path }: DirectoryEntry, message: string): SourceFile {
   return faultyFile(path, { reason: 'UnexpectedFile', line: 1, message });
 }
 
-function readEach(entries: Entry[], read: (entry: Entry) => SourceFile | undefined, onProgress?: OnProgress) {
+function readEach(
+  entries: DirectoryEntry[],
+  read: (entry: DirectoryEntry) => SourceFile | undefined,
+  onProgress?: OnProgress,
+) {
   return entries.flatMap((entry, index) => {
     onProgress?.(index, entries.length);
     return (entry.type === 'unlistable' ? inaccessible(entry.path, entry.error) : read(entry)) ?? [];
@@ -37,7 +41,7 @@ export function readApplied(root: string, directory: string, onProgress?: OnProg
   // Kustomize applies a listed file whatever its extension.
   const listed = new Set([...kustomizations.values()].flatMap((kustomization) => kustomization.listed));
 
-  const read = (entry: Entry): SourceFile | undefined => {
+  const read = (entry: DirectoryEntry): SourceFile | undefined => {
     const { path, name, type } = entry;
     if (type === 'special')
       return unexpected(entry, 'is a link, which could lead to anything: commit the file itself');

@@ -4,7 +4,7 @@ import { compareText } from '../document/text.ts';
 
 export const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
-export interface Entry {
+export interface DirectoryEntry {
   /** Starts with the directory walked, and has forward slashes. */
   readonly path: string;
   readonly name: string;
@@ -30,7 +30,7 @@ export function isKustomizationName(name: string): boolean {
 }
 
 /** Everything under `directory`, which is relative to `root`, in a stable order. It follows no links. */
-export function walk(root: string, directory: string): Entry[] {
+export function walk(root: string, directory: string): DirectoryEntry[] {
   let entries: Dirent[];
   try {
     entries = readdirSync(resolve(root, directory), { withFileTypes: true });
@@ -39,7 +39,7 @@ export function walk(root: string, directory: string): Entry[] {
   }
   return entries
     .sort((left, right) => compareText(left.name, right.name))
-    .flatMap((entry): Entry[] => {
+    .flatMap((entry): DirectoryEntry[] => {
       const path = posix.join(directory, entry.name);
       if (entry.isDirectory()) return walk(root, path);
       return [{ path, name: entry.name, type: entry.isFile() ? 'file' : 'special' }];

@@ -12,7 +12,7 @@ import { factsOf, type Platform } from '../repository/platform.ts';
 import { evaluate } from '../rules/evaluate.ts';
 import type { Facts } from '../rules/facts.ts';
 import { formatInstant } from '../schema/instant.ts';
-import { findFlows, notesOn, remark, type Flow } from './import-flows.ts';
+import { findCalls, notesOn, remark, type AllowedCall } from './allowed-calls.ts';
 import { fewestRoutes } from './policy-routes.ts';
 
 export interface ImportInput {
@@ -43,23 +43,23 @@ export function planImport({
   usedNames,
   expiresAt,
 }: ImportInput): ImportPlan {
-  const { flows, left } = findFlows(rules, platform);
+  const { calls, left } = findCalls(rules, platform);
   const facts = factsOf(platform, now);
   const existingByCall = groupBy(existing, callOf);
   const reused = new Set<Grant>();
   const carried = new Set<PolicyRule>();
-  const wanted: Flow[] = [];
+  const wanted: AllowedCall[] = [];
 
   // Judged a port at a time, so that one port over a ceiling does not take the others with it.
-  for (const onPort of groupBy(flows, (flow) => `${callOf(flow)} ${flow.port}`).values()) {
+  for (const onPort of groupBy(calls, (call) => `${callOf(call)} ${call.port}`).values()) {
     const [first] = onPort;
     const granted = (existingByCall.get(callOf(first)) ?? []).filter(({ ports }) =>
       ports.includes(first.port),
     );
     for (const grant of granted) reused.add(grant);
-    const missing = missingFlows(onPort, granted);
+    const missing = missingCalls(onPort, granted);
     const refusal = missing
-      .map((flow) => refusalOf(toSpec(flow, [flow.port], expiresAt), facts))
+      .map((call) => refusalOf(toSpec(call, [call.port], expiresAt), facts))
       .find(Boolean);
     if (refusal === undefined) wanted.push(...missing);
     for (const half of new Set(onPort.flatMap(({ halves }) => halves))) {
@@ -71,12 +71,12 @@ export function planImport({
   const names = new Set(usedNames);
   const alike = groupBy(
     wanted,
-    (flow) => `${callOf(flow)} ${flow.routes?.map(formatRoute).sort().join(' ') ?? ''}`,
+    (call) => `${callOf(call)} ${call.routes?.map(formatRoute).sort().join(' ') ?? ''}`,
   );
   const grants = [...alike.values()].flatMap((group) => {
     const ports = group.map(({ port }) => port).sort((one, other) => one - other);
     return chunks(ports, MAX_PORTS).map((some) => ({
-      name: claimName(group[0], names),
+      name: takeName(group[0], names),
       spec: toSpec(group[0], some, expiresAt),
     }));
   });
@@ -84,19 +84,22 @@ export function planImport({
   return { grants, reused, left, notes: [...carried].flatMap(notesOn), gainsQueries };
 }
 
-function callOf({ subject, target, protocol, authentication }: Flow | Grant): string {
+function callOf({ subject, target, protocol, authentication }: AllowedCall | Grant): string {
   return [formatService(subject), formatService(target), protocol, authentication].join(' ');
 }
 
-/** The union of the flows on one port, less what is granted, in pieces that fit a grant. */
-function missingFlows(flows: readonly [Flow, ...Flow[]], granted: readonly Grant[]): Flow[] {
+/** The union of the calls on one port, less what is granted, in pieces that fit a grant. */
+function missingCalls(
+  calls: readonly [AllowedCall, ...AllowedCall[]],
+  granted: readonly Grant[],
+): AllowedCall[] {
   const scopes = granted.flatMap(scopesOf);
-  const plain = flows.find(({ routes }) => !routes);
+  const plain = calls.find(({ routes }) => !routes);
   if (plain) return isCovered(WHOLE_PORT, scopes) ? [] : [plain];
-  const missing = fewestRoutes(flows.flatMap(({ routes }) => routes ?? [])).filter(
+  const missing = fewestRoutes(calls.flatMap(({ routes }) => routes ?? [])).filter(
     (route) => !isCovered(route, scopes),
   );
-  return chunks(missing, MAX_ROUTES).map((routes) => ({ ...flows[0], routes }));
+  return chunks(missing, MAX_ROUTES).map((routes) => ({ ...calls[0], routes }));
 }
 
 function chunks<T>(items: readonly T[], size: number): T[][] {
@@ -106,7 +109,7 @@ function chunks<T>(items: readonly T[], size: number): T[][] {
 }
 
 function toSpec(
-  { target, subject, protocol, routes, authentication }: Flow,
+  { target, subject, protocol, routes, authentication }: AllowedCall,
   ports: number[],
   expiresAt?: number,
 ): GrantSpec {
@@ -133,7 +136,7 @@ function refusalOf(spec: GrantSpec, facts: Facts): string | undefined {
   return finding && `the gate would refuse ${call} (${finding.reason}): ${finding.message}`;
 }
 
-function claimName(
+function takeName(
   { subject, target, protocol }: { subject: Service; target: Service; protocol: string },
   used: Set<string>,
 ): string {

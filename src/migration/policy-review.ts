@@ -1,5 +1,5 @@
 import { isCovered } from '../access/routes.ts';
-import { locate, type LocatedFinding } from '../api/finding.ts';
+import { findingIn, type LocatedFinding } from '../api/finding.ts';
 import type { Grant } from '../api/grant.ts';
 import { formatRoute } from '../api/route.ts';
 import { extraLabels, includesPort, type Pods, type PolicyRule } from '../cilium/read/policy-rule.ts';
@@ -32,7 +32,9 @@ function findShadowing(rules: readonly PolicyRule[], grants: readonly Grant[]): 
   const plainAllowsFor = indexRules(
     rules.filter(
       (rule) =>
-        rule.direction === 'ingress' && (rule.isPlain || rule.requests?.allowsAny) && !isFarFetched(rule),
+        rule.direction === 'ingress' &&
+        (rule.isPlain || rule.requests?.allowsAny) &&
+        !restsOnUnknownLabels(rule),
     ),
   );
   return grants.flatMap((grant) =>
@@ -45,13 +47,13 @@ function findShadowing(rules: readonly PolicyRule[], grants: readonly Grant[]): 
       ];
       const call = describeCall({ caller: grant.subject, callee: grant.target });
       const message = `this allows any request from ${call} on port ${shared.join(', ')}${doubts.join(',')}, so the routes of grant ${grant.name} narrow nothing: remove or narrow this rule`;
-      return [locate(rule.document, { reason: 'Shadowed', path: rule.at.peer, message })];
+      return [findingIn(rule.document, { reason: 'Shadowed', path: rule.at.peer, message })];
     }),
   );
 }
 
 /** A label or port name that we cannot resolve counts only where the rule names the service as well. */
-function isFarFetched({ caller, callee, portName }: PolicyRule): boolean {
+function restsOnUnknownLabels({ caller, callee, portName }: PolicyRule): boolean {
   const isUnnamed = (pods: Pods): boolean => pods.service === undefined && extraLabels(pods).length > 0;
   return isUnnamed(caller) || isUnnamed(callee) || (portName !== undefined && caller.service === undefined);
 }
@@ -86,7 +88,7 @@ function findUngoverned(
       const gap = findGap(traffic, rule, grantsByCall.get(keyOf(traffic.caller, traffic.callee)) ?? []);
       if (gap === undefined) return [];
       const message = `no grant covers ${describeCall(traffic)} on ${gap}: replace this rule with a grant (see servicegrant import), or delete it`;
-      return [locate(rule.document, { reason: 'Ungoverned', path: rule.at.peer, message })];
+      return [findingIn(rule.document, { reason: 'Ungoverned', path: rule.at.peer, message })];
     });
   });
 }

@@ -8,7 +8,7 @@ const DNS_PORTS = [53, 5353, 8053];
 /** An allow that reaches beyond its own team, for all that the environments say, and is not for DNS. */
 export function crossesTeams(rule: PolicyRule, { environmentsByNamespace }: Platform): boolean {
   if (rule.denies || rule.origin === 'clusterwide') return false;
-  // It was a grant once, whoever its parties are.
+  // A committed copy of a rendered policy outlives its grant, even inside one team.
   if (rule.origin === 'rendered') return true;
   if (rule.caller.namespace === rule.callee.namespace) return false;
 

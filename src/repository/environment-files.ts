@@ -1,6 +1,6 @@
 import { CEILING_KIND } from '../api/ceiling.ts';
 import { isEnvironmentKind, readEnvironment, type Environment } from '../api/environment.ts';
-import { faultsOf, locate, type Finding, type LocatedFinding } from '../api/finding.ts';
+import { faultsOf, findingIn, type Finding, type LocatedFinding } from '../api/finding.ts';
 import { GRANT_KIND } from '../api/grant-schema.ts';
 import { ENVIRONMENT_KEYS } from '../api/service.ts';
 import { withEnvironments, type EnvironmentSettings, type Settings } from '../api/settings.ts';
@@ -25,7 +25,7 @@ export function readEnvironments(
   for (const document of documentsOf(files)) {
     const { environment, findings } = readDocument(document.value, expected);
     if (environment) environments.push({ ...environment, document });
-    faults.push(...findings.map((finding) => locate(document, finding)));
+    faults.push(...findings.map((finding) => findingIn(document, finding)));
   }
   return { environments, faults };
 }

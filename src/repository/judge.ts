@@ -1,4 +1,4 @@
-import { faultsOf, locate, type LocatedFinding } from '../api/finding.ts';
+import { faultsOf, findingIn, type LocatedFinding } from '../api/finding.ts';
 import { GRANT_KIND } from '../api/grant-schema.ts';
 import type { AcceptedGrant } from '../api/grant.ts';
 import { documentsOf, type SourceDocument, type SourceFile } from '../document/source.ts';
@@ -24,7 +24,7 @@ export function judgeFiles(files: readonly SourceFile[], facts: Facts): Judgemen
   for (const document of documentsOf(files)) {
     if (isAccessGrant(document.value, facts.settings)) continue;
     const stray = checkKind(document.value, GRANT_KIND, 'a grants directory');
-    if (stray) strays.push(locate(document, stray));
+    if (stray) strays.push(findingIn(document, stray));
     else grants.push({ document, verdict: evaluate(document.value, facts) });
   }
   return { grants, strays };
@@ -35,5 +35,5 @@ export function acceptedAmong(grants: readonly JudgedGrant[]): AcceptedGrant[] {
 }
 
 export function refusalsOf({ document, verdict }: JudgedGrant): LocatedFinding[] {
-  return verdict.outcome === 'refused' ? verdict.findings.map((finding) => locate(document, finding)) : [];
+  return verdict.outcome === 'refused' ? verdict.findings.map((finding) => findingIn(document, finding)) : [];
 }

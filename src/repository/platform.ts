@@ -1,6 +1,6 @@
 import { CEILING_KIND, readCeiling, type Ceiling } from '../api/ceiling.ts';
 import type { Environment } from '../api/environment.ts';
-import { faultsOf, locate, type LocatedFinding } from '../api/finding.ts';
+import { faultsOf, findingIn, type LocatedFinding } from '../api/finding.ts';
 import { DEFAULT_SETTINGS, readSettings, withEnvironments, type Settings } from '../api/settings.ts';
 import { groupBy } from '../document/group-by.ts';
 import { documentsOf, type Sourced, type SourceFile } from '../document/source.ts';
@@ -32,13 +32,13 @@ export function readSettingsFiles(files: readonly SourceFile[]): {
   const faults = [
     ...faultsOf(files),
     ...surplus.map((extra) =>
-      locate(extra, invalid([], 'is a second settings document: merge it into the first')),
+      findingIn(extra, invalid([], 'is a second settings document: merge it into the first')),
     ),
   ];
   if (!document) return { faults };
   const parsed = readSettings(document.value);
   if (!parsed.ok)
-    return { faults: [...faults, ...parsed.findings.map((finding) => locate(document, finding))] };
+    return { faults: [...faults, ...parsed.findings.map((finding) => findingIn(document, finding))] };
   return { settings: faults.length === 0 ? parsed.value : undefined, faults };
 }
 
@@ -80,7 +80,7 @@ function readCeilings(files: readonly SourceFile[], { apiGroup }: Settings) {
       ? ({ ok: false, findings: [stray] } as const)
       : readCeiling(document.value, apiGroup);
     if (parsed.ok) ceilings.push({ ...parsed.value, document });
-    else faults.push(...parsed.findings.map((finding) => locate(document, finding)));
+    else faults.push(...parsed.findings.map((finding) => findingIn(document, finding)));
   }
   return { ceilings, faults };
 }

@@ -26,7 +26,7 @@ export function field<T extends z.ZodType>(schema: T, about: Advice & { descript
   return described;
 }
 
-interface Rule<T> {
+interface Refinement<T> {
   readonly holds: (value: T) => boolean;
   readonly cel: string;
   readonly message: string;
@@ -35,7 +35,7 @@ interface Rule<T> {
 }
 
 /** A refinement beside its CEL twin. It runs whenever what it reads is valid, so no other fault hides it. */
-export function rule<T>({ holds, cel, message, reads }: Rule<T>): z.core.$ZodCheck<T> {
+export function rule<T>({ holds, cel, message, reads }: Refinement<T>): z.core.$ZodCheck<T> {
   const inputsAreValid = ({ value, issues }: z.core.ParsePayload): boolean =>
     reads === undefined
       ? issues.length === 0

@@ -1,5 +1,5 @@
 import type { Answer, No, Yes } from '../access/answer.ts';
-import { selectorOf, type AcceptedEntry, type Entry } from '../access/model.ts';
+import { selectorOf, type AcceptedRecord, type GrantRecord } from '../access/model.ts';
 import type { Miss } from '../access/near-miss.ts';
 import type { Question } from '../access/question.ts';
 import { passes } from '../access/request.ts';
@@ -45,9 +45,9 @@ export function answerJson(question: Question, answer: Answer, display: Display)
   const { outcome, miss, obstacles } = answer;
   const nearest = miss && {
     kind: miss.kind,
-    name: miss.entry.name,
-    file: display(miss.entry.document.file),
-    state: miss.entry.state,
+    name: miss.record.name,
+    file: display(miss.record.document.file),
+    state: miss.record.state,
     message: describeMiss(miss, question),
   };
   return toJson({
@@ -77,26 +77,26 @@ function portsAsked({ ports }: Grant, { port }: Question): number[] {
   return port === undefined ? [...new Set(ports)] : [port];
 }
 
-function openPorts(entries: readonly AcceptedEntry[], question: Question): string {
-  const ports = entries.flatMap(({ grant }) =>
+function openPorts(records: readonly AcceptedRecord[], question: Question): string {
+  const ports = records.flatMap(({ grant }) =>
     portsAsked(grant, question).map((port) => `${port}/${grant.protocol}`),
   );
   return [...new Set(ports)].join(', ');
 }
 
-function locateEntry({ name, document }: Entry, display: Display): string {
+function nameAndFile({ name, document }: GrantRecord, display: Display): string {
   return `${name} (${display(document.file)})`;
 }
 
 function yesRows({ request }: Question, { grants }: Yes, display: Display): Row[] {
-  return grants.flatMap((entry): Row[] => {
-    const { grant } = entry;
+  return grants.flatMap((record): Row[] => {
+    const { grant } = record;
     const scopes = scopesOf(grant).filter(
       (scope) => !request || scope === WHOLE_PORT || passes(request, scope),
     );
     const allowed = `${scopes.map(formatScope).join(', ')} on ${formatPorts(grant)}`;
     return [
-      ['grant', locateEntry(entry, display)],
+      ['grant', nameAndFile(record, display)],
       ['allows', `${allowed}, ${describeExpiry(grant.expiresAt)}`],
     ];
   });
@@ -106,11 +106,11 @@ function noRows(question: Question, answer: No, display: Display): Row[] {
   const { miss, obstacles } = answer;
   const nearest: Row[] = miss
     ? [
-        ['nearest', locateEntry(miss.entry, display)],
+        ['nearest', nameAndFile(miss.record, display)],
         ['', describeMiss(miss, question)],
       ]
     : [['nearest', 'no grant joins these two services']];
-  const unsaid = obstacles.filter(({ message }) => message !== miss?.entry.refusal?.message);
+  const unsaid = obstacles.filter(({ message }) => message !== miss?.record.refusal?.message);
   return [
     ...nearest,
     ...unsaid.map(({ reason, message }): Row => ['obstacle', `${reason}: ${message}`]),
@@ -120,23 +120,23 @@ function noRows(question: Question, answer: No, display: Display): Row[] {
   ];
 }
 
-function describeMiss({ kind, entry, route }: Miss, { request }: Question): string {
+function describeMiss({ kind, record, route }: Miss, { request }: Question): string {
   const allowed = route ? formatRoute(route) : '';
   switch (kind) {
     case 'refused':
-      return `is refused (${entry.state}): ${entry.refusal ? describeFinding(entry.refusal) : ''}`;
+      return `is refused (${record.state}): ${record.refusal ? describeFinding(record.refusal) : ''}`;
     case 'method':
       return `allows another method: ${allowed}, not ${request?.method ?? ''}`;
     case 'path':
       return `allows another path: ${allowed}`;
     case 'port':
-      return `opens another port or protocol: ${entry.grant ? formatPorts(entry.grant) : ''}`;
+      return `opens another port or protocol: ${record.grant ? formatPorts(record.grant) : ''}`;
     case 'stage':
-      return `is for another stage: ${formatPair(entry)}`;
+      return `is for another stage: ${formatPair(record)}`;
     case 'reverse':
-      return `is for the reverse direction: ${formatPair(entry)}`;
+      return `is for the reverse direction: ${formatPair(record)}`;
     case 'service':
-      return `is for another service: ${formatPair(entry)}`;
+      return `is for another service: ${formatPair(record)}`;
   }
 }
 
@@ -153,8 +153,8 @@ function whomToAsk({ subject, target }: Question, { obstacles, miss }: No): stri
   if (reasons.some((reason) => reason !== 'DependencyNotDeclared'))
     return 'the platform team, whose rules refuse any grant for this call';
   const declare = `team ${subject.team}, to declare the dependency`;
-  if (miss?.entry.state === 'DependencyNotDeclared') return declare;
-  const mend = miss?.entry.state === 'Expired' ? 'to renew the grant' : 'to correct the grant';
+  if (miss?.record.state === 'DependencyNotDeclared') return declare;
+  const mend = miss?.record.state === 'Expired' ? 'to renew the grant' : 'to correct the grant';
   const owner = `team ${target.team}, ${miss?.kind === 'refused' ? mend : `for a grant in grants/${target.team}/`}`;
   return reasons.length > 0 ? `${owner}, and ${declare}` : owner;
 }

@@ -37,11 +37,11 @@ function podsJson({ namespace, podLabels }: Party) {
   return { namespace, labels: podLabels };
 }
 
-function termsJson({ entry, authentication }: Terms, display: Display) {
+function termsJson({ record, authentication }: Terms, display: Display) {
   return {
-    grant: entry.name,
-    file: display(entry.document.file),
-    expiresAt: instantOrNull(entry.grant.expiresAt),
+    grant: record.name,
+    file: display(record.document.file),
+    expiresAt: instantOrNull(record.grant.expiresAt),
     authentication,
   };
 }

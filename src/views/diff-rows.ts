@@ -1,5 +1,5 @@
-import type { Change, Diff, Move, Slice } from '../access/diff.ts';
-import { podsOf, type Entry } from '../access/model.ts';
+import type { TermsChange, Diff, Move, Slice } from '../access/diff.ts';
+import { podsOf, type GrantRecord } from '../access/model.ts';
 import { formatScope } from '../access/routes.ts';
 import { formatPorts, ROLES } from '../api/grant.ts';
 import { formatService, sameService } from '../api/service.ts';
@@ -24,9 +24,9 @@ export type DiffRows = Record<Section, readonly DiffRow[]>;
 
 export function diffRows({ gained, lost, changed }: Diff): DiffRows {
   return {
-    gained: gained.map((move) => toRow(move, move.entry, describeGain(move))),
-    lost: lost.map((move) => toRow(move, move.entry, describeLoss(move))),
-    changed: changed.map((change) => toRow(change, change.after.entry, describeChange(change))),
+    gained: gained.map((move) => toRow(move, move.record, describeGain(move))),
+    lost: lost.map((move) => toRow(move, move.record, describeLoss(move))),
+    changed: changed.map((change) => toRow(change, change.after.record, describeChange(change))),
   };
 }
 
@@ -35,7 +35,7 @@ export function summariseDiff(rows: DiffRows): string {
   return `Access: ${SECTIONS.map((section) => `${rows[section].length} ${section}`).join(', ')}`;
 }
 
-function toRow(slice: Slice, { name }: Entry, detail: string): DiffRow {
+function toRow(slice: Slice, { name }: GrantRecord, detail: string): DiffRow {
   const except = firstFew(slice.except.map(formatScope), MAX_EXCEPTIONS).join(', ');
   return {
     subject: formatService(slice.subject),
@@ -48,8 +48,8 @@ function toRow(slice: Slice, { name }: Entry, detail: string): DiffRow {
 }
 
 function describeGain(move: Move): string {
-  const { entry, counterpart, authentication } = move;
-  const terms = describeExpiry(entry.grant.expiresAt) + (authentication ? ', authenticated' : '');
+  const { record, counterpart, authentication } = move;
+  const terms = describeExpiry(record.grant.expiresAt) + (authentication ? ', authenticated' : '');
   if (!counterpart) return `new grant, ${terms}`;
   return `${counterpart.refusal ? `was refused (${counterpart.state})` : describeEdit(move)}, ${terms}`;
 }
@@ -71,8 +71,8 @@ function describeEdit({ counterpart, ...move }: Move): string {
     : 'grant edited';
 }
 
-function describeChange({ before, after }: Change): string {
-  const [was, is] = [before.entry.grant.expiresAt, after.entry.grant.expiresAt];
+function describeChange({ before, after }: TermsChange): string {
+  const [was, is] = [before.record.grant.expiresAt, after.record.grant.expiresAt];
   const parts: string[] = [];
   if (was !== is) {
     const verb = (is ?? Infinity) > (was ?? Infinity) ? 'extended' : 'shortened';

@@ -13,7 +13,7 @@ export function nodeLines({ service, isAtHome }: Node): string[] {
 }
 
 /** The status is in words too, for whoever cannot tell the colours apart. */
-export function edgeLines({ entry: { grant, state }, status }: Edge): string[] {
+export function edgeLines({ record: { grant, state }, status }: Edge): string[] {
   const lines = grant ? [formatPorts(grant), ...firstFew(scopesOf(grant).map(formatScope), MAX_ROUTES)] : [];
   if (status === 'refused') lines.push(`refused: ${state}`);
   if (status === 'expiring') lines.push(`expires ${formatExpiry(grant?.expiresAt)}`);

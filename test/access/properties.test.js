@@ -49,9 +49,9 @@ function modelOf(fields) {
 
 /** Reads the rendered policies alone, as Cilium would: both halves must let the request through. */
 function policiesAllow(access, { subject, target, port, method, path }) {
-  const policies = access.entries
+  const policies = access.records
     .filter(isAccepted)
-    .flatMap((entry) => toPolicies(entry.grant).map(({ policy }) => policy));
+    .flatMap((record) => toPolicies(record.grant).map(({ policy }) => policy));
   const admits = ({ ports, rules }) =>
     ports.some((each) => each.port === String(port) && each.protocol === 'TCP') &&
     (!rules ||
@@ -126,7 +126,7 @@ const SAMPLES = [ORDERS, CART].flatMap((caller) =>
 function termsOf(access, question) {
   const { allowed, grants: allowing, beside } = answer(access, question);
   if (!allowed) return undefined;
-  return `${allowing[0].grant.expiresAt} ${[...allowing, ...beside].some((entry) => entry.grant.authentication)}`;
+  return `${allowing[0].grant.expiresAt} ${[...allowing, ...beside].some((record) => record.grant.authentication)}`;
 }
 
 function holds({ subject, ports, scope, except }, { request, ...question }) {

@@ -1,14 +1,14 @@
 import { distance } from 'fastest-levenshtein';
-import { faultsOf, locate, type Finding, type LocatedFinding } from '../../api/finding.ts';
+import { faultsOf, findingIn, type Finding, type LocatedFinding } from '../../api/finding.ts';
 import { documentsOf, type SourceDocument, type SourceFile } from '../../document/source.ts';
 import { textAt, valueAt, type FieldPath } from '../../document/value.ts';
 import { invalid, validate } from '../../schema/validate.ts';
 import { DIRECTION_LABEL, GRANT_LABEL } from '../labels.ts';
 import { POLICY_TYPE, policyName } from '../policies.ts';
 import { EVERY_PORT, type Pods, type PolicyRule, type Remark } from './policy-rule.ts';
-import { peerKinds, policySchema, type Rule, type Spec } from './policy-schema.ts';
+import { peerKinds, policySchema, type CiliumRule, type Spec } from './policy-schema.ts';
 import { readOpenings } from './ports.ts';
-import type { Scope } from './selector.ts';
+import type { PolicyPlace } from './selector.ts';
 import { readEndpointSelector, readPeerSelector } from './selector.ts';
 
 const CLUSTERWIDE_KIND = 'CiliumClusterwideNetworkPolicy';
@@ -37,13 +37,15 @@ export function readPolicies(files: readonly SourceFile[], serviceLabel: string)
     if (kind !== POLICY_TYPE.kind && kind !== CLUSTERWIDE_KIND) {
       if (isMeantAsPolicy(document.value, kind)) {
         const message = `is not a policy's kind: write ${POLICY_TYPE.kind} or ${CLUSTERWIDE_KIND}`;
-        faults.push(locate(document, { reason: 'Unreadable', path: ['kind'], message }));
+        faults.push(findingIn(document, { reason: 'Unreadable', path: ['kind'], message }));
       }
       continue;
     }
     const policy = readPolicy(document, originOf(document.value), serviceLabel);
     rules.push(policy.rules);
-    faults.push(...policy.findings.map((finding) => locate(document, { ...finding, reason: 'Unreadable' })));
+    faults.push(
+      ...policy.findings.map((finding) => findingIn(document, { ...finding, reason: 'Unreadable' })),
+    );
   }
   return { rules: rules.flat(), faults, passedOver };
 }
@@ -86,7 +88,7 @@ function readPolicy(
   return { rules, findings: [] };
 }
 
-type Context = Scope & Pick<PolicyRule, 'document' | 'origin'>;
+type Context = PolicyPlace & Pick<PolicyRule, 'document' | 'origin'>;
 
 function readSpec(spec: Spec, path: FieldPath, context: Context): PolicyRule[] {
   const selected = spec.endpointSelector ? readEndpointSelector(spec.endpointSelector, context) : [];
@@ -100,7 +102,7 @@ function readSpec(spec: Spec, path: FieldPath, context: Context): PolicyRule[] {
 }
 
 function readRule(
-  rule: Rule,
+  rule: CiliumRule,
   section: (typeof SECTIONS)[number],
   own: Pods,
   path: FieldPath,
@@ -142,7 +144,7 @@ interface Peer {
 }
 
 /** Only the peers that can be pods: addresses, DNS names and nodes are no grant's business. */
-function readPeers(rule: Rule, rulePath: FieldPath, context: Context): Peer[] {
+function readPeers(rule: CiliumRule, rulePath: FieldPath, context: Context): Peer[] {
   const kinds = peerKinds(rule);
   if (kinds.length === 0) return (rule.toPorts ?? rule.icmps)?.length ? [{ pods: {}, path: rulePath }] : [];
 

@@ -166,5 +166,5 @@ export type Selector = z.output<typeof selector>;
 export type HttpRule = z.output<typeof httpRule>;
 export type Port = z.output<typeof port>;
 export type PortRule = z.output<typeof portRule>;
-export type Rule = z.output<typeof ingressRule> & z.output<typeof egressRule>;
+export type CiliumRule = z.output<typeof ingressRule> & z.output<typeof egressRule>;
 export type Spec = z.output<typeof spec>;

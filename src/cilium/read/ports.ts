@@ -3,7 +3,7 @@ import { quote } from '../../document/text.ts';
 import type { FieldPath } from '../../document/value.ts';
 import { readHttpRule } from './http.ts';
 import { EVERY_PORT, type PolicyRule, type Ports, type Remark } from './policy-rule.ts';
-import type { Port, PortRule, Rule } from './policy-schema.ts';
+import type { Port, PortRule, CiliumRule } from './policy-schema.ts';
 
 const PROXY_SETTINGS = ['terminatingTLS', 'originatingTLS', 'serverNames', 'listener'] as const;
 const OTHER_FILTERS = ['dns', 'kafka', 'l7', 'l7proto'] as const;
@@ -12,7 +12,11 @@ type Filter = Pick<PolicyRule, 'isPlain' | 'requests' | 'obstacle'> & { readonly
 type Opening = Filter & Pick<PolicyRule, 'ports' | 'portName'> & { readonly portPath: FieldPath };
 
 /** What a rule opens to each of its peers: every port with every HTTP rule on it. */
-export function readOpenings({ toPorts, icmps }: Rule, document: SourceDocument, path: FieldPath): Opening[] {
+export function readOpenings(
+  { toPorts, icmps }: CiliumRule,
+  document: SourceDocument,
+  path: FieldPath,
+): Opening[] {
   const whole = { ports: EVERY_PORT, isPlain: true, portPath: path, httpPath: path };
   if (!toPorts?.length && !icmps?.length) return [whole];
 

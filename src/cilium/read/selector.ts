@@ -5,20 +5,20 @@ const NAMESPACE_LABELS = 'io.cilium.k8s.namespace.labels.';
 const NAMESPACE_KEYS = ['io.kubernetes.pod.namespace', `${NAMESPACE_LABELS}kubernetes.io/metadata.name`];
 
 /** Where a policy applies. A clusterwide one has no namespace. */
-export interface Scope {
+export interface PolicyPlace {
   readonly namespace?: string;
   readonly serviceLabel: string;
 }
 
-export function readEndpointSelector(selector: Selector, { namespace, serviceLabel }: Scope): Pods[] {
-  // Cilium may override a namespace that contradicts the policy's, so that one is a doubt and not an empty set.
+export function readEndpointSelector(selector: Selector, { namespace, serviceLabel }: PolicyPlace): Pods[] {
+  // Cilium may ignore a namespace that contradicts the policy's own, so such a selector may still match pods.
   const conditions = conditionsOf(selector, serviceLabel).map((condition): Condition =>
     commonPods({ namespace }, { conditions: [condition] }) ? condition : { ...condition, on: 'other' },
   );
   return expand({ namespace, conditions });
 }
 
-export function readPeerSelector(selector: Selector, { namespace, serviceLabel }: Scope): Pods[] {
+export function readPeerSelector(selector: Selector, { namespace, serviceLabel }: PolicyPlace): Pods[] {
   const conditions = conditionsOf(selector, serviceLabel);
   const leavesNamespace = conditions.some(
     ({ on, key }) => on === 'namespace' || key.startsWith(NAMESPACE_LABELS),

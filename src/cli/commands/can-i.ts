@@ -84,7 +84,7 @@ function canI(
   };
   const result = answer(access, question);
 
-  noteDoubts(access, result.allowed ? result.grants : result.miss ? [result.miss.entry] : []);
+  noteDoubts(access, result.allowed ? result.grants : result.miss ? [result.miss.record] : []);
   process.stdout.write(
     format === 'json'
       ? answerJson(question, result, access.display)

@@ -36,11 +36,11 @@ function diff(baseRoot: string, headRoot: string, { format, now }: DiffOptions):
   const { gained, lost, changed } = result;
   noteDoubts(
     base,
-    lost.map(({ entry }) => entry),
+    lost.map(({ record }) => record),
   );
   noteDoubts(
     head,
-    [...gained, ...changed.map(({ after }) => after)].map(({ entry }) => entry),
+    [...gained, ...changed.map(({ after }) => after)].map(({ record }) => record),
   );
 
   if (format === 'json') {

@@ -31,13 +31,13 @@ export function addGraph(program: Command): void {
 async function draw(root: string, options: GraphOptions): Promise<void> {
   const { format, now } = options;
   const access = openAccess(root, now);
-  const entries = access.entries.filter((entry) => matchesFilter(entry, options, now));
-  const graph = graphOf(entries, now);
+  const records = access.records.filter((record) => matchesFilter(record, options, now));
+  const graph = graphOf(records, now);
 
-  noteDoubts(access, entries);
+  noteDoubts(access, records);
   if (graph.edges.length === 0) {
     process.stderr.write('There is no grant to draw.\n');
-    noteSlips(access.entries, options);
+    noteSlips(access.records, options);
   }
   process.stdout.write(await { svg: graphSvg, mermaid: graphMermaid, dot: graphDot }[format](graph));
 }

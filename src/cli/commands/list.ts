@@ -52,18 +52,18 @@ async function list(root: string | undefined, options: ListOptions): Promise<voi
     throw new CommandError('--kubeconfig and --api-group are for live grants: add --cluster', EXIT.usage);
   }
   const access = cluster && root === undefined ? undefined : openAccess(root ?? '.', now);
-  const all = cluster ? await readCluster(access, options) : (access?.entries ?? []).map(committedRow);
+  const all = cluster ? await readCluster(access, options) : (access?.records ?? []).map(committedRow);
 
   // A live grant that has drifted out of the filter is just what an audit is looking for.
   const matching = all.filter((row) =>
-    [row, row.committed ?? row].some((claim) => matchesFilter(claim, options, now)),
+    [row, row.committed ?? row].some((summary) => matchesFilter(summary, options, now)),
   );
   const rows = inAuditOrder(matching).map((row) => ({ ...row, file: row.file && access?.display(row.file) }));
 
   if (access)
     noteDoubts(
       access,
-      access.entries.filter((entry) => matchesFilter(entry, options, now)),
+      access.records.filter((record) => matchesFilter(record, options, now)),
     );
   if (format === 'json') process.stdout.write(listJson(rows));
   else if (format === 'csv') process.stdout.write(listCsv(rows));
@@ -81,6 +81,6 @@ async function readCluster(access: OpenAccess | undefined, options: ListOptions)
   for await (const document of new GrantsClient({ ...options, apiGroup: settings.apiGroup }).list())
     live.push(document);
   return access
-    ? compareWithGit(live, access.entries, settings)
+    ? compareWithGit(live, access.records, settings)
     : live.map((document) => liveRow(document, settings));
 }

@@ -18,7 +18,7 @@ import { crossesTeams, describeCall, describePorts, placeOf } from './policy-sco
 const MAX_RANGE = 400;
 
 /** What a pair of rules allows between two services on one port. */
-export interface Flow {
+export interface AllowedCall {
   readonly subject: Service;
   readonly target: Service;
   readonly protocol: Protocol;
@@ -29,19 +29,19 @@ export interface Flow {
 }
 
 /** The traffic that both halves allow and a grant can say, and why the other cross-team rules gave none. */
-export function findFlows(
+export function findCalls(
   rules: readonly PolicyRule[],
   platform: Platform,
-): { flows: Flow[]; left: Remark[] } {
+): { calls: AllowedCall[]; left: Remark[] } {
   const crossing = rules.filter((rule) => crossesTeams(rule, platform));
   const obstacles = new Map(crossing.map((rule) => [rule, obstacleOf(rule, platform)]));
   const { pairs, lone } = pairRules(crossing);
   const restrictionsOn = indexRules(rules.filter(({ denies, authentication }) => denies || authentication));
 
   const usable = pairs.filter(({ halves }) => halves.every((half) => !obstacles.get(half)));
-  const results = usable.map((pair) => flowsOf(pair, restrictionsOn(pair.caller, pair.callee), platform));
+  const results = usable.map((pair) => callsOf(pair, restrictionsOn(pair.caller, pair.callee), platform));
 
-  // Said once for each rule that is sound itself, and faces only rules that are not.
+  // A usable rule whose other halves are all unusable is reported once.
   const paired = new Set(usable.flatMap(({ halves }) => halves));
   const stranded = new Map(
     pairs.flatMap(({ halves: [egress, ingress] }) => [
@@ -65,7 +65,7 @@ export function findFlows(
     return [remark(rule, 'peer', `its other half, at ${placeOf(other)}, is not carried over`)];
   });
   return {
-    flows: results.flatMap(({ flows }) => flows),
+    calls: results.flatMap(({ calls }) => calls),
     left: [...perRule, ...results.flatMap(({ left }) => left)],
   };
 }
@@ -124,25 +124,25 @@ function explainLone(rule: PolicyRule, unshared: keyof PolicyRule['at']): string
   return `a lone half: no ${other} rule allows ${describeCall(rule)}${detail[unshared]}`;
 }
 
-function flowsOf(
+function callsOf(
   pair: Pair,
   restrictions: readonly PolicyRule[],
   platform: Platform,
-): { flows: Flow[]; left: Remark[] } {
+): { calls: AllowedCall[]; left: Remark[] } {
   const { halves, ports, routes } = pair;
   const leave = (field: keyof PolicyRule['at'], message: string): Remark[] =>
     halves.map((half) => remark(half, field, message));
 
   const subject = serviceOf(pair.caller, platform);
-  if (typeof subject === 'string') return { flows: [], left: leave('peer', subject) };
+  if (typeof subject === 'string') return { calls: [], left: leave('peer', subject) };
   const target = serviceOf(pair.callee, platform);
-  if (typeof target === 'string') return { flows: [], left: leave('peer', target) };
+  if (typeof target === 'string') return { calls: [], left: leave('peer', target) };
   if (ports.last - ports.first >= MAX_RANGE) {
     const message = `both halves allow ${describePorts(ports)}, and a grant lists each one: name the ports in use`;
-    return { flows: [], left: leave('port', message) };
+    return { calls: [], left: leave('port', message) };
   }
 
-  const flows: Flow[] = [];
+  const calls: AllowedCall[] = [];
   const left: Remark[] = [];
   for (const protocol of ports.protocols) {
     for (let port = ports.first; port <= ports.last; port++) {
@@ -156,10 +156,10 @@ function flowsOf(
             `the rule at ${placeOf(deny)} may deny ${describeCall(pair)} here, and a grant has no exceptions`,
           ),
         );
-      else flows.push({ subject, target, protocol, port, routes, authentication: onPort.length > 0, halves });
+      else calls.push({ subject, target, protocol, port, routes, authentication: onPort.length > 0, halves });
     }
   }
-  return { flows, left };
+  return { calls, left };
 }
 
 /** The service that these pods are, or why that is not known. */
