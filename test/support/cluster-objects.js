@@ -53,3 +53,14 @@ export async function inBatches(items, work, size = 16) {
   for (let start = 0; start < items.length; start += size)
     await Promise.all(items.slice(start, start + size).map(work));
 }
+
+/** The CRD that Crossplane makes of an XRD. test/crossplane has the real one. */
+export function compositeCrd(xrd) {
+  const { group, names, scope, versions } = structuredClone(xrd.spec);
+  const [{ name, schema, additionalPrinterColumns }] = versions;
+  const open = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
+  const { properties } = schema.openAPIV3Schema;
+  properties.spec.properties.crossplane = open;
+  properties.status.properties.conditions = { type: 'array', items: open };
+  return definition({ group, names, scope, name, schema, additionalPrinterColumns });
+}
