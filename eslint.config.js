@@ -4,18 +4,41 @@ import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
 // The table in docs/architecture.md.
-const mayImport = {
-  api: [],
-  rules: ['api'],
-  cilium: ['api'],
-  access: ['api', 'rules'],
-  manifests: ['api', 'rules'],
-  gitops: ['api'],
-  function: ['api', 'rules', 'cilium'],
-  cli: ['api', 'rules', 'cilium', 'access', 'manifests', 'gitops'],
-};
-const pureLayers = ['api', 'rules', 'cilium', 'access', 'manifests'];
-const pureLibraries = ['zod', 'yaml', 're2js', 'fastest-levenshtein', 'node:crypto', 'node:util'];
+const below = (layer, ...more) => [layer, ...mayImport[layer], ...more];
+const mayImport = { document: [] };
+mayImport.schema = below('document');
+mayImport.api = below('schema');
+mayImport.parties = below('api');
+mayImport.rules = below('parties');
+mayImport.cilium = below('rules');
+mayImport.function = below('cilium');
+mayImport.manifests = below('cilium');
+mayImport.repository = below('rules');
+mayImport.gate = below('repository');
+mayImport.access = below('gate', 'cilium');
+mayImport.authoring = below('access');
+mayImport.migration = below('authoring');
+mayImport.audit = below('migration', 'manifests');
+mayImport.views = below('audit');
+const pureLayers = Object.keys(mayImport);
+
+mayImport.gitops = below('repository');
+mayImport.cluster = below('audit');
+mayImport.server = below('function');
+mayImport.cli = below('views', 'gitops', 'cluster');
+
+const pureLibraries = [
+  'zod',
+  'yaml',
+  're2js',
+  'fastest-levenshtein',
+  'picocolors',
+  'node:crypto',
+  'node:util',
+  '@kubernetes-models/.*',
+  '@crossplane-org/function-sdk-typescript',
+  '@exodus/bytes/.*',
+];
 
 function layerRules([layer, allowed]) {
   const forbidden = Object.keys(mayImport).filter((other) => other !== layer && !allowed.includes(other));

@@ -1,8 +1,5 @@
-import type { Finding } from '../api/finding.ts';
-import { grantDocument } from '../api/grant-text.ts';
 import type { Reason } from '../api/reasons.ts';
-import { checkServices } from '../gate/placement.ts';
-import { evaluate } from '../rules/evaluate.ts';
+import { obstaclesToSpec, type ReviewFinding } from '../gate/review.ts';
 import type { Facts } from '../rules/facts.ts';
 import { isAccepted, type AcceptedRecord, type Access } from './model.ts';
 import { nearestMiss, type Miss } from './near-miss.ts';
@@ -23,7 +20,7 @@ export interface No {
   readonly narrowing: readonly AcceptedRecord[];
   readonly miss?: Miss;
   /** What would refuse a new grant for this call. */
-  readonly obstacles: readonly Finding[];
+  readonly obstacles: readonly ReviewFinding[];
 }
 
 export type Answer = Yes | No;
@@ -46,7 +43,7 @@ export function answer({ records, facts }: Access, question: Question): Answer {
     allowed: false,
     outcome: open.length === 0 ? 'drop' : byEnvoy,
     narrowing: open,
-    miss: nearestMiss(records, question),
+    miss: nearestMiss(records, question, facts.parties),
     obstacles: obstaclesTo(question, facts),
   };
 }
@@ -59,16 +56,13 @@ function byLongestLife({ grant: left }: AcceptedRecord, { grant: right }: Accept
   return (right.expiresAt ?? Number.MAX_SAFE_INTEGER) - (left.expiresAt ?? Number.MAX_SAFE_INTEGER);
 }
 
-function obstaclesTo({ subject, target, port, protocol }: Question, facts: Facts): Finding[] {
+function obstaclesTo({ subject, target, port, protocol }: Question, facts: Facts): ReviewFinding[] {
   const network = { ports: [port ?? 1], protocol };
-  const draft = grantDocument(facts.settings.apiGroup, 'draft', { subject, target, capability: { network } });
-  const verdict = evaluate(draft, facts);
   // The author of a real grant would meet these, by choosing its routes, expiry and port.
   const avoidable: Reason[] = ['LifetimeExceeded'];
   if (protocol !== 'UDP') avoidable.push('HttpRequired');
   if (port === undefined) avoidable.push('PortDenied');
-  return [
-    ...(verdict.outcome === 'refused' ? verdict.findings : []),
-    ...(verdict.grant ? checkServices(verdict.grant, facts) : []),
-  ].filter(({ reason }) => !avoidable.includes(reason));
+  return obstaclesToSpec({ subject, target, capability: { network } }, facts).filter(
+    ({ reason }) => !avoidable.includes(reason),
+  );
 }

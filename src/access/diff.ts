@@ -1,8 +1,9 @@
-import type { Party, Protocol } from '../api/grant.ts';
+import type { Protocol } from '../api/grant.ts';
 import { formatService } from '../api/service.ts';
 import { groupBy } from '../document/group-by.ts';
 import { compareText } from '../document/text.ts';
-import { isAccepted, podsOf, type AcceptedRecord, type Access, type GrantRecord } from './model.ts';
+import { podsOf, type Party } from '../parties/party.ts';
+import { isAccepted, type AcceptedRecord, type Access, type GrantRecord } from './model.ts';
 import { intersect, isCovered, scopeKey, scopesOf, type Scope } from './routes.ts';
 
 /** Requests between two sets of pods: those in `scope` and in none of `except`. */

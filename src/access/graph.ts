@@ -1,4 +1,4 @@
-import type { Party, Role } from '../api/grant.ts';
+import type { Role } from '../api/grant.ts';
 import { formatService, type Service } from '../api/service.ts';
 import { inAuditOrder } from '../audit/listing.ts';
 import { groupBy } from '../document/group-by.ts';
@@ -41,7 +41,7 @@ export function graphOf(records: readonly GrantRecord[], now: number): Graph {
   const drawn = inAuditOrder(records.filter(hasParties));
   const isSplit = drawn.length > MAX_CONNECTED;
   const nodes = new Map<string, Node & { team: string }>();
-  const place = (record: Record<Role, Party>, role: Role): string => {
+  const place = (record: Record<Role, Service>, role: Role): string => {
     const service = record[role];
     const key = isSplit
       ? `${formatService(record.target)} ${role} ${formatService(service)}`

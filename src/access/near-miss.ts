@@ -1,8 +1,10 @@
 import { distance } from 'fastest-levenshtein';
-import { ROLES, type Grant, type Party, type Role } from '../api/grant.ts';
+import { ROLES, type Grant, type Role } from '../api/grant.ts';
 import type { Route } from '../api/route.ts';
-import { sameEnvironment, sameService } from '../api/service.ts';
+import { sameEnvironment, sameService, type Service } from '../api/service.ts';
 import { nearest } from '../document/text.ts';
+import { Parties } from '../parties/parties.ts';
+import type { Party } from '../parties/party.ts';
 import { hasParties, isAccepted, type GrantRecord } from './model.ts';
 import { admitsRequest, joinsPods, opensPort, type Question } from './question.ts';
 import { pathPasses, type Request } from './request.ts';
@@ -12,7 +14,7 @@ const KINDS = ['refused', 'method', 'port', 'path', 'stage', 'reverse', 'service
 
 export interface Miss {
   readonly kind: (typeof KINDS)[number];
-  readonly record: GrantRecord & Record<Role, Party>;
+  readonly record: GrantRecord & Record<Role, Service>;
   /** For `method` and `path`: the grant's nearest route. */
   readonly route?: Route;
 }
@@ -26,14 +28,18 @@ interface RankedMiss extends Miss {
   readonly isSlip?: boolean;
 }
 
-export function nearestMiss(records: readonly GrantRecord[], question: Question): Miss | undefined {
+export function nearestMiss(
+  records: readonly GrantRecord[],
+  question: Question,
+  parties: Parties,
+): Miss | undefined {
+  const isOnPair = ({ subject, target }: Record<Role, Service>): boolean =>
+    joinsPods({ subject: parties.locate(subject), target: parties.locate(target) }, question);
   const rank = ({ kind, hasOtherFaults = false, isSlip = false }: RankedMiss): number =>
     hasOtherFaults || isSlip ? KINDS.indexOf('path') + 0.5 : KINDS.indexOf(kind);
   return records
     .filter(hasParties)
-    .flatMap((record) =>
-      joinsPods(record, question) ? missOnPair(record, question) : missNearby(record, question),
-    )
+    .flatMap((record) => (isOnPair(record) ? missOnPair(record, question) : missNearby(record, question)))
     .sort((left, right) => rank(left) - rank(right) || left.gap - right.gap)[0];
 }
 
@@ -61,7 +67,7 @@ function routeGap({ method, path }: Route, request: Request): number {
 
 function missNearby(record: Miss['record'], question: Question): RankedMiss[] {
   if (!isAccepted(record)) return [];
-  const kind = kindOfNeighbour(record, question);
+  const kind = kindOfNeighbour(record.grant, question);
   if (!kind) return [];
   const isSlip =
     kind === 'service' &&

@@ -1,5 +1,5 @@
-import { ROLES, type Grant, type Party, type Protocol, type Role } from '../api/grant.ts';
-import { podsOf } from './model.ts';
+import { ROLES, type Grant, type Protocol, type Role } from '../api/grant.ts';
+import { podsOf, type Party } from '../parties/party.ts';
 import { passes, type Request } from './request.ts';
 
 /** What is left out may be anything: no port means on some port, and no request means to connect at all. */

@@ -21,14 +21,30 @@ export interface AuditRow extends GrantSummary {
   readonly committed?: GrantSummary;
 }
 
-export function committedRow({ document, refusal, ...summary }: GrantRecord): AuditRow {
-  return { ...summary, message: refusal && describeFinding(refusal), file: document.file };
+export function committedRow({
+  name,
+  subject,
+  target,
+  grant,
+  state,
+  document,
+  refusal,
+}: GrantRecord): AuditRow {
+  return {
+    name,
+    subject,
+    target,
+    grant,
+    state,
+    message: refusal && describeFinding(refusal),
+    file: document.file,
+  };
 }
 
 /** The state is the function's own last word, which may rest on ceilings that are not in git. */
 export function liveRow(document: unknown, settings: Settings): AuditRow {
   const parsed = readGrant(document, settings);
-  const summary = summaryOf(document, parsed.ok ? parsed.value : undefined, settings);
+  const summary = summaryOf(document, parsed.ok ? parsed.value : undefined);
   if (textAt(document, 'metadata', 'deletionTimestamp')) return { ...summary, state: 'Deleting' };
 
   const accepted = conditionOf(document, 'Accepted');
@@ -72,7 +88,15 @@ export function compareWithGit(
 
 /** The same for two spellings of one grant. A malformed one has only its text. */
 function meaningOf(grant: Grant | undefined, document: unknown): unknown {
-  if (grant) return { ...grant, ports: new Set(grant.ports), routes: new Set(scopesOf(grant).map(scopeKey)) };
+  if (grant) {
+    const parties = { subject: formatService(grant.subject), target: formatService(grant.target) };
+    return {
+      ...grant,
+      ...parties,
+      ports: new Set(grant.ports),
+      routes: new Set(scopesOf(grant).map(scopeKey)),
+    };
+  }
   return JSON.parse(JSON.stringify(recordAt(withoutCrossplaneFields(document), 'spec')));
 }
 

@@ -1,9 +1,8 @@
-import { findingIn, type LocatedFinding } from '../api/finding.ts';
+import type { LocatedFinding } from '../api/finding.ts';
 import type { SourceFile } from '../document/source.ts';
-import { checkServices } from '../gate/placement.ts';
+import { reviewGrant } from '../gate/review.ts';
 import { findShadowedGrants } from '../gate/shadowing.ts';
-import { warnAboutGrant } from '../gate/warnings.ts';
-import { judgeFiles, refusalsOf } from '../repository/judge.ts';
+import { judgeFiles } from '../repository/judge.ts';
 import type { Facts } from '../rules/facts.ts';
 
 /** What the gate would say of a grant file that is about to join `existing`. */
@@ -13,14 +12,7 @@ export function reviewDraft(
   facts: Facts,
 ): LocatedFinding[] {
   const { grants, strays } = judgeFiles([draft], facts);
-  const own = grants.flatMap((judged) => {
-    const {
-      document,
-      verdict: { grant },
-    } = judged;
-    const further = grant ? [...checkServices(grant, facts), ...warnAboutGrant(grant, facts)] : [];
-    return [...refusalsOf(judged), ...further.map((finding) => findingIn(document, finding))];
-  });
+  const own = grants.flatMap((judged) => reviewGrant(judged, facts));
   const shadowed = findShadowedGrants([...judgeFiles(existing, facts).grants, ...grants]).filter(
     ({ about }) => about.some(({ file }) => file === draft.path),
   );

@@ -1,17 +1,21 @@
-import type { AcceptedGrant, Party } from '../api/grant.ts';
+import type { ICiliumNetworkPolicy } from '@kubernetes-models/cilium/cilium.io/v2';
 import { pathToRegex, type Route } from '../api/route.ts';
+import type { Party } from '../parties/party.ts';
+import type { AcceptedGrant } from '../rules/evaluate.ts';
 import { policyLabels, type Direction } from './labels.ts';
 
 export const POLICY_TYPE = { apiVersion: 'cilium.io/v2', kind: 'CiliumNetworkPolicy' } as const;
 export const NAMESPACE_LABEL = 'k8s:io.kubernetes.pod.namespace';
 
-export type Policy = typeof POLICY_TYPE & {
+type PolicySpec = Extract<ICiliumNetworkPolicy['spec'], { endpointSelector: unknown }>;
+
+export type Policy = Pick<ICiliumNetworkPolicy, 'apiVersion' | 'kind'> & {
   readonly metadata: {
     readonly name: string;
     readonly namespace: string;
     readonly labels: Record<string, string>;
   };
-  readonly spec: Record<string, unknown>;
+  readonly spec: PolicySpec;
 };
 
 export interface Half {
@@ -56,7 +60,7 @@ function half(
   grant: AcceptedGrant,
   direction: Direction,
   selected: Party,
-  rules: Record<string, unknown>,
+  rules: Omit<PolicySpec, 'endpointSelector'>,
 ): Half {
   const { namespace, podLabels } = selected;
   return {

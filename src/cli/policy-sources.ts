@@ -1,10 +1,9 @@
 import { existsSync } from 'node:fs';
 import { relative, resolve, sep } from 'node:path';
-import type { Remark } from '../cilium/read/policy-rule.ts';
-import type { SourceFile } from '../document/source.ts';
-import { compareText, printable, quote } from '../document/text.ts';
+import type { PolicyFile, SourceFile } from '../document/source.ts';
+import { quote } from '../document/text.ts';
 import { CommandError, EXIT } from '../exit.ts';
-import { readPolicyFiles, type PolicyFile, type PolicySource } from '../gitops/policy-files.ts';
+import { readPolicyFiles, type PolicySource } from '../gitops/policy-files.ts';
 import { withProgress } from './terminal.ts';
 import { displayPath, type Workspace } from './workspace.ts';
 
@@ -37,22 +36,4 @@ export function openBasePolicies(
     return relative(root, path).split(sep)[0] === '..' ? [sourceOf(path)] : [];
   });
   return readPolicyFiles(sources);
-}
-
-export interface Line {
-  readonly file: string;
-  readonly line: number;
-  readonly message: string;
-}
-
-export function toLine({ document, path, message }: Remark): Line {
-  return { file: document.file, line: document.lineOf(path), message };
-}
-
-/** In file order and without repeats: one written rule is read as many, one for each peer and port. */
-export function formatLines(lines: readonly Line[]): string[] {
-  const sorted = lines.toSorted(
-    (left, right) => compareText(left.file, right.file) || left.line - right.line,
-  );
-  return [...new Set(sorted.map(({ file, line, message }) => printable(`${file}:${line}: ${message}`)))];
 }

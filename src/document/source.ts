@@ -30,3 +30,8 @@ export interface SourceFile {
 export function documentsOf(files: readonly SourceFile[]): SourceDocument[] {
   return files.flatMap((file) => file.documents);
 }
+
+export interface PolicyFile extends SourceFile {
+  /** It holds policies that the kustomization beside it leaves out, so they may not be live. */
+  readonly isUnlisted?: boolean;
+}

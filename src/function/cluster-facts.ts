@@ -1,11 +1,13 @@
 import { CEILING_KIND, readCeiling, type Ceiling } from '../api/ceiling.ts';
 import { readEnvironment, type Environment } from '../api/environment.ts';
 import { VERSION } from '../api/grant-schema.ts';
-import type { Party, Role } from '../api/grant.ts';
+import { ROLES, type Grant, type Role } from '../api/grant.ts';
+import type { Service } from '../api/service.ts';
 import type { EnvironmentSettings, Settings } from '../api/settings.ts';
 import { compareText, quote } from '../document/text.ts';
 import { textAt } from '../document/value.ts';
 import { environmentNames } from '../parties/naming.ts';
+import { Parties } from '../parties/parties.ts';
 import type { Facts } from '../rules/facts.ts';
 import type { Lookups } from './lookups.ts';
 import { describeFindings } from './response.ts';
@@ -15,7 +17,7 @@ export interface ClusterFacts extends Facts {
   readonly ceilingFaults: readonly string[];
 }
 
-export function clusterFacts(lookups: Lookups, settings: Settings, now: number): ClusterFacts {
+export function clusterFacts(grant: Grant, lookups: Lookups, settings: Settings, now: number): ClusterFacts {
   const { apiGroup, environments } = settings;
   // An explicit empty selector lists everything in every Crossplane version, and no selector does not.
   const found = lookups.find('servicegrant-ceilings', {
@@ -35,6 +37,9 @@ export function clusterFacts(lookups: Lookups, settings: Settings, now: number):
       );
   }
 
+  const fetched = ROLES.map((role) =>
+    environments ? findEnvironments(lookups, grant[role], role, environments) : [],
+  );
   return {
     settings,
     now,
@@ -42,13 +47,17 @@ export function clusterFacts(lookups: Lookups, settings: Settings, now: number):
     ceilings: ceilings.sort((left, right) => compareText(left.name, right.name)),
     ceilingFaults: ceilingFaults.sort(),
     ceilingsComplete: found !== undefined && ceilingFaults.length === 0,
-    environmentsOf: (party, role) => environments && findEnvironments(lookups, party, role, environments),
+    parties: new Parties(
+      settings,
+      fetched.flatMap((each) => each ?? []),
+    ),
+    awaited: ROLES.filter((_, index) => !fetched[index]),
   };
 }
 
 function findEnvironments(
   lookups: Lookups,
-  party: Party,
+  party: Service,
   role: Role,
   settings: EnvironmentSettings,
 ): Environment[] | undefined {

@@ -7,12 +7,13 @@ import {
 } from '@crossplane-org/function-sdk-typescript';
 import type { Finding } from '../api/finding.ts';
 import type { GrantStatus } from '../api/grant-schema.ts';
-import { formatPorts, type AcceptedGrant, type Grant } from '../api/grant.ts';
+import { formatPorts, type Grant } from '../api/grant.ts';
 import { formatService } from '../api/service.ts';
 import { POLICY_TYPE, toPolicies } from '../cilium/policies.ts';
 import { invalidityOf } from '../cilium/status.ts';
 import { printable } from '../document/text.ts';
 import { recordAt, textAt } from '../document/value.ts';
+import type { AcceptedGrant } from '../rules/evaluate.ts';
 import { formatInstant } from '../schema/instant.ts';
 import {
   condition,

@@ -1,6 +1,7 @@
 import type { RunFunctionRequest } from '@crossplane-org/function-sdk-typescript';
+import { readGrant } from '../api/grant.ts';
 import type { Settings } from '../api/settings.ts';
-import { evaluate } from '../rules/evaluate.ts';
+import { evaluateGrant } from '../rules/evaluate.ts';
 import { standaloneFacts } from '../rules/facts.ts';
 import { clusterFacts } from './cluster-facts.ts';
 import { accept, ACCEPTED, awaitLookups, refuse } from './grant-response.ts';
@@ -13,9 +14,12 @@ export function composeGrant(
   settings: Settings,
   now: number,
 ): StepResult {
+  const parsed = readGrant(composite, settings);
+  if (!parsed.ok) return refuse(request, parsed.findings);
+
   const lookups = new Lookups(request);
-  const facts = request.input ? clusterFacts(lookups, settings, now) : undefined;
-  const verdict = evaluate(composite, facts ?? standaloneFacts(settings, now));
+  const facts = request.input ? clusterFacts(parsed.value, lookups, settings, now) : undefined;
+  const verdict = evaluateGrant(parsed.value, facts ?? standaloneFacts(settings, now));
 
   let result: StepResult;
   if (verdict.outcome === 'accepted') {

@@ -1,7 +1,7 @@
 import type { Finding } from '../api/finding.ts';
 import { ROLES, type Grant } from '../api/grant.ts';
 import { DEFAULT_SETTINGS, withEnvironments } from '../api/settings.ts';
-import { namespaceOf } from '../parties/naming.ts';
+import { Parties } from '../parties/parties.ts';
 import type { Repository } from '../repository/files.ts';
 import { readPlatform, readSettingsFiles, type Platform } from '../repository/platform.ts';
 import { checkCeiling } from '../rules/ceilings.ts';
@@ -19,14 +19,16 @@ export function readBothSides(base: Repository, head: Repository): { before: Pla
 }
 
 /** The base's ceilings and tiers, so that a change cannot loosen one and use the room at once. */
-export function checkAgainstBase(grant: Grant, before: Platform, now: number): Finding[] {
-  const { environments } = before.settings;
+export function checkAgainstBase(written: Grant, head: Parties, before: Platform, now: number): Finding[] {
+  const {
+    parties,
+    settings: { environments },
+  } = before;
+  const grant = { ...written, target: head.locate(written.target), subject: head.locate(written.subject) };
   const tiers = ROLES.flatMap((role) => {
-    const party = grant[role];
-    const claimants = [party.namespace, namespaceOf(party, before.settings)].flatMap(
-      (namespace) => before.environmentsByNamespace.get(namespace) ?? [],
-    );
-    return environments ? checkTier(role, claimants, environments) : [];
+    const namespaces = [grant[role].namespace, parties.namespaceOf(grant[role])];
+    const owners = namespaces.flatMap((namespace) => parties.ownersOf(namespace));
+    return environments ? checkTier(role, owners, environments) : [];
   });
   return [...tiers, ...before.ceilings.flatMap((ceiling) => checkCeiling(grant, ceiling, now))].map(
     (finding) => ({

@@ -1,9 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { LocatedFinding } from '../api/finding.ts';
 import { groupBy } from '../document/group-by.ts';
-import type { SourceDocument } from '../document/source.ts';
+import type { SourceDocument, SourceFile } from '../document/source.ts';
 import { textAt } from '../document/value.ts';
-import { filesOf, type Repository } from '../repository/files.ts';
 
 /** What a pull request adds, moves or edits. Comments and layout are not an edit. */
 export interface Change {
@@ -13,11 +12,11 @@ export interface Change {
 
 export const EVERYTHING: Change = { touchesDocument: () => true, touches: () => true };
 
-export function changeBetween(base: Repository, head: Repository): Change {
-  const baseFiles = new Map(filesOf(base).map((file) => [file.path, file]));
+export function changeBetween(base: readonly SourceFile[], head: readonly SourceFile[]): Change {
+  const baseFiles = new Map(base.map((file) => [file.path, file]));
   const documents = new Set<SourceDocument>();
   const faultyFiles = new Set<string>();
-  for (const file of filesOf(head)) {
+  for (const file of head) {
     const before = baseFiles.get(file.path);
     if (before?.text !== file.text || !isDeepStrictEqual(before.faults, file.faults))
       faultyFiles.add(file.path);

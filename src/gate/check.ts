@@ -1,46 +1,52 @@
-import { findingIn, warningsOf, type Finding, type LocatedFinding } from '../api/finding.ts';
-import { formatEnvironment } from '../api/service.ts';
+import { warningsOf, type LocatedFinding } from '../api/finding.ts';
 import type { SourceFile } from '../document/source.ts';
 import { compareText } from '../document/text.ts';
-import { formatPath } from '../document/value.ts';
 import { filesOf, type Repository } from '../repository/files.ts';
-import { judgeFiles, type JudgedGrant } from '../repository/judge.ts';
+import { judgeFiles, type Judgement } from '../repository/judge.ts';
 import { factsOf, readPlatform, type Platform } from '../repository/platform.ts';
-import { areRivals } from '../rules/environments.ts';
 import type { Facts } from '../rules/facts.ts';
-import { checkReserved } from '../rules/reserved.ts';
-import { checkAgainstBase, readBothSides } from './base.ts';
+import { readBothSides } from './base.ts';
 import { changeBetween, EVERYTHING } from './change.ts';
 import { declarationKey, findMissingGrants } from './dependencies.ts';
-import { checkMisplacedLimits } from './misplaced-limits.ts';
-import { checkDirectory, checkServices, checkUniqueNames } from './placement.ts';
-import { warnAboutEmptyLists, warnAboutGrant } from './warnings.ts';
+import { checkUniqueNames } from './placement.ts';
+import { checkPlatform } from './platform.ts';
+import { reviewGrant } from './review.ts';
+import { findShadowedGrants } from './shadowing.ts';
 
 export interface GateFinding extends LocatedFinding {
   /** The change did not cause it, so it cannot fail the change, even under `--strict`. */
   readonly inherited: boolean;
 }
 
-interface GateInput {
+/** A gitops directory with its grants judged, and the base branch that it would change. */
+export interface Proposal extends Judgement {
   readonly head: Repository;
   readonly base?: Repository;
-  readonly now: number;
-  /** Findings that come from looking at accepted grants together. */
-  readonly review: (grants: readonly JudgedGrant[], platform: Platform) => LocatedFinding[];
-  /** Files outside the repository that `review` reports on, so that a change to them counts too. */
-  readonly reviewed?: Readonly<Record<'head' | 'base', readonly SourceFile[]>>;
+  readonly platform: Platform;
+  readonly before?: Platform;
+  readonly facts: Facts;
 }
 
-export function checkRepository({ head, base, now, review, reviewed }: GateInput): {
-  findings: GateFinding[];
-  grants: number;
-} {
+/** Findings on files outside the gitops directory, with those files on each side of the change. */
+export interface OutsideFindings extends Readonly<Record<'head' | 'base', readonly SourceFile[]>> {
+  readonly findings: readonly LocatedFinding[];
+}
+
+export function readProposal(head: Repository, base: Repository | undefined, now: number): Proposal {
   const { before, after: platform } = base ? readBothSides(base, head) : { after: readPlatform(head) };
-  const change = base
-    ? changeBetween(including(base, reviewed?.base), including(head, reviewed?.head))
-    : EVERYTHING;
   const facts = factsOf(platform, now);
-  const { grants, strays } = judgeFiles(head.grants, facts);
+  return { head, base, platform, before, facts, ...judgeFiles(head.grants, facts) };
+}
+
+/** Every finding, each marked as the change's own or as inherited. */
+export function checkProposal(proposal: Proposal, outside: readonly OutsideFindings[] = []): GateFinding[] {
+  const { head, base, platform, before, facts, grants, strays } = proposal;
+  const change = base
+    ? changeBetween(
+        [...filesOf(base), ...outside.flatMap((each) => each.base)],
+        [...filesOf(head), ...outside.flatMap((each) => each.head)],
+      )
+    : EVERYTHING;
 
   const touchedGrants = new Set(grants.filter(({ document }) => change.touchesDocument(document)));
   const declaredBefore = new Set(
@@ -51,9 +57,10 @@ export function checkRepository({ head, base, now, review, reviewed }: GateInput
   const ordinary = [
     ...strays,
     ...checkPlatform(platform),
-    ...grants.flatMap((grant) => checkGrant(grant, facts, touchedGrants.has(grant) ? before : undefined)),
+    ...grants.flatMap((grant) => reviewGrant(grant, facts, touchedGrants.has(grant) ? before : undefined)),
     ...checkUniqueNames(grants.map(({ document }) => document)),
-    ...review(grants, platform),
+    ...findShadowedGrants(grants),
+    ...outside.flatMap(({ findings }) => findings),
   ];
   const findings = [
     ...ordinary.map((finding) => attribute(finding, change.touches(finding))),
@@ -67,62 +74,11 @@ export function checkRepository({ head, base, now, review, reviewed }: GateInput
     // A revocation is what causes these, and it always merges.
     ...warningsOf(filesOf(head)).map((finding) => attribute(finding, !base)),
   ];
-  findings.sort((left, right) => compareText(left.file, right.file) || left.line - right.line);
-  return { findings, grants: grants.length };
-}
-
-function including(repository: Repository, files: readonly SourceFile[] = []): Repository {
-  return { ...repository, grants: [...repository.grants, ...files] };
+  return findings.sort((left, right) => compareText(left.file, right.file) || left.line - right.line);
 }
 
 function attribute(finding: LocatedFinding, isTheChanges: boolean): GateFinding {
   return isTheChanges
     ? { ...finding, inherited: false }
     : { ...finding, severity: 'warning', inherited: true };
-}
-
-function checkGrant({ document, verdict }: JudgedGrant, facts: Facts, before?: Platform): LocatedFinding[] {
-  const { grant } = verdict;
-  const refusals = verdict.outcome === 'refused' ? verdict.findings : [];
-  const isNews = ({ reason, path }: Finding): boolean =>
-    !refusals.some((known) => known.reason === reason && formatPath(known.path) === formatPath(path));
-  const errors = [
-    ...refusals.filter(({ reason }) => reason !== 'Expired'),
-    ...(grant && before ? checkAgainstBase(grant, before, facts.now).filter(isNews) : []),
-    ...checkReserved(document.value),
-    ...checkMisplacedLimits(document.value),
-    ...checkDirectory(document),
-    ...(grant ? checkServices(grant, facts) : []),
-  ];
-  const warnings = [
-    ...refusals.filter(({ reason }) => reason === 'Expired'),
-    ...(grant ? warnAboutGrant(grant, facts) : []),
-  ];
-  return [
-    ...errors.map((finding) => ({ ...findingIn(document, finding), severity: 'error' as const })),
-    ...warnings.map((finding) => findingIn(document, finding)),
-  ];
-}
-
-function checkPlatform(platform: Platform): LocatedFinding[] {
-  const { ceilings, environments, environmentsByNamespace, settings } = platform;
-  const contested = [...environmentsByNamespace].flatMap(([namespace, claimants]) =>
-    claimants.flatMap((environment) => {
-      const rival = claimants.find((other) => areRivals(other, environment, settings));
-      if (!rival) return [];
-      const message = `namespace ${namespace} is also that of ${formatEnvironment(rival)}: rename one team or product`;
-      return [
-        findingIn(environment.document, { reason: 'NamespaceConflict', path: ['spec', 'team'], message }),
-      ];
-    }),
-  );
-  return [
-    ...platform.environmentFaults,
-    ...contested,
-    ...checkUniqueNames(environments.map(({ document }) => document)),
-    ...checkUniqueNames(ceilings.map(({ document }) => document)),
-    ...ceilings.flatMap(({ document }) =>
-      warnAboutEmptyLists(document.value).map((found) => findingIn(document, found)),
-    ),
-  ];
 }

@@ -6,7 +6,6 @@ import type { SourceDocument } from '../document/source.ts';
 import { nearest, printable, quote } from '../document/text.ts';
 import { textAt } from '../document/value.ts';
 import { environmentFile } from '../parties/naming.ts';
-import { ownEnvironment } from '../rules/environments.ts';
 import type { Facts } from '../rules/facts.ts';
 
 /** CODEOWNERS gives each directory to its team, so the directory is what makes a grant the target's consent. */
@@ -34,7 +33,7 @@ export function checkUniqueNames(documents: readonly SourceDocument[]): LocatedF
 export function checkServices(grant: Grant, facts: Facts): Finding[] {
   return ROLES.flatMap((role): Finding[] => {
     const party = grant[role];
-    const environment = ownEnvironment(party, facts.environmentsOf(party, role) ?? []);
+    const environment = facts.parties.environmentOf(party);
     if (!environment || environment.services.includes(party.service)) return [];
     const meant = nearest(party.service, environment.services.filter(isName));
     const fix =

@@ -1,8 +1,8 @@
-import { podsOf } from '../access/model.ts';
 import { findingIn, type LocatedFinding } from '../api/finding.ts';
 import { NETWORK_PATH } from '../api/grant.ts';
 import { groupBy } from '../document/group-by.ts';
 import { printable } from '../document/text.ts';
+import { podsOf } from '../parties/party.ts';
 import type { JudgedGrant } from '../repository/judge.ts';
 
 /** Cilium unites allows, so a grant with no routes voids another's routes on the ports that they share. */

@@ -28,7 +28,7 @@ export function warnAboutGrant(grant: Grant, facts: Facts): Finding[] {
   }
   // With requireDependency the verdict has it already, as a refusal. A misspelt service is not one to declare.
   if (facts.settings.environments?.requireDependency === false && checkServices(grant, facts).length === 0) {
-    findings.push(...checkConsent(grant, facts.environmentsOf(grant.subject, 'subject') ?? []));
+    findings.push(...checkConsent(grant, facts.parties));
   }
   return findings;
 }

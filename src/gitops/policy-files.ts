@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, join, posix, resolve, sep } from 'node:path';
 import { unreadable } from '../document/decode.ts';
 import { groupBy } from '../document/group-by.ts';
-import type { SourceDocument, SourceFile } from '../document/source.ts';
+import type { PolicyFile, SourceDocument, SourceFile } from '../document/source.ts';
 import { listAt, recordAt, textAt, valueAt } from '../document/value.ts';
 import { readManifests, type OnProgress } from './directory.ts';
 import { readFile } from './read-file.ts';
@@ -31,11 +31,6 @@ interface Kustomization extends Build {
 export interface PolicySource {
   readonly location: string;
   readonly shownAs: string;
-}
-
-export interface PolicyFile extends SourceFile {
-  /** It holds policies that the kustomization beside it leaves out, so they may not be live. */
-  readonly isUnlisted?: boolean;
 }
 
 /** Manifests with each document in the namespace that it is applied to: once for each, under several overlays. */

@@ -96,10 +96,10 @@ export function remark({ document, at }: PolicyRule, field: keyof PolicyRule['at
   return { document, path: at[field], message };
 }
 
-function obstacleOf(rule: PolicyRule, { environmentsByNamespace }: Platform): Remark | undefined {
+function obstacleOf(rule: PolicyRule, { parties }: Platform): Remark | undefined {
   const ends = [rule.caller, rule.callee];
   const unknown = ends.find(
-    ({ namespace }) => namespace !== undefined && !environmentsByNamespace.has(namespace),
+    ({ namespace }) => namespace !== undefined && parties.ownersOf(namespace).length === 0,
   );
   if (unknown) {
     const message = `no environment has the namespace ${quote(unknown.namespace ?? '')}: add one if it is a team's, or keep this rule`;
@@ -166,13 +166,14 @@ function callsOf(
 function serviceOf({ namespace = '', service }: Pods, platform: Platform): Service | string {
   if (service === undefined)
     return `neither half names a service in ${namespace}: select one by its ${platform.settings.serviceLabel} label`;
-  const claimants = platform.environmentsByNamespace.get(namespace) ?? [];
+  const { parties, settings } = platform;
+  const owners = parties.ownersOf(namespace);
   // One team may keep several environments in a namespace, and then the service tells them apart.
-  const isShared = claimants.length > 1 && new Set(claimants.map(({ team }) => team)).size === 1;
+  const isShared = owners.length > 1 && new Set(owners.map(({ team }) => team)).size === 1;
   const [owner, rival] = isShared
-    ? claimants.filter(({ services }) => services.includes(service))
-    : claimants;
+    ? parties.identify(namespace, { [settings.serviceLabel]: service })
+    : owners;
   if (!owner || rival)
-    return `namespace ${namespace} is ambiguous: it could be ${claimants.map(formatEnvironment).join(' or ')}`;
+    return `namespace ${namespace} is ambiguous: it could be ${owners.map(formatEnvironment).join(' or ')}`;
   return { team: owner.team, product: owner.product, stage: owner.stage, service };
 }

@@ -1,15 +1,13 @@
 import { isCovered, scopesOf, WHOLE_PORT } from '../access/routes.ts';
 import { MAX_PORTS, MAX_ROUTES, type GrantSpec } from '../api/grant-schema.ts';
-import { grantDocument } from '../api/grant-text.ts';
 import type { Grant } from '../api/grant.ts';
 import { formatRoute } from '../api/route.ts';
-import { formatService, type Service } from '../api/service.ts';
+import { formatService } from '../api/service.ts';
+import { takeName } from '../authoring/names.ts';
 import type { PolicyRule, Remark } from '../cilium/read/policy-rule.ts';
 import { groupBy } from '../document/group-by.ts';
-import { checkServices } from '../gate/placement.ts';
-import { shorten, suggestGrantName } from '../parties/naming.ts';
+import { obstaclesToSpec } from '../gate/review.ts';
 import { factsOf, type Platform } from '../repository/platform.ts';
-import { evaluate } from '../rules/evaluate.ts';
 import type { Facts } from '../rules/facts.ts';
 import { formatInstant } from '../schema/instant.ts';
 import { findCalls, notesOn, remark, type AllowedCall } from './allowed-calls.ts';
@@ -130,20 +128,7 @@ function toSpec(
 }
 
 function refusalOf(spec: GrantSpec, facts: Facts): string | undefined {
-  const verdict = evaluate(grantDocument(facts.settings.apiGroup, 'imported', spec), facts);
-  const [finding] = verdict.outcome === 'refused' ? verdict.findings : checkServices(verdict.grant, facts);
+  const [finding] = obstaclesToSpec(spec, facts);
   const call = `${formatService(spec.subject)} to ${formatService(spec.target)}`;
   return finding && `the gate would refuse ${call} (${finding.reason}): ${finding.message}`;
-}
-
-function takeName(
-  { subject, target, protocol }: { subject: Service; target: Service; protocol: string },
-  used: Set<string>,
-): string {
-  const short = suggestGrantName(subject, target) + (protocol === 'UDP' ? '-udp' : '');
-  const staged = `${short}-${target.stage}`;
-  let name = [short, staged].map(shorten).find((each) => !used.has(each));
-  for (let number = 2; name === undefined || used.has(name); number++) name = shorten(`${staged}-${number}`);
-  used.add(name);
-  return name;
 }

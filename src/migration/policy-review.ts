@@ -1,11 +1,20 @@
 import { isCovered } from '../access/routes.ts';
 import { findingIn, type LocatedFinding } from '../api/finding.ts';
-import type { Grant } from '../api/grant.ts';
 import { formatRoute } from '../api/route.ts';
-import { extraLabels, includesPort, type Pods, type PolicyRule } from '../cilium/read/policy-rule.ts';
+import { readPolicies } from '../cilium/read/policies.ts';
+import {
+  extraLabels,
+  includesPort,
+  type Pods,
+  type PolicyRule,
+  type Remark,
+} from '../cilium/read/policy-rule.ts';
 import { groupBy } from '../document/group-by.ts';
+import type { SourceFile } from '../document/source.ts';
 import { quote } from '../document/text.ts';
-import { PLACEHOLDER } from '../parties/naming.ts';
+import type { Proposal } from '../gate/check.ts';
+import { readingsOf } from '../parties/naming.ts';
+import type { LocatedGrant } from '../parties/party.ts';
 import { acceptedAmong, type JudgedGrant } from '../repository/judge.ts';
 import type { Platform } from '../repository/platform.ts';
 import { MAX_NAME_LENGTH } from '../schema/metadata.ts';
@@ -13,7 +22,17 @@ import { indexRules, pairRules, type Traffic } from './policy-pairs.ts';
 import { crossesTeams, describeCall, describePorts } from './policy-scope.ts';
 
 /** What hand-written policies allow beside the grants. Every finding is on the policy. */
-export function reviewPolicies(
+export function checkPolicies(
+  files: readonly SourceFile[],
+  { grants: judged, platform }: Proposal,
+): { findings: LocatedFinding[]; notes: readonly Remark[] } {
+  if (files.length === 0) return { findings: [], notes: [] };
+  const { rules, faults, passedOver } = readPolicies(files, platform.settings.serviceLabel);
+  const unreadable = faults.map((fault) => ({ ...fault, severity: 'warning' as const }));
+  return { findings: [...unreadable, ...reviewPolicies(rules, judged, platform)], notes: passedOver };
+}
+
+function reviewPolicies(
   rules: readonly PolicyRule[],
   judged: readonly JudgedGrant[],
   platform: Platform,
@@ -27,7 +46,7 @@ export function reviewPolicies(
   ];
 }
 
-function findShadowing(rules: readonly PolicyRule[], grants: readonly Grant[]): LocatedFinding[] {
+function findShadowing(rules: readonly PolicyRule[], grants: readonly LocatedGrant[]): LocatedFinding[] {
   // Routes are enforced on ingress alone, so a wide egress voids nothing.
   const plainAllowsFor = indexRules(
     rules.filter(
@@ -60,15 +79,15 @@ function restsOnUnknownLabels({ caller, callee, portName }: PolicyRule): boolean
 
 function findUngoverned(
   rules: readonly PolicyRule[],
-  grants: readonly Grant[],
+  grants: readonly LocatedGrant[],
   platform: Platform,
 ): LocatedFinding[] {
   // A namespace such as `monitoring` is no team's, and no grant could replace a rule for it.
-  const teamNamespace = new RegExp(`^(?!kube-)${platform.settings.namespace.replace(PLACEHOLDER, '.+')}$`);
   const isTeams = ({ namespace }: Pods): boolean =>
     namespace === undefined ||
-    platform.environmentsByNamespace.has(namespace) ||
-    teamNamespace.test(namespace.slice(0, MAX_NAME_LENGTH));
+    platform.parties.ownersOf(namespace).length > 0 ||
+    (!namespace.startsWith('kube-') &&
+      readingsOf(platform.settings.namespace, namespace.slice(0, MAX_NAME_LENGTH))?.length !== 0);
   const crossing = rules.filter(
     (rule) => crossesTeams(rule, platform) && isTeams(rule.caller) && isTeams(rule.callee),
   );
@@ -93,7 +112,11 @@ function findUngoverned(
   });
 }
 
-function findGap({ ports, routes }: Traffic, rule: PolicyRule, grants: readonly Grant[]): string | undefined {
+function findGap(
+  { ports, routes }: Traffic,
+  rule: PolicyRule,
+  grants: readonly LocatedGrant[],
+): string | undefined {
   if (rule.portName !== undefined) return `port ${quote(rule.portName)}`;
   if (grants.length === 0 || ports.protocols.length === 0) return describePorts(ports);
   for (const protocol of ports.protocols) {

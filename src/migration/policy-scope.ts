@@ -6,14 +6,13 @@ import type { Platform } from '../repository/platform.ts';
 const DNS_PORTS = [53, 5353, 8053];
 
 /** An allow that reaches beyond its own team, for all that the environments say, and is not for DNS. */
-export function crossesTeams(rule: PolicyRule, { environmentsByNamespace }: Platform): boolean {
+export function crossesTeams(rule: PolicyRule, { parties }: Platform): boolean {
   if (rule.denies || rule.origin === 'clusterwide') return false;
   // A committed copy of a rendered policy outlives its grant, even inside one team.
   if (rule.origin === 'rendered') return true;
   if (rule.caller.namespace === rule.callee.namespace) return false;
 
-  const teamsOf = ({ namespace = '' }: Pods): string[] =>
-    environmentsByNamespace.get(namespace)?.map(({ team }) => team) ?? [];
+  const teamsOf = ({ namespace = '' }: Pods): string[] => parties.ownersOf(namespace).map(({ team }) => team);
   const [callers, callees] = [teamsOf(rule.caller), teamsOf(rule.callee)];
   if (callees.length === 0) return !isDns(rule);
   return callers.length === 0 || new Set([...callers, ...callees]).size > 1;

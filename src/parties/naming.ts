@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { EnvironmentId, Service } from '../api/service.ts';
+import { ENVIRONMENT_KEYS, isName, type EnvironmentId, type Service } from '../api/service.ts';
 import { MAX_NAME_LENGTH } from '../schema/metadata.ts';
 
 export const KEPT_BEFORE_HASH = 56;
@@ -36,4 +36,36 @@ export function grantFile(targetTeam: string, name: string): string {
 
 export function environmentFile({ team, product, stage }: EnvironmentId): string {
   return `environments/${team}/${product}/${stage}.yaml`;
+}
+
+const MAX_READINGS = 64;
+
+/**
+ * Each way to fill `template` that spells `name`: team a with product b-c, and team a-b with product c.
+ * Undefined when there are too many to list.
+ */
+export function readingsOf(template: string, name: string): Partial<EnvironmentId>[] | undefined {
+  const pieces = template.split(PLACEHOLDER);
+  const readings: Partial<EnvironmentId>[] = [];
+  const read = (index: number, rest: string, known: Partial<EnvironmentId>): void => {
+    const [literal = '', key] = pieces.slice(index) as [string?, (keyof EnvironmentId)?];
+    if (!rest.startsWith(literal)) return;
+    const tail = rest.slice(literal.length);
+    if (key === undefined) {
+      if (tail === '') readings.push(known);
+      return;
+    }
+    for (let length = 1; length <= tail.length && readings.length <= MAX_READINGS; length++) {
+      const value = tail.slice(0, length);
+      if (!tail.startsWith(pieces[index + 2] ?? '', length)) continue;
+      if (isName(value) && (known[key] ?? value) === value)
+        read(index + 2, tail.slice(length), { ...known, [key]: value });
+    }
+  };
+  read(0, name, {});
+  return readings.length > MAX_READINGS ? undefined : readings;
+}
+
+export function isWhole(reading: Partial<EnvironmentId>): reading is EnvironmentId {
+  return ENVIRONMENT_KEYS.every((key) => reading[key] !== undefined);
 }

@@ -1,8 +1,7 @@
 import { faultsOf, findingIn, type LocatedFinding } from '../api/finding.ts';
 import { GRANT_KIND } from '../api/grant-schema.ts';
-import type { AcceptedGrant } from '../api/grant.ts';
 import { documentsOf, type SourceDocument, type SourceFile } from '../document/source.ts';
-import { evaluate, type Verdict } from '../rules/evaluate.ts';
+import { evaluate, type AcceptedGrant, type Verdict } from '../rules/evaluate.ts';
 import type { Facts } from '../rules/facts.ts';
 import { checkKind, isAccessGrant } from './kinds.ts';
 

@@ -2,9 +2,8 @@ import { CEILING_KIND, readCeiling, type Ceiling } from '../api/ceiling.ts';
 import type { Environment } from '../api/environment.ts';
 import { faultsOf, findingIn, type LocatedFinding } from '../api/finding.ts';
 import { DEFAULT_SETTINGS, readSettings, withEnvironments, type Settings } from '../api/settings.ts';
-import { groupBy } from '../document/group-by.ts';
 import { documentsOf, type Sourced, type SourceFile } from '../document/source.ts';
-import { namespaceOf } from '../parties/naming.ts';
+import { Parties } from '../parties/parties.ts';
 import type { Facts } from '../rules/facts.ts';
 import { invalid } from '../schema/validate.ts';
 import { readEnvironments } from './environment-files.ts';
@@ -16,8 +15,7 @@ export interface Platform {
   readonly settings: Settings;
   readonly ceilings: readonly Sourced<Ceiling>[];
   readonly environments: readonly Sourced<Environment>[];
-  /** Without customers' environments, whose namespaces we do not know. */
-  readonly environmentsByNamespace: ReadonlyMap<string, readonly Sourced<Environment>[]>;
+  readonly parties: Parties;
   /** Faults in the settings and ceilings. While there are any, no grant can be accepted. */
   readonly blockers: readonly LocatedFinding[];
   readonly environmentFaults: readonly LocatedFinding[];
@@ -50,12 +48,11 @@ export function readPlatform(repository: Repository, binding?: Settings): Platfo
   const { environments, faults: environmentFaults } = readEnvironments(repository.environments, given);
   // An unreadable environment is still one: it must not switch the checks off.
   const settings = environments.length + environmentFaults.length > 0 ? withEnvironments(given) : given;
-  const shared = environments.filter((environment) => !environment.isCustomers);
   return {
     settings,
     ceilings,
     environments,
-    environmentsByNamespace: groupBy(shared, (environment) => namespaceOf(environment, settings)),
+    parties: new Parties(settings, environments),
     blockers: [...own.faults, ...ceilingFaults],
     environmentFaults,
   };
@@ -67,7 +64,7 @@ export function factsOf(platform: Platform, now: number): Facts {
     now,
     ceilings: platform.ceilings,
     ceilingsComplete: platform.blockers.length === 0,
-    environmentsOf: (party) => platform.environmentsByNamespace.get(party.namespace) ?? [],
+    parties: platform.parties,
   };
 }
 

@@ -1,10 +1,11 @@
 import type { Ceiling } from '../api/ceiling.ts';
 import type { Finding } from '../api/finding.ts';
-import { NETWORK_PATH, ROLES, type Grant, type Party, type Role } from '../api/grant.ts';
+import { NETWORK_PATH, ROLES, type Grant, type Role } from '../api/grant.ts';
 import type { EnvironmentId } from '../api/service.ts';
+import type { LocatedGrant, Party } from '../parties/party.ts';
 import { DAY } from '../schema/instant.ts';
 
-export function checkCeiling(grant: Grant, ceiling: Ceiling, now: number): Finding[] {
+export function checkCeiling(grant: LocatedGrant, ceiling: Ceiling, now: number): Finding[] {
   if (!ROLES.some((role) => appliesTo(ceiling, grant[role]))) return [];
   return [
     ...ROLES.flatMap((role) => checkTeam(grant[role], role, ceiling)),

@@ -1,22 +1,19 @@
 import type { Environment } from '../api/environment.ts';
 import type { Finding } from '../api/finding.ts';
 import { dependencyLine } from '../api/grant-text.ts';
-import type { Grant, Party, Role } from '../api/grant.ts';
+import type { Grant, Role } from '../api/grant.ts';
 import {
   ENVIRONMENT_KEYS,
   formatEnvironment,
   formatService,
-  sameEnvironment,
   sameService,
   type EnvironmentId,
 } from '../api/service.ts';
 import type { EnvironmentSettings, Settings } from '../api/settings.ts';
 import { quote } from '../document/text.ts';
 import { environmentFile, environmentNames } from '../parties/naming.ts';
-
-export function ownEnvironment(party: Party, claimants: readonly Environment[]): Environment | undefined {
-  return claimants.find((environment) => !environment.isCustomers && sameEnvironment(environment, party));
-}
+import { Parties } from '../parties/parties.ts';
+import type { Party } from '../parties/party.ts';
 
 /** A template that leaves out the product or stage shares a namespace on purpose, but never between teams. */
 export function owningKeys({ namespace }: Settings): (keyof EnvironmentId)[] {
@@ -30,17 +27,17 @@ export function areRivals(left: EnvironmentId, right: EnvironmentId, settings: S
 export function checkOwnership(
   party: Party,
   role: Role,
-  claimants: readonly Environment[],
+  parties: Parties,
   settings: Settings & { environments: EnvironmentSettings },
 ): Finding[] {
   const path = ['spec', role];
-  const rival = claimants.find((other) => !other.isCustomers && areRivals(other, party, settings));
+  const rival = parties.ownersOf(party.namespace).find((other) => areRivals(other, party, settings));
   if (rival) {
     const message = `namespace ${party.namespace} belongs to ${formatEnvironment(rival)}, not ${formatEnvironment(party)}: name its owner, or ask the platform team to rename one`;
     return [{ reason: 'NamespaceConflict', path, message }];
   }
 
-  const own = ownEnvironment(party, claimants);
+  const own = parties.environmentOf(party);
   const names = environmentNames(party, settings.environments);
   if (own && (own.name === undefined || names.includes(own.name))) return [];
   const message =
@@ -56,20 +53,17 @@ export function isRegulated(tier: string, { regulatedTiers }: EnvironmentSetting
 
 export function checkTier(
   role: Role,
-  claimants: readonly Environment[],
+  owners: readonly Environment[],
   settings: EnvironmentSettings,
 ): Finding[] {
-  const regulated = claimants.find(({ tier, isCustomers }) => !isCustomers && isRegulated(tier, settings));
+  const regulated = owners.find(({ tier }) => isRegulated(tier, settings));
   if (!regulated) return [];
   const message = `${formatEnvironment(regulated)} has the regulated tier ${quote(regulated.tier)}, which no grant may touch: ask the platform team for another way`;
   return [{ reason: 'RegulatedTier', path: ['spec', role], message }];
 }
 
-export function checkConsent(
-  { subject, target }: Grant,
-  subjectClaimants: readonly Environment[],
-): Finding[] {
-  const consumer = ownEnvironment(subject, subjectClaimants);
+export function checkConsent({ subject, target }: Grant, parties: Parties): Finding[] {
+  const consumer = parties.environmentOf(subject);
   if (!consumer || consumer.dependencies.some((dependency) => sameService(dependency, target))) return [];
   const message = `team ${subject.team} has not declared that it calls ${formatService(target)}: in ${environmentFile(subject)}, add to spec.dependencies: ${dependencyLine(target)}`;
   return [{ reason: 'DependencyNotDeclared', path: ['spec', 'subject'], message }];

@@ -1,5 +1,5 @@
 import type { Answer, No, Yes } from '../access/answer.ts';
-import { selectorOf, type AcceptedRecord, type GrantRecord } from '../access/model.ts';
+import type { AcceptedRecord, GrantRecord } from '../access/model.ts';
 import type { Miss } from '../access/near-miss.ts';
 import type { Question } from '../access/question.ts';
 import { passes } from '../access/request.ts';
@@ -9,6 +9,7 @@ import { formatPorts, type Grant } from '../api/grant.ts';
 import { formatRoute } from '../api/route.ts';
 import { formatService } from '../api/service.ts';
 import { printable } from '../document/text.ts';
+import { selectorOf } from '../parties/party.ts';
 import type { Colours } from './colours.ts';
 import { describeExpiry, formatPair, instantOrNull, toJson, type Display } from './values.ts';
 

@@ -1,7 +1,7 @@
 import type { Diff, Move, Slice, Terms } from '../access/diff.ts';
 import { WHOLE_PORT } from '../access/routes.ts';
-import type { Party } from '../api/grant.ts';
 import { formatService } from '../api/service.ts';
+import type { Party } from '../parties/party.ts';
 import { instantOrNull, toJson, type Display } from './values.ts';
 
 export function diffJson({ gained, lost, changed }: Diff, inBase: Display, inHead: Display): string {

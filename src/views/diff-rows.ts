@@ -1,8 +1,9 @@
-import type { TermsChange, Diff, Move, Slice } from '../access/diff.ts';
-import { podsOf, type GrantRecord } from '../access/model.ts';
+import type { Diff, Move, Slice, TermsChange } from '../access/diff.ts';
+import { isAccepted, type GrantRecord } from '../access/model.ts';
 import { formatScope } from '../access/routes.ts';
 import { formatPorts, ROLES } from '../api/grant.ts';
 import { formatService, sameService } from '../api/service.ts';
+import { podsOf } from '../parties/party.ts';
 import { describeExpiry, firstFew, formatExpiry } from './values.ts';
 
 const MAX_EXCEPTIONS = 5;
@@ -63,7 +64,7 @@ function describeLoss(move: Move): string {
 /** New settings move access with no edit to the grant, and only the pods show it. */
 function describeEdit({ counterpart, ...move }: Move): string {
   const isMoved = ROLES.some((role) => {
-    const other = counterpart?.[role];
+    const other = counterpart && isAccepted(counterpart) && counterpart.grant[role];
     return other && sameService(other, move[role]) && podsOf(other) !== podsOf(move[role]);
   });
   return isMoved

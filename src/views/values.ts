@@ -1,5 +1,5 @@
-import type { Party } from '../api/grant.ts';
-import { formatService } from '../api/service.ts';
+import type { Role } from '../api/grant.ts';
+import { formatService, type Service } from '../api/service.ts';
 import { escapeUnit, printable } from '../document/text.ts';
 import { formatInstant } from '../schema/instant.ts';
 
@@ -19,7 +19,7 @@ export function instantOrNull(instant: number | undefined): string | null {
   return instant === undefined ? null : formatInstant(instant);
 }
 
-export function formatPair({ subject, target }: { subject: Party; target: Party }): string {
+export function formatPair({ subject, target }: Record<Role, Service>): string {
   return `${formatService(subject)} -> ${formatService(target)}`;
 }
 

@@ -5,7 +5,6 @@ import { answer } from '../../src/access/answer.ts';
 import { diffAccess } from '../../src/access/diff.ts';
 import { accessOf, isAccepted } from '../../src/access/model.ts';
 import { readRequest } from '../../src/access/request.ts';
-import { toParty } from '../../src/api/grant.ts';
 import { pathToRegex } from '../../src/api/route.ts';
 import { DEFAULT_SETTINGS } from '../../src/api/settings.ts';
 import { NAMESPACE_LABEL, toPolicies } from '../../src/cilium/policies.ts';
@@ -17,7 +16,7 @@ const SEED = 20270301;
 const FACTS = standaloneFacts(DEFAULT_SETTINGS, Date.parse('2027-01-01'));
 const CART = 'alpha/shop/dev/cart';
 const compile = memoize((pattern) => RE2JS.compile(pattern));
-const party = (text) => toParty(service(text), DEFAULT_SETTINGS);
+const party = (text) => FACTS.parties.locate(service(text));
 const often = (usual, ...rare) => fc.constantFrom(usual, usual, usual, usual, ...rare);
 
 const paths = fc

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { answer } from '../../access/answer.ts';
 import type { Question } from '../../access/question.ts';
 import { readRequest, type Request } from '../../access/request.ts';
-import { toParty, type Protocol } from '../../api/grant.ts';
+import type { Protocol } from '../../api/grant.ts';
 import type { Service } from '../../api/service.ts';
 import { CommandError, EXIT } from '../../exit.ts';
 import { answerJson, answerText } from '../../views/answer.ts';
@@ -38,7 +38,7 @@ export function addCanI(program: Command): void {
     .option(
       '--protocol <protocol>',
       'TCP or UDP (default: TCP with a port or a request, else either)',
-      parseProtocol,
+      once(parseProtocol),
     )
     .addOption(rootOption())
     .addOption(formatOption('text', 'json'))
@@ -76,8 +76,8 @@ function canI(
   const request = requestOf(method, path, protocol);
   const access = openAccess(root, now);
   const question: Question = {
-    subject: toParty(subject, access.facts.settings),
-    target: toParty(target, access.facts.settings),
+    subject: access.facts.parties.locate(subject),
+    target: access.facts.parties.locate(target),
     port,
     protocol: protocol ?? (request || port !== undefined ? 'TCP' : undefined),
     request,

@@ -52,7 +52,7 @@ export function addNew(program: Command): void {
     .addArgument(serviceArgument('subject', 'the caller'))
     .addArgument(serviceArgument('target', 'the callee'))
     .requiredOption('--port <port>', "the target pod's port; repeat it, or write 8080,9090", addPorts)
-    .option('--protocol <protocol>', 'TCP or UDP (default: TCP)', parseProtocol)
+    .option('--protocol <protocol>', 'TCP or UDP (default: TCP)', once(parseProtocol))
     .option(
       '--route <route>',
       "a request to allow, such as 'POST /shipments'; repeat it (default: any traffic)",
