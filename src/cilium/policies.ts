@@ -60,7 +60,8 @@ function half(
   grant: AcceptedGrant,
   direction: Direction,
   selected: Party,
-  rules: Omit<PolicySpec, 'endpointSelector'>,
+  rules: Pick<PolicySpec, 'enableDefaultDeny'> &
+    (Required<Pick<PolicySpec, 'egress'>> | Required<Pick<PolicySpec, 'ingress'>>),
 ): Half {
   const { namespace, podLabels } = selected;
   return {
