@@ -1,3 +1,4 @@
+// Usage: node scripts/build.js [DIRECTORY]. With a directory, it also bundles `runCommand` there, for the tests.
 import { chmodSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
@@ -6,10 +7,7 @@ const entryPoints = {
   servicegrant: 'src/cli/main.ts',
 };
 
-rmSync('dist', { recursive: true, force: true });
-await build({
-  entryPoints,
-  outdir: 'dist',
+const options = {
   bundle: true,
   // The Kubernetes client and Graphviz load only in the commands that use them.
   splitting: true,
@@ -24,7 +22,14 @@ await build({
   banner: {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
   },
-});
+};
+
+rmSync('dist', { recursive: true, force: true });
+await build({ ...options, entryPoints, outdir: 'dist' });
 for (const name of Object.keys(entryPoints)) chmodSync(`dist/${name}.js`, 0o755);
 // The image holds this directory alone.
 writeFileSync('dist/package.json', '{ "type": "module" }\n');
+
+const [outdir] = process.argv.slice(2);
+if (outdir)
+  await build({ ...options, entryPoints: ['src/cli/program.ts'], outdir, outExtension: { '.js': '.mjs' } });

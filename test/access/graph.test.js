@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { toYaml } from '../../src/document/yaml-output.ts';
-import { servicegrant } from '../support/command.js';
+import { servicegrant, servicegrantProcess } from '../support/command.js';
 import { grant, layOut } from '../support/documents.js';
 import { writeRepository } from '../support/files.js';
 import { EXAMPLE, PROJECT } from '../support/paths.js';
@@ -22,7 +22,10 @@ function spread(amount) {
 
 describe.concurrent('graph', () => {
   test('docs/access.svg is fresh: servicegrant graph examples/gitops > docs/access.svg', async () => {
-    expect(readFileSync(join(PROJECT, 'docs/access.svg'), 'utf8')).toBe(await graph(EXAMPLE));
+    // A real process, because the bundle loads Graphviz from a chunk of its own.
+    const { status, stdout } = await servicegrantProcess(['graph', EXAMPLE, '--now', '2027-01-01']);
+    expect(status).toBe(0);
+    expect(readFileSync(join(PROJECT, 'docs/access.svg'), 'utf8')).toBe(stdout);
   });
 
   test.each(['svg', 'dot', 'mermaid'])('filters, labels and marks grants in %s', async (format) => {

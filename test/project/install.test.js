@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readdirSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { succeed } from '../support/command.js';
@@ -41,7 +41,9 @@ async function expectWorking(bin, cwd) {
 
 test('a packed tarball installs globally', INSTALL, async () => {
   const prefix = temporaryDirectory();
-  await succeed('npm', ['ci', ...NPM], { cwd: checkout });
+  // The git URL below installs the dependencies afresh. Here it is enough that the lock file would.
+  await succeed('npm', ['ci', '--dry-run', '--ignore-scripts', ...NPM], { cwd: checkout });
+  symlinkSync(join(PROJECT, 'node_modules'), join(checkout, 'node_modules'));
   await succeed('npm', ['pack', '--pack-destination', prefix], { cwd: checkout });
   await succeed(
     'npm',

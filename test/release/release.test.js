@@ -1,6 +1,6 @@
 // Holds every commit to what the release gave. Fields, conditions and flags may be added. Policies may not change.
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { servicegrant, succeed } from '../support/command.js';
+import { servicegrant, servicegrantProcess, succeed } from '../support/command.js';
 import { SERVER } from '../support/paths.js';
 import { connect, startServer } from '../support/server.js';
 import { flagsIn, observeCommand, observeRequest } from './observe.js';
@@ -15,9 +15,16 @@ test('every recorded result has its scenario, and every scenario its result', ()
   expect(Object.keys(REQUESTS)).toEqual(Object.keys(responses));
 });
 
+// A real process runs one scenario of each command, exit status and use of standard input.
+const kindOf = ({ name, args, input }) => `${args[0]} ${commands[name]?.status} ${Boolean(input)}`;
+const asProcess = new Set(new Map(COMMANDS.map((scenario) => [kindOf(scenario), scenario])).values());
+
 describe('as released', () => {
   test.for(COMMANDS.map((scenario) => [scenario.name, scenario]))('%s', async ([name, scenario]) => {
-    const result = await observeCommand(servicegrant, scenario);
+    const result = await observeCommand(
+      asProcess.has(scenario) ? servicegrantProcess : servicegrant,
+      scenario,
+    );
     // Columns may be added at the end.
     result.header?.splice(commands[name].header.length);
     expect(result).toMatchObject(commands[name]);

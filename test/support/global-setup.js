@@ -6,8 +6,16 @@ import { PROJECT } from './paths.js';
 
 /** Tests run the bundles that ship, built afresh. Workers are killed, so their files are removed here. */
 export default function setUp() {
-  execFileSync(process.execPath, ['scripts/build.js'], { cwd: PROJECT, stdio: 'inherit' });
   const scratch = mkdtempSync(join(tmpdir(), 'servicegrant-tests-'));
+  const remove = () => rmSync(scratch, { recursive: true, force: true });
+  const bundle = join(scratch, 'program');
+  try {
+    execFileSync(process.execPath, ['scripts/build.js', bundle], { cwd: PROJECT, stdio: 'inherit' });
+  } catch (error) {
+    remove();
+    throw error;
+  }
   process.env.SERVICEGRANT_TEST_SCRATCH = scratch;
-  return () => rmSync(scratch, { recursive: true, force: true });
+  process.env.SERVICEGRANT_TEST_PROGRAM = join(bundle, 'program.mjs');
+  return remove;
 }

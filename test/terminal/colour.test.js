@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { describe, test } from 'vitest';
-import { run, servicegrant } from '../support/command.js';
+import { run, servicegrantProcess } from '../support/command.js';
 import { grant, INTAKE, ORDERS } from '../support/documents.js';
 import { temporaryDirectory, writeRepository } from '../support/files.js';
 import { COMMAND } from '../support/paths.js';
@@ -26,9 +26,9 @@ describe.concurrent('a pipe', () => {
   test.for(PAINTED)(
     'gets colour from $args.0 when forced, and not in CI',
     async ({ stream, args }, { expect }) => {
-      const forced = await servicegrant(args, { cwd, env: { FORCE_COLOR: '1' } });
+      const forced = await servicegrantProcess(args, { cwd, env: { FORCE_COLOR: '1' } });
       expect(forced[stream]).toContain(COLOUR);
-      const inCi = await servicegrant(args, { cwd, env: { CI: 'true', GITHUB_ACTIONS: 'true' } });
+      const inCi = await servicegrantProcess(args, { cwd, env: { CI: 'true', GITHUB_ACTIONS: 'true' } });
       expect(inCi[stream]).not.toContain(COLOUR);
       expect(inCi[stream]).toBe(stripVTControlCharacters(forced[stream]));
     },
@@ -40,7 +40,7 @@ describe.concurrent('a pipe', () => {
     { FORCE_COLOR: '' },
     { FORCE_COLOR: '1', NO_COLOR: '1' },
   ])('gets none with %j', async (env, { expect }) => {
-    expect((await servicegrant(['check'], { cwd, env })).stdout).toContain(
+    expect((await servicegrantProcess(['check'], { cwd, env })).stdout).toContain(
       `  error InvalidSpec at ${REFUSED}:`,
     );
   });
