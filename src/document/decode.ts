@@ -1,3 +1,4 @@
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { MAX_FILE_BYTES } from './limits.ts';
 import type { FileFault } from './source.ts';
 import { printable } from './text.ts';
@@ -17,17 +18,11 @@ export const TOO_LARGE = unreadable(
 
 /** UTF-8, or UTF-16 behind a byte order mark as Windows PowerShell writes it. */
 export function decode(bytes: Buffer): { text: string; fault?: FileFault } {
-  const encoding = encodingOf(bytes);
-  let text: string;
-  try {
-    text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    text = new TextDecoder(encoding).decode(bytes);
-    const line = lineAt(text, text.indexOf('\ufffd'));
-    return {
-      text,
-      fault: unreadable(line, `the file is not valid ${encoding.toUpperCase()}: save it as UTF-8`),
-    };
+  const text = legacyHookDecode(bytes);
+  const replaced = text.indexOf('\ufffd');
+  if (replaced >= 0 && !isLossless(bytes, text)) {
+    const message = 'the file is not valid UTF-8 or UTF-16: save it as UTF-8';
+    return { text, fault: unreadable(lineAt(text, replaced), message) };
   }
 
   const found = DISPUTED_BREAK.exec(text) ?? CONTROL.exec(text);
@@ -39,9 +34,10 @@ export function decode(bytes: Buffer): { text: string; fault?: FileFault } {
   return { text, fault: unreadable(lineAt(text, found.index), message) };
 }
 
-function encodingOf([first, second]: Buffer): string {
-  if (first === 0xff && second === 0xfe) return 'utf-16le';
-  return first === 0xfe && second === 0xff ? 'utf-16be' : 'utf-8';
+/** The decoder puts U+FFFD in place of invalid bytes, but a valid file may hold that character too. */
+function isLossless(bytes: Buffer, text: string): boolean {
+  const forms = [Buffer.from(text), Buffer.from(text, 'utf16le'), Buffer.from(text, 'utf16le').swap16()];
+  return forms.some((form) => bytes.subarray(-form.length).equals(form));
 }
 
 function lineAt(text: string, offset: number): number {
