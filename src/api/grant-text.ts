@@ -1,4 +1,5 @@
 import { toYaml } from '../document/yaml-output.ts';
+import { FIELD_LIKE_LINE } from './grant-limits.ts';
 import { GRANT_KIND, VERSION, type GrantSpec } from './grant-schema.ts';
 import type { Service } from './service.ts';
 
@@ -18,9 +19,18 @@ export function grantDocument(apiGroup: string, name: string, spec: GrantSpec): 
   };
 }
 
+/** Written over several lines, such a reason would be refused for swallowing a limit. */
+function looksLikeLimit(text: string): boolean {
+  return FIELD_LIKE_LINE.test(`\n${text}`);
+}
+
 /** A grant file as a person would write it. */
 export function grantText(apiGroup: string, name: string, spec: GrantSpec): string {
-  const text = toYaml(grantDocument(apiGroup, name, spec), (key) => INLINE_KEYS.includes(key));
+  const text = toYaml(
+    grantDocument(apiGroup, name, spec),
+    (key) => INLINE_KEYS.includes(key),
+    looksLikeLimit,
+  );
   // The library pads lists whenever it pads maps. The first match is the real field: free text comes later.
   return text.replace(/ports: \[ (.*) \]/, 'ports: [$1]');
 }

@@ -1,7 +1,9 @@
 import { LineCounter, parseAllDocuments, type Document, type ErrorCode, type YAMLError } from 'yaml';
 import { decode, unreadable } from './decode.ts';
+import { MAX_VALUES } from './limits.ts';
 import type { FileFault, SourceDocument, SourceFile } from './source.ts';
 import { printable, truncate } from './text.ts';
+import { hasTooManyValues } from './value-count.ts';
 import { listAt, textAt, valueAt, type FieldPath } from './value.ts';
 import { ValueReader, type Position } from './yaml-values.ts';
 
@@ -10,6 +12,8 @@ const NEARBY = 100;
 const LONGEST_VALUE = 2000;
 /** The parser blames the value, and takes it and the key below for one key of several lines. */
 const VALUE_ABOVE_A_KEY = /^(?:(?!:\s)[^])*\n(?=.*:\s)/;
+
+const TOO_MANY_VALUES = unreadable(1, `the file is over the limit of ${MAX_VALUES} values: split it`);
 
 const FIXES: Partial<Record<ErrorCode, string>> = {
   TAB_AS_INDENT: 'indent with spaces',
@@ -29,6 +33,7 @@ const INTRUDERS: [RegExp, string][] = [
 export function parseFile(path: string, bytes: Buffer): SourceFile {
   const { text, fault } = decode(bytes);
   if (fault) return { path, text, documents: [], faults: [fault] };
+  if (hasTooManyValues(text)) return { path, text, documents: [], faults: [TOO_MANY_VALUES] };
 
   const lines = new LineCounter();
   const lineAt = (offset: number): number => lines.linePos(offset).line;
@@ -45,7 +50,16 @@ export function parseFile(path: string, bytes: Buffer): SourceFile {
   const collect = (value: unknown, position: Position): void => {
     const items = position.children?.get('items');
     if (!items) {
-      documents.push({ file: path, value, lineOf: (field) => lineAt(positionOf(position, field).offset) });
+      documents.push({
+        file: path,
+        value,
+        lineOf: (field) => lineAt(positionOf(position, field).offset),
+        sourceOf: (field) => {
+          const range =
+            valueAt(value, ...field) === undefined ? undefined : positionOf(position, field).scalar;
+          return range && { text: text.slice(range[0], range[1]), line: lineAt(range[0]) };
+        },
+      });
     } else if (textAt(value, 'kind')?.endsWith('List') && Array.isArray(valueAt(value, 'items') ?? [])) {
       for (const [index, item] of listAt(value, 'items').entries()) collect(item, positionOf(items, [index]));
     } else {

@@ -6,6 +6,8 @@ export interface SourceDocument {
   readonly value: unknown;
   /** The line of a field, or of the nearest enclosing one that exists. */
   readonly lineOf: (path: FieldPath) => number;
+  /** A field's scalar as it is written in the file, and the line that it starts on. */
+  readonly sourceOf?: (path: FieldPath) => { readonly text: string; readonly line: number } | undefined;
 }
 
 export type Sourced<T> = T & { readonly document: SourceDocument };

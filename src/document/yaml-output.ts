@@ -1,5 +1,4 @@
 import { Document, isCollection, isMap, isSeq, visit } from 'yaml';
-import { FIELD_LIKE_LINE } from '../gate/limit-fields.ts';
 import { escapeUnit } from './text.ts';
 import { resolvePlain } from './yaml-scalars.ts';
 
@@ -11,16 +10,19 @@ const NEEDS_ESCAPE = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
 
 /**
  * YAML that kubectl reads back unchanged. Maps and lists for which `inline` holds go on one line, and a
- * list of maps on one line for each.
+ * list of maps on one line for each. Text for which `quoted` holds goes in quotes, on one line.
  */
-export function toYaml(value: unknown, inline: (key: string) => boolean = () => false): string {
+export function toYaml(
+  value: unknown,
+  inline: (key: string) => boolean = () => false,
+  quoted: (text: string) => boolean = () => false,
+): string {
   const document = new Document(value, CREATE);
   visit(document, {
     Scalar(_, node) {
       const text = node.value;
       if (typeof text !== 'string') return;
-      const looksLikeField = FIELD_LIKE_LINE.test(`\n${text}`);
-      if (looksLikeField || resolvePlain(text) !== text || text.search(NEEDS_ESCAPE) >= 0)
+      if (quoted(text) || resolvePlain(text) !== text || text.search(NEEDS_ESCAPE) >= 0)
         node.type = 'QUOTE_DOUBLE';
     },
     Pair(_, { key, value: child }) {

@@ -4,11 +4,11 @@ import {
   isScalar,
   type Alias,
   type ParsedNode,
+  type Range,
   type Scalar,
   type YAMLMap,
   type YAMLSeq,
 } from 'yaml';
-import { FIELD_LIKE_LINE } from '../gate/limit-fields.ts';
 import { MAX_ALIASED_VALUES, MAX_DEPTH } from './limits.ts';
 import { quote } from './text.ts';
 import { isRecord } from './value.ts';
@@ -17,6 +17,8 @@ import { resolvePlain } from './yaml-scalars.ts';
 /** Where a value and its parts start in the text. It outlives the syntax tree, which is far larger. */
 export interface Position {
   readonly offset: number;
+  /** Where a field's value is, if it is a scalar. */
+  readonly scalar?: Range;
   readonly children?: ReadonlyMap<string | number, Position>;
 }
 
@@ -112,7 +114,6 @@ export class ValueReader {
       if (written.has(name)) {
         this.report(offset, `the key ${quote(name)} is given twice: ${this.fixForRepeat(node, depth)}`);
       }
-      if (name === 'reason' && isScalar(valueNode)) this.checkReason(valueNode);
       const entry = this.read(valueNode, offset, depth + 1);
       size += entry.size;
       if (name === '<<' && key.type === 'PLAIN') {
@@ -129,7 +130,8 @@ export class ValueReader {
         }
       } else {
         values.set(name, entry.value);
-        children.set(name, { offset, children: entry.position.children });
+        const scalar = isScalar(valueNode) ? valueNode.range : undefined;
+        children.set(name, { offset, scalar, children: entry.position.children });
       }
       written.add(name);
     }
@@ -139,16 +141,6 @@ export class ValueReader {
   private fixForRepeat({ range: [start] }: YAMLMap.Parsed, depth: number): string {
     if (depth === 0) return 'keep one, or put a line of --- between two documents';
     return this.text.endsWith('- ', start) ? 'keep one, or start each item with "- "' : 'keep one';
-  }
-
-  /** Indented too far, a field is still valid YAML, and the grant is wider than it looks in review. */
-  private checkReason({ range: [start, end] }: Scalar.Parsed): void {
-    const line = FIELD_LIKE_LINE.exec(this.text.slice(start, end));
-    if (!line) return;
-    this.report(
-      start + line.index + 1,
-      `${line[1]} is indented into the text of reason, and has no effect there: move it out, or start the line with another word if it is text`,
-    );
   }
 
   private mergedEntries(

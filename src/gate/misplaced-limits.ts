@@ -1,7 +1,7 @@
 import type { Finding } from '../api/finding.ts';
+import { LIMIT_HOMES } from '../api/grant-limits.ts';
 import { formatPath, recordAt, valueAt, type FieldPath } from '../document/value.ts';
 import { invalid } from '../schema/validate.ts';
-import { LIMIT_HOMES } from './limit-fields.ts';
 
 /** Limits that a reviewer sees and the grant does not have, in the maps where the schema takes any key. */
 export function checkMisplacedLimits(document: unknown): Finding[] {

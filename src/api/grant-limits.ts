@@ -1,5 +1,5 @@
-import { NETWORK_PATH } from '../api/grant.ts';
 import type { FieldPath } from '../document/value.ts';
+import { NETWORK_PATH } from './grant.ts';
 
 /** The optional fields that narrow a grant, and where each belongs. A grant that loses one is still valid. */
 export const LIMIT_HOMES: ReadonlyMap<string | number, FieldPath> = new Map<string, FieldPath>([
