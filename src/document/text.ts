@@ -25,7 +25,11 @@ export function quote(text: string): string {
   return printable(JSON.stringify(truncate(text, LONGEST_QUOTE)));
 }
 
-/** The candidate that `word` is most likely a slip for. */
+/**
+ * The candidate that `word` is most likely a slip for: at most two edits away, or a third of its length.
+ * Every guess at a misspelling uses this bound. A guess may reword an error. It never makes a valid file
+ * fail, except as a gate finding on one of our own kinds.
+ */
 export function nearest(word: string, candidates: Iterable<string>): string | undefined {
   let best: string | undefined;
   let bestDistance = Math.max(2, Math.floor(word.length / 3)) + 1;
@@ -34,6 +38,11 @@ export function nearest(word: string, candidates: Iterable<string>): string | un
     if (edits < bestDistance) [best, bestDistance] = [candidate, edits];
   }
   return best;
+}
+
+/** Whether `word` is `meant`, or a slip for it. */
+export function resembles(word: string, meant: string): boolean {
+  return nearest(word, [meant]) !== undefined;
 }
 
 export function count(amount: number, noun: string, plural = `${noun}s`): string {

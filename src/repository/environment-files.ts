@@ -5,7 +5,7 @@ import { GRANT_KIND } from '../api/grant-schema.ts';
 import { ENVIRONMENT_KEYS } from '../api/service.ts';
 import { withEnvironments, type EnvironmentSettings, type Settings } from '../api/settings.ts';
 import { documentsOf, type Sourced, type SourceFile } from '../document/source.ts';
-import { nearest, quote } from '../document/text.ts';
+import { quote, resembles } from '../document/text.ts';
 import { recordAt, textAt, valueAt } from '../document/value.ts';
 import { isRegulated } from '../rules/environments.ts';
 import { invalid } from '../schema/validate.ts';
@@ -22,8 +22,12 @@ export function readEnvironments(
   const expected = withEnvironments(settings).environments;
   const environments: Sourced<Environment>[] = [];
   const faults = faultsOf(files);
-  for (const document of documentsOf(files)) {
-    const { environment, findings } = readDocument(document.value, expected);
+  const documents = documentsOf(files);
+  const isKindInUse = documents.some(({ value }) => isEnvironmentKind(value, expected));
+  for (const document of documents) {
+    const { environment, findings } = isEnvironmentKind(document.value, expected)
+      ? readDocument(document.value, expected)
+      : { environment: undefined, findings: checkNeighbour(document.value, expected, isKindInUse) };
     if (environment) environments.push({ ...environment, document });
     faults.push(...findings.map((finding) => findingIn(document, finding)));
   }
@@ -31,13 +35,16 @@ export function readEnvironments(
 }
 
 function readDocument(document: unknown, expected: EnvironmentSettings): ReturnType<typeof readEnvironment> {
-  if (!isEnvironmentKind(document, expected)) return { findings: checkNeighbour(document, expected) };
   const strayTiers = findStrayTiers(document, expected);
   return strayTiers.length > 0 ? { findings: strayTiers } : readEnvironment(document);
 }
 
 /** The platform may keep anything else here, but not what the gate would then pass over. */
-function checkNeighbour(document: unknown, { apiVersion, kind }: EnvironmentSettings): Finding[] {
+function checkNeighbour(
+  document: unknown,
+  { apiVersion, kind }: EnvironmentSettings,
+  isKindInUse: boolean,
+): Finding[] {
   const ownKind = textAt(document, 'kind') ?? '';
   const home = HOMES.get(ownKind);
   if (home !== undefined) {
@@ -45,6 +52,8 @@ function checkNeighbour(document: unknown, { apiVersion, kind }: EnvironmentSett
     return [{ reason: 'UnexpectedFile', path: ['kind'], message }];
   }
   if (ENVIRONMENT_KEYS.some((key) => valueAt(document, 'spec', key) === undefined)) return [];
+  // With no environment at all, the settings may name the wrong kind, which would switch their checks off.
+  if (isKindInUse && ownKind !== '' && !resembles(ownKind, kind)) return [];
   const message = `looks like an environment, but is not a ${apiVersion} ${kind}: correct it, or set environments.apiVersion and environments.kind in the settings`;
   return [invalid(['kind'], message)];
 }
@@ -54,7 +63,7 @@ function findStrayTiers(document: unknown, settings: EnvironmentSettings): Findi
   if (textAt(document, 'spec', 'tier') !== undefined) return [];
   return [['spec'], []].flatMap((parent) =>
     Object.entries(recordAt(document, ...parent)).flatMap(([key, value]) =>
-      typeof value === 'string' && isRegulated(value, settings) && nearest(key, ['tier']) !== undefined
+      typeof value === 'string' && isRegulated(value, settings) && resembles(key, 'tier')
         ? [
             invalid(
               [...parent, key],

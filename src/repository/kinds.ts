@@ -1,7 +1,7 @@
 import { groupOf } from '../api/environment.ts';
 import type { Finding } from '../api/finding.ts';
 import { DEFAULT_SETTINGS, type Settings } from '../api/settings.ts';
-import { nearest, quote } from '../document/text.ts';
+import { quote, resembles } from '../document/text.ts';
 import { textAt, valueAt } from '../document/value.ts';
 
 /** The sibling kind for people, which shares the grants directory and has checks of its own. */
@@ -15,10 +15,7 @@ export function isAccessGrant(document: unknown, { apiGroup }: Settings): boolea
 /** Passes what was plainly meant as `expected`, misspelt or not, for its schema to judge. */
 export function checkKind(document: unknown, expected: string, place: string): Finding | undefined {
   const kind = textAt(document, 'kind');
-  const isMeant =
-    kind === undefined
-      ? valueAt(document, 'spec') !== undefined
-      : Math.abs(kind.length - expected.length) <= 2 && nearest(kind, [expected]) !== undefined;
+  const isMeant = kind === undefined ? valueAt(document, 'spec') !== undefined : resembles(kind, expected);
   if (isMeant) return undefined;
   const what = kind === undefined ? 'this document has no kind, and' : `kind ${quote(kind)}`;
   const message = `${what} does not belong in ${place}, where only a ${expected} is checked: move it elsewhere`;

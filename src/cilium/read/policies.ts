@@ -1,7 +1,7 @@
-import { distance } from 'fastest-levenshtein';
 import { faultsOf, findingIn, type Finding, type LocatedFinding } from '../../api/finding.ts';
 import { documentsOf, type SourceDocument, type SourceFile } from '../../document/source.ts';
-import { textAt, valueAt, type FieldPath } from '../../document/value.ts';
+import { resembles } from '../../document/text.ts';
+import { listAt, textAt, valueAt, type FieldPath } from '../../document/value.ts';
 import { invalid, validate } from '../../schema/validate.ts';
 import { DIRECTION_LABEL, GRANT_LABEL } from '../labels.ts';
 import { POLICY_TYPE, policyName } from '../policies.ts';
@@ -50,11 +50,13 @@ export function readPolicies(files: readonly SourceFile[], serviceLabel: string)
   return { rules: rules.flat(), faults, passedOver };
 }
 
+/** No valid manifest passes this: of Cilium's kinds, only the two policies have an `endpointSelector`. */
 function isMeantAsPolicy(document: unknown, kind: string): boolean {
-  if (kind === '') return valueAt(document, 'spec', 'endpointSelector') !== undefined;
-  return [POLICY_TYPE.kind, CLUSTERWIDE_KIND].some(
-    (meant) => distance(kind.toLowerCase(), meant.toLowerCase()) <= 2,
-  );
+  const specs = [valueAt(document, 'spec'), ...listAt(document, 'specs')];
+  if (specs.every((spec) => valueAt(spec, 'endpointSelector') === undefined)) return false;
+  if (kind === '') return true;
+  const isCiliums = textAt(document, 'apiVersion')?.startsWith('cilium.io/') ?? true;
+  return isCiliums && [POLICY_TYPE.kind, CLUSTERWIDE_KIND].some((meant) => resembles(kind, meant));
 }
 
 function originOf(policy: unknown): PolicyRule['origin'] {
