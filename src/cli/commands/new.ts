@@ -13,7 +13,6 @@ import { documentsOf } from '../../document/source.ts';
 import { printable } from '../../document/text.ts';
 import { textAt } from '../../document/value.ts';
 import { CommandError, EXIT } from '../../exit.ts';
-import { createGrantFile } from '../../gitops/create-file.ts';
 import { isKustomizationName } from '../../gitops/walk.ts';
 import { environmentFile, grantFile, shorten, suggestGrantName } from '../../parties/naming.ts';
 import { factsOf } from '../../repository/platform.ts';
@@ -31,6 +30,7 @@ import {
   serviceArgument,
   type Expiry,
 } from '../arguments.ts';
+import { createGrantFile } from '../grant-file.ts';
 import { nowOption, rootOption } from '../options.ts';
 import { openWorkspace, requirePlatform, type Workspace } from '../workspace.ts';
 

@@ -1,0 +1,23 @@
+import { dirname, join } from 'node:path';
+import { CommandError, EXIT } from '../exit.ts';
+import { createFile, FileExistsError } from '../gitops/create-file.ts';
+import { displayPath, type Workspace } from './workspace.ts';
+
+/** Never overwrites, and never writes through a link. Returns the path to show. */
+export function createGrantFile({ directory, repository }: Workspace, file: string, text: string): string {
+  const path = displayPath(join(directory, file));
+  // The reader lists a directory only when it is a link or closed to us.
+  if (repository.grants.some((other) => other.path === dirname(file))) {
+    throw new CommandError(
+      `${dirname(path)} is a link or cannot be read: make it a plain directory`,
+      EXIT.refused,
+    );
+  }
+  try {
+    createFile(path, text);
+    return path;
+  } catch (error) {
+    if (!(error instanceof FileExistsError)) throw error;
+    throw new FileExistsError(path, 'edit it, or choose another name with --name');
+  }
+}
