@@ -7,11 +7,12 @@ const KEY_TAG = (1 << 3) | WireType.LengthDelimited;
 const VALUE_TAG = (2 << 3) | WireType.LengthDelimited;
 
 /**
- * Steps over the value of each `fieldsV1` key in a live object. Those are the bodies of managedFields, which
- * nothing here reads and which would be the larger part of decoding. What a response passes on stays whole.
+ * Steps over the value of each `fieldsV1` key in the managedFields of a live object. Nothing here reads
+ * those, and they would be the larger part of decoding. What a response passes on stays whole.
  */
 class RequestReader extends BinaryReader {
   private readonly liveRanges: [start: number, end: number][] = [];
+  private managedFieldsEnd = 0;
 
   constructor(private readonly request: Buffer) {
     super(request);
@@ -27,16 +28,24 @@ class RequestReader extends BinaryReader {
   override string(): string {
     const isKey = this.request[this.pos - 1] === KEY_TAG;
     const text = super.string();
-    const isSkipped =
-      isKey &&
-      text === 'fieldsV1' &&
-      this.request[this.pos] === VALUE_TAG &&
-      this.liveRanges.some(([start, end]) => start < this.pos && this.pos < end);
-    if (isSkipped) {
-      this.pos += 1;
-      this.skip(WireType.LengthDelimited);
-    }
+    if (!isKey || this.request[this.pos] !== VALUE_TAG) return text;
+    if (text === 'fieldsV1' && this.pos < this.managedFieldsEnd) this.pos = this.endOfValue();
+    else if (text === 'managedFields' && this.isInLiveObject()) this.managedFieldsEnd = this.endOfValue();
     return text;
+  }
+
+  private isInLiveObject(): boolean {
+    return this.liveRanges.some(([start, end]) => start < this.pos && this.pos < end);
+  }
+
+  /** Where the value ends whose tag comes next. */
+  private endOfValue(): number {
+    const start = this.pos;
+    this.pos += 1;
+    this.skip(WireType.LengthDelimited);
+    const end = this.pos;
+    this.pos = start;
+    return end;
   }
 }
 
