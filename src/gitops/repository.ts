@@ -1,11 +1,13 @@
 import { lstatSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { SETTINGS_FILE } from '../api/settings.ts';
+import { unreadable } from '../document/decode.ts';
 import type { SourceFile } from '../document/source.ts';
 import type { Repository } from '../repository/files.ts';
 import { readApplied, readManifests, type OnProgress } from './directory.ts';
-import { findMisnamed, findUnreadCeilings } from './misnamed.ts';
+import { findMisnamed, findStrayCeilings, findUnreadCeilings } from './misnamed.ts';
 import { readFile } from './read-file.ts';
+import { isKustomizationName } from './walk.ts';
 
 const SETTINGS_FILES = [SETTINGS_FILE, 'servicegrant.yml'];
 // Git keeps no empty directory, so any one of these is enough: revoking the last grant removes `grants/`.
@@ -46,12 +48,19 @@ export function readPlatformFiles(directory: string, onProgress?: OnProgress): R
 
 function readCeilingFiles(directory: string): SourceFile[] {
   const files = readApplied(directory, 'ceilings');
-  return [...files, ...findUnreadCeilings(directory, files)];
+  return [...files.map(warnIfEmpty), ...findUnreadCeilings(directory, files)];
+}
+
+/** Only a warning: emptying its file is one way to lift a ceiling. */
+function warnIfEmpty(file: SourceFile): SourceFile {
+  if (file.documents.length + file.faults.length > 0 || isKustomizationName(basename(file.path))) return file;
+  const message = 'holds no ceiling, so it restricts nothing: write one, or delete the file';
+  return { ...file, warnings: [unreadable(1, message)] };
 }
 
 export function readRepository(directory: string, onProgress?: OnProgress): Repository {
   const platform = readPlatformFiles(directory, onProgress);
-  return exists(join(directory, 'grants'))
-    ? { ...platform, grants: readApplied(directory, 'grants', onProgress) }
-    : platform;
+  const grants = exists(join(directory, 'grants')) ? readApplied(directory, 'grants', onProgress) : [];
+  // Like any stray among the grants, these fail the gate and stop nothing else. A fault among the ceilings would.
+  return { ...platform, grants: [...grants, ...findStrayCeilings(directory, platform.ceilings)] };
 }

@@ -15,9 +15,16 @@ export function formatJson(findings: readonly LocatedFinding[], sources: Sources
   return toJson({ findings: shown });
 }
 
-/** GitHub Actions workflow commands, which become annotations on the pull request. */
-export function formatGithub(findings: readonly LocatedFinding[], sources: Sources): string {
+/**
+ * GitHub Actions workflow commands, which become annotations on the pull request. GitHub shows only the
+ * first ten of each severity, so what the change caused goes first.
+ */
+export function formatGithub(
+  findings: readonly (LocatedFinding & { readonly inherited?: boolean })[],
+  sources: Sources,
+): string {
   return findings
+    .toSorted((left, right) => Number(left.inherited ?? false) - Number(right.inherited ?? false))
     .map((finding) => {
       const file = escape(printable(sources.display(finding.file)), /[%:,]/g);
       const message = escape(messageWithField(finding).split('\n').map(printable).join('\n'), /[%\n]/g);
