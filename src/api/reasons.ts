@@ -126,7 +126,7 @@ export const REASONS = {
     fix: 'Correct the line that the message names. [Files](grant.md#files) lists the forms and limits.',
     gate: 'error',
     gateNote:
-      'a warning for a hand-written policy under `--policies`, and for a missing file that a kustomization lists',
+      'a warning for a hand-written policy under `--policies`, an empty ceilings file, and a missing file that a kustomization lists',
   },
   UnexpectedFile: {
     cause:

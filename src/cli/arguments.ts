@@ -13,7 +13,7 @@ export function refuseArgument(form: string): never {
   throw new InvalidArgumentError(`Write ${form}.`);
 }
 
-/** For an option whose last value would otherwise win in silence, and read as an answer for both. */
+/** Refuses a repeated option. Otherwise the last value would win, and the answer would seem to cover both. */
 export function once<T>(parse: (text: string) => T): (text: string, earlier: T | undefined) => T {
   return (text, earlier) => (earlier === undefined ? parse(text) : refuseArgument('this option only once'));
 }

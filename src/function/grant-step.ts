@@ -26,7 +26,7 @@ export function composeGrant(
     result = accept(request, verdict.grant, now);
   } else if (verdict.outcome === 'refused') {
     result = refuse(request, verdict.findings, verdict.grant);
-    // A failed lookup would stop the reconcile and leave the policies up, so these ask for none.
+    // No lookup can change these refusals, and one that failed would leave the policies in place.
     if (result.reason === 'InvalidSpec' || result.reason === 'Expired') return result;
   } else if (facts && facts.ceilingFaults.length > 0 && lookups.areAnswered()) {
     result = freeze(request, ACCEPTED, 'CeilingUnreadable', facts.ceilingFaults.join('; '));

@@ -11,7 +11,7 @@ import { checkTier } from '../rules/environments.ts';
 export function readBothSides(base: Repository, head: Repository): { before: Platform; after: Platform } {
   const { settings: baseSettings, faults } = readSettingsFiles(base.settings);
   const binding = baseSettings ?? readSettingsFiles(head.settings).settings ?? DEFAULT_SETTINGS;
-  // A base with no settings ran on the defaults, whose regulated tiers a first settings file cannot lift.
+  // A base with no settings file ran on the defaults, so the default regulated tiers bind the change that adds one.
   const before = readPlatform(base, faults.length > 0 ? binding : undefined);
   // Deleting every environment must not switch their checks off.
   const after = readPlatform(head, before.settings.environments ? withEnvironments(binding) : binding);

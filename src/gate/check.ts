@@ -59,7 +59,7 @@ export function checkProposal(proposal: Proposal, outside: readonly OutsideFindi
     ...checkPlatform(platform),
     ...grants.flatMap((grant) => reviewGrant(grant, facts, touchedGrants.has(grant) ? before : undefined)),
     ...checkUniqueNames(grants.map(({ document }) => document)),
-    ...findShadowedGrants(grants),
+    ...findShadowedGrants(grants, change.touchesDocument),
     ...outside.flatMap(({ findings }) => findings),
   ];
   const findings = [

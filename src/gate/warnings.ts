@@ -26,7 +26,7 @@ export function warnAboutGrant(grant: Grant, facts: Facts): Finding[] {
       'Cilium has deprecated mutual authentication, and leaves it off by default: remove it, unless the cluster has it on';
     findings.push({ reason: 'DeprecatedAuthentication', path: [...NETWORK_PATH, 'authentication'], message });
   }
-  // With requireDependency the verdict has it already, as a refusal. A misspelt service is not one to declare.
+  // Skipped with requireDependency, where it is already a refusal, and for a misspelt service.
   if (facts.settings.environments?.requireDependency === false && checkServices(grant, facts).length === 0) {
     findings.push(...checkConsent(grant, facts.parties));
   }

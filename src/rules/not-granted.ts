@@ -1,7 +1,7 @@
 import { formatService, type EnvironmentId, type Service } from '../api/service.ts';
 import { fillTemplate, grantFile, shorten } from '../parties/naming.ts';
 
-/** Named for the whole consumer and target, because the calling service is not known and names are global. */
+/** A dependency does not say which service calls, so the suggested grant is named after the whole environment. */
 export const DEPENDENCY_NAME_PREFIX = '{team}-{product}-{stage}-to-';
 
 export function nameForDependency(consumer: EnvironmentId, target: Service): string {

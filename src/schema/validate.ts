@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import type { Finding } from '../api/finding.ts';
 import { count, nearest, quote, truncate } from '../document/text.ts';
 import { formatPath, isRecord, valueAt, type FieldPath } from '../document/value.ts';
 import { advice, fieldsOf, schemaAt, unwrap } from './field.ts';
@@ -10,7 +9,7 @@ export function validate<T extends z.ZodType>(schema: T, document: unknown): Par
   if (result.success) return { ok: true, value: result.data };
 
   // One value can fail several checks, and needs saying once.
-  const byField = new Map<string, Finding>();
+  const byField = new Map<string, Invalid>();
   for (const finding of result.error.issues.flatMap((issue) => toFindings(schema, document, issue))) {
     const key = JSON.stringify(finding.path);
     if (!byField.has(key)) byField.set(key, finding);
@@ -18,11 +17,11 @@ export function validate<T extends z.ZodType>(schema: T, document: unknown): Par
   return { ok: false, findings: [...byField.values()] };
 }
 
-export function invalid(path: FieldPath, message: string): Finding {
+export function invalid(path: FieldPath, message: string): Invalid {
   return { reason: 'InvalidSpec', path, message };
 }
 
-function toFindings(root: z.ZodType, document: unknown, issue: z.core.$ZodIssue): Finding[] {
+function toFindings(root: z.ZodType, document: unknown, issue: z.core.$ZodIssue): Invalid[] {
   const path = issue.path.map((key) => (typeof key === 'number' ? key : String(key)));
   if (issue.code === 'unrecognized_keys') {
     return issue.keys.map((key) => invalid([...path, key], explainUnknownField(root, path, key)));
@@ -44,7 +43,7 @@ function toFindings(root: z.ZodType, document: unknown, issue: z.core.$ZodIssue)
 }
 
 /** A map or list where text belongs is often a field at the wrong depth, which making it text would lose. */
-function findMisplaced(root: z.ZodType, path: FieldPath, value: unknown): Finding[] {
+function findMisplaced(root: z.ZodType, path: FieldPath, value: unknown): Invalid[] {
   if (typeof value !== 'object' || value === null) return [];
   const hasFreeKey = schemaAt(root, path.slice(0, -1)) instanceof z.ZodRecord;
   const suspects = hasFreeKey ? [path] : Object.keys(value).map((key) => [...path, key]);
@@ -106,5 +105,12 @@ function findParentOf(key: string, schema: z.core.$ZodType, path: FieldPath): Fi
     .find((found) => found !== undefined);
 }
 
+/** One field that breaks its schema. */
+interface Invalid {
+  readonly reason: 'InvalidSpec';
+  readonly path: FieldPath;
+  readonly message: string;
+}
+
 export type Parsed<T> =
-  { readonly ok: true; readonly value: T } | { readonly ok: false; readonly findings: readonly Finding[] };
+  { readonly ok: true; readonly value: T } | { readonly ok: false; readonly findings: readonly Invalid[] };

@@ -1,4 +1,4 @@
-import { join, posix } from 'node:path';
+import { join } from 'node:path';
 import type { Command } from 'commander';
 import { grantText } from '../../api/grant-text.ts';
 import { isName } from '../../api/service.ts';
