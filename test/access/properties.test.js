@@ -46,11 +46,14 @@ function modelOf(fields) {
   return accessOf([{ path: 'f', text: '', documents, faults: [] }], FACTS);
 }
 
-/** Reads the rendered policies alone, as Cilium would: both halves must let the request through. */
-function policiesAllow(access, { subject, target, port, method, path }) {
-  const policies = access.records
+function policiesOf(access) {
+  return access.records
     .filter(isAccepted)
     .flatMap((record) => toPolicies(record.grant).map(({ policy }) => policy));
+}
+
+/** Reads the rendered policies alone, as Cilium would: both halves must let the request through. */
+function policiesAllow(policies, { subject, target, port, method, path }) {
   const admits = ({ ports, rules }) =>
     ports.some((each) => each.port === String(port) && each.protocol === 'TCP') &&
     (!rules ||
@@ -90,11 +93,12 @@ test('can-i agrees with RE2 matching on the rendered policies', () => {
       fc.array(requests, { minLength: 20, maxLength: 20 }),
       (fields, asked) => {
         const access = modelOf(fields);
+        const policies = policiesOf(access);
         for (const { pair, port, method, segments, tail, query, detour } of asked) {
           const path = (['', ...segments].join('/') + tail || '/') + query;
           const call = { subject: party(pair[0]), target: party(pair[1]), port, protocol: 'TCP' };
           const { allowed } = answer(access, { ...call, request: readRequest(method, detour + path) });
-          expect(allowed).toBe(policiesAllow(access, { ...call, method, path }));
+          expect(allowed).toBe(policiesAllow(policies, { ...call, method, path }));
           seen[allowed] += 1;
         }
       },

@@ -3,7 +3,7 @@ import { connect as connectHttp2 } from 'node:http2';
 import { connect as connectTcp } from 'node:net';
 import { connect as connectTls } from 'node:tls';
 import { status } from '@grpc/grpc-js';
-import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { clientCredentials, createAuthority, FOR_CLIENTS, issue } from '../support/certificates.js';
 import { run } from '../support/command.js';
 import { grant } from '../support/documents.js';
@@ -15,10 +15,15 @@ import { connect, encode, LOOPBACK, policiesOf, requestFor, startServer } from '
 
 const request = requestFor(grant());
 let authority, stranger;
+// For the cases that neither read its log nor change its state.
+let shared;
 
 beforeAll(async () => {
   [authority, stranger] = await Promise.all([createAuthority(), createAuthority('stranger')]);
+  shared = await startServer();
 });
+
+afterAll(() => shared?.stop());
 
 async function serve(options) {
   const server = await startServer(options);
@@ -146,7 +151,7 @@ describe('a start that cannot work gives one line and a non-zero exit', () => {
   test('a malformed size', () =>
     expectFailure(['--insecure', '--max-recv-message-size', '4MB'], 'whole number of MiB', 2));
   test.for(['--address', '--metrics-address'])('a busy %s', async (flag) => {
-    await expectFailure(['--insecure', flag, (await serve()).address], `choose another with ${flag}`);
+    await expectFailure(['--insecure', flag, shared.address], `choose another with ${flag}`);
   });
 });
 
@@ -178,7 +183,7 @@ describe('a bad message gets a logged gRPC error, and the server carries on', ()
 });
 
 test('answers gRPC health checks', async () => {
-  const { unary } = open(await serve());
+  const { unary } = open(shared);
   const check = (bytes) =>
     unary(
       '/grpc.health.v1.Health/Check',

@@ -7,7 +7,7 @@ import { parseStream, temporaryDirectory, writeTree } from '../support/files.js'
 import { EXAMPLE, PROJECT } from '../support/paths.js';
 
 const INSTALL = { timeout: 300_000 };
-const NPM = ['--prefer-offline', '--no-audit', '--no-fund'];
+const NPM = ['--prefer-offline', '--no-audit', '--no-fund', '--no-update-notifier'];
 let checkout;
 
 // A copy, since packing rebuilds dist/ under the other tests.

@@ -1,14 +1,25 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, test } from 'vitest';
+import { build } from 'esbuild';
+import { beforeAll, describe, test } from 'vitest';
 import { run } from '../support/command.js';
-import { parseStream, writeTree } from '../support/files.js';
+import { parseStream, temporaryDirectory, writeTree } from '../support/files.js';
+import { PROJECT } from '../support/paths.js';
+
+const bundle = join(temporaryDirectory(), 'xpkg.cjs');
+const THROUGH_NPM = ['npm', 'run', '--silent', 'xpkg', '--'];
+// The same script, without the cost of starting npm and tsx for each case.
+const BUNDLED = [process.execPath, bundle];
+
+beforeAll(() =>
+  build({ entryPoints: [join(PROJECT, 'scripts/xpkg.ts')], outfile: bundle, bundle: true, platform: 'node' }),
+);
 
 /** With no Crossplane CLI, it gets as far as writing `install/`. The Crossplane suite builds the packages. */
-async function xpkg(...args) {
+async function xpkg([program, ...command], ...args) {
   const out = writeTree({ 'install/mine.txt': 'kept' });
   const env = { CROSSPLANE_CLI: join(out, 'absent') };
-  const result = await run('npm', ['run', '--silent', 'xpkg', '--', '--out', out, ...args], { env });
+  const result = await run(program, [...command, '--out', out, ...args], { env });
   return { ...result, read: (file) => readFileSync(join(out, 'install', file), 'utf8') };
 }
 
@@ -20,13 +31,19 @@ describe.concurrent('npm run xpkg', () => {
     [['--runtime', 'absent.tar'], 'absent.tar does not exist'],
     [[], 'CROSSPLANE_CLI'],
   ])('%j names the fault, and deletes nothing', async ([args, says], { expect }) => {
-    const { status, stderr, read } = await xpkg(...args);
+    const { status, stderr, read } = await xpkg(BUNDLED, ...args);
     expect({ status, stderr }).toEqual({ status: 1, stderr: expect.stringContaining(says) });
     expect(read('mine.txt')).toBe('kept');
   });
 
   test('a pull secret reaches both packages and the sweep', async ({ expect }) => {
-    const { read } = await xpkg('--registry', 'registry.example.com/acme', '--pull-secret', 'login');
+    const { read } = await xpkg(
+      THROUGH_NPM,
+      '--registry',
+      'registry.example.com/acme',
+      '--pull-secret',
+      'login',
+    );
     expect(parseStream(read('crossplane.yaml')).at(-1).spec).toMatchObject({
       matchImages: [
         { prefix: 'registry.example.com/acme/function-servicegrant' },

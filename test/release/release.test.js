@@ -15,8 +15,8 @@ test('every recorded result has its scenario, and every scenario its result', ()
   expect(Object.keys(REQUESTS)).toEqual(Object.keys(responses));
 });
 
-// A real process runs one scenario of each command, exit status and use of standard input.
-const kindOf = ({ name, args, input }) => `${args[0]} ${commands[name]?.status} ${Boolean(input)}`;
+// A real process runs one scenario of each exit status, and the one that reads standard input.
+const kindOf = ({ name, input }) => `${commands[name]?.status} ${Boolean(input)}`;
 const asProcess = new Set(new Map(COMMANDS.map((scenario) => [kindOf(scenario), scenario])).values());
 
 describe('as released', () => {

@@ -1,18 +1,20 @@
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { PROJECT } from './paths.js';
 
 /** Tests run the bundles that ship, built afresh. Workers are killed, so their files are removed here. */
-export default function setUp() {
+export default async function setUp() {
   const scratch = mkdtempSync(join(tmpdir(), 'servicegrant-tests-'));
-  const remove = () => rmSync(scratch, { recursive: true, force: true });
+  // Asynchronous: a blocked event loop makes Vitest report that its workers did not stop.
+  const remove = () => rm(scratch, { recursive: true, force: true });
   const bundle = join(scratch, 'program');
   try {
     execFileSync(process.execPath, ['scripts/build.js', bundle], { cwd: PROJECT, stdio: 'inherit' });
   } catch (error) {
-    remove();
+    await remove();
     throw error;
   }
   process.env.SERVICEGRANT_TEST_SCRATCH = scratch;
