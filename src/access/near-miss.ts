@@ -1,10 +1,10 @@
 import { distance } from 'fastest-levenshtein';
-import { ROLES, type Grant, type Role } from '../api/grant.ts';
+import { hasNetwork, ROLES, type Grant, type Role } from '../api/grant.ts';
 import type { Route } from '../api/route.ts';
 import { sameEnvironment, sameService, type Service } from '../api/service.ts';
 import { nearest } from '../document/text.ts';
 import { Parties } from '../parties/parties.ts';
-import type { Party } from '../parties/party.ts';
+import { covers, type Party } from '../parties/party.ts';
 import { hasParties, isAccepted, type GrantRecord } from './model.ts';
 import { admitsRequest, joinsPods, opensPort, type Question } from './question.ts';
 import { pathPasses, type Request } from './request.ts';
@@ -33,12 +33,16 @@ export function nearestMiss(
   question: Question,
   parties: Parties,
 ): Miss | undefined {
-  const isOnPair = ({ subject, target }: Record<Role, Service>): boolean =>
-    joinsPods({ subject: parties.locate(subject), target: parties.locate(target) }, question);
+  const isOnPair = (pair: Record<Role, Service>): boolean =>
+    ROLES.every((role) => {
+      const party = parties.locate(pair[role]);
+      return party ? covers(party, question[role]) : sameService(pair[role], question[role]);
+    });
   const rank = ({ kind, hasOtherFaults = false, isSlip = false }: RankedMiss): number =>
     hasOtherFaults || isSlip ? KINDS.indexOf('path') + 0.5 : KINDS.indexOf(kind);
   return records
     .filter(hasParties)
+    .filter(({ grant }) => !grant || hasNetwork(grant))
     .flatMap((record) => (isOnPair(record) ? missOnPair(record, question) : missNearby(record, question)))
     .sort((left, right) => rank(left) - rank(right) || left.gap - right.gap)[0];
 }

@@ -1,5 +1,5 @@
 import { ROLES, type Grant, type Protocol, type Role } from '../api/grant.ts';
-import { podsOf, type Party } from '../parties/party.ts';
+import { covers, type Party } from '../parties/party.ts';
 import { passes, type Request } from './request.ts';
 
 /** What is left out may be anything: no port means on some port, and no request means to connect at all. */
@@ -12,16 +12,13 @@ export interface Question {
 }
 
 export function joinsPods(parties: Record<Role, Party>, question: Question): boolean {
-  return ROLES.every(
-    (role) =>
-      parties[role].service === question[role].service && podsOf(parties[role]) === podsOf(question[role]),
-  );
+  return ROLES.every((role) => covers(parties[role], question[role]));
 }
 
 export function opensPort({ ports, protocol }: Grant, question: Question): boolean {
   return (
     (question.protocol ?? protocol) === protocol &&
-    (question.port === undefined || ports.includes(question.port))
+    (question.port === undefined ? ports.length > 0 : ports.includes(question.port))
   );
 }
 

@@ -1,9 +1,10 @@
 import * as z from 'zod';
 import { field } from '../schema/field.ts';
 import { memoize } from '../schema/memoize.ts';
-import { dnsLabel, MAX_NAME_LENGTH, metadataSchema } from '../schema/metadata.ts';
+import { DNS_SUBDOMAIN, dnsLabel, MAX_NAME_LENGTH, metadataSchema } from '../schema/metadata.ts';
 import { validate, type Parsed } from '../schema/validate.ts';
 import { portSchema, VERSION } from './grant-schema.ts';
+import { referenceKindSchema } from './references.ts';
 
 export const CEILING_KIND = 'ServiceGrantCeiling';
 export const CEILING_PLURAL = 'servicegrantceilings';
@@ -25,6 +26,11 @@ const namespacePattern = field(
   },
 );
 
+const grantName = field(z.string().max(MAX_NAME_LENGTH).regex(DNS_SUBDOMAIN), {
+  description: "A grant's metadata.name.",
+  write: "a grant's name, such as orders-to-intake",
+});
+
 export const ceilingSpecSchema = z
   .strictObject({
     appliesTo: z
@@ -37,8 +43,17 @@ export const ceilingSpecSchema = z
     allowedNamespaces: list(namespacePattern, 'Both parties must be in one of these.', '["*-prod"]'),
     deniedNamespaces: list(namespacePattern, 'Neither party may be in one of these.', '["vault-*"]'),
     deniedTeams: list(dnsLabel('A team.'), 'Teams that may be neither party.', '[mergers]'),
+    deniedGrants: list(grantName, 'Grants that are refused by name.', '[orders-to-intake]'),
+    allowedReferenceKinds: list(
+      referenceKindSchema,
+      'The only kinds that a grant may let others refer to.',
+      '[{ group: "", kind: Service }]',
+    ),
     allowedPorts: list(portSchema, 'The only ports that a grant may open.', '[8080]'),
-    sameStage: z.boolean().describe('Both parties must be in the same stage.').optional(),
+    sameStage: z
+      .boolean()
+      .describe('Both parties must be in the same stage, unless one serves all stages.')
+      .optional(),
     requireHttp: z.boolean().describe('A grant must list HTTP routes.').optional(),
     maxLifetimeDays: field(z.int().min(1).max(36500), {
       description: 'A grant must have an expiresAt, at most this many days from now.',

@@ -4,6 +4,7 @@ import { anyCase, field, rule } from '../schema/field.ts';
 import { instantSchema } from '../schema/instant.ts';
 import { memoize } from '../schema/memoize.ts';
 import { MAX_NAME_LENGTH, metadataSchema } from '../schema/metadata.ts';
+import { referencesFieldsSchema } from './references.ts';
 import { routeSchema } from './route.ts';
 import { sameService, SERVICE_KEYS, serviceSchema } from './service.ts';
 
@@ -69,12 +70,24 @@ const httpNeedsTcp = rule<z.output<typeof networkFields>>({
   message: 'http routes need TCP: remove http, or write protocol: TCP',
 });
 
+const capabilityFields = z.strictObject({
+  network: networkFields.check(httpNeedsTcp).describe('The traffic that is allowed.').optional(),
+  references: referencesFieldsSchema.optional(),
+});
+
+const hasCapability = rule<z.output<typeof capabilityFields>>({
+  reads: ['network', 'references'],
+  holds: ({ network, references }) => network !== undefined || references !== undefined,
+  cel: 'has(self.network) || has(self.references)',
+  message: 'is missing: write network: { ports: [8080] }, or references',
+});
+
 const specFields = z.strictObject({
   target: serviceSchema('The service that admits the traffic. Its team owns this grant.'),
   subject: serviceSchema('The service that makes the call.'),
-  capability: z
-    .strictObject({ network: networkFields.check(httpNeedsTcp).describe('The traffic that is allowed.') })
-    .describe('What the subject may do.'),
+  capability: capabilityFields
+    .check(hasCapability)
+    .describe('What the subject may do: network, references or both.'),
   expiresAt: instantSchema(
     'When both policies are withdrawn: RFC 3339 with a zone, or a date (00:00 UTC that day). Omit it for no expiry.',
   ).optional(),

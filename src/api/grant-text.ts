@@ -3,7 +3,7 @@ import { FIELD_LIKE_LINE } from './grant-limits.ts';
 import { GRANT_KIND, VERSION, type GrantSpec } from './grant-schema.ts';
 import type { Service } from './service.ts';
 
-const INLINE_KEYS = ['target', 'subject', 'ports', 'http', 'authentication'];
+const INLINE_KEYS = ['target', 'subject', 'ports', 'http', 'authentication', 'from', 'to'];
 
 function coordinates({ team, product, stage, service }: Service): Service {
   return { team, product, stage, service };

@@ -1,6 +1,7 @@
 import { isRecord } from '../document/value.ts';
 import { validate, type Parsed } from '../schema/validate.ts';
 import { CROSSPLANE_FIELDS, grantSchema, type GrantSpec, type PROTOCOLS } from './grant-schema.ts';
+import type { References } from './references.ts';
 import type { Route } from './route.ts';
 import type { Service } from './service.ts';
 import type { Settings } from './settings.ts';
@@ -17,11 +18,13 @@ export interface Grant {
   readonly name: string;
   readonly target: Service;
   readonly subject: Service;
+  /** Empty when the grant has only references. */
   readonly ports: readonly number[];
   readonly protocol: Protocol;
   /** Absent when any traffic is allowed on the ports. */
   readonly routes?: readonly Route[];
   readonly authentication: boolean;
+  readonly references?: References;
   /** Milliseconds since the epoch. */
   readonly expiresAt?: number;
   readonly reason?: string;
@@ -30,6 +33,10 @@ export interface Grant {
 export function readGrant(document: unknown, { apiGroup }: Settings): Parsed<Grant> {
   const parsed = validate(grantSchema(apiGroup), withoutCrossplaneFields(document));
   return parsed.ok ? { ok: true, value: toGrant(parsed.value.metadata.name, parsed.value.spec) } : parsed;
+}
+
+export function hasNetwork({ ports }: Pick<Grant, 'ports'>): boolean {
+  return ports.length > 0;
 }
 
 export function formatPorts({ ports, protocol }: Pick<Grant, 'ports' | 'protocol'>): string {
@@ -43,15 +50,16 @@ export function withoutCrossplaneFields(document: unknown): unknown {
 }
 
 function toGrant(name: string, spec: GrantSpec): Grant {
-  const { ports, protocol, http, authentication } = spec.capability.network;
+  const { ports, protocol, http, authentication } = spec.capability.network ?? {};
   return {
     name,
     target: spec.target,
     subject: spec.subject,
-    ports,
+    ports: ports ?? [],
     protocol: protocol?.toUpperCase() === 'UDP' ? 'UDP' : 'TCP',
     routes: http?.map(({ method, path }) => ({ method: method.toUpperCase(), path })),
     authentication: authentication !== undefined,
+    references: spec.capability.references,
     expiresAt: spec.expiresAt === undefined ? undefined : Date.parse(spec.expiresAt),
     reason: spec.reason,
   };

@@ -17,7 +17,7 @@ const overCeiling = { gate: 'error', cluster: 'admission policy refuses', functi
 export const REASONS = {
   InvalidSpec: {
     cause:
-      'A grant, ceiling, environment or the settings break their schema: a field is missing, empty, unknown or out of bounds.',
+      'A grant, ceiling, catalog entry, environment or the settings break their schema: a field is missing, empty, unknown or out of bounds. Or a grant has references that the settings do not allow, or a gateway as its target.',
     fix: 'Write what the message says. [The grant](grant.md) and [Ceilings and settings](ceilings-and-settings.md) list the fields.',
     gate: 'error',
     cluster: 'schema or admission policy refuses',
@@ -31,7 +31,8 @@ export const REASONS = {
     function: 'refuses',
   },
   RegulatedTier: {
-    cause: "Either party's environment has a tier listed in `environments.regulatedTiers`.",
+    cause:
+      "A catalog entry or environment in either party's namespace has a tier listed in `regulatedTiers`.",
     fix: 'No grant can open a regulated environment. Ask the platform team for another way to reach it.',
     gate: 'error',
     cluster: 'Kyverno refuses',
@@ -39,15 +40,15 @@ export const REASONS = {
   },
   EnvironmentNotFound: {
     cause:
-      "A party has no environment: none exists, or it cannot be read, has another name than `environments.name` gives, or is a customer's.",
-    fix: 'Correct the team, product or stage, or add the environment first.',
+      "A party has no catalog entry or environment: none exists, or it cannot be read. An environment does not count when it has another name than `environments.name` gives, or is a customer's.",
+    fix: 'Correct the team, product or stage, or add the entry or environment first.',
     gate: 'error',
     cluster: 'admitted, so that grants and environments sync in either order',
     function: 'refuses',
   },
   NamespaceConflict: {
     cause:
-      "A party's namespace belongs to another team or product. Team `a` with product `b-c` spells the same namespace as team `a-b` with product `c`.",
+      "A party's namespace belongs to another team or product. Team `a` with product `b-c` spells the same namespace as team `a-b` with product `c`. Or two catalog entries have the same team, product and stage.",
     fix: "Name the namespace's real owner, or have the platform team rename one of the two.",
     gate: 'error',
     cluster: 'Kyverno refuses',
@@ -68,6 +69,16 @@ export const REASONS = {
   TeamDenied: {
     cause: "A party's team is in a ceiling's `deniedTeams`.",
     fix: 'Ask the platform team why the team is cut off.',
+    ...overCeiling,
+  },
+  GrantDenied: {
+    cause: "The grant's name is in a ceiling's `deniedGrants`, as after `servicegrant stop --grant`.",
+    fix: 'Ask the platform team why the grant is cut off.',
+    ...overCeiling,
+  },
+  KindDenied: {
+    cause: "A kind under `references.to` is not in a ceiling's `allowedReferenceKinds`.",
+    fix: 'Remove that reference, or ask the platform team to allow the kind.',
     ...overCeiling,
   },
   PortDenied: {
@@ -92,7 +103,8 @@ export const REASONS = {
     cluster: 'admission policy refuses a grant with no `expiresAt` (it has no clock)',
   },
   NotGranted: {
-    cause: 'An environment declares a dependency that no accepted grant covers.',
+    cause:
+      'An environment declares a dependency that no accepted grant covers. Under `check --workloads`, also a route whose backend is in another namespace, with no consent.',
     fix: 'The team that owns the service commits the file that the message gives. Or remove the dependency.',
     gate: 'error',
     cluster: 'Kyverno audits or refuses a newly declared dependency',
@@ -110,15 +122,23 @@ export const REASONS = {
     fix: 'Move the file to the directory that the message names.',
     gate: 'error',
   },
+  OwnershipUnknown: {
+    cause:
+      "With no catalog and no environments, nothing shows whose a party's namespace is: the template lacks `{team}`, or the namespace can also be read as a team or stage that a ceiling would refuse.",
+    fix: 'The platform team turns the catalog on, or adds environments.',
+    gate: 'error',
+  },
   DuplicateName: {
-    cause: 'Two grants, ceilings or environments have one name, so one would overwrite the other.',
+    cause:
+      'Two grants, ceilings, catalog entries or environments have one name, so one would overwrite the other.',
     fix: 'Rename or delete one of them.',
     gate: 'error',
   },
   UnknownService: {
-    cause: "A party's service is not a key of its environment's `spec.services`.",
-    fix: 'Correct the name, or add the service to the environment.',
+    cause: "Neither the party's catalog entry nor its environment lists the service in `spec.services`.",
+    fix: 'Correct the name, or add the service to the entry or environment.',
     gate: 'error',
+    function: 'refuses where the party has only a catalog entry',
   },
   Unreadable: {
     cause:
@@ -168,9 +188,47 @@ export const REASONS = {
     fix: 'Replace the rule with a grant ([Migration](migration.md)), or delete it.',
     gate: 'warning',
   },
+  Blocked: {
+    cause: 'Under `check --policies`, another policy stops a call that a grant allows.',
+    fix: 'Remove or narrow the rule that the message names, or delete the grant.',
+    gate: 'warning',
+  },
+  RejectedByCilium: {
+    cause:
+      'Under `check --policies`, Cilium would reject a policy whole, so it allows nothing and denies nothing.',
+    fix: 'Correct the rule that the message names.',
+    gate: 'warning',
+  },
+  NameTaken: {
+    cause: 'Under `check --policies`, a hand-written policy has the name of one that a grant generates.',
+    fix: 'Rename the hand-written policy.',
+    gate: 'warning',
+  },
+  NeverMatches: {
+    cause: 'The grant has a `CONNECT` route. Such a request has no path, so Envoy never matches it.',
+    fix: 'Remove the route. A tunnel needs the whole port.',
+    gate: 'warning',
+  },
+  NoSuchPods: {
+    cause:
+      "Under `check --workloads`, no workload in a party's namespace has the labels that its policy selects.",
+    fix: "Correct the service's name, or give it the pods' real labels in the catalog.",
+    gate: 'warning',
+  },
+  WrongPort: {
+    cause:
+      "Under `check --workloads`, a port is the Service's and not the pod's, or no container of the target has it.",
+    fix: "Write the pod's port, which is the Service's `targetPort`.",
+    gate: 'warning',
+  },
 } as const satisfies Record<string, ReasonEntry>;
 
 export type Reason = keyof typeof REASONS;
+
+/** The reasons that can be a warning of the change's own. */
+export const WARNING_REASONS = reasonEntries()
+  .filter(([reason, { gate }]) => gate === 'warning' || reason === 'Unreadable')
+  .map(([reason]) => reason);
 
 export function reasonEntries(): [Reason, ReasonEntry][] {
   return Object.entries(REASONS) as [Reason, ReasonEntry][];

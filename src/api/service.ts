@@ -16,13 +16,17 @@ export const environmentIdFields = {
 
 export const serviceFields = {
   ...environmentIdFields,
-  service: dnsLabel("The value of the service label on the service's pods."),
+  service: dnsLabel('The service: its name in the catalog, or the value of the service label on its pods.'),
 };
 
 export function serviceSchema(description: string) {
   return field(z.strictObject(serviceFields), {
     description,
     write: '{ team: ..., product: ..., stage: ..., service: ... }',
+    explainField: (key) =>
+      ['namespace', 'podLabels', 'labels', 'selector', 'podSelector'].includes(key)
+        ? 'is not for a grant to say: remove it, and name the team, product, stage and service. For a namespace or labels outside the conventions, the platform team adds a catalog entry (see servicegrant catalog --help)'
+        : undefined,
   });
 }
 
@@ -43,6 +47,23 @@ export function parseService(text: string): Service | undefined {
   if (parts.length !== SERVICE_KEYS.length || !parts.every(isName)) return undefined;
   const [team = '', product = '', stage = '', service = ''] = parts;
   return { team, product, stage, service };
+}
+
+/** A service as people may write it: by its coordinates, or as namespace/service. */
+export type ServiceName = Service | { readonly namespace: string; readonly service: string };
+
+export function parseServiceName(text: string): ServiceName | undefined {
+  const parts = text.split('/');
+  const [namespace = '', service = ''] = parts;
+  return parts.length === 2 && parts.every(isName) ? { namespace, service } : parseService(text);
+}
+
+/** The coordinates among a map's text values, if all three are there. */
+export function environmentIdOf(
+  textOf: (key: keyof EnvironmentId) => string | undefined,
+): EnvironmentId | undefined {
+  const [team, product, stage] = ENVIRONMENT_KEYS.map(textOf);
+  return team && product && stage ? { team, product, stage } : undefined;
 }
 
 export function sameEnvironment(left: EnvironmentId, right: EnvironmentId): boolean {

@@ -3,6 +3,8 @@ import { field } from '../schema/field.ts';
 import { dnsLabel } from '../schema/metadata.ts';
 import { validate, type Parsed } from '../schema/validate.ts';
 import { VERSION } from './grant-schema.ts';
+import { WARNING_REASONS } from './reasons.ts';
+import { REFERENCE_API_VERSIONS } from './references.ts';
 
 export const SETTINGS_GROUP = 'servicegrant.fn.crossplane.io';
 export const SETTINGS_API_VERSION = `${SETTINGS_GROUP}/${VERSION}`;
@@ -28,8 +30,49 @@ function template(separators: string, description: string): z.ZodString {
 }
 
 // Cilium leaves these out of a pod's identity, or gives them to every pod of a namespace.
-const UNUSABLE_LABEL =
+export const UNUSABLE_LABEL =
   /^(io\.kubernetes|io\.cilium\.|kubernetes\.io|k8s\.io|annotation|pod-template-(hash|generation)$|controller-revision-hash$|statefulset\.kubernetes\.io\/pod-name$|apps\.kubernetes\.io\/pod-index$)|beta\.kubernetes\.io|controller-uid$|job-completion-index$/;
+
+function tiers(description: string) {
+  return z.array(text(/^[-\w.]+$/, 'A tier.', 'a tier, such as hipaa')).describe(description);
+}
+
+const referencesSchema = z.strictObject({
+  apiVersion: z
+    .enum(REFERENCE_API_VERSIONS)
+    .describe('The API version of the ReferenceGrants to compose.')
+    .default(REFERENCE_API_VERSIONS[0]),
+});
+
+const acceptedWarningSchema = field(
+  z.strictObject({
+    reason: z.enum(WARNING_REASONS).describe('The warning.'),
+    file: text(
+      /^\S(.*\S)?$/,
+      'Only in files whose path ends with this, in which * stands for any run of characters. Omit it for all.',
+      'a path such as baseline/prometheus.yaml or "baseline/*"',
+    ).optional(),
+    because: field(z.string().max(1024).regex(/\S/), {
+      description: 'Why the platform accepts it.',
+      write: 'a sentence that says why this warning is acceptable',
+    }),
+  }),
+  {
+    description: 'A warning that the platform has judged.',
+    write: '{ reason: ..., file: ..., because: ... }',
+  },
+);
+
+const writerSchema = field(
+  z
+    .string()
+    .max(253)
+    .regex(/^[!-)+-~]+[*]?$/),
+  {
+    description: 'A user name. A final * matches every name that starts with the text before it.',
+    write: 'a user name with no spaces, in which * may only stand last, after a prefix',
+  },
+);
 
 const environmentsSchema = z.strictObject({
   apiVersion: text(
@@ -46,10 +89,9 @@ const environmentsSchema = z.strictObject({
   name: template('-.', "An environment's metadata.name, by which the function looks it up.").default(
     DEFAULT_TEMPLATE,
   ),
-  regulatedTiers: z
-    .array(text(/^[-\w.]+$/, 'A tier.', 'a tier, such as hipaa'))
-    .describe('Tiers that no grant may touch, in any letter case.')
-    .default(['hipaa', 'pci']),
+  regulatedTiers: tiers(
+    "Environments' tiers that no grant may touch. The default is the top-level regulatedTiers.",
+  ).optional(),
   requireDependency: z
     .boolean()
     .describe("Compose no policies until the subject's environment declares the dependency.")
@@ -96,6 +138,12 @@ const installSchema = z.strictObject({
     .enum(['Audit', 'Enforce'])
     .describe('Whether Kyverno reports or refuses a newly declared dependency that has no grant.')
     .default('Audit'),
+  ceilingAdmission: z
+    .enum(['Enforce', 'Warn'])
+    .describe(
+      'Whether admission refuses or only warns of a grant over a ceiling, or on a regulated or contested namespace. The function refuses it either way.',
+    )
+    .default('Enforce'),
 });
 
 export const settingsSchema = z
@@ -105,7 +153,7 @@ export const settingsSchema = z
     metadata: z.looseObject({}).optional(),
     apiGroup: text(
       new RegExp(`^${GROUP}$`),
-      'The API group of ServiceGrant and ServiceGrantCeiling.',
+      'The API group of ServiceGrant, ServiceGrantCeiling and ServiceNamespace.',
       'a domain name with no version, such as platform.example.com',
     ).default('platform.refplat.org'),
     namespace: template('-', "A party's namespace.").default(DEFAULT_TEMPLATE),
@@ -114,9 +162,15 @@ export const settingsSchema = z
       "The pod label whose value is a service's name.",
       'a label key, such as app or app.kubernetes.io/name',
     ).default('app'),
+    catalog: z.boolean().describe('Find each party in the catalog of ServiceNamespaces.').default(false),
+    regulatedTiers: tiers('Tiers that no grant may touch, in any letter case.').default(['hipaa', 'pci']),
+    references: referencesSchema
+      .describe('Lets a grant carry references. Omit it to refuse such grants.')
+      .optional(),
+    acceptedWarnings: z.array(acceptedWarningSchema).describe('Warnings that check leaves out.').default([]),
     environments: environmentsSchema.describe('Omit it on a platform with no environment kind.').optional(),
-    writers: field(z.array(text(/^[!-~]+$/, 'A user name.', 'a user name with no spaces')).min(1), {
-      description: 'The only users who may create or change a grant.',
+    writers: field(z.array(writerSchema).min(1), {
+      description: 'The only users who may create or change a grant or a catalog entry.',
       write: 'a list of at least one user, such as [system:serviceaccount:flux-system:kustomize-controller]',
     }).default([
       'system:serviceaccount:argocd:argocd-application-controller',
@@ -150,7 +204,8 @@ export function withEnvironments(
   given: z.output<typeof environmentsSchema> = settings.environments ?? environmentsSchema.parse({}),
 ): Settings & { environments: EnvironmentSettings } {
   const { apiVersion = `${settings.apiGroup}/${VERSION}`, plural = `${given.kind.toLowerCase()}s` } = given;
-  return { ...settings, environments: { ...given, apiVersion, plural } };
+  const { regulatedTiers = settings.regulatedTiers } = given;
+  return { ...settings, environments: { ...given, regulatedTiers, apiVersion, plural } };
 }
 
 export const DEFAULT_SETTINGS: Settings = {

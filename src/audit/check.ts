@@ -16,6 +16,8 @@ export interface CheckResult {
   readonly findings: readonly GateFinding[];
   /** How many findings fail the check. */
   readonly failing: number;
+  /** How many warnings the settings accept. They are not among the findings. */
+  readonly accepted: number;
   readonly grants: number;
   /** What was passed over. */
   readonly notes: readonly Remark[];
@@ -25,9 +27,16 @@ export interface CheckResult {
 export function check({ head, base, policies, now, strict }: CheckInput): CheckResult {
   const proposal = readProposal(head, base, now);
   const { findings: onPolicies, notes } = checkPolicies(policies.head, proposal);
-  const findings = checkProposal(proposal, [{ ...policies, findings: onPolicies }]);
+  const all = checkProposal(proposal, [{ ...policies, findings: onPolicies }]);
+  const findings = all.filter(({ accepted }) => !accepted);
   const failing = findings.filter(
     ({ severity, inherited }) => severity === 'error' || (strict && !inherited),
   );
-  return { findings, failing: failing.length, grants: proposal.grants.length, notes };
+  return {
+    findings,
+    failing: failing.length,
+    accepted: all.length - findings.length,
+    grants: proposal.grants.length,
+    notes,
+  };
 }

@@ -1,9 +1,17 @@
 import type { LocatedFinding } from '../api/finding.ts';
+import type { Reason, Severity } from '../api/reasons.ts';
 import type { SourceFile } from '../document/source.ts';
 import { reviewGrant } from '../gate/review.ts';
 import { findShadowedGrants } from '../gate/shadowing.ts';
 import { judgeFiles } from '../repository/judge.ts';
 import type { Facts } from '../rules/facts.ts';
+
+const DRAFT_SEVERITIES: Partial<Record<Reason, Severity>> = {
+  // The gate forgives a grant that has lapsed, but nobody means to write one.
+  Expired: 'error',
+  // The grant comes first, and then the consumer declares it.
+  DependencyNotDeclared: 'warning',
+};
 
 /** What the gate would say of a grant file that is about to join `existing`. */
 export function reviewDraft(
@@ -16,8 +24,8 @@ export function reviewDraft(
   const shadowed = findShadowedGrants([...judgeFiles(existing, facts).grants, ...grants]).filter(
     ({ about }) => about.some(({ file }) => file === draft.path),
   );
-  // The gate forgives a grant that has lapsed, but nobody means to write one.
-  return [...strays, ...own, ...shadowed].map((finding) =>
-    finding.reason === 'Expired' ? { ...finding, severity: 'error' } : finding,
-  );
+  return [...strays, ...own, ...shadowed].map((finding) => ({
+    ...finding,
+    severity: DRAFT_SEVERITIES[finding.reason] ?? finding.severity,
+  }));
 }

@@ -16,7 +16,7 @@ const PARTY_LABELS = ROLES.flatMap((role) =>
   SERVICE_KEYS.map((key) => ({ role, key, label: partyLabel(role, key) })),
 );
 
-export function policyLabels(grant: Grant, direction: Direction): Record<string, string> {
+export function policyLabels(grant: Grant, direction: Direction | 'reference'): Record<string, string> {
   const labels: Record<string, string> = { [GRANT_LABEL]: grant.name, [DIRECTION_LABEL]: direction };
   for (const { role, key, label } of PARTY_LABELS) labels[label] = grant[role][key];
   return labels;

@@ -1,4 +1,5 @@
 import type { ICiliumNetworkPolicy } from '@kubernetes-models/cilium/cilium.io/v2';
+import { hasNetwork } from '../api/grant.ts';
 import { pathToRegex, type Route } from '../api/route.ts';
 import type { Party } from '../parties/party.ts';
 import type { AcceptedGrant } from '../rules/evaluate.ts';
@@ -27,33 +28,38 @@ export interface Half {
   readonly policy: Policy;
 }
 
-export function toPolicies(grant: AcceptedGrant): [egress: Half, ingress: Half] {
+/** The egress half and then the ingress half. Cilium's own Gateway is in no namespace, so it has no egress half. */
+export function toPolicies(grant: AcceptedGrant): Half[] {
+  if (!hasNetwork(grant)) return [];
   const { subject, target, protocol, routes } = grant;
   const ports = [...new Set(grant.ports)].map((port) => ({ port: String(port), protocol }));
-  return [
-    half(grant, 'egress', subject, {
-      // A grant must not cut the caller's DNS or its other calls.
-      enableDefaultDeny: { egress: false },
-      // No HTTP rules here: a second proxy would multiply Envoy's retries.
-      egress: [{ toEndpoints: [peer(target)], toPorts: [{ ports }] }],
-    }),
-    half(grant, 'ingress', target, {
-      // Without default deny, Cilium adds an allow-all beside the HTTP rules.
-      enableDefaultDeny: { ingress: true },
-      ingress: [
-        {
-          fromEndpoints: [peer(subject)],
-          // Even an empty `rules` would start a proxy.
-          toPorts: [routes ? { ports, rules: { http: httpRules(routes) } } : { ports }],
-          ...(grant.authentication && { authentication: { mode: 'required' } }),
-        },
-      ],
-    }),
-  ];
+  const ingress = half(grant, 'ingress', target, {
+    // Without default deny, Cilium adds an allow-all beside the HTTP rules.
+    enableDefaultDeny: { ingress: true },
+    ingress: [
+      {
+        ...(subject.entity ? { fromEntities: [subject.entity] } : { fromEndpoints: [peer(subject)] }),
+        // Even an empty `rules` would start a proxy.
+        toPorts: [routes ? { ports, rules: { http: httpRules(routes) } } : { ports }],
+        ...(grant.authentication && { authentication: { mode: 'required' } }),
+      },
+    ],
+  });
+  if (subject.entity) return [ingress];
+  const egress = half(grant, 'egress', subject, {
+    // A grant must not cut the caller's DNS or its other calls.
+    enableDefaultDeny: { egress: false },
+    // No HTTP rules here: a second proxy would multiply Envoy's retries.
+    egress: [{ toEndpoints: [peer(target)], toPorts: [{ ports }] }],
+  });
+  return [egress, ingress];
 }
 
+/** What the name of every generated object starts with. */
+export const NAME_PREFIX = 'servicegrant-';
+
 export function policyName(grantName: string, direction: string): string {
-  return `servicegrant-${grantName}-${direction}`;
+  return `${NAME_PREFIX}${grantName}-${direction}`;
 }
 
 function half(
@@ -73,7 +79,10 @@ function half(
         namespace,
         labels: policyLabels(grant, direction),
       },
-      spec: { endpointSelector: { matchLabels: podLabels }, ...rules },
+      spec: {
+        endpointSelector: Object.keys(podLabels).length > 0 ? { matchLabels: podLabels } : {},
+        ...rules,
+      },
     },
   };
 }

@@ -2,7 +2,17 @@ import { Argument, InvalidArgumentError } from 'commander';
 import { PROTOCOLS } from '../api/grant-schema.ts';
 import type { Protocol } from '../api/grant.ts';
 import { METHODS } from '../api/route.ts';
-import { isName, parseService, SERVICE_KEYS } from '../api/service.ts';
+import {
+  formatService,
+  isName,
+  parseServiceName,
+  SERVICE_KEYS,
+  type Service,
+  type ServiceName,
+} from '../api/service.ts';
+import { nearest } from '../document/text.ts';
+import { CommandError, EXIT } from '../exit.ts';
+import { Parties } from '../parties/parties.ts';
 import { DAY, formatInstant, INSTANT_FORM, parseInstant } from '../schema/instant.ts';
 
 const UNITS: Record<string, number> = { h: DAY / 24, d: DAY, w: 7 * DAY };
@@ -19,10 +29,15 @@ export function once<T>(parse: (text: string) => T): (text: string, earlier: T |
 }
 
 export function serviceArgument(name: string, description: string): Argument {
-  return new Argument(`<${name}>`, `${description}, as team/product/stage/service`).argParser(
+  return new Argument(
+    `<${name}>`,
+    `${description}, as team/product/stage/service or namespace/service`,
+  ).argParser(
     (text) =>
-      parseService(text) ??
-      refuseArgument('team/product/stage/service in lower case, such as alpha/shop/dev/orders'),
+      parseServiceName(text) ??
+      refuseArgument(
+        'team/product/stage/service or namespace/service in lower case, such as alpha/shop/dev/orders',
+      ),
   );
 }
 
@@ -66,4 +81,19 @@ export function parseExpiry(text: string): Expiry {
   return parseInstant(text) === undefined
     ? refuseArgument(`${DURATION_FORM}; or ${INSTANT_FORM}`)
     : () => text;
+}
+
+/** The one service that a name means. */
+export function requireService(name: ServiceName, parties: Parties): Service {
+  if ('team' in name) return name;
+  const [service, ...others] = parties.named(name);
+  if (service && others.length === 0) return service;
+  const meant = nearest(name.namespace, parties.namespaces());
+  const fix = service
+    ? `write one of ${[service, ...others].slice(0, 4).map(formatService).join(', ')}`
+    : `${meant === undefined ? '' : `did you mean ${meant}? Or `}write team/product/stage/service`;
+  const fault = service
+    ? 'can be more than one service'
+    : 'is in no namespace that the catalog, an environment or the template knows';
+  throw new CommandError(`${name.namespace}/${name.service} ${fault}: ${fix}`, EXIT.usage);
 }

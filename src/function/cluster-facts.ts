@@ -47,10 +47,7 @@ export function clusterFacts(grant: Grant, lookups: Lookups, settings: Settings,
     ceilings: ceilings.sort((left, right) => compareText(left.name, right.name)),
     ceilingFaults: ceilingFaults.sort(),
     ceilingsComplete: found !== undefined && ceilingFaults.length === 0,
-    parties: new Parties(
-      settings,
-      fetched.flatMap((each) => each ?? []),
-    ),
+    parties: new Parties(settings, { environments: fetched.flatMap((each) => each ?? []) }),
     awaited: ROLES.filter((_, index) => !fetched[index]),
   };
 }

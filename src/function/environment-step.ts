@@ -6,7 +6,7 @@ import { DIRECTION_LABEL, partyLabel } from '../cilium/labels.ts';
 import { POLICY_TYPE } from '../cilium/policies.ts';
 import { invalidityOf } from '../cilium/status.ts';
 import { textAt, valueAt } from '../document/value.ts';
-import { Parties } from '../parties/parties.ts';
+import { namespaceOf } from '../parties/naming.ts';
 import { describeMissingGrant } from '../rules/not-granted.ts';
 import { Lookups } from './lookups.ts';
 import { condition, describeFindings, MAX_TTL_SECONDS, respondTo, type StepResult } from './response.ts';
@@ -53,7 +53,7 @@ function findEgressHalves(
   settings: Settings,
 ): unknown[] | undefined {
   if (environment.dependencies.length === 0 || environment.isCustomers) return [];
-  const namespace = new Parties(settings).namespaceOf(environment);
+  const namespace = namespaceOf(environment, settings);
   const labels: Record<string, string> = { [DIRECTION_LABEL]: 'egress' };
   for (const key of ENVIRONMENT_KEYS) labels[partyLabel('subject', key)] = environment[key];
   const found = lookups.find('servicegrant-egress-halves', {

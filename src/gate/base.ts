@@ -1,39 +1,52 @@
 import type { Finding } from '../api/finding.ts';
-import { ROLES, type Grant } from '../api/grant.ts';
+import { ROLES, type Grant, type Role } from '../api/grant.ts';
 import { DEFAULT_SETTINGS, withEnvironments } from '../api/settings.ts';
 import { Parties } from '../parties/parties.ts';
 import type { Repository } from '../repository/files.ts';
 import { readPlatform, readSettingsFiles, type Platform } from '../repository/platform.ts';
 import { checkCeiling } from '../rules/ceilings.ts';
-import { checkTier } from '../rules/environments.ts';
+import { checkTier, conflict, rivalIn } from '../rules/ownership.ts';
 
 /** Both sides of a pull request, under the base's settings. The head's stand in where those are unusable. */
 export function readBothSides(base: Repository, head: Repository): { before: Platform; after: Platform } {
   const { settings: baseSettings, faults } = readSettingsFiles(base.settings);
-  const binding = baseSettings ?? readSettingsFiles(head.settings).settings ?? DEFAULT_SETTINGS;
+  const headSettings = readSettingsFiles(head.settings).settings;
+  const given = baseSettings ?? headSettings ?? DEFAULT_SETTINGS;
+  // The change that turns the catalog on brings its entries too, and must be judged with them.
+  const binding = headSettings?.catalog ? { ...given, catalog: true } : given;
   // A base with no settings file ran on the defaults, so the default regulated tiers bind the change that adds one.
-  const before = readPlatform(base, faults.length > 0 ? binding : undefined);
+  const before = readPlatform(base, faults.length > 0 ? given : undefined);
   // Deleting every environment must not switch their checks off.
   const after = readPlatform(head, before.settings.environments ? withEnvironments(binding) : binding);
   return { before, after };
 }
 
-/** The base's ceilings and tiers, so that a change cannot loosen one and use the room at once. */
-export function checkAgainstBase(written: Grant, head: Parties, before: Platform, now: number): Finding[] {
-  const {
-    parties,
-    settings: { environments },
-  } = before;
-  const grant = { ...written, target: head.locate(written.target), subject: head.locate(written.subject) };
-  const tiers = ROLES.flatMap((role) => {
-    const namespaces = [grant[role].namespace, parties.namespaceOf(grant[role])];
-    const owners = namespaces.flatMap((namespace) => parties.ownersOf(namespace));
-    return environments ? checkTier(role, owners, environments) : [];
-  });
-  return [...tiers, ...before.ceilings.flatMap((ceiling) => checkCeiling(grant, ceiling, now))].map(
-    (finding) => ({
-      ...finding,
-      message: `${finding.message} (as on the base branch: a change to that must merge first)`,
-    }),
-  );
+/** The base's ceilings, owners and tiers, so that a change cannot loosen one and use the room at once. */
+export function checkAgainstBase(grant: Grant, head: Parties, before: Platform, now: number): Finding[] {
+  const { parties, settings, ceilings } = before;
+  const place = (role: Role) => {
+    const party = head.locate(grant[role]);
+    const [entry] = parties.entriesOf(grant[role]);
+    return party && entry ? { ...party, allStages: entry.allStages } : (party ?? grant[role]);
+  };
+  const onParty = (role: Role): Finding | undefined => {
+    const id = grant[role];
+    const namespace = head.namespaceOf(id);
+    const rival = namespace === undefined ? undefined : rivalIn(namespace, id, parties, settings);
+    if (rival && namespace) return conflict(role, namespace, rival, id);
+    const namespaces = [namespace, parties.namespaceOf(id)].filter((each) => each !== undefined);
+    return checkTier(
+      role,
+      namespaces.flatMap((each) => parties.ownersOf(each)),
+      settings,
+    );
+  };
+  const placed = { ...grant, target: place('target'), subject: place('subject') };
+  return [
+    ...ROLES.flatMap((role) => onParty(role) ?? []),
+    ...ceilings.flatMap((ceiling) => checkCeiling(placed, ceiling, now)),
+  ].map((finding) => ({
+    ...finding,
+    message: `${finding.message} (as on the base branch: a change to that must merge first)`,
+  }));
 }

@@ -5,6 +5,7 @@ import { filesOf, type Repository } from '../repository/files.ts';
 import { judgeFiles, type Judgement } from '../repository/judge.ts';
 import { factsOf, readPlatform, type Platform } from '../repository/platform.ts';
 import type { Facts } from '../rules/facts.ts';
+import { isAcceptedWarning } from './accepted-warnings.ts';
 import { readBothSides } from './base.ts';
 import { changeBetween, EVERYTHING } from './change.ts';
 import { declarationKey, findMissingGrants } from './dependencies.ts';
@@ -16,6 +17,8 @@ import { findShadowedGrants } from './shadowing.ts';
 export interface GateFinding extends LocatedFinding {
   /** The change did not cause it, so it cannot fail the change, even under `--strict`. */
   readonly inherited: boolean;
+  /** A warning that the settings accept. */
+  readonly accepted: boolean;
 }
 
 /** A gitops directory with its grants judged, and the base branch that it would change. */
@@ -48,6 +51,14 @@ export function checkProposal(proposal: Proposal, outside: readonly OutsideFindi
       )
     : EVERYTHING;
 
+  const attribute = (finding: LocatedFinding, isTheChanges: boolean): GateFinding => ({
+    ...finding,
+    severity: isTheChanges ? finding.severity : 'warning',
+    inherited: !isTheChanges,
+    // The base's settings alone, so that a change cannot accept its own warnings.
+    accepted: isAcceptedWarning(finding, (before ?? platform).settings),
+  });
+
   const touchedGrants = new Set(grants.filter(({ document }) => change.touchesDocument(document)));
   const declaredBefore = new Set(
     before?.environments.flatMap((consumer) =>
@@ -75,10 +86,4 @@ export function checkProposal(proposal: Proposal, outside: readonly OutsideFindi
     ...warningsOf(filesOf(head)).map((finding) => attribute(finding, !base)),
   ];
   return findings.sort((left, right) => compareText(left.file, right.file) || left.line - right.line);
-}
-
-function attribute(finding: LocatedFinding, isTheChanges: boolean): GateFinding {
-  return isTheChanges
-    ? { ...finding, inherited: false }
-    : { ...finding, severity: 'warning', inherited: true };
 }

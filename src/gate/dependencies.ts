@@ -1,7 +1,7 @@
 import type { Dependency, Environment } from '../api/environment.ts';
 import { findingIn, type LocatedFinding } from '../api/finding.ts';
 import { grantText } from '../api/grant-text.ts';
-import type { Role } from '../api/grant.ts';
+import { hasNetwork, type Role } from '../api/grant.ts';
 import {
   ENVIRONMENT_KEYS,
   formatEnvironment,
@@ -47,7 +47,10 @@ export function findMissingGrants(
   { grants, strays }: Judgement,
   facts: Facts,
 ): MissingGrant[] {
-  const byPair = groupBy(grants, writtenPairKey);
+  const byPair = groupBy(
+    grants.filter(({ verdict }) => !verdict.grant || hasNetwork(verdict.grant)),
+    writtenPairKey,
+  );
   const unreadByTeam = groupBy(
     strays.filter(({ reason }) => reason === 'Unreadable'),
     ({ file }) => file.split('/')[1],
@@ -84,6 +87,8 @@ function explain(
   }
   const spec = suggestGrant(consumer, target, facts);
   const content = grantText(facts.settings.apiGroup, nameForDependency(consumer, target), spec);
-  const real = spec.capability.network.http ? 'calling service, port and routes' : 'calling service and port';
+  const real = spec.capability.network?.http
+    ? 'calling service, port and routes'
+    : 'calling service and port';
   return `${describeMissingGrant(consumer, target)}, like this but with the real ${real}:\n${content.trimEnd()}`;
 }

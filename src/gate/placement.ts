@@ -1,12 +1,12 @@
 import { findingIn, type Finding, type LocatedFinding } from '../api/finding.ts';
 import { ROLES, type Grant } from '../api/grant.ts';
-import { formatEnvironment, isName } from '../api/service.ts';
+import { isName } from '../api/service.ts';
 import { groupBy } from '../document/group-by.ts';
 import type { SourceDocument } from '../document/source.ts';
-import { nearest, printable, quote } from '../document/text.ts';
+import { printable, quote } from '../document/text.ts';
 import { textAt } from '../document/value.ts';
-import { environmentFile } from '../parties/naming.ts';
 import type { Facts } from '../rules/facts.ts';
+import { checkService } from '../rules/ownership.ts';
 
 /** CODEOWNERS gives each directory to its team, so the directory is what makes a grant the target's consent. */
 export function checkDirectory({ file, value }: SourceDocument): Finding[] {
@@ -30,17 +30,6 @@ export function checkUniqueNames(documents: readonly SourceDocument[]): LocatedF
   });
 }
 
-export function checkServices(grant: Grant, facts: Facts): Finding[] {
-  return ROLES.flatMap((role): Finding[] => {
-    const party = grant[role];
-    const environment = facts.parties.environmentOf(party);
-    if (!environment || environment.services.includes(party.service)) return [];
-    const meant = nearest(party.service, environment.services.filter(isName));
-    const fix =
-      meant === undefined
-        ? `correct it, or add it to spec.services in ${environmentFile(party)}`
-        : `did you mean ${meant}?`;
-    const message = `${formatEnvironment(party)} has no service ${party.service}: ${fix}`;
-    return [{ reason: 'UnknownService', path: ['spec', role, 'service'], message }];
-  });
+export function checkServices(grant: Grant, { parties }: Facts): Finding[] {
+  return ROLES.flatMap((role) => checkService(grant[role], role, parties) ?? []);
 }

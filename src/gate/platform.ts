@@ -1,25 +1,42 @@
+import type { CatalogEntry } from '../api/catalog.ts';
 import { findingIn, type LocatedFinding } from '../api/finding.ts';
-import { formatEnvironment } from '../api/service.ts';
+import { formatEnvironment, type EnvironmentId } from '../api/service.ts';
+import type { Sourced } from '../document/source.ts';
+import type { FieldPath } from '../document/value.ts';
+import { namespaceOf } from '../parties/naming.ts';
+import { fileOf } from '../parties/records.ts';
 import type { Platform } from '../repository/platform.ts';
-import { areRivals } from '../rules/environments.ts';
+import { areRivals } from '../rules/ownership.ts';
 import { checkUniqueNames } from './placement.ts';
 import { warnAboutEmptyLists } from './warnings.ts';
 
 /** What is wrong with the platform's own files, short of making them unreadable. */
 export function checkPlatform(platform: Platform): LocatedFinding[] {
-  const { ceilings, environments, parties, settings } = platform;
-  const contested = environments.flatMap((environment) => {
-    const namespace = parties.namespaceOf(environment);
-    const rival = parties.ownersOf(namespace).find((other) => areRivals(other, environment, settings));
-    if (!rival || environment.isCustomers) return [];
-    const message = `namespace ${namespace} is also that of ${formatEnvironment(rival)}: rename one team or product`;
+  const { ceilings, entries, environments, parties, settings } = platform;
+  const contested = (owner: Sourced<EnvironmentId>, namespace: string, path: FieldPath): LocatedFinding[] => {
+    const rival = parties.ownersOf(namespace).find((other) => areRivals(other, owner, settings));
+    if (!rival) return [];
+    const message = `namespace ${namespace} is also that of ${formatEnvironment(rival)} (${fileOf(rival)}): rename one team or product`;
+    return [findingIn(owner.document, { reason: 'NamespaceConflict', path, message })];
+  };
+  const twinned = (entry: Sourced<CatalogEntry>): LocatedFinding[] => {
+    const twin = parties.entriesOf(entry).find(({ namespace }) => namespace !== entry.namespace);
+    if (!twin) return [];
+    const message = `${fileOf(twin)} is also ${formatEnvironment(entry)}, so a grant could mean either: give one of them another product or stage`;
     return [
-      findingIn(environment.document, { reason: 'NamespaceConflict', path: ['spec', 'team'], message }),
+      findingIn(entry.document, { reason: 'NamespaceConflict', path: ['metadata', 'labels'], message }),
     ];
-  });
+  };
   return [
-    ...platform.environmentFaults,
-    ...contested,
+    ...platform.partyFaults,
+    ...environments
+      .filter(({ isCustomers }) => !isCustomers)
+      .flatMap((environment) => contested(environment, namespaceOf(environment, settings), ['spec', 'team'])),
+    ...entries.flatMap((entry) => [
+      ...contested(entry, entry.namespace, ['metadata', 'name']),
+      ...twinned(entry),
+    ]),
+    ...checkUniqueNames(entries.map(({ document }) => document)),
     ...checkUniqueNames(environments.map(({ document }) => document)),
     ...checkUniqueNames(ceilings.map(({ document }) => document)),
     ...ceilings.flatMap(({ document }) =>

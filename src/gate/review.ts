@@ -12,6 +12,7 @@ import { checkReserved } from '../rules/reserved.ts';
 import { checkAgainstBase } from './base.ts';
 import { checkMisplacedLimits } from './misplaced-limits.ts';
 import { checkDirectory, checkServices } from './placement.ts';
+import { checkOwnershipIsKnown } from './unknown-owner.ts';
 import { warnAboutGrant } from './warnings.ts';
 
 export interface ReviewFinding extends LocatedFinding {
@@ -34,7 +35,7 @@ export function reviewGrant(
     ...checkReserved(document.value),
     ...checkMisplacedLimits(document.value),
     ...checkDirectory(document),
-    ...(grant ? checkServices(grant, facts) : []).filter(isNews),
+    ...(grant ? [...checkServices(grant, facts), ...checkOwnershipIsKnown(grant, facts)] : []).filter(isNews),
   ];
   const warnings = grant ? warnAboutGrant(grant, facts) : [];
 

@@ -3,7 +3,7 @@ import { NETWORK_PATH } from '../api/grant.ts';
 import { groupBy } from '../document/group-by.ts';
 import type { SourceDocument } from '../document/source.ts';
 import { printable } from '../document/text.ts';
-import { podsOf } from '../parties/party.ts';
+import { covers, podsOf, type Party } from '../parties/party.ts';
 import type { JudgedGrant } from '../repository/judge.ts';
 import type { AcceptedGrant } from '../rules/evaluate.ts';
 
@@ -34,11 +34,33 @@ export function findShadowedGrants(
       ? [{ document, grant: verdict.grant }]
       : [],
   );
-  const byPair = groupBy(accepted, ({ grant }) => `${podsOf(grant.subject)} ${podsOf(grant.target)}`);
+  const keyOf = (subject: string, target: string): string => `${subject} ${target}`;
+  const byPair = groupBy(accepted, ({ grant }) => keyOf(podsOf(grant.subject), podsOf(grant.target)));
+  const overlaps = overlapsAmong(accepted.flatMap(({ grant }) => [grant.subject, grant.target]));
   return [...byPair.values()].flatMap((pair) => {
-    const open = openPortsOf(pair, isNew);
+    const [subjects = [], targets = []] = [pair[0].grant.subject, pair[0].grant.target].map((party) =>
+      overlaps.get(podsOf(party)),
+    );
+    const beside = subjects.flatMap((subject) =>
+      targets.flatMap((target) => byPair.get(keyOf(subject, target)) ?? []),
+    );
+    const open = openPortsOf(beside, isNew);
     return pair.flatMap((each) => (each.grant.routes ? checkShadowed(each, open) : []));
   });
+}
+
+/** For each set of pods, those that hold it or that it holds, such as a whole namespace and one service in it. */
+function overlapsAmong(parties: readonly Party[]): Map<string, string[]> {
+  const distinct = [...new Map(parties.map((party) => [podsOf(party), party]))];
+  const byNamespace = groupBy(distinct, ([, { namespace }]) => namespace);
+  return new Map(
+    distinct.map(([pods, party]) => [
+      pods,
+      (byNamespace.get(party.namespace) ?? [])
+        .filter(([, other]) => covers(party, other) || covers(other, party))
+        .map(([key]) => key),
+    ]),
+  );
 }
 
 function openPortsOf(

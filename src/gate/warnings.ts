@@ -1,7 +1,7 @@
 import type { Finding } from '../api/finding.ts';
 import { NETWORK_PATH, type Grant } from '../api/grant.ts';
 import { recordAt, type FieldPath } from '../document/value.ts';
-import { checkConsent } from '../rules/environments.ts';
+import { checkConsent } from '../rules/consent.ts';
 import { expiresSoon } from '../rules/expiry.ts';
 import type { Facts } from '../rules/facts.ts';
 import { formatInstant } from '../schema/instant.ts';
@@ -20,6 +20,12 @@ export function warnAboutGrant(grant: Grant, facts: Facts): Finding[] {
     if (!grant.routes || !TLS_PORTS.includes(port)) continue;
     const message = `port ${port} usually serves TLS, whose handshake HTTP rules break: remove http, unless it serves plain HTTP`;
     findings.push({ reason: 'HttpOnTlsPort', path: [...NETWORK_PATH, 'ports', index], message });
+  }
+  for (const [index, { method }] of (grant.routes ?? []).entries()) {
+    if (method !== 'CONNECT') continue;
+    const message =
+      'a CONNECT request has no path, so this route never matches: remove it, or remove http if the caller needs a tunnel';
+    findings.push({ reason: 'NeverMatches', path: [...NETWORK_PATH, 'http', index, 'method'], message });
   }
   if (grant.authentication) {
     const message =

@@ -32,13 +32,14 @@ export function findGitopsDirectories(root: string): string[] {
   return exists(join(root, 'grants')) ? [root, nested] : [nested];
 }
 
-/** Reads the settings, ceilings and environments, and no grants. */
+/** Reads the settings, ceilings, catalog and environments, and no grants. */
 export function readPlatformFiles(directory: string, onProgress?: OnProgress): Repository {
   const has = (name: string): boolean => exists(join(directory, name));
   const settings = SETTINGS_FILES.filter(has).map((name) => readFile(join(directory, name), name));
   return {
     settings: settings.length > 0 ? settings : findMisnamed(directory, SETTINGS_FILE),
     ceilings: has('ceilings') ? readCeilingFiles(directory) : findMisnamed(directory, 'ceilings'),
+    catalog: has('catalog') ? readApplied(directory, 'catalog', onProgress) : [],
     environments: has('environments')
       ? readManifests(directory, 'environments', onProgress)
       : findMisnamed(directory, 'environments'),

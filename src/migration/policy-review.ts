@@ -87,7 +87,7 @@ function findUngoverned(
     namespace === undefined ||
     platform.parties.ownersOf(namespace).length > 0 ||
     (!namespace.startsWith('kube-') &&
-      readingsOf(platform.settings.namespace, namespace.slice(0, MAX_NAME_LENGTH))?.length !== 0);
+      readingsOf(platform.settings.namespace, namespace.slice(0, MAX_NAME_LENGTH)).length > 0);
   const crossing = rules.filter(
     (rule) => crossesTeams(rule, platform) && isTeams(rule.caller) && isTeams(rule.callee),
   );

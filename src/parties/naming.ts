@@ -38,13 +38,10 @@ export function environmentFile({ team, product, stage }: EnvironmentId): string
   return `environments/${team}/${product}/${stage}.yaml`;
 }
 
-const MAX_READINGS = 64;
-
 /**
  * Each way to fill `template` that spells `name`: team a with product b-c, and team a-b with product c.
- * Undefined when there are too many to list.
  */
-export function readingsOf(template: string, name: string): Partial<EnvironmentId>[] | undefined {
+export function readingsOf(template: string, name: string): Partial<EnvironmentId>[] {
   const pieces = template.split(PLACEHOLDER);
   const readings: Partial<EnvironmentId>[] = [];
   const read = (index: number, rest: string, known: Partial<EnvironmentId>): void => {
@@ -55,7 +52,7 @@ export function readingsOf(template: string, name: string): Partial<EnvironmentI
       if (tail === '') readings.push(known);
       return;
     }
-    for (let length = 1; length <= tail.length && readings.length <= MAX_READINGS; length++) {
+    for (let length = 1; length <= tail.length; length++) {
       const value = tail.slice(0, length);
       if (!tail.startsWith(pieces[index + 2] ?? '', length)) continue;
       if (isName(value) && (known[key] ?? value) === value)
@@ -63,7 +60,7 @@ export function readingsOf(template: string, name: string): Partial<EnvironmentI
     }
   };
   read(0, name, {});
-  return readings.length > MAX_READINGS ? undefined : readings;
+  return readings;
 }
 
 export function isWhole(reading: Partial<EnvironmentId>): reading is EnvironmentId {

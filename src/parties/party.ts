@@ -6,7 +6,11 @@ export type Labels = Readonly<Record<string, string>>;
 /** A service, and where its pods are. */
 export interface Party extends Service {
   readonly namespace: string;
+  /** Empty for every pod in the namespace, and for an entity. */
   readonly podLabels: Labels;
+  /** Cilium's own Gateway, which is no pod. */
+  readonly entity?: 'ingress';
+  readonly allStages?: boolean;
 }
 
 export interface LocatedGrant extends Grant {
@@ -16,10 +20,11 @@ export interface LocatedGrant extends Grant {
 
 /** Policies select pods, not coordinates, and two spellings of a service can name the same pods. */
 export function podsOf(party: Party): string {
-  return `${party.namespace}/${selectorOf(party)}`;
+  return party.entity ? selectorOf(party) : `${party.namespace}/${selectorOf(party) || '*'}`;
 }
 
-export function selectorOf({ podLabels }: Party): string {
+export function selectorOf({ podLabels, entity }: Party): string {
+  if (entity) return `reserved:${entity}`;
   return Object.entries(podLabels)
     .map(([key, value]) => `${key}=${value}`)
     .sort()
@@ -27,6 +32,17 @@ export function selectorOf({ podLabels }: Party): string {
 }
 
 /** Whether a pod with these labels, in the party's namespace, is one of its pods. */
-export function selects({ podLabels }: Pick<Party, 'podLabels'>, labels: Labels): boolean {
-  return Object.entries(podLabels).every(([key, value]) => labels[key] === value);
+export function selects({ podLabels, entity }: Party, labels: Labels): boolean {
+  return !entity && Object.entries(podLabels).every(([key, value]) => labels[key] === value);
+}
+
+/** Whether every pod of `inner` is certainly one of `outer`. */
+export function covers(outer: Party, inner: Party): boolean {
+  if (outer.entity ?? inner.entity) return outer.entity === inner.entity;
+  return outer.namespace === inner.namespace && selects(outer, inner.podLabels);
+}
+
+/** Stands in for a service that cannot be located. It is in no namespace, so no grant or policy covers it. */
+export function nowhere({ team, product, stage, service }: Service): Party {
+  return { team, product, stage, service, namespace: '', podLabels: {} };
 }

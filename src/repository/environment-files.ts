@@ -1,18 +1,21 @@
+import { CATALOG_KIND } from '../api/catalog.ts';
 import { CEILING_KIND } from '../api/ceiling.ts';
 import { isEnvironmentKind, readEnvironment, type Environment } from '../api/environment.ts';
 import { faultsOf, findingIn, type Finding, type LocatedFinding } from '../api/finding.ts';
 import { GRANT_KIND } from '../api/grant-schema.ts';
-import { ENVIRONMENT_KEYS } from '../api/service.ts';
+import { ENVIRONMENT_KEYS, environmentIdOf } from '../api/service.ts';
 import { withEnvironments, type EnvironmentSettings, type Settings } from '../api/settings.ts';
 import { documentsOf, type Sourced, type SourceFile } from '../document/source.ts';
-import { quote, resembles } from '../document/text.ts';
+import { printable, quote, resembles } from '../document/text.ts';
 import { recordAt, textAt, valueAt } from '../document/value.ts';
-import { isRegulated } from '../rules/environments.ts';
+import { unreadableEnvironment, type UnreadableOwner } from '../parties/records.ts';
+import { isRegulated } from '../rules/ownership.ts';
 import { invalid } from '../schema/validate.ts';
 
 const HOMES = new Map([
   [GRANT_KIND, 'grants/<target team>/'],
   [CEILING_KIND, 'ceilings/'],
+  [CATALOG_KIND, 'catalog/'],
 ]);
 
 export function readEnvironments(
@@ -73,4 +76,29 @@ function findStrayTiers(document: unknown, settings: EnvironmentSettings): Findi
         : [],
     ),
   );
+}
+
+/** The environments that `read` lacks. One of them could be regulated, whatever its party's entry says. */
+export function unreadableEnvironments(
+  files: readonly SourceFile[],
+  read: readonly Sourced<Environment>[],
+  { catalog, environments }: Settings,
+): UnreadableOwner[] {
+  if (!catalog || !environments) return [];
+  const readable = new Set(read.map(({ document }) => document));
+  const documents = documentsOf(files).filter(
+    (each) => !readable.has(each) && isEnvironmentKind(each.value, environments),
+  );
+  return [
+    ...documents.map(({ value, file }) => ({ ...unreadableEnvironment(value), name: printable(file) })),
+    ...files
+      .filter((file) => file.faults.length > 0 && file.documents.length === 0)
+      .map(({ path }) => {
+        const parts = path
+          .replace(/\.[^./]*$/, '')
+          .split('/')
+          .slice(1);
+        return { id: environmentIdOf((key) => parts[ENVIRONMENT_KEYS.indexOf(key)]), name: printable(path) };
+      }),
+  ];
 }

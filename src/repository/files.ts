@@ -4,10 +4,18 @@ import type { SourceFile } from '../document/source.ts';
 export interface Repository {
   readonly settings: readonly SourceFile[];
   readonly ceilings: readonly SourceFile[];
+  /** Whatever is in `catalog/`, which may belong to another tool while the catalog is off. */
+  readonly catalog?: readonly SourceFile[];
   readonly environments: readonly SourceFile[];
   readonly grants: readonly SourceFile[];
 }
 
-export function filesOf({ settings, ceilings, environments, grants }: Repository): SourceFile[] {
-  return [...settings, ...ceilings, ...environments, ...grants];
+export function filesOf({
+  settings,
+  ceilings,
+  catalog = [],
+  environments,
+  grants,
+}: Repository): SourceFile[] {
+  return [...settings, ...ceilings, ...catalog, ...environments, ...grants];
 }

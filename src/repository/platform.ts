@@ -1,3 +1,4 @@
+import type { CatalogEntry } from '../api/catalog.ts';
 import { CEILING_KIND, readCeiling, type Ceiling } from '../api/ceiling.ts';
 import type { Environment } from '../api/environment.ts';
 import { faultsOf, findingIn, type LocatedFinding } from '../api/finding.ts';
@@ -6,7 +7,8 @@ import { documentsOf, type Sourced, type SourceFile } from '../document/source.t
 import { Parties } from '../parties/parties.ts';
 import type { Facts } from '../rules/facts.ts';
 import { invalid } from '../schema/validate.ts';
-import { readEnvironments } from './environment-files.ts';
+import { findIdleEntries, readCatalog } from './catalog-files.ts';
+import { readEnvironments, unreadableEnvironments } from './environment-files.ts';
 import type { Repository } from './files.ts';
 import { checkKind } from './kinds.ts';
 
@@ -15,10 +17,12 @@ export interface Platform {
   readonly settings: Settings;
   readonly ceilings: readonly Sourced<Ceiling>[];
   readonly environments: readonly Sourced<Environment>[];
+  readonly entries: readonly Sourced<CatalogEntry>[];
   readonly parties: Parties;
   /** Faults in the settings and ceilings. While there are any, no grant can be accepted. */
   readonly blockers: readonly LocatedFinding[];
-  readonly environmentFaults: readonly LocatedFinding[];
+  /** Faults in the catalog and the environments. Each refuses only the grants of its own party. */
+  readonly partyFaults: readonly LocatedFinding[];
 }
 
 /** `settings` is absent when the repository has none, or they cannot be read. */
@@ -42,19 +46,32 @@ export function readSettingsFiles(files: readonly SourceFile[]): {
 
 /** `binding` replaces the repository's own settings, which are still validated. */
 export function readPlatform(repository: Repository, binding?: Settings): Platform {
+  const { catalog = [] } = repository;
   const own = readSettingsFiles(repository.settings);
   const given = binding ?? own.settings ?? DEFAULT_SETTINGS;
   const { ceilings, faults: ceilingFaults } = readCeilings(repository.ceilings, given);
   const { environments, faults: environmentFaults } = readEnvironments(repository.environments, given);
   // An unreadable environment is still one: it must not switch the checks off.
   const settings = environments.length + environmentFaults.length > 0 ? withEnvironments(given) : given;
+  const {
+    entries,
+    unreadable,
+    faults: catalogFaults,
+  } = readCatalog(settings.catalog ? catalog : [], settings);
+  const isOff = !(own.settings ?? settings).catalog;
+  const records = {
+    environments,
+    entries,
+    unreadable: [...unreadable, ...unreadableEnvironments(repository.environments, environments, settings)],
+  };
   return {
     settings,
+    entries,
     ceilings,
     environments,
-    parties: new Parties(settings, environments),
+    parties: new Parties(settings, records),
     blockers: [...own.faults, ...ceilingFaults],
-    environmentFaults,
+    partyFaults: [...environmentFaults, ...catalogFaults, ...(isOff ? findIdleEntries(catalog) : [])],
   };
 }
 

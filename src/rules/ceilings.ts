@@ -1,16 +1,22 @@
 import type { Ceiling } from '../api/ceiling.ts';
 import type { Finding } from '../api/finding.ts';
-import { NETWORK_PATH, ROLES, type Grant, type Role } from '../api/grant.ts';
-import type { EnvironmentId } from '../api/service.ts';
-import type { LocatedGrant, Party } from '../parties/party.ts';
+import { hasNetwork, NETWORK_PATH, ROLES, type Grant, type Role } from '../api/grant.ts';
+import { formatReferent, REFERENCES_PATH } from '../api/references.ts';
+import type { EnvironmentId, Service } from '../api/service.ts';
+import type { Party } from '../parties/party.ts';
 import { DAY } from '../schema/instant.ts';
 
-export function checkCeiling(grant: LocatedGrant, ceiling: Ceiling, now: number): Finding[] {
+/** A party that could not be located has no namespace, and the rules that need its place pass over it. */
+type PlacedGrant = Grant & Record<Role, Service & Partial<Party>>;
+
+export function checkCeiling(grant: PlacedGrant, ceiling: Ceiling, now: number): Finding[] {
   if (!ROLES.some((role) => appliesTo(ceiling, grant[role]))) return [];
   return [
+    ...checkName(grant, ceiling),
     ...ROLES.flatMap((role) => checkTeam(grant[role], role, ceiling)),
     ...ROLES.flatMap((role) => checkNamespace(grant[role], role, ceiling)),
     ...checkPorts(grant, ceiling),
+    ...checkKinds(grant, ceiling),
     ...checkStage(grant, ceiling),
     ...checkHttp(grant, ceiling),
     ...checkLifetime(grant, ceiling, now),
@@ -30,7 +36,7 @@ export function appliesTo({ appliesTo: scope }: Ceiling, party: EnvironmentId): 
 }
 
 /** Greedy and without a regex, so that a pattern of many stars cannot backtrack. */
-function matchesPattern(pattern: string, name: string): boolean {
+export function matchesPattern(pattern: string, name: string): boolean {
   const [first = '', ...middle] = pattern.split('*');
   const last = middle.pop();
   if (last === undefined) return name === first;
@@ -44,13 +50,20 @@ function matchesPattern(pattern: string, name: string): boolean {
   return name.slice(position).endsWith(last);
 }
 
-function checkTeam({ team }: Party, role: Role, { name, deniedTeams }: Ceiling): Finding[] {
+function checkName(grant: Grant, { name, deniedGrants }: Ceiling): Finding[] {
+  if (!deniedGrants?.includes(grant.name)) return [];
+  const message = `ceiling ${name} denies this grant by name: ask the platform team to lift it`;
+  return [{ reason: 'GrantDenied', path: ['metadata', 'name'], message }];
+}
+
+function checkTeam({ team }: Service, role: Role, { name, deniedTeams }: Ceiling): Finding[] {
   if (!deniedTeams?.includes(team)) return [];
   const message = `ceiling ${name} denies team ${team} any grant: ask the platform team to lift it`;
   return [{ reason: 'TeamDenied', path: ['spec', role, 'team'], message }];
 }
 
-function checkNamespace({ namespace }: Party, role: Role, ceiling: Ceiling): Finding[] {
+function checkNamespace({ namespace }: Partial<Party>, role: Role, ceiling: Ceiling): Finding[] {
+  if (namespace === undefined) return [];
   const { name, deniedNamespaces, allowedNamespaces = [] } = ceiling;
   const matches = (pattern: string): boolean => matchesPattern(pattern, namespace);
   const denial = deniedNamespaces?.find(matches);
@@ -73,14 +86,24 @@ function checkPorts({ ports }: Grant, ceiling: Ceiling): Finding[] {
   });
 }
 
-function checkStage({ subject, target }: Grant, { name, sameStage }: Ceiling): Finding[] {
+function checkKinds({ references }: Grant, { name, allowedReferenceKinds = [] }: Ceiling): Finding[] {
+  return (references?.to ?? []).flatMap(({ group, kind }, index): Finding[] => {
+    if (allows(allowedReferenceKinds, (allowed) => allowed.group === group && allowed.kind === kind))
+      return [];
+    const message = `ceiling ${name} does not allow references to ${formatReferent({ group, kind })}: use one of ${allowedReferenceKinds.map(formatReferent).join(', ')}, or ask the platform team`;
+    return [{ reason: 'KindDenied', path: [...REFERENCES_PATH, 'to', index, 'kind'], message }];
+  });
+}
+
+function checkStage({ subject, target }: PlacedGrant, { name, sameStage }: Ceiling): Finding[] {
   if (!sameStage || subject.stage === target.stage) return [];
+  if ([subject, target].some(({ allStages, namespace }) => allStages ?? namespace === undefined)) return [];
   const message = `ceiling ${name} forbids a call from stage ${subject.stage} to stage ${target.stage}: put both parties in one stage`;
   return [{ reason: 'StageDenied', path: ['spec', 'subject', 'stage'], message }];
 }
 
-function checkHttp({ routes }: Grant, { name, requireHttp }: Ceiling): Finding[] {
-  if (!requireHttp || routes !== undefined) return [];
+function checkHttp(grant: Grant, { name, requireHttp }: Ceiling): Finding[] {
+  if (!requireHttp || grant.routes !== undefined || !hasNetwork(grant)) return [];
   const message = `ceiling ${name} forbids opening a whole port: list the routes, as in http: [{ method: GET, path: /example }]`;
   return [{ reason: 'HttpRequired', path: [...NETWORK_PATH, 'http'], message }];
 }

@@ -1,12 +1,14 @@
 import type { Finding } from '../api/finding.ts';
 import { SAME_SERVICE } from '../api/grant-schema.ts';
-import { readGrant, ROLES, type Grant, type Role } from '../api/grant.ts';
-import { podsOf, type LocatedGrant } from '../parties/party.ts';
+import { readGrant, ROLES, type Grant } from '../api/grant.ts';
+import { podsOf, type LocatedGrant, type Party } from '../parties/party.ts';
 import { invalid } from '../schema/validate.ts';
 import { checkCeiling } from './ceilings.ts';
-import { checkConsent, checkOwnership, checkTier } from './environments.ts';
+import { checkConsent } from './consent.ts';
 import { checkExpiry } from './expiry.ts';
 import type { Facts } from './facts.ts';
+import { checkParty } from './ownership.ts';
+import { checkReferences } from './references.ts';
 
 declare const accepted: unique symbol;
 
@@ -27,36 +29,35 @@ export function evaluate(document: unknown, facts: Facts): Verdict {
 }
 
 /** For a caller that reads the grant first, to know which facts to fetch. */
-export function evaluateGrant(written: Grant, facts: Facts): Verdict {
-  const { parties, now, awaited = [] } = facts;
-  const grant = {
-    ...written,
-    target: parties.locate(written.target),
-    subject: parties.locate(written.subject),
-  };
-  // Different coordinates can spell one namespace, which the schema cannot know.
-  if (podsOf(grant.target) === podsOf(grant.subject)) {
-    return { outcome: 'refused', findings: [invalid(['spec', 'subject'], SAME_SERVICE)] };
-  }
+export function evaluateGrant(grant: Grant, facts: Facts): Verdict {
+  const { parties, settings, now, awaited = [] } = facts;
+  const [target, subject] = ROLES.map((role) => parties.locate(grant[role]));
+  const malformed = [...checkReferences(grant, settings), ...checkPods(target, subject)];
+  if (malformed.length > 0) return { outcome: 'refused', findings: malformed };
 
+  const placed = { ...grant, target: target ?? grant.target, subject: subject ?? grant.subject };
+  const known = ROLES.filter((role) => !awaited.includes(role));
+  const needsConsent = settings.environments?.requireDependency && known.includes('subject');
   const findings = [
     ...checkExpiry(grant, now),
-    ...ROLES.filter((role) => !awaited.includes(role)).flatMap((role) => checkParty(grant, role, facts)),
-    ...facts.ceilings.flatMap((ceiling) => checkCeiling(grant, ceiling, now)),
+    ...known.flatMap((role) => checkParty(grant[role], role, facts) ?? []),
+    ...(needsConsent ? checkConsent(grant, parties) : []),
+    ...facts.ceilings.flatMap((ceiling) => checkCeiling(placed, ceiling, now)),
   ];
-  if (findings.length > 0) return { outcome: 'refused', grant, findings };
-  if (!facts.ceilingsComplete || awaited.length > 0) return { outcome: 'undecided', grant };
-  return { outcome: 'accepted', grant: grant as AcceptedGrant };
+  if (findings.length > 0) return { outcome: 'refused', grant: placed, findings };
+  if (!facts.ceilingsComplete || awaited.length > 0 || !target || !subject)
+    return { outcome: 'undecided', grant: placed };
+  return { outcome: 'accepted', grant: placed as AcceptedGrant };
 }
 
-function checkParty(grant: LocatedGrant, role: Role, { settings, parties }: Facts): Finding[] {
-  const { environments } = settings;
-  if (!environments) return [];
-  const ownership = checkOwnership(grant[role], role, parties, { ...settings, environments });
-  return [
-    ...(ownership.length > 0
-      ? ownership
-      : checkTier(role, parties.ownersOf(grant[role].namespace), environments)),
-    ...(role === 'subject' && environments.requireDependency ? checkConsent(grant, parties) : []),
-  ];
+/** What the schema cannot know, because it depends on where the parties are. */
+function checkPods(target?: Party, subject?: Party): Finding[] {
+  if (target?.entity) {
+    const message = `is Cilium's own Gateway, which can only be a subject: name the service behind it as the target`;
+    return [invalid(['spec', 'target', 'service'], message)];
+  }
+  // Different coordinates can spell one namespace.
+  return target && subject && podsOf(target) === podsOf(subject)
+    ? [invalid(['spec', 'subject'], SAME_SERVICE)]
+    : [];
 }

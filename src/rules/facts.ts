@@ -16,8 +16,8 @@ export interface Facts {
   readonly awaited?: readonly Role[];
 }
 
-/** No ceilings and no environments: the verdict depends on the grant and the clock alone. */
+/** No ceilings, catalog or environments: the verdict depends on the grant and the clock alone. */
 export function standaloneFacts(settings: Settings, now: number): Facts {
-  const plain = { ...settings, environments: undefined };
+  const plain = { ...settings, environments: undefined, catalog: false };
   return { settings: plain, now, ceilings: [], ceilingsComplete: true, parties: new Parties(plain) };
 }

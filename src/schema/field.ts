@@ -7,6 +7,8 @@ export interface Advice {
   readonly write: string;
   /** A more exact message for a mistake that people often make. */
   readonly explain?: (value: unknown) => string | undefined;
+  /** On a map: the message for an unknown field that people often add. */
+  readonly explainField?: (key: string) => string | undefined;
 }
 
 /** A check as the API server states it. */

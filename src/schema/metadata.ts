@@ -18,8 +18,8 @@ export function dnsLabel(description: string): z.ZodString {
   });
 }
 
-const labelKey = z.string().regex(LABEL_KEY);
-const labelValue = field(z.string().regex(new RegExp(`^(${LABEL_VALUE})?$`)), {
+export const labelKey = z.string().regex(LABEL_KEY);
+export const labelValue = field(z.string().regex(new RegExp(`^(${LABEL_VALUE})?$`)), {
   description: 'A label value.',
   write: 'up to 63 letters, digits and - _ . with a letter or digit at each end',
 });

@@ -27,7 +27,9 @@ function toFindings(root: z.ZodType, document: unknown, issue: z.core.$ZodIssue)
     return issue.keys.map((key) => invalid([...path, key], explainUnknownField(root, path, key)));
   }
   if (issue.code === 'invalid_key') {
-    return [invalid(path, 'is not a valid key: write a name such as team or example.com/team')];
+    const map = schemaAt(root, path.slice(0, -1));
+    const write = map instanceof z.ZodRecord ? advice.get(map.keyType)?.write : undefined;
+    return [invalid(path, `is not a valid key: write ${write ?? 'a name such as team or example.com/team'}`)];
   }
   const value = valueAt(document, ...path);
   if (typeof value === 'string' && /^[“”„‘’]/.test(value))
@@ -87,7 +89,10 @@ function defaultAdvice(schema: z.core.$ZodType | undefined): string {
 function explainUnknownField(root: z.ZodType, parent: FieldPath, key: string): string {
   if (key.includes('\u00a0'))
     return 'holds a non-breaking space (U+00A0): type the line again with plain spaces';
-  const siblings = Object.keys(fieldsOf(schemaAt(root, parent)));
+  const map = schemaAt(root, parent);
+  const exact = map && advice.get(map)?.explainField?.(key);
+  if (exact !== undefined) return exact;
+  const siblings = Object.keys(fieldsOf(map));
   const home = findParentOf(key, root, []);
   if (home) return explainMove(home);
   const meant = nearest(key, siblings);

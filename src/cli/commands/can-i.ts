@@ -3,8 +3,9 @@ import { answer } from '../../access/answer.ts';
 import type { Question } from '../../access/question.ts';
 import { readRequest, type Request } from '../../access/request.ts';
 import type { Protocol } from '../../api/grant.ts';
-import type { Service } from '../../api/service.ts';
+import type { ServiceName } from '../../api/service.ts';
 import { CommandError, EXIT } from '../../exit.ts';
+import { nowhere, type Party } from '../../parties/party.ts';
 import { answerJson, answerText } from '../../views/answer.ts';
 import { noteDoubts, openAccess } from '../access.ts';
 import {
@@ -13,6 +14,7 @@ import {
   parsePort,
   parseProtocol,
   refuseArgument,
+  requireService,
   serviceArgument,
 } from '../arguments.ts';
 import { formatOption, nowOption, rootOption } from '../options.ts';
@@ -67,17 +69,21 @@ function requestOf(method?: string, path?: string, protocol?: Protocol): Request
 }
 
 function canI(
-  subject: Service,
-  target: Service,
+  subject: ServiceName,
+  target: ServiceName,
   method: string | undefined,
   path: string | undefined,
   { port, protocol, root, format, now }: CanIOptions,
 ): void {
   const request = requestOf(method, path, protocol);
   const access = openAccess(root, now);
+  const partyOf = (name: ServiceName): Party => {
+    const service = requireService(name, access.facts.parties);
+    return access.facts.parties.locate(service) ?? nowhere(service);
+  };
   const question: Question = {
-    subject: access.facts.parties.locate(subject),
-    target: access.facts.parties.locate(target),
+    subject: partyOf(subject),
+    target: partyOf(target),
     port,
     protocol: protocol ?? (request || port !== undefined ? 'TCP' : undefined),
     request,

@@ -5,7 +5,7 @@ import type { GrantSpec } from '../../api/grant-schema.ts';
 import { dependencyLine, grantText } from '../../api/grant-text.ts';
 import type { Protocol } from '../../api/grant.ts';
 import { routeSchema, type Route } from '../../api/route.ts';
-import type { Service } from '../../api/service.ts';
+import type { Service, ServiceName } from '../../api/service.ts';
 import type { Settings } from '../../api/settings.ts';
 import { reviewDraft } from '../../authoring/draft.ts';
 import { parseFile } from '../../document/parse.ts';
@@ -27,6 +27,7 @@ import {
   parsePort,
   parseProtocol,
   refuseArgument,
+  requireService,
   serviceArgument,
   type Expiry,
 } from '../arguments.ts';
@@ -105,9 +106,11 @@ function specOf(subject: Service, target: Service, options: NewOptions): GrantSp
   };
 }
 
-function writeGrant(subject: Service, target: Service, options: NewOptions): void {
+function writeGrant(caller: ServiceName, callee: ServiceName, options: NewOptions): void {
   const workspace = openWorkspace(options.root);
   const facts = factsOf(requirePlatform(workspace), options.now);
+  const subject = requireService(caller, facts.parties);
+  const target = requireService(callee, facts.parties);
   const { grants } = workspace.repository;
   const name = options.name ?? suggestGrantName(subject, target);
   const file = grantFile(target.team, name);

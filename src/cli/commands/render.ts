@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import { DEFAULT_SETTINGS } from '../../api/settings.ts';
-import { toPolicies } from '../../cilium/policies.ts';
+import { toResources } from '../../composed/resources.ts';
 import type { SourceFile } from '../../document/source.ts';
 import { quote } from '../../document/text.ts';
 import { toYamlStream } from '../../document/yaml-output.ts';
@@ -21,9 +21,9 @@ import { displayPath, findGitopsDirectory, openWorkspace, requirePlatform } from
 export function addRender(program: Command): void {
   program
     .command('render')
-    .description('print the CiliumNetworkPolicies of these grants')
+    .description('print the CiliumNetworkPolicies and ReferenceGrants of these grants')
     .argument('<path...>', 'grant files, directories of them, or - for standard input')
-    .option('--root <root>', "apply this gitops directory's settings, ceilings and environments")
+    .option('--root <root>', "apply this gitops directory's settings, ceilings, catalog and environments")
     .addOption(nowOption())
     .addHelpText('after', '\nExample:\n  servicegrant render grants/bravo/orders-to-intake.yaml --root .')
     .action(render);
@@ -40,10 +40,12 @@ async function render(paths: string[], { root, now }: { root?: string; now: numb
   // Namesakes would give policies that overwrite each other, so neither is printed.
   const duplicates = checkUniqueNames(grants.map(({ document }) => document));
   const duplicated = new Set(duplicates.flatMap(({ about }) => about));
-  const halves = grants.flatMap(({ document, verdict }) =>
-    verdict.outcome === 'accepted' && !duplicated.has(document) ? toPolicies(verdict.grant) : [],
+  const composed = grants.flatMap(({ document, verdict }) =>
+    verdict.outcome === 'accepted' && !duplicated.has(document)
+      ? toResources(verdict.grant, facts.settings)
+      : [],
   );
-  process.stdout.write(toYamlStream(halves.map(({ policy }) => policy)));
+  process.stdout.write(toYamlStream(composed.map(({ object }) => object)));
 
   const refusals = [...strays, ...grants.flatMap(refusalsOf), ...duplicates].map((finding) => ({
     ...finding,

@@ -2,8 +2,8 @@ import { groupOf } from '../../api/environment.ts';
 import { GRANT_PLURAL, VERSION } from '../../api/grant-schema.ts';
 import { ENVIRONMENT_KEYS, SERVICE_KEYS } from '../../api/service.ts';
 import type { EnvironmentSettings, Settings } from '../../api/settings.ts';
-import { owningKeys } from '../../rules/environments.ts';
 import { DEPENDENCY_NAME_PREFIX } from '../../rules/not-granted.ts';
+import { owningKeys } from '../../rules/ownership.ts';
 import { clusterRole, manifest, type Manifest } from '../manifest.ts';
 import {
   fillTemplate,
@@ -14,8 +14,8 @@ import {
   shorten,
   text,
   variables,
+  type PolicyBody,
 } from './cel.ts';
-import type { PolicyBody } from './cel.ts';
 
 function listAll(apiVersion: string, plural: string): string {
   return `dyn(resource.List(${literal(apiVersion)}, ${literal(plural)}, '').items)`;

@@ -1,0 +1,145 @@
+import * as z from 'zod';
+import { field, rule } from '../schema/field.ts';
+import { memoize } from '../schema/memoize.ts';
+import { dnsLabel, labelKey, labelValue, MAX_NAME_LENGTH, metadataSchema } from '../schema/metadata.ts';
+import { validate, type Parsed } from '../schema/validate.ts';
+import { VERSION } from './grant-schema.ts';
+import { ENVIRONMENT_KEYS, environmentIdFields, type EnvironmentId } from './service.ts';
+import { SETTINGS_GROUP, UNUSABLE_LABEL } from './settings.ts';
+
+export const CATALOG_KIND = 'ServiceNamespace';
+export const CATALOG_PLURAL = 'servicenamespaces';
+export const MAX_SERVICES = 512;
+export const MAX_POD_LABELS = 16;
+
+/** The label of an entry that holds its team, product or stage. */
+export function ownerLabel(key: keyof EnvironmentId): string {
+  return `${SETTINGS_GROUP}/${key}`;
+}
+
+const podLabelsSchema = field(z.record(labelKey, labelValue), {
+  description: "The labels that all of the service's pods have, and no others in the namespace.",
+  write: 'a map of pod labels, such as { app.kubernetes.io/name: payment }',
+}).check(
+  rule<Record<string, string>>({
+    holds: (labels) => Object.keys(labels).length > 0 && Object.keys(labels).length <= MAX_POD_LABELS,
+    cel: `size(self) > 0 && size(self) <= ${MAX_POD_LABELS}`,
+    message: `needs 1 to ${MAX_POD_LABELS} labels: for every pod in the namespace, write allPods: true instead`,
+  }),
+  rule<Record<string, string>>({
+    holds: (labels) => !Object.keys(labels).some((key) => UNUSABLE_LABEL.test(key)),
+    cel: `!self.exists(key, key.matches(r'${UNUSABLE_LABEL.source}'))`,
+    message:
+      'has a label that Cilium drops or sets itself, such as pod-template-hash: use one such as app or app.kubernetes.io/name',
+  }),
+);
+
+const formFields = z.strictObject({
+  podLabels: podLabelsSchema.optional(),
+  allPods: z
+    .boolean()
+    .check(
+      rule<boolean>({
+        holds: (value) => value,
+        cel: 'self',
+        message: 'can only be true: remove it, or write podLabels',
+      }),
+    )
+    .describe('Every pod in the namespace.')
+    .optional(),
+  entity: z
+    .enum(['ingress'])
+    .describe("Cilium's own Gateway or Ingress. It can only be a subject.")
+    .optional(),
+});
+
+const formSchema = field(
+  formFields.check(
+    rule<z.output<typeof formFields>>({
+      holds: (form) => Object.keys(form).length <= 1,
+      cel: '[has(self.podLabels), has(self.allPods), has(self.entity)].filter(given, given).size() <= 1',
+      message: 'has more than one of podLabels, allPods and entity: keep one',
+    }),
+  ),
+  {
+    description:
+      "Which pods the service is. An empty map means the settings' serviceLabel with the service's name.",
+    write: '{}, { podLabels: { ... } }, { allPods: true } or { entity: ingress }',
+  },
+);
+
+export type ServiceForm = z.output<typeof formSchema>;
+
+export const catalogSpecSchema = z
+  .strictObject({
+    tier: field(
+      z
+        .string()
+        .max(MAX_NAME_LENGTH)
+        .regex(/^[-\w.]+$/),
+      {
+        description: 'The tier. No grant may touch one that the settings list as regulated.',
+        write: 'a tier such as standard or pci, or remove the line',
+      },
+    ).optional(),
+    allStages: z.boolean().describe("It serves every stage, and so passes a ceiling's sameStage.").optional(),
+    services: field(z.record(dnsLabel("A service's name."), formSchema), {
+      description: 'The services, by the names that grants use.',
+      write: 'a map keyed by service name, such as { api: {} }',
+    })
+      .check(
+        rule<Record<string, unknown>>({
+          holds: (services) => Object.keys(services).length <= MAX_SERVICES,
+          cel: `size(self) <= ${MAX_SERVICES}`,
+          message: `has more than ${MAX_SERVICES} services: list only those that grants name`,
+        }),
+      )
+      .optional(),
+  })
+  .describe('The services in this namespace, and how to find their pods.');
+
+const ownerLabelsSchema = field(
+  z
+    .object(Object.fromEntries(ENVIRONMENT_KEYS.map((key) => [ownerLabel(key), environmentIdFields[key]])))
+    .catchall(labelValue),
+  {
+    description: 'The function finds an entry by these.',
+    write: `the labels ${ENVIRONMENT_KEYS.map(ownerLabel).join(', ')}`,
+  },
+);
+
+export const catalogEntrySchema = memoize((apiGroup) =>
+  z.strictObject({
+    apiVersion: z.literal(`${apiGroup}/${VERSION}`),
+    kind: z.literal(CATALOG_KIND),
+    metadata: metadataSchema(MAX_NAME_LENGTH).extend({
+      name: dnsLabel('The real namespace.'),
+      labels: ownerLabelsSchema,
+    }),
+    spec: catalogSpecSchema,
+  }),
+);
+
+/** The platform's word on whose a namespace is, and which pods its services are. */
+export interface CatalogEntry extends EnvironmentId {
+  readonly namespace: string;
+  readonly tier: string;
+  readonly allStages: boolean;
+  readonly forms: ReadonlyMap<string, ServiceForm>;
+}
+
+export function readCatalogEntry(document: unknown, apiGroup: string): Parsed<CatalogEntry> {
+  const parsed = validate(catalogEntrySchema(apiGroup), document);
+  if (!parsed.ok) return parsed;
+  const { metadata, spec } = parsed.value;
+  const [team = '', product = '', stage = ''] = ENVIRONMENT_KEYS.map(
+    (key) => metadata.labels[ownerLabel(key)],
+  );
+  const { tier = 'standard', allStages = false, services = {} } = spec;
+  const forms = new Map(Object.entries(services));
+  return { ok: true, value: { team, product, stage, namespace: metadata.name, tier, allStages, forms } };
+}
+
+export function catalogFile(namespace: string): string {
+  return `catalog/${namespace}.yaml`;
+}

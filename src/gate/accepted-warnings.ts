@@ -1,0 +1,16 @@
+import type { LocatedFinding } from '../api/finding.ts';
+import type { Settings } from '../api/settings.ts';
+import { matchesPattern } from '../rules/ceilings.ts';
+
+/** Whether the settings accept this warning. An error is never accepted, even where a change only inherits it. */
+export function isAcceptedWarning(
+  { severity, reason, file }: LocatedFinding,
+  { acceptedWarnings }: Settings,
+): boolean {
+  return (
+    severity === 'warning' &&
+    acceptedWarnings.some(
+      (accepted) => accepted.reason === reason && matchesPattern(`*/${accepted.file ?? '*'}`, `/${file}`),
+    )
+  );
+}

@@ -1,0 +1,51 @@
+import { CATALOG_KIND, ownerLabel, readCatalogEntry, type CatalogEntry } from '../api/catalog.ts';
+import { faultsOf, findingIn, type LocatedFinding } from '../api/finding.ts';
+import { environmentIdOf } from '../api/service.ts';
+import { SETTINGS_FILE, type Settings } from '../api/settings.ts';
+import { documentsOf, type Sourced, type SourceFile } from '../document/source.ts';
+import { printable } from '../document/text.ts';
+import { textAt } from '../document/value.ts';
+import { unreadableEntry, type UnreadableOwner } from '../parties/records.ts';
+import { invalid } from '../schema/validate.ts';
+import { checkKind } from './kinds.ts';
+
+export interface Catalog {
+  readonly entries: readonly Sourced<CatalogEntry>[];
+  readonly unreadable: readonly UnreadableOwner[];
+  readonly faults: readonly LocatedFinding[];
+}
+
+export function readCatalog(files: readonly SourceFile[], { apiGroup }: Settings): Catalog {
+  const entries: Sourced<CatalogEntry>[] = [];
+  const faults = faultsOf(files);
+  const unreadable = files.filter((file) => file.faults.length > 0).map(unreadableFile);
+  for (const document of documentsOf(files)) {
+    const stray = checkKind(document.value, CATALOG_KIND, 'catalog/');
+    const parsed = stray
+      ? ({ ok: false, findings: [stray] } as const)
+      : readCatalogEntry(document.value, apiGroup);
+    if (parsed.ok) {
+      entries.push({ ...parsed.value, document });
+      continue;
+    }
+    faults.push(...parsed.findings.map((finding) => findingIn(document, finding)));
+    if (!stray) unreadable.push({ ...unreadableEntry(document.value), name: printable(document.file) });
+  }
+  return { entries, unreadable, faults };
+}
+
+/** The labels are taken from the text, so that a file that is not YAML still refuses its own grants. */
+function unreadableFile({ path, text, documents }: SourceFile): UnreadableOwner {
+  const name = printable(path);
+  if (documents.length > 0) return { name };
+  const id = environmentIdOf((key) => new RegExp(`${ownerLabel(key)}\\W+([-a-z0-9]+)`).exec(text)?.[1]);
+  return { id, namespace: /([^/.]+)[^/]*$/.exec(path)?.[1], name };
+}
+
+/** While the catalog is off, only entries are our business: each one would seem to place a party, and does not. */
+export function findIdleEntries(files: readonly SourceFile[]): LocatedFinding[] {
+  const message = `this entry has no effect while the catalog is off: write catalog: true in ${SETTINGS_FILE}, or delete it`;
+  return documentsOf(files)
+    .filter(({ value }) => textAt(value, 'kind') === CATALOG_KIND)
+    .map((document) => findingIn(document, invalid(['kind'], message)));
+}
