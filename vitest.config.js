@@ -8,7 +8,7 @@ const shared = {
   server: { deps: { external: [/\/servicegrant-tests-[^/]+\/program\//] } },
 };
 // These start servers and outside programs, one file at a time. Each has an npm script of its own.
-const suites = ['cluster', 'crossplane', 'image', 'workflows'];
+const suites = ['browser', 'cluster', 'crossplane', 'envoy', 'controllers', 'image', 'workflows'];
 
 export default defineConfig({
   // Not under node_modules, which checkouts may share.

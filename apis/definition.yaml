@@ -83,7 +83,7 @@ spec:
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                     service:
-                      description: The value of the service label on the service's pods.
+                      description: "The service: its name in the catalog, or the value of the service label on its pods."
                       type: string
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -113,16 +113,14 @@ spec:
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                     service:
-                      description: The value of the service label on the service's pods.
+                      description: "The service: its name in the catalog, or the value of the service label on its pods."
                       type: string
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                   x-kubernetes-preserve-unknown-fields: true
                 capability:
-                  description: What the subject may do.
+                  description: "What the subject may do: network, references or both."
                   type: object
-                  required:
-                    - network
                   properties:
                     network:
                       description: The traffic that is allowed.
@@ -195,7 +193,81 @@ spec:
                       x-kubernetes-validations:
                         - rule: "!has(self.http) || !has(self.protocol) || self.protocol.upperAscii() != 'UDP'"
                           message: "InvalidSpec: http routes need TCP: remove http, or write protocol: TCP"
+                      nullable: true
+                    references:
+                      description: Lets objects in the subject's namespace refer to objects in the target's, through a ReferenceGrant.
+                      type: object
+                      required:
+                        - from
+                        - to
+                      properties:
+                        from:
+                          description: The kinds in the subject's namespace that may refer.
+                          minItems: 1
+                          maxItems: 16
+                          type: array
+                          items:
+                            description: A kind of object.
+                            type: object
+                            required:
+                              - group
+                              - kind
+                            properties:
+                              group:
+                                description: An API group. The core group, which holds Service, is "".
+                                type: string
+                                maxLength: 253
+                                pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                                x-kubernetes-validations:
+                                  - rule: self.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')
+                                    message: 'InvalidSpec: write an API group with no version, such as gateway.networking.k8s.io, or "" for a Service'
+                              kind:
+                                description: A kind.
+                                type: string
+                                maxLength: 63
+                                pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
+                            x-kubernetes-preserve-unknown-fields: true
+                        to:
+                          description: What they may refer to in the target's namespace.
+                          minItems: 1
+                          maxItems: 16
+                          type: array
+                          items:
+                            description: What may be referred to.
+                            type: object
+                            required:
+                              - group
+                              - kind
+                            properties:
+                              group:
+                                description: An API group. The core group, which holds Service, is "".
+                                type: string
+                                maxLength: 253
+                                pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                                x-kubernetes-validations:
+                                  - rule: self.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')
+                                    message: 'InvalidSpec: write an API group with no version, such as gateway.networking.k8s.io, or "" for a Service'
+                              kind:
+                                description: A kind.
+                                type: string
+                                maxLength: 63
+                                pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
+                              name:
+                                description: The object's name. Gateway API's ReferenceGrant needs it, and SolAr's cannot hold it.
+                                type: string
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                x-kubernetes-validations:
+                                  - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
+                                    message: "InvalidSpec: write the object's name, with no wildcard"
+                                nullable: true
+                            x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-preserve-unknown-fields: true
+                      nullable: true
                   x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-validations:
+                    - rule: has(self.network) || has(self.references)
+                      message: "InvalidSpec: is missing: write network: { ports: [8080] }, or references"
                 expiresAt:
                   description: "When both policies are withdrawn: RFC 3339 with a zone, or a date (00:00 UTC that day). Omit it for no expiry."
                   type: string

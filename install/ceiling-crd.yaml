@@ -84,6 +84,45 @@ spec:
                     maxLength: 63
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                   nullable: true
+                deniedGrants:
+                  description: Grants that are refused by name.
+                  maxItems: 256
+                  type: array
+                  items:
+                    description: A grant's metadata.name.
+                    type: string
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    x-kubernetes-validations:
+                      - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
+                        message: "InvalidSpec: write a grant's name, such as orders-to-intake"
+                  nullable: true
+                allowedReferenceKinds:
+                  description: The only kinds that a grant may let others refer to.
+                  maxItems: 256
+                  type: array
+                  items:
+                    description: A kind of object.
+                    type: object
+                    required:
+                      - group
+                      - kind
+                    properties:
+                      group:
+                        description: An API group. The core group, which holds Service, is "".
+                        type: string
+                        maxLength: 253
+                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$')
+                            message: 'InvalidSpec: write an API group with no version, such as gateway.networking.k8s.io, or "" for a Service'
+                      kind:
+                        description: A kind.
+                        type: string
+                        maxLength: 63
+                        pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
+                    x-kubernetes-preserve-unknown-fields: true
+                  nullable: true
                 allowedPorts:
                   description: The only ports that a grant may open.
                   maxItems: 256
@@ -95,7 +134,7 @@ spec:
                     maximum: 65535
                   nullable: true
                 sameStage:
-                  description: Both parties must be in the same stage.
+                  description: Both parties must be in the same stage, unless one serves all stages.
                   type: boolean
                   nullable: true
                 requireHttp:

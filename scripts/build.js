@@ -7,6 +7,7 @@ const entryPoints = {
   servicegrant: 'src/cli/main.ts',
 };
 
+/** @type {import('esbuild').BuildOptions} */
 const options = {
   bundle: true,
   // The Kubernetes client and Graphviz load only in the commands that use them.

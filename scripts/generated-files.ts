@@ -5,10 +5,11 @@ import { withEnvironments, type Settings } from '../src/api/settings.ts';
 import { toYaml, toYamlStream } from '../src/document/yaml-output.ts';
 import { kyvernoAdmission } from '../src/manifests/admission/kyverno.ts';
 import { nativeAdmission } from '../src/manifests/admission/native.ts';
-import { composition, crossplaneRole, imageConfig, runtimeConfig } from '../src/manifests/crossplane.ts';
+import { composition, crossplaneRole, imageConfig } from '../src/manifests/crossplane.ts';
 import { ceilingDefinition, grantDefinition, settingsDefinition } from '../src/manifests/definitions.ts';
 import { jsonSchemas } from '../src/manifests/json-schemas.ts';
 import { configurationMeta, functionMeta } from '../src/manifests/packages.ts';
+import { runtimeConfig } from '../src/manifests/runtime.ts';
 import { sweep } from '../src/manifests/sweep.ts';
 
 /** Content by path. */

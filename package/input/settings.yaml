@@ -23,7 +23,7 @@ spec:
           type: object
           properties:
             apiGroup:
-              description: The API group of ServiceGrant and ServiceGrantCeiling.
+              description: The API group of ServiceGrant, ServiceGrantCeiling and ServiceNamespace.
               type: string
               maxLength: 253
               pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)+$
@@ -46,6 +46,66 @@ spec:
               x-kubernetes-validations:
                 - rule: self.matches(r'^([a-z0-9]([-a-z0-9.]*[a-z0-9])?\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')
                   message: "InvalidSpec: write a label key, such as app or app.kubernetes.io/name"
+            catalog:
+              description: Find each party in the catalog of ServiceNamespaces.
+              type: boolean
+            regulatedTiers:
+              description: Tiers that no grant may touch, in any letter case.
+              type: array
+              items:
+                description: A tier.
+                type: string
+                maxLength: 253
+                pattern: ^[-\w.]+$
+            references:
+              description: Lets a grant carry references. Omit it to refuse such grants.
+              type: object
+              properties:
+                apiVersion:
+                  description: The API version of the ReferenceGrants to compose.
+                  type: string
+                  enum:
+                    - gateway.networking.k8s.io/v1beta1
+                    - solar.opendefense.cloud/v1alpha1
+            acceptedWarnings:
+              description: Warnings that check leaves out.
+              type: array
+              items:
+                description: A warning that the platform has judged.
+                type: object
+                required:
+                  - reason
+                  - because
+                properties:
+                  reason:
+                    description: The warning.
+                    type: string
+                    enum:
+                      - Expired
+                      - DependencyNotDeclared
+                      - Unreadable
+                      - Shadowed
+                      - ExpiresSoon
+                      - HttpOnTlsPort
+                      - DeprecatedAuthentication
+                      - EmptyList
+                      - Ungoverned
+                      - Blocked
+                      - RejectedByCilium
+                      - NameTaken
+                      - NeverMatches
+                      - NoSuchPods
+                      - WrongPort
+                  file:
+                    description: Only in files whose path ends with this, in which * stands for any run of characters. Omit it for all.
+                    type: string
+                    maxLength: 253
+                    pattern: ^\S(.*\S)?$
+                  because:
+                    description: Why the platform accepts it.
+                    type: string
+                    maxLength: 1024
+                    pattern: \S
             environments:
               description: Omit it on a platform with no environment kind.
               type: object
@@ -77,7 +137,7 @@ spec:
                     - rule: self.matches(r'^([a-z0-9][-.a-z0-9]*)?\{(team|product|stage)\}([-.]*([a-z0-9]|\{(team|product|stage)\}))*$')
                       message: 'InvalidSpec: write a quoted template of {team}, {product}, {stage}, lower-case letters, digits and hyphens, such as "{team}-{product}-{stage}"'
                 regulatedTiers:
-                  description: Tiers that no grant may touch, in any letter case.
+                  description: Environments' tiers that no grant may touch. The default is the top-level regulatedTiers.
                   type: array
                   items:
                     description: A tier.
@@ -88,14 +148,14 @@ spec:
                   description: Compose no policies until the subject's environment declares the dependency.
                   type: boolean
             writers:
-              description: The only users who may create or change a grant.
+              description: The only users who may create or change a grant or a catalog entry.
               minItems: 1
               type: array
               items:
-                description: A user name.
+                description: A user name. A final * matches every name that starts with the text before it.
                 type: string
                 maxLength: 253
-                pattern: ^[!-~]+$
+                pattern: ^[!-)+-~]+[*]?$
             install:
               description: What servicegrant manifests needs.
               type: object
@@ -145,3 +205,9 @@ spec:
                   enum:
                     - Audit
                     - Enforce
+                ceilingAdmission:
+                  description: Whether admission refuses or only warns of a grant over a ceiling, or on a regulated or contested namespace. The function refuses it either way.
+                  type: string
+                  enum:
+                    - Enforce
+                    - Warn

@@ -8,6 +8,8 @@ import { referenceKindSchema } from './references.ts';
 
 export const CEILING_KIND = 'ServiceGrantCeiling';
 export const CEILING_PLURAL = 'servicegrantceilings';
+/** Under this name a Composition has Crossplane send every ceiling with the first call. */
+export const CEILINGS_REQUIREMENT = 'servicegrant-all-ceilings';
 const MAX_ITEMS = 256;
 
 function list<T extends z.ZodType>(item: T, description: string, example: string) {

@@ -5,9 +5,9 @@ import { SETTINGS_API_VERSION, SETTINGS_KIND, type Settings } from '../api/setti
 import { compositionName } from './definitions.ts';
 import { clusterRole, manifest, type Manifest } from './manifest.ts';
 import { configurationRepository, functionImage, functionName, functionRepository } from './packages.ts';
-import { CONTAINER_SECURITY, POD_SECURITY, pullSecrets } from './pod.ts';
+import { pullSecrets } from './pod.ts';
+import { RUNTIME_CONFIG } from './runtime.ts';
 
-const RUNTIME_CONFIG = 'function-servicegrant';
 const READ = ['get', 'list', 'watch'];
 
 export function composition(settings: Settings): Manifest {
@@ -55,36 +55,6 @@ export function imageConfig(settings: Settings): Manifest {
     runtime: { configRef: { name: RUNTIME_CONFIG } },
   };
   return manifest('pkg.crossplane.io/v1beta1', 'ImageConfig', { name: RUNTIME_CONFIG }, { spec });
-}
-
-export function runtimeConfig(): Manifest {
-  const labels = { 'app.kubernetes.io/name': RUNTIME_CONFIG };
-  const container = {
-    name: 'package-runtime',
-    resources: { requests: { cpu: '50m', memory: '160Mi' }, limits: { cpu: '1', memory: '256Mi' } },
-    securityContext: CONTAINER_SECURITY,
-    // The kubelet's gRPC probe cannot speak TLS.
-    readinessProbe: { tcpSocket: { port: 9443 }, periodSeconds: 5 },
-    livenessProbe: { httpGet: { path: '/metrics', port: 8080 }, periodSeconds: 20, timeoutSeconds: 5 },
-  };
-  const spread = {
-    maxSkew: 1,
-    topologyKey: 'kubernetes.io/hostname',
-    whenUnsatisfiable: 'ScheduleAnyway',
-    labelSelector: { matchLabels: labels },
-  };
-  const pod = {
-    automountServiceAccountToken: false,
-    securityContext: POD_SECURITY,
-    topologySpreadConstraints: [spread],
-    containers: [container],
-  };
-  const spec = {
-    deploymentTemplate: {
-      spec: { replicas: 2, selector: {}, template: { metadata: { labels }, spec: pod } },
-    },
-  };
-  return manifest('pkg.crossplane.io/v1beta1', 'DeploymentRuntimeConfig', { name: RUNTIME_CONFIG }, { spec });
 }
 
 export function crossplaneRole({ apiGroup, environments }: Settings): Manifest {

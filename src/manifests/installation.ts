@@ -1,9 +1,10 @@
 import type { Settings } from '../api/settings.ts';
 import { kyvernoAdmission } from './admission/kyverno.ts';
 import { nativeAdmission } from './admission/native.ts';
-import { composition, crossplaneRole, functionPackage, runtimeConfig } from './crossplane.ts';
+import { composition, crossplaneRole, functionPackage } from './crossplane.ts';
 import { ceilingDefinition, grantDefinition } from './definitions.ts';
 import type { Manifest } from './manifest.ts';
+import { runtimeConfig } from './runtime.ts';
 import { sweep } from './sweep.ts';
 
 /** A platform's whole installation. The guards come before the XRD, so no grant can be stored unguarded. */

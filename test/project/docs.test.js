@@ -18,11 +18,10 @@ const pages = [
 ];
 const yamlIn = (page) => [...read(page).matchAll(/^```yaml\n([^]*?)^```/gm)].map(([, block]) => block);
 
-test.for([
-  ['README.md', 'gitops'],
-  ['docs/access.md', 'gitops'],
-  ['docs/migration.md', '.'],
-])('the commands in %s print what it shows', async ([page, directory]) => {
+const transcripts = pages.filter((page) => /^\$ /m.test(read(page)));
+
+test.for(transcripts)('the commands in %s print what it shows', async (page) => {
+  const [, directory] = /<!-- run in examples\/(\S*) -->/.exec(read(page));
   const copy = temporaryDirectory();
   cpSync(join(PROJECT, 'examples'), copy, { recursive: true });
   const examples = [...read(page).matchAll(/^\$ (.*)\n([^]*?)(?=^\$ |^```)/gm)];

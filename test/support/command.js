@@ -6,7 +6,7 @@ import { COMMAND, PROJECT } from './paths.js';
 
 // The developer's own choice of colour must neither break a test nor hide a fault.
 const NO_COLOUR_CHOICE = { FORCE_COLOR: undefined, NO_COLOR: undefined };
-const CLUSTER_COMMANDS = ['sweep'];
+const CLUSTER_COMMANDS = ['sweep', 'stop', 'doctor'];
 
 /** Runs a program to its end. A non-zero status is a result, not an error. */
 export async function run(program, args, { input = '', cwd = PROJECT, env } = {}) {
