@@ -34,6 +34,6 @@ export function documentsOf(files: readonly SourceFile[]): SourceDocument[] {
 }
 
 export interface PolicyFile extends SourceFile {
-  /** It holds policies that the kustomization beside it leaves out, so they may not be live. */
-  readonly isUnlisted?: boolean;
+  /** It holds policies that the nearest kustomization leaves out: its directory's own, or one further up. */
+  readonly unlistedBy?: 'own' | 'parent';
 }

@@ -10,7 +10,7 @@ import { isDirectory, isKustomizationName, KUSTOMIZATION_NAMES } from './walk.ts
 
 const LISTS = ['resources', 'bases', 'components'];
 const REWRITES = ['patches', 'patchesStrategicMerge', 'patchesJson6902', 'replacements', 'transformers'];
-const POLICY_KIND = /Cilium\w*NetworkPolicy/;
+const POLICY_KIND = /NetworkPolicy/;
 
 /** What Kustomize does to a file on one way up from it to an overlay. */
 interface Build {
@@ -31,6 +31,8 @@ interface Kustomization extends Build {
 export interface PolicySource {
   readonly location: string;
   readonly shownAs: string;
+  /** For the documents in it that name no namespace. */
+  readonly namespace?: string;
 }
 
 /** Manifests with each document in the namespace that it is applied to: once for each, under several overlays. */
@@ -50,10 +52,20 @@ export function readPolicyFiles(
     ({ path }) => path,
   );
 
+  const fluxTargets = fluxTargetsIn(files);
+  const given = groupBy(
+    sources.filter(({ namespace }) => namespace !== undefined),
+    ({ location }) => resolve(location),
+  );
+
   // The outermost namespace wins, as in Kustomize.
   const buildsOf = (path: string, seen: readonly string[]): Build[] => {
     const next = includers.get(path)?.filter(({ kustomization }) => !seen.includes(kustomization.directory));
-    if (!next?.length) return [{ isOpaque: false }];
+    if (!next?.length)
+      return (nearestIn(fluxTargets, path) ?? [{ namespace: undefined }]).map(({ namespace }) => ({
+        namespace,
+        isOpaque: false,
+      }));
     return next.flatMap(({ kustomization: { directory, namespace, isOpaque } }) =>
       buildsOf(directory, [...seen, directory]).map((outer) => ({
         namespace: outer.namespace ?? namespace,
@@ -74,18 +86,54 @@ export function readPolicyFiles(
     const builds = buildsOf(location, []);
     const above = ancestorsOf(location).flatMap((directory) => byDirectory.get(directory) ?? []);
     const isOpaque = builds.some((build) => build.isOpaque) || above[0]?.isOpaque;
-    const hasPolicies = file.documents.some(({ value }) => POLICY_KIND.test(textAt(value, 'kind') ?? ''));
-    if (isOpaque && hasPolicies) {
+    const guessed = above.find(({ namespace }) => namespace !== undefined)?.namespace ?? defaultNamespace;
+    const fallbacks = nearestIn(given, location)?.map(({ namespace }) => namespace) ?? [guessed];
+    const documents = file.documents.flatMap((document) => place(document, builds, fallbacks));
+    if (!documents.some(isPolicy)) return { ...file, documents };
+    if (isOpaque) {
       const message = 'a kustomization patches policies or cannot be read: use the output of kustomize build';
-      return { ...file, documents: [], faults: [unreadable(1, message)] };
+      return {
+        ...file,
+        documents: documents.filter((each) => !isPolicy(each)),
+        faults: [unreadable(1, message)],
+      };
     }
-    const fallback = above.find(({ namespace }) => namespace !== undefined)?.namespace ?? defaultNamespace;
-    return {
-      ...file,
-      documents: file.documents.flatMap((document) => place(document, builds, fallback)),
-      isUnlisted: hasPolicies && above[0] !== undefined && isLeftOut(location, above[0]),
-    };
+    if (!above[0] || !isLeftOut(location, above[0])) return { ...file, documents };
+    // Flux and Argo CD apply a directory that has no kustomization as it is.
+    return { ...file, documents, unlistedBy: above[0].directory === dirname(location) ? 'own' : 'parent' };
   });
+}
+
+/** A file that no kustomization builds. */
+export function placeFile(file: SourceFile, namespace?: string): PolicyFile {
+  const documents = file.documents.flatMap((document) => place(document, [{ isOpaque: false }], [namespace]));
+  return { ...file, documents };
+}
+
+function isPolicy({ value }: SourceDocument): boolean {
+  return POLICY_KIND.test(textAt(value, 'kind') ?? '');
+}
+
+/** What is held for a path, or for the nearest directory above it. */
+function nearestIn<T>(byPath: ReadonlyMap<string, T>, path: string): T | undefined {
+  if (byPath.size === 0) return undefined;
+  return byPath.get([path, ...ancestorsOf(path)].find((each) => byPath.has(each)) ?? '');
+}
+
+/** The `targetNamespace` of Flux's Kustomizations, by the directory that each applies. */
+function fluxTargetsIn(files: ReadonlyMap<string, SourceFile>): Map<string, { namespace?: string }[]> {
+  const targets = [...files].flatMap(([location, { documents }]) =>
+    documents.flatMap(({ value }) => {
+      const path = textAt(value, 'spec', 'path');
+      if (!path || !textAt(value, 'apiVersion')?.startsWith('kustomize.toolkit.fluxcd.io/')) return [];
+      // The path starts at the top of the repository, which is one of the directories above.
+      const directory = ancestorsOf(location)
+        .map((top) => resolve(join(top, path)))
+        .find(isDirectory);
+      return directory ? [{ directory, namespace: textAt(value, 'spec', 'targetNamespace') }] : [];
+    }),
+  );
+  return groupBy(targets, ({ directory }) => directory);
 }
 
 /** By absolute path, with the bases that their kustomizations take from elsewhere. */
@@ -161,10 +209,16 @@ function namespaceAt(value: unknown): string | undefined {
   return namespace === '' ? undefined : namespace;
 }
 
-function place(document: SourceDocument, builds: readonly Build[], fallback?: string): SourceDocument[] {
+function place(
+  document: SourceDocument,
+  builds: readonly Build[],
+  fallbacks: readonly (string | undefined)[],
+): SourceDocument[] {
   const metadata = recordAt(document.value, 'metadata');
   const own = metadata.namespace === '' ? undefined : metadata.namespace;
-  const namespaces = new Set(builds.map(({ namespace }) => namespace ?? own ?? fallback));
+  const namespaces = new Set(
+    builds.flatMap(({ namespace }) => fallbacks.map((fallback) => namespace ?? own ?? fallback)),
+  );
   return [...namespaces].map((namespace) => ({
     ...document,
     value: { ...recordAt(document.value), metadata: { ...metadata, namespace } },

@@ -36,7 +36,7 @@ export function importFiles(
 
 /** A grant made from a policy that was never applied would open what is closed today. */
 function refuseIfUnlisted(file: PolicyFile): SourceFile {
-  if (!file.isUnlisted) return file;
+  if (file.unlistedBy !== 'own') return file;
   const message =
     'its kustomization does not list this file, so it may not be live: list it, name it as an argument, or delete it';
   return { ...file, documents: [], faults: [unreadable(1, message)] };

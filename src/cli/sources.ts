@@ -1,0 +1,75 @@
+import { existsSync } from 'node:fs';
+import { relative, resolve, sep } from 'node:path';
+import { isName } from '../api/service.ts';
+import type { PolicyFile } from '../document/source.ts';
+import { quote } from '../document/text.ts';
+import { CommandError, EXIT } from '../exit.ts';
+import { placeFile, readPolicyFiles, type PolicySource } from '../gitops/policy-files.ts';
+import { readStream } from '../gitops/read-file.ts';
+import { withProgress } from './terminal.ts';
+import { displayPath, type Workspace } from './workspace.ts';
+
+const STDIN = '-';
+
+/** Completes the help of an argument or option that takes a source. */
+export const SOURCE_HELP = 'a file, a directory, - for standard input, or NAMESPACE=PATH';
+
+/** The manifests that the user named, with each document in the namespace that it is applied to. */
+export async function openSources(
+  sources: readonly string[],
+  defaultNamespace?: string,
+): Promise<PolicyFile[]> {
+  const parsed = [...new Set(sources)].map(parseSource);
+  const [piped, ...alsoPiped] = parsed.filter(({ location }) => location === STDIN);
+  if (alsoPiped.length > 0) throw new CommandError(READ_ONCE, EXIT.usage);
+  const files = withProgress('Reading manifests', (onProgress) =>
+    readPolicyFiles(
+      parsed.filter((source) => source !== piped),
+      defaultNamespace,
+      onProgress,
+    ),
+  );
+  return piped ? [...files, placeFile(await readStdin(), piped.namespace ?? defaultNamespace)] : files;
+}
+
+/**
+ * The same sources as the base branch has them, under the head's paths. Standard input has no earlier
+ * version, so all of it counts as the change's.
+ */
+export function openBaseSources(
+  sources: readonly string[],
+  root: string,
+  head: Workspace,
+  base: Workspace,
+): PolicyFile[] {
+  const counterparts = sources.map(parseSource).flatMap((source) => {
+    if (source.location === STDIN) return [];
+    const location = resolve(base.directory, relative(head.directory, source.location));
+    if (existsSync(location)) return [{ ...source, location }];
+    // With no counterpart, the change added it, unless it lies outside what is being checked.
+    return relative(root, source.location).split(sep)[0] === '..' ? [source] : [];
+  });
+  return readPolicyFiles(counterparts);
+}
+
+const READ_ONCE = 'standard input can be read only once: write - once, and save the rest to a file';
+
+async function readStdin(): Promise<PolicyFile> {
+  if (process.stdin.readableEnded) throw new CommandError(READ_ONCE, EXIT.usage);
+  const file = await readStream(process.stdin, '<stdin>');
+  // A failed `kustomize build` pipes nothing, which must not pass for "nothing is wrong".
+  if (file.text.trim() === '' && file.faults.length === 0)
+    throw new CommandError('standard input is empty: check the command that feeds it', EXIT.usage);
+  return file;
+}
+
+function parseSource(text: string): PolicySource {
+  const [, namespace, location = text] = (existsSync(text) ? null : /^([^=/]*)=(.*)$/s.exec(text)) ?? [];
+  if (namespace !== undefined && !isName(namespace)) {
+    const message = `${quote(namespace)} is not a namespace: write NAMESPACE=PATH, such as shop=apps/shop`;
+    throw new CommandError(message, EXIT.usage);
+  }
+  if (location !== STDIN && !existsSync(location))
+    throw new CommandError(`${quote(location)} does not exist: name ${SOURCE_HELP}`, EXIT.usage);
+  return { location, namespace, shownAs: displayPath(location) || '.' };
+}
