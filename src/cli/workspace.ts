@@ -1,16 +1,30 @@
-import { isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { existsSync } from 'node:fs';
+import { basename, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { printable, quote } from '../document/text.ts';
 import { CommandError, EXIT } from '../exit.ts';
-import { findGitopsDirectories, readPlatformFiles, readRepository } from '../gitops/repository.ts';
+import { findGitopsDirectories, mayBeRead, readPlatformFiles, readRepository } from '../gitops/repository.ts';
+import { findCommit, isAddedSince, pathInRepository, Snapshot, type Commit } from '../gitops/revision.ts';
+import { isDirectory, isKustomizationName } from '../gitops/walk.ts';
 import { filesOf, type Repository } from '../repository/files.ts';
 import { readPlatform, type Platform } from '../repository/platform.ts';
 import { formatText, type Sources } from '../views/findings-text.ts';
 import { coloursFor, withProgress } from './terminal.ts';
 
+const SHORT_ID = 12;
+
 /** A gitops directory as the user named it. */
 export interface Workspace extends Sources {
   readonly directory: string;
   readonly repository: Repository;
+}
+
+/** One side of a change. Open it with `using`, which removes the files of a revision afterwards. */
+export interface Version extends Workspace, Disposable {
+  /**
+   * Where this version has a file or directory of the working tree. That is the path itself for what lies
+   * outside the change, and undefined for what the change adds.
+   */
+  readonly counterpartOf: (path: string) => string | undefined;
 }
 
 /** A path as an editor or a pull request annotation needs it: from the working directory where it is inside. */
@@ -31,24 +45,98 @@ export function findGitopsDirectory(root: string): string | undefined {
   throw new CommandError(message, EXIT.usage);
 }
 
-export function openWorkspace(root: string, { grants = true } = {}): Workspace {
+function requireGitopsDirectory(root: string): string {
   const directory = findGitopsDirectory(root);
-  if (directory === undefined) {
-    const message = `no gitops directory at ${quote(resolve(root))}: name a directory that holds grants/ (which may be empty) or gitops/grants/`;
-    throw new CommandError(message, EXIT.usage);
-  }
-  const read = grants ? readRepository : readPlatformFiles;
-  const repository = withProgress(`Reading ${printable(directory)}`, (onProgress) =>
-    read(directory, onProgress),
-  );
-  const texts = new Map(filesOf(repository).map(({ path, text }) => [path, text]));
+  if (directory !== undefined) return directory;
+  const message = `no gitops directory at ${quote(resolve(root))}: name a directory that holds grants/ (which may be empty) or gitops/grants/`;
+  throw new CommandError(message, EXIT.usage);
+}
+
+export function openWorkspace(root: string, { grants = true } = {}): Workspace {
+  const directory = requireGitopsDirectory(root);
   const shown = displayPath(directory);
+  const display = (file: string): string => join(shown, file).split(sep).join('/');
+  return readWorkspace(directory, directory, display, grants ? readRepository : readPlatformFiles);
+}
+
+function readWorkspace(
+  directory: string,
+  label: string,
+  display: Sources['display'],
+  read = readRepository,
+): Workspace {
+  const repository = withProgress(`Reading ${printable(label)}`, (onProgress) => read(directory, onProgress));
+  const texts = new Map(filesOf(repository).map(({ path, text }) => [path, text]));
   return {
     directory,
     repository,
-    display: (file) => (texts.has(file) ? join(shown, file).split(sep).join('/') : file),
+    display: (file) => (texts.has(file) ? display(file) : file),
     textOf: (file) => texts.get(file),
   };
+}
+
+/** Opens another version of the gitops directory at `root`, given as a directory or as a git revision. */
+export function openVersion(name: string, root: string): Version {
+  const commit = commitMeantBy(name, root);
+  return commit ? openRevision(name, commit, root) : openCheckout(name, root);
+}
+
+/** A directory wins, unless the change under review could have put it there to pass for its own base. */
+function commitMeantBy(name: string, root: string): Commit | undefined {
+  if (name === '' || isAbsolute(name) || name.startsWith('.')) return undefined;
+  const commit = findCommit(name, root);
+  if (!isDirectory(name)) {
+    if (typeof commit !== 'string') return commit;
+    const message = `no gitops directory at ${quote(resolve(name))}, and ${quote(name)} is no revision either: ${commit}`;
+    throw new CommandError(message, EXIT.usage);
+  }
+  if (typeof commit === 'string') return undefined;
+  if (name === commit.id) return commit;
+  if (!isAddedSince(commit, name)) return undefined;
+  const message = `${quote(name)} is a revision, and a directory committed since: write ${quote(`./${name}`)} for the directory, or ${commit.id} for the revision`;
+  throw new CommandError(message, EXIT.usage);
+}
+
+function openCheckout(name: string, root: string): Version {
+  const workspace = openWorkspace(name);
+  const counterpartOf = (path: string): string | undefined => {
+    const location = resolve(workspace.directory, relative(requireGitopsDirectory(root), path));
+    if (existsSync(location)) return location;
+    return relative(root, path).split(sep)[0] === '..' ? path : undefined;
+  };
+  return { ...workspace, counterpartOf, [Symbol.dispose]: () => undefined };
+}
+
+function openRevision(name: string, commit: Commit, root: string): Version {
+  const snapshot = new Snapshot(commit);
+  const counterpartOf = (path: string): string | undefined => {
+    const inside = pathInRepository(commit, path);
+    if (inside === undefined) return path;
+    // A kustomization above a file can set its namespace.
+    snapshot.write('', (file) => isKustomizationName(basename(file)));
+    const location = snapshot.write(inside);
+    return existsSync(location) ? location : undefined;
+  };
+  try {
+    const location = snapshot.write(pathInRepository(commit, root) ?? '', mayBeRead);
+    const found = findGitopsDirectory(location);
+    if (found === undefined) {
+      const here = quote(displayPath(requireGitopsDirectory(root)) || '.');
+      process.stderr.write(
+        `note: ${quote(name)} has no gitops directory at ${here}, so it counts as empty\n`,
+      );
+    }
+    const directory = found ?? location;
+    // As `git show` takes it.
+    const label = name === commit.id ? name.slice(0, SHORT_ID) : name;
+    const display = (file: string): string =>
+      `${label}:${relative(snapshot.directory, join(directory, file)).split(sep).join('/')}`;
+    const workspace = readWorkspace(directory, label, display);
+    return { ...workspace, counterpartOf, [Symbol.dispose]: () => snapshot[Symbol.dispose]() };
+  } catch (error) {
+    snapshot[Symbol.dispose]();
+    throw error;
+  }
 }
 
 /** For every command but `check`: an answer that skipped a ceiling or the settings would be wrong. */

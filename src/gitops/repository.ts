@@ -1,8 +1,9 @@
 import { lstatSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, join, parse } from 'node:path';
 import { SETTINGS_FILE } from '../api/settings.ts';
 import { unreadable } from '../document/decode.ts';
 import type { SourceFile } from '../document/source.ts';
+import { resembles } from '../document/text.ts';
 import type { Repository } from '../repository/files.ts';
 import { readApplied, readManifests, type OnProgress } from './directory.ts';
 import { findMisnamed, findStrayCeilings, findUnreadCeilings } from './misnamed.ts';
@@ -30,6 +31,13 @@ export function findGitopsDirectories(root: string): string[] {
   if (!isMarked(nested)) return isMarked(root) ? [root] : [];
   // Beside `gitops/`, an `environments/` is likely some other tool's.
   return exists(join(root, 'grants')) ? [root, nested] : [nested];
+}
+
+/** Whether a path from ROOT could be read, under a right name or a nearly right one. */
+export function mayBeRead(path: string): boolean {
+  const [name = ''] = path.replace(/^gitops\//, '').split('/');
+  const isLike = (known: string): boolean => resembles(name, known) || resembles(parse(name).name, known);
+  return path === 'gitops' || [...MARKERS, 'catalog'].some(isLike);
 }
 
 /** Reads the settings, ceilings, catalog and environments, and no grants. */
