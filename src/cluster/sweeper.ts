@@ -2,7 +2,8 @@ import { printable } from '../document/text.ts';
 import { listAt, textAt, valueAt } from '../document/value.ts';
 import { isExpired } from '../rules/expiry.ts';
 import { formatInstant, parseInstant } from '../schema/instant.ts';
-import { ClusterError, type GrantsClient } from './kubernetes.ts';
+import type { Kind } from '../manifests/kinds.ts';
+import { ClusterError, type Cluster } from './client.ts';
 
 const PARALLEL_DELETES = 8;
 const ATTEMPTS = 5;
@@ -44,22 +45,21 @@ function asExpired(grant: unknown, now: number): ExpiredGrant | undefined {
   };
 }
 
-export async function sweepExpired(client: GrantsClient, now: number, dryRun: boolean): Promise<Tally> {
-  const tally = { listed: 0, expired: 0, deleted: 0, renewed: 0, failed: 0 };
-  const queue: ExpiredGrant[] = [];
-  for await (const grant of client.list()) {
-    tally.listed += 1;
-    const expired = asExpired(grant, now);
-    if (expired) queue.push(expired);
-  }
-  tally.expired = queue.length;
+export async function sweepExpired(
+  cluster: Cluster,
+  grants: Kind,
+  { now, dryRun }: { now: number; dryRun?: boolean },
+): Promise<Tally> {
+  const listed = await cluster.list(grants, {}, (grant) => asExpired(grant, now));
+  const queue = listed.filter((grant) => grant !== undefined);
+  const tally = { listed: listed.length, expired: queue.length, deleted: 0, renewed: 0, failed: 0 };
 
   let unansweredInARow = 0;
   const work = async (): Promise<void> => {
     // One lost request is no outage. Past a few, the rest would only wait out their timeouts.
     for (let grant = queue.shift(); grant && unansweredInARow < PARALLEL_DELETES; grant = queue.shift()) {
       try {
-        const outcome = dryRun ? 'would delete' : await remove(client, grant, now);
+        const outcome = dryRun ? 'would delete' : await remove(cluster, grants, grant, now);
         if (outcome === 'deleted' || outcome === 'renewed') tally[outcome] += 1;
         process.stdout.write(
           `${outcome} ${printable(grant.name)} (expired ${formatInstant(grant.expiresAt)})\n`,
@@ -78,7 +78,8 @@ export async function sweepExpired(client: GrantsClient, now: number, dryRun: bo
 }
 
 async function remove(
-  client: GrantsClient,
+  cluster: Cluster,
+  grants: Kind,
   { name, uid, resourceVersion, hasFinalizers, isTerminating }: ExpiredGrant,
   now: number,
   attempt = 1,
@@ -86,7 +87,7 @@ async function remove(
   try {
     // In the background, the policies would wait for Crossplane to lift its finalizer, and Crossplane may be down.
     const propagationPolicy = hasFinalizers ? 'Foreground' : 'Background';
-    await client.deleteUnchanged(name, { preconditions: { uid, resourceVersion }, propagationPolicy });
+    await cluster.delete(grants, { name }, { preconditions: { uid, resourceVersion }, propagationPolicy });
     return isTerminating ? 'still terminating' : 'deleted';
   } catch (error) {
     const code = error instanceof ClusterError ? error.code : undefined;
@@ -94,9 +95,9 @@ async function remove(
     if (code !== 409 || attempt === ATTEMPTS) throw error;
   }
   // A status update changes the version just as a renewal does, so look again.
-  for await (const current of client.list(name)) {
+  for (const current of await cluster.list(grants, { fieldSelector: `metadata.name=${name}` })) {
     const expired = asExpired(current, now);
-    return expired ? remove(client, expired, now, attempt + 1) : 'renewed';
+    return expired ? remove(cluster, grants, expired, now, attempt + 1) : 'renewed';
   }
   return 'already gone';
 }

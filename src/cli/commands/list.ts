@@ -1,11 +1,12 @@
 import type { Command } from 'commander';
 import { matchesFilter, type Filter } from '../../access/filter.ts';
-import { DEFAULT_SETTINGS } from '../../api/settings.ts';
-import { committedRow, compareWithGit, inAuditOrder, liveRow, type AuditRow } from '../../audit/listing.ts';
+import { committedRow, inAuditOrder, type AuditRow } from '../../audit/listing.ts';
+import { listLiveGrants } from '../../cluster/live-grants.ts';
 import { count } from '../../document/text.ts';
 import { CommandError, EXIT } from '../../exit.ts';
 import { listCsv, listJson, listTable } from '../../views/list.ts';
 import { noteDoubts, noteSlips, openAccess, type OpenAccess } from '../access.ts';
+import { connect, withApiGroup } from '../cluster-options.ts';
 import {
   apiGroupOption,
   expiringOption,
@@ -74,13 +75,9 @@ async function list(root: string | undefined, options: ListOptions): Promise<voi
 }
 
 async function readCluster(access: OpenAccess | undefined, options: ListOptions): Promise<AuditRow[]> {
-  const { GrantsClient } = await import('../../cluster/kubernetes.ts');
-  const given = access?.facts.settings ?? DEFAULT_SETTINGS;
-  const settings = { ...given, apiGroup: options.apiGroup ?? given.apiGroup };
-  const live: unknown[] = [];
-  for await (const document of new GrantsClient({ ...options, apiGroup: settings.apiGroup }).list())
-    live.push(document);
-  return access
-    ? compareWithGit(live, access.records, settings)
-    : live.map((document) => liveRow(document, settings));
+  return listLiveGrants(
+    await connect(options),
+    withApiGroup(options, access?.facts.settings),
+    access?.records,
+  );
 }

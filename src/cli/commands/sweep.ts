@@ -1,24 +1,22 @@
 import type { Command } from 'commander';
-import { DEFAULT_SETTINGS } from '../../api/settings.ts';
-import type { ClusterOptions } from '../../cluster/kubernetes.ts';
+import { sweepExpired } from '../../cluster/sweeper.ts';
 import { count } from '../../document/text.ts';
 import { CommandError, EXIT } from '../../exit.ts';
-import { apiGroupOption, kubeconfigOption, nowOption, timeoutOption } from '../options.ts';
+import { grantKind } from '../../manifests/kinds.ts';
+import { addClusterOptions, connect, withApiGroup, type ClusterOptions } from '../cluster-options.ts';
+import { nowOption } from '../options.ts';
 
-interface SweepOptions extends Omit<ClusterOptions, 'apiGroup'> {
-  readonly apiGroup?: string;
+interface SweepOptions extends ClusterOptions {
   readonly dryRun?: boolean;
   readonly now: number;
 }
 
 export function addSweep(program: Command): void {
-  program
+  const command = program
     .command('sweep')
     .description('delete expired grants from the cluster')
-    .option('--dry-run', 'list what would be deleted, and delete nothing')
-    .addOption(apiGroupOption())
-    .addOption(kubeconfigOption())
-    .addOption(timeoutOption())
+    .option('--dry-run', 'list what would be deleted, and delete nothing');
+  addClusterOptions(command)
     .addOption(nowOption())
     .addHelpText(
       'after',
@@ -27,20 +25,11 @@ export function addSweep(program: Command): void {
     .action(sweep);
 }
 
-async function sweep({
-  dryRun = false,
-  now,
-  apiGroup = DEFAULT_SETTINGS.apiGroup,
-  ...cluster
-}: SweepOptions): Promise<void> {
-  const [{ GrantsClient }, { sweepExpired }] = await Promise.all([
-    import('../../cluster/kubernetes.ts'),
-    import('../../cluster/sweeper.ts'),
-  ]);
+async function sweep(options: SweepOptions): Promise<void> {
   const { listed, expired, deleted, renewed, failed } = await sweepExpired(
-    new GrantsClient({ ...cluster, apiGroup }),
-    now,
-    dryRun,
+    await connect(options),
+    grantKind(withApiGroup(options).apiGroup),
+    options,
   );
   process.stderr.write(
     `Of ${count(listed, 'grant')}, ${expired} expired: ${deleted} deleted, ${renewed} renewed meanwhile, ${failed} failed.\n`,

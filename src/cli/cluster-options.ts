@@ -1,0 +1,66 @@
+import { Option, type Command } from 'commander';
+import { DEFAULT_SETTINGS, type Settings } from '../api/settings.ts';
+import type { Cluster } from '../cluster/client.ts';
+import type { ConnectOptions } from '../cluster/connection.ts';
+import { printable } from '../document/text.ts';
+import { CommandError, EXIT } from '../exit.ts';
+import { DNS_SUBDOMAIN } from '../schema/metadata.ts';
+import { once, refuseArgument } from './arguments.ts';
+
+export interface ClusterOptions extends ConnectOptions {
+  readonly apiGroup?: string;
+}
+
+export function addClusterOptions(command: Command): Command {
+  return command
+    .option(
+      '--kubeconfig <file>',
+      "the cluster to use (default: KUBECONFIG, ~/.kube/config, or the pod's account)",
+    )
+    .option(
+      '--context <name>',
+      "the kubeconfig's context to use (default: its current one)",
+      once((name: string) => name),
+    )
+    .option(
+      '--api-group <group>',
+      `the grants' API group (default: ${DEFAULT_SETTINGS.apiGroup})`,
+      parseApiGroup,
+    )
+    .addOption(
+      new Option('--timeout <seconds>', 'how long one API request may take')
+        .default(20)
+        .argParser(parseSeconds),
+    );
+}
+
+export function parseSeconds(text: string): number {
+  if (!/^[1-9]\d{0,3}$/.test(text)) refuseArgument('a whole number of seconds, such as 20');
+  return Number(text);
+}
+
+function parseApiGroup(text: string): string {
+  if (!DNS_SUBDOMAIN.test(text)) refuseArgument('a group with no version, such as platform.example.com');
+  return text;
+}
+
+/** For a command that reads a cluster only with --cluster. */
+export function refuseUnusedClusterOptions(options: ClusterOptions & { readonly cluster?: boolean }): void {
+  if (!options.cluster && (options.kubeconfig ?? options.context ?? options.apiGroup) !== undefined)
+    throw new CommandError(
+      '--kubeconfig, --context and --api-group are for a live cluster: add --cluster',
+      EXIT.usage,
+    );
+}
+
+export function withApiGroup({ apiGroup }: ClusterOptions, settings = DEFAULT_SETTINGS): Settings {
+  return { ...settings, apiGroup: apiGroup ?? settings.apiGroup };
+}
+
+/** Names the cluster on stderr, before anything is read or changed. */
+export async function connect(options: ClusterOptions): Promise<Cluster> {
+  const { openCluster } = await import('../cluster/connection.ts');
+  const cluster = await openCluster(options);
+  process.stderr.write(`Cluster: ${printable(cluster.description)}\n`);
+  return cluster;
+}

@@ -1,0 +1,184 @@
+import { request as httpRequest, type IncomingMessage } from 'node:http';
+import { request as httpsRequest, type RequestOptions } from 'node:https';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { truncate } from '../document/text.ts';
+import { listAt, recordAt, textAt } from '../document/value.ts';
+import { CommandError, EXIT } from '../exit.ts';
+import { resourceName, type Kind } from '../manifests/kinds.ts';
+
+const PAGE_SIZE = 500;
+const ATTEMPTS = 5;
+const MAX_RETRY_SECONDS = 10;
+
+export interface Connection {
+  readonly server: string;
+  /** The context and the server, for people to read. */
+  readonly description: string;
+  /** The agent and the credentials. */
+  readonly options: RequestOptions;
+}
+
+export interface Query {
+  readonly namespace?: string;
+  readonly labelSelector?: string;
+  readonly fieldSelector?: string;
+}
+
+export interface ObjectName {
+  readonly name: string;
+  readonly namespace?: string;
+}
+
+interface DeleteOptions {
+  readonly preconditions?: { readonly uid?: string; readonly resourceVersion?: string };
+  readonly propagationPolicy?: 'Foreground' | 'Background';
+}
+
+/** `code` is the HTTP status, and absent when the API server gave no answer. */
+export class ClusterError extends CommandError {
+  constructor(
+    message: string,
+    readonly code?: number,
+  ) {
+    super(message, EXIT.refused);
+  }
+}
+
+export function hasStatus(error: unknown, ...codes: number[]): error is ClusterError {
+  return error instanceof ClusterError && codes.includes(error.code ?? 0);
+}
+
+/** Turns a 404 into undefined: an object that does not exist, or a kind that is not served. */
+export async function unlessMissing<T>(request: Promise<T>): Promise<T | undefined> {
+  try {
+    return await request;
+  } catch (error) {
+    if (hasStatus(error, 404)) return undefined;
+    throw error;
+  }
+}
+
+/** Any kind in one cluster. Every failure is a `ClusterError`. */
+export class Cluster {
+  constructor(
+    private readonly connection: Connection,
+    private readonly timeoutSeconds: number,
+  ) {}
+
+  get description(): string {
+    return this.connection.description;
+  }
+
+  /** Every object, with its apiVersion and kind. `keep` can cut each one down as its page arrives. */
+  async list<T = unknown>(
+    kind: Kind,
+    { namespace, ...selectors }: Query = {},
+    keep = (item: unknown) => item as T,
+  ): Promise<T[]> {
+    let items: T[] = [];
+    let token: string | undefined;
+    for (let attempt = 1; ;) {
+      const query = queryString({ ...selectors, limit: String(PAGE_SIZE), continue: token });
+      try {
+        const page = await this.call('list', kind, 'GET', pathOf(kind, namespace) + query);
+        for (const item of listAt(page, 'items')) items.push(keep(asListed(item, kind)));
+        token = textAt(page, 'metadata', 'continue');
+        if (!token) return items;
+      } catch (error) {
+        // The version that the pages were cut from is gone, so the earlier ones are void.
+        if (!hasStatus(error, 410) || attempt++ === ATTEMPTS) throw error;
+        [items, token] = [[], undefined];
+      }
+    }
+  }
+
+  get(kind: Kind, { name, namespace }: ObjectName): Promise<unknown> {
+    return this.call('get', kind, 'GET', pathOf(kind, namespace, name));
+  }
+
+  /** A cluster-scoped object. A field that the cluster's schema lacks is refused, and never dropped. */
+  create(kind: Kind, object: object, { dryRun = false } = {}): Promise<unknown> {
+    const query = queryString({ fieldValidation: 'Strict', dryRun: dryRun ? 'All' : undefined });
+    return this.call('create', kind, 'POST', pathOf(kind) + query, object);
+  }
+
+  async delete(kind: Kind, { name, namespace }: ObjectName, options: DeleteOptions = {}): Promise<void> {
+    await this.call('delete', kind, 'DELETE', pathOf(kind, namespace, name), options);
+  }
+
+  private async call(
+    verb: string,
+    kind: Kind,
+    method: string,
+    path: string,
+    body?: object,
+  ): Promise<unknown> {
+    for (let attempt = 1; ; attempt += 1) {
+      const { response, content } = await this.send(method, path, body);
+      const code = response.statusCode ?? 0;
+      const answer = parseJson(content);
+      if (code < 300 && answer !== undefined) return answer;
+      if (code === 429 && attempt < ATTEMPTS) {
+        await sleep(1000 * Math.min(Number(response.headers['retry-after']) || 1, MAX_RETRY_SECONDS));
+        continue;
+      }
+      let detail = textAt(answer, 'message') ?? truncate(content.trim(), 200);
+      if (code < 300) detail = 'the answer is not JSON: check the server in the kubeconfig';
+      if (code === 401) detail = "the kubeconfig's credentials are not accepted: log in again";
+      if (code === 404 && (verb === 'list' || verb === 'create'))
+        detail = `the cluster does not serve them: ${kind.whenMissing ?? 'install their CRD'}`;
+      throw new ClusterError(`cannot ${verb} ${resourceName(kind)} (HTTP ${code}): ${detail}`, code);
+    }
+  }
+
+  private async send(method: string, path: string, body?: object) {
+    const { server, options } = this.connection;
+    const signal = AbortSignal.timeout(this.timeoutSeconds * 1000);
+    const payload = Buffer.from(body ? JSON.stringify(body) : '');
+    const headers = Object.assign(
+      { accept: 'application/json', 'content-type': 'application/json', 'content-length': payload.length },
+      options.headers,
+    );
+    try {
+      const response = await new Promise<IncomingMessage>((resolve, reject) => {
+        const request = server.startsWith('http:') ? httpRequest : httpsRequest;
+        request(server + path, { ...options, method, headers, signal }, resolve)
+          .on('error', reject)
+          .end(payload);
+      });
+      return { response, content: await text(response) };
+    } catch (error) {
+      const { message, code } = error as NodeJS.ErrnoException;
+      const cause = signal.aborted ? `no answer in ${this.timeoutSeconds} s` : message || code;
+      throw new ClusterError(
+        `cannot reach the API server at ${server} (${cause ?? 'no reason given'}): check the network and the kubeconfig`,
+      );
+    }
+  }
+}
+
+function pathOf({ apiVersion, plural }: Kind, namespace?: string, name?: string): string {
+  const rest = [...(namespace ? ['namespaces', namespace] : []), plural, ...(name ? [name] : [])];
+  return `/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}/${rest.map(encodeURIComponent).join('/')}`;
+}
+
+function queryString(values: Record<string, string | undefined>): string {
+  const given = Object.entries(values).filter((entry): entry is [string, string] => entry[1] !== undefined);
+  return `?${new URLSearchParams(given).toString()}`;
+}
+
+/** A list of a built-in kind leaves the kind out of its items. `managedFields` is large, and nothing reads it. */
+function asListed(item: unknown, { apiVersion, kind }: Kind): unknown {
+  const metadata = { ...recordAt(item, 'metadata') };
+  delete metadata.managedFields;
+  return { apiVersion, kind, ...recordAt(item), metadata };
+}
+
+function parseJson(content: string): unknown {
+  try {
+    return JSON.parse(content);
+  } catch {
+    return undefined;
+  }
+}

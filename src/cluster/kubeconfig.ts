@@ -1,0 +1,108 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, dirname, join, resolve } from 'node:path';
+import { parse } from 'yaml';
+import { listAt, recordAt, textAt } from '../document/value.ts';
+import { CommandError, EXIT } from '../exit.ts';
+
+const POD_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
+const PATH_KEYS = ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile'];
+
+type Fields = Record<string, unknown>;
+
+/** One context, with its cluster and user as a kubeconfig spells them. */
+export interface Context {
+  readonly name: string;
+  readonly cluster: Fields;
+  readonly user: Fields;
+}
+
+interface ConfigFile {
+  readonly directory: string;
+  readonly value: unknown;
+}
+
+export function kubeconfigError(cause: string): CommandError {
+  return new CommandError(
+    `cannot read the kubeconfig (${cause.split('\n')[0]}): correct KUBECONFIG or --kubeconfig`,
+    EXIT.usage,
+  );
+}
+
+/** The context that kubectl would use: of several files, the first to set a name or `current-context` wins. */
+export function chooseContext(kubeconfig: string | undefined, wanted: string | undefined): Context {
+  const files = pathsOf(kubeconfig).map(readConfig);
+  const name = wanted ?? files.map(({ value }) => textAt(value, 'current-context')).find(Boolean);
+  if (name === undefined) return podContext(files);
+
+  const context = entryOf(files, 'context', name);
+  if (!context) throw new CommandError(`the kubeconfig has no context ${name}: ${choose(files)}`, EXIT.usage);
+  const partOf = (section: string): Fields => {
+    const entryName = textAt(context, section);
+    const entry = entryName ? entryOf(files, section, entryName) : {};
+    if (!entry)
+      throw kubeconfigError(`the context ${name} names the ${section} ${entryName}, which is missing`);
+    return entry;
+  };
+  const cluster = partOf('cluster');
+  if (!textAt(cluster, 'server')) throw kubeconfigError(`the context ${name} has no server`);
+  return { name, cluster, user: partOf('user') };
+}
+
+function pathsOf(kubeconfig: string | undefined): string[] {
+  if (kubeconfig === undefined) {
+    const listed = process.env.KUBECONFIG?.split(delimiter).filter(Boolean) ?? [];
+    return (listed.length > 0 ? listed : [join(homedir(), '.kube', 'config')]).filter(existsSync);
+  }
+  if (!existsSync(kubeconfig)) throw kubeconfigError(`${kubeconfig} does not exist`);
+  return [kubeconfig];
+}
+
+function readConfig(path: string): ConfigFile {
+  try {
+    const value: unknown = parse(readFileSync(path, 'utf8'), { merge: true, logLevel: 'error' });
+    return { directory: dirname(path), value };
+  } catch (error) {
+    throw kubeconfigError(`${path}: ${(error as Error).message}`);
+  }
+}
+
+function entryOf(files: readonly ConfigFile[], section: string, name: string): Fields | undefined {
+  for (const { directory, value } of files) {
+    const entry = listAt(value, `${section}s`).find((each) => textAt(each, 'name') === name);
+    if (entry) return withAbsolutePaths({ ...recordAt(entry, section) }, directory);
+  }
+  return undefined;
+}
+
+function withAbsolutePaths(fields: Fields, directory: string): Fields {
+  for (const key of PATH_KEYS) {
+    const path = textAt(fields, key);
+    if (path) fields[key] = resolve(directory, path);
+  }
+  // A bare command is looked up in PATH.
+  const command = textAt(fields, 'exec', 'command');
+  if (command?.includes('/'))
+    fields.exec = { ...recordAt(fields, 'exec'), command: resolve(directory, command) };
+  return fields;
+}
+
+function choose(files: readonly ConfigFile[]): string {
+  const names = files.flatMap(({ value }) => listAt(value, 'contexts').map((each) => textAt(each, 'name')));
+  return names.length > 0
+    ? `pass --context with one of ${[...new Set(names)].join(', ')}`
+    : 'set KUBECONFIG, or pass --kubeconfig';
+}
+
+function podContext(files: readonly ConfigFile[]): Context {
+  const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = process.env;
+  const tokenFile = `${POD_ACCOUNT}/token`;
+  if (!host || !port || !existsSync(tokenFile))
+    throw new CommandError(`no cluster is configured: ${choose(files)}`, EXIT.usage);
+  const server = `https://${host.includes(':') ? `[${host}]` : host}:${port}`;
+  return {
+    name: 'in-cluster',
+    cluster: { server, 'certificate-authority': `${POD_ACCOUNT}/ca.crt` },
+    user: { tokenFile },
+  };
+}

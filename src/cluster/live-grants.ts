@@ -1,0 +1,17 @@
+import type { GrantRecord } from '../access/model.ts';
+import type { Settings } from '../api/settings.ts';
+import { compareWithGit, liveRow, type AuditRow } from '../audit/listing.ts';
+import { grantKind } from '../manifests/kinds.ts';
+import type { Cluster } from './client.ts';
+
+/** The live grants. Given git's, each row also says how the two compare. */
+export async function listLiveGrants(
+  cluster: Cluster,
+  settings: Settings,
+  committed?: readonly GrantRecord[],
+): Promise<AuditRow[]> {
+  const live = await cluster.list(grantKind(settings.apiGroup));
+  return committed
+    ? compareWithGit(live, committed, settings)
+    : live.map((document) => liveRow(document, settings));
+}
