@@ -1,0 +1,159 @@
+import { catalogFile } from '../api/catalog.ts';
+import { faultsOf, findingIn, type LocatedFinding } from '../api/finding.ts';
+import { ROLES } from '../api/grant.ts';
+import { formatEnvironment } from '../api/service.ts';
+import type { SourceFile } from '../document/source.ts';
+import { compareText, printable } from '../document/text.ts';
+import type { Party } from '../parties/party.ts';
+import type { Repository } from '../repository/files.ts';
+import { judgeFiles } from '../repository/judge.ts';
+import { factsOf, readPlatform, type Platform } from '../repository/platform.ts';
+import { CatalogDraft, type Addition, type WantedService } from './catalog-draft.ts';
+import { entryText, servicesText, withCatalogOn, withDocument, withServices } from './catalog-text.ts';
+
+export interface CatalogFile {
+  /** From the gitops directory. */
+  readonly path: string;
+  readonly text: string;
+  readonly isNew: boolean;
+}
+
+export interface CatalogPlan {
+  /** While there are any, there is nothing to write. */
+  readonly faults: readonly LocatedFinding[];
+  /** In the order to write them: the settings come last, so that a write that stops halfway cuts nothing. */
+  readonly files: readonly CatalogFile[];
+  readonly added: readonly Addition[];
+  /** The repository with those files. */
+  readonly repository: Repository;
+  /** What was left out or named otherwise than asked, and why. */
+  readonly notes: readonly string[];
+}
+
+export interface CatalogOptions {
+  readonly now: number;
+  /** For a namespace whose stage nothing gives. */
+  readonly stage?: string;
+}
+
+/** The files that give each wanted service a name, and the party that each one then is. */
+export function addToCatalog(
+  repository: Repository,
+  wanted: readonly WantedService[],
+  options: CatalogOptions,
+): CatalogPlan & { readonly parties: readonly (Party | undefined)[] } {
+  let parties: (Party | undefined)[] = [];
+  const plan = planCatalog(repository, options, (draft) => {
+    // Those on record come first, so that a new service cannot take the name of one.
+    const known = wanted.map((each) => draft.find(each));
+    parties = wanted.map((each, index) => known[index] ?? draft.find(each) ?? draft.add(each));
+  });
+  return { ...plan, parties: plan.faults.length > 0 ? [] : parties };
+}
+
+/** Turns the catalog on with every grant's parties where they are today, and lets `extend` add to it. */
+export function planCatalog(
+  repository: Repository,
+  { now, stage }: CatalogOptions,
+  extend: (draft: CatalogDraft) => void,
+): CatalogPlan {
+  const refuse = (faults: readonly LocatedFinding[]): CatalogPlan => ({
+    faults,
+    files: [],
+    added: [],
+    repository,
+    notes: [],
+  });
+  const before = readPlatform(repository);
+  if (before.blockers.length > 0) return refuse(before.blockers);
+  const settings = before.settings.catalog ? repository.settings : turnOn(repository.settings);
+  const platform = readPlatform({ ...repository, settings });
+  // A record that cannot be read may be about any namespace.
+  const unread = [...faultsOf(settings), ...platform.partyFaults];
+  if (unread.length > 0) return refuse(unread);
+
+  const uses = partiesOfGrants(repository, before, now);
+  const draft = new CatalogDraft(
+    platform,
+    uses.flatMap(({ party }) => (before.parties.hasRecords ? (platform.parties.locate(party) ?? []) : [])),
+    stage,
+  );
+  const displaced = before.parties.hasRecords ? [] : keepParties(uses, draft);
+  if (displaced.length > 0) return refuse(displaced);
+  extend(draft);
+
+  const added = draft.added().sort((left, right) => compareText(left.namespace, right.namespace));
+  const catalog = withAdditions(repository.catalog ?? [], added, platform);
+  const faults = faultsOf(catalog);
+  if (faults.length > 0) return refuse(faults);
+  const old = new Map(
+    [...(repository.catalog ?? []), ...repository.settings].map((file) => [file.path, file]),
+  );
+  const files = [...catalog, ...settings]
+    .filter((file) => old.get(file.path) !== file)
+    .map(({ path, text }) => ({ path, text, isNew: !old.has(path) }));
+  return { faults, files, added, repository: { ...repository, settings, catalog }, notes: [...draft.notes] };
+}
+
+function turnOn(files: readonly SourceFile[]): SourceFile[] {
+  const file = files.find(({ documents }) => documents.length > 0) ?? files[0];
+  const edited = withCatalogOn(file) ?? (file && uneditable(file, 'catalog: true'));
+  return [...files.filter((other) => other !== file), ...(edited ? [edited] : [])];
+}
+
+function uneditable(file: SourceFile, lines: string): SourceFile {
+  const message = `cannot be edited without changing something else, as when it uses an alias: add this by hand:\n${lines.trimEnd()}`;
+  return { ...file, faults: [{ reason: 'Unreadable', line: 1, message }] };
+}
+
+/** Those of accepted grants come first: where two disagree on a namespace, live access decides. */
+function partiesOfGrants({ grants }: Repository, platform: Platform, now: number) {
+  return judgeFiles(grants, factsOf(platform, now))
+    .grants.flatMap(({ document, verdict }) =>
+      ROLES.flatMap((role) => {
+        const party = verdict.grant && platform.parties.locate(verdict.grant[role]);
+        return party ? { party, role, document, isLive: verdict.outcome === 'accepted' } : [];
+      }),
+    )
+    .sort((left, right) => Number(right.isLive) - Number(left.isLive));
+}
+
+/** With nothing on record, only the template places these parties, and the catalog never falls back to it. */
+function keepParties(uses: ReturnType<typeof partiesOfGrants>, draft: CatalogDraft): LocatedFinding[] {
+  const { parties } = draft.platform;
+  return uses.flatMap(({ party, role, document, isLive }) => {
+    // An entry that was written ahead of the switch has the last word.
+    const namespace = parties.entriesOf(party)[0]?.namespace ?? party.namespace;
+    if (draft.list({ ...party, namespace }) || !isLive) return [];
+    const owner = draft.entryFor(namespace);
+    const other = owner ? formatEnvironment(owner) : 'another';
+    const message = `namespace ${printable(namespace)} is named both as ${other} and as ${formatEnvironment(party)}, and the catalog gives it one owner: write the real owner's team, product and stage in all of its grants first`;
+    return findingIn(document, { reason: 'NamespaceConflict', path: ['spec', role], message });
+  });
+}
+
+function withAdditions(
+  catalog: readonly SourceFile[],
+  added: readonly Addition[],
+  { entries, settings }: Platform,
+): SourceFile[] {
+  const files = new Map(catalog.map((file) => [file.path, file]));
+  const homes = new Map(entries.map(({ namespace, document }) => [namespace, document.file]));
+  for (const addition of added) {
+    const { namespace } = addition;
+    const services = Object.fromEntries([...addition.services].sort(([a], [b]) => compareText(a, b)));
+    const path = homes.get(namespace) ?? catalogFile(namespace);
+    const file = files.get(path);
+    if (file?.faults.length) continue;
+    files.set(
+      path,
+      file && homes.has(namespace)
+        ? (withServices(file, namespace, services) ?? uneditable(file, servicesText(services)))
+        : withDocument(
+            file ?? { path, text: '' },
+            entryText(settings.apiGroup, namespace, addition, services),
+          ),
+    );
+  }
+  return [...files.values()];
+}
