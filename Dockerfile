@@ -14,6 +14,8 @@ RUN node scripts/build.js
 FROM ${RUNTIME_IMAGE}
 COPY --from=build /src/dist /app
 COPY LICENSE /app/
+# The base image starts in a home directory that only its own user may enter.
+WORKDIR /
 # The user that Crossplane runs functions as.
 USER 2000:2000
 EXPOSE 9443 8080

@@ -76,15 +76,20 @@ spec:
                   drop:
                     - ALL
               readinessProbe:
-                tcpSocket:
-                  port: 9443
-                periodSeconds: 5
+                httpGet:
+                  path: /metrics
+                  port: 8080
+                periodSeconds: 3
+                timeoutSeconds: 2
+                failureThreshold: 3
               livenessProbe:
                 httpGet:
                   path: /metrics
                   port: 8080
-                periodSeconds: 20
-                timeoutSeconds: 5
+                periodSeconds: 5
+                timeoutSeconds: 4
+                failureThreshold: 4
+                terminationGracePeriodSeconds: 5
 ---
 apiVersion: pkg.crossplane.io/v1beta1
 kind: ImageConfig

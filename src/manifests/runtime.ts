@@ -1,23 +1,35 @@
+import type { Settings } from '../api/settings.ts';
 import { manifest, type Manifest } from './manifest.ts';
 import { CONTAINER_SECURITY, POD_SECURITY } from './pod.ts';
 
 export const RUNTIME_CONFIG = 'function-servicegrant';
 
+const POD_LABELS = { 'app.kubernetes.io/name': RUNTIME_CONFIG };
+
+// The kubelet's gRPC probe cannot speak TLS, and the kernel answers a TCP probe for a hung process.
+// The thread that answers calls also serves the metrics, and starts to only once gRPC is listening.
+const PROBE = { httpGet: { path: '/metrics', port: 8080 } };
+
 export function runtimeConfig(): Manifest {
-  const labels = { 'app.kubernetes.io/name': RUNTIME_CONFIG };
   const container = {
     name: 'package-runtime',
     resources: { requests: { cpu: '50m', memory: '160Mi' }, limits: { cpu: '1', memory: '256Mi' } },
     securityContext: CONTAINER_SECURITY,
-    // The kubelet's gRPC probe cannot speak TLS.
-    readinessProbe: { tcpSocket: { port: 9443 }, periodSeconds: 5 },
-    livenessProbe: { httpGet: { path: '/metrics', port: 8080 }, periodSeconds: 20, timeoutSeconds: 5 },
+    readinessProbe: { ...PROBE, periodSeconds: 3, timeoutSeconds: 2, failureThreshold: 3 },
+    // Crossplane keeps its connection to a pod that has left the Service, so only a restart frees its calls.
+    livenessProbe: {
+      ...PROBE,
+      periodSeconds: 5,
+      timeoutSeconds: 4,
+      failureThreshold: 4,
+      terminationGracePeriodSeconds: 5,
+    },
   };
   const spread = {
     maxSkew: 1,
     topologyKey: 'kubernetes.io/hostname',
     whenUnsatisfiable: 'ScheduleAnyway',
-    labelSelector: { matchLabels: labels },
+    labelSelector: { matchLabels: POD_LABELS },
   };
   const pod = {
     automountServiceAccountToken: false,
@@ -27,8 +39,19 @@ export function runtimeConfig(): Manifest {
   };
   const spec = {
     deploymentTemplate: {
-      spec: { replicas: 2, selector: {}, template: { metadata: { labels }, spec: pod } },
+      spec: { replicas: 2, selector: {}, template: { metadata: { labels: POD_LABELS }, spec: pod } },
     },
   };
   return manifest('pkg.crossplane.io/v1beta1', 'DeploymentRuntimeConfig', { name: RUNTIME_CONFIG }, { spec });
+}
+
+/** With no function, no grant is withdrawn. So draining nodes takes one pod at a time. */
+export function disruptionBudget({ install }: Settings): Manifest {
+  const metadata = { name: RUNTIME_CONFIG, namespace: install.crossplaneNamespace };
+  const spec = {
+    maxUnavailable: 1,
+    unhealthyPodEvictionPolicy: 'AlwaysAllow',
+    selector: { matchLabels: POD_LABELS },
+  };
+  return manifest('policy/v1', 'PodDisruptionBudget', metadata, { spec });
 }

@@ -35,7 +35,7 @@ async function serve(): Promise<void> {
   const { accept, drain } = createFunctionServer(flags.maxMessageBytes, log, metrics);
   const listener = flags.insecure
     ? createServer({ noDelay: true }, accept)
-    : createMutualTlsListener(flags.certsDirectory, log, accept);
+    : createMutualTlsListener(flags.certsDirectory, log, accept, (cause) => metrics.countDrop(cause));
 
   const stop = async (signal: string): Promise<void> => {
     log.info({ signal }, 'Draining');

@@ -1,5 +1,6 @@
 import { createServer, type Server } from 'node:http';
 import { collectDefaultMetrics, Counter, Histogram, Registry } from 'prom-client';
+import { limitHandshakes, type DropCause } from './handshakes.ts';
 
 export class Metrics {
   private readonly registry = new Registry();
@@ -21,6 +22,12 @@ export class Metrics {
     labelNames: ['code'],
     registers: [this.registry],
   });
+  private readonly drops = new Counter({
+    name: 'servicegrant_function_dropped_connections_total',
+    help: 'Connections closed before they finished a TLS handshake or asked for the metrics, by cause.',
+    labelNames: ['cause'],
+    registers: [this.registry],
+  });
 
   countCall(reason: string, seconds: number): void {
     this.calls.inc({ reason });
@@ -31,9 +38,15 @@ export class Metrics {
     this.errors.inc({ code });
   }
 
+  countDrop(cause: DropCause): void {
+    this.drops.inc({ cause });
+  }
+
   createServer(): Server {
     collectDefaultMetrics({ register: this.registry });
-    return createServer((request, response) => {
+    const server = createServer((request, response) => {
+      // One request a connection, so that none outlives the limit below.
+      response.setHeader('connection', 'close');
       if (request.url?.split('?')[0] !== '/metrics') {
         response.writeHead(404).end();
         return;
@@ -43,5 +56,8 @@ export class Metrics {
         () => response.writeHead(500).end(),
       );
     });
+    // This port asks for no certificate either, and the probes depend on it.
+    limitHandshakes(server, (cause) => this.countDrop(cause));
+    return server;
   }
 }

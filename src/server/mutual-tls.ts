@@ -3,6 +3,7 @@ import { createServer, type Server, type TLSSocket } from 'node:tls';
 import type { Logger } from 'pino';
 import { authoritiesOf, readCertificates, watchCertificates, type Certificates } from './certificates.ts';
 import { messageOf } from './errors.ts';
+import { limitHandshakes, type DropCause } from './handshakes.ts';
 
 const CLIENT_AUTHENTICATION = '1.3.6.1.5.5.7.3.2';
 
@@ -11,6 +12,7 @@ export function createMutualTlsListener(
   directory: string,
   log: Logger,
   onClient: (socket: TLSSocket) => void,
+  onDrop: (cause: DropCause) => void,
 ): Server {
   const first = readOrExplain(directory);
   let authorities = authoritiesOf(first);
@@ -25,6 +27,7 @@ export function createMutualTlsListener(
   const listener = createServer(options, (socket) => {
     const certificate = socket.getPeerX509Certificate();
     if (certificate && (socket.authorized || isIssuedByNamesake(certificate, authorities))) {
+      finishHandshake(socket);
       onClient(socket);
       return;
     }
@@ -34,8 +37,9 @@ export function createMutualTlsListener(
     log.warn({ peer: socket.remoteAddress }, `Refused a client: ${cause}`);
     socket.destroy();
   });
+  const finishHandshake = limitHandshakes(listener, onDrop);
   listener.on('tlsClientError', ({ code }: NodeJS.ErrnoException) => {
-    // A TCP probe hangs up before the handshake, every few seconds.
+    // A TCP probe hangs up before the handshake, and a dropped handshake ends the same way.
     if (code !== 'ECONNRESET')
       log.warn(
         { code },

@@ -1,9 +1,11 @@
 import { once } from 'node:events';
+import { existsSync, readFileSync } from 'node:fs';
 import { connect as connectHttp2 } from 'node:http2';
 import { connect as connectTcp } from 'node:net';
 import { connect as connectTls } from 'node:tls';
 import { status } from '@grpc/grpc-js';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { runtimeConfig } from '../../src/manifests/runtime.ts';
 import { clientCredentials, createAuthority, FOR_CLIENTS, issue } from '../support/certificates.js';
 import { run } from '../support/command.js';
 import { grant } from '../support/documents.js';
@@ -132,6 +134,112 @@ describe('mutual TLS', () => {
     const formerClient = open(server, clientCredentials(stranger, authority.client));
     await expect(formerClient.call(request)).rejects.toMatchObject({ code: status.UNAVAILABLE });
   });
+});
+
+const [container] = runtimeConfig().spec.deploymentTemplate.spec.template.spec.containers;
+
+function dialTcp(address, options) {
+  const [host, port] = address.split(':');
+  return connectTcp({ host, port, ...options }).on('error', () => {});
+}
+
+/** What the kubelet does with a probe: resolves to whether it passed. */
+function probe({ metricsAddress }, { httpGet, timeoutSeconds }) {
+  const signal = AbortSignal.timeout(timeoutSeconds * 1000);
+  return fetch(`http://${metricsAddress}${httpGet.path}`, { signal }).then(
+    ({ ok }) => ok,
+    () => false,
+  );
+}
+
+describe.skipIf(!existsSync('/proc/self/status'))('unfinished handshakes (needs Linux)', () => {
+  // The header of a TLS record whose 16 KiB never come.
+  const HALF_A_HELLO = Buffer.from([22, 3, 1, 0x40, 0]);
+
+  /** Resolves to the sockets that are still open. It comes from another loopback address than Crossplane. */
+  async function flood(address, count, greeting) {
+    const sockets = new Set();
+    onTestFinished(() => sockets.forEach((socket) => socket.destroy()));
+    for (let opened = 0; opened < count; opened += 100) {
+      const batch = Array.from({ length: 100 }, (_, index) => {
+        const socket = dialTcp(address, { localAddress: '127.0.0.2' }).resume();
+        sockets.add(socket.once('close', () => sockets.delete(socket)));
+        if (index % 2 === 0) socket.write(greeting);
+        return once(socket, 'connect');
+      });
+      await Promise.all(batch);
+    }
+    return sockets;
+  }
+
+  /** Resolves once the server speaks HTTP/2, which it does only to a verified client. */
+  async function finishHandshake(socket) {
+    const options = { socket, ca: authority.ca.cert, ALPNProtocols: ['h2'], ...authority.client };
+    const session = connectHttp2('https://localhost', { createConnection: () => connectTls(options) });
+    onTestFinished(() => session.destroy());
+    await once(session, 'remoteSettings');
+  }
+
+  const metricsOf = async ({ metricsAddress }) => (await fetch(`http://${metricsAddress}/metrics`)).text();
+
+  test("5,000 are all closed, within the pod's memory, while Crossplane is served", async () => {
+    const server = await serve({ args: ['--tls-certs-dir', authority.serverDirectory] });
+    const established = dialTcp(server.address);
+    await finishHandshake(established);
+
+    const flooding = flood(server.address, 5000, HALF_A_HELLO);
+    await expectPair(open(server, clientCredentials(authority)));
+    const sockets = await flooding;
+    await expectPair(open(server, clientCredentials(authority)));
+    await eventually(() => expect(sockets.size).toBe(0), { timeout: 30_000 });
+
+    // It is older than the deadline by now.
+    expect(established.destroyed).toBe(false);
+    const [, peakKib] = /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${server.pid}/status`, 'utf8'));
+    expect(peakKib / 1024).toBeLessThan(parseInt(container.resources.limits.memory));
+    const metrics = await metricsOf(server);
+    expect(metrics).toContain('dropped_connections_total{cause="overflow"}');
+    expect(metrics).toContain('dropped_connections_total{cause="timeout"}');
+    expect(server.output()).not.toContain('Refused');
+  });
+
+  test('a flood does not push out a slow client at another address', async () => {
+    const server = await serve({ args: ['--tls-certs-dir', authority.serverDirectory] });
+    const slow = dialTcp(server.address).resume();
+    onTestFinished(() => slow.destroy());
+    await once(slow, 'connect');
+    const sockets = await flood(server.address, 400, HALF_A_HELLO);
+    await eventually(() => expect(sockets.size).toBeLessThan(256));
+    expect(slow.destroyed).toBe(false);
+    await finishHandshake(slow);
+  });
+
+  test('the metrics port caps them too, and still answers the probe', async () => {
+    const server = await serve();
+    const sockets = await flood(server.metricsAddress, 400, 'GET /metr');
+    await eventually(() => expect(sockets.size).toBeLessThanOrEqual(256));
+    expect(await metricsOf(server)).toContain('dropped_connections_total{cause="overflow"}');
+  });
+});
+
+test('a hung process still accepts connections, but fails enough probes within 15 s to leave the Service', async () => {
+  const { readinessProbe, livenessProbe } = container;
+  const server = await serve();
+  await eventually(async () => expect(await probe(server, readinessProbe)).toBe(true));
+
+  server.signal('SIGSTOP');
+  const socket = dialTcp(server.address);
+  await once(socket, 'connect');
+  socket.destroy();
+  expect(await Promise.all([probe(server, readinessProbe), probe(server, livenessProbe)])).toEqual([
+    false,
+    false,
+  ]);
+  const { periodSeconds, failureThreshold, timeoutSeconds } = readinessProbe;
+  expect(Math.max(periodSeconds, timeoutSeconds) * failureThreshold + timeoutSeconds).toBeLessThan(15);
+
+  server.signal('SIGCONT');
+  await eventually(async () => expect(await probe(server, readinessProbe)).toBe(true));
 });
 
 describe('a start that cannot work gives one line and a non-zero exit', () => {

@@ -50,7 +50,7 @@ beforeAll(async () => {
   const npmSetting = async (name) => (await succeed('npm', ['config', 'get', name])).trim();
   const launcher = writeTree({ npm: '#!/bin/sh\nexec node /nodejs/npm/bin/npm-cli.js "$@"\n' });
   await succeed('chmod', ['+x', join(launcher, 'npm')]);
-  await makeBase('localhost/runtime', node);
+  await makeBase('localhost/runtime', node, [], ['--workingdir', '/home/nonroot']);
   // The same npm fills the cache out here, so that the build needs neither the network nor its certificates.
   const cwd = temporaryDirectory();
   for (const file of ['package.json', 'package-lock.json'])
@@ -108,7 +108,7 @@ const runArguments = (command, ...options) => [
 ];
 
 test('runs Node 24 as uid 2000, and holds no node_modules', async () => {
-  expect(config.User).toBe('2000:2000');
+  expect(config).toMatchObject({ User: '2000:2000', WorkingDir: '/' });
   const probe = '`${process.getuid()} ${process.versions.node}`';
   expect(await buildah(...runArguments([config.Entrypoint[0], '--print', probe]))).toMatch(/^2000 24\./);
   const files = readdirSync(await buildah('mount', container), { recursive: true });
