@@ -14,6 +14,11 @@ spec:
     - step: servicegrant
       functionRef:
         name: platform-function-servicegrant
+      requirements:
+        requiredResources:
+          - requirementName: servicegrant-all-ceilings
+            apiVersion: platform.refplat.org/v1beta1
+            kind: ServiceGrantCeiling
       input:
         apiVersion: servicegrant.fn.crossplane.io/v1beta1
         kind: Settings

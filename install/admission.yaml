@@ -286,18 +286,28 @@ spec:
       expression: |-
         variables.namespaces.filter(name, dyn(params.spec).?deniedNamespaces.orValue([]).exists(pattern, name.matches('^' + pattern.replace('*', '.*') + '$')) ||
         (size(dyn(params.spec).?allowedNamespaces.orValue([])) > 0 && !dyn(params.spec).?allowedNamespaces.orValue([]).exists(pattern, name.matches('^' + pattern.replace('*', '.*') + '$') || (name.endsWith('??????') && pattern.matches('([*][0-9a-f]{1,6}|[0-9a-f]{6}|[0-9a-f][*]+)$')))))
+    - name: ports
+      expression: dyn(object.spec.capability).?network.?ports.orValue([])
     - name: deniedPorts
-      expression: object.spec.capability.network.ports.filter(port, !(size(dyn(params.spec).?allowedPorts.orValue([])) == 0 || port in dyn(params.spec).?allowedPorts.orValue([])))
+      expression: variables.ports.filter(port, !(size(dyn(params.spec).?allowedPorts.orValue([])) == 0 || port in dyn(params.spec).?allowedPorts.orValue([])))
+    - name: deniedKinds
+      expression: |-
+        dyn(object.spec.capability).?references.?to.orValue([]).filter(to, size(dyn(params.spec).?allowedReferenceKinds.orValue([])) > 0 &&
+        !dyn(params.spec).?allowedReferenceKinds.orValue([]).exists(allowed, allowed.group == to.group && allowed.kind == to.kind))
   validations:
+    - expression: "!variables.applies || !(object.metadata.name in dyn(params.spec).?deniedGrants.orValue([]))"
+      messageExpression: "'GrantDenied: ceiling ' + params.metadata.name + ' denies this grant by name: ask the platform team to lift it'"
     - expression: "!variables.applies || size(variables.deniedTeams) == 0"
       messageExpression: "'TeamDenied: ceiling ' + params.metadata.name + ' denies team ' + variables.deniedTeams[0] + ' any grant: ask the platform team to lift it'"
     - expression: "!variables.applies || size(variables.deniedNamespaces) == 0"
       messageExpression: "'NamespaceDenied: ceiling ' + params.metadata.name + ' does not allow namespace ' + variables.deniedNamespaces[0] + ': use another environment, or ask the platform team'"
     - expression: "!variables.applies || size(variables.deniedPorts) == 0"
       messageExpression: "'PortDenied: ceiling ' + params.metadata.name + ' does not allow port ' + string(variables.deniedPorts[0]) + ': use one of ' + dyn(params.spec).?allowedPorts.orValue([]).map(port, string(port)).join(', ') + ', or ask the platform team'"
+    - expression: "!variables.applies || size(variables.deniedKinds) == 0"
+      messageExpression: "'KindDenied: ceiling ' + params.metadata.name + ' does not allow references to ' + variables.deniedKinds[0].kind + (variables.deniedKinds[0].group == '' ? '' : '.' + variables.deniedKinds[0].group) + ': use one of ' + dyn(params.spec).?allowedReferenceKinds.orValue([]).map(allowed, allowed.kind + (allowed.group == '' ? '' : '.' + allowed.group)).join(', ') + ', or ask the platform team'"
     - expression: "!variables.applies || dyn(params.spec).?sameStage.orValue(false) == false || object.spec.subject.stage == object.spec.target.stage"
       messageExpression: "'StageDenied: ceiling ' + params.metadata.name + ' forbids a call between stages: put both parties in one stage'"
-    - expression: "!variables.applies || dyn(params.spec).?requireHttp.orValue(false) == false || has(object.spec.capability.network.http)"
+    - expression: "!variables.applies || dyn(params.spec).?requireHttp.orValue(false) == false || size(variables.ports) == 0 || has(object.spec.capability.network.http)"
       messageExpression: "'HttpRequired: ceiling ' + params.metadata.name + ' forbids opening a whole port: list the routes under spec.capability.network.http'"
     - expression: "!variables.applies || !has(params.spec.maxLifetimeDays) || has(object.spec.expiresAt)"
       messageExpression: "'LifetimeExceeded: ceiling ' + params.metadata.name + ' limits the life of a grant: write an expiresAt at most ' + string(params.spec.maxLifetimeDays) + ' days from now'"

@@ -24,6 +24,7 @@ rules:
       - platform.refplat.org
     resources:
       - servicegrantceilings
+      - servicenamespaces
     verbs:
       - get
       - list

@@ -6,7 +6,12 @@ import { toYaml, toYamlStream } from '../src/document/yaml-output.ts';
 import { kyvernoAdmission } from '../src/manifests/admission/kyverno.ts';
 import { nativeAdmission } from '../src/manifests/admission/native.ts';
 import { composition, crossplaneRole, imageConfig } from '../src/manifests/crossplane.ts';
-import { ceilingDefinition, grantDefinition, settingsDefinition } from '../src/manifests/definitions.ts';
+import {
+  catalogDefinition,
+  ceilingDefinition,
+  grantDefinition,
+  settingsDefinition,
+} from '../src/manifests/definitions.ts';
 import { jsonSchemas } from '../src/manifests/json-schemas.ts';
 import { configurationMeta, functionMeta } from '../src/manifests/packages.ts';
 import { runtimeConfig } from '../src/manifests/runtime.ts';
@@ -52,6 +57,7 @@ export function installFiles(settings: Settings): Files {
   return {
     ...kustomized('kustomize.config.k8s.io/v1beta1', 'Kustomization', {
       'ceiling-crd.yaml': yamlFile(ceilingDefinition(settings)),
+      'catalog-crd.yaml': yamlFile(catalogDefinition(settings)),
       'admission.yaml': yamlFile(...nativeAdmission(settings)),
       'crossplane.yaml': yamlFile(crossplaneRole(settings), runtimeConfig(), imageConfig(settings)),
       'sweep.yaml': yamlFile(...sweep(settings)),

@@ -17,7 +17,7 @@ export function ownerLabel(key: keyof EnvironmentId): string {
   return `${SETTINGS_GROUP}/${key}`;
 }
 
-const podLabelsSchema = field(z.record(labelKey, labelValue), {
+const podLabelsSchema = field(z.record(labelKey, labelValue).meta({ maxProperties: MAX_POD_LABELS }), {
   description: "The labels that all of the service's pods have, and no others in the namespace.",
   write: 'a map of pod labels, such as { app.kubernetes.io/name: payment }',
 }).check(
@@ -83,10 +83,13 @@ export const catalogSpecSchema = z
       },
     ).optional(),
     allStages: z.boolean().describe("It serves every stage, and so passes a ceiling's sameStage.").optional(),
-    services: field(z.record(dnsLabel("A service's name."), formSchema), {
-      description: 'The services, by the names that grants use.',
-      write: 'a map keyed by service name, such as { api: {} }',
-    })
+    services: field(
+      z.record(dnsLabel("A service's name."), formSchema).meta({ maxProperties: MAX_SERVICES }),
+      {
+        description: 'The services, by the names that grants use.',
+        write: 'a map keyed by service name, such as { api: {} }',
+      },
+    )
       .check(
         rule<Record<string, unknown>>({
           holds: (services) => Object.keys(services).length <= MAX_SERVICES,

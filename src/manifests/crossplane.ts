@@ -1,7 +1,10 @@
-import { CEILING_PLURAL } from '../api/ceiling.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { CATALOG_PLURAL } from '../api/catalog.ts';
+import { CEILING_KIND, CEILING_PLURAL, CEILINGS_REQUIREMENT } from '../api/ceiling.ts';
 import { groupOf } from '../api/environment.ts';
 import { GRANT_KIND, VERSION } from '../api/grant-schema.ts';
-import { SETTINGS_API_VERSION, SETTINGS_KIND, type Settings } from '../api/settings.ts';
+import { REFERENCE_PLURAL } from '../api/references.ts';
+import { DEFAULT_SETTINGS, SETTINGS_API_VERSION, SETTINGS_KIND, type Settings } from '../api/settings.ts';
 import { compositionName } from './definitions.ts';
 import { clusterRole, manifest, type Manifest } from './manifest.ts';
 import { configurationRepository, functionImage, functionName, functionRepository } from './packages.ts';
@@ -9,6 +12,15 @@ import { pullSecrets } from './pod.ts';
 import { RUNTIME_CONFIG } from './runtime.ts';
 
 const READ = ['get', 'list', 'watch'];
+const COMPOSE = [...READ, 'create', 'update', 'patch', 'delete'];
+
+/** A function refuses settings that it does not know, so these are sent only by a platform that uses them. */
+function newerSettings(settings: Settings): Partial<Settings> {
+  const changed = (['catalog', 'regulatedTiers', 'references'] as const).filter(
+    (key) => !isDeepStrictEqual(settings[key], DEFAULT_SETTINGS[key]),
+  );
+  return Object.fromEntries(changed.map((key) => [key, settings[key]]));
+}
 
 export function composition(settings: Settings): Manifest {
   const { apiGroup, namespace, serviceLabel, environments } = settings;
@@ -19,11 +31,19 @@ export function composition(settings: Settings): Manifest {
     namespace,
     serviceLabel,
     environments,
+    ...newerSettings(settings),
   };
+  // With neither a name nor labels, Crossplane lists the whole kind: see CROSSPLANE_VERSIONS.
+  const ceilings = {
+    requirementName: CEILINGS_REQUIREMENT,
+    apiVersion: `${apiGroup}/${VERSION}`,
+    kind: CEILING_KIND,
+  };
+  const requirements = { requiredResources: [ceilings] };
   const spec = {
     compositeTypeRef: { apiVersion: `${apiGroup}/${VERSION}`, kind: GRANT_KIND },
     mode: 'Pipeline',
-    pipeline: [{ step: 'servicegrant', functionRef: { name: functionName(settings) }, input }],
+    pipeline: [{ step: 'servicegrant', functionRef: { name: functionName(settings) }, requirements, input }],
   };
   return manifest(
     'apiextensions.crossplane.io/v1',
@@ -57,14 +77,13 @@ export function imageConfig(settings: Settings): Manifest {
   return manifest('pkg.crossplane.io/v1beta1', 'ImageConfig', { name: RUNTIME_CONFIG }, { spec });
 }
 
-export function crossplaneRole({ apiGroup, environments }: Settings): Manifest {
+export function crossplaneRole({ apiGroup, environments, references }: Settings): Manifest {
   const rules = [
-    {
-      apiGroups: ['cilium.io'],
-      resources: ['ciliumnetworkpolicies'],
-      verbs: [...READ, 'create', 'update', 'patch', 'delete'],
-    },
-    { apiGroups: [apiGroup], resources: [CEILING_PLURAL], verbs: READ },
+    { apiGroups: ['cilium.io'], resources: ['ciliumnetworkpolicies'], verbs: COMPOSE },
+    ...(references
+      ? [{ apiGroups: [groupOf(references.apiVersion)], resources: [REFERENCE_PLURAL], verbs: COMPOSE }]
+      : []),
+    { apiGroups: [apiGroup], resources: [CEILING_PLURAL, CATALOG_PLURAL], verbs: READ },
     ...(environments
       ? [{ apiGroups: [groupOf(environments.apiVersion)], resources: [environments.plural], verbs: READ }]
       : []),

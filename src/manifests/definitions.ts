@@ -1,3 +1,5 @@
+import { CATALOG_KIND, CATALOG_PLURAL, catalogSpecSchema, ownerLabel } from '../api/catalog.ts';
+import { ENVIRONMENT_KEYS } from '../api/service.ts';
 import { CEILING_KIND, CEILING_PLURAL, ceilingSpecSchema } from '../api/ceiling.ts';
 import {
   GRANT_KIND,
@@ -7,7 +9,7 @@ import {
   VERSION,
 } from '../api/grant-schema.ts';
 import { SETTINGS_GROUP, SETTINGS_KIND, settingsSchema, type Settings } from '../api/settings.ts';
-import { MAX_NAME_LENGTH } from '../schema/metadata.ts';
+import { DNS_LABEL, MAX_NAME_LENGTH } from '../schema/metadata.ts';
 import { manifest, type Manifest } from './manifest.ts';
 import { toOpenApi } from './openapi.ts';
 
@@ -58,12 +60,20 @@ export function grantDefinition(settings: Settings): Manifest {
   return manifest('apiextensions.crossplane.io/v2', 'CompositeResourceDefinition', { name }, { spec });
 }
 
-function plainDefinition(group: string, kind: string, plural: string, openAPIV3Schema: object): Manifest {
+function plainDefinition(
+  group: string,
+  kind: string,
+  plural: string,
+  openAPIV3Schema: object,
+  additionalPrinterColumns?: object[],
+): Manifest {
   const spec = {
     group,
     scope: 'Cluster',
     names: { kind, plural, singular: kind.toLowerCase(), listKind: `${kind}List` },
-    versions: [{ name: VERSION, served: true, storage: true, schema: { openAPIV3Schema } }],
+    versions: [
+      { name: VERSION, served: true, storage: true, additionalPrinterColumns, schema: { openAPIV3Schema } },
+    ],
   };
   return manifest(
     'apiextensions.k8s.io/v1',
@@ -80,6 +90,28 @@ export function ceilingDefinition({ apiGroup }: Settings): Manifest {
     required: ['spec'],
     properties: { spec: toOpenApi(ceilingSpecSchema, { keepMistakes: true }) },
   });
+}
+
+export function catalogDefinition({ apiGroup }: Settings): Manifest {
+  const name = { type: 'string', maxLength: MAX_NAME_LENGTH, pattern: DNS_LABEL.source };
+  const schema = {
+    description: "The platform's word on whose a namespace is, and which pods its services are.",
+    type: 'object',
+    required: ['spec'],
+    properties: {
+      metadata: { type: 'object', properties: { name } },
+      spec: toOpenApi(catalogSpecSchema, { keepMistakes: true }),
+    },
+    // Pruned, a `tier` that is not indented would leave a regulated namespace open to grants.
+    'x-kubernetes-preserve-unknown-fields': true,
+  };
+  const owners = ENVIRONMENT_KEYS.map((key) =>
+    column(key.toUpperCase(), `.metadata.labels.${ownerLabel(key).replaceAll('.', '\\.')}`),
+  );
+  return plainDefinition(apiGroup, CATALOG_KIND, CATALOG_PLURAL, schema, [
+    ...owners,
+    column('TIER', '.spec.tier'),
+  ]);
 }
 
 /** Describes the function's input to Crossplane's tools. No object of this kind is ever stored. */

@@ -2,7 +2,7 @@ import type { Settings } from '../api/settings.ts';
 import { kyvernoAdmission } from './admission/kyverno.ts';
 import { nativeAdmission } from './admission/native.ts';
 import { composition, crossplaneRole, functionPackage } from './crossplane.ts';
-import { ceilingDefinition, grantDefinition } from './definitions.ts';
+import { catalogDefinition, ceilingDefinition, grantDefinition } from './definitions.ts';
 import type { Manifest } from './manifest.ts';
 import { runtimeConfig } from './runtime.ts';
 import { sweep } from './sweep.ts';
@@ -11,6 +11,7 @@ import { sweep } from './sweep.ts';
 export function installation(settings: Settings): Manifest[] {
   return [
     ceilingDefinition(settings),
+    catalogDefinition(settings),
     ...nativeAdmission(settings),
     crossplaneRole(settings),
     runtimeConfig(),

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { catalogEntrySchema } from '../api/catalog.ts';
 import { ceilingSchema } from '../api/ceiling.ts';
 import { grantSchema } from '../api/grant-schema.ts';
 import { settingsSchema, type Settings } from '../api/settings.ts';
@@ -9,6 +10,7 @@ export function jsonSchemas({ apiGroup }: Settings): Record<string, object> {
   return {
     servicegrant: convert(grantSchema(apiGroup)),
     servicegrantceiling: convert(ceilingSchema(apiGroup)),
+    servicenamespace: convert(catalogEntrySchema(apiGroup)),
     settings: convert(settingsSchema),
   };
 }

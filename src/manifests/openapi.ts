@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { advice, celTwins, fieldsOf, unwrap, type CelRule } from '../schema/field.ts';
+import { labelKey } from '../schema/metadata.ts';
 
 type OpenApi = Record<string, unknown>;
 
@@ -29,6 +30,7 @@ const COPIED_KEYWORDS = [
   'maxLength',
   'minItems',
   'maxItems',
+  'maxProperties',
 ];
 // The API server's own words for a failed pattern are the pattern itself, which helps nobody past this length.
 const LONGEST_READABLE_PATTERN = 60;
@@ -38,7 +40,7 @@ export function toOpenApi(outer: z.core.$ZodType, options: Options): OpenApi {
   const schema = unwrap(outer);
   const description = z.globalRegistry.get(outer)?.description ?? z.globalRegistry.get(schema)?.description;
   const keywords = ownKeywords(schema);
-  const rules = [...patternAdvice(schema, keywords.pattern), ...refinements(schema)].map(
+  const rules = [...patternAdvice(schema, keywords.pattern), ...keyRules(schema), ...refinements(schema)].map(
     ({ rule, message }) => ({
       rule,
       message: `InvalidSpec: ${message}`,
@@ -53,7 +55,7 @@ export function toOpenApi(outer: z.core.$ZodType, options: Options): OpenApi {
 }
 
 function ownKeywords(schema: z.core.$ZodType): OpenApi {
-  const known = [z.ZodObject, z.ZodArray, z.ZodString, z.ZodNumber, z.ZodBoolean, z.ZodEnum];
+  const known = [z.ZodObject, z.ZodRecord, z.ZodArray, z.ZodString, z.ZodNumber, z.ZodBoolean, z.ZodEnum];
   if (!known.some((type) => schema instanceof type)) {
     throw new Error(`A CRD cannot express the zod type "${schema._zod.def.type}".`);
   }
@@ -61,11 +63,18 @@ function ownKeywords(schema: z.core.$ZodType): OpenApi {
   if (converted.some(([keyword]) => keyword === 'allOf' || keyword.startsWith('exclusive'))) {
     throw new Error('The CRD generator takes one pattern a field, and inclusive bounds only.');
   }
+  if (schema instanceof z.ZodRecord && !converted.some(([keyword]) => keyword === 'maxProperties')) {
+    throw new Error('The API server prices rules by the size of a map: give the record a maxProperties.');
+  }
   return Object.fromEntries(converted.filter(([keyword]) => COPIED_KEYWORDS.includes(keyword)));
 }
 
 function children(schema: z.core.$ZodType, options: Options): OpenApi {
   if (schema instanceof z.ZodArray) return { items: toOpenApi(schema.element, options) };
+  if (schema instanceof z.ZodRecord) {
+    const nullable = options.keepMistakes ? true : undefined;
+    return { additionalProperties: { ...toOpenApi(schema.valueType, options), nullable } };
+  }
   if (!(schema instanceof z.ZodObject)) return {};
 
   const fields = Object.entries(fieldsOf(schema));
@@ -95,10 +104,32 @@ function refinements(schema: z.core.$ZodType): CelRule[] {
   });
 }
 
+/** A CRD has no keyword for the keys of a map. */
+function keyRules(schema: z.core.$ZodType): CelRule[] {
+  if (!(schema instanceof z.ZodRecord)) return [];
+  const write = advice.get(schema.keyType)?.write ?? 'a label key, such as app or app.kubernetes.io/name';
+  const rule = `self.all(key, ${textCondition(schema.keyType, 'key')})`;
+  return [{ rule, message: `has a key that is not valid: write ${write}` }];
+}
+
+/** CEL that holds when the string `value` fits `schema`. */
+export function textCondition(schema: z.core.$ZodType, value: string): string {
+  const { pattern, maxLength } = ownKeywords(schema) as { pattern: string; maxLength?: number };
+  // The lookahead that bounds a label's prefix is more than Go can compile.
+  if (schema === labelKey)
+    return `${value}.matches(r'^([^/]{1,253}/)?[^/]*$') && ${matches(value, pattern.replace(/\(\?=.*?\)/, ''))}`;
+  return (maxLength === undefined ? '' : `size(${value}) <= ${maxLength} && `) + matches(value, pattern);
+}
+
+function matches(value: string, pattern: string): string {
+  if (/\(\?[=!<]|\\[1-9]/.test(pattern)) throw new Error(`Go cannot compile the pattern ${pattern}.`);
+  return `${value}.matches(r'${pattern}')`;
+}
+
 function patternAdvice(schema: z.core.$ZodType, pattern: unknown): CelRule[] {
   if (typeof pattern !== 'string') return [];
-  if (/\(\?[=!<]|\\[1-9]/.test(pattern)) throw new Error(`Go cannot compile the pattern ${pattern}.`);
+  const rule = matches('self', pattern);
   const write = advice.get(schema)?.write;
   if (write === undefined || pattern.length <= LONGEST_READABLE_PATTERN) return [];
-  return [{ rule: `self.matches(r'${pattern}')`, message: `write ${write}` }];
+  return [{ rule, message: `write ${write}` }];
 }

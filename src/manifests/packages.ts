@@ -41,7 +41,9 @@ function packageMeta(kind: string, name: string, description: string, spec: obje
   return { apiVersion: 'meta.pkg.crossplane.io/v1', kind, metadata: { name, annotations }, spec };
 }
 
-const CROSSPLANE = { version: '>=v2.0.0-0' };
+/** The versions that list a whole kind for a requirement with no selector. In others, no grant would reconcile. */
+const CROSSPLANE_VERSIONS = '>=v2.0.8-0, <v2.1.0-0 || >=v2.1.5-0, <v2.2.0-0 || >=v2.2.1-0';
+const CROSSPLANE = { version: CROSSPLANE_VERSIONS };
 
 export function functionMeta(): Manifest {
   const description =

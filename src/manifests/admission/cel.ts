@@ -69,6 +69,9 @@ export function matchingGrants({ apiGroup }: Settings, operations?: string[]) {
   return matching(`${apiGroup}/${VERSION}`, GRANT_PLURAL, operations);
 }
 
+/** What a grant lets others refer to. */
+export const REFERENTS = 'dyn(object.spec.capability).?references.?to.orValue([])';
+
 function ownFieldsDiffer(left: string, right: string): string {
   const same = `key in dyn(${right}.spec) && dyn(${right}.spec)[key] == dyn(${left}.spec)[key]`;
   return `dyn(${left}.spec).exists(key, !(key in ${literal(CROSSPLANE_FIELDS)}) && !(${same}))`;
