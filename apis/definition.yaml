@@ -172,7 +172,7 @@ spec:
                                 x-kubernetes-validations:
                                   - rule: self.matches(r'^(\/(([-A-Za-z0-9_~@,=]|\.[-A-Za-z0-9_~:@,=]|\.\.[-A-Za-z0-9._~:@,=])[-A-Za-z0-9._~:@,=]*|\{[-A-Za-z0-9_]+\}))*(\/(([-A-Za-z0-9_~@,=]|\.[-A-Za-z0-9_~:@,=]|\.\.[-A-Za-z0-9._~:@,=])[-A-Za-z0-9._~:@,=]*|\{[-A-Za-z0-9_]+\}|\*\*)?)$')
                                     message: "InvalidSpec: write a literal path such as /shipments, /shipments/{id} or /shipments/**, with no regex or glob"
-                                  - rule: "size(self) + self.findAll('[{][^}]*[}]').map(name, 11 - size(name)).sum() + (self.endsWith('/**') ? 24 : 15) <= 100"
+                                  - rule: "!self.contains('{') || size(self) - self.indexOf('{') + self.findAll('[{][^}]*[}]').map(name, 11 - size(name)).sum() + (self.endsWith('/**') ? 24 : 15) <= 100"
                                     message: "InvalidSpec: is too long for Envoy's regex size limit: shorten it, or end it earlier with /**"
                             x-kubernetes-preserve-unknown-fields: true
                           nullable: true

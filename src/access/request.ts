@@ -6,7 +6,8 @@ export interface Request {
   readonly method: string;
   /** As sent, with any query string. */
   readonly path: string;
-  /** Normalised, with no query. There are two when it is not certain that Envoy decodes the path. */
+  /** Decoded and normalised, with no query. */
+  readonly reading: string;
   readonly readings: readonly string[];
   /** Envoy answers an escaped slash with a redirect, before any route is tried. */
   readonly isRedirected: boolean;
@@ -14,17 +15,18 @@ export interface Request {
 
 export function readRequest(method: string, path: string): Request {
   const [bare = ''] = path.split('?');
-  const readings = [...new Set([bare, decode(bare)].map(normalise))];
-  return { method, path, readings, isRedirected: /%(2f|5c)/i.test(bare) };
+  const reading = normalise(decode(bare));
+  return { method, path, reading, readings: [reading], isRedirected: /%(2f|5c)/i.test(bare) };
 }
 
-/** Where Envoy could read the path in two ways, the route must match both. */
-export function pathPasses({ readings, isRedirected }: Request, routePath: string): boolean {
-  return !isRedirected && readings.every((reading) => matchesPath(routePath, reading));
+export function pathPasses({ reading, isRedirected }: Request, routePath: string): boolean {
+  // Envoy answers %00 with 400.
+  return !isRedirected && !reading.includes('%00') && matchesPath(routePath, reading);
 }
 
 export function passes(request: Request, route: Route): boolean {
-  return request.method === route.method && pathPasses(request, route.path);
+  // A CONNECT request has no path to match.
+  return request.method === route.method && route.method !== 'CONNECT' && pathPasses(request, route.path);
 }
 
 function decode(path: string): string {
@@ -43,5 +45,7 @@ function normalise(path: string): string {
     if (segment !== '.' && segment !== '..') kept.push(segment);
     else if (index === segments.length - 1) kept.push('');
   }
-  return `/${kept.join('/')}`.replace(/\/{2,}/g, '/');
+  const resolved = `/${kept.join('/')}`;
+  // Envoy keeps the first slash and the last, so a path of nothing but slashes stays `//`.
+  return /^\/{2,}$/.test(resolved) ? '//' : resolved.replace(/\/{2,}/g, '/');
 }

@@ -45,19 +45,32 @@ export function splitPath(path: string): { segments: string[]; subtree: boolean 
   return { segments: (subtree ? path.slice(0, -SUBTREE.length) : path).split('/').slice(1), subtree };
 }
 
-/** The RE2 expression that Envoy matches against the whole of `:path`, query string included. */
+/**
+ * The RE2 expression that Envoy matches against the whole of `:path`, query string included. It is anchored
+ * only where it would not fit otherwise, so that stored policies stay as they are.
+ */
 export function pathToRegex(path: string): string {
   const { segments, subtree } = splitPath(path);
   const parts = segments.map(
     (segment) => `/${isParameter(segment) ? REGEX.segment : segment.replaceAll('.', '\\.')}`,
   );
-  return parts.join('') + (subtree ? REGEX.subtree : '') + REGEX.query;
+  return (
+    (unanchoredSize(path) > SIZE.limit ? '^' : '') +
+    parts.join('') +
+    (subtree ? REGEX.subtree : '') +
+    REGEX.query
+  );
 }
 
-function programSize(path: string): number {
+function unanchoredSize(path: string): number {
   const { segments, subtree } = splitPath(path);
   const sizes = segments.map((segment) => 1 + (isParameter(segment) ? SIZE.parameter : segment.length));
   return sizes.reduce<number>((total, size) => total + size, subtree ? SIZE.subtree : SIZE.exact);
+}
+
+/** After a leading `^`, RE2 compiles nothing for the text up to the first parameter. */
+function programSize(path: string): number {
+  return unanchoredSize(path) - (path.includes('{') ? path.indexOf('{') : path.replace(/\/\*\*$/, '').length);
 }
 
 const FORMS = `write {name} for any one segment, or end with ${SUBTREE} for a path and all under it`;
@@ -88,7 +101,7 @@ function explainPath(path: string): string {
 const fitsEnvoy = rule<string>({
   holds: (path) => programSize(path) <= SIZE.limit,
   cel:
-    `size(self) + self.findAll('[{][^}]*[}]').map(name, ${SIZE.parameter} - size(name)).sum() + ` +
+    `!self.contains('{') || size(self) - self.indexOf('{') + self.findAll('[{][^}]*[}]').map(name, ${SIZE.parameter} - size(name)).sum() + ` +
     `(self.endsWith('${SUBTREE}') ? ${SIZE.subtree - SUBTREE.length} : ${SIZE.exact}) <= ${SIZE.limit}`,
   message: `is too long for Envoy's regex size limit: shorten it, or end it earlier with ${SUBTREE}`,
 });

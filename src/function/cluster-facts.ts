@@ -1,14 +1,11 @@
-import { CEILING_KIND, readCeiling, type Ceiling } from '../api/ceiling.ts';
-import { readEnvironment, type Environment } from '../api/environment.ts';
+import { CEILING_KIND, CEILINGS_REQUIREMENT, readCeiling, type Ceiling } from '../api/ceiling.ts';
 import { VERSION } from '../api/grant-schema.ts';
-import { ROLES, type Grant, type Role } from '../api/grant.ts';
-import type { Service } from '../api/service.ts';
-import type { EnvironmentSettings, Settings } from '../api/settings.ts';
+import type { Grant } from '../api/grant.ts';
+import type { Settings } from '../api/settings.ts';
 import { compareText, quote } from '../document/text.ts';
 import { textAt } from '../document/value.ts';
-import { environmentNames } from '../parties/naming.ts';
-import { Parties } from '../parties/parties.ts';
 import type { Facts } from '../rules/facts.ts';
+import { fetchParties } from './fetch-parties.ts';
 import type { Lookups } from './lookups.ts';
 import { describeFindings } from './response.ts';
 
@@ -18,13 +15,15 @@ export interface ClusterFacts extends Facts {
 }
 
 export function clusterFacts(grant: Grant, lookups: Lookups, settings: Settings, now: number): ClusterFacts {
-  const { apiGroup, environments } = settings;
+  const { apiGroup } = settings;
   // An explicit empty selector lists everything in every Crossplane version, and no selector does not.
-  const found = lookups.find('servicegrant-ceilings', {
-    apiVersion: `${apiGroup}/${VERSION}`,
-    kind: CEILING_KIND,
-    matchLabels: { labels: {} },
-  });
+  const found =
+    lookups.given(CEILINGS_REQUIREMENT) ??
+    lookups.find('servicegrant-ceilings', {
+      apiVersion: `${apiGroup}/${VERSION}`,
+      kind: CEILING_KIND,
+      matchLabels: { labels: {} },
+    });
 
   const ceilings: Ceiling[] = [];
   const ceilingFaults: string[] = [];
@@ -37,9 +36,6 @@ export function clusterFacts(grant: Grant, lookups: Lookups, settings: Settings,
       );
   }
 
-  const fetched = ROLES.map((role) =>
-    environments ? findEnvironments(lookups, grant[role], role, environments) : [],
-  );
   return {
     settings,
     now,
@@ -47,25 +43,6 @@ export function clusterFacts(grant: Grant, lookups: Lookups, settings: Settings,
     ceilings: ceilings.sort((left, right) => compareText(left.name, right.name)),
     ceilingFaults: ceilingFaults.sort(),
     ceilingsComplete: found !== undefined && ceilingFaults.length === 0,
-    parties: new Parties(settings, { environments: fetched.flatMap((each) => each ?? []) }),
-    awaited: ROLES.filter((_, index) => !fetched[index]),
+    ...fetchParties(grant, lookups, settings),
   };
-}
-
-function findEnvironments(
-  lookups: Lookups,
-  party: Service,
-  role: Role,
-  settings: EnvironmentSettings,
-): Environment[] | undefined {
-  const { apiVersion, kind } = settings;
-  const answers = environmentNames(party, settings).map((matchName, index) =>
-    lookups.find(`servicegrant-${role}-environment${index > 0 ? '-unshortened' : ''}`, {
-      apiVersion,
-      kind,
-      matchName,
-    }),
-  );
-  if (answers.includes(undefined)) return undefined;
-  return answers.flat().flatMap((document) => readEnvironment(document).environment ?? []);
 }

@@ -2,12 +2,12 @@ import type { Condition, RunFunctionRequest } from '@crossplane-org/function-sdk
 import { readEnvironment, type Environment } from '../api/environment.ts';
 import { ENVIRONMENT_KEYS, SERVICE_KEYS, type Service } from '../api/service.ts';
 import type { Settings } from '../api/settings.ts';
-import { DIRECTION_LABEL, partyLabel } from '../cilium/labels.ts';
-import { POLICY_TYPE } from '../cilium/policies.ts';
+import { DIRECTION_LABEL, GRANT_LABEL, partyLabel } from '../cilium/labels.ts';
+import { POLICY_TYPE, policyName } from '../cilium/policies.ts';
 import { invalidityOf } from '../cilium/status.ts';
 import { textAt, valueAt } from '../document/value.ts';
-import { namespaceOf } from '../parties/naming.ts';
 import { describeMissingGrant } from '../rules/not-granted.ts';
+import { fetchEntries, readParties } from './fetch-parties.ts';
 import { Lookups } from './lookups.ts';
 import { condition, describeFindings, MAX_TTL_SECONDS, respondTo, type StepResult } from './response.ts';
 
@@ -32,7 +32,7 @@ function judgeDependencies(composite: unknown, lookups: Lookups, settings: Setti
   if (!environment || findings.length > 0) {
     return condition(DEPENDENCIES_GRANTED, false, 'InvalidSpec', describeFindings(findings));
   }
-  const halves = findEgressHalves(environment, lookups, settings);
+  const halves = findHalves(composite, environment, lookups, settings);
   if (!halves) {
     return condition(
       DEPENDENCIES_GRANTED,
@@ -47,27 +47,37 @@ function judgeDependencies(composite: unknown, lookups: Lookups, settings: Setti
   return condition(DEPENDENCIES_GRANTED, false, 'NotGranted', message);
 }
 
-function findEgressHalves(
+/** The live policies that let this environment call out. */
+function findHalves(
+  composite: unknown,
   environment: Environment,
   lookups: Lookups,
   settings: Settings,
 ): unknown[] | undefined {
   if (environment.dependencies.length === 0 || environment.isCustomers) return [];
-  const namespace = namespaceOf(environment, settings);
-  const labels: Record<string, string> = { [DIRECTION_LABEL]: 'egress' };
-  for (const key of ENVIRONMENT_KEYS) labels[partyLabel('subject', key)] = environment[key];
-  const found = lookups.find('servicegrant-egress-halves', {
-    ...POLICY_TYPE,
-    namespace,
-    matchLabels: { labels },
-  });
-  return found?.filter(
-    (policy) =>
-      // Crossplane v1 ignores a selector's namespace, and anyone can put these labels on a policy elsewhere.
-      textAt(policy, 'metadata', 'namespace') === namespace &&
-      valueAt(policy, 'metadata', 'deletionTimestamp') === undefined &&
-      invalidityOf(policy) === undefined,
+  const entries = fetchEntries(environment, 'own', lookups, settings);
+  const parties = readParties(entries ?? [], [composite], settings);
+  const namespace = parties.namespaceOf(environment);
+  const labels = Object.fromEntries(
+    ENVIRONMENT_KEYS.map((key) => [partyLabel('subject', key), environment[key]]),
   );
+  // The catalog's namespace is not known until the same pass is answered.
+  const selector = settings.catalog
+    ? { matchLabels: { labels } }
+    : { namespace, matchLabels: { labels: { [DIRECTION_LABEL]: 'egress', ...labels } } };
+  const found = lookups.find('servicegrant-egress-halves', { ...POLICY_TYPE, ...selector });
+
+  const isOwn = (policy: unknown): boolean => {
+    const label = (key: string): string => textAt(policy, 'metadata', 'labels', key) ?? '';
+    // Cilium's Gateway has no egress half. Admission reserves the ingress half's name.
+    if (parties.locate({ ...environment, service: label(partyLabel('subject', 'service')) })?.entity)
+      return textAt(policy, 'metadata', 'name') === policyName(label(GRANT_LABEL), 'ingress');
+    // Anyone can put these labels on a policy in another namespace.
+    return label(DIRECTION_LABEL) === 'egress' && textAt(policy, 'metadata', 'namespace') === namespace;
+  };
+  const isLive = (policy: unknown): boolean =>
+    valueAt(policy, 'metadata', 'deletionTimestamp') === undefined && invalidityOf(policy) === undefined;
+  return entries && found?.filter(isOwn).filter(isLive);
 }
 
 function leadsTo(policy: unknown, target: Service): boolean {

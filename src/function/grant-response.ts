@@ -7,14 +7,25 @@ import {
 } from '@crossplane-org/function-sdk-typescript';
 import type { Finding } from '../api/finding.ts';
 import type { GrantStatus } from '../api/grant-schema.ts';
-import { formatPorts, type Grant } from '../api/grant.ts';
+import { formatPorts, hasNetwork, type Grant } from '../api/grant.ts';
+import { REFERENCE_KIND } from '../api/references.ts';
 import { formatService } from '../api/service.ts';
-import { POLICY_TYPE, toPolicies } from '../cilium/policies.ts';
-import { invalidityOf } from '../cilium/status.ts';
-import { printable } from '../document/text.ts';
-import { recordAt, textAt } from '../document/value.ts';
+import { GRANT_LABEL } from '../cilium/labels.ts';
+import { POLICY_TYPE, policyName } from '../cilium/policies.ts';
+import { toResources, type ComposedObject } from '../composed/resources.ts';
+import { conditionOf, recordAt, textAt, valueAt } from '../document/value.ts';
 import type { AcceptedGrant } from '../rules/evaluate.ts';
+import type { Facts } from '../rules/facts.ts';
 import { formatInstant } from '../schema/instant.ts';
+import { Lookups } from './lookups.ts';
+import {
+  findFault,
+  nothingComposed,
+  POLICIES_VALID,
+  policiesValid,
+  WITHDRAWING,
+  type Fault,
+} from './readiness.ts';
 import {
   condition,
   describeFindings,
@@ -25,47 +36,78 @@ import {
 } from './response.ts';
 
 export const ACCEPTED = 'Accepted';
-const POLICIES_VALID = 'PoliciesValid';
 // Crossplane adds up to a tenth to a TTL.
 const SHARE_OF_TIME_LEFT = 0.9;
 
-export function accept(request: RunFunctionRequest, grant: AcceptedGrant, now: number): StepResult {
+export function accept(
+  request: RunFunctionRequest,
+  grant: AcceptedGrant,
+  { settings, now }: Facts,
+  lookups: Lookups,
+): StepResult {
   const response = respondTo(request, ttlSeconds(grant, now));
-  const halves = toPolicies(grant).map(({ key, policy }) => {
-    const observed = request.observed?.resources[key]?.resource;
-    return { key, policy, observed, invalidity: invalidityOf(observed) };
-  });
+  const composite = request.observed?.composite?.resource;
   const resources = { ...response.desired?.resources };
-  for (const { key, policy, observed, invalidity } of halves) {
-    resources[key] = resource(
-      policy,
-      observed && invalidity === undefined ? Ready.READY_TRUE : Ready.READY_FALSE,
-    );
+  const faults: Fault[] = [];
+  for (const { key, object } of toResources(grant, settings)) {
+    const live = request.observed?.resources[key]?.resource;
+    if (!live && object.kind === REFERENCE_KIND && !canCompose(object, composite, lookups)) {
+      const message = `the cluster does not serve ${object.kind} in ${object.apiVersion}: install its CRD, or remove references`;
+      faults.push({ reason: 'KindNotServed', message });
+      continue;
+    }
+    const fault = findFault(object, live, composite);
+    if (fault) faults.push(fault);
+    resources[key] = resource({ ...object }, fault ? Ready.READY_FALSE : Ready.READY_TRUE);
   }
   response.desired = { composite: response.desired?.composite, resources };
-
-  const rejections = halves.flatMap(({ policy: { metadata }, invalidity }) =>
-    invalidity === undefined
-      ? []
-      : [`Cilium rejects ${metadata.namespace}/${metadata.name}: ${printable(invalidity)}`],
-  );
-  const allObserved = halves.every(({ observed }) => observed);
-  response.conditions.push(condition(ACCEPTED, true, ACCEPTED), policiesValid(rejections, allObserved));
-  setStatus(response, ACCEPTED, grant);
+  response.conditions.push(condition(ACCEPTED, true, ACCEPTED), policiesValid(faults));
+  const isLeftOut = faults.some(({ reason }) => reason === 'KindNotServed');
+  setStatus(response, ACCEPTED, grant, isLeftOut ? Ready.READY_FALSE : undefined);
   return { response, reason: ACCEPTED };
 }
 
+/**
+ * Once a grant refers to an object of a kind that is not served, Crossplane fails every reconcile, which
+ * would freeze its policies. A preview has no cluster to ask, and its grant was never stored.
+ */
+function canCompose({ apiVersion, kind }: ComposedObject, composite: unknown, lookups: Lookups): boolean {
+  const isStored = valueAt(composite, 'metadata', 'managedFields') !== undefined;
+  return !isStored || lookups.mayBeServed('servicegrant-reference-kind', { apiVersion, kind });
+}
+
 /** An ordinary response with no policies: Crossplane withdraws what it leaves out. */
-export function refuse(request: RunFunctionRequest, findings: readonly Finding[], grant?: Grant): StepResult {
+export function refuse(
+  request: RunFunctionRequest,
+  findings: readonly Finding[],
+  lookups: Lookups,
+  grant?: Grant,
+): StepResult {
   const reason = findings[0]?.reason ?? 'InvalidSpec';
   const accepted = condition(ACCEPTED, false, reason, describeFindings(findings));
-  const response = withoutPolicies(respondTo(request), accepted, grant);
-  const observed = Object.values(request.observed?.resources ?? {});
-  if (observed.some((live) => textAt(live.resource, 'kind') === POLICY_TYPE.kind)) {
+  const observed = Object.values(request.observed?.resources ?? {})
+    .map((live) => live.resource)
+    .filter((live) => [POLICY_TYPE.kind, REFERENCE_KIND].includes(textAt(live, 'kind') ?? ''));
+  const remaining =
+    observed.length > 0 ? observed : findLeftovers(request.observed?.composite?.resource, lookups);
+  const response = withoutPolicies(respondTo(request), accepted, grant, remaining);
+  if (observed.length > 0) {
     const message = `Withdrawing the grant's policies: ${accepted.message ?? reason}`;
     response.results.push({ severity: Severity.SEVERITY_WARNING, reason, message });
   }
   return { response, reason };
+}
+
+/** Crossplane forgets a policy as soon as it has asked for its deletion, and a finalizer can keep it in force. */
+function findLeftovers(composite: unknown, lookups: Lookups): unknown[] {
+  if (textAt(conditionOf(composite, POLICIES_VALID), 'reason') !== WITHDRAWING) return [];
+  const name = textAt(composite, 'metadata', 'name') ?? '';
+  const found = lookups.find('servicegrant-leftovers', {
+    ...POLICY_TYPE,
+    matchLabels: { labels: { [GRANT_LABEL]: name } },
+  });
+  const ownNames = ['egress', 'ingress'].map((direction) => policyName(name, direction));
+  return (found ?? []).filter((policy) => ownNames.includes(textAt(policy, 'metadata', 'name') ?? ''));
 }
 
 /** With no TTL, so that Crossplane's response cache cannot serve it in place of the next pass. */
@@ -75,7 +117,7 @@ export function awaitLookups(request: RunFunctionRequest, grant: Grant): StepRes
     ACCEPTED,
     'unknown',
     reason,
-    'Waiting for Crossplane to fetch ceilings and environments.',
+    'Waiting for Crossplane to fetch the ceilings and parties.',
   );
   return { response: withoutPolicies(respondTo(request, 0), accepted, grant), reason };
 }
@@ -84,19 +126,13 @@ function withoutPolicies(
   response: RunFunctionResponse,
   accepted: Condition,
   grant?: Grant,
+  remaining: readonly unknown[] = [],
 ): RunFunctionResponse {
   // Crossplane never removes a condition, so each is always sent.
-  response.conditions.push(accepted, condition(POLICIES_VALID, false, 'NoPolicies'));
+  response.conditions.push(accepted, nothingComposed(remaining));
   // A composite with no resources would otherwise read as ready.
   setStatus(response, accepted.reason, grant, Ready.READY_FALSE);
   return response;
-}
-
-function policiesValid(rejections: readonly string[], allObserved: boolean): Condition {
-  if (rejections.length > 0)
-    return condition(POLICIES_VALID, false, 'RejectedByCilium', rejections.join('; '));
-  if (allObserved) return condition(POLICIES_VALID, true, 'Applied');
-  return condition(POLICIES_VALID, 'unknown', 'Creating', 'Waiting for both policies to exist.');
 }
 
 function ttlSeconds({ expiresAt = Infinity }: Grant, now: number): number {
@@ -109,7 +145,7 @@ function setStatus(response: RunFunctionResponse, reason: string, grant?: Grant,
   if (grant) {
     status.subject = formatService(grant.subject);
     status.target = formatService(grant.target);
-    status.ports = formatPorts(grant);
+    if (hasNetwork(grant)) status.ports = formatPorts(grant);
     if (grant.expiresAt !== undefined) status.expiresAt = formatInstant(grant.expiresAt);
   }
   const earlier = response.desired?.composite ?? resource({});

@@ -1,8 +1,10 @@
 import type { RunFunctionRequest } from '@crossplane-org/function-sdk-typescript';
-import { readGrant } from '../api/grant.ts';
+import { readGrant, type Grant } from '../api/grant.ts';
 import type { Settings } from '../api/settings.ts';
 import { evaluateGrant } from '../rules/evaluate.ts';
+import { isExpired } from '../rules/expiry.ts';
 import { standaloneFacts } from '../rules/facts.ts';
+import type { Parsed } from '../schema/validate.ts';
 import { clusterFacts } from './cluster-facts.ts';
 import { accept, ACCEPTED, awaitLookups, refuse } from './grant-response.ts';
 import { Lookups } from './lookups.ts';
@@ -14,25 +16,33 @@ export function composeGrant(
   settings: Settings,
   now: number,
 ): StepResult {
-  const parsed = readGrant(composite, settings);
-  if (!parsed.ok) return refuse(request, parsed.findings);
-
   const lookups = new Lookups(request);
-  const facts = request.input ? clusterFacts(parsed.value, lookups, settings, now) : undefined;
-  const verdict = evaluateGrant(parsed.value, facts ?? standaloneFacts(settings, now));
-
-  let result: StepResult;
-  if (verdict.outcome === 'accepted') {
-    result = accept(request, verdict.grant, now);
-  } else if (verdict.outcome === 'refused') {
-    result = refuse(request, verdict.findings, verdict.grant);
-    // No lookup can change these refusals, and one that failed would leave the policies in place.
-    if (result.reason === 'InvalidSpec' || result.reason === 'Expired') return result;
-  } else if (facts && facts.ceilingFaults.length > 0 && lookups.areAnswered()) {
-    result = freeze(request, ACCEPTED, 'CeilingUnreadable', facts.ceilingFaults.join('; '));
-  } else {
-    result = awaitLookups(request, verdict.grant);
-  }
+  const result = judge(request, readGrant(composite, settings), lookups, settings, now);
   result.response.requirements = lookups.requirements();
   return result;
+}
+
+function judge(
+  request: RunFunctionRequest,
+  parsed: Parsed<Grant>,
+  lookups: Lookups,
+  settings: Settings,
+  now: number,
+): StepResult {
+  if (!parsed.ok) return refuse(request, parsed.findings, lookups);
+  const grant = parsed.value;
+  const needsLookups = request.input !== undefined && !isExpired(grant.expiresAt, now);
+  const fetched = needsLookups ? clusterFacts(grant, lookups, settings, now) : undefined;
+  const facts = fetched ?? standaloneFacts(settings, now);
+
+  const verdict = evaluateGrant(grant, facts);
+  if (verdict.outcome === 'accepted') return accept(request, verdict.grant, facts, lookups);
+  if (verdict.outcome === 'refused') {
+    // No answer could lift the refusal, and a lookup that failed would leave the policies in place.
+    lookups.cancelIfUnanswered();
+    return refuse(request, verdict.findings, lookups, verdict.grant);
+  }
+  if (fetched && fetched.ceilingFaults.length > 0 && lookups.areAnswered())
+    return freeze(request, ACCEPTED, 'CeilingUnreadable', fetched.ceilingFaults.join('; '));
+  return awaitLookups(request, verdict.grant);
 }

@@ -1,13 +1,13 @@
 import type { RunFunctionRequest } from '@crossplane-org/function-sdk-typescript';
 import { groupOf, isEnvironmentKind } from '../api/environment.ts';
 import { GRANT_KIND } from '../api/grant-schema.ts';
+import { readGrant } from '../api/grant.ts';
 import { DEFAULT_SETTINGS, readSettings, withEnvironments } from '../api/settings.ts';
 import { quote } from '../document/text.ts';
 import { textAt } from '../document/value.ts';
-import { evaluate } from '../rules/evaluate.ts';
-import { standaloneFacts } from '../rules/facts.ts';
+import { isExpired } from '../rules/expiry.ts';
 import { DEPENDENCIES_GRANTED, reportDependencies } from './environment-step.ts';
-import { ACCEPTED, refuse } from './grant-response.ts';
+import { ACCEPTED } from './grant-response.ts';
 import { composeGrant } from './grant-step.ts';
 import { describeFindings, freeze, type StepResult } from './response.ts';
 
@@ -36,7 +36,9 @@ export function runFunction(request: RunFunctionRequest, now: number): StepResul
   if (kind !== GRANT_KIND) return freeze(request, DEPENDENCIES_GRANTED, 'SettingsUnusable', fault);
 
   // No settings could make an expired or malformed grant acceptable.
-  const verdict = evaluate(composite, standaloneFacts({ ...DEFAULT_SETTINGS, apiGroup }, now));
-  if (verdict.outcome === 'refused') return refuse(request, verdict.findings, verdict.grant);
+  const defaults = { ...DEFAULT_SETTINGS, apiGroup };
+  const grant = readGrant(composite, defaults);
+  if (!grant.ok || isExpired(grant.value.expiresAt, now))
+    return composeGrant(request, composite, defaults, now);
   return freeze(request, ACCEPTED, 'SettingsUnusable', fault);
 }

@@ -33,13 +33,14 @@ export function evaluateGrant(grant: Grant, facts: Facts): Verdict {
   const { parties, settings, now, awaited = [] } = facts;
   const [target, subject] = ROLES.map((role) => parties.locate(grant[role]));
   const malformed = [...checkReferences(grant, settings), ...checkPods(target, subject)];
-  if (malformed.length > 0) return { outcome: 'refused', findings: malformed };
+  const expiry = checkExpiry(grant, now);
+  if (malformed.length > 0 && expiry.length === 0) return { outcome: 'refused', findings: malformed };
 
   const placed = { ...grant, target: target ?? grant.target, subject: subject ?? grant.subject };
   const known = ROLES.filter((role) => !awaited.includes(role));
   const needsConsent = settings.environments?.requireDependency && known.includes('subject');
   const findings = [
-    ...checkExpiry(grant, now),
+    ...expiry,
     ...known.flatMap((role) => checkParty(grant[role], role, facts) ?? []),
     ...(needsConsent ? checkConsent(grant, parties) : []),
     ...facts.ceilings.flatMap((ceiling) => checkCeiling(placed, ceiling, now)),

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { ceiling, environment, grant, INTAKE, ORDERS, settings } from '../support/documents.js';
+import { ceiling, entry, environment, grant, INTAKE, ORDERS, settings } from '../support/documents.js';
 
 export const NOW = '2027-01-01T00:00:00Z';
 
@@ -11,6 +11,8 @@ export const ENFORCED_BY = {
     'InvalidSpec',
     'NamespaceDenied',
     'TeamDenied',
+    'GrantDenied',
+    'KindDenied',
     'PortDenied',
     'StageDenied',
     'HttpRequired',
@@ -51,18 +53,44 @@ function buildEnvironments({ spec }, { subject: subjectFields, target: targetFie
   return [consumer, environment(idOf(target), { services, ...targetFields })];
 }
 
+/** The README's two parties, in namespaces that follow no template. */
+function buildEntries({ subject, target, others = [] }) {
+  const build = (defaults, fields) => {
+    if (fields === 'absent') return [];
+    const { name, id, ...spec } = { ...defaults, ...fields };
+    return [entry(name, id, spec)];
+  };
+  return [
+    ...build({ name: 'shop', id: 'alpha/shop/dev', services: { orders: {} } }, subject),
+    ...build({ name: 'shipping', id: 'bravo/dispatch/dev', services: { intake: {} } }, target),
+    ...others.flatMap((fields) => build({}, fields)),
+  ];
+}
+
 function build({ why, given, expect }) {
   const document = buildGrant(given);
+  const hasEnvironments = given.environments !== 'none';
+  const { others = [] } = given.environments ?? {};
   return {
     why,
     given,
     expected: expect,
     now: given.now ?? NOW,
     grant: document,
-    settings: settings({ environments: {}, ...given.settings }),
+    settings: settings({
+      ...(hasEnvironments && { environments: {} }),
+      ...(given.catalog && { catalog: true }),
+      ...given.settings,
+    }),
     ceilings: (given.ceilings ?? []).map((spec, index) => ceiling(spec, `ceiling-${index}`)),
-    environments: buildEnvironments(document, given.environments, expect.refused !== 'InvalidSpec'),
-    needsPlatform: Boolean(given.settings ?? given.ceilings ?? given.environments),
+    environments: [
+      ...(hasEnvironments
+        ? buildEnvironments(document, given.environments, expect.refused !== 'InvalidSpec')
+        : []),
+      ...others.map(({ id, ...fields }) => environment(id, fields)),
+    ],
+    entries: given.catalog ? buildEntries(given.catalog) : [],
+    needsPlatform: Boolean(given.settings ?? given.ceilings ?? given.environments ?? given.catalog),
   };
 }
 

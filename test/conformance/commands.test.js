@@ -6,9 +6,17 @@ import { expectedPair } from '../support/expected-pair.js';
 import { parseStream, writeRepository } from '../support/files.js';
 import { cases } from './cases.js';
 
-function repositoryOf({ grant, settings, given, ceilings, environments }) {
+function repositoryOf({ grant, settings, given, ceilings, environments, entries }) {
   // With no settings file at all, environments and the default tiers must still bind.
-  return writeRepository(layOut(grant, ...(given.settings ? [settings] : []), ...ceilings, ...environments));
+  return writeRepository(
+    layOut(
+      grant,
+      ...((given.settings ?? given.catalog) ? [settings] : []),
+      ...entries,
+      ...ceilings,
+      ...environments,
+    ),
+  );
 }
 
 describe.concurrent('render', () => {
@@ -43,7 +51,8 @@ describe.concurrent('check', () => {
     if (refused) {
       severities[refused] = refused === 'Expired' ? 'warning' : 'error';
       // The consumer has declared a dependency that the refusal leaves unmet.
-      if (refused !== 'DependencyNotDeclared') severities.NotGranted = 'error';
+      if (refused !== 'DependencyNotDeclared' && each.environments.length > 0)
+        severities.NotGranted = 'error';
       expect(findings).toContainEqual(expect.objectContaining({ reason: refused, path: field }));
     }
     expect(Object.fromEntries(findings.map(({ reason, severity }) => [reason, severity]))).toEqual(

@@ -26,7 +26,8 @@ function expectVerdict(response, expected) {
   if (expected.pair) {
     expect(policiesOf(response)).toEqual(expectedPair(expected.pair));
     expect(conditionOf(response)).toMatchObject({ status: 'TRUE', reason: 'Accepted' });
-    for (const policy of Object.values(policiesOf(response))) new CiliumNetworkPolicy(policy).validate();
+    for (const policy of Object.values(policiesOf(response)))
+      if (policy.kind === 'CiliumNetworkPolicy') new CiliumNetworkPolicy(policy).validate();
     return;
   }
   expect(policiesOf(response)).toEqual({});
@@ -48,16 +49,18 @@ describe('with no input', () => {
 });
 
 describe.for(['required', 'extra'])('with settings, answered in %s_resources', (dialect) => {
-  test.for(cases)('$why', async ({ grant, now, settings, ceilings, environments, expected }) => {
+  test.for(cases)('$why', async ({ grant, now, settings, ceilings, environments, entries, expected }) => {
     const request = requestFor(grant, { observed, input: settings });
     const { first, last } = await reconcile(
       servers.get(now).connection,
       request,
-      [...ceilings, ...environments],
+      [...ceilings, ...environments, ...entries],
       dialect,
     );
     expect(policiesOf(first)).toEqual({});
-    expect(first.requirements === undefined).toBe(['InvalidSpec', 'Expired'].includes(expected.refused));
+    expect(first.requirements === undefined).toBe(
+      ['InvalidSpec', 'Expired'].includes(expected.refused) && !expected.afterLookups,
+    );
     expect(last.requirements).toEqual(first.requirements);
     expectVerdict(last, expected);
   });

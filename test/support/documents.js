@@ -55,6 +55,21 @@ export function environment(
   });
 }
 
+/** A catalog entry that gives `namespace` to `id`, which is team/product/stage. */
+export function entry(namespace, id, spec = {}) {
+  const { team, product, stage } = service(id);
+  const labels = Object.entries({ team, product, stage }).map(([key, value]) => [
+    `servicegrant.fn.crossplane.io/${key}`,
+    value,
+  ]);
+  return plain({
+    apiVersion: API_VERSION,
+    kind: 'ServiceNamespace',
+    metadata: { name: namespace, labels: Object.fromEntries(labels) },
+    spec,
+  });
+}
+
 export function ceiling(spec, name = 'limits') {
   return { apiVersion: API_VERSION, kind: 'ServiceGrantCeiling', metadata: { name }, spec };
 }
@@ -70,6 +85,7 @@ export function layOut(...documents) {
       ServiceGrant: () => `grants/${spec.target.team}/${metadata.name}.yaml`,
       ServiceGrantCeiling: () => `ceilings/${metadata.name}.yaml`,
       XEnvironment: () => `environments/${spec.team}/${spec.product}/${spec.stage}.yaml`,
+      ServiceNamespace: () => `catalog/${metadata.name}.yaml`,
       Settings: () => 'servicegrant.yaml',
     })[kind]();
   return Object.fromEntries(documents.map((document) => [pathOf(document), document]));

@@ -11,12 +11,19 @@ export function expectedPair({
   subjectNamespace = 'alpha-shop-dev',
   targetNamespace = 'bravo-dispatch-dev',
   label = 'app',
+  subjectPods,
+  targetPods,
   ports = [8080],
   protocol = 'TCP',
   http = [{ method: 'POST', path: '/shipments(?:\\?.*)?' }],
   authentication = false,
+  network = true,
+  reference,
 } = {}) {
   const [from, to] = [subject.split('/'), target.split('/')];
+  const fromLabels = subjectPods ?? { [label]: from[3] };
+  const toLabels = targetPods ?? { [label]: to[3] };
+  const selector = (matchLabels) => (Object.keys(matchLabels).length > 0 ? { matchLabels } : {});
   const portList = ports.map((port) => ({ port: `${port}`, protocol }));
   const policy = (direction, namespace, spec) => ({
     apiVersion: 'cilium.io/v2',
@@ -39,26 +46,24 @@ export function expectedPair({
     },
     spec,
   });
-  return {
+  const halves = {
     [`egress-${subjectNamespace}`]: policy('egress', subjectNamespace, {
-      endpointSelector: { matchLabels: { [label]: from[3] } },
+      endpointSelector: selector(fromLabels),
       enableDefaultDeny: { egress: false },
       egress: [
         {
-          toEndpoints: [
-            { matchLabels: { 'k8s:io.kubernetes.pod.namespace': targetNamespace, [label]: to[3] } },
-          ],
+          toEndpoints: [{ matchLabels: { 'k8s:io.kubernetes.pod.namespace': targetNamespace, ...toLabels } }],
           toPorts: [{ ports: portList }],
         },
       ],
     }),
     [`ingress-${targetNamespace}`]: policy('ingress', targetNamespace, {
-      endpointSelector: { matchLabels: { [label]: to[3] } },
+      endpointSelector: selector(toLabels),
       enableDefaultDeny: { ingress: true },
       ingress: [
         {
           fromEndpoints: [
-            { matchLabels: { 'k8s:io.kubernetes.pod.namespace': subjectNamespace, [label]: from[3] } },
+            { matchLabels: { 'k8s:io.kubernetes.pod.namespace': subjectNamespace, ...fromLabels } },
           ],
           toPorts: [{ ports: portList, ...(http && { rules: { http } }) }],
           ...(authentication && { authentication: { mode: 'required' } }),
@@ -66,4 +71,21 @@ export function expectedPair({
       ],
     }),
   };
+  if (subjectPods === 'ingress') {
+    const { [`ingress-${targetNamespace}`]: ingress } = halves;
+    const [{ toPorts }] = ingress.spec.ingress;
+    ingress.spec.ingress = [{ fromEntities: ['ingress'], toPorts }];
+    return { [`ingress-${targetNamespace}`]: ingress };
+  }
+  if (!reference) return halves;
+
+  const { apiVersion = 'gateway.networking.k8s.io/v1beta1', ...spec } = reference;
+  const { metadata } = policy('reference', targetNamespace);
+  const referenceGrant = {
+    apiVersion,
+    kind: 'ReferenceGrant',
+    metadata: { ...metadata, name: `servicegrant-${name}` },
+    spec,
+  };
+  return { ...(network && halves), [`reference-${targetNamespace}`]: referenceGrant };
 }

@@ -89,3 +89,9 @@
     set: { spec.target.stage: prod }
     ceilings: [{ appliesTo: { teams: [alpha], stages: [prod] }, allowedPorts: [1] }]
   expect: { pair: { target: bravo/dispatch/prod/intake, targetNamespace: bravo-dispatch-prod } }
+- why: a denied grant
+  given: { ceilings: [{ deniedGrants: [orders-to-intake] }] }
+  expect: { refused: GrantDenied, field: metadata.name }
+- why: another grant is denied
+  given: { ceilings: [{ deniedGrants: [orders-to-intake-prod] }] }
+  expect: { pair: {} }

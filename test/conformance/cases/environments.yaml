@@ -60,3 +60,27 @@
 - why: a service that the environment does not have
   given: { environments: { target: { services: [tracking] } } }
   expect: { pair: {}, gate: { UnknownService: error } }
+- why: a regulated sibling in a shared namespace
+  given:
+    settings: { namespace: '{team}-{stage}' }
+    environments: { others: [{ id: bravo/cards/dev, tier: pci }] }
+  expect: { refused: RegulatedTier, field: spec.target, says: bravo/cards/dev }
+- why: a standard sibling in a shared namespace
+  given:
+    settings: { namespace: '{team}-{stage}' }
+    environments: { others: [{ id: bravo/cards/dev }] }
+  expect: { pair: { subjectNamespace: alpha-dev, targetNamespace: bravo-dev } }
+- why: a rival under a template with no team
+  given:
+    settings: { namespace: '{product}-{stage}' }
+    environments: { others: [{ id: charlie/dispatch/dev }] }
+  expect: { refused: NamespaceConflict, field: spec.target, says: belongs to charlie/dispatch/dev }
+- why: a rival whose environment has another name
+  given:
+    set: { spec.target.team: a, spec.target.product: b-c }
+    settings: { environments: { name: '{team}.{product}.{stage}' } }
+    environments:
+      subject: { name: alpha.shop.dev }
+      target: { name: a.b-c.dev }
+      others: [{ id: a-b/c/dev, name: a-b.c.dev }]
+  expect: { refused: NamespaceConflict, field: spec.target, says: belongs to a-b/c/dev }

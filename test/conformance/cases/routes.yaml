@@ -76,7 +76,7 @@
             ],
         },
     }
-- why: a literal path of 86 bytes
+- why: a literal path of 86 bytes is anchored
   given:
     {
       set:
@@ -85,19 +85,58 @@
             [
               {
                 method: GET,
-                path: '/aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa',
+                path: /aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa,
               },
             ],
         },
     }
-  expect: { refused: InvalidSpec, field: 'spec.capability.network.http[0].path', says: 'too long for Envoy' }
-- why: a subtree with a parameter, one byte over
+  expect:
+    {
+      pair:
+        {
+          http:
+            [
+              {
+                method: GET,
+                path: '^/aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa(?:\?.*)?',
+              },
+            ],
+        },
+    }
+- why: a long route with four parameters
   given:
     {
       set:
         {
           network.http:
-            [{ method: GET, path: '/{a}/aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa/**' }],
+            [
+              {
+                method: POST,
+                path: '/api/v1/organizations/{org}/projects/{project}/environments/{env}/deployments/{id}',
+              },
+            ],
+        },
+    }
+  expect:
+    {
+      pair:
+        {
+          http:
+            [
+              {
+                method: POST,
+                path: '^/api/v1/organizations/[^/?;]+/projects/[^/?;]+/environments/[^/?;]+/deployments/[^/?;]+(?:\?.*)?',
+              },
+            ],
+        },
+    }
+- why: a subtree with a parameter, too long even when anchored
+  given:
+    {
+      set:
+        {
+          network.http:
+            [{ method: GET, path: '/{a}/aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa/**' }],
         },
     }
   expect: { refused: InvalidSpec, field: 'spec.capability.network.http[0].path', says: 'too long for Envoy' }

@@ -1,0 +1,123 @@
+import { CATALOG_KIND, ownerLabel, readCatalogEntry, type CatalogEntry } from '../api/catalog.ts';
+import { readEnvironment, type Environment } from '../api/environment.ts';
+import { VERSION } from '../api/grant-schema.ts';
+import { ROLES, type Grant, type Role } from '../api/grant.ts';
+import { ENVIRONMENT_KEYS, type EnvironmentId } from '../api/service.ts';
+import type { EnvironmentSettings, Settings } from '../api/settings.ts';
+import { textAt } from '../document/value.ts';
+import { environmentNames, fillTemplate, isWhole, namespaceOf, readingsOf } from '../parties/naming.ts';
+import { Parties } from '../parties/parties.ts';
+import { unreadableEntry, unreadableEnvironment, type UnreadableOwner } from '../parties/records.ts';
+import type { Facts } from '../rules/facts.ts';
+import { Lookups } from './lookups.ts';
+
+/** Past this many names, one list is cheaper than a lookup for each. */
+const MAX_NAMES = 16;
+
+/** Asks in one pass for the records that bear on a grant's two parties, and for no others where a name can find them. */
+export function fetchParties(
+  grant: Grant,
+  lookups: Lookups,
+  settings: Settings,
+): Pick<Facts, 'parties' | 'awaited'> {
+  const fetched = ROLES.map((role) => ({
+    role,
+    entries: fetchEntries(grant[role], role, lookups, settings),
+    environments: fetchEnvironments(grant[role], role, lookups, settings),
+  }));
+  const answered = fetched.filter(({ entries, environments }) => entries && environments);
+  return {
+    parties: readParties(
+      answered.flatMap(({ entries = [] }) => entries),
+      answered.flatMap(({ environments = [] }) => environments),
+      settings,
+    ),
+    awaited: fetched.filter((each) => !answered.includes(each)).map(({ role }) => role),
+  };
+}
+
+/** A party's own entries, and the entry of the namespace that its environment would give it. */
+export function fetchEntries(
+  id: EnvironmentId,
+  role: string,
+  lookups: Lookups,
+  settings: Settings,
+): unknown[] | undefined {
+  if (!settings.catalog) return [];
+  const type = { apiVersion: `${settings.apiGroup}/${VERSION}`, kind: CATALOG_KIND };
+  const labels = Object.fromEntries(ENVIRONMENT_KEYS.map((key) => [ownerLabel(key), id[key]]));
+  return allOf([
+    lookups.find(`servicegrant-${role}-entries`, { ...type, matchLabels: { labels } }),
+    settings.environments
+      ? lookups.find(`servicegrant-${role}-namespace`, { ...type, matchName: namespaceOf(id, settings) })
+      : [],
+  ]);
+}
+
+function fetchEnvironments(
+  id: EnvironmentId,
+  role: Role,
+  lookups: Lookups,
+  settings: Settings,
+): unknown[] | undefined {
+  const { environments } = settings;
+  if (!environments) return [];
+  const type = { apiVersion: environments.apiVersion, kind: environments.kind };
+  const names = namesInNamespace(id, { ...settings, environments });
+  if (!names) return lookups.find('servicegrant-environments', { ...type, matchLabels: { labels: {} } });
+  return allOf(
+    names.map((matchName, index) =>
+      lookups.find(`servicegrant-${role}-environment${index > 0 ? `-${index + 1}` : ''}`, {
+        ...type,
+        matchName,
+      }),
+    ),
+  );
+}
+
+/**
+ * The names of all the environments that could be in a party's namespace, its own first. Undefined where
+ * no name can find them: the template shares namespaces, or an entry that is not fetched yet gives the namespace.
+ */
+function namesInNamespace(
+  id: EnvironmentId,
+  settings: Settings & { environments: EnvironmentSettings },
+): string[] | undefined {
+  const { catalog, namespace, environments } = settings;
+  if (catalog) return undefined;
+  const spellings = new Set([fillTemplate(namespace, id), namespaceOf(id, settings)]);
+  const readings = [...spellings].flatMap((spelling) => readingsOf(namespace, spelling));
+  if (!readings.every(isWhole)) return undefined;
+  const names = new Set([id, ...readings].flatMap((each) => environmentNames(each, environments)));
+  return names.size <= MAX_NAMES ? [...names] : undefined;
+}
+
+function allOf(answers: readonly (unknown[] | undefined)[]): unknown[] | undefined {
+  return answers.includes(undefined) ? undefined : answers.flat();
+}
+
+/** Two lookups can find the same object, which must not pass for two. */
+function distinct(documents: readonly unknown[]): unknown[] {
+  return [...new Map(documents.map((each) => [textAt(each, 'metadata', 'name') ?? each, each])).values()];
+}
+
+export function readParties(
+  entryDocuments: readonly unknown[],
+  environmentDocuments: readonly unknown[],
+  settings: Settings,
+): Parties {
+  const entries: CatalogEntry[] = [];
+  const environments: Environment[] = [];
+  const unreadable: UnreadableOwner[] = [];
+  for (const document of distinct(entryDocuments)) {
+    const parsed = readCatalogEntry(document, settings.apiGroup);
+    if (parsed.ok) entries.push(parsed.value);
+    else unreadable.push(unreadableEntry(document));
+  }
+  for (const document of distinct(environmentDocuments)) {
+    const { environment } = readEnvironment(document);
+    if (environment) environments.push(environment);
+    else unreadable.push(unreadableEnvironment(document));
+  }
+  return new Parties(settings, { entries, environments, unreadable });
+}
