@@ -19,9 +19,9 @@ export function readRequest(method: string, path: string): Request {
   return { method, path, reading, readings: [reading], isRedirected: /%(2f|5c)/i.test(bare) };
 }
 
-export function pathPasses({ reading, isRedirected }: Request, routePath: string): boolean {
+export function pathPasses({ path, reading, isRedirected }: Request, routePath: string): boolean {
   // Envoy answers %00 with 400.
-  return !isRedirected && !reading.includes('%00') && matchesPath(routePath, reading);
+  return !isRedirected && !/^[^?]*%00/.test(path) && matchesPath(routePath, reading);
 }
 
 export function passes(request: Request, route: Route): boolean {
