@@ -134,6 +134,12 @@ const installSchema = z.strictObject({
     'When the sweep runs.',
     'a quoted cron schedule, such as "*/5 * * * *"',
   ).default('*/5 * * * *'),
+  kyverno: z
+    .boolean()
+    .describe(
+      "Whether servicegrant manifests includes Kyverno's policies. The default is true with environments, and false without.",
+    )
+    .optional(),
   dependencyAdmission: z
     .enum(['Audit', 'Enforce'])
     .describe('Whether Kyverno reports or refuses a newly declared dependency that has no grant.')

@@ -11,7 +11,10 @@ const MAX_NOTES = 20;
 export type OpenAccess = Access & Pick<Workspace, 'display'>;
 
 export function openAccess(root: string, now: number): OpenAccess {
-  const workspace = openWorkspace(root);
+  return accessIn(openWorkspace(root), now);
+}
+
+export function accessIn(workspace: Workspace, now: number): OpenAccess {
   const facts = factsOf(requirePlatform(workspace), now);
   return { ...accessOf(workspace.repository.grants, facts), display: workspace.display };
 }

@@ -28,6 +28,10 @@ export function once<T>(parse: (text: string) => T): (text: string, earlier: T |
   return (text, earlier) => (earlier === undefined ? parse(text) : refuseArgument('this option only once'));
 }
 
+export function repeated(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, text];
+}
+
 export function serviceArgument(name: string, description: string): Argument {
   return new Argument(
     `<${name}>`,

@@ -27,6 +27,14 @@ export interface SourceFile {
   readonly faults: readonly FileFault[];
   /** What would stop GitOps, but hides nothing from the gate. */
   readonly warnings?: readonly FileFault[];
+  /** For a kustomization: its local `resources`. Null where it has none at all, which Kustomize refuses. */
+  readonly lists?: readonly ListedPath[] | null;
+}
+
+export interface ListedPath {
+  readonly path: string;
+  readonly line: number;
+  readonly type: 'file' | 'directory' | 'missing';
 }
 
 export function documentsOf(files: readonly SourceFile[]): SourceDocument[] {

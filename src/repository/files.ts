@@ -8,6 +8,8 @@ export interface Repository {
   readonly catalog?: readonly SourceFile[];
   readonly environments: readonly SourceFile[];
   readonly grants: readonly SourceFile[];
+  /** Those of `grants`, `ceilings` and `catalog` that do not exist. */
+  readonly absent?: readonly string[];
 }
 
 export function filesOf({

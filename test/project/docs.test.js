@@ -59,7 +59,7 @@ test('every setting and server flag is documented', async () => {
     expect(read('docs/ceilings-and-settings.md')).toContain(`| \`${name}\``);
   }
   const flags = (await succeed(process.execPath, [SERVER, '--help'])).match(/--(?!help|version)[a-z-]+/g);
-  for (const flag of flags) expect(read('docs/function.md')).toContain(`\`${flag}\``);
+  for (const flag of flags) expect(read('docs/server.md')).toContain(`\`${flag}\``);
 });
 
 test.for(pages)('the links in %s lead somewhere', (page) => {

@@ -1,20 +1,23 @@
 import type { Command } from 'commander';
 import { check } from '../../audit/check.ts';
 import { EXIT } from '../../exit.ts';
+import { RELEASE } from '../../release.ts';
 import { checkSummary } from '../../views/check.ts';
 import { formatGithub, formatJson } from '../../views/findings-machine.ts';
+import { formatSarif } from '../../views/findings-sarif.ts';
 import { formatText } from '../../views/findings-text.ts';
 import { formatLines, toLine } from '../../views/lines.ts';
+import { repeated } from '../arguments.ts';
 import { formatOption, nowOption, ROOT_HELP } from '../options.ts';
-import { openBasePolicies, openPolicies } from '../policy-sources.ts';
+import { openBaseSources, openSources, SOURCE_HELP } from '../sources.ts';
 import { coloursFor } from '../terminal.ts';
-import { openWorkspace } from '../workspace.ts';
+import { openVersion, openWorkspace } from '../workspace.ts';
 
 interface CheckOptions {
   readonly base?: string;
   readonly policies?: readonly string[];
   readonly strict?: boolean;
-  readonly format: 'text' | 'json' | 'github';
+  readonly format: 'text' | 'json' | 'github' | 'sarif';
   readonly now: number;
 }
 
@@ -24,29 +27,32 @@ export function addCheck(program: Command): void {
     .description('the pull request gate: check every grant, ceiling and dependency')
     .argument('[root]', ROOT_HELP, '.')
     .option(
-      '--base <root>',
-      'a checkout of the base branch: its rules bind too, and only the change can fail',
+      '--base <base>',
+      'the base branch, as a git revision or a directory: its rules bind too, and only the change can fail',
     )
     .option(
-      '--policies <dir>',
-      'also warn of hand-written Cilium policies here that bypass or void grants (repeatable)',
-      (path, earlier: string[] | undefined) => [...(earlier ?? []), path],
+      '--policies <source>',
+      `also warn of hand-written network policies that bypass, void or block grants: ${SOURCE_HELP} (repeatable)`,
+      repeated,
     )
     .option('--strict', 'fail on warnings too')
-    .addOption(formatOption('text', 'json', 'github'))
+    .addOption(formatOption('text', 'json', 'github', 'sarif'))
     .addOption(nowOption())
-    .addHelpText('after', '\nExample:\n  servicegrant check . --base ../main --format github')
+    .addHelpText('after', '\nExample:\n  servicegrant check . --base origin/main --format github')
     .action(runCheck);
 }
 
-function runCheck(root: string, { base, policies = [], strict = false, format, now }: CheckOptions): void {
+async function runCheck(
+  root: string,
+  { base, policies = [], strict = false, format, now }: CheckOptions,
+): Promise<void> {
   const head = openWorkspace(root);
-  const before = base === undefined ? undefined : openWorkspace(base);
-  const policyFiles = openPolicies(policies);
+  using before = base === undefined ? undefined : openVersion(base, root);
+  const policyFiles = await openSources(policies);
   const result = check({
     head: head.repository,
     base: before?.repository,
-    policies: { head: policyFiles, base: before ? openBasePolicies(policies, root, head, before) : [] },
+    policies: { head: policyFiles, base: before ? openBaseSources(policies, root, head, before) : [] },
     now,
     strict,
   });
@@ -57,6 +63,7 @@ function runCheck(root: string, { base, policies = [], strict = false, format, n
   const sources = { ...head, textOf: (file: string) => head.textOf(file) ?? policyTexts.get(file) };
   if (format === 'json') process.stdout.write(formatJson(findings, sources));
   else if (format === 'github') process.stdout.write(formatGithub(findings, sources));
+  else if (format === 'sarif') process.stdout.write(formatSarif(findings, sources, RELEASE));
   else process.stdout.write(formatText(findings, sources, coloursFor(process.stdout)));
 
   (format === 'text' ? process.stdout : process.stderr).write(checkSummary(result));

@@ -1,0 +1,98 @@
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { entry, environment, grant, INTAKE, settings } from '../support/documents.js';
+import { expectedPair } from '../support/expected-pair.js';
+import { conditionOf, connect, policiesOf, reconcile, requestFor, startServer } from '../support/server.js';
+
+let server, connection;
+beforeAll(async () => {
+  server = await startServer();
+  connection = connect(server.address);
+});
+afterAll(async () => {
+  connection.close();
+  await server.stop();
+});
+
+const shop = entry('shop', 'alpha/shop/dev', { services: { orders: {}, gateway: { entity: 'ingress' } } });
+const shipping = (spec) => entry('shipping', 'bravo/dispatch/dev', { services: { intake: {} }, ...spec });
+const pair = expectedPair({ subjectNamespace: 'shop', targetNamespace: 'shipping' });
+const compose = (objects, fields = { catalog: true }) =>
+  reconcile(connection, requestFor(grant(), { input: settings(fields) }), objects);
+const listsAll = ({ matchLabels }) => matchLabels && Object.keys(matchLabels.labels).length === 0;
+const kindsListed = ({ requirements }) =>
+  Object.values(requirements.resources)
+    .filter(listsAll)
+    .map(({ kind }) => kind);
+
+describe('lookups', () => {
+  test('the catalog is never listed, and two passes are enough', async () => {
+    const { first, last } = await compose([shop, shipping()]);
+    expect(kindsListed(first)).toEqual(['ServiceGrantCeiling']);
+    expect(last.requirements).toEqual(first.requirements);
+    expect(policiesOf(last)).toEqual(pair);
+  });
+
+  test.for([
+    [{}, []],
+    [{ environments: { name: '{team}.{product}.{stage}' } }, []],
+    [{ namespace: '{team}-{stage}' }, ['XEnvironment']],
+    [{ catalog: true }, ['XEnvironment']],
+  ])('environments are listed only where no name can find them: %j', async ([fields, listed]) => {
+    const { first } = await compose([], { environments: {}, ...fields });
+    expect(kindsListed(first)).toEqual(['ServiceGrantCeiling', ...listed]);
+  });
+});
+
+describe('what cannot be read', () => {
+  const environments = [environment('alpha/shop/dev'), environment('bravo/dispatch/dev')];
+  const both = { catalog: true, environments: {} };
+
+  test("an entry refuses its own grants, and never falls back to the party's environment", async () => {
+    const { last } = await compose(
+      [shop, shipping({ services: { intake: { podLabels: {} } } }), ...environments],
+      both,
+    );
+    expect(policiesOf(last)).toEqual({});
+    expect(conditionOf(last)).toMatchObject({
+      reason: 'EnvironmentNotFound',
+      message: expect.stringContaining('"shipping" cannot be read'),
+    });
+  });
+
+  test("another party's entry refuses nothing", async () => {
+    const { last } = await compose([shop, shipping(), entry('other', 'c/d/dev', { teir: 'pci' })]);
+    expect(policiesOf(last)).toEqual(pair);
+  });
+
+  test('an environment may be regulated, whatever the entry says', async () => {
+    const { last } = await compose(
+      [shop, shipping(), environment('bravo/dispatch/dev', { tier: ['pci'] })],
+      both,
+    );
+    expect(conditionOf(last).reason).toBe('EnvironmentNotFound');
+  });
+});
+
+describe("the environment's step", () => {
+  const reasonWith = async (objects) => {
+    const composite = environment('alpha/shop/dev', { dependencies: [INTAKE] });
+    const { first, last } = await reconcile(
+      connection,
+      requestFor(composite, { input: settings({ catalog: true }) }),
+      objects,
+    );
+    expect(last.requirements).toEqual(first.requirements);
+    return conditionOf(last, 'DependenciesGranted').reason;
+  };
+
+  test("finds the egress half in the entry's namespace, and nowhere else", async () => {
+    expect(await reasonWith([shop, ...Object.values(pair)])).toBe('Granted');
+    expect(await reasonWith([shop, ...Object.values(expectedPair())])).toBe('NotGranted');
+    expect(await reasonWith([shop, pair['ingress-shipping']])).toBe('NotGranted');
+  });
+
+  test("takes the ingress half for a call from Cilium's Gateway", async () => {
+    const halves = expectedPair({ subject: 'alpha/shop/dev/gateway', subjectPods: 'ingress' });
+    expect(await reasonWith([shop, ...Object.values(halves)])).toBe('Granted');
+  });
+});
