@@ -6,8 +6,9 @@ import { DIRECTION_LABEL, GRANT_LABEL, partyLabel } from '../cilium/labels.ts';
 import { POLICY_TYPE, policyName } from '../cilium/policies.ts';
 import { invalidityOf } from '../cilium/status.ts';
 import { textAt, valueAt } from '../document/value.ts';
+import { readParties } from '../parties/read.ts';
 import { describeMissingGrant } from '../rules/not-granted.ts';
-import { fetchEntries, readParties } from './fetch-parties.ts';
+import { fetchEntries } from './fetch-parties.ts';
 import { Lookups } from './lookups.ts';
 import { condition, describeFindings, MAX_TTL_SECONDS, respondTo, type StepResult } from './response.ts';
 

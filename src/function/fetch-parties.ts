@@ -1,13 +1,10 @@
-import { CATALOG_KIND, ownerLabel, readCatalogEntry, type CatalogEntry } from '../api/catalog.ts';
-import { readEnvironment, type Environment } from '../api/environment.ts';
+import { CATALOG_KIND, ownerLabel } from '../api/catalog.ts';
 import { VERSION } from '../api/grant-schema.ts';
 import { ROLES, type Grant, type Role } from '../api/grant.ts';
 import { ENVIRONMENT_KEYS, type EnvironmentId } from '../api/service.ts';
 import type { EnvironmentSettings, Settings } from '../api/settings.ts';
-import { textAt } from '../document/value.ts';
 import { environmentNames, fillTemplate, isWhole, namespaceOf, readingsOf } from '../parties/naming.ts';
-import { Parties } from '../parties/parties.ts';
-import { unreadableEntry, unreadableEnvironment, type UnreadableOwner } from '../parties/records.ts';
+import { readParties } from '../parties/read.ts';
 import type { Facts } from '../rules/facts.ts';
 import { Lookups } from './lookups.ts';
 
@@ -94,30 +91,4 @@ function namesInNamespace(
 
 function allOf(answers: readonly (unknown[] | undefined)[]): unknown[] | undefined {
   return answers.includes(undefined) ? undefined : answers.flat();
-}
-
-/** Two lookups can find the same object, which must not pass for two. */
-function distinct(documents: readonly unknown[]): unknown[] {
-  return [...new Map(documents.map((each) => [textAt(each, 'metadata', 'name') ?? each, each])).values()];
-}
-
-export function readParties(
-  entryDocuments: readonly unknown[],
-  environmentDocuments: readonly unknown[],
-  settings: Settings,
-): Parties {
-  const entries: CatalogEntry[] = [];
-  const environments: Environment[] = [];
-  const unreadable: UnreadableOwner[] = [];
-  for (const document of distinct(entryDocuments)) {
-    const parsed = readCatalogEntry(document, settings.apiGroup);
-    if (parsed.ok) entries.push(parsed.value);
-    else unreadable.push(unreadableEntry(document));
-  }
-  for (const document of distinct(environmentDocuments)) {
-    const { environment } = readEnvironment(document);
-    if (environment) environments.push(environment);
-    else unreadable.push(unreadableEnvironment(document));
-  }
-  return new Parties(settings, { entries, environments, unreadable });
 }
