@@ -1,7 +1,7 @@
-import { Option } from 'commander';
-import { DEFAULT_SETTINGS } from '../api/settings.ts';
+import { Option, type Command } from 'commander';
+import { isName } from '../api/service.ts';
 import { INSTANT_FORM, parseInstant } from '../schema/instant.ts';
-import { DNS_SUBDOMAIN } from '../schema/metadata.ts';
+import { DNS_SUBDOMAIN, MAX_NAME_LENGTH } from '../schema/metadata.ts';
 import { DURATION_FORM, durationOf, once, parseServicePrefix, refuseArgument } from './arguments.ts';
 
 export const ROOT_HELP = 'the gitops directory, or a directory that holds gitops/';
@@ -21,47 +21,27 @@ export function rootOption(): Option {
   return new Option('--root <root>', ROOT_HELP).default('.');
 }
 
-export function toOption(): Option {
-  return new Option('--to <prefix>', 'only calls to this team[/product[/stage[/service]]]').argParser(
-    once(parseServicePrefix),
+/** The options of a `Filter`. */
+export function addFilterOptions(command: Command): Command {
+  const form = 'team[/product[/stage[/service]]] or namespace/service';
+  return command
+    .option('--to <prefix>', `only calls to this ${form}`, once(parseServicePrefix))
+    .option('--from <prefix>', `only calls from this ${form}`, once(parseServicePrefix))
+    .option('--stage <stage>', 'only grants with a party in this stage', once(parseStage))
+    .option(
+      '--expiring <duration>',
+      'only grants that have expired, or will within this time, such as 30d',
+      (text) => durationOf(text) ?? refuseArgument(DURATION_FORM),
+    );
+}
+
+export function parseStage(text: string): string {
+  return isName(text) ? text : refuseArgument('one stage in lower case, such as prod');
+}
+
+export function parseGrantName(text: string): string {
+  if (text.length <= MAX_NAME_LENGTH && DNS_SUBDOMAIN.test(text)) return text;
+  return refuseArgument(
+    `up to ${MAX_NAME_LENGTH} lower-case letters, digits and hyphens, such as orders-to-intake`,
   );
-}
-
-export function fromOption(): Option {
-  return new Option('--from <prefix>', 'only calls from this team[/product[/stage[/service]]]').argParser(
-    once(parseServicePrefix),
-  );
-}
-
-export function expiringOption(): Option {
-  return new Option(
-    '--expiring <duration>',
-    'only grants that have expired, or will within this time, such as 30d',
-  ).argParser((text) => durationOf(text) ?? refuseArgument(DURATION_FORM));
-}
-
-export function kubeconfigOption(): Option {
-  return new Option(
-    '--kubeconfig <file>',
-    "the cluster to use (default: KUBECONFIG, ~/.kube/config, or the pod's account)",
-  );
-}
-
-export function timeoutOption(): Option {
-  return new Option('--timeout <seconds>', 'how long one API request may take')
-    .default(20)
-    .argParser((text) => {
-      if (!/^[1-9]\d{0,3}$/.test(text)) refuseArgument('a whole number of seconds, such as 20');
-      return Number(text);
-    });
-}
-
-export function apiGroupOption(): Option {
-  return new Option(
-    '--api-group <group>',
-    `the grants' API group (default: ${DEFAULT_SETTINGS.apiGroup})`,
-  ).argParser((text) => {
-    if (!DNS_SUBDOMAIN.test(text)) refuseArgument('a group with no version, such as platform.example.com');
-    return text;
-  });
 }

@@ -1,8 +1,7 @@
 import type { Edge, Node } from '../access/graph.ts';
-import { formatScope, scopesOf } from '../access/routes.ts';
-import { formatPorts } from '../api/grant.ts';
+import { formatPorts, hasNetwork } from '../api/grant.ts';
 import { formatEnvironment } from '../api/service.ts';
-import { firstFew, formatExpiry } from './values.ts';
+import { firstFew, formatExpiry, referenceLines, routeLines } from './values.ts';
 
 const MAX_ROUTES = 4;
 
@@ -14,7 +13,13 @@ export function nodeLines({ service, isAtHome }: Node): string[] {
 
 /** The status is in words too, for whoever cannot tell the colours apart. */
 export function edgeLines({ record: { grant, state }, status }: Edge): string[] {
-  const lines = grant ? [formatPorts(grant), ...firstFew(scopesOf(grant).map(formatScope), MAX_ROUTES)] : [];
+  const lines = grant
+    ? [
+        hasNetwork(grant) ? formatPorts(grant) : 'no port',
+        ...firstFew(routeLines(grant), MAX_ROUTES),
+        ...firstFew(referenceLines(grant), MAX_ROUTES),
+      ]
+    : [];
   if (status === 'refused') lines.push(`refused: ${state}`);
   if (status === 'expiring') lines.push(`expires ${formatExpiry(grant?.expiresAt)}`);
   return lines;

@@ -1,4 +1,5 @@
-import type { Role } from '../api/grant.ts';
+import { formatScope, scopesOf } from '../access/routes.ts';
+import { hasNetwork, type Grant, type Role } from '../api/grant.ts';
 import { formatService, type Service } from '../api/service.ts';
 import { escapeUnit, printable } from '../document/text.ts';
 import { formatInstant } from '../schema/instant.ts';
@@ -36,4 +37,22 @@ export function toJson(value: unknown): string {
     printable(character) === character ? character : character.split('').map(escapeUnit).join(''),
   );
   return `${text}\n`;
+}
+
+/** One line for each object that may be referred to, with the kinds that may refer. */
+export function referenceLines({ references }: Pick<Grant, 'references'>): string[] {
+  const from = references?.from.map(({ kind }) => kind).join(', ');
+  return (references?.to ?? []).map(
+    ({ kind, name }) =>
+      `${from ?? ''} may refer to ${name === undefined ? `any ${kind}` : `${kind}/${name}`}`,
+  );
+}
+
+/** The requests that a grant allows on its ports. None where it has only references. */
+export function routeLines(grant: Grant): string[] {
+  return hasNetwork(grant) ? scopesOf(grant).map(formatScope) : [];
+}
+
+export function printableLines(lines: readonly string[]): string {
+  return lines.map((line) => `${printable(line)}\n`).join('');
 }

@@ -1,10 +1,13 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
+import picocolors from 'picocolors';
 import { describe, expect, test } from 'vitest';
+import { listTable } from '../../src/views/list-table.ts';
 import { servicegrant } from '../support/command.js';
-import { ceiling, grant, INTAKE, layOut, ORDERS, settings } from '../support/documents.js';
+import { ceiling, grant, INTAKE, layOut, ORDERS, service, settings } from '../support/documents.js';
 import { writeRepository, writeTree } from '../support/files.js';
+import { CATALOG, referenceOnly, REFERENCES } from './catalogued.js';
 import { CONTROL, HOSTILE } from './hostile.js';
 
 function list(files, ...args) {
@@ -95,6 +98,61 @@ describe.concurrent('list', () => {
   ])('gives the right form for %j', async (args, form) => {
     expect(await list({}, ...args)).toEqual({ status: 2, stdout: '', stderr: expect.stringContaining(form) });
   });
+});
+
+describe('with a catalog', () => {
+  const files = {
+    ...CATALOG,
+    ...layOut(
+      grant({ name: 'one' }),
+      grant({ name: 'all-pods', target: 'bravo/dispatch/dev/any', ports: [9090] }),
+      grant({ name: 'live', subject: 'alpha/shop/prod/orders', target: 'bravo/dispatch/prod/intake' }),
+      referenceOnly({ name: 'refers', subject: INTAKE, target: ORDERS }),
+    ),
+  };
+
+  test.each([
+    ['--to parcels/intake', ['all-pods', 'one']],
+    ['--to bravo/dispatch', ['all-pods', 'one', 'live']],
+    ['--from shop-live/orders', ['live']],
+    ['--stage prod', ['live']],
+  ])('list %s', async (args, names) => {
+    expect((await rowsOf(files, ...args.split(' '))).map(({ name }) => name)).toEqual(names);
+  });
+
+  test('a mistyped namespace or stage gets a suggestion', async () => {
+    expect((await list(files, '--to', 'parcel/intake')).stderr).toContain('did you mean parcels/intake?');
+    expect((await list(files, '--stage', 'prd')).stderr).toContain('did you mean prod?');
+  });
+
+  test('--exit-code fails only when something is listed', async () => {
+    expect((await list(files, '--exit-code')).status).toBe(1);
+    expect((await list(files, '--exit-code', '--expiring', '30d')).status).toBe(0);
+  });
+
+  test('a grant with only references opens no port in any format', async () => {
+    expect(await rowsOf(files, '--to', 'alpha')).toMatchObject([
+      { ports: [], protocol: null, routes: [], references: REFERENCES },
+    ]);
+    const cwd = writeRepository(files);
+    for (const args of ['list', 'list --format csv', 'graph --format dot', 'graph --format mermaid']) {
+      const { stdout } = await servicegrant([...args.split(' '), '--to', 'alpha'], { cwd });
+      expect(stdout).toMatch(/HTTPRoute.*Service\/intake/);
+      expect(stdout).not.toMatch(/any traffic|TCP/);
+    }
+  });
+});
+
+test.each([400, 150, 80, 40])('the table fits %i columns, and leaves nothing out', (width) => {
+  const routes = [{ method: 'GET', path: '/shipments/{id}' }];
+  const reason = 'Customers follow their parcels from the order page, and from the mail that they get';
+  const row = { name: 'orders-to-intake', subject: service(ORDERS), target: service(INTAKE) };
+  const live = { state: 'Frozen', message: 'cannot run function: connection refused' };
+  const rows = [{ ...row, ...live, grant: { ports: [8080], protocol: 'TCP', routes, reason } }];
+  const text = listTable(rows, 0, picocolors.createColors(false), width);
+  expect(text.split('\n').filter((line) => line.length > width)).toEqual([]);
+  for (const fact of [row.name, ORDERS, INTAKE, '8080/TCP', 'GET /shipments/{id}', reason, live.message])
+    expect(text.replace(/\s+/g, ' ')).toContain(fact);
 });
 
 test('list --cluster shows live states, and with a root, how they differ from git', async ({

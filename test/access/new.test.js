@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { servicegrant } from '../support/command.js';
 import { ceiling, environment, grant, INTAKE, layOut, ORDERS, settings } from '../support/documents.js';
 import { parseStream, temporaryDirectory, writeRepository } from '../support/files.js';
+import { CATALOG, REFERENCES } from './catalogued.js';
 import { HOSTILE } from './hostile.js';
 
 const FILE = 'grants/bravo/orders-to-intake.yaml';
@@ -85,6 +86,48 @@ spec:
   test('never overwrites a file, or a name in another file', async () => {
     expect(read(await expectRefusal({ [FILE]: '# mine' }, [], 1, 'exists'))).toBe('# mine');
     await expectRefusal({ 'grants/charlie/x.yaml': grant() }, [], 1, 'grants/charlie/x.yaml');
+    const other = grant({ name: 'mine', subject: 'a/b/dev/c' });
+    await expectRefusal({ 'grants/bravo/x.yaml': other }, ['--name', 'mine'], 1, 'grants/bravo/x.yaml');
+  });
+
+  test('names a second stage apart, and writes neither call twice', async () => {
+    const cwd = writeRepository({});
+    const inProd = ['new', 'alpha-shop-prod/orders', 'bravo/dispatch/prod/intake', '--port', '8080'];
+    await create(cwd);
+    expect((await servicegrant(inProd, { cwd })).stderr).toContain('orders-to-intake-prod.yaml');
+    for (const again of [await create(cwd), await servicegrant(inProd, { cwd })])
+      expect(again).toMatchObject({ status: 1, stderr: expect.stringContaining('already has a grant') });
+    expect(readdirSync(join(cwd, 'grants/bravo'))).toHaveLength(2);
+  });
+
+  test('names no environment file where there is none', async () => {
+    for (const [files, caller] of [
+      [{}, ORDERS],
+      [CATALOG, 'shop/orders'],
+    ]) {
+      const cwd = writeRepository(files);
+      const { status, stderr } = await servicegrant(['new', caller, INTAKE, '--port', '1'], { cwd });
+      expect(status).toBe(0);
+      expect(stderr).toContain('servicegrant check');
+      expect(stderr).not.toMatch(/environments\/|dependencies/);
+    }
+  });
+
+  test('writes references, with no port', async () => {
+    const cwd = writeRepository(CATALOG);
+    const from = ['--reference-from', 'HTTPRoute', '--reference-from', 'Release.example.com'];
+    const args = ['new', 'shop/orders', 'parcels/intake', ...from];
+    expect((await servicegrant(args, { cwd })).stderr).toContain('--reference-to');
+    expect((await servicegrant([...args, '--reference-to', 'Service'], { cwd })).status).toBe(2);
+    expect(await servicegrant([...args, '--reference-to', 'Service/intake'], { cwd })).toEqual({
+      status: 0,
+      stdout: '',
+      stderr: expect.stringContaining('opens no port'),
+    });
+    expect(parseStream(read(cwd))[0].spec.capability).toEqual({
+      references: { ...REFERENCES, from: [...REFERENCES.from, { group: 'example.com', kind: 'Release' }] },
+    });
+    expect((await servicegrant(['new', ORDERS, INTAKE], { cwd })).status).toBe(2);
   });
 
   test('writes nothing through a link', async () => {
@@ -104,7 +147,9 @@ spec:
     );
     expect(status).toBe(0);
     expect(stderr).toMatch(/HttpOnTlsPort[^]*kustomization.yaml[^]*until the dependency is declared/);
-    expect((await create(writeRepository(layOut(grant({ name: 'narrow' }))))).stderr).toContain('Shadowed');
+    expect(
+      (await create(writeRepository(layOut(grant({ name: 'narrow' }))), '--name', 'wide')).stderr,
+    ).toContain('Shadowed');
   });
 
   test.each([

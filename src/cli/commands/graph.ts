@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import { matchesFilter, type Filter } from '../../access/filter.ts';
+import { matcherOf, type Filter } from '../../access/filter.ts';
 import { graphOf, type Graph } from '../../access/graph.ts';
 import { CommandError, EXIT } from '../../exit.ts';
 import { graphDot } from '../../views/graph-dot.ts';
 import { graphMermaid } from '../../views/graph-mermaid.ts';
 import { noteDoubts, noteSlips, openAccess } from '../access.ts';
-import { expiringOption, formatOption, fromOption, nowOption, ROOT_HELP, toOption } from '../options.ts';
+import { addFilterOptions, formatOption, nowOption, ROOT_HELP } from '../options.ts';
 
 const MAX_SVG_EDGES = 2000;
 
@@ -15,13 +15,11 @@ interface GraphOptions extends Filter {
 }
 
 export function addGraph(program: Command): void {
-  program
+  const command = program
     .command('graph')
     .description('draw who may call what, with services grouped by team')
-    .argument('[root]', ROOT_HELP, '.')
-    .addOption(toOption())
-    .addOption(fromOption())
-    .addOption(expiringOption())
+    .argument('[root]', ROOT_HELP, '.');
+  addFilterOptions(command)
     .addOption(formatOption('svg', 'mermaid', 'dot'))
     .addOption(nowOption())
     .addHelpText('after', '\nExample:\n  servicegrant graph --to bravo > access.svg')
@@ -31,7 +29,7 @@ export function addGraph(program: Command): void {
 async function draw(root: string, options: GraphOptions): Promise<void> {
   const { format, now } = options;
   const access = openAccess(root, now);
-  const records = access.records.filter((record) => matchesFilter(record, options, now));
+  const records = access.records.filter(matcherOf(options, access.facts));
   const graph = graphOf(records, now);
 
   noteDoubts(access, records);
@@ -44,7 +42,7 @@ async function draw(root: string, options: GraphOptions): Promise<void> {
 
 async function graphSvg(graph: Graph): Promise<string> {
   if (graph.edges.length > MAX_SVG_EDGES) {
-    const message = `${graph.edges.length} grants are too many for one picture (the limit is ${MAX_SVG_EDGES}): narrow it with --to or --from, or use --format dot`;
+    const message = `${graph.edges.length} grants are too many for one picture (the limit is ${MAX_SVG_EDGES}): narrow it with --to, --from or --stage, or use --format dot`;
     throw new CommandError(message, EXIT.usage);
   }
   const { instance } = await import('@viz-js/viz');

@@ -1,24 +1,18 @@
-import { basename, dirname } from 'node:path';
 import { InvalidArgumentError, type Command } from 'commander';
-import { faultsOf, type LocatedFinding } from '../../api/finding.ts';
+import { faultsOf } from '../../api/finding.ts';
 import type { GrantSpec } from '../../api/grant-schema.ts';
-import { dependencyLine, grantText } from '../../api/grant-text.ts';
+import { dependencyLine } from '../../api/grant-text.ts';
 import type { Protocol } from '../../api/grant.ts';
+import type { Referent } from '../../api/references.ts';
 import { routeSchema, type Route } from '../../api/route.ts';
-import type { Service, ServiceName } from '../../api/service.ts';
-import type { Settings } from '../../api/settings.ts';
-import { reviewDraft } from '../../authoring/draft.ts';
-import { parseFile } from '../../document/parse.ts';
-import { documentsOf } from '../../document/source.ts';
-import { printable } from '../../document/text.ts';
-import { textAt } from '../../document/value.ts';
+import type { ServiceName } from '../../api/service.ts';
+import { Drafts, type Draft } from '../../authoring/draft.ts';
 import { CommandError, EXIT } from '../../exit.ts';
-import { isKustomizationName } from '../../gitops/walk.ts';
-import { environmentFile, grantFile, shorten, suggestGrantName } from '../../parties/naming.ts';
 import { factsOf } from '../../repository/platform.ts';
-import { DNS_SUBDOMAIN, MAX_NAME_LENGTH } from '../../schema/metadata.ts';
 import { validate } from '../../schema/validate.ts';
+import { draftNotes } from '../../views/draft.ts';
 import { messageWithField } from '../../views/findings-text.ts';
+import { printableLines } from '../../views/values.ts';
 import { noteFindings } from '../access.ts';
 import {
   once,
@@ -32,13 +26,18 @@ import {
   type Expiry,
 } from '../arguments.ts';
 import { createGrantFile } from '../grant-file.ts';
-import { nowOption, rootOption } from '../options.ts';
-import { openWorkspace, requirePlatform, type Workspace } from '../workspace.ts';
+import { nowOption, parseGrantName, rootOption } from '../options.ts';
+import { openWorkspace, requirePlatform } from '../workspace.ts';
+
+/** A route's kind needs no group on the command line. Any other kind with none is in the core group. */
+const GATEWAY_KINDS = /^((HTTP|GRPC|TLS|TCP|UDP)Route|Gateway|ListenerSet)$/;
 
 interface NewOptions {
-  readonly port: number[];
+  readonly port?: number[];
   readonly protocol?: Protocol;
   readonly route?: Route[];
+  readonly referenceFrom?: Referent[];
+  readonly referenceTo?: Referent[];
   readonly expires?: Expiry;
   readonly reason?: string;
   readonly name?: string;
@@ -52,7 +51,7 @@ export function addNew(program: Command): void {
     .description("write a valid grant in the target team's directory")
     .addArgument(serviceArgument('subject', 'the caller'))
     .addArgument(serviceArgument('target', 'the callee'))
-    .requiredOption('--port <port>', "the target pod's port; repeat it, or write 8080,9090", addPorts)
+    .option('--port <port>', "the target pod's port; repeat it, or write 8080,9090", addPorts)
     .option('--protocol <protocol>', 'TCP or UDP (default: TCP)', once(parseProtocol))
     .option(
       '--route <route>',
@@ -60,12 +59,26 @@ export function addNew(program: Command): void {
       addRoute,
     )
     .option(
+      '--reference-from <kind>',
+      "a kind in the caller's namespace that may refer, such as HTTPRoute or Kind.group; repeat it",
+      addReferent,
+    )
+    .option(
+      '--reference-to <object>',
+      "what it may refer to in the callee's, such as Service/intake or Kind.group/name; repeat it",
+      addReferent,
+    )
+    .option(
       '--expires <when>',
       'a duration such as 90d, a date, or a time (default: never)',
       once(parseExpiry),
     )
     .option('--reason <text>', 'why the call is needed, for audits')
-    .option('--name <name>', "the grant's name (default: <caller>-to-<callee>)", parseName)
+    .option(
+      '--name <name>',
+      "the grant's name (default: <caller>-to-<callee>, with the stage if that is taken)",
+      parseGrantName,
+    )
     .addOption(rootOption())
     .addOption(nowOption())
     .addHelpText(
@@ -88,84 +101,57 @@ function addRoute(text: string, earlier: Route[] = []): Route[] {
   throw new InvalidArgumentError(parsed.findings.map(({ message }) => message).join('; '));
 }
 
-function parseName(text: string): string {
-  if (text.length <= MAX_NAME_LENGTH && DNS_SUBDOMAIN.test(text)) return text;
-  return refuseArgument(
-    `up to ${MAX_NAME_LENGTH} lower-case letters, digits and hyphens, such as orders-to-intake`,
-  );
+function addReferent(text: string, earlier: Referent[] = []): Referent[] {
+  const [, kind = '', group, name] =
+    /^([A-Z][^./]*)(?:\.([^/]+))?(?:\/(.+))?$/.exec(text) ??
+    refuseArgument('Kind, Kind.group or Kind/name, with the capital, such as HTTPRoute or Service/intake');
+  const usualGroup = GATEWAY_KINDS.test(kind) ? 'gateway.networking.k8s.io' : '';
+  return [...earlier, { group: group ?? usualGroup, kind, name }];
 }
 
-function specOf(subject: Service, target: Service, options: NewOptions): GrantSpec {
-  const { port: ports, protocol, route: http, expires, reason, now } = options;
-  return {
-    target,
-    subject,
-    capability: { network: { ports, protocol, http } },
-    expiresAt: expires?.(now),
-    reason,
+function capabilityOf(options: NewOptions): GrantSpec['capability'] {
+  const { port: ports, protocol, route: http, referenceFrom: from, referenceTo: to } = options;
+  const refuse = (message: string): never => {
+    throw new CommandError(message, EXIT.usage);
   };
+  if (!from !== !to) refuse('a reference has two ends: give both --reference-from and --reference-to');
+  if (!ports && (protocol ?? http))
+    refuse('--route and --protocol need a port: add --port, such as --port 8080');
+  if (!ports && !from)
+    refuse('say what to allow: --port, such as --port 8080, or --reference-from with --reference-to');
+  return { network: ports && { ports, protocol, http }, references: from && to && { from, to } };
 }
 
 function writeGrant(caller: ServiceName, callee: ServiceName, options: NewOptions): void {
+  const { expires, reason, now } = options;
+  const capability = capabilityOf(options);
   const workspace = openWorkspace(options.root);
-  const facts = factsOf(requirePlatform(workspace), options.now);
+  const { repository, display } = workspace;
+  const facts = factsOf(requirePlatform(workspace), now);
   const subject = requireService(caller, facts.parties);
   const target = requireService(callee, facts.parties);
-  const { grants } = workspace.repository;
-  const name = options.name ?? suggestGrantName(subject, target);
-  const file = grantFile(target.team, name);
-  const text = grantText(facts.settings.apiGroup, name, specOf(subject, target, options));
+  const spec = { target, subject, capability, expiresAt: expires?.(now), reason };
 
-  const findings = reviewDraft(parseFile(file, Buffer.from(text)), grants, facts);
-  requireNoErrors(findings);
-  requireFreeName(workspace, name, shorten(`${name}-${subject.stage}`));
-  const path = createGrantFile(workspace, file, text);
+  const draft = new Drafts(repository.grants, facts).add(spec, options.name);
+  requireNoErrors(draft);
+  const path = createGrantFile(workspace, draft.file, draft.text);
 
-  noteFindings(workspace, faultsOf(grants), 'was not searched for this name');
-  const warnings = findings.filter(({ reason }) => reason !== 'DependencyNotDeclared');
-  tell([
-    `Wrote ${path}, for team ${target.team} to review.`,
-    ...warnings.map((found) => `warning ${found.reason}: ${messageWithField(found)}`),
-    ...adviseOnKustomization(workspace, file),
-    ...adviseOnDependency(subject, facts.settings, warnings.length < findings.length),
-  ]);
-  process.stdout.write(`${dependencyLine(target)}\n`);
+  noteFindings(workspace, faultsOf(repository.grants), 'was not searched for this name');
+  process.stderr.write(
+    printableLines([
+      `Wrote ${path}, for team ${target.team} to review.`,
+      ...draftNotes(draft, repository, facts, display),
+    ]),
+  );
+  if (capability.network) process.stdout.write(`${dependencyLine(target)}\n`);
 }
 
-function adviseOnKustomization({ repository, display }: Workspace, file: string): string[] {
-  return repository.grants
-    .filter(({ path }) => isKustomizationName(basename(path)) && file.startsWith(`${dirname(path)}/`))
-    .map(({ path }) => `It is applied only if the resources of ${display(path)} lead to it.`);
-}
-
-function adviseOnDependency(subject: Service, { environments }: Settings, isMissing: boolean): string[] {
-  const verb = environments && !isMissing ? 'already has' : 'adds';
-  const advice = `Team ${subject.team} ${verb} this under spec.dependencies in ${environmentFile(subject)}:`;
-  return environments?.requireDependency && isMissing
-    ? ['It opens nothing, and fails the gate, until the dependency is declared.', advice]
-    : [advice];
-}
-
-function tell(lines: readonly string[]): void {
-  process.stderr.write(lines.map((line) => `${printable(line)}\n`).join(''));
-}
-
-function requireNoErrors(findings: readonly LocatedFinding[]): void {
-  const errors = findings.filter(({ severity }) => severity === 'error');
+function requireNoErrors({ errors }: Draft): void {
   if (errors.length === 0) return;
-  tell(errors.map((found) => `${found.reason}: ${messageWithField(found)}`));
+  process.stderr.write(printableLines(errors.map((found) => `${found.reason}: ${messageWithField(found)}`)));
   const isMalformed = errors.some(({ reason }) => reason === 'InvalidSpec' || reason === 'Unreadable');
   throw new CommandError(
     'the grant would be refused, so nothing was written',
     isMalformed ? EXIT.usage : EXIT.refused,
   );
-}
-
-function requireFreeName({ repository, display }: Workspace, name: string, example: string): void {
-  const namesake = documentsOf(repository.grants).find(
-    ({ value }) => textAt(value, 'metadata', 'name') === name,
-  );
-  if (!namesake) return;
-  const message = `the name ${name} is taken by ${display(namesake.file)}: edit that grant, or choose another name, as in --name ${example}`;
-  throw new CommandError(message, EXIT.refused);
 }

@@ -1,0 +1,35 @@
+import type { Draft } from '../authoring/draft.ts';
+import { fileOf } from '../parties/records.ts';
+import type { Repository } from '../repository/files.ts';
+import type { Facts } from '../rules/facts.ts';
+import { messageWithField } from './findings-text.ts';
+import type { Display } from './values.ts';
+
+const KUSTOMIZATION = /^(.*\/)(kustomization\.ya?ml|Kustomization)$/;
+
+/** What is left to do for a grant that was just written. The last line leads to its dependency line. */
+export function draftNotes(draft: Draft, { grants }: Repository, facts: Facts, display: Display): string[] {
+  const kustomizations = grants.filter(({ path }) => {
+    const directory = KUSTOMIZATION.exec(path)?.[1];
+    return directory !== undefined && draft.file.startsWith(directory);
+  });
+  return [
+    ...draft.warnings.map((found) => `warning ${found.reason}: ${messageWithField(found)}`),
+    ...kustomizations.map(
+      ({ path }) => `It is applied only if the resources of ${display(path)} lead to it.`,
+    ),
+    ...adviseOnDependency(draft, facts),
+  ];
+}
+
+function adviseOnDependency({ spec, needsDependency }: Draft, { parties, settings }: Facts): string[] {
+  const { subject, capability } = spec;
+  if (!capability.network) return ['It opens no port: a call needs network access as well.'];
+  const environment = parties.environmentOf(subject);
+  if (!environment) return ['Run servicegrant check, and commit it. No other file has to name its target:'];
+  const verb = needsDependency ? 'adds' : 'already has';
+  const advice = `Team ${subject.team} ${verb} this under spec.dependencies in ${fileOf(environment)}:`;
+  return settings.environments?.requireDependency && needsDependency
+    ? ['It opens nothing, and fails the gate, until the dependency is declared.', advice]
+    : [advice];
+}
