@@ -16,18 +16,33 @@ export function coloursFor(stream: NodeJS.WriteStream): Colours {
   );
 }
 
-/** Shows a counter while `work` runs, on a terminal and only once the run has proved long. */
-export function withProgress<T>(label: string, work: (onProgress?: OnProgress) => T): T {
-  if (!process.stderr.isTTY) return work();
+export interface Progress {
+  readonly show: (describe: () => string) => void;
+  readonly clear: () => void;
+}
+
+/** A line that is rewritten as work goes on: on a terminal, and only once the run has proved long. */
+export function startProgress(): Progress {
   const firstAt = performance.now() + PROGRESS_AFTER_MS;
   let nextAt = firstAt;
-  try {
-    return work((done, total) => {
-      if (performance.now() < nextAt) return;
+  return {
+    show: (describe) => {
+      if (!process.stderr.isTTY || performance.now() < nextAt) return;
       nextAt = performance.now() + PROGRESS_EVERY_MS;
-      process.stderr.write(`${CLEAR_LINE}${label}: ${done} of ${total} files`);
-    });
+      process.stderr.write(CLEAR_LINE + describe());
+    },
+    clear: () => {
+      if (nextAt > firstAt) process.stderr.write(CLEAR_LINE);
+    },
+  };
+}
+
+/** Counts files while `work` runs. */
+export function withProgress<T>(label: string, work: (onProgress?: OnProgress) => T): T {
+  const { show, clear } = startProgress();
+  try {
+    return work((done, total) => show(() => `${label}: ${done} of ${total} files`));
   } finally {
-    if (nextAt > firstAt) process.stderr.write(CLEAR_LINE);
+    clear();
   }
 }

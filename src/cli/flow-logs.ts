@@ -1,0 +1,50 @@
+import type { Access } from '../access/model.ts';
+import { count, printable } from '../document/text.ts';
+import { CommandError, EXIT } from '../exit.ts';
+import { LogSplitter } from '../flows/log-splitter.ts';
+import { Traffic } from '../flows/traffic.ts';
+import { whyUnusable } from '../flows/unusable.ts';
+import { STANDARD_INPUT, streamLog } from '../gitops/log-stream.ts';
+import { startProgress } from './terminal.ts';
+
+/** For an option that names a log, and may be repeated. */
+export function addLog(path: string, earlier: string[] = []): string[] {
+  return [...earlier, path];
+}
+
+/** Reads Hubble logs, to be compared with each of `judges`. */
+export async function readFlowLogs(paths: readonly string[], ...judges: Access[]): Promise<Traffic> {
+  const traffic = new Traffic(judges);
+  for (const path of new Set(paths)) {
+    const before = traffic.coverage.records;
+    await readLog(path, traffic);
+    if (traffic.isOverLimit) break;
+    if (paths.length > 1 && traffic.coverage.records === before)
+      process.stderr.write(`note: ${printable(path)} has no flow records\n`);
+  }
+  const fault = whyUnusable(traffic);
+  if (fault !== undefined) throw new CommandError(fault, EXIT.usage);
+  return traffic;
+}
+
+async function readLog(path: string, traffic: Traffic): Promise<void> {
+  const splitter = new LogSplitter(traffic);
+  const progress = startProgress();
+  // `hubble observe --follow` never ends, so Ctrl-C ends the log and not the command.
+  const interrupt = new AbortController();
+  const onInterrupt = (): void => interrupt.abort();
+  const isPiped = path === STANDARD_INPUT;
+  if (isPiped) process.once('SIGINT', onInterrupt);
+  const label = isPiped ? 'Reading until the end or Ctrl-C' : `Reading ${printable(path)}`;
+  try {
+    for await (const text of streamLog(path, interrupt.signal)) {
+      splitter.write(text);
+      if (traffic.isOverLimit) return;
+      progress.show(() => `${label}: ${count(traffic.coverage.records, 'record')}`);
+    }
+    splitter.end();
+  } finally {
+    process.off('SIGINT', onInterrupt);
+    progress.clear();
+  }
+}

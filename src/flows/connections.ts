@@ -1,0 +1,45 @@
+const SLOTS = 2 ** 22;
+const PROBES = 16;
+const STATE_BITS = 3;
+const STATE_MASK = 2 ** STATE_BITS - 1;
+
+/**
+ * Remembers a few bits about each connection, in 16 MB whatever the log's length. Past about three million
+ * connections it forgets some, and one that shows up again after that is counted again.
+ */
+export class Connections {
+  /** A fingerprint, with the state in its low bits. Zero is a free slot. */
+  private readonly slots = new Int32Array(SLOTS);
+
+  /** The slot of a connection as seen by `owner`, which is a call or one of its requests. */
+  find(owner: number, addresses: string, clientPort: number): number {
+    let place = Math.imul(owner, 0x9e3779b1) ^ Math.imul(clientPort + 1, 0x27d4eb2f);
+    let print = Math.imul(owner, 0x85ebca6b) + Math.imul(clientPort + 1, 0x165667b1);
+    for (let index = 0; index < addresses.length; index++) {
+      const code = addresses.charCodeAt(index);
+      place = Math.imul(place ^ code, 0x01000193);
+      print = Math.imul(print ^ (print >>> 15) ^ code, 0x5bd1e995);
+    }
+    const first = Math.imul(place ^ (place >>> 16), 0x7feb352d) >>> 10;
+    const fingerprint = (print & ~STATE_MASK) | (STATE_MASK + 1);
+
+    let slot = first;
+    for (let probe = 0; probe <= PROBES; probe++) {
+      slot = (first + probe) % SLOTS;
+      const held = this.slots[slot] ?? 0;
+      if ((held & ~STATE_MASK) === fingerprint) return slot;
+      if (held === 0) break;
+    }
+    this.slots[slot] = fingerprint;
+    return slot;
+  }
+
+  /** Zero for a connection that was not seen before. */
+  stateAt(slot: number): number {
+    return (this.slots[slot] ?? 0) & STATE_MASK;
+  }
+
+  setState(slot: number, state: number): void {
+    this.slots[slot] = ((this.slots[slot] ?? 0) & ~STATE_MASK) | state;
+  }
+}
