@@ -92,6 +92,11 @@ export class Drafts {
     return takeName({ ...spec, protocol: protocolOf(spec) }, this.used);
   }
 
+  /** `wanted`, unless a grant or file has that name. */
+  freeNameLike(wanted: string, spec: GrantSpec): string {
+    return this.used.has(wanted) ? this.freeName(spec) : wanted;
+  }
+
   /** A grant, accepted or not, that already asks for all that `spec` does. */
   twinOf(spec: GrantSpec): JudgedGrant | undefined {
     return this.sameCallAs(spec).find(({ verdict }) => verdict.grant && holdsAll(verdict.grant, spec));

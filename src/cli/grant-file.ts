@@ -1,6 +1,9 @@
+import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { encodeLike } from '../authoring/editor.ts';
+import type { SourceFile } from '../document/source.ts';
 import { CommandError, EXIT } from '../exit.ts';
-import { createFile, FileExistsError } from '../gitops/create-file.ts';
+import { createFile, FileExistsError, replaceFile } from '../gitops/create-file.ts';
 import { displayPath, type Workspace } from './workspace.ts';
 
 /** Never overwrites, and never writes through a link. Returns the path to show. */
@@ -20,4 +23,12 @@ export function createGrantFile({ directory, repository }: Workspace, file: stri
     if (!(error instanceof FileExistsError)) throw error;
     throw new FileExistsError(path, 'edit it, or choose another name with --name');
   }
+}
+
+/** Keeps the file's encoding, and any edit that was made since it was read. */
+export function rewriteGrantFile({ directory }: Workspace, file: SourceFile, text: string): void {
+  const path = displayPath(join(directory, file.path));
+  const bytes = existsSync(path) ? encodeLike(readFileSync(path), file.text, text) : undefined;
+  if (!bytes) throw new CommandError(`${path} changed while it was being edited: try again`, EXIT.refused);
+  replaceFile(path, bytes);
 }

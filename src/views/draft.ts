@@ -1,3 +1,4 @@
+import { dependencyLine } from '../api/grant-text.ts';
 import type { Draft } from '../authoring/draft.ts';
 import { fileOf } from '../parties/records.ts';
 import type { Repository } from '../repository/files.ts';
@@ -8,7 +9,19 @@ import type { Display } from './values.ts';
 const KUSTOMIZATION = /^(.*\/)(kustomization\.ya?ml|Kustomization)$/;
 
 /** What is left to do for a grant that was just written. The last line leads to its dependency line. */
-export function draftNotes(draft: Draft, { grants }: Repository, facts: Facts, display: Display): string[] {
+export function draftNotes(draft: Draft, repository: Repository, facts: Facts, display: Display): string[] {
+  return [...cautionsOn(draft, repository, display), ...adviseOnDependency(draft, facts)];
+}
+
+/** The same for one of several drafts: only what needs doing, each line under the grant's name. */
+export function copyNotes(draft: Draft, repository: Repository, facts: Facts, display: Display): string[] {
+  const dependency = draft.needsDependency
+    ? [[...adviseOnDependency(draft, facts), dependencyLine(draft.spec.target)].join(' ')]
+    : [];
+  return [...cautionsOn(draft, repository, display), ...dependency].map((note) => `${draft.name}: ${note}`);
+}
+
+function cautionsOn(draft: Draft, { grants }: Repository, display: Display): string[] {
   const kustomizations = grants.filter(({ path }) => {
     const directory = KUSTOMIZATION.exec(path)?.[1];
     return directory !== undefined && draft.file.startsWith(directory);
@@ -18,7 +31,6 @@ export function draftNotes(draft: Draft, { grants }: Repository, facts: Facts, d
     ...kustomizations.map(
       ({ path }) => `It is applied only if the resources of ${display(path)} lead to it.`,
     ),
-    ...adviseOnDependency(draft, facts),
   ];
 }
 

@@ -1,0 +1,31 @@
+import type { GrantRecord } from '../access/model.ts';
+import type { Skipped } from '../authoring/obstacles.ts';
+import { groupBy } from '../document/group-by.ts';
+import { nearest, printable, quote } from '../document/text.ts';
+import { CommandError, EXIT } from '../exit.ts';
+
+/** The grants of these names. One that is not there is reported, fails the run, and stops no other. */
+export function grantsNamed(names: readonly string[], records: readonly GrantRecord[]): GrantRecord[] {
+  const byName = groupBy(records, ({ name }) => name);
+  return [...new Set(names)].flatMap((name) => {
+    const found = byName.get(name);
+    if (found) return found;
+    const meant = nearest(name.replace(/^.*\/|\.(ya?ml|json)$/g, ''), byName.keys());
+    const fix =
+      meant === undefined ? 'servicegrant list shows the names' : `did you mean ${printable(meant)}?`;
+    process.stderr.write(`error: no grant is named ${quote(name)}: ${fix}\n`);
+    process.exitCode = EXIT.refused;
+    return [];
+  });
+}
+
+/** Writes one file. A failure becomes the reason that its grants were skipped, so that the rest go on. */
+export function tryToWrite(records: readonly GrantRecord[], write: () => void): Skipped[] {
+  try {
+    write();
+    return [];
+  } catch (error) {
+    if (!(error instanceof CommandError)) throw error;
+    return records.map((record) => ({ record, why: error.message, isFailure: true }));
+  }
+}
