@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { run, succeed } from '../test/support/command.js';
-import { ceiling, environment, grant, layOut } from '../test/support/documents.js';
+import { ceiling, entry, environment, grant, layOut, settings } from '../test/support/documents.js';
 import { writeRepository } from '../test/support/files.js';
 import { COMMAND } from '../test/support/paths.js';
 import { interleave, report } from './report.js';
@@ -9,7 +9,7 @@ const SERVICES = ['api', 'web', 'worker', 'search', 'store'];
 const ROUNDS = 5;
 
 /** Five grants for each environment, every one declared, under a ceiling. `port` changes one in a hundred. */
-function repository(environments, port = 8080) {
+export function repository(environments, { port = 8080, catalog = false } = {}) {
   const id = (index) => `team${index % 100}/product${Math.floor((index % environments) / 100)}/dev`;
   const documents = Array.from({ length: environments }, (_, index) => {
     const targets = SERVICES.map((service, step) => `${id(index + step + 1)}/${service}`);
@@ -27,14 +27,24 @@ function repository(environments, port = 8080) {
         reason: 'A reason of ordinary length, for audits',
       }),
     );
-    return [environment(id(index), { services: SERVICES, dependencies: targets }), ...grants];
+    const services = Object.fromEntries(
+      SERVICES.map((name) => [name, { podLabels: { 'app.kubernetes.io/name': name } }]),
+    );
+    const owner = catalog
+      ? entry(`space-${index}`, id(index), { services })
+      : environment(id(index), { services: SERVICES, dependencies: targets });
+    return [owner, ...grants];
   });
   return writeRepository(
-    layOut(ceiling({ allowedPorts: [8080, 9090], requireHttp: true }), ...documents.flat()),
+    layOut(
+      ceiling({ allowedPorts: [8080, 9090], requireHttp: true }),
+      settings({ catalog }),
+      ...documents.flat(),
+    ),
   );
 }
 
-function seconds(...args) {
+export function seconds(...args) {
   return async () => {
     const startedAt = performance.now();
     await succeed(process.execPath, args);
@@ -43,11 +53,14 @@ function seconds(...args) {
 }
 
 export async function benchCommands() {
-  const [large, changed, small] = [repository(2000), repository(2000, 9090), repository(200)];
+  const [large, changed, small] = [repository(2000), repository(2000, { port: 9090 }), repository(200)];
+  const catalogued = repository(2000, { catalog: true });
   const took = await interleave(
     {
       parse: seconds(join(import.meta.dirname, 'read-and-parse.js'), large),
       check: seconds(COMMAND, 'check', large, '--strict'),
+      parseCatalog: seconds(join(import.meta.dirname, 'read-and-parse.js'), catalogued),
+      checkCatalog: seconds(COMMAND, 'check', catalogued, '--strict'),
       small: seconds(COMMAND, 'check', small, '--strict'),
       'can-i': seconds(
         COMMAND,
@@ -72,6 +85,7 @@ export async function benchCommands() {
     });
   compare('check of 10,000 grants / reading and parsing them', 'check', 'parse', 2);
   compare('check of 10,000 grants / check of 1,000', 'check', 'small', 12);
+  compare('the same with 2,000 entries / reading and parsing them', 'checkCatalog', 'parseCatalog', 1.3);
   compare('can-i / check', 'can-i', 'check', 1.2);
   compare('list / check', 'list', 'check', 1.2);
   compare('diff / check', 'diff', 'check', 2.5);

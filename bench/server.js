@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { Ready, RunFunctionResponse } from '@crossplane-org/function-sdk-typescript';
 import { succeed } from '../test/support/command.js';
 import { lacking, programs, withoutCrossplanes } from '../test/support/crossplane-programs.js';
+import { entry } from '../test/support/documents.js';
 import { parseStream } from '../test/support/files.js';
 import { PROJECT, SERVER } from '../test/support/paths.js';
 import { encode, policiesOf, withAnswers } from '../test/support/server.js';
@@ -70,15 +71,33 @@ async function templatingSteps(started) {
   ];
 }
 
-/** The calls of one reconcile under the shipped Composition: one that asks for the ceilings, and one that has them. */
-async function shippedSteps(server) {
-  const first = {
-    ...liveRequest,
-    input: parseStream(read('apis/composition.yaml'))[0].spec.pipeline[0].input,
-  };
-  const second = withAnswers(first, await server.call(first), [liveCeiling]);
-  assertPair(await server.call(second));
-  return [first, second].map((request) => [server, encode(request)]);
+/** The calls of one reconcile, as Crossplane makes them: again for as long as the lookups change. */
+async function reconcileSteps(server, step, objects) {
+  const given = (step.requirements?.requiredResources ?? []).map(({ requirementName, kind }) => [
+    requirementName,
+    { items: objects.filter((each) => each.kind === kind).map((resource) => ({ resource })) },
+  ]);
+  const first = { ...liveRequest, input: step.input, requiredResources: Object.fromEntries(given) };
+  const response = await server.call(first);
+  const requests = [first];
+  if (response.requirements) {
+    const { requiredResources } = withAnswers(first, response, objects);
+    requests.push({ ...first, requiredResources: { ...first.requiredResources, ...requiredResources } });
+  }
+  assertPair(await server.call(requests.at(-1)));
+  return requests.map((request) => [server, encode(request)]);
+}
+
+/** The two parties' entries among `size` in all. */
+function catalogOf(size) {
+  const others = Array.from({ length: size - 2 }, (_, index) =>
+    entry(`space-${index}`, `team${index}/app/dev`),
+  );
+  return [
+    entry('alpha-shop-dev', 'alpha/shop/dev', { services: { orders: {} } }),
+    entry('bravo-dispatch-dev', 'bravo/dispatch/dev', { services: { intake: {} } }),
+    ...others,
+  ];
 }
 
 async function cpuOf(steps, calls) {
@@ -123,10 +142,15 @@ async function benchRuntime(node, templating) {
     address,
     responseBytes,
   ]);
+  const [shipped] = parseStream(read('apis/composition.yaml'))[0].spec.pipeline;
+  const withCatalog = { ...shipped, input: { ...shipped.input, catalog: true } };
   const steps = {
     echo: [[echo, bytes]],
     call: [[server, bytes]],
-    shipped: await shippedSteps(server),
+    shipped: await reconcileSteps(server, shipped, [liveCeiling]),
+    released: await reconcileSteps(server, { input: shipped.input }, [liveCeiling]),
+    smallCatalog: await reconcileSteps(server, withCatalog, [liveCeiling, ...catalogOf(2)]),
+    largeCatalog: await reconcileSteps(server, withCatalog, [liveCeiling, ...catalogOf(2000)]),
     ...(templating && { templating }),
   };
 
@@ -143,9 +167,11 @@ async function benchRuntime(node, templating) {
     });
   compare(`CPU of a call (${bytes.length} bytes) / an echo`, 'call', 'echo', 5);
   if (templating) {
-    compare('CPU of a reconcile with no input / templating', 'call', 'templating', 0.5);
-    compare('CPU of a reconcile with ceilings (two calls) / templating', 'shipped', 'templating', 0.5);
+    compare('CPU of a reconcile as shipped / templating', 'shipped', 'templating', 0.2);
+    compare('CPU of one that asks for the ceilings / templating', 'released', 'templating', 0.5);
+    compare('CPU of one with the catalog / templating', 'largeCatalog', 'templating', 0.5);
   }
+  compare('CPU of a reconcile with 2,000 entries / with 2', 'largeCatalog', 'smallCatalog', 1.2);
   await soak(server, steps.shipped);
   await Promise.all([server.stop(), echo.stop()]);
 }
