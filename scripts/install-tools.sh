@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 if ! command -v micromamba >/dev/null; then
   echo "micromamba is missing: install it (https://mamba.readthedocs.io), or put etcd, kube-apiserver," \
-    "kube-controller-manager, kubectl, kyverno, actionlint, crane, lua, argocd, redis-server and promtool on PATH." >&2
+    "kube-controller-manager, kubectl, kyverno, actionlint, crane, lua, argocd and redis-server on PATH." >&2
   exit 1
 fi
 
@@ -20,7 +20,7 @@ install() {
 }
 
 install .tools kubernetes-server=1.34 kubernetes-client=1.34 etcd kyverno-cli=1.17 actionlint crane lua \
-  argocd-cli redis-server prometheus
+  argocd-cli redis-server
 # Apart, so that it does not hide the Node on PATH. The image test builds its base from this one.
 install .tools/node24 nodejs=24
 

@@ -112,7 +112,7 @@ export const REASONS = {
   },
   ReservedField: {
     cause:
-      'The author set `spec.crossplane`, `crossplane.io/*` labels or annotations, finalizers, owner references or metadata that the cluster writes. These can freeze a grant past its expiry.',
+      'The author set `spec.crossplane`, `crossplane.io/*` labels or annotations, finalizers, owner references or metadata that the cluster writes. These can freeze a grant past its expiry. Or an annotation would make Argo CD or Flux skip a grant, ceiling or catalog entry, keep it after its file is deleted, or hold up a sync for it.',
     fix: 'Remove the field.',
     gate: 'error',
     cluster: 'admission policy refuses',
@@ -142,11 +142,11 @@ export const REASONS = {
   },
   Unreadable: {
     cause:
-      'A file is not YAML or JSON, passes a size limit, uses syntax that kubectl reads differently, or holds platform rules under a nearly right name.',
+      'A file is not YAML or JSON, passes a size limit, uses syntax that kubectl reads differently, or holds platform rules under a nearly right name. Or Argo CD, Flux or Kustomize would skip the file, or stop at it.',
     fix: 'Correct the line that the message names. [Files](grant.md#files) lists the forms and limits.',
     gate: 'error',
     gateNote:
-      'a warning for a hand-written policy under `--policies`, an empty ceilings file, and a missing file that a kustomization lists',
+      'a warning for a hand-written policy under `--policies`, an empty ceilings file, a missing file that a kustomization lists, and a grant that none lists',
   },
   UnexpectedFile: {
     cause:

@@ -10,21 +10,18 @@ import { addImport } from './commands/import.ts';
 import { addList } from './commands/list.ts';
 import { addManifests } from './commands/manifests.ts';
 import { addNew } from './commands/new.ts';
+import { addPromote } from './commands/promote.ts';
 import { addRender } from './commands/render.ts';
+import { addRenew } from './commands/renew.ts';
 import { addSweep } from './commands/sweep.ts';
 
-const COMMANDS = [
-  addRender,
-  addCheck,
-  addCanI,
-  addDiff,
-  addList,
-  addGraph,
-  addNew,
-  addImport,
-  addManifests,
-  addSweep,
-];
+const COMMANDS_BY_TASK = {
+  'Write grants:': [addNew, addRenew, addPromote],
+  'Review a change:': [addCheck, addDiff, addRender],
+  'See who can call what:': [addCanI, addList, addGraph],
+  'Start from an existing cluster:': [addImport],
+  'Run the platform:': [addManifests, addSweep],
+};
 
 function createProgram(): Command {
   const program = new Command('servicegrant')
@@ -38,7 +35,11 @@ function createProgram(): Command {
     )
     .exitOverride();
 
-  for (const addCommand of COMMANDS) addCommand(program);
+  for (const [task, commands] of Object.entries(COMMANDS_BY_TASK)) {
+    program.commandsGroup(task);
+    for (const addCommand of commands) addCommand(program);
+  }
+  program.commandsGroup('Help:').helpCommand(true);
   return program;
 }
 
