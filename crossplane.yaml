@@ -5,7 +5,7 @@ metadata:
   name: configuration-servicegrant
   annotations:
     meta.crossplane.io/license: Apache-2.0
-    meta.crossplane.io/description: The ServiceGrant API and its Composition, with the default conventions.
+    meta.crossplane.io/description: The ServiceGrant API and its Composition, with one platform's conventions.
 spec:
   crossplane:
     version: ">=v2.0.8-0, <v2.1.0-0 || >=v2.1.5-0, <v2.2.0-0 || >=v2.2.1-0"

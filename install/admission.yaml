@@ -22,7 +22,9 @@ spec:
           - servicegrants
   variables:
     - name: isWriter
-      expression: request.userInfo.username in ['system:serviceaccount:argocd:argocd-application-controller', 'system:serviceaccount:flux-system:kustomize-controller']
+      expression: |-
+        request.userInfo.username == 'system:serviceaccount:argocd:argocd-application-controller' ||
+        request.userInfo.username == 'system:serviceaccount:flux-system:kustomize-controller'
     - name: isBookkeeper
       expression: request.userInfo.username in ['system:serviceaccount:crossplane-system:crossplane', 'system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager']
     - name: ownFieldsChange
@@ -33,6 +35,7 @@ spec:
   validations:
     - expression: variables.isWriter || (variables.isBookkeeper && !variables.ownFieldsChange)
       messageExpression: "request.userInfo.username + ' is not one of the writers, and may not create or change a ServiceGrant: commit it to grants/' + object.spec.target.team + '/ in the gitops directory'"
+      reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -66,9 +69,10 @@ spec:
           - servicegrants
   validations:
     - expression: |-
-        request.options == null ||
-        (request.options.?propagationPolicy.orValue('') != 'Orphan' && request.options.?orphanDependents.orValue(false) != true)
+        (request.options == null ? 'Background' : request.options.?orphanDependents.orValue(false) == true ? 'Orphan' :
+        request.options.?propagationPolicy.orValue('Background')) != 'Orphan'
       message: "Orphaning would leave the grant's policies live for ever: delete it without --cascade=orphan"
+      reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -124,6 +128,7 @@ spec:
   validations:
     - expression: size(variables.reserved) == 0
       messageExpression: "'ReservedField: ' + variables.reserved.join(', ') + ' is for Crossplane to set, and can freeze a grant past its expiry: leave it out, and apply the grant rather than replace it'"
+      reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -165,26 +170,40 @@ spec:
   validations:
     - expression: "![dyn(object.spec)].exists(item, item.exists(key, !(key in ['target', 'subject', 'capability', 'expiresAt', 'reason', 'crossplane', 'claimRef', 'compositionRef', 'compositionRevisionRef', 'compositionRevisionSelector', 'compositionSelector', 'compositionUpdatePolicy', 'environmentConfigRefs', 'publishConnectionDetailsTo', 'resourceRefs', 'writeConnectionSecretToRef']) || item[key] == null))"
       messageExpression: "'InvalidSpec: spec.' + [dyn(object.spec)].map(item, item.filter(key, !(key in ['target', 'subject', 'capability', 'expiresAt', 'reason', 'crossplane', 'claimRef', 'compositionRef', 'compositionRevisionRef', 'compositionRevisionSelector', 'compositionSelector', 'compositionUpdatePolicy', 'environmentConfigRefs', 'publishConnectionDetailsTo', 'resourceRefs', 'writeConnectionSecretToRef']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are target, subject, capability, expiresAt, reason)'"
-    - expression: "![dyn(object.spec).target].exists(item, item.exists(key, !(key in ['team', 'product', 'stage', 'service']) || item[key] == null))"
-      messageExpression: "'InvalidSpec: spec.target.' + [dyn(object.spec).target].map(item, item.filter(key, !(key in ['team', 'product', 'stage', 'service']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are team, product, stage, service)'"
-    - expression: "![dyn(object.spec).subject].exists(item, item.exists(key, !(key in ['team', 'product', 'stage', 'service']) || item[key] == null))"
-      messageExpression: "'InvalidSpec: spec.subject.' + [dyn(object.spec).subject].map(item, item.filter(key, !(key in ['team', 'product', 'stage', 'service']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are team, product, stage, service)'"
-    - expression: "![dyn(object.spec).capability].exists(item, item.exists(key, !(key in ['network', 'references']) || item[key] == null))"
-      messageExpression: "'InvalidSpec: spec.capability.' + [dyn(object.spec).capability].map(item, item.filter(key, !(key in ['network', 'references']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are network, references)'"
-    - expression: "!(has(dyn(object.spec).capability.network) && dyn(object.spec).capability.network != null ? [dyn(object.spec).capability.network] : []).exists(item, item.exists(key, !(key in ['ports', 'protocol', 'http', 'authentication']) || item[key] == null))"
-      messageExpression: "'InvalidSpec: spec.capability.network.' + (has(dyn(object.spec).capability.network) && dyn(object.spec).capability.network != null ? [dyn(object.spec).capability.network] : []).map(item, item.filter(key, !(key in ['ports', 'protocol', 'http', 'authentication']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are ports, protocol, http, authentication)'"
-    - expression: "!(has(dyn(object.spec).capability.network) && dyn(object.spec).capability.network != null && has(dyn(object.spec).capability.network.http) && dyn(object.spec).capability.network.http != null ? dyn(object.spec).capability.network.http : []).exists(item, item.exists(key, !(key in ['method', 'path']) || item[key] == null))"
-      messageExpression: "'InvalidSpec: spec.capability.network.http[].' + (has(dyn(object.spec).capability.network) && dyn(object.spec).capability.network != null && has(dyn(object.spec).capability.network.http) && dyn(object.spec).capability.network.http != null ? dyn(object.spec).capability.network.http : []).map(item, item.filter(key, !(key in ['method', 'path']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are method, path)'"
-    - expression: "!(has(dyn(object.spec).capability.network) && dyn(object.spec).capability.network != null && has(dyn(object.spec).capability.network.authentication) && dyn(object.spec).capability.network.authentication != null ? [dyn(object.spec).capability.network.authentication] : []).exists(item, item.exists(key, !(key in ['mode']) || item[key] == null))"
-      messageExpression: "'InvalidSpec: spec.capability.network.authentication.' + (has(dyn(object.spec).capability.network) && dyn(object.spec).capability.network != null && has(dyn(object.spec).capability.network.authentication) && dyn(object.spec).capability.network.authentication != null ? [dyn(object.spec).capability.network.authentication] : []).map(item, item.filter(key, !(key in ['mode']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are mode)'"
-    - expression: "!(has(dyn(object.spec).capability.references) && dyn(object.spec).capability.references != null ? [dyn(object.spec).capability.references] : []).exists(item, item.exists(key, !(key in ['from', 'to']) || item[key] == null))"
-      messageExpression: "'InvalidSpec: spec.capability.references.' + (has(dyn(object.spec).capability.references) && dyn(object.spec).capability.references != null ? [dyn(object.spec).capability.references] : []).map(item, item.filter(key, !(key in ['from', 'to']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are from, to)'"
-    - expression: "!(has(dyn(object.spec).capability.references) && dyn(object.spec).capability.references != null ? dyn(object.spec).capability.references.from : []).exists(item, item.exists(key, !(key in ['group', 'kind']) || item[key] == null))"
-      messageExpression: "'InvalidSpec: spec.capability.references.from[].' + (has(dyn(object.spec).capability.references) && dyn(object.spec).capability.references != null ? dyn(object.spec).capability.references.from : []).map(item, item.filter(key, !(key in ['group', 'kind']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are group, kind)'"
-    - expression: "!(has(dyn(object.spec).capability.references) && dyn(object.spec).capability.references != null ? dyn(object.spec).capability.references.to : []).exists(item, item.exists(key, !(key in ['group', 'kind', 'name']) || item[key] == null))"
-      messageExpression: "'InvalidSpec: spec.capability.references.to[].' + (has(dyn(object.spec).capability.references) && dyn(object.spec).capability.references != null ? dyn(object.spec).capability.references.to : []).map(item, item.filter(key, !(key in ['group', 'kind', 'name']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are group, kind, name)'"
-    - expression: size(['expiresAt', 'reason', 'network', 'references', 'protocol', 'http', 'authentication', 'name'].filter(key, dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').contains('"' + key + '":null'))) == 0
-      messageExpression: "'InvalidSpec: ' + ['expiresAt', 'reason', 'network', 'references', 'protocol', 'http', 'authentication', 'name'].filter(key, dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').contains('\"' + key + '\":null'))[0] + ' is empty: give it a value, or remove the line'"
+      reason: Forbidden
+    - expression: "![dyn(object.spec)].map(item, has(item.target) && item.target != null, item.target).exists(item, item.exists(key, !(key in ['team', 'product', 'stage', 'service']) || item[key] == null))"
+      messageExpression: "'InvalidSpec: spec.target.' + [dyn(object.spec)].map(item, has(item.target) && item.target != null, item.target).map(item, item.filter(key, !(key in ['team', 'product', 'stage', 'service']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are team, product, stage, service)'"
+      reason: Forbidden
+    - expression: "![dyn(object.spec)].map(item, has(item.subject) && item.subject != null, item.subject).exists(item, item.exists(key, !(key in ['team', 'product', 'stage', 'service']) || item[key] == null))"
+      messageExpression: "'InvalidSpec: spec.subject.' + [dyn(object.spec)].map(item, has(item.subject) && item.subject != null, item.subject).map(item, item.filter(key, !(key in ['team', 'product', 'stage', 'service']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are team, product, stage, service)'"
+      reason: Forbidden
+    - expression: "![dyn(object.spec)].map(item, has(item.capability) && item.capability != null, item.capability).exists(item, item.exists(key, !(key in ['network', 'references']) || item[key] == null))"
+      messageExpression: "'InvalidSpec: spec.capability.' + [dyn(object.spec)].map(item, has(item.capability) && item.capability != null, item.capability).map(item, item.filter(key, !(key in ['network', 'references']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are network, references)'"
+      reason: Forbidden
+    - expression: "![dyn(object.spec)].map(item, has(item.capability) && item.capability != null, item.capability).map(item, has(item.network) && item.network != null, item.network).exists(item, item.exists(key, !(key in ['ports', 'protocol', 'http', 'authentication']) || item[key] == null))"
+      messageExpression: "'InvalidSpec: spec.capability.network.' + [dyn(object.spec)].map(item, has(item.capability) && item.capability != null, item.capability).map(item, has(item.network) && item.network != null, item.network).map(item, item.filter(key, !(key in ['ports', 'protocol', 'http', 'authentication']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are ports, protocol, http, authentication)'"
+      reason: Forbidden
+    - expression: "!([dyn(object.spec)].map(item, has(item.capability) && item.capability != null, item.capability).map(item, has(item.network) && item.network != null, item.network).map(item, has(item.http) && item.http != null, item.http) + [dyn([])])[0].exists(item, item.exists(key, !(key in ['method', 'path']) || item[key] == null))"
+      messageExpression: "'InvalidSpec: spec.capability.network.http[].' + ([dyn(object.spec)].map(item, has(item.capability) && item.capability != null, item.capability).map(item, has(item.network) && item.network != null, item.network).map(item, has(item.http) && item.http != null, item.http) + [dyn([])])[0].map(item, item.filter(key, !(key in ['method', 'path']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are method, path)'"
+      reason: Forbidden
+    - expression: "![dyn(object.spec)].map(item, has(item.capability) && item.capability != null, item.capability).map(item, has(item.network) && item.network != null, item.network).map(item, has(item.authentication) && item.authentication != null, item.authentication).exists(item, item.exists(key, !(key in ['mode']) || item[key] == null))"
+      messageExpression: "'InvalidSpec: spec.capability.network.authentication.' + [dyn(object.spec)].map(item, has(item.capability) && item.capability != null, item.capability).map(item, has(item.network) && item.network != null, item.network).map(item, has(item.authentication) && item.authentication != null, item.authentication).map(item, item.filter(key, !(key in ['mode']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are mode)'"
+      reason: Forbidden
+    - expression: "![dyn(object.spec)].map(item, has(item.capability) && item.capability != null, item.capability).map(item, has(item.references) && item.references != null, item.references).exists(item, item.exists(key, !(key in ['from', 'to']) || item[key] == null))"
+      messageExpression: "'InvalidSpec: spec.capability.references.' + [dyn(object.spec)].map(item, has(item.capability) && item.capability != null, item.capability).map(item, has(item.references) && item.references != null, item.references).map(item, item.filter(key, !(key in ['from', 'to']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are from, to)'"
+      reason: Forbidden
+    - expression: "!([dyn(object.spec)].map(item, has(item.capability) && item.capability != null, item.capability).map(item, has(item.references) && item.references != null, item.references).map(item, has(item.from) && item.from != null, item.from) + [dyn([])])[0].exists(item, item.exists(key, !(key in ['group', 'kind']) || item[key] == null))"
+      messageExpression: "'InvalidSpec: spec.capability.references.from[].' + ([dyn(object.spec)].map(item, has(item.capability) && item.capability != null, item.capability).map(item, has(item.references) && item.references != null, item.references).map(item, has(item.from) && item.from != null, item.from) + [dyn([])])[0].map(item, item.filter(key, !(key in ['group', 'kind']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are group, kind)'"
+      reason: Forbidden
+    - expression: "!([dyn(object.spec)].map(item, has(item.capability) && item.capability != null, item.capability).map(item, has(item.references) && item.references != null, item.references).map(item, has(item.to) && item.to != null, item.to) + [dyn([])])[0].exists(item, item.exists(key, !(key in ['group', 'kind', 'name']) || item[key] == null))"
+      messageExpression: "'InvalidSpec: spec.capability.references.to[].' + ([dyn(object.spec)].map(item, has(item.capability) && item.capability != null, item.capability).map(item, has(item.references) && item.references != null, item.references).map(item, has(item.to) && item.to != null, item.to) + [dyn([])])[0].map(item, item.filter(key, !(key in ['group', 'kind', 'name']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are group, kind, name)'"
+      reason: Forbidden
+    - expression: dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').find('"spec":.*').find('"(expiresAt|reason|network|references|protocol|http|authentication|name)":null') == ''
+      messageExpression: "'InvalidSpec: ' + dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').find('\"spec\":.*').find('\"(expiresAt|reason|network|references|protocol|http|authentication|name)\":null').split('\"')[1] + ' is empty: give it a value, or remove the line'"
+      reason: Forbidden
+    - expression: size(dyn(object.spec.capability).?references.?to.orValue([])) == 0
+      message: "InvalidSpec: spec.capability.references is not allowed, because this platform composes no ReferenceGrants: remove it, or ask the platform team to set references in servicegrant.yaml"
+      reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -223,12 +242,16 @@ spec:
   validations:
     - expression: "![dyn(object.spec)].exists(item, item.exists(key, !(key in ['appliesTo', 'allowedNamespaces', 'deniedNamespaces', 'deniedTeams', 'deniedGrants', 'allowedReferenceKinds', 'allowedPorts', 'sameStage', 'requireHttp', 'maxLifetimeDays']) || item[key] == null))"
       messageExpression: "'InvalidSpec: spec.' + [dyn(object.spec)].map(item, item.filter(key, !(key in ['appliesTo', 'allowedNamespaces', 'deniedNamespaces', 'deniedTeams', 'deniedGrants', 'allowedReferenceKinds', 'allowedPorts', 'sameStage', 'requireHttp', 'maxLifetimeDays']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are appliesTo, allowedNamespaces, deniedNamespaces, deniedTeams, deniedGrants, allowedReferenceKinds, allowedPorts, sameStage, requireHttp, maxLifetimeDays)'"
-    - expression: "!(has(dyn(object.spec).appliesTo) && dyn(object.spec).appliesTo != null ? [dyn(object.spec).appliesTo] : []).exists(item, item.exists(key, !(key in ['stages', 'teams']) || item[key] == null))"
-      messageExpression: "'InvalidSpec: spec.appliesTo.' + (has(dyn(object.spec).appliesTo) && dyn(object.spec).appliesTo != null ? [dyn(object.spec).appliesTo] : []).map(item, item.filter(key, !(key in ['stages', 'teams']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are stages, teams)'"
-    - expression: "!(has(dyn(object.spec).allowedReferenceKinds) && dyn(object.spec).allowedReferenceKinds != null ? dyn(object.spec).allowedReferenceKinds : []).exists(item, item.exists(key, !(key in ['group', 'kind']) || item[key] == null))"
-      messageExpression: "'InvalidSpec: spec.allowedReferenceKinds[].' + (has(dyn(object.spec).allowedReferenceKinds) && dyn(object.spec).allowedReferenceKinds != null ? dyn(object.spec).allowedReferenceKinds : []).map(item, item.filter(key, !(key in ['group', 'kind']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are group, kind)'"
-    - expression: size(['appliesTo', 'allowedNamespaces', 'deniedNamespaces', 'deniedTeams', 'deniedGrants', 'allowedReferenceKinds', 'allowedPorts', 'sameStage', 'requireHttp', 'maxLifetimeDays', 'stages', 'teams'].filter(key, dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').contains('"' + key + '":null'))) == 0
-      messageExpression: "'InvalidSpec: ' + ['appliesTo', 'allowedNamespaces', 'deniedNamespaces', 'deniedTeams', 'deniedGrants', 'allowedReferenceKinds', 'allowedPorts', 'sameStage', 'requireHttp', 'maxLifetimeDays', 'stages', 'teams'].filter(key, dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').contains('\"' + key + '\":null'))[0] + ' is empty: give it a value, or remove the line'"
+      reason: Forbidden
+    - expression: "![dyn(object.spec)].map(item, has(item.appliesTo) && item.appliesTo != null, item.appliesTo).exists(item, item.exists(key, !(key in ['stages', 'teams']) || item[key] == null))"
+      messageExpression: "'InvalidSpec: spec.appliesTo.' + [dyn(object.spec)].map(item, has(item.appliesTo) && item.appliesTo != null, item.appliesTo).map(item, item.filter(key, !(key in ['stages', 'teams']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are stages, teams)'"
+      reason: Forbidden
+    - expression: "!([dyn(object.spec)].map(item, has(item.allowedReferenceKinds) && item.allowedReferenceKinds != null, item.allowedReferenceKinds) + [dyn([])])[0].exists(item, item.exists(key, !(key in ['group', 'kind']) || item[key] == null))"
+      messageExpression: "'InvalidSpec: spec.allowedReferenceKinds[].' + ([dyn(object.spec)].map(item, has(item.allowedReferenceKinds) && item.allowedReferenceKinds != null, item.allowedReferenceKinds) + [dyn([])])[0].map(item, item.filter(key, !(key in ['group', 'kind']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are group, kind)'"
+      reason: Forbidden
+    - expression: dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').find('"spec":.*').find('"(appliesTo|allowedNamespaces|deniedNamespaces|deniedTeams|deniedGrants|allowedReferenceKinds|allowedPorts|sameStage|requireHttp|maxLifetimeDays|stages|teams)":null') == ''
+      messageExpression: "'InvalidSpec: ' + dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').find('\"spec\":.*').find('\"(appliesTo|allowedNamespaces|deniedNamespaces|deniedTeams|deniedGrants|allowedReferenceKinds|allowedPorts|sameStage|requireHttp|maxLifetimeDays|stages|teams)\":null').split('\"')[1] + ' is empty: give it a value, or remove the line'"
+      reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -297,20 +320,28 @@ spec:
   validations:
     - expression: "!variables.applies || !(object.metadata.name in dyn(params.spec).?deniedGrants.orValue([]))"
       messageExpression: "'GrantDenied: ceiling ' + params.metadata.name + ' denies this grant by name: ask the platform team to lift it'"
+      reason: Forbidden
     - expression: "!variables.applies || size(variables.deniedTeams) == 0"
       messageExpression: "'TeamDenied: ceiling ' + params.metadata.name + ' denies team ' + variables.deniedTeams[0] + ' any grant: ask the platform team to lift it'"
+      reason: Forbidden
     - expression: "!variables.applies || size(variables.deniedNamespaces) == 0"
       messageExpression: "'NamespaceDenied: ceiling ' + params.metadata.name + ' does not allow namespace ' + variables.deniedNamespaces[0] + ': use another environment, or ask the platform team'"
+      reason: Forbidden
     - expression: "!variables.applies || size(variables.deniedPorts) == 0"
       messageExpression: "'PortDenied: ceiling ' + params.metadata.name + ' does not allow port ' + string(variables.deniedPorts[0]) + ': use one of ' + dyn(params.spec).?allowedPorts.orValue([]).map(port, string(port)).join(', ') + ', or ask the platform team'"
+      reason: Forbidden
     - expression: "!variables.applies || size(variables.deniedKinds) == 0"
       messageExpression: "'KindDenied: ceiling ' + params.metadata.name + ' does not allow references to ' + variables.deniedKinds[0].kind + (variables.deniedKinds[0].group == '' ? '' : '.' + variables.deniedKinds[0].group) + ': use one of ' + dyn(params.spec).?allowedReferenceKinds.orValue([]).map(allowed, allowed.kind + (allowed.group == '' ? '' : '.' + allowed.group)).join(', ') + ', or ask the platform team'"
+      reason: Forbidden
     - expression: "!variables.applies || dyn(params.spec).?sameStage.orValue(false) == false || object.spec.subject.stage == object.spec.target.stage"
       messageExpression: "'StageDenied: ceiling ' + params.metadata.name + ' forbids a call between stages: put both parties in one stage'"
+      reason: Forbidden
     - expression: "!variables.applies || dyn(params.spec).?requireHttp.orValue(false) == false || size(variables.ports) == 0 || has(object.spec.capability.network.http)"
       messageExpression: "'HttpRequired: ceiling ' + params.metadata.name + ' forbids opening a whole port: list the routes under spec.capability.network.http'"
+      reason: Forbidden
     - expression: "!variables.applies || !has(params.spec.maxLifetimeDays) || has(object.spec.expiresAt)"
       messageExpression: "'LifetimeExceeded: ceiling ' + params.metadata.name + ' limits the life of a grant: write an expiresAt at most ' + string(params.spec.maxLifetimeDays) + ' days from now'"
+      reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -325,3 +356,187 @@ spec:
   paramRef:
     selector: {}
     parameterNotFoundAction: Allow
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: servicegrant-catalog-writers
+  labels:
+    app.kubernetes.io/part-of: servicegrant
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    resourceRules:
+      - apiGroups:
+          - platform.refplat.org
+        apiVersions:
+          - v1beta1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - servicenamespaces
+  variables:
+    - name: isWriter
+      expression: |-
+        request.userInfo.username == 'system:serviceaccount:argocd:argocd-application-controller' ||
+        request.userInfo.username == 'system:serviceaccount:flux-system:kustomize-controller'
+    - name: isBookkeeper
+      expression: request.userInfo.username in ['system:serviceaccount:crossplane-system:crossplane', 'system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager']
+    - name: ownFieldsChange
+      expression: |-
+        oldObject == null || dyn(object.metadata).?labels != dyn(oldObject.metadata).?labels ||
+        dyn(object).exists(key, !(key in ['metadata']) && !(key in dyn(oldObject) && dyn(oldObject)[key] == dyn(object)[key])) ||
+        dyn(oldObject).exists(key, !(key in ['metadata']) && !(key in dyn(object) && dyn(object)[key] == dyn(oldObject)[key]))
+  validations:
+    - expression: variables.isWriter || (variables.isBookkeeper && !variables.ownFieldsChange)
+      messageExpression: "request.userInfo.username + ' is not one of the writers, and may not create or change a ServiceNamespace: commit it to catalog/' + object.metadata.name + '.yaml in the gitops directory'"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: servicegrant-catalog-writers
+  labels:
+    app.kubernetes.io/part-of: servicegrant
+spec:
+  policyName: servicegrant-catalog-writers
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: servicegrant-catalog-shape
+  labels:
+    app.kubernetes.io/part-of: servicegrant
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    resourceRules:
+      - apiGroups:
+          - platform.refplat.org
+        apiVersions:
+          - v1beta1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - servicenamespaces
+  matchConditions:
+    - name: entry-changes
+      expression: |-
+        oldObject == null || dyn(object.metadata).?labels != dyn(oldObject.metadata).?labels ||
+        dyn(object).exists(key, !(key in ['metadata']) && !(key in dyn(oldObject) && dyn(oldObject)[key] == dyn(object)[key])) ||
+        dyn(oldObject).exists(key, !(key in ['metadata']) && !(key in dyn(object) && dyn(object)[key] == dyn(oldObject)[key]))
+  validations:
+    - expression: size(dyn(object.metadata).?labels[?'servicegrant.fn.crossplane.io/team'].orValue('')) <= 63 && dyn(object.metadata).?labels[?'servicegrant.fn.crossplane.io/team'].orValue('').matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+      message: "InvalidSpec: metadata.labels[servicegrant.fn.crossplane.io/team] is missing or not valid: write the team, in up to 63 lower-case letters, digits and hyphens, with no hyphen at either end"
+      reason: Forbidden
+    - expression: size(dyn(object.metadata).?labels[?'servicegrant.fn.crossplane.io/product'].orValue('')) <= 63 && dyn(object.metadata).?labels[?'servicegrant.fn.crossplane.io/product'].orValue('').matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+      message: "InvalidSpec: metadata.labels[servicegrant.fn.crossplane.io/product] is missing or not valid: write the product, in up to 63 lower-case letters, digits and hyphens, with no hyphen at either end"
+      reason: Forbidden
+    - expression: size(dyn(object.metadata).?labels[?'servicegrant.fn.crossplane.io/stage'].orValue('')) <= 63 && dyn(object.metadata).?labels[?'servicegrant.fn.crossplane.io/stage'].orValue('').matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+      message: "InvalidSpec: metadata.labels[servicegrant.fn.crossplane.io/stage] is missing or not valid: write the stage, in up to 63 lower-case letters, digits and hyphens, with no hyphen at either end"
+      reason: Forbidden
+    - expression: "![dyn(object)].exists(item, item.exists(key, !(key in ['apiVersion', 'kind', 'metadata', 'spec']) || item[key] == null))"
+      messageExpression: "'InvalidSpec: ' + [dyn(object)].map(item, item.filter(key, !(key in ['apiVersion', 'kind', 'metadata', 'spec']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are apiVersion, kind, metadata, spec)'"
+      reason: Forbidden
+    - expression: "![dyn(object.spec)].exists(item, item.exists(key, !(key in ['tier', 'allStages', 'services']) || item[key] == null))"
+      messageExpression: "'InvalidSpec: spec.' + [dyn(object.spec)].map(item, item.filter(key, !(key in ['tier', 'allStages', 'services']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are tier, allStages, services)'"
+      reason: Forbidden
+    - expression: "![dyn(object.spec)].map(item, has(item.services) && item.services != null, item.services).exists(item, item.exists(key, item[key] == null))"
+      messageExpression: "'InvalidSpec: spec.services.' + [dyn(object.spec)].map(item, has(item.services) && item.services != null, item.services).map(item, item.filter(key, item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is empty: give it a value, or remove the line'"
+      reason: Forbidden
+    - expression: "!([dyn(object.spec)].map(item, has(item.services) && item.services != null, item.services) + [dyn({})]).map(item, item.map(key, item[key] != null, item[key]))[0].exists(item, item.exists(key, !(key in ['podLabels', 'allPods', 'entity']) || item[key] == null))"
+      messageExpression: "'InvalidSpec: spec.services.*.' + ([dyn(object.spec)].map(item, has(item.services) && item.services != null, item.services) + [dyn({})]).map(item, item.map(key, item[key] != null, item[key]))[0].map(item, item.filter(key, !(key in ['podLabels', 'allPods', 'entity']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are podLabels, allPods, entity)'"
+      reason: Forbidden
+    - expression: "!([dyn(object.spec)].map(item, has(item.services) && item.services != null, item.services) + [dyn({})]).map(item, item.map(key, item[key] != null, item[key]))[0].map(item, has(item.podLabels) && item.podLabels != null, item.podLabels).exists(item, item.exists(key, item[key] == null))"
+      messageExpression: "'InvalidSpec: spec.services.*.podLabels.' + ([dyn(object.spec)].map(item, has(item.services) && item.services != null, item.services) + [dyn({})]).map(item, item.map(key, item[key] != null, item[key]))[0].map(item, has(item.podLabels) && item.podLabels != null, item.podLabels).map(item, item.filter(key, item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is empty: give it a value, or remove the line'"
+      reason: Forbidden
+    - expression: dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').find('"spec":.*').find('"(tier|allStages|services|[-a-zA-Z0-9_./]+|podLabels|allPods|entity)":null') == ''
+      messageExpression: "'InvalidSpec: ' + dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').find('\"spec\":.*').find('\"(tier|allStages|services|[-a-zA-Z0-9_./]+|podLabels|allPods|entity)\":null').split('\"')[1] + ' is empty: give it a value, or remove the line'"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: servicegrant-catalog-shape
+  labels:
+    app.kubernetes.io/part-of: servicegrant
+spec:
+  policyName: servicegrant-catalog-shape
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: servicegrant-generated-policies
+  labels:
+    app.kubernetes.io/part-of: servicegrant
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    resourceRules:
+      - apiGroups:
+          - cilium.io
+        apiVersions:
+          - v2
+        operations:
+          - CREATE
+          - UPDATE
+          - DELETE
+        resources:
+          - ciliumnetworkpolicies
+  matchConditions:
+    - name: generated-name
+      expression: "(object == null ? oldObject : object).metadata.name.matches('^servicegrant-.+-(egress|ingress)$')"
+    - name: not-crossplane
+      expression: "!(request.userInfo.username == 'system:serviceaccount:crossplane-system:crossplane')"
+  variables:
+    - name: isCollector
+      expression: request.userInfo.username in ['system:serviceaccount:crossplane-system:crossplane', 'system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager']
+    - name: contentChanges
+      expression: |-
+        dyn(object).exists(key, !(key in ['metadata']) && !(key in dyn(oldObject) && dyn(oldObject)[key] == dyn(object)[key])) ||
+        dyn(oldObject).exists(key, !(key in ['metadata']) && !(key in dyn(object) && dyn(object)[key] == dyn(oldObject)[key]))
+    - name: metadataChanges
+      expression: |-
+        dyn(object.metadata).exists(key, !(key in ['finalizers', 'managedFields']) && !(key in dyn(oldObject.metadata) && dyn(oldObject.metadata)[key] == dyn(object.metadata)[key])) ||
+        dyn(oldObject.metadata).exists(key, !(key in ['finalizers', 'managedFields']) && !(key in dyn(object.metadata) && dyn(object.metadata)[key] == dyn(oldObject.metadata)[key]))
+    - name: dropsFinalizers
+      expression: |-
+        size(dyn(object.metadata).?finalizers.orValue([])) < size(dyn(oldObject.metadata).?finalizers.orValue([])) &&
+        dyn(object.metadata).?finalizers.orValue([]).all(item, item in dyn(oldObject.metadata).?finalizers.orValue([]))
+    - name: isRewrite
+      expression: dyn(object.metadata) == dyn(oldObject.metadata)
+  validations:
+    - expression: request.operation != 'CREATE'
+      messageExpression: "'the name ' + (object == null ? oldObject : object).metadata.name + ' is reserved for what Crossplane makes of a ServiceGrant: commit the grant, or use another name. After a restore, Crossplane makes it again if the grant still holds'"
+      reason: Forbidden
+    - expression: |-
+        request.operation != 'UPDATE' || (!variables.contentChanges &&
+        (variables.isCollector || (!variables.metadataChanges && (variables.dropsFinalizers || variables.isRewrite))))
+      messageExpression: "(object == null ? oldObject : object).metadata.name + ' is made from a ServiceGrant, and only Crossplane may change it: edit the grant, or delete this object to have it made again'"
+      reason: Forbidden
+    - expression: |-
+        request.operation != 'DELETE' || variables.isCollector ||
+        (request.options == null ? 'Background' : request.options.?orphanDependents.orValue(false) == true ? 'Orphan' :
+        request.options.?propagationPolicy.orValue('Background')) == 'Background'
+      messageExpression: "(object == null ? oldObject : object).metadata.name + ' would stay in force while it waits for its dependents: delete it with --cascade=background'"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: servicegrant-generated-policies
+  labels:
+    app.kubernetes.io/part-of: servicegrant
+spec:
+  policyName: servicegrant-generated-policies
+  validationActions:
+    - Deny

@@ -92,6 +92,20 @@ spec:
                 failureThreshold: 4
                 terminationGracePeriodSeconds: 5
 ---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: function-servicegrant
+  namespace: crossplane-system
+  labels:
+    app.kubernetes.io/part-of: servicegrant
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: function-servicegrant
+---
 apiVersion: pkg.crossplane.io/v1beta1
 kind: ImageConfig
 metadata:

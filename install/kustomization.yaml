@@ -7,3 +7,4 @@ resources:
   - admission.yaml
   - crossplane.yaml
   - sweep.yaml
+  - operators.yaml

@@ -14,7 +14,9 @@ import {
 } from '../src/manifests/definitions.ts';
 import { jsonSchemas } from '../src/manifests/json-schemas.ts';
 import { configurationMeta, functionMeta } from '../src/manifests/packages.ts';
-import { runtimeConfig } from '../src/manifests/runtime.ts';
+import { workingParts } from '../src/manifests/installation.ts';
+import { operatorRoles } from '../src/manifests/operators.ts';
+import { disruptionBudget, runtimeConfig } from '../src/manifests/runtime.ts';
 import { sweep } from '../src/manifests/sweep.ts';
 
 /** Content by path. */
@@ -59,8 +61,14 @@ export function installFiles(settings: Settings): Files {
       'ceiling-crd.yaml': yamlFile(ceilingDefinition(settings)),
       'catalog-crd.yaml': yamlFile(catalogDefinition(settings)),
       'admission.yaml': yamlFile(...nativeAdmission(settings)),
-      'crossplane.yaml': yamlFile(crossplaneRole(settings), runtimeConfig(), imageConfig(settings)),
+      'crossplane.yaml': yamlFile(
+        crossplaneRole(settings),
+        runtimeConfig(),
+        disruptionBudget(settings),
+        imageConfig(settings),
+      ),
       'sweep.yaml': yamlFile(...sweep(settings)),
+      'operators.yaml': yamlFile(...operatorRoles(settings, workingParts(settings))),
     }),
     ...under(
       'kyverno',

@@ -3,13 +3,16 @@ import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Command } from 'commander';
-import { DEFAULT_SETTINGS, readSettings, SETTINGS_API_VERSION, SETTINGS_KIND } from '../src/api/settings.ts';
+import { DEFAULT_SETTINGS, readSettings, type Settings } from '../src/api/settings.ts';
+import { openWorkspace, requirePlatform } from '../src/cli/workspace.ts';
+import { CommandError } from '../src/exit.ts';
 import { configurationImage, functionImage } from '../src/manifests/packages.ts';
 import { configurationFiles, functionPackageFiles, installFiles, writeFiles } from './generated-files.ts';
 
 const program = new Command('npm run xpkg --')
   .description('Build the Function and Configuration packages, and install/, for one registry.')
-  .option('--registry <path>', 'where the packages will live', DEFAULT_SETTINGS.install.registry)
+  .option('--root <directory>', 'a gitops directory, whose settings replace the default conventions')
+  .option('--registry <path>', "where the packages will live (default: the settings' install.registry)")
   .option('--platform <platform...>', 'what docker buildx builds the image for', [
     'linux/amd64',
     'linux/arm64',
@@ -20,7 +23,8 @@ const program = new Command('npm run xpkg --')
   .option('--push', 'push both packages')
   .parse();
 const options = program.opts<{
-  registry: string;
+  root?: string;
+  registry?: string;
   platform: string[];
   runtime?: string[];
   pullSecret?: string;
@@ -71,26 +75,32 @@ function buildPackage(directory: string, name: string, ...more: string[]): strin
   return file;
 }
 
-const parsed = readSettings({
-  apiVersion: SETTINGS_API_VERSION,
-  kind: SETTINGS_KIND,
-  install: {
-    registry: options.registry,
-    imagePullSecrets: options.pullSecret === undefined ? [] : [options.pullSecret],
-  },
-});
-const settings = parsed.ok
-  ? parsed.value
-  : program.error(
-      parsed.findings
-        .map(
-          ({ path, message }) =>
-            `error: ${path[1] === 'registry' ? '--registry' : '--pull-secret'} ${message}`,
-        )
-        .join('\n'),
-    );
-if (options.push && options.registry === DEFAULT_SETTINGS.install.registry)
-  program.error(`error: ${options.registry} is a placeholder: pass --registry with a path of your own`);
+function platformSettings(root: string): Settings {
+  try {
+    // npm runs a script in the project's directory, and names the user's in INIT_CWD.
+    const directory = root && resolve(process.env.INIT_CWD ?? '.', root);
+    return requirePlatform(openWorkspace(directory, { grants: false })).settings;
+  } catch (error) {
+    if (error instanceof CommandError) return program.error(`error: ${error.message}`);
+    throw error;
+  }
+}
+
+function withFlags(settings: Settings): Settings {
+  const { registry = settings.install.registry, pullSecret } = options;
+  const imagePullSecrets = pullSecret === undefined ? settings.install.imagePullSecrets : [pullSecret];
+  const parsed = readSettings({ ...settings, install: { ...settings.install, registry, imagePullSecrets } });
+  if (parsed.ok) return parsed.value;
+  const faults = parsed.findings.map(
+    ({ path, message }) => `error: ${path[1] === 'registry' ? '--registry' : '--pull-secret'} ${message}`,
+  );
+  return program.error(faults.join('\n'));
+}
+
+const settings = withFlags(options.root === undefined ? DEFAULT_SETTINGS : platformSettings(options.root));
+const { registry } = settings.install;
+if (options.push && registry === DEFAULT_SETTINGS.install.registry)
+  program.error(`error: ${registry} is a placeholder: pass --registry with a path of your own`);
 const absent = options.runtime?.find((tarball) => !existsSync(tarball));
 if (absent !== undefined) program.error(`error: ${absent} does not exist: pass --runtime a saved image`);
 

@@ -61,7 +61,7 @@ export function configurationMeta(settings: Settings): Manifest {
     package: functionRepository(settings),
     version: `>=${versionTag(settings)}`,
   };
-  const description = 'The ServiceGrant API and its Composition, with the default conventions.';
+  const description = "The ServiceGrant API and its Composition, with one platform's conventions.";
   return packageMeta('Configuration', CONFIGURATION, description, {
     crossplane: CROSSPLANE,
     dependsOn: [dependency],

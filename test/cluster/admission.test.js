@@ -1,32 +1,19 @@
-import { describe, expect, test } from 'vitest';
+import { afterAll, describe, expect, test } from 'vitest';
 import { cases, ENFORCED_BY } from '../conformance/cases.js';
 import { CEILINGS, CROSSPLANE, GITOPS, GRANTS } from '../support/cluster-objects.js';
 import { ceiling, grant } from '../support/documents.js';
 import { yamlOf } from '../support/files.js';
 import { eventually } from '../support/processes.js';
-import { useInstalledCluster } from './installed.js';
+import { AS_GITOPS, useInstalledCluster, verdictOf } from './installed.js';
 
 const cluster = useInstalledCluster();
 const FINALIZER = 'composite.apiextensions.crossplane.io';
-
-/** Who refused, by the name of the policy, or `schema`, or `admitted`. */
-function verdictOf({ code, body }) {
-  if (code < 300) return 'admitted';
-  expect(body.message).not.toMatch(/resulted in error|compilation error|failed to configure/);
-  return (
-    /ValidatingAdmissionPolicy 'servicegrant-([\w-]+)'/.exec(body.message)?.[1] ??
-    (code === 422 ? 'schema' : body.message)
-  );
-}
 
 const create = (body, as = GITOPS) =>
   cluster.api('POST', `${GRANTS}?dryRun=All&fieldValidation=Ignore`, { body, as });
 const patch = (name, body, as = GITOPS) => cluster.api('PATCH', `${GRANTS}/${name}`, { body, as });
 const applyAsGitops = (document, ...args) =>
-  cluster.tryKubectl(
-    ['apply', '--as', GITOPS, '--as-group', 'system:masters', '-f', '-', ...args],
-    yamlOf(document),
-  );
+  cluster.tryKubectl(['apply', ...AS_GITOPS, '-f', '-', ...args], yamlOf(document));
 
 /** A stored grant with all that Crossplane adds to one. */
 async function liveGrant(name, fields) {
@@ -45,13 +32,21 @@ test('every policy fails closed and passes type checking', async () => {
       '/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies',
     );
     expect(items.map(({ spec, status }) => [spec.failurePolicy, status.typeChecking])).toEqual(
-      Array(6).fill(['Fail', {}]),
+      Array(9).fill(['Fail', {}]),
     );
   });
 });
 
 describe('conformance, without strict field validation', () => {
-  test.for(cases)('$why', async ({ grant: document, ceilings, expected }) => {
+  // Native admission does not read environments.
+  const settingsOf = ({ settings }) => ({ ...settings, environments: undefined });
+  const keyOf = (each) => JSON.stringify(settingsOf(each));
+  const bySettings = cases.toSorted((left, right) => keyOf(left).localeCompare(keyOf(right)));
+  afterAll(() => cluster.setSettings());
+
+  test.for(bySettings)('$why', async (each) => {
+    const { grant: document, ceilings, expected } = each;
+    await cluster.setSettings(settingsOf(each));
     await cluster.setCeilings(...ceilings);
     const reason =
       expected.admission ?? (ENFORCED_BY.native.includes(expected.refused) ? expected.refused : 'admitted');
@@ -97,6 +92,40 @@ describe('writers', () => {
     expect(verdictOf(await patch('changed', { metadata: { labels: { a: 'b' } } }, 'cluster-admin'))).toBe(
       'writers',
     );
+  });
+});
+
+describe('a writer that ends in *', () => {
+  const ROLE = 'arn:aws:sts::111122223333:assumed-role/Deployer';
+  afterAll(() => cluster.setSettings());
+
+  test.for([
+    [`${ROLE}/session-1`, 'admitted'],
+    [`${ROLE}Admin/session-1`, 'writers'],
+    [`other:${ROLE}/session-1`, 'writers'],
+    ['ci.bot', 'admitted'],
+    ['ci.bot-2', 'writers'],
+    [GITOPS, 'writers'],
+  ])('a create by %s: %s', async ([user, verdict]) => {
+    await cluster.setSettings({ writers: [`${ROLE}/*`, 'ci.bot'] });
+    expect(verdictOf(await create(grant(), user))).toBe(verdict);
+  });
+});
+
+describe('with ceilingAdmission: Warn', () => {
+  afterAll(() => cluster.setSettings());
+
+  test('a grant over a ceiling is admitted with a warning, and other faults are still refused', async () => {
+    await cluster.setSettings({ install: { ceilingAdmission: 'Warn' } });
+    await cluster.setCeilings(ceiling({ allowedPorts: [1] }));
+    await eventually(async () =>
+      expect(await create(grant())).toMatchObject({
+        code: 201,
+        warnings: expect.stringContaining('PortDenied: '),
+      }),
+    );
+    expect(verdictOf(await create(grant({ htpp: [] })))).toBe('shape');
+    expect(verdictOf(await create(grant(), 'cluster-admin'))).toBe('writers');
   });
 });
 

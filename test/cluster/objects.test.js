@@ -8,10 +8,9 @@ import { expectedPair } from '../support/expected-pair.js';
 import { parseStream, writeRepository, yamlOf } from '../support/files.js';
 import { EXAMPLE } from '../support/paths.js';
 import { eventually } from '../support/processes.js';
-import { useInstalledCluster } from './installed.js';
+import { AS_CROSSPLANE, AS_GITOPS, useInstalledCluster } from './installed.js';
 
 const cluster = useInstalledCluster();
-const AS_GITOPS = ['--as', GITOPS, '--as-group', 'system:masters'];
 const dryRun = async (input, ...args) =>
   JSON.parse(await cluster.kubectl(['create', '--dry-run=server', '-o', 'json', '-f', '-', ...args], input));
 
@@ -58,7 +57,7 @@ describe.skipIf(!hasCiliumCrd())("under Cilium's own CRD (set CILIUM_CRD to its 
     await cluster.apply(
       ...[...new Set(printed.map(({ metadata }) => metadata.namespace))].map((name) => namespace(name)),
     );
-    await cluster.kubectl(['create', '--validate=strict', '-f', '-'], stdout);
+    await cluster.kubectl(['create', '--validate=strict', ...AS_CROSSPLANE, '-f', '-'], stdout);
     for (const policy of printed) {
       const { spec, metadata } = await cluster.must('GET', policyPath(policy));
       expect([spec, metadata.labels]).toEqual([policy.spec, policy.metadata.labels]);
@@ -87,7 +86,7 @@ test("deleting a grant collects its two policies, and leaves another's", async (
       { apiVersion, kind, name, uid: metadata.uid, controller: true, blockOwnerDeletion: true },
     ];
     const halves = Object.values(expectedPair({ name }));
-    await cluster.apply(
+    await cluster.applyAsCrossplane(
       ...halves.map((policy) => ({ ...policy, metadata: { ...policy.metadata, ownerReferences } })),
     );
   }

@@ -1,8 +1,10 @@
 import { readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import {
   CEILINGS,
+  CROSSPLANE,
   ENVIRONMENTS,
   GITOPS,
   GRANTS,
@@ -22,6 +24,7 @@ import { eventually, requireTool } from '../support/processes.js';
 const missing = lacking(...NEEDED);
 // Crossplane does not watch what a function looks up, so a change there waits for the 60 s TTL.
 const AFTER_TTL = { timeout: 100_000, interval: 500 };
+const REVISIONS = '/apis/apiextensions.crossplane.io/v1/compositionrevisions';
 let cluster, deployment;
 
 beforeEach(({ skip }) => skip(Boolean(missing), missing));
@@ -139,14 +142,34 @@ describe('installed as a package', () => {
     await expect(cluster.must('POST', GRANTS, { body: grant() })).rejects.toThrow('not one of the writers');
   });
 
-  test('an edited or deleted policy is repaired', async () => {
+  test('a policy cannot be edited or replaced, and a deleted one is made again', async () => {
     const [egress, ingress] = await storedPolicies('steady');
-    await cluster.must('PATCH', policyPath(ingress), {
-      body: { spec: { ingress: [{ fromEntities: ['all'] }] } },
-    });
-    await expectLive({ name: 'steady' }, AFTER_TTL);
+    for (const body of [
+      { spec: { ingress: [{ fromEntities: ['all'] }] } },
+      { metadata: { annotations: null } },
+    ])
+      await expect(cluster.must('PATCH', policyPath(ingress), { body })).rejects.toThrow('only Crossplane');
+    const { stdout } = await servicegrant(['render', '-'], { input: yamlOf(grant({ name: 'steady' })) });
+    await expect(cluster.kubectl(['replace', '-f', '-'], stdout)).rejects.toThrow('only Crossplane');
     await cluster.must('DELETE', policyPath(egress));
     await expectLive({ name: 'steady' }, AFTER_TTL);
+  });
+
+  test('an older policy of a generated name is adopted, and its own rules keep the grant from Ready', async () => {
+    const [egress] = Object.values(expectedPair({ name: 'adopted' }));
+    const body = { ...egress, spec: { ...egress.spec, ingress: [{ fromEntities: ['all'] }] } };
+    // Stands in for one that was stored before the guard.
+    await cluster.must('POST', dirname(policyPath(egress)), { body, as: CROSSPLANE });
+    await commit({ name: 'adopted' });
+    await eventually(async () =>
+      expect(await conditionsOf('adopted')).toMatchObject({
+        Accepted: 'True Accepted',
+        Ready: 'False Creating',
+        PoliciesValid: expect.stringMatching(/^False /),
+      }),
+    );
+    await cluster.must('DELETE', policyPath(egress));
+    await expectLive({ name: 'adopted' }, AFTER_TTL);
   });
 
   test("Cilium's rejection of a half reaches the grant", async () => {
@@ -198,6 +221,30 @@ describe('installed as a package', () => {
     await cluster.must('POST', CEILINGS, { body: ceiling({ deniedTeams: ['charlie'] }) });
     await expectWithdrawn('capped', 'TeamDenied', AFTER_TTL);
     await cluster.kubectl(['delete', 'servicegrant', 'capped', '--timeout=60s']);
+  });
+
+  test('a Composition that brings no ceilings, as the release stored it, still heeds them', async () => {
+    const path = '/apis/apiextensions.crossplane.io/v1/compositions/servicegrants.platform.refplat.org';
+    const late = { name: 'late', target: 'charlie/billing/dev/invoices' };
+    const before = await identitiesOf('steady');
+    const body = [{ op: 'remove', path: '/spec/pipeline/0/requirements' }];
+    await cluster.must('PATCH', path, { body, type: 'application/json-patch+json' });
+    await eventually(async () => {
+      const { spec } = await cluster.must('GET', `${GRANTS}/steady`);
+      const revision = await cluster.must(
+        'GET',
+        `${REVISIONS}/${spec.crossplane.compositionRevisionRef.name}`,
+      );
+      expect(revision.spec.pipeline[0]).not.toHaveProperty('requirements');
+    });
+    await cluster.must('DELETE', CEILINGS);
+    await eventually(() => commit(late));
+    await expectLive({ ...late, targetNamespace: 'charlie-billing-dev' });
+    await cluster.must('POST', CEILINGS, { body: ceiling({ deniedGrants: ['late'] }) });
+    // Any change starts a reconcile, which saves waiting for the TTL.
+    await cluster.must('PATCH', `${GRANTS}/late`, { body: { metadata: { labels: { a: 'b' } } }, as: GITOPS });
+    await expectWithdrawn('late', 'GrantDenied', AFTER_TTL);
+    expect(await identitiesOf('steady')).toEqual(before);
   });
 
   test('a killed and restarted function loses nothing', async () => {

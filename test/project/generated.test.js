@@ -8,7 +8,9 @@ import { REASONS } from '../../src/api/reasons.ts';
 import { DEFAULT_SETTINGS } from '../../src/api/settings.ts';
 import { toOpenApi } from '../../src/manifests/openapi.ts';
 import { cases } from '../conformance/cases.js';
-import { ceiling, grant, settings } from '../support/documents.js';
+import { servicegrant } from '../support/command.js';
+import { ceiling, entry, grant, layOut, settings } from '../support/documents.js';
+import { parseStream, writeRepository } from '../support/files.js';
 import { PROJECT } from '../support/paths.js';
 
 const generated = generatedFiles(DEFAULT_SETTINGS);
@@ -32,20 +34,72 @@ test.for([
   ['a union', z.union([z.string(), z.number()])],
   ['a transform', z.string().transform(Number)],
   ['a rewrite', z.string().trim()],
+  ['a map of any size', z.record(z.string().regex(/^a$/), z.string())],
   ['a lookahead', z.string().regex(/^(?!a)/)],
 ])('the CRD generator throws on %s', ([, schema]) => {
   expect(() => toOpenApi(z.strictObject({ field: schema.optional() }), { keepMistakes: true })).toThrow(
-    /CRD|CEL|Go/,
+    /CRD|CEL|Go|maxProperties/,
   );
 });
 
 test.for([
   ['servicegrant', grant(), grant({ htpp: [] })],
   ['servicegrantceiling', ceiling({ allowedPorts: [1] }), ceiling({ allowedPorts: [0] })],
+  [
+    'servicenamespace',
+    entry('shop', 'a/b/c', { services: { api: {} } }),
+    entry('shop', 'a/b/c', { services: { api: { pods: {} } } }),
+  ],
   ['settings', settings({ environments: {} }), settings({ namespace: 'fixed' })],
 ])("an editor's %s schema tells good from bad", ([name, good, bad]) => {
   const validate = new Ajv().compile(JSON.parse(read(`schemas/${name}.schema.json`)));
   expect([validate(good), validate(bad)]).toEqual([true, false]);
+});
+
+describe('servicegrant manifests', () => {
+  const manifests = (fields) => servicegrant(['manifests', writeRepository(layOut(settings(fields)))]);
+  const objectsOf = async (fields) => parseStream((await manifests(fields)).stdout);
+  const inputOf = async (fields) =>
+    (await objectsOf(fields)).find(({ kind }) => kind === 'Composition').spec.pipeline[0].input;
+
+  test("by default gives the function only what the release's can read", async () => {
+    expect(await inputOf({ catalog: false, regulatedTiers: ['hipaa', 'pci'] })).toEqual(
+      settings({
+        apiGroup: 'platform.refplat.org',
+        namespace: '{team}-{product}-{stage}',
+        serviceLabel: 'app',
+      }),
+    );
+  });
+
+  test('gives the function the newer settings that a platform uses', async () => {
+    const fields = {
+      catalog: true,
+      regulatedTiers: [],
+      references: { apiVersion: 'solar.opendefense.cloud/v1alpha1' },
+    };
+    expect(await inputOf(fields)).toMatchObject(fields);
+  });
+
+  test.for([
+    [undefined, []],
+    [{}, ['gateway.networking.k8s.io']],
+    [{ apiVersion: 'solar.opendefense.cloud/v1alpha1' }, ['solar.opendefense.cloud']],
+  ])('with references %j lets Crossplane write the ReferenceGrants of %j', async ([references, groups]) => {
+    const { rules } = (await objectsOf({ references })).find(
+      ({ metadata }) => metadata.name === 'servicegrant:crossplane',
+    );
+    const onReferences = rules.filter(({ resources }) => resources.includes('referencegrants'));
+    expect(onReferences.flatMap(({ apiGroups }) => apiGroups)).toEqual(groups);
+  });
+
+  test.for(['*', '*-deployer', 'system:*:deployer'])('refuses the writer %s', async (writer) => {
+    expect(await manifests({ writers: [writer] })).toMatchObject({
+      status: 1,
+      stdout: '',
+      stderr: expect.stringContaining('* may only stand last'),
+    });
+  });
 });
 
 test('every reason that the function can give has a conformance case', () => {

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { build } from 'esbuild';
 import { beforeAll, describe, test } from 'vitest';
 import { run } from '../support/command.js';
-import { parseStream, temporaryDirectory, writeTree } from '../support/files.js';
+import { layOut, settings } from '../support/documents.js';
+import { parseStream, temporaryDirectory, writeRepository, writeTree } from '../support/files.js';
 import { PROJECT } from '../support/paths.js';
 
 const bundle = join(temporaryDirectory(), 'xpkg.cjs');
@@ -29,11 +30,27 @@ describe.concurrent('npm run xpkg', () => {
     [['--pull-secret', 'My Secret'], '--pull-secret "My Secret"'],
     [['--push'], 'is a placeholder'],
     [['--runtime', 'absent.tar'], 'absent.tar does not exist'],
+    [['--root', 'absent'], 'no gitops directory at'],
+    [['--root', writeRepository(layOut(settings({ catalog: 'yes' })))], 'catalog'],
     [[], 'CROSSPLANE_CLI'],
-  ])('%j names the fault, and deletes nothing', async ([args, says], { expect }) => {
+  ])('case %# names the fault, and deletes nothing', async ([args, says], { expect }) => {
     const { status, stderr, read } = await xpkg(BUNDLED, ...args);
     expect({ status, stderr }).toEqual({ status: 1, stderr: expect.stringContaining(says) });
     expect(read('mine.txt')).toBe('kept');
+  });
+
+  test("--root builds install/ from a platform's settings, and a flag wins over them", async ({ expect }) => {
+    const install = { registry: 'registry.example.com/old', imagePullSecrets: ['login'], version: 'v9.9.9' };
+    const root = writeRepository(
+      layOut(settings({ apiGroup: 'net.example.com', writers: ['deployer'], install })),
+    );
+    const { read } = await xpkg(BUNDLED, '--root', root, '--registry', 'registry.example.com/new');
+    expect(parseStream(read('catalog-crd.yaml'))[0].spec.group).toBe('net.example.com');
+    expect(read('admission.yaml')).toContain("username == 'deployer'");
+    expect(parseStream(read('sweep.yaml')).at(-1).spec.jobTemplate.spec.template.spec).toMatchObject({
+      imagePullSecrets: [{ name: 'login' }],
+      containers: [{ image: 'registry.example.com/new/function-servicegrant:v9.9.9' }],
+    });
   });
 
   test('a pull secret reaches both packages and the sweep', async ({ expect }) => {

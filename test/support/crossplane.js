@@ -48,7 +48,7 @@ function crossplanesOwnAccess() {
 }
 
 /** Builds both packages with `npm run xpkg`, and pushes them. No kubelet will run the image, so it has no Node. */
-async function pushPackages(registry) {
+async function pushPackages(registry, root) {
   const directory = temporaryDirectory();
   const crane = (...args) => succeed(requireTool('crane'), args);
   const layer = join(directory, 'layer.tar');
@@ -62,19 +62,23 @@ async function pushPackages(registry) {
     await crane('pull', image, tarballs.at(-1));
   }
   const args = ['--registry', registry, '--out', directory, '--push', '--runtime', ...tarballs];
+  if (root) args.unshift('--root', root);
   await succeed('npm', ['run', 'xpkg', '--', ...args], { env: { CROSSPLANE_CLI: programs.cli } });
   return directory;
 }
 
-/** Crossplane's controller and RBAC manager on a real API server, with both packages in a local registry. */
-export async function startCrossplane() {
+/**
+ * Crossplane's controller and RBAC manager on a real API server, with both packages in a local registry.
+ * They are built from the settings of the gitops directory `root`, if given. `crds` are applied first.
+ */
+export async function startCrossplane({ root, crds = [] } = {}) {
   const cluster = await startControlPlane();
   const host = `127.0.0.1:${await freePort()}`;
   const running = [startProcess(requireTool('crane'), ['registry', 'serve', '--address', host])];
   const registry = `${host}/acme/net.work`;
   // Cluster DNS's part.
   appendFileSync(programs.isolation, `127.0.0.1 ${FUNCTION_NAME}.${SYSTEM}\n`);
-  const built = await pushPackages(registry);
+  const built = await pushPackages(registry, root);
 
   const secretDirectory = async (name) => {
     const { data } = await cluster.must('GET', `/api/v1/namespaces/${SYSTEM}/secrets/${name}`);
@@ -92,6 +96,7 @@ export async function startCrossplane() {
     standIn(API_VERSION, 'XEnvironment'),
     standIn('policies.kyverno.io/v1', 'ValidatingPolicy'),
   );
+  if (crds.length > 0) await cluster.apply(...crds);
   const asAdmin = { env: { KUBECONFIG: cluster.adminKubeconfig } };
   const common = { 'enable-webhooks': false, 'tls-client-secret-name': 'crossplane-tls-client' };
   const env = { ...asAdmin.env, CRDS_PATH: programs.crds, TLS_CA_SECRET_NAME: 'crossplane-root-ca' };

@@ -1,34 +1,44 @@
 import { CROSSPLANE_FIELDS } from '../../api/grant-schema.ts';
 import type { Settings } from '../../api/settings.ts';
 import { RESERVED_KEY } from '../../rules/reserved.ts';
-import { literal, matchingGrants, OWN_FIELDS_CHANGE, text, variables, type PolicyBody } from './cel.ts';
+import {
+  PROPAGATION,
+  ENTRY_CHANGES,
+  literal,
+  matchingEntries,
+  matchingGrants,
+  OWN_FIELDS_CHANGE,
+  text,
+  variables,
+  type PolicyBody,
+  type Variable,
+} from './cel.ts';
+import { isBookkeeper, isWriter, USER } from './users.ts';
 
-const USER = 'request.userInfo.username';
-
-/** Crossplane, and the garbage collector under either identity that it may have. */
-function isBookkeeper({ install }: Settings): string {
-  return `${USER} in ${literal([
-    `system:serviceaccount:${install.crossplaneNamespace}:${install.crossplaneServiceAccount}`,
-    'system:serviceaccount:kube-system:generic-garbage-collector',
-    'system:kube-controller-manager',
-  ])}`;
-}
-
-export function writersPolicy(settings: Settings): PolicyBody {
+function onlyWriters(settings: Settings, changes: Variable, messageExpression: string) {
   return {
-    matchConstraints: matchingGrants(settings),
     variables: variables({
-      isWriter: `${USER} in ${literal(settings.writers)}`,
+      isWriter: isWriter(settings),
       isBookkeeper: isBookkeeper(settings),
-      ownFieldsChange: OWN_FIELDS_CHANGE.expression,
+      ownFieldsChange: changes.expression,
     }),
     validations: [
       {
         expression: 'variables.isWriter || (variables.isBookkeeper && !variables.ownFieldsChange)',
-        messageExpression: text`${USER} is not one of the writers, and may not create or change a ServiceGrant: commit it to grants/${'object.spec.target.team'}/ in the gitops directory`,
+        messageExpression,
       },
     ],
   };
+}
+
+export function writersPolicy(settings: Settings): PolicyBody {
+  const message = text`${USER} is not one of the writers, and may not create or change a ServiceGrant: commit it to grants/${'object.spec.target.team'}/ in the gitops directory`;
+  return { matchConstraints: matchingGrants(settings), ...onlyWriters(settings, OWN_FIELDS_CHANGE, message) };
+}
+
+export function entryWritersPolicy(settings: Settings): PolicyBody {
+  const message = text`${USER} is not one of the writers, and may not create or change a ServiceNamespace: commit it to catalog/${'object.metadata.name'}.yaml in the gitops directory`;
+  return { matchConstraints: matchingEntries(settings), ...onlyWriters(settings, ENTRY_CHANGES, message) };
 }
 
 export function deletionPolicy(settings: Settings): PolicyBody {
@@ -36,8 +46,7 @@ export function deletionPolicy(settings: Settings): PolicyBody {
     matchConstraints: matchingGrants(settings, ['DELETE']),
     validations: [
       {
-        expression:
-          "request.options == null ||\n(request.options.?propagationPolicy.orValue('') != 'Orphan' && request.options.?orphanDependents.orValue(false) != true)",
+        expression: `${PROPAGATION} != 'Orphan'`,
         message:
           "Orphaning would leave the grant's policies live for ever: delete it without --cascade=orphan",
       },

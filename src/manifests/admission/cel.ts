@@ -1,3 +1,4 @@
+import { CATALOG_PLURAL } from '../../api/catalog.ts';
 import { CROSSPLANE_FIELDS, GRANT_PLURAL, VERSION } from '../../api/grant-schema.ts';
 import type { Settings } from '../../api/settings.ts';
 import { HASH_DIGITS, KEPT_BEFORE_HASH, PLACEHOLDER } from '../../parties/naming.ts';
@@ -69,21 +70,34 @@ export function matchingGrants({ apiGroup }: Settings, operations?: string[]) {
   return matching(`${apiGroup}/${VERSION}`, GRANT_PLURAL, operations);
 }
 
+export function matchingEntries({ apiGroup }: Settings) {
+  return matching(`${apiGroup}/${VERSION}`, CATALOG_PLURAL);
+}
+
+/** How a DELETE treats dependents. */
+export const PROPAGATION =
+  "(request.options == null ? 'Background' : request.options.?orphanDependents.orValue(false) == true ? 'Orphan' :\n" +
+  "request.options.?propagationPolicy.orValue('Background'))";
+
 /** What a grant lets others refer to. */
 export const REFERENTS = 'dyn(object.spec.capability).?references.?to.orValue([])';
 
-function ownFieldsDiffer(left: string, right: string): string {
-  const same = `key in dyn(${right}.spec) && dyn(${right}.spec)[key] == dyn(${left}.spec)[key]`;
-  return `dyn(${left}.spec).exists(key, !(key in ${literal(CROSSPLANE_FIELDS)}) && !(${same}))`;
+/** Whether two maps differ in any key but the `ignored` ones. */
+export function differ(left: string, right: string, ignored: readonly string[]): string {
+  const oneWay = (from: string, to: string): string =>
+    `dyn(${from}).exists(key, !(key in ${literal(ignored)}) && !(key in dyn(${to}) && dyn(${to})[key] == dyn(${from})[key]))`;
+  return `${oneWay(left, right)} ||\n${oneWay(right, left)}`;
 }
 
 /** False for bookkeeping, so a grant that would be refused today can still lose its finalizer and go. */
 export const OWN_FIELDS_CHANGE: Variable = {
   name: 'own-fields-change',
-  expression: [
-    // On a create, Kyverno has an empty old object where the API server has none.
-    'oldObject == null || !has(oldObject.spec)',
-    ownFieldsDiffer('object', 'oldObject'),
-    ownFieldsDiffer('oldObject', 'object'),
-  ].join(' ||\n'),
+  // On a create, Kyverno has an empty old object where the API server has none.
+  expression: `oldObject == null || !has(oldObject.spec) ||\n${differ('object.spec', 'oldObject.spec', CROSSPLANE_FIELDS)}`,
+};
+
+/** The same for a catalog entry, whose labels say whose the namespace is. */
+export const ENTRY_CHANGES: Variable = {
+  name: 'entry-changes',
+  expression: `oldObject == null || dyn(object.metadata).?labels != dyn(oldObject.metadata).?labels ||\n${differ('object', 'oldObject', ['metadata'])}`,
 };

@@ -2,14 +2,17 @@ import { CEILING_KIND } from '../../api/ceiling.ts';
 import { VERSION } from '../../api/grant-schema.ts';
 import type { Settings } from '../../api/settings.ts';
 import { manifest, type Manifest } from '../manifest.ts';
-import { deletionPolicy, reservedFieldsPolicy, writersPolicy } from './authorship.ts';
+import { deletionPolicy, entryWritersPolicy, reservedFieldsPolicy, writersPolicy } from './authorship.ts';
 import { ceilingsPolicy } from './ceilings.ts';
 import type { PolicyBody } from './cel.ts';
-import { ceilingShapePolicy, grantShapePolicy } from './shape.ts';
+import { policiesGuard, referencesGuard } from './generated.ts';
+import { ceilingShapePolicy, entryShapePolicy, grantShapePolicy } from './shape.ts';
 
 const API_VERSION = 'admissionregistration.k8s.io/v1';
 
-function bound(name: string, body: PolicyBody, paramKind?: object): Manifest[] {
+function bound(name: string, body: PolicyBody, paramKind?: object, validationActions = ['Deny']): Manifest[] {
+  // The default is a 422, which Flux takes for an immutable field: with `force`, it deletes the live object.
+  const validations = body.validations.map((validation) => ({ ...validation, reason: 'Forbidden' }));
   // With Deny, a cluster with no ceilings could admit no grant and finish no deletion.
   const paramRef = paramKind && { selector: {}, parameterNotFoundAction: 'Allow' };
   return [
@@ -17,25 +20,33 @@ function bound(name: string, body: PolicyBody, paramKind?: object): Manifest[] {
       API_VERSION,
       'ValidatingAdmissionPolicy',
       { name },
-      { spec: { failurePolicy: 'Fail', paramKind, ...body } },
+      { spec: { failurePolicy: 'Fail', paramKind, ...body, validations } },
     ),
     manifest(
       API_VERSION,
       'ValidatingAdmissionPolicyBinding',
       { name },
-      { spec: { policyName: name, validationActions: ['Deny'], paramRef } },
+      { spec: { policyName: name, validationActions, paramRef } },
     ),
   ];
 }
 
 export function nativeAdmission(settings: Settings): Manifest[] {
   const ceilingKind = { apiVersion: `${settings.apiGroup}/${VERSION}`, kind: CEILING_KIND };
+  const overCeiling = settings.install.ceilingAdmission === 'Warn' ? ['Warn', 'Audit'] : ['Deny'];
+  const { references } = settings;
   return [
     ...bound('servicegrant-writers', writersPolicy(settings)),
     ...bound('servicegrant-deletion', deletionPolicy(settings)),
     ...bound('servicegrant-reserved-fields', reservedFieldsPolicy(settings)),
     ...bound('servicegrant-shape', grantShapePolicy(settings)),
     ...bound('servicegrant-ceiling-shape', ceilingShapePolicy(settings)),
-    ...bound('servicegrant-ceilings', ceilingsPolicy(settings), ceilingKind),
+    ...bound('servicegrant-ceilings', ceilingsPolicy(settings), ceilingKind, overCeiling),
+    ...bound('servicegrant-catalog-writers', entryWritersPolicy(settings)),
+    ...bound('servicegrant-catalog-shape', entryShapePolicy(settings)),
+    ...bound('servicegrant-generated-policies', policiesGuard(settings)),
+    ...(references
+      ? bound('servicegrant-generated-references', referencesGuard(settings, references.apiVersion))
+      : []),
   ];
 }

@@ -1,0 +1,133 @@
+// Catalog entries on the real API server, which must take exactly those that the gate and the function read.
+import { describe, expect, test } from 'vitest';
+import { MAX_POD_LABELS, MAX_SERVICES, ownerLabel, readCatalogEntry } from '../../src/api/catalog.ts';
+import { cases } from '../conformance/cases.js';
+import { CROSSPLANE, GITOPS } from '../support/cluster-objects.js';
+import { API_VERSION, entry as catalogEntry } from '../support/documents.js';
+import { yamlOf } from '../support/files.js';
+import { eventually } from '../support/processes.js';
+import { AS_GITOPS, useInstalledCluster, verdictOf } from './installed.js';
+
+const cluster = useInstalledCluster();
+const ENTRIES = `/apis/${API_VERSION}/servicenamespaces`;
+const OWNED = catalogEntry('payments-prod', 'payments/cards/prod');
+const OWNER = OWNED.metadata.labels;
+
+const entry = (spec, metadata) => ({ ...OWNED, metadata: { ...OWNED.metadata, ...metadata }, spec });
+const withForm = (api) => entry({ services: { api } });
+const mapOf = (size, prefix, value) =>
+  Object.fromEntries(Array.from({ length: size }, (_, index) => [`${prefix}${index}`, value]));
+const create = (body, as = GITOPS) =>
+  cluster.api('POST', `${ENTRIES}?dryRun=All&fieldValidation=Ignore`, { body, as });
+const isReadable = (document) => readCatalogEntry(document, API_VERSION.split('/')[0]).ok;
+
+describe('shape', () => {
+  const services = {
+    api: { podLabels: { 'app.kubernetes.io/name': 'payment', canary: '' } },
+    worker: {},
+    any: { allPods: true },
+    gateway: { entity: 'ingress' },
+  };
+  const fullest = { podLabels: mapOf(MAX_POD_LABELS, 'app.kubernetes.io/label-', 'value') };
+
+  test.for([
+    ['no services', entry({})],
+    ['every form', entry({ tier: 'pci', allStages: true, services })],
+    ['the longest label prefix', withForm({ podLabels: { [`${'a'.repeat(253)}/app`]: 'api' } })],
+    ['the most services and labels', entry({ services: mapOf(MAX_SERVICES, 'service-', fullest) })],
+  ])('%s is stored as written', async ([, document]) => {
+    expect(isReadable(document)).toBe(true);
+    const answer = await create(document);
+    expect(verdictOf(answer)).toBe('admitted');
+    expect(answer.body.spec).toEqual(document.spec);
+  });
+
+  test.for([
+    ['no labels', entry({}, { labels: undefined }), ownerLabel('team')],
+    ['an empty stage', entry({}, { labels: { ...OWNER, [ownerLabel('stage')]: '' } }), ownerLabel('stage')],
+    [
+      'a capital',
+      entry({}, { labels: { ...OWNER, [ownerLabel('product')]: 'Cards' } }),
+      ownerLabel('product'),
+    ],
+    ['a name that no namespace has', entry({}, { name: 'payments.prod' }), 'metadata.name'],
+    ['a long name', entry({}, { name: 'a'.repeat(64) }), 'metadata.name'],
+    ['no spec', entry(undefined), 'spec'],
+    ['a tier beside spec', { ...entry({}), tier: 'pci' }, 'InvalidSpec: tier is unknown'],
+    ['a misspelt tier', entry({ teir: 'pci' }), 'InvalidSpec: spec.teir'],
+    ['a null tier', entry({ tier: null }), 'InvalidSpec: spec.tier'],
+    ['null services', entry({ services: null }), 'InvalidSpec: spec.services'],
+    ['a null service', withForm(null), 'InvalidSpec: spec.services.api is empty'],
+    ['a bad service name', entry({ services: { API: {} } }), 'spec.services'],
+    ['too many services', entry({ services: mapOf(MAX_SERVICES + 1, 's', {}) }), 'spec.services'],
+    ['a misspelt form', withForm({ podlabels: { app: 'api' } }), 'InvalidSpec: spec.services.*.podlabels'],
+    ['null podLabels', withForm({ podLabels: null }), 'InvalidSpec: spec.services.*.podLabels'],
+    ['empty podLabels', withForm({ podLabels: {} }), 'allPods: true'],
+    ['a null label', withForm({ podLabels: { app: 'api', role: null } }), 'podLabels.role is empty'],
+    ['a bad label key', withForm({ podLabels: { 'k8s:app': 'api' } }), 'key that is not valid'],
+    [
+      'a long label prefix',
+      withForm({ podLabels: { [`${'a'.repeat(254)}/app`]: 'api' } }),
+      'key that is not valid',
+    ],
+    ['a bad label value', withForm({ podLabels: { app: '*' } }), 'podLabels.app'],
+    ['a label that Cilium drops', withForm({ podLabels: { 'pod-template-hash': 'a' } }), 'Cilium drops'],
+    ['two forms', withForm({ allPods: true, entity: 'ingress' }), 'keep one'],
+    ['allPods: false', withForm({ allPods: false }), 'can only be true'],
+    ['another entity', withForm({ entity: 'world' }), 'entity'],
+  ])('%s is refused', async ([, document, says]) => {
+    expect(isReadable(document)).toBe(false);
+    const answer = await create(document);
+    expect(['schema', 'catalog-shape']).toContain(verdictOf(answer));
+    expect(answer.body.message).toContain(says);
+  });
+
+  test('each entry of the conformance cases is admitted just when it can be read', async () => {
+    const entries = cases.flatMap((each) => each.entries);
+    const admitted = await Promise.all(
+      entries.map(async (body) => verdictOf(await create(body)) === 'admitted'),
+    );
+    expect(admitted).toEqual(entries.map(isReadable));
+    expect(admitted).toContain(true);
+  });
+
+  test.for([[[]], [['--server-side']]])('an emptied label does not widen a live entry %j', async ([args]) => {
+    const apply = (role) =>
+      cluster.tryKubectl(
+        ['apply', ...AS_GITOPS, ...args, '-f', '-'],
+        yamlOf(
+          entry({ services: { api: { podLabels: { app: 'api', role } } } }, { name: `live-${args.length}` }),
+        ),
+      );
+    expect(await apply('server')).toMatchObject({ status: 0 });
+    expect(await apply(null)).toMatchObject({ status: 1, stderr: expect.stringMatching(/role is empty/) });
+  });
+});
+
+describe('writers', () => {
+  test('nobody else creates an entry, or changes its pods or its owner', async () => {
+    await cluster.must('POST', ENTRIES, { body: entry({ tier: 'pci' }, { name: 'owned' }), as: GITOPS });
+    for (const as of ['cluster-admin', CROSSPLANE]) {
+      expect(verdictOf(await create(entry({}), as))).toBe('catalog-writers');
+      for (const body of [
+        { spec: { tier: null } },
+        { metadata: { labels: { [ownerLabel('team')]: 'web' } } },
+      ])
+        expect(verdictOf(await cluster.api('PATCH', `${ENTRIES}/owned`, { body, as }))).toBe(
+          'catalog-writers',
+        );
+    }
+  });
+
+  test('the garbage collector finishes a deletion in the foreground', async () => {
+    await cluster.must('POST', ENTRIES, { body: entry({}, { name: 'pruned' }), as: GITOPS });
+    await cluster.must('DELETE', `${ENTRIES}/pruned?propagationPolicy=Foreground`, { as: GITOPS });
+    await eventually(async () => expect((await cluster.api('GET', `${ENTRIES}/pruned`)).code).toBe(404));
+  });
+});
+
+test('kubectl lists an entry with its owner and tier', async () => {
+  await cluster.must('POST', ENTRIES, { body: entry({ tier: 'pci' }, { name: 'listed' }), as: GITOPS });
+  const row = await cluster.kubectl(['get', 'servicenamespace', 'listed', '--no-headers']);
+  expect(row.trim().split(/\s+/)).toEqual(['listed', 'payments', 'cards', 'prod', 'pci']);
+});
