@@ -30,6 +30,10 @@ export interface WantedService {
 export interface Addition extends EnvironmentId {
   readonly namespace: string;
   readonly services: Map<string, ServiceForm>;
+  /** It has no entry yet. */
+  readonly isNew: boolean;
+  /** Counts only for a new entry. */
+  allStages?: boolean;
 }
 
 /** A catalog as it grows. It only adds: no namespace changes its owner, and no name in use its pods. */
@@ -58,6 +62,16 @@ export class CatalogDraft {
 
   added(): Addition[] {
     return [...this.additions.values()].flatMap((each) => (each?.services.size ? each : []));
+  }
+
+  /** Those on record, and those added so far. */
+  servicesIn(namespace: string): Party[] {
+    const entry = this.additions.get(namespace);
+    const added = [...(entry?.services.keys() ?? [])].flatMap(
+      (service) => (entry && this.inUse.get(formatService({ ...entry, service }))) ?? [],
+    );
+    const recorded = this.platform.parties.servicesIn(namespace).filter(({ service }) => isName(service));
+    return [...new Map([...recorded, ...added].map((party) => [formatService(party), party])).values()];
   }
 
   /** The service on record that is exactly these pods. Its name then keeps them. */
@@ -108,7 +122,8 @@ export class CatalogDraft {
     if (!this.additions.has(namespace)) {
       const id = this.chooseOwner(namespace, owner);
       const entry = id && { team: id.team, product: id.product, stage: id.stage, namespace };
-      this.additions.set(namespace, entry && { ...entry, services: new Map() });
+      const isNew = !this.platform.parties.ownersOf(namespace).some(isEntry);
+      this.additions.set(namespace, entry && { ...entry, isNew, services: new Map() });
       if (id) this.newNamespaces.set(formatEnvironment(id), namespace);
     }
     return this.additions.get(namespace);

@@ -2,7 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { isMap, isScalar, parseAllDocuments, visit, type YAMLMap } from 'yaml';
 import { CATALOG_KIND, ownerLabel, type ServiceForm } from '../api/catalog.ts';
 import { VERSION } from '../api/grant-schema.ts';
-import { ENVIRONMENT_KEYS, type EnvironmentId } from '../api/service.ts';
+import type { Addition } from './catalog-draft.ts';
+import { ENVIRONMENT_KEYS } from '../api/service.ts';
 import { SETTINGS_API_VERSION, SETTINGS_FILE, SETTINGS_KIND } from '../api/settings.ts';
 import { parseFile } from '../document/parse.ts';
 import type { SourceDocument, SourceFile } from '../document/source.ts';
@@ -28,11 +29,11 @@ function indent(lines: string, columns: number): string {
   return lines.replace(/^(?=.)/gm, ' '.repeat(columns));
 }
 
-export function entryText(apiGroup: string, namespace: string, id: EnvironmentId, services: ServiceForms) {
-  const labels = Object.fromEntries(ENVIRONMENT_KEYS.map((key) => [ownerLabel(key), id[key]]));
-  const metadata = { name: namespace, labels };
+export function entryText(apiGroup: string, entry: Omit<Addition, 'services'>, services: ServiceForms) {
+  const labels = Object.fromEntries(ENVIRONMENT_KEYS.map((key) => [ownerLabel(key), entry[key]]));
+  const metadata = { name: entry.namespace, labels };
   const head = toYaml({ apiVersion: `${apiGroup}/${VERSION}`, kind: CATALOG_KIND, metadata });
-  return `${head}spec:\n  services:\n${indent(servicesText(services), 4)}`;
+  return `${head}spec:\n${entry.allStages ? '  allStages: true\n' : ''}  services:\n${indent(servicesText(services), 4)}`;
 }
 
 export function withDocument({ path, text }: Pick<SourceFile, 'path' | 'text'>, document: string) {

@@ -57,20 +57,13 @@ export function planCatalog(
   { now, stage }: CatalogOptions,
   extend: (draft: CatalogDraft) => void,
 ): CatalogPlan {
-  const refuse = (faults: readonly LocatedFinding[]): CatalogPlan => ({
-    faults,
-    files: [],
-    added: [],
-    repository,
-    notes: [],
-  });
   const before = readPlatform(repository);
-  if (before.blockers.length > 0) return refuse(before.blockers);
+  if (before.blockers.length > 0) return refusedPlan(repository, before.blockers);
   const settings = before.settings.catalog ? repository.settings : turnOn(repository.settings);
   const platform = readPlatform({ ...repository, settings });
   // A record that cannot be read may be about any namespace.
   const unread = [...faultsOf(settings), ...platform.partyFaults];
-  if (unread.length > 0) return refuse(unread);
+  if (unread.length > 0) return refusedPlan(repository, unread);
 
   const uses = partiesOfGrants(repository, before, now);
   const draft = new CatalogDraft(
@@ -79,20 +72,31 @@ export function planCatalog(
     stage,
   );
   const displaced = before.parties.hasRecords ? [] : keepParties(uses, draft);
-  if (displaced.length > 0) return refuse(displaced);
+  if (displaced.length > 0) return refusedPlan(repository, displaced);
+  if (draft.added().length > 0)
+    draft.notes.add(
+      'the owners of the namespaces that grants already name come from those grants: check them',
+    );
   extend(draft);
 
   const added = draft.added().sort((left, right) => compareText(left.namespace, right.namespace));
   const catalog = withAdditions(repository.catalog ?? [], added, platform);
   const faults = faultsOf(catalog);
-  if (faults.length > 0) return refuse(faults);
+  if (faults.length > 0) return refusedPlan(repository, faults);
   const old = new Map(
     [...(repository.catalog ?? []), ...repository.settings].map((file) => [file.path, file]),
   );
   const files = [...catalog, ...settings]
     .filter((file) => old.get(file.path) !== file)
     .map(({ path, text }) => ({ path, text, isNew: !old.has(path) }));
+  const kustomization = catalog.find(({ path }) => /^catalog\/kustomization(\.ya?ml)?$/i.test(path));
+  if (kustomization && added.some(({ isNew }) => isNew))
+    draft.notes.add(`list the new files in ${kustomization.path}, or they will not be applied`);
   return { faults, files, added, repository: { ...repository, settings, catalog }, notes: [...draft.notes] };
+}
+
+export function refusedPlan(repository: Repository, faults: readonly LocatedFinding[]): CatalogPlan {
+  return { faults, files: [], added: [], repository, notes: [] };
 }
 
 function turnOn(files: readonly SourceFile[]): SourceFile[] {
@@ -149,10 +153,7 @@ function withAdditions(
       path,
       file && homes.has(namespace)
         ? (withServices(file, namespace, services) ?? uneditable(file, servicesText(services)))
-        : withDocument(
-            file ?? { path, text: '' },
-            entryText(settings.apiGroup, namespace, addition, services),
-          ),
+        : withDocument(file ?? { path, text: '' }, entryText(settings.apiGroup, addition, services)),
     );
   }
   return [...files.values()];

@@ -34,7 +34,7 @@ export function comparePods<T extends Pods>(party: Party, inNamespace: readonly 
 }
 
 /** As `Deployment api`. */
-export function formatPods({ kind, name }: Pods): string {
+export function formatObject({ kind, name }: Pick<Pods, 'kind' | 'name'>): string {
   return printable(`${kind} ${name}`);
 }
 
@@ -44,11 +44,11 @@ export function explainNoPods(party: Party, inNamespace: readonly Pods[]): strin
   if (selected.length > 0 || party.entity) return undefined;
   const onHost = inNamespace.find(({ podLabels }) => selects(party, podLabels));
   if (onHost)
-    return `${formatPods(onHost)} runs on the host network, where Cilium takes its pods for the node and no label selects them`;
+    return `${formatObject(onHost)} runs on the host network, where Cilium takes its pods for the node and no label selects them`;
   const labels = formatLabels(party.podLabels);
   const none = labels ? `no pod in ${party.namespace} has ${labels}` : `${party.namespace} has no pods`;
   return nearest
-    ? `${none} (the nearest is ${formatPods(nearest.pods)}, with ${printable(formatLabels(nearest.labels))})`
+    ? `${none} (the nearest is ${formatObject(nearest.pods)}, with ${printable(formatLabels(nearest.labels))})`
     : none;
 }
 

@@ -96,7 +96,7 @@ export function readWorkloads(files: readonly SourceFile[]): Workloads {
   }
   const isPlaced = ({ namespace }: Placed): boolean => namespace !== '';
   return {
-    workloads: withBorrowedPods(workloads).filter(isPlaced),
+    workloads: withBorrowedPods(withPatches(workloads.filter(isPlaced))),
     services: services.filter(isPlaced),
     namespaces,
     unplaced: [...workloads, ...services].filter((each) => !isPlaced(each)).map(({ document }) => document),
@@ -104,7 +104,7 @@ export function readWorkloads(files: readonly SourceFile[]): Workloads {
 }
 
 /** Its owner stands for it. A pod that an operator runs has no such owner, and so counts by itself. */
-function isMadeByWorkload(value: unknown): boolean {
+export function isMadeByWorkload(value: unknown): boolean {
   return listAt(value, 'metadata', 'ownerReferences').some((owner) =>
     WORKLOAD_KINDS.some(({ apiVersion, kind }) => isKind(owner, apiVersion, kind)),
   );
@@ -131,10 +131,28 @@ function readWorkload(document: SourceDocument, podPath: FieldPath): Workload {
   };
 }
 
+/** A Kustomize patch repeats its workload's name, with only the fields that it changes. */
+function withPatches(workloads: readonly Workload[]): Map<string, Workload> {
+  const isPartial = ({ kind, ownSelector, podLabels }: Workload): boolean =>
+    Object.keys(['Pod', 'Job', 'CronJob'].includes(kind) ? podLabels : ownSelector).length === 0;
+  const byName = new Map<string, Workload>();
+  for (const next of workloads) {
+    const key = `${next.namespace}/${next.kind}/${next.name}`;
+    const first = byName.get(key);
+    if (first && (isPartial(first) || isPartial(next))) {
+      const [base, patch] = isPartial(next) ? [first, next] : [next, first];
+      const podLabels = { ...base.podLabels, ...patch.podLabels };
+      byName.set(key, { ...base, podLabels, ports: [...base.ports, ...patch.ports] });
+    } else {
+      byName.set(first ? `${key}/${byName.size}` : key, next);
+    }
+  }
+  return byName;
+}
+
 /** A Rollout may run the pod template of a Deployment that it names. */
-function withBorrowedPods(workloads: readonly Workload[]): Workload[] {
-  const byName = new Map(workloads.map((each) => [`${each.namespace}/${each.kind}/${each.name}`, each]));
-  return workloads.map((workload) => {
+function withBorrowedPods(byName: ReadonlyMap<string, Workload>): Workload[] {
+  return [...byName.values()].map((workload) => {
     const { kind, name } = recordAt(workload.document.value, 'spec', 'workloadRef');
     const isNamed = typeof kind === 'string' && typeof name === 'string';
     const lender = isNamed ? byName.get(`${workload.namespace}/${kind}/${name}`) : undefined;

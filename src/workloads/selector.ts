@@ -29,8 +29,10 @@ const CHANGING_KEY =
   /(^|[-_./])(version|hash|checksum|revision|rev|generation|sha|commit|build|tag|chart|track|canary|colou?r|slot|timestamp|uid|run-id|job-name|pod-name|instance-?name|instance-?role)$/i;
 /** Keys that tell of the tools around a pod, and not of what it is. */
 const TOOL_KEY = /^heritage$|managed-by$|(^|\.)(istio|linkerd|fluxcd|argoproj)\.io\/|^skaffold\.dev\//;
-/** A version number, a hash or a UUID. */
-const CHANGING_VALUE = /^v\d+$|(^|[-_])v?\d+\.\d+|(^|[-_.])(?=[a-f]*\d)[a-f\d]{7,}($|[-_.])/;
+/** A label that moves to another pod at a failover. */
+const FAILOVER_ROLE = /role=(master|primary|leader|replica|standby)$/i;
+/** A version number, a release track, a hash or a UUID. */
+const CHANGING_VALUE = /^(v\d+|canary|stable)$|(^|[-_])v?\d+\.\d+|(^|[-_.])(?=[a-f]*\d)[a-f\d]{7,}($|[-_.])/;
 
 /** Without the labels that Cilium drops, or that the next release would change. */
 export function stableLabels(labels: Labels, serviceLabel: string): Labels {
@@ -38,7 +40,7 @@ export function stableLabels(labels: Labels, serviceLabel: string): Labels {
     if (!labelKey.safeParse(key).success || !labelValue.safeParse(value).success) return false;
     if (key === serviceLabel) return true;
     if (UNUSABLE_LABEL.test(key) || CHANGING_KEY.test(key) || TOOL_KEY.test(key)) return false;
-    return !CHANGING_VALUE.test(value);
+    return !CHANGING_VALUE.test(value) && !FAILOVER_ROLE.test(`${key}=${value}`);
   };
   return Object.fromEntries(Object.entries(labels).filter(isStable));
 }

@@ -1,0 +1,11 @@
+apiVersion: platform.refplat.org/v1beta1
+kind: ServiceNamespace
+metadata:
+  name: dev-team-a
+  labels:
+    servicegrant.fn.crossplane.io/team: team-a
+    servicegrant.fn.crossplane.io/product: search
+    servicegrant.fn.crossplane.io/stage: dev
+spec:
+  services:
+    products: { podLabels: { app.kubernetes.io/name: products } }

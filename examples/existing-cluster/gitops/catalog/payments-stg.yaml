@@ -1,0 +1,12 @@
+apiVersion: platform.refplat.org/v1beta1
+kind: ServiceNamespace
+metadata:
+  name: payments-stg
+  labels:
+    servicegrant.fn.crossplane.io/team: payments
+    servicegrant.fn.crossplane.io/product: cards
+    servicegrant.fn.crossplane.io/stage: staging
+spec:
+  services:
+    payment-server: { podLabels: { app.kubernetes.io/name: payment, app.kubernetes.io/component: server } }
+    payment-worker: { podLabels: { app.kubernetes.io/name: payment, app.kubernetes.io/component: worker } }
