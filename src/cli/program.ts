@@ -28,6 +28,7 @@ function createProgram(): Command {
     .description("Check, render and explain ServiceGrants: one team's consent to another's network calls.")
     .version(RELEASE)
     .showHelpAfterError('(add --help for usage)')
+    .configureHelp({ subcommandTerm: (command) => command.name() })
     .configureOutput({ outputError: (text, write) => write(text.split('\n').map(printable).join('\n')) })
     .addHelpText(
       'after',

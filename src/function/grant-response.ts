@@ -12,20 +12,14 @@ import { REFERENCE_KIND } from '../api/references.ts';
 import { formatService } from '../api/service.ts';
 import { GRANT_LABEL } from '../cilium/labels.ts';
 import { POLICY_TYPE, policyName } from '../cilium/policies.ts';
+import { findFault, type Fault } from '../composed/faults.ts';
 import { toResources, type ComposedObject } from '../composed/resources.ts';
 import { conditionOf, recordAt, textAt, valueAt } from '../document/value.ts';
 import type { AcceptedGrant } from '../rules/evaluate.ts';
 import type { Facts } from '../rules/facts.ts';
 import { formatInstant } from '../schema/instant.ts';
 import { Lookups } from './lookups.ts';
-import {
-  findFault,
-  nothingComposed,
-  POLICIES_VALID,
-  policiesValid,
-  WITHDRAWING,
-  type Fault,
-} from './readiness.ts';
+import { nothingComposed, POLICIES_VALID, policiesValid, WITHDRAWING } from './readiness.ts';
 import {
   condition,
   describeFindings,
