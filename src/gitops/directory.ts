@@ -4,6 +4,8 @@ import { readKustomization } from './kustomization.ts';
 import { faultyFile, inaccessible, readFile } from './read-file.ts';
 import { isDirectory, isKustomizationName, isManifestName, walk, type DirectoryEntry } from './walk.ts';
 
+const SOURCE_IGNORE = '.sourceignore';
+
 export type OnProgress = (done: number, total: number) => void;
 
 function unexpected({ path }: DirectoryEntry, message: string): SourceFile {
@@ -39,7 +41,9 @@ export function readApplied(root: string, directory: string, onProgress?: OnProg
       .map(({ path }) => [path, readKustomization(readFile(resolve(root, path), path), root, directory)]),
   );
   // Kustomize applies a listed file whatever its extension.
-  const listed = new Set([...kustomizations.values()].flatMap((kustomization) => kustomization.listed));
+  const listed = new Set(
+    [...kustomizations.values()].flatMap(({ lists }) => lists ?? []).map(({ path }) => path),
+  );
 
   const read = (entry: DirectoryEntry): SourceFile | undefined => {
     const { path, name, type } = entry;
@@ -48,7 +52,9 @@ export function readApplied(root: string, directory: string, onProgress?: OnProg
     if (/\.(jsonnet|libsonnet)$/i.test(name))
       return unexpected(entry, 'Argo CD would run this Jsonnet: commit its output');
     const kustomization = kustomizations.get(path);
-    if (kustomization) return kustomization.file;
+    if (kustomization) return kustomization;
+    // No manifest, but it decides what Flux applies.
+    if (name === SOURCE_IGNORE) return { path, text: '', documents: [], faults: [] };
     return isManifestName(name) || listed.has(path) ? readFile(resolve(root, path), path) : undefined;
   };
   return readEach(entries, read, onProgress);
@@ -58,5 +64,5 @@ export function readApplied(root: string, directory: string, onProgress?: OnProg
 export function readPath(path: string, onProgress?: OnProgress): SourceFile[] {
   if (isDirectory(path)) return readApplied('.', path, onProgress);
   const file = readFile(path, path);
-  return [isKustomizationName(basename(path)) ? readKustomization(file, '.', dirname(path)).file : file];
+  return [isKustomizationName(basename(path)) ? readKustomization(file, '.', dirname(path)) : file];
 }

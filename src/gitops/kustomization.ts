@@ -1,23 +1,18 @@
 import { existsSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
-import { unreadable } from '../document/decode.ts';
-import type { FileFault, SourceDocument, SourceFile } from '../document/source.ts';
+import type { FileFault, ListedPath, SourceDocument, SourceFile } from '../document/source.ts';
 import { quote } from '../document/text.ts';
-import { isRecord, listAt, textAt, type FieldPath } from '../document/value.ts';
+import { isRecord, listAt, textAt, valueAt, type FieldPath } from '../document/value.ts';
+import { isDirectory } from './walk.ts';
 
 const HARMLESS_KEYS = ['apiVersion', 'kind', 'metadata', 'resources'];
 // No dot, colon or @ in a directory: Kustomize would try `github.com/org/repo` as a remote.
 const LOCAL_PATH = /^((\.\.?|[\w-]+)\/)*([^/:?]*)$/;
 
-/** The paths that a kustomization lists, and a fault for all else that it would do. */
-export function readKustomization(
-  file: SourceFile,
-  root: string,
-  boundary: string,
-): { listed: string[]; file: SourceFile } {
-  const listed: string[] = [];
+/** A kustomization with the paths that it lists, and a fault for all else that it would do. */
+export function readKustomization(file: SourceFile, root: string, boundary: string): SourceFile {
+  const lists: ListedPath[] = [];
   const faults = [...file.faults];
-  const warnings: FileFault[] = [];
   for (const document of file.documents) {
     const refuse = (path: FieldPath, what: string): void => {
       faults.push(unexpected(document, path, what));
@@ -40,15 +35,19 @@ export function readKustomization(
       const path = isLocal ? posix.join(posix.dirname(file.path), resource) : undefined;
       if (path === undefined || isAbove(path, boundary)) {
         refuse(['resources', index], 'this resource is remote or outside the directory');
-      } else if (existsSync(resolve(root, path))) {
-        listed.push(path);
       } else {
-        const message = `${quote(path)} does not exist, so Kustomize fails and nothing here is applied, not even a revocation: remove this entry`;
-        warnings.push(unreadable(document.lineOf(['resources', index]), message));
+        const line = document.lineOf(['resources', index]);
+        lists.push({ path: path.replace(/\/$/, ''), line, type: typeOf(resolve(root, path)) });
       }
     }
   }
-  return { listed, file: { ...file, documents: [], faults, warnings } };
+  const hasResources = file.documents.some(({ value }) => Array.isArray(valueAt(value, 'resources')));
+  return { ...file, documents: [], faults, lists: hasResources ? lists : null };
+}
+
+function typeOf(location: string): ListedPath['type'] {
+  if (isDirectory(location)) return 'directory';
+  return existsSync(location) ? 'file' : 'missing';
 }
 
 function isAbove(path: string, boundary: string): boolean {

@@ -1,16 +1,18 @@
 import { lstatSync } from 'node:fs';
-import { basename, join, parse } from 'node:path';
+import { join, parse } from 'node:path';
 import { SETTINGS_FILE } from '../api/settings.ts';
 import { unreadable } from '../document/decode.ts';
 import type { SourceFile } from '../document/source.ts';
 import { resembles } from '../document/text.ts';
 import type { Repository } from '../repository/files.ts';
 import { readApplied, readManifests, type OnProgress } from './directory.ts';
+import { readKustomization } from './kustomization.ts';
 import { findMisnamed, findStrayCeilings, findUnreadCeilings } from './misnamed.ts';
 import { readFile } from './read-file.ts';
-import { isKustomizationName } from './walk.ts';
+import { isKustomizationName, isManifestName, KUSTOMIZATION_NAMES } from './walk.ts';
 
 const SETTINGS_FILES = [SETTINGS_FILE, 'servicegrant.yml'];
+const APPLIED = ['grants', 'ceilings', 'catalog'];
 // Git keeps no empty directory, so any one of these is enough: revoking the last grant removes `grants/`.
 const MARKERS = ['grants', 'ceilings', 'environments', ...SETTINGS_FILES];
 
@@ -37,7 +39,7 @@ export function findGitopsDirectories(root: string): string[] {
 export function mayBeRead(path: string): boolean {
   const [name = ''] = path.replace(/^gitops\//, '').split('/');
   const isLike = (known: string): boolean => resembles(name, known) || resembles(parse(name).name, known);
-  return path === 'gitops' || [...MARKERS, 'catalog'].some(isLike);
+  return path === 'gitops' || isKustomizationName(name) || [...MARKERS, 'catalog'].some(isLike);
 }
 
 /** Reads the settings, ceilings, catalog and environments, and no grants. */
@@ -62,7 +64,8 @@ function readCeilingFiles(directory: string): SourceFile[] {
 
 /** Only a warning: emptying its file is one way to lift a ceiling. */
 function warnIfEmpty(file: SourceFile): SourceFile {
-  if (file.documents.length + file.faults.length > 0 || isKustomizationName(basename(file.path))) return file;
+  if (file.documents.length + file.faults.length > 0 || file.lists !== undefined) return file;
+  if (!isManifestName(file.path)) return file;
   const message = 'holds no ceiling, so it restricts nothing: write one, or delete the file';
   return { ...file, warnings: [unreadable(1, message)] };
 }
@@ -71,5 +74,19 @@ export function readRepository(directory: string, onProgress?: OnProgress): Repo
   const platform = readPlatformFiles(directory, onProgress);
   const grants = exists(join(directory, 'grants')) ? readApplied(directory, 'grants', onProgress) : [];
   // Like any stray among the grants, these fail the gate and stop nothing else. A fault among the ceilings would.
-  return { ...platform, grants: [...grants, ...findStrayCeilings(directory, platform.ceilings)] };
+  const strays = findStrayCeilings(directory, platform.ceilings);
+  return {
+    ...platform,
+    grants: [...grants, ...strays, ...readTopKustomization(directory)],
+    absent: APPLIED.filter((name) => !exists(join(directory, name))),
+  };
+}
+
+/** It is the platform's and may do anything, so only what it lists of our directories is of interest. */
+function readTopKustomization(directory: string): SourceFile[] {
+  return KUSTOMIZATION_NAMES.filter((name) => exists(join(directory, name))).flatMap((name) => {
+    const file = readKustomization(readFile(join(directory, name), name), directory, '.');
+    const lists = (file.lists ?? []).filter(({ path }) => APPLIED.includes(path.split('/')[0] ?? ''));
+    return lists.length > 0 ? [{ ...file, faults: [], lists }] : [];
+  });
 }
