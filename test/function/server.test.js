@@ -5,12 +5,13 @@ import { connect as connectTcp } from 'node:net';
 import { connect as connectTls } from 'node:tls';
 import { status } from '@grpc/grpc-js';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { runtimeConfig } from '../../src/manifests/runtime.ts';
+import { DEFAULT_SETTINGS } from '../../src/api/settings.ts';
+import { disruptionBudget, runtimeConfig } from '../../src/manifests/runtime.ts';
 import { clientCredentials, createAuthority, FOR_CLIENTS, issue } from '../support/certificates.js';
 import { run } from '../support/command.js';
 import { grant } from '../support/documents.js';
 import { expectedPair } from '../support/expected-pair.js';
-import { temporaryDirectory, writeTree } from '../support/files.js';
+import { parseStream, temporaryDirectory, writeTree } from '../support/files.js';
 import { SERVER } from '../support/paths.js';
 import { eventually } from '../support/processes.js';
 import { connect, encode, LOOPBACK, policiesOf, requestFor, startServer } from '../support/server.js';
@@ -136,7 +137,8 @@ describe('mutual TLS', () => {
   });
 });
 
-const [container] = runtimeConfig().spec.deploymentTemplate.spec.template.spec.containers;
+const pod = runtimeConfig().spec.deploymentTemplate.spec.template;
+const [container] = pod.spec.containers;
 
 function dialTcp(address, options) {
   const [host, port] = address.split(':');
@@ -240,6 +242,16 @@ test('a hung process still accepts connections, but fails enough probes within 1
 
   server.signal('SIGCONT');
   await eventually(async () => expect(await probe(server, readinessProbe)).toBe(true));
+});
+
+test("the disruption budget and the example policy select the function's pods, and let its probes in", () => {
+  const selector = { matchLabels: pod.metadata.labels };
+  expect(disruptionBudget(DEFAULT_SETTINGS).spec.selector).toEqual(selector);
+  const [{ spec }] = parseStream(readFileSync('examples/crossplane-system/policies.yaml', 'utf8'));
+  expect(spec.endpointSelector).toEqual(selector);
+  const [{ ports }] = spec.ingress.find(({ fromEntities }) => fromEntities?.includes('host')).toPorts;
+  for (const { httpGet } of [container.readinessProbe, container.livenessProbe])
+    expect(ports).toContainEqual({ port: String(httpGet.port), protocol: 'TCP' });
 });
 
 describe('a start that cannot work gives one line and a non-zero exit', () => {
