@@ -2,15 +2,17 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { cases, ENFORCED_BY } from '../conformance/cases.js';
 import { ENVIRONMENTS, GITOPS, GRANTS } from '../support/cluster-objects.js';
-import { run, servicegrant } from '../support/command.js';
-import { environment, grant, INTAKE, layOut, service, settings } from '../support/documents.js';
-import { parseStream, writeRepository, writeTree } from '../support/files.js';
+import { run } from '../support/command.js';
+import { API_VERSION, entry, environment, grant, INTAKE, service, settings } from '../support/documents.js';
+import { writeTree } from '../support/files.js';
+import { manifestsFor } from '../support/kyverno.js';
 import { eventually, requireTool } from '../support/processes.js';
 import { useInstalledCluster } from './installed.js';
 
 const cluster = useInstalledCluster();
 const kyverno = requireTool('kyverno');
 const RBAC = { apiVersion: 'rbac.authorization.k8s.io/v1' };
+const ENTRIES = `/apis/${API_VERSION}/servicenamespaces`;
 const kubeconfigs = {};
 
 async function account(name, role) {
@@ -33,6 +35,11 @@ async function account(name, role) {
 }
 
 beforeAll(async () => {
+  const withCatalog = await manifestsFor(settings({ catalog: true, environments: {} }));
+  await cluster.kubectl(
+    ['apply', '-f', '-'],
+    JSON.stringify(withCatalog.find(({ metadata }) => metadata.name === 'servicegrant:kyverno')),
+  );
   const matchLabels = { 'rbac.kyverno.io/aggregate-to-admission-controller': 'true' };
   await account('kyverno', { aggregationRule: { clusterRoleSelectors: [{ matchLabels }] } });
   for (const resource of ['servicegrants', 'xenvironments']) {
@@ -43,18 +50,18 @@ beforeAll(async () => {
 });
 
 async function policyFrom(name, platform = settings({ environments: {} })) {
-  const { stdout } = await servicegrant(['manifests', writeRepository(layOut(platform))]);
-  return parseStream(stdout).find(
+  return (await manifestsFor(platform)).find(
     ({ kind, metadata }) => kind === 'ValidatingPolicy' && metadata.name === name,
   );
 }
 
-async function store(grants, environments) {
+async function store(grants, environments, entries = []) {
   for (const [path, bodies] of [
     [GRANTS, grants],
     [ENVIRONMENTS, environments],
+    [ENTRIES, entries],
   ]) {
-    await cluster.must('DELETE', path);
+    await cluster.must('DELETE', path, { as: GITOPS });
     for (const body of bodies) await cluster.must('POST', path, { body, as: GITOPS });
   }
 }
@@ -83,32 +90,60 @@ async function resultsOf(policy, user = 'kyverno') {
   );
 }
 
-test('both policies fail closed, and only the dependency one waits for a setting', async () => {
-  const { items } = await cluster.must('GET', '/apis/policies.kyverno.io/v1/validatingpolicies');
+test.for([
+  [{ environments: {} }, { parties: 'Deny Fail', dependencies: 'Audit Ignore' }],
+  [
+    { environments: {}, install: { dependencyAdmission: 'Enforce', ceilingAdmission: 'Warn' } },
+    { parties: 'Warn Ignore', dependencies: 'Deny Fail' },
+  ],
+  [{ catalog: true }, { parties: 'Deny Fail' }],
+  [{ catalog: true, install: { kyverno: undefined } }, {}],
+  [{}, {}],
+])('under %j, a policy fails closed only if it denies', async ([fields, expected]) => {
+  const policies = (await manifestsFor(settings(fields))).filter(({ kind }) => kind === 'ValidatingPolicy');
   expect(
-    items.map(({ metadata, spec }) => [metadata.name, spec.failurePolicy, spec.validationActions]),
-  ).toEqual([
-    ['servicegrant-dependencies', 'Fail', ['Audit']],
-    ['servicegrant-parties', 'Fail', ['Deny']],
-  ]);
-  const enforcing = settings({ environments: {}, install: { dependencyAdmission: 'Enforce' } });
-  expect((await policyFrom('servicegrant-dependencies', enforcing)).spec.validationActions).toEqual(['Deny']);
+    Object.fromEntries(
+      policies.map(({ metadata, spec }) => [
+        metadata.name.replace('servicegrant-', ''),
+        `${spec.validationActions} ${spec.failurePolicy}`,
+      ]),
+    ),
+  ).toEqual(expected);
 });
 
 describe('conformance', () => {
-  test.for(cases.filter(({ given }) => given.environments ?? given.set?.['spec.target.team']))(
-    '$why',
-    async (each) => {
-      await store([each.grant], each.environments);
-      const { refused } = each.expected;
-      const verdict = ENFORCED_BY.kyverno.includes(refused)
-        ? { result: 'fail', message: expect.stringMatching(new RegExp(`^${refused}: `)) }
-        : { result: 'pass' };
-      expect(await resultsOf(await policyFrom('servicegrant-parties', each.settings))).toMatchObject({
-        'orders-to-intake': verdict,
-      });
-    },
+  const isAboutParties = ({ given, settings: { catalog, environments } }) =>
+    (catalog ?? environments) && (given.catalog ?? given.environments ?? given.set?.['spec.target.team']);
+
+  test.for(cases.filter(isAboutParties))('$why', async (each) => {
+    await store([each.grant], each.environments, each.entries);
+    const { refused } = each.expected;
+    const verdict = ENFORCED_BY.kyverno.includes(refused)
+      ? { result: 'fail', message: expect.stringMatching(new RegExp(`^${refused}: `)) }
+      : { result: 'pass' };
+    expect(await resultsOf(await policyFrom('servicegrant-parties', each.settings))).toMatchObject({
+      'orders-to-intake': verdict,
+    });
+  });
+});
+
+test("an environment that cannot be read fails nobody's grant, and hides no regulated entry", async () => {
+  const [dispatch, cards] = ['bravo/dispatch/dev', 'delta/cards/dev'];
+  await store(
+    [grant(), grant({ name: 'to-vault', target: `${cards}/vault` })],
+    [
+      environment(dispatch, { tier: null }),
+      environment(dispatch, { name: 'odd-tier', tier: { level: 1 } }),
+      environment(dispatch, { name: 'odd-team', team: ['bravo'] }),
+      environment(cards, { tier: 5 }),
+    ],
+    [entry('vault', cards, { tier: 'pci' })],
   );
+  const policy = await policyFrom('servicegrant-parties', settings({ catalog: true, environments: {} }));
+  expect(await resultsOf(policy)).toMatchObject({
+    'orders-to-intake': { result: 'pass' },
+    'to-vault': { result: 'fail', message: expect.stringContaining(`RegulatedTier: ${cards}`) },
+  });
 });
 
 describe('dependencies', () => {
@@ -131,7 +166,6 @@ describe('dependencies', () => {
       ),
       [
         ...consumers,
-        environment('none/shop/dev'),
         environment('forever/shop/dev', { name: 'customer', customer: 'acme', dependencies: [INTAKE] }),
       ],
     );
@@ -139,12 +173,52 @@ describe('dependencies', () => {
     expect(
       Object.fromEntries(Object.entries(results).map(([name, { result }]) => [name.split('-')[0], result])),
     ).toEqual({
-      ...{ forever: 'pass', timed: 'pass', dated: 'pass', distant: 'pass', none: 'pass' },
+      ...{ forever: 'pass', timed: 'pass', dated: 'pass', distant: 'pass' },
       ...{ expired: 'fail', elsewhere: 'fail', absent: 'fail', customer: 'fail' },
     });
     expect(results['absent-shop-dev'].message).toBe(
       `NotGranted: ${INTAKE} is not granted: ask team bravo to create grants/bravo/absent-shop-dev-to-intake.yaml`,
     );
+  });
+
+  test('are not met by a grant with only references', async () => {
+    const referring = grant();
+    referring.spec.capability = {
+      references: {
+        from: [{ group: 'gateway.networking.k8s.io', kind: 'HTTPRoute' }],
+        to: [{ group: '', kind: 'Service', name: 'intake' }],
+      },
+    };
+    await store([referring], [environment('alpha/shop/dev', { dependencies: [INTAKE] })]);
+    expect(await resultsOf(await policyFrom('servicegrant-dependencies'))).toMatchObject({
+      'alpha-shop-dev': { result: 'fail', message: expect.stringMatching(/^NotGranted: /) },
+    });
+  });
+
+  test('that are malformed get a message that names the field', async () => {
+    const intake = service(INTAKE);
+    const malformed = {
+      lacking: [
+        [intake, { ...intake, stage: undefined }],
+        'spec.dependencies[1].stage is missing or not a name',
+      ],
+      numeric: [[{ ...intake, service: 8080 }], 'spec.dependencies[0].service is missing or not a name'],
+      capital: [[{ ...intake, team: 'Bravo' }], 'spec.dependencies[0].team is missing or not a name'],
+      text: [[intake, INTAKE], 'spec.dependencies[1] is not a map'],
+      blank: [[null], 'spec.dependencies[0] is not a map'],
+      single: [intake, 'spec.dependencies is not a list'],
+    };
+    const consumers = Object.entries(malformed).map(([name, [dependencies]]) => {
+      const consumer = environment('alpha/shop/dev', { name });
+      return { ...consumer, spec: { ...consumer.spec, dependencies } };
+    });
+    await store([grant()], consumers);
+    const results = await resultsOf(await policyFrom('servicegrant-dependencies'));
+    for (const [name, [, says]] of Object.entries(malformed))
+      expect(results[name], name).toEqual({
+        result: 'fail',
+        message: expect.stringContaining(`InvalidSpec: ${says}`),
+      });
   });
 
   test('a forbidden lookup is an error, never a pass', async () => {
@@ -159,13 +233,17 @@ describe('dependencies', () => {
   });
 
   // Kyverno's CLI judges everything as a create. So the API server runs the same CEL here, with no grants.
-  test('are judged only when an update adds them', async () => {
+  test('are enforced only when an update adds them', async () => {
     await store([], [environment('alpha/shop/dev', { dependencies: [INTAKE] })]);
-    const { matchConstraints, variables, validations } = (await policyFrom('servicegrant-dependencies')).spec;
+    const enforcing = settings({ environments: {}, install: { dependencyAdmission: 'Enforce' } });
+    const { matchConstraints, matchConditions, variables, validations } = (
+      await policyFrom('servicegrant-dependencies', enforcing)
+    ).spec;
     const lookups = ['grants', 'live'];
     const native = { apiVersion: 'admissionregistration.k8s.io/v1', metadata: { name: 'dependencies' } };
     const spec = {
       matchConstraints,
+      matchConditions,
       variables: variables.map((variable) =>
         lookups.includes(variable.name) ? { ...variable, expression: 'dyn([])' } : variable,
       ),
@@ -188,6 +266,7 @@ describe('dependencies', () => {
     const added = { dependencies: [service('bravo/dispatch/dev/tracking'), service(INTAKE)] };
     await eventually(async () => expect(await update(added)).toBe('NotGranted'));
     expect(await update({ stage: 'prod' })).toBe('NotGranted');
+    expect(await update({ customer: 'acme' })).toBe('NotGranted');
     expect(await update({ tier: 'elevated' })).toBe('admitted');
     expect(await update({ dependencies: null })).toBe('admitted');
   });
