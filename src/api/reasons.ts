@@ -146,7 +146,7 @@ export const REASONS = {
     fix: 'Correct the line that the message names. [Files](grant.md#files) lists the forms and limits.',
     gate: 'error',
     gateNote:
-      'a warning for a hand-written policy under `--policies`, an empty ceilings file, a missing file that a kustomization lists, and a grant that none lists',
+      'a warning for a file under `--policies` or `--workloads`, an empty ceilings file, a missing file that a kustomization lists, and a grant that none lists',
   },
   UnexpectedFile: {
     cause:

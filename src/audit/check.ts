@@ -2,12 +2,16 @@ import type { Remark } from '../cilium/read/policy-rule.ts';
 import { checkProposal, readProposal, type GateFinding, type OutsideFindings } from '../gate/check.ts';
 import { checkPolicies } from '../migration/policy-review.ts';
 import type { Repository } from '../repository/files.ts';
+import { checkWorkloads } from './workloads.ts';
+
+/** Files outside the gitops directory, on each side of the change. */
+export type BothSides = Pick<OutsideFindings, 'head' | 'base'>;
 
 export interface CheckInput {
   readonly head: Repository;
   readonly base?: Repository;
-  /** Hand-written policies, on each side of the change. */
-  readonly policies: Pick<OutsideFindings, 'head' | 'base'>;
+  readonly policies: BothSides;
+  readonly workloads: BothSides;
   readonly now: number;
   readonly strict: boolean;
 }
@@ -20,14 +24,19 @@ export interface CheckResult {
   readonly accepted: number;
   readonly grants: number;
   /** What was passed over. */
-  readonly notes: readonly Remark[];
+  readonly remarks: readonly Remark[];
+  readonly notes: readonly string[];
 }
 
 /** The gate, together with what lies outside the gitops directory. */
-export function check({ head, base, policies, now, strict }: CheckInput): CheckResult {
+export function check({ head, base, policies, workloads, now, strict }: CheckInput): CheckResult {
   const proposal = readProposal(head, base, now);
-  const { findings: onPolicies, notes } = checkPolicies(policies.head, proposal);
-  const all = checkProposal(proposal, [{ ...policies, findings: onPolicies }]);
+  const onPolicies = checkPolicies(policies.head, proposal);
+  const onWorkloads = checkWorkloads(workloads.head, proposal);
+  const all = checkProposal(proposal, [
+    { ...policies, findings: onPolicies.findings },
+    { ...workloads, findings: onWorkloads.findings },
+  ]);
   const findings = all.filter(({ accepted }) => !accepted);
   const failing = findings.filter(
     ({ severity, inherited }) => severity === 'error' || (strict && !inherited),
@@ -37,6 +46,7 @@ export function check({ head, base, policies, now, strict }: CheckInput): CheckR
     failing: failing.length,
     accepted: all.length - findings.length,
     grants: proposal.grants.length,
-    notes,
+    remarks: onPolicies.notes,
+    notes: onWorkloads.notes,
   };
 }

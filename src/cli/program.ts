@@ -3,6 +3,7 @@ import { printable } from '../document/text.ts';
 import { CommandError, EXIT } from '../exit.ts';
 import { RELEASE } from '../release.ts';
 import { addCanI } from './commands/can-i.ts';
+import { addCatalog } from './commands/catalog.ts';
 import { addCheck } from './commands/check.ts';
 import { addDiff } from './commands/diff.ts';
 import { addGraph } from './commands/graph.ts';
@@ -19,7 +20,7 @@ const COMMANDS_BY_TASK = {
   'Write grants:': [addNew, addRenew, addPromote],
   'Review a change:': [addCheck, addDiff, addRender],
   'See who can call what:': [addCanI, addList, addGraph],
-  'Start from an existing cluster:': [addImport],
+  'Start from an existing cluster:': [addCatalog, addImport],
   'Run the platform:': [addManifests, addSweep],
 };
 

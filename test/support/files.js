@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { parseAllDocuments, stringify } from 'yaml';
@@ -21,6 +21,13 @@ export function yamlOf(...documents) {
 
 export function parseStream(text) {
   return parseAllDocuments(text).map((document) => document.toJS());
+}
+
+/** Every document of the YAML files under a directory, kustomizations aside. */
+export function readTree(root) {
+  return readdirSync(root, { recursive: true })
+    .filter((path) => path.endsWith('.yaml') && !path.endsWith('kustomization.yaml'))
+    .flatMap((path) => parseStream(readFileSync(join(root, path), 'utf8')));
 }
 
 /** Writes `{ path: content }`. Content is text, bytes, a document or a list of documents. */

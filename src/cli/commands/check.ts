@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
-import { check } from '../../audit/check.ts';
-import { EXIT } from '../../exit.ts';
+import { check, type BothSides } from '../../audit/check.ts';
+import { printable } from '../../document/text.ts';
+import { CommandError, EXIT } from '../../exit.ts';
 import { RELEASE } from '../../release.ts';
 import { checkSummary } from '../../views/check.ts';
 import { formatGithub, formatJson } from '../../views/findings-machine.ts';
@@ -16,6 +17,7 @@ import { openVersion, openWorkspace } from '../workspace.ts';
 interface CheckOptions {
   readonly base?: string;
   readonly policies?: readonly string[];
+  readonly workloads?: readonly string[];
   readonly strict?: boolean;
   readonly format: 'text' | 'json' | 'github' | 'sarif';
   readonly now: number;
@@ -35,6 +37,11 @@ export function addCheck(program: Command): void {
       `also warn of hand-written network policies that bypass, void or block grants: ${SOURCE_HELP} (repeatable)`,
       repeated,
     )
+    .option(
+      '--workloads <source>',
+      `also compare the grants with the real workloads, Services and routes: ${SOURCE_HELP} (repeatable)`,
+      repeated,
+    )
     .option('--strict', 'fail on warnings too')
     .addOption(formatOption('text', 'json', 'github', 'sarif'))
     .addOption(nowOption())
@@ -42,30 +49,37 @@ export function addCheck(program: Command): void {
     .action(runCheck);
 }
 
-async function runCheck(
-  root: string,
-  { base, policies = [], strict = false, format, now }: CheckOptions,
-): Promise<void> {
+async function runCheck(root: string, options: CheckOptions): Promise<void> {
+  const { base, strict = false, format, now } = options;
   const head = openWorkspace(root);
   using before = base === undefined ? undefined : openVersion(base, root);
-  const policyFiles = await openSources(policies);
-  const result = check({
-    head: head.repository,
-    base: before?.repository,
-    policies: { head: policyFiles, base: before ? openBaseSources(policies, root, head, before) : [] },
-    now,
-    strict,
+  const openBothSides = async (sources: readonly string[] = []): Promise<BothSides> => ({
+    head: await openSources(sources),
+    base: before ? openBaseSources(sources, root, head, before) : [],
   });
-  const { findings } = result;
+  const policies = await openBothSides(options.policies);
+  const workloads = await openBothSides(options.workloads);
+  if (options.workloads && workloads.head.length === 0)
+    throw new CommandError(
+      '--workloads names no manifest: name the output of kustomize build or helm template',
+      EXIT.usage,
+    );
+  const result = check({ head: head.repository, base: before?.repository, policies, workloads, now, strict });
 
-  for (const line of formatLines(result.notes.map(toLine))) process.stderr.write(`${line}\n`);
-  const policyTexts = new Map(policyFiles.map(({ path, text }) => [path, text]));
-  const sources = { ...head, textOf: (file: string) => head.textOf(file) ?? policyTexts.get(file) };
-  if (format === 'json') process.stdout.write(formatJson(findings, sources));
-  else if (format === 'github') process.stdout.write(formatGithub(findings, sources));
-  else if (format === 'sarif') process.stdout.write(formatSarif(findings, sources, RELEASE));
-  else process.stdout.write(formatText(findings, sources, coloursFor(process.stdout)));
-
+  const notes = [
+    ...formatLines(result.remarks.map(toLine)),
+    ...result.notes.map((note) => `note: ${printable(note)}`),
+  ];
+  process.stderr.write(notes.map((line) => `${line}\n`).join(''));
+  const texts = new Map([...policies.head, ...workloads.head].map(({ path, text }) => [path, text]));
+  const sources = { ...head, textOf: (file: string) => head.textOf(file) ?? texts.get(file) };
+  const views = {
+    text: () => formatText(result.findings, sources, coloursFor(process.stdout)),
+    json: () => formatJson(result.findings, sources),
+    github: () => formatGithub(result.findings, sources),
+    sarif: () => formatSarif(result.findings, sources, RELEASE),
+  };
+  process.stdout.write(views[format]());
   (format === 'text' ? process.stdout : process.stderr).write(checkSummary(result));
   if (result.failing > 0) process.exitCode = EXIT.refused;
 }
