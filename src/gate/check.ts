@@ -13,6 +13,7 @@ import { checkUniqueNames } from './placement.ts';
 import { checkPlatform } from './platform.ts';
 import { reviewGrant } from './review.ts';
 import { findShadowedGrants } from './shadowing.ts';
+import { checkSync } from './sync/check.ts';
 
 export interface GateFinding extends LocatedFinding {
   /** The change did not cause it, so it cannot fail the change, even under `--strict`. */
@@ -82,7 +83,10 @@ export function checkProposal(proposal: Proposal, outside: readonly OutsideFindi
     ...findMissingGrants(platform, { grants, strays }, facts).map(({ key, finding }) =>
       attribute(finding, !declaredBefore.has(key)),
     ),
-    // A revocation is what causes these, and it always merges.
+    ...checkSync(proposal, platform.settings, change.touchesDocument).map(({ finding, isTheChanges }) =>
+      attribute(finding, isTheChanges),
+    ),
+    // Emptying its file is one way to lift a ceiling.
     ...warningsOf(filesOf(head)).map((finding) => attribute(finding, !base)),
   ];
   return findings.sort((left, right) => compareText(left.file, right.file) || left.line - right.line);

@@ -1,9 +1,9 @@
 import type { LocatedFinding } from '../api/finding.ts';
 import { printable } from '../document/text.ts';
-import { messageWithField, type Sources } from './findings-text.ts';
+import { messageWithField, type ShownFinding, type Sources } from './findings-text.ts';
 import { toJson } from './values.ts';
 
-export function formatJson(findings: readonly LocatedFinding[], sources: Sources): string {
+export function formatJson(findings: readonly ShownFinding[], sources: Sources): string {
   const shown = findings.map(({ reason, severity, file, line, path, message }) => ({
     reason,
     severity,

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import { DEFAULT_SETTINGS } from '../../api/settings.ts';
+import { COPY_LABEL, toCopy } from '../../composed/copies.ts';
 import { toResources } from '../../composed/resources.ts';
 import type { SourceFile } from '../../document/source.ts';
 import { quote } from '../../document/text.ts';
@@ -18,18 +19,25 @@ import { nowOption } from '../options.ts';
 import { coloursFor, withProgress } from '../terminal.ts';
 import { displayPath, findGitopsDirectory, openWorkspace, requirePlatform } from '../workspace.ts';
 
+interface RenderOptions {
+  readonly root?: string;
+  readonly copies?: boolean;
+  readonly now: number;
+}
+
 export function addRender(program: Command): void {
   program
     .command('render')
     .description('print the CiliumNetworkPolicies and ReferenceGrants of these grants')
     .argument('<path...>', 'grant files, directories of them, or - for standard input')
     .option('--root <root>', "apply this gitops directory's settings, ceilings, catalog and environments")
+    .option('--copies', 'print them under other names and labels, to bridge a takeover or a removal')
     .addOption(nowOption())
     .addHelpText('after', '\nExample:\n  servicegrant render grants/bravo/orders-to-intake.yaml --root .')
     .action(render);
 }
 
-async function render(paths: string[], { root, now }: { root?: string; now: number }): Promise<void> {
+async function render(paths: string[], { root, copies = false, now }: RenderOptions): Promise<void> {
   const facts =
     root === undefined
       ? standaloneFacts(DEFAULT_SETTINGS, now)
@@ -45,7 +53,8 @@ async function render(paths: string[], { root, now }: { root?: string; now: numb
       ? toResources(verdict.grant, facts.settings)
       : [],
   );
-  process.stdout.write(toYamlStream(composed.map(({ object }) => object)));
+  process.stdout.write(toYamlStream(composed.map(({ object }) => (copies ? toCopy(object) : object))));
+  if (copies && composed.length > 0) noteOnCopies(root);
 
   const refusals = [...strays, ...grants.flatMap(refusalsOf), ...duplicates].map((finding) => ({
     ...finding,
@@ -55,6 +64,14 @@ async function render(paths: string[], { root, now }: { root?: string; now: numb
   process.stderr.write(formatText(refusals, sources, coloursFor(process.stderr)));
   if (refusals.length > 0) process.exitCode = EXIT.refused;
   else if (grants.length === 0) process.stderr.write('There is no ServiceGrant in the input.\n');
+}
+
+function noteOnCopies(root: string | undefined): void {
+  const notes = [
+    `copies never expire, and no revocation or stop reaches them: delete them afterwards, by the label ${COPY_LABEL}`,
+    ...(root === undefined ? ['without --root, this also copies grants that a ceiling or tier refuses'] : []),
+  ];
+  process.stderr.write(notes.map((note) => `note: ${note}\n`).join(''));
 }
 
 /** A whole gitops directory stands for its grants: the rest of it is no mistake. */

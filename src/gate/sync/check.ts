@@ -77,12 +77,13 @@ function review(repository: Repository, settings: Settings) {
 
 /** Git keeps no empty directory, and Flux prunes nothing once its path is gone. */
 function findVanished(head: Repository, base: Repository, settings: Settings): LocatedFinding[] {
-  if (!isSyncedByFlux(settings)) return [];
+  // The directory has no file left to show this on, and the settings are what name Flux.
+  const [file] = head.settings;
+  if (!file || !isSyncedByFlux(settings)) return [];
   return (head.absent ?? [])
     .filter((directory) => !base.absent?.includes(directory))
     .map((directory) => {
-      const file = { path: `${directory}/.gitkeep`, text: '', documents: [], faults: [] };
-      const message = `${directory}/ is gone with its last file, so Flux fails and leaves that in the cluster: commit this empty file`;
+      const message = `${directory}/ is gone with its last file, so Flux fails and leaves that in the cluster: commit an empty ${directory}/.gitkeep`;
       return faultOf(file, 1, message, 'warning');
     });
 }

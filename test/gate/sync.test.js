@@ -1,0 +1,172 @@
+import { describe, test } from 'vitest';
+import { servicegrant } from '../support/command.js';
+import { API_VERSION, ceiling, grant, INTAKE, layOut, ORDERS, settings } from '../support/documents.js';
+import { writeRepository, yamlOf } from '../support/files.js';
+import { check } from './check.js';
+
+const FILE = 'grants/bravo/orders-to-intake.yaml';
+const LIMITS = 'ceilings/limits.yaml';
+const SKIP = '# +argocd:skip-file-rendering\n';
+const limits = ceiling({ allowedPorts: [8080] });
+const other = grant({ name: 'other' });
+const onFlux = layOut(settings({ writers: ['system:serviceaccount:flux-system:servicegrant'] }));
+const strictly = (base) => ({ base, args: ['--strict'] });
+
+function marked(document, key, value, section = 'annotations') {
+  return { ...document, metadata: { ...document.metadata, [section]: { [key]: value } } };
+}
+
+describe.concurrent('annotations', () => {
+  test.for([
+    ['argocd.argoproj.io/sync-options', 'Prune=confirm'],
+    ['argocd.argoproj.io/sync-options', 'Validate=false, Prune=false'],
+    ['argocd.argoproj.io/sync-options', 'PruneLast=true'],
+    ['argocd.argoproj.io/sync-options', 'Replace=true'],
+    ['argocd.argoproj.io/compare-options', 'IgnoreExtraneous'],
+    ['argocd.argoproj.io/hook', 'Skip'],
+    ['argocd.argoproj.io/sync-wave', '2'],
+    ['helm.sh/hook', 'pre-install'],
+    ['kustomize.toolkit.fluxcd.io/prune', 'Disabled'],
+    ['kustomize.toolkit.fluxcd.io/prune', 'disabled', 'labels'],
+    ['kustomize.toolkit.fluxcd.io/reconcile', 'disabled'],
+    ['kustomize.toolkit.fluxcd.io/ssa', 'IfNotPresent'],
+    ['kustomize.toolkit.fluxcd.io/force', 'enabled'],
+    ['config.kubernetes.io/local-config', 'true'],
+  ])('%s: %s is refused on a grant and on a ceiling', async (mark, { expect }) => {
+    expect(await check(layOut(marked(grant(), ...mark), marked(limits, ...mark)))).toMatchObject({
+      status: 1,
+      summary: [`error ReservedField ${LIMITS}`, `error ReservedField ${FILE}`],
+    });
+  });
+
+  test.for([
+    ['argocd.argoproj.io/sync-options', 'ServerSideApply=true'],
+    ['argocd.argoproj.io/sync-wave', '0'],
+    ['kustomize.toolkit.fluxcd.io/prune', 'enabled'],
+    ['example.com/ticket', 'Prune=false'],
+  ])('%s: %s is harmless', async (mark, { expect }) => {
+    expect((await check(layOut(marked(grant(), ...mark)))).summary).toEqual([]);
+  });
+
+  test('a ceiling may sync early, and a grant may not', async ({ expect }) => {
+    const early = ['argocd.argoproj.io/sync-wave', '-1'];
+    const { summary } = await check(layOut(marked(grant(), ...early), marked(limits, ...early)));
+    expect(summary).toEqual([`error ReservedField ${FILE}`]);
+  });
+
+  test('the catalog is judged only once it is on', async ({ expect }) => {
+    const entry = { apiVersion: API_VERSION, kind: 'Component', metadata: { name: 'x' } };
+    const files = { 'catalog/x.yaml': marked(entry, 'helm.sh/hook', 'test'), 'catalog/x.json': '' };
+    expect((await check(files)).summary).toEqual([]);
+    expect((await check({ ...files, ...layOut(settings({ catalog: true })) })).summary).toEqual(
+      expect.arrayContaining(['error ReservedField catalog/x.yaml', 'error Unreadable catalog/x.json']),
+    );
+  });
+});
+
+describe.concurrent('files', () => {
+  test.for([
+    ['an empty .json', 'grants/bravo/x.json', ''],
+    ['YAML in a .json', 'grants/bravo/x.json', yamlOf(other)],
+    ['JSON with a comment', 'grants/bravo/x.json', `# note\n${JSON.stringify(other)}`],
+    ['an upper-case ending', 'ceilings/x.YAML', limits],
+    ['the marker that Argo CD skips', 'ceilings/x.yaml', SKIP + yamlOf(limits)],
+    ["Flux's ignore file", 'grants/bravo/.sourceignore', '*.yaml'],
+  ])('%s fails the gate, and no other command', async ([, path, content], { expect }) => {
+    const root = writeRepository({ [FILE]: grant(), [path]: content });
+    expect(await check(root)).toMatchObject({ status: 1, summary: [`error Unreadable ${path}`] });
+    expect((await servicegrant(['render', root, '--root', root])).status).toBe(0);
+    expect((await servicegrant(['can-i', ORDERS, INTAKE, 'POST', '/shipments', '--root', root])).status).toBe(
+      0,
+    );
+  });
+
+  test('a comment that hides a ceiling is the fault of the change that adds it', async ({ expect }) => {
+    const result = await check({ [LIMITS]: SKIP + yamlOf(limits) }, { base: layOut(limits) });
+    expect(result).toMatchObject({ status: 1, summary: [`error Unreadable ${LIMITS}`] });
+  });
+
+  test('a grant can be revoked out of a faulty file, and none added to it', async ({ expect }) => {
+    const [one, both] = [[grant()], [grant(), other]].map((grants) => ({ 'grants/bravo/x.YAML': grants }));
+    expect((await check(one, strictly(both))).status).toBe(0);
+    expect((await check(both, { base: one })).status).toBe(1);
+  });
+
+  test('JSON is fine, unless only Flux writes and no kustomization lists it', async ({ expect }) => {
+    const files = { 'grants/bravo/x.json': `\ufeff${JSON.stringify(grant())}\r\n` };
+    const listing = { 'grants/bravo/kustomization.yaml': { resources: ['x.json'] } };
+    expect((await check(files)).summary).toEqual([]);
+    expect((await check({ ...files, ...onFlux })).summary).toEqual(['error Unreadable grants/bravo/x.json']);
+    expect((await check({ ...files, ...onFlux, ...listing })).summary).toEqual([]);
+  });
+
+  test('under Flux, a directory that goes with its last file is warned of', async ({ expect }) => {
+    const base = strictly({ ...onFlux, ...layOut(limits) });
+    expect(await check(onFlux, base)).toMatchObject({
+      status: 0,
+      summary: ['warning Unreadable servicegrant.yaml'],
+    });
+    expect((await check({ ...onFlux, 'ceilings/.gitkeep': '' }, base)).summary).toEqual([]);
+  });
+});
+
+describe.concurrent('kustomizations', () => {
+  const OWN = 'grants/bravo/kustomization.yaml';
+  const listed = { [FILE]: grant(), [OWN]: { resources: ['orders-to-intake.yaml'] } };
+
+  test.for([
+    ['beside it', { [OWN]: { resources: [] } }],
+    ['above it', { ...listed, 'grants/kustomization.yaml': { resources: [] } }],
+    ['at the top', { 'kustomization.yaml': { resources: ['grants/bravo/other.yaml'] }, ...layOut(other) }],
+  ])('a grant that the one %s fails to list is warned of', async ([, files], { expect }) => {
+    expect(await check({ [FILE]: grant(), ...files })).toMatchObject({
+      status: 0,
+      summary: [`warning Unreadable ${FILE}`],
+    });
+  });
+
+  test('one at the top that builds other things has no say', async ({ expect }) => {
+    const top = { 'kustomization.yaml': { resources: ['https://example.com/x.yaml', 'apps'], patches: [] } };
+    expect((await check({ [FILE]: grant(), ...top })).summary).toEqual([]);
+  });
+
+  test('--strict fails an unlisted new grant, and not one that is taken off the list', async ({ expect }) => {
+    expect((await check({ ...listed, ...layOut(other) }, strictly(listed))).status).toBe(1);
+    expect((await check({ ...listed, [OWN]: { resources: [] } }, strictly(listed))).status).toBe(0);
+  });
+
+  test('an unlisted ceiling is an error', async ({ expect }) => {
+    const files = { ...layOut(limits), 'ceilings/kustomization.yaml': { resources: [] } };
+    expect((await check(files, { base: layOut(limits) })).summary).toEqual([`error Unreadable ${LIMITS}`]);
+  });
+
+  test.for([
+    ['a missing file', { [OWN]: { resources: ['orders-to-intake.yaml', 'typo.yaml'] } }, 'does not exist'],
+    ['a file twice', { [OWN]: { resources: ['orders-to-intake.yaml', './orders-to-intake.yaml'] } }, 'twice'],
+    [
+      "another team's directory",
+      { 'grants/alpha/kustomization.yaml': { resources: ['../bravo/'] } },
+      'twice',
+    ],
+    ['itself', { [OWN]: { resources: ['orders-to-intake.yaml', '.'] } }, 'twice'],
+    [
+      'a plain directory',
+      { [OWN]: undefined, 'grants/kustomization.yaml': { resources: ['bravo'] } },
+      'has no kustomization',
+    ],
+    ['nothing', { 'grants/alpha/kustomization.yaml': '' }, 'is empty'],
+    ['beside another', { 'grants/bravo/kustomization.yml': { resources: [] } }, 'second kustomization'],
+  ])('one that lists %s would stop the sync', async ([, files, words], { expect }) => {
+    expect(await check({ ...listed, ...files }, { base: listed })).toMatchObject({
+      status: 1,
+      findings: [{ severity: 'error', message: expect.stringContaining(words) }],
+    });
+  });
+
+  test('a revocation that empties one is warned of, and merges', async ({ expect }) => {
+    expect(await check({ [OWN]: 'resources:\n' }, strictly(listed))).toMatchObject({
+      status: 0,
+      summary: [`warning Unreadable ${OWN}`],
+    });
+  });
+});
