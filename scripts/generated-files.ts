@@ -55,7 +55,8 @@ export function configurationFiles(settings: Settings): Files {
 
 /** All that no xpkg can hold. */
 export function installFiles(settings: Settings): Files {
-  const kyverno = kyvernoAdmission(settings, withEnvironments(settings).environments);
+  // A platform with a catalog may serve no environment kind, and a failed lookup denies every grant.
+  const kyverno = kyvernoAdmission(settings.catalog ? settings : withEnvironments(settings));
   return {
     ...kustomized('kustomize.config.k8s.io/v1beta1', 'Kustomization', {
       'ceiling-crd.yaml': yamlFile(ceilingDefinition(settings)),

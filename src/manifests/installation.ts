@@ -16,6 +16,7 @@ export function installation(settings: Settings): Manifest[] {
 
 /** The guards come before the XRD, so no grant can be stored unguarded. */
 export function workingParts(settings: Settings): Manifest[] {
+  const hasKyverno = settings.install.kyverno ?? settings.environments !== undefined;
   return [
     ceilingDefinition(settings),
     catalogDefinition(settings),
@@ -27,6 +28,6 @@ export function workingParts(settings: Settings): Manifest[] {
     grantDefinition(settings),
     composition(settings),
     ...sweep(settings),
-    ...(settings.environments ? kyvernoAdmission(settings, settings.environments) : []),
+    ...(hasKyverno ? kyvernoAdmission(settings) : []),
   ];
 }

@@ -1,6 +1,7 @@
 // Admission on the generated objects. RBAC lets the tenant here do anything, so only admission can refuse.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { CROSSPLANE, GITOPS, GRANTS, namespace, standIn } from '../support/cluster-objects.js';
 import { servicegrant } from '../support/command.js';
@@ -172,6 +173,26 @@ describe.for([
 test('a generated policy cannot gain specs', async () => {
   const [policy] = (await composed()).objects;
   expect(await asTenant('PATCH', pathOf(policy), { specs: [policy.spec] })).toBe('generated-policies');
+});
+
+test('a plain delete removes a policy that a dependent holds up', async () => {
+  const [policy] = (await composed()).objects;
+  const { apiVersion, kind, metadata } = await cluster.must('GET', pathOf(policy));
+  const ownerReferences = [
+    { apiVersion, kind, name: metadata.name, uid: metadata.uid, blockOwnerDeletion: true },
+  ];
+  const holder = `/api/v1/namespaces/${metadata.namespace}/configmaps`;
+  await cluster.must('POST', holder, {
+    body: { metadata: { name: 'holder', ownerReferences, finalizers: ['example.com/keep'] } },
+  });
+  // The collector must know the dependent first.
+  await sleep(1000);
+  await cluster.must('DELETE', `${pathOf(policy)}?propagationPolicy=Foreground`, { as: CROSSPLANE });
+  await eventually(async () =>
+    expect((await cluster.must('GET', `${holder}/holder`)).metadata).toHaveProperty('deletionTimestamp'),
+  );
+  await cluster.kubectl(['delete', '--wait=false', '-f', '-'], yamlOf(policy));
+  await whenGone(pathOf(policy));
 });
 
 test('a policy that only starts like ours is not reserved', async () => {

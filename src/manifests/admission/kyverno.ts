@@ -233,9 +233,8 @@ function validatingPolicy(name: string, action: Action, body: PolicyBody): Manif
 }
 
 /** Nothing for a platform with neither a catalog nor environments: there is nothing to look up. */
-export function kyvernoAdmission(given: Settings, environments = given.environments): Manifest[] {
-  const settings = { ...given, environments };
-  const { apiGroup, catalog, install } = settings;
+export function kyvernoAdmission(settings: Settings): Manifest[] {
+  const { apiGroup, catalog, environments, install } = settings;
   if (!catalog && !environments) return [];
   const verbs = ['get', 'list', 'watch'];
   const rules = [
