@@ -121,7 +121,7 @@ function noRows(question: Question, answer: No, display: Display): Row[] {
   ];
 }
 
-function describeMiss({ kind, record, route }: Miss, { request }: Question): string {
+export function describeMiss({ kind, record, route }: Miss, { request }: Question): string {
   const allowed = route ? formatRoute(route) : '';
   switch (kind) {
     case 'refused':
@@ -147,7 +147,7 @@ function describeOutcome(question: Question, { outcome, narrowing }: No): string
   return `gets ${response} from Cilium's proxy on ${openPorts(narrowing, question)}`;
 }
 
-function whomToAsk({ subject, target }: Question, { obstacles, miss }: No): string {
+export function whomToAsk({ subject, target }: Question, { obstacles, miss }: No): string {
   const reasons = obstacles.map(({ reason }) => reason);
   if (reasons.some((reason) => ['InvalidSpec', 'UnknownService', 'EnvironmentNotFound'].includes(reason)))
     return `check the two names first, then team ${target.team}`;
