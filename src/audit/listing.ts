@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { summaryOf, type GrantSummary, type GrantRecord } from '../access/model.ts';
+import { summaryOf, type GrantRecord, type GrantSummary } from '../access/model.ts';
 import { scopeKey, scopesOf } from '../access/routes.ts';
 import { describeFinding } from '../api/finding.ts';
 import { readGrant, withoutCrossplaneFields, type Grant } from '../api/grant.ts';
@@ -7,7 +7,8 @@ import { formatService } from '../api/service.ts';
 import type { Settings } from '../api/settings.ts';
 import { groupBy } from '../document/group-by.ts';
 import { compareText } from '../document/text.ts';
-import { conditionOf, recordAt, textAt, valueAt } from '../document/value.ts';
+import { recordAt } from '../document/value.ts';
+import { liveState } from './live-state.ts';
 
 export type Drift = 'same' | 'differs' | 'not in git' | 'not in cluster';
 
@@ -41,19 +42,10 @@ export function committedRow({
   };
 }
 
-/** The state is the function's own last word, which may rest on ceilings that are not in git. */
 export function liveRow(document: unknown, settings: Settings): AuditRow {
   const parsed = readGrant(document, settings);
   const summary = summaryOf(document, parsed.ok ? parsed.value : undefined);
-  if (textAt(document, 'metadata', 'deletionTimestamp')) return { ...summary, state: 'Deleting' };
-
-  const accepted = conditionOf(document, 'Accepted');
-  const generation = valueAt(document, 'metadata', 'generation');
-  const isCurrent = (valueAt(accepted, 'observedGeneration') ?? generation) === generation;
-  const state = isCurrent ? textAt(accepted, 'reason') : undefined;
-  return state
-    ? { ...summary, state, message: textAt(accepted, 'message') }
-    : { ...summary, state: 'Pending' };
+  return { ...summary, ...liveState(document) };
 }
 
 export function compareWithGit(

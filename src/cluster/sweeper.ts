@@ -8,11 +8,13 @@ import { ClusterError, type Cluster } from './client.ts';
 const PARALLEL_DELETES = 8;
 const ATTEMPTS = 5;
 
-interface ExpiredGrant {
+/** A grant that has expired, or whose deletion waits for Crossplane. */
+interface DueGrant {
   readonly name: string;
   readonly uid: string;
   readonly resourceVersion: string;
-  readonly expiresAt: number;
+  /** Absent unless it has passed. */
+  readonly expiredAt?: number;
   readonly hasFinalizers: boolean;
   readonly isTerminating: boolean;
 }
@@ -20,28 +22,31 @@ interface ExpiredGrant {
 export interface Tally {
   listed: number;
   expired: number;
+  /** Deleted by someone else before they expired. */
+  waiting: number;
   deleted: number;
   renewed: number;
   failed: number;
 }
 
-function asExpired(grant: unknown, now: number): ExpiredGrant | undefined {
+function asDue(grant: unknown, now: number): DueGrant | undefined {
   const metadata = (key: string): string => textAt(grant, 'metadata', key) ?? '';
-  if (valueAt(grant, 'spec', 'expiresAt') === undefined) return undefined;
+  const isTerminating = metadata('deletionTimestamp') !== '';
   const expiresAt = parseInstant(textAt(grant, 'spec', 'expiresAt') ?? '');
-  if (expiresAt === undefined) {
+  if (expiresAt === undefined && valueAt(grant, 'spec', 'expiresAt') !== undefined && !isTerminating) {
     process.stderr.write(
       `kept ${printable(metadata('name'))}: its expiresAt is not a time, so the function refuses it\n`,
     );
   }
-  if (expiresAt === undefined || !isExpired(expiresAt, now)) return undefined;
+  const expiredAt = expiresAt !== undefined && isExpired(expiresAt, now) ? expiresAt : undefined;
+  if (expiredAt === undefined && !isTerminating) return undefined;
   return {
     name: metadata('name'),
     uid: metadata('uid'),
     resourceVersion: metadata('resourceVersion'),
-    expiresAt,
+    expiredAt,
     hasFinalizers: listAt(grant, 'metadata', 'finalizers').length > 0,
-    isTerminating: metadata('deletionTimestamp') !== '',
+    isTerminating,
   };
 }
 
@@ -50,9 +55,17 @@ export async function sweepExpired(
   grants: Kind,
   { now, dryRun }: { now: number; dryRun?: boolean },
 ): Promise<Tally> {
-  const listed = await cluster.list(grants, {}, (grant) => asExpired(grant, now));
+  const listed = await cluster.list(grants, {}, (grant) => asDue(grant, now));
   const queue = listed.filter((grant) => grant !== undefined);
-  const tally = { listed: listed.length, expired: queue.length, deleted: 0, renewed: 0, failed: 0 };
+  const expired = queue.filter(({ expiredAt }) => expiredAt !== undefined).length;
+  const tally = {
+    listed: listed.length,
+    expired,
+    waiting: queue.length - expired,
+    deleted: 0,
+    renewed: 0,
+    failed: 0,
+  };
 
   let unansweredInARow = 0;
   const work = async (): Promise<void> => {
@@ -61,9 +74,11 @@ export async function sweepExpired(
       try {
         const outcome = dryRun ? 'would delete' : await remove(cluster, grants, grant, now);
         if (outcome === 'deleted' || outcome === 'renewed') tally[outcome] += 1;
-        process.stdout.write(
-          `${outcome} ${printable(grant.name)} (expired ${formatInstant(grant.expiresAt)})\n`,
-        );
+        const why =
+          grant.expiredAt === undefined
+            ? 'its deletion waits for Crossplane'
+            : `expired ${formatInstant(grant.expiredAt)}`;
+        process.stdout.write(`${outcome} ${printable(grant.name)} (${why})\n`);
         unansweredInARow = 0;
       } catch (error) {
         if (!(error instanceof ClusterError)) throw error;
@@ -80,7 +95,7 @@ export async function sweepExpired(
 async function remove(
   cluster: Cluster,
   grants: Kind,
-  { name, uid, resourceVersion, hasFinalizers, isTerminating }: ExpiredGrant,
+  { name, uid, resourceVersion, hasFinalizers, isTerminating }: DueGrant,
   now: number,
   attempt = 1,
 ): Promise<'deleted' | 'still terminating' | 'renewed' | 'already gone'> {
@@ -96,8 +111,8 @@ async function remove(
   }
   // A status update changes the version just as a renewal does, so look again.
   for (const current of await cluster.list(grants, { fieldSelector: `metadata.name=${name}` })) {
-    const expired = asExpired(current, now);
-    return expired ? remove(cluster, grants, expired, now, attempt + 1) : 'renewed';
+    const due = asDue(current, now);
+    return due ? remove(cluster, grants, due, now, attempt + 1) : 'renewed';
   }
   return 'already gone';
 }

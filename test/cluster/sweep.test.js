@@ -1,5 +1,3 @@
-import { once } from 'node:events';
-import { Agent, createServer, request as httpsRequest } from 'node:https';
 import { createServer as createTcpServer } from 'node:net';
 import { beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { CROSSPLANE, GITOPS, GRANTS, inBatches, namespace, policyPath } from '../support/cluster-objects.js';
@@ -8,6 +6,7 @@ import { grant } from '../support/documents.js';
 import { expectedPair } from '../support/expected-pair.js';
 import { eventually } from '../support/processes.js';
 import { useInstalledCluster } from './installed.js';
+import { listening, relay } from './relay.js';
 
 const cluster = useInstalledCluster();
 const PAST = '2020-01-01';
@@ -40,30 +39,6 @@ function store(expiries) {
 
 async function storedNames() {
   return (await cluster.must('GET', GRANTS)).items.map(({ metadata }) => metadata.name).sort();
-}
-
-async function listening(server) {
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => server.close());
-  return `https://127.0.0.1:${server.address().port}`;
-}
-
-/** A relay to the real API server, which runs `before` ahead of each request. That may name a status to fail it with. */
-function relay(before) {
-  const agent = new Agent({ ca: cluster.authority.ca.cert, keepAlive: true });
-  return listening(
-    createServer(cluster.authority.server, async (request, response) => {
-      const { method, url, headers } = request;
-      const failure = await before(method, url);
-      if (failure) return response.writeHead(failure).end('refused by the relay');
-      const onward = httpsRequest(cluster.server + url, { method, headers, agent }, (answer) =>
-        answer
-          .on('error', () => response.destroy())
-          .pipe(response.writeHead(answer.statusCode, answer.headers)),
-      );
-      request.pipe(onward.on('error', () => response.destroy()));
-    }),
-  );
 }
 
 test('its account may list and delete grants, and nothing else', async () => {
@@ -111,7 +86,7 @@ test('a renewal between its list and its delete survives, and a mere status upda
     recreated: () => cluster.must('DELETE', `${GRANTS}/recreated`).then(() => store({ recreated: FUTURE })),
   };
   const pending = new Set(Object.keys(races));
-  const address = await relay(async (method, url) => {
+  const address = await relay(cluster, async (method, url) => {
     const name = url.split('/').at(-1);
     if (method === 'DELETE' && pending.delete(name)) await races[name]();
   });
@@ -124,7 +99,7 @@ test('a renewal between its list and its delete survives, and a mere status upda
 
 test('it carries on past a failure, and then exits non-zero', async () => {
   await store(Object.fromEntries(Array.from({ length: 20 }, (_, index) => [`grant-${index}`, PAST])));
-  const address = await relay((method, url) => (url.endsWith('/grant-0') ? 500 : undefined));
+  const address = await relay(cluster, (method, url) => (url.endsWith('/grant-0') ? 500 : undefined));
   expect(await sweep([], address)).toMatchObject({
     status: 1,
     stderr: expect.stringMatching(/failed grant-0: .*HTTP 500/),
@@ -151,11 +126,15 @@ test('it names a missing XRD, cluster or login', async () => {
   });
 });
 
-test.for([false, true])(
-  'policies go though Crossplane is down and never lifts its finalizer (deleted before: %s)',
-  async (wasDeleted) => {
+test.for([
+  { expiresAt: PAST, wasDeleted: false },
+  { expiresAt: PAST, wasDeleted: true },
+  { expiresAt: undefined, wasDeleted: true },
+])(
+  'policies go though Crossplane is down and never lifts its finalizer (expiry $expiresAt, deleted before: $wasDeleted)',
+  async ({ expiresAt, wasDeleted }) => {
     await cluster.apply(namespace('alpha-shop-dev'), namespace('bravo-dispatch-dev'));
-    await store({ stuck: PAST });
+    await store({ stuck: expiresAt });
     const setFinalizers = (finalizers) =>
       cluster.must('PATCH', `${GRANTS}/stuck`, { body: { metadata: { finalizers } }, as: CROSSPLANE });
     const { apiVersion, kind, metadata } = await setFinalizers(['composite.apiextensions.crossplane.io']);
@@ -164,10 +143,12 @@ test.for([false, true])(
       { apiVersion, kind, name: 'stuck', uid: metadata.uid, controller: true, blockOwnerDeletion: true },
     ];
     const halves = Object.values(expectedPair({ name: 'stuck' }));
-    await cluster.apply(
+    await cluster.applyAsCrossplane(
       ...halves.map((policy) => ({ ...policy, metadata: { ...policy.metadata, ownerReferences } })),
     );
     if (wasDeleted) await cluster.must('DELETE', `${GRANTS}/stuck`);
+
+    for (const policy of halves) await cluster.must('GET', policyPath(policy));
 
     const stdout = expect.stringMatching(wasDeleted ? /^still terminating stuck/ : /^deleted stuck/);
     expect(await sweep()).toMatchObject({ status: 0, stdout });
@@ -185,7 +166,7 @@ test('2,000 grants over several pages, with the API server going away midway', a
   await store(Object.fromEntries(expiries));
 
   const requests = { GET: 0, DELETE: 0 };
-  const address = await relay(async (method) => {
+  const address = await relay(cluster, async (method) => {
     requests[method] += 1;
     if (method === 'DELETE' && requests.DELETE === 300) await cluster.killApiServer();
   });

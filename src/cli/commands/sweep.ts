@@ -14,7 +14,7 @@ interface SweepOptions extends ClusterOptions {
 export function addSweep(program: Command): void {
   const command = program
     .command('sweep')
-    .description('delete expired grants from the cluster')
+    .description('delete expired grants from the cluster, and finish deletions that wait for Crossplane')
     .option('--dry-run', 'list what would be deleted, and delete nothing');
   addClusterOptions(command)
     .addOption(nowOption())
@@ -26,7 +26,7 @@ export function addSweep(program: Command): void {
 }
 
 async function sweep(options: SweepOptions): Promise<void> {
-  const { listed, expired, deleted, renewed, failed } = await sweepExpired(
+  const { listed, expired, waiting, deleted, renewed, failed } = await sweepExpired(
     await connect(options),
     grantKind(withApiGroup(options).apiGroup),
     options,
@@ -34,6 +34,7 @@ async function sweep(options: SweepOptions): Promise<void> {
   process.stderr.write(
     `Of ${count(listed, 'grant')}, ${expired} expired: ${deleted} deleted, ${renewed} renewed meanwhile, ${failed} failed.\n`,
   );
+  if (waiting > 0) process.stderr.write(`${count(waiting, 'other deletion')} waited for Crossplane.\n`);
   if (failed > 0)
     throw new CommandError(
       'some expired grants are left: correct the cause above and sweep again',

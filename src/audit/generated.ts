@@ -1,0 +1,60 @@
+import { GRANT_KIND } from '../api/grant-schema.ts';
+import { NAME_PREFIX, POLICY_TYPE } from '../cilium/policies.ts';
+import type { SourceDocument, SourceFile } from '../document/source.ts';
+import { listAt, textAt } from '../document/value.ts';
+
+/** A live object's name, in the parts that kubectl takes. */
+export interface ObjectId {
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace?: string;
+}
+
+export function nameOf(object: unknown): string {
+  return textAt(object, 'metadata', 'name') ?? '';
+}
+
+export function idOf(object: unknown): ObjectId {
+  const namespace = textAt(object, 'metadata', 'namespace');
+  return { kind: textAt(object, 'kind') ?? '', name: nameOf(object), namespace };
+}
+
+/** Such as `CiliumNetworkPolicy/alpha-shop-dev/default-deny`. */
+export function formatId(object: unknown): string {
+  const { kind, namespace, name } = idOf(object);
+  return [kind, namespace, name].filter(Boolean).join('/');
+}
+
+/** What follows a kubectl verb to name the object. */
+export function kubectlName(object: unknown): string {
+  const { kind, namespace, name } = idOf(object);
+  return `${kind.toLowerCase()} ${name}${namespace ? ` -n ${namespace}` : ''}`;
+}
+
+export function isTerminating(object: unknown): boolean {
+  return textAt(object, 'metadata', 'deletionTimestamp') !== undefined;
+}
+
+export function owningGrantOf(object: unknown): unknown {
+  return listAt(object, 'metadata', 'ownerReferences').find((owner) => textAt(owner, 'kind') === GRANT_KIND);
+}
+
+/** The grant that gives an object of this kind and name. An edit can take its labels and owner, but not its name. */
+export function grantNameOf(object: unknown): string | undefined {
+  const suffix = textAt(object, 'kind') === POLICY_TYPE.kind ? '-(?:egress|ingress)' : '';
+  return new RegExp(`^${NAME_PREFIX}(.+)${suffix}$`).exec(nameOf(object))?.[1];
+}
+
+export function removeFinalizers(object: unknown): string {
+  return `run kubectl patch ${kubectlName(object)} --type merge -p '{"metadata":{"finalizers":null}}'`;
+}
+
+/** A live object for what reads files. Its name stands in for a path, and it has no lines. */
+export function asDocument(object: unknown): SourceDocument {
+  return { file: formatId(object), value: object, lineOf: () => 0 };
+}
+
+export function asFile(object: unknown): SourceFile {
+  const document = asDocument(object);
+  return { path: document.file, text: '', documents: [document], faults: [] };
+}
