@@ -11,7 +11,7 @@ import { shorten } from '../parties/naming.ts';
 import { podsOf, type Party } from '../parties/party.ts';
 import { fileOf, isEntry } from '../parties/records.ts';
 import type { Platform } from '../repository/platform.ts';
-import { rivalIn } from '../rules/ownership.ts';
+import { isRegulated, rivalIn } from '../rules/ownership.ts';
 import { serviceNameOf } from '../workloads/selector.ts';
 
 export const DEFAULT_STAGE = 'prod';
@@ -32,7 +32,8 @@ export interface Addition extends EnvironmentId {
   readonly services: Map<string, ServiceForm>;
   /** It has no entry yet. */
   readonly isNew: boolean;
-  /** Counts only for a new entry. */
+  /** These count only for a new entry. */
+  readonly tier?: string;
   allStages?: boolean;
 }
 
@@ -123,7 +124,10 @@ export class CatalogDraft {
       const id = this.chooseOwner(namespace, owner);
       const entry = id && { team: id.team, product: id.product, stage: id.stage, namespace };
       const isNew = !this.platform.parties.ownersOf(namespace).some(isEntry);
-      this.additions.set(namespace, entry && { ...entry, isNew, services: new Map() });
+      this.additions.set(
+        namespace,
+        entry && { ...entry, isNew, tier: this.regulatedTierOf(entry), services: new Map() },
+      );
       if (id) this.newNamespaces.set(formatEnvironment(id), namespace);
     }
     return this.additions.get(namespace);
@@ -165,6 +169,13 @@ export class CatalogDraft {
       `${namespace} is entered as ${formatEnvironment(id)}, because ${formatEnvironment(asked)} already means the namespace ${holder}`,
     );
     return id;
+  }
+
+  /** An entry outlives its environment, and must not leave a regulated namespace open to grants then. */
+  private regulatedTierOf(id: EnvironmentId): string | undefined {
+    const { parties, settings } = this.platform;
+    const tier = parties.environmentOf(id)?.tier.trim();
+    return tier !== undefined && isRegulated(tier, settings.environments ?? settings) ? tier : undefined;
   }
 
   private isInEntry(party: Party): boolean {

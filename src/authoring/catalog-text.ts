@@ -13,7 +13,15 @@ import { toYaml } from '../document/yaml-output.ts';
 type Fields = Record<string, unknown>;
 export type ServiceForms = Record<string, ServiceForm>;
 
-export function fileFrom(path: string, text: string): SourceFile {
+/** Fields to set in the map at `path`, and the same as lines of block YAML. */
+interface Edit {
+  readonly document: SourceDocument;
+  readonly path: readonly string[];
+  readonly fields: Fields;
+  readonly lines: string;
+}
+
+function fileFrom(path: string, text: string): SourceFile {
   return parseFile(path, Buffer.from(text));
 }
 
@@ -32,8 +40,9 @@ function indent(lines: string, columns: number): string {
 export function entryText(apiGroup: string, entry: Omit<Addition, 'services'>, services: ServiceForms) {
   const labels = Object.fromEntries(ENVIRONMENT_KEYS.map((key) => [ownerLabel(key), entry[key]]));
   const metadata = { name: entry.namespace, labels };
-  const head = toYaml({ apiVersion: `${apiGroup}/${VERSION}`, kind: CATALOG_KIND, metadata });
-  return `${head}spec:\n${entry.allStages ? '  allStages: true\n' : ''}  services:\n${indent(servicesText(services), 4)}`;
+  const spec = { tier: entry.tier, allStages: entry.allStages ? true : undefined, services: {} };
+  const text = toYaml({ apiVersion: `${apiGroup}/${VERSION}`, kind: CATALOG_KIND, metadata, spec });
+  return text.replace(/ \{\}\n$/, () => `\n${indent(servicesText(services), 4)}`);
 }
 
 export function withDocument({ path, text }: Pick<SourceFile, 'path' | 'text'>, document: string) {
@@ -41,19 +50,23 @@ export function withDocument({ path, text }: Pick<SourceFile, 'path' | 'text'>, 
   return fileFrom(path, text + withLineEndsOf(text, separator + document));
 }
 
-/** Undefined where the file is written in a way that cannot be extended, as with an alias. */
-export function withServices(file: SourceFile, namespace: string, services: ServiceForms) {
-  const entry = file.documents.find(({ value }) => textAt(value, 'metadata', 'name') === namespace);
-  if (!entry) return undefined;
-  const lines = servicesText(services);
-  return valueAt(entry.value, 'spec', 'services') === undefined
-    ? withFields(file, entry, ['spec'], { services }, `services:\n${indent(lines, 2)}`)
-    : withFields(file, entry, ['spec', 'services'], services, lines);
+/** By namespace. Undefined where the file is written in a way that cannot be extended, as with an alias. */
+export function withServices(file: SourceFile, added: ReadonlyMap<string | undefined, ServiceForms>) {
+  const edits = file.documents.flatMap((document): Edit[] => {
+    const services = added.get(textAt(document.value, 'metadata', 'name'));
+    if (!services) return [];
+    const lines = servicesText(services);
+    return valueAt(document.value, 'spec', 'services') === undefined
+      ? [{ document, path: ['spec'], fields: { services }, lines: `services:\n${indent(lines, 2)}` }]
+      : [{ document, path: ['spec', 'services'], fields: services, lines }];
+  });
+  return withEdits(file, edits);
 }
 
 export function withCatalogOn(file: SourceFile | undefined): SourceFile | undefined {
-  const [settings] = file?.documents ?? [];
-  if (file && settings) return withFields(file, settings, [], { catalog: true }, 'catalog: true\n');
+  const [document] = file?.documents ?? [];
+  if (file && document)
+    return withEdits(file, [{ document, path: [], fields: { catalog: true }, lines: 'catalog: true\n' }]);
   const { path, text } = file ?? { path: SETTINGS_FILE, text: '' };
   const fields = toYaml({ apiVersion: SETTINGS_API_VERSION, kind: SETTINGS_KIND, catalog: true });
   return fileFrom(
@@ -67,35 +80,39 @@ function withLineEndsOf(text: string, addition: string): string {
 }
 
 /** Splices text in, so that every other byte stays, and then proves that no other value has changed. */
-function withFields(
-  file: SourceFile,
-  document: SourceDocument,
-  path: readonly string[],
-  fields: Fields,
-  lines: string,
-): SourceFile | undefined {
-  const root = nodeOf(file.text, document.value);
-  const map = root?.getIn(path, true);
-  if (!root || !isMap(map)) return undefined;
-  const [start, end, addition] = spliceInto(file.text, root, path, map, fields, lines);
-  const text = file.text.slice(0, start) + withLineEndsOf(file.text, addition) + file.text.slice(end);
+function withEdits(file: SourceFile, edits: readonly Edit[]): SourceFile | undefined {
+  const nodes = nodesIn(file.text);
+  const isCrlf = file.text.includes('\r\n');
+  let text = '';
+  let done = 0;
+  for (const edit of edits) {
+    const root = nodes.get(identify((...path) => textAt(edit.document.value, ...path)));
+    const splice = root && spliceFor(file.text, root, edit);
+    if (!splice) return undefined;
+    const [start, end, addition] = splice;
+    text += file.text.slice(done, start) + (isCrlf ? addition.replaceAll('\n', '\r\n') : addition);
+    done = end;
+  }
+  const edited = fileFrom(file.path, text + file.text.slice(done));
 
-  const edited = fileFrom(file.path, text);
-  const expected = file.documents.map((each) =>
-    each === document ? merged(each.value, path, fields) : each.value,
+  const expected = new Map(
+    edits.map(({ document, path, fields }) => [document, merged(document.value, path, fields)]),
   );
-  const values = edited.documents.map(({ value }) => value);
-  return edited.faults.length === 0 && isDeepStrictEqual(values, expected) ? edited : undefined;
+  const isAsMeant = isDeepStrictEqual(
+    edited.documents.map(({ value }) => value),
+    file.documents.map((document) => expected.get(document) ?? document.value),
+  );
+  return edited.faults.length === 0 && isAsMeant ? edited : undefined;
 }
 
-function spliceInto(
+function spliceFor(
   text: string,
   root: YAMLMap,
-  path: readonly string[],
-  map: YAMLMap,
-  fields: Fields,
-  lines: string,
-): [start: number, end: number, addition: string] {
+  { path, fields, lines }: Edit,
+): [start: number, end: number, addition: string] | undefined {
+  const nodeAt = (keys: readonly string[]): unknown => (keys.length > 0 ? root.getIn(keys, true) : root);
+  const map = nodeAt(path);
+  if (!isMap(map)) return undefined;
   const [start = 0, end = 0] = map.range ?? [];
   const columnOf = (offset: number): number => offset - text.lastIndexOf('\n', offset - 1) - 1;
   const lineEnd = (offset: number): number => text.indexOf('\n', offset - 1) + 1 || text.length;
@@ -108,7 +125,7 @@ function spliceInto(
     return [old.range[0], old.range[1], JSON.stringify(fields[key])];
   if (!map.flow) return [lineEnd(end), lineEnd(end), below(end, columnOf(start))];
 
-  const parent = path.length > 0 ? root.getIn(path.slice(0, -1), true) : undefined;
+  const parent = path.length > 0 ? nodeAt(path.slice(0, -1)) : undefined;
   if (map.items.length === 0 && isMap(parent) && !parent.flow) {
     const restOfLine = text.slice(end, lineEnd(end)).replace('\r\n', '\n');
     const addition = restOfLine + below(end, columnOf(parent.range?.[0] ?? 0) + 2);
@@ -119,18 +136,25 @@ function spliceInto(
   return [start + 1, start + 1, ` ${items}${map.items.length > 0 ? ',' : ' '}`];
 }
 
-/** The syntax of a document, which may be an item of a List. */
-function nodeOf(text: string, value: unknown): YAMLMap | undefined {
-  let found: YAMLMap | undefined;
+function identify(read: (...path: string[]) => unknown): string {
+  return JSON.stringify([read('kind'), read('metadata', 'name')]);
+}
+
+/** The syntax of each document, which may be an item of a List. */
+function nodesIn(text: string): Map<string, YAMLMap> {
+  const nodes = new Map<string, YAMLMap>();
   for (const document of parseAllDocuments(text, { schema: 'failsafe' })) {
     visit(document, {
       Map(_, map) {
-        const isSame = (...path: string[]): boolean => map.getIn(path) === textAt(value, ...path);
-        if (isSame('kind') && isSame('metadata', 'name')) found ??= map;
+        if (map.has('kind'))
+          nodes.set(
+            identify((...path) => map.getIn(path)),
+            map,
+          );
       },
     });
   }
-  return found;
+  return nodes;
 }
 
 function merged(value: unknown, [key, ...rest]: readonly string[], fields: Fields): unknown {

@@ -58,7 +58,8 @@ export function catalogWorkloads(
         );
     }
     for (const { namespace, own, owner } of groups) {
-      const hasRecord = draft.servicesIn(namespace).length > 0;
+      const hasRecord =
+        draft.platform.parties.ownersOf(namespace).length + draft.servicesIn(namespace).length > 0;
       const entry = draft.entryFor(namespace, owner);
       if (!entry) continue;
       entry.allStages = isAmong(allStages, namespace);

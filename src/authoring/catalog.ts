@@ -2,6 +2,7 @@ import { catalogFile } from '../api/catalog.ts';
 import { faultsOf, findingIn, type LocatedFinding } from '../api/finding.ts';
 import { ROLES } from '../api/grant.ts';
 import { formatEnvironment } from '../api/service.ts';
+import { groupBy } from '../document/group-by.ts';
 import type { SourceFile } from '../document/source.ts';
 import { compareText, printable } from '../document/text.ts';
 import type { Party } from '../parties/party.ts';
@@ -9,7 +10,14 @@ import type { Repository } from '../repository/files.ts';
 import { judgeFiles } from '../repository/judge.ts';
 import { factsOf, readPlatform, type Platform } from '../repository/platform.ts';
 import { CatalogDraft, type Addition, type WantedService } from './catalog-draft.ts';
-import { entryText, servicesText, withCatalogOn, withDocument, withServices } from './catalog-text.ts';
+import {
+  entryText,
+  servicesText,
+  withCatalogOn,
+  withDocument,
+  withServices,
+  type ServiceForms,
+} from './catalog-text.ts';
 
 export interface CatalogFile {
   /** From the gitops directory. */
@@ -143,18 +151,21 @@ function withAdditions(
 ): SourceFile[] {
   const files = new Map(catalog.map((file) => [file.path, file]));
   const homes = new Map(entries.map(({ namespace, document }) => [namespace, document.file]));
-  for (const addition of added) {
-    const { namespace } = addition;
-    const services = Object.fromEntries([...addition.services].sort(([a], [b]) => compareText(a, b)));
-    const path = homes.get(namespace) ?? catalogFile(namespace);
-    const file = files.get(path);
-    if (file?.faults.length) continue;
-    files.set(
-      path,
-      file && homes.has(namespace)
-        ? (withServices(file, namespace, services) ?? uneditable(file, servicesText(services)))
-        : withDocument(file ?? { path, text: '' }, entryText(settings.apiGroup, addition, services)),
-    );
+  const sorted = ({ services }: Addition): ServiceForms =>
+    Object.fromEntries([...services].sort(([left], [right]) => compareText(left, right)));
+  for (const [path, additions] of groupBy(added, ({ namespace }) => homes.get(namespace))) {
+    const file = path === undefined ? undefined : files.get(path);
+    if (!file) continue;
+    const services = new Map(additions.map((addition) => [addition.namespace, sorted(addition)]));
+    const byHand = (): string =>
+      [...services].map(([name, forms]) => `# ${name}\n${servicesText(forms)}`).join('');
+    files.set(file.path, withServices(file, services) ?? uneditable(file, byHand()));
+  }
+  for (const addition of added.filter(({ isNew }) => isNew)) {
+    const path = catalogFile(addition.namespace);
+    const file = files.get(path) ?? { path, text: '', faults: [] };
+    if (file.faults.length === 0)
+      files.set(path, withDocument(file, entryText(settings.apiGroup, addition, sorted(addition))));
   }
   return [...files.values()];
 }
