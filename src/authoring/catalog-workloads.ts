@@ -62,6 +62,10 @@ export function catalogWorkloads(
         draft.platform.parties.ownersOf(namespace).length + draft.servicesIn(namespace).length > 0;
       const entry = draft.entryFor(namespace, owner);
       if (!entry) continue;
+      if (!hasRecord && !namespaces.has(namespace) && ENVIRONMENT_KEYS.some((key) => labelKeys[key]))
+        draft.notes.add(
+          `${namespace} has no Namespace among the sources, so no label gave its owner: check it`,
+        );
       entry.allStages = isAmong(allStages, namespace);
       if (hasRecord && ENVIRONMENT_KEYS.some((key) => (owner[key] ?? entry[key]) !== entry[key]))
         draft.notes.add(
@@ -143,11 +147,18 @@ function indexByLabel(workloads: readonly Workload[]): SelectedBy {
     workloads.flatMap((workload) => pairsOf(workload.podLabels).map((pair) => ({ pair, workload }))),
     ({ pair }) => pair,
   );
-  return (selector) => {
+  const find: SelectedBy = (selector) => {
     const [fewest = []] = pairsOf(selector)
       .map((pair) => byPair.get(pair) ?? [])
       .sort((left, right) => left.length - right.length);
     return fewest.map(({ workload }) => workload).filter(({ podLabels }) => hasLabels(podLabels, selector));
+  };
+  // Every workload of a chart asks for the same name label.
+  const answers = new Map<string, Workload[]>();
+  return (selector) => {
+    const answer = answers.get(formatLabels(selector)) ?? find(selector);
+    answers.set(formatLabels(selector), answer);
+    return answer;
   };
 }
 

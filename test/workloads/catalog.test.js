@@ -161,6 +161,7 @@ describe('owners', () => {
       'd/d/dev',
     ]);
     expect(stderr).toContain('pay-ments/cards/prod already means the namespace a');
+    expect(stderr).toContain('d has no Namespace among the sources');
     expect(existsSync(join(root, 'catalog/kube-system.yaml'))).toBe(false);
 
     const { stdout } = await written(root, documents, '--only', 'kube-*');
