@@ -66,7 +66,7 @@ function missOnPair(record: Miss['record'], question: Question): RankedMiss[] {
 }
 
 function routeGap({ method, path }: Route, request: Request): number {
-  return distance(path, request.readings[0] ?? '') + Number(method !== request.method);
+  return distance(path, request.reading) + Number(method !== request.method);
 }
 
 function missNearby(record: Miss['record'], question: Question): RankedMiss[] {

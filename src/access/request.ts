@@ -8,7 +8,6 @@ export interface Request {
   readonly path: string;
   /** Decoded and normalised, with no query. */
   readonly reading: string;
-  readonly readings: readonly string[];
   /** Envoy answers an escaped slash with a redirect, before any route is tried. */
   readonly isRedirected: boolean;
 }
@@ -16,7 +15,7 @@ export interface Request {
 export function readRequest(method: string, path: string): Request {
   const [bare = ''] = path.split('?');
   const reading = normalise(decode(bare));
-  return { method, path, reading, readings: [reading], isRedirected: /%(2f|5c)/i.test(bare) };
+  return { method, path, reading, isRedirected: /%(2f|5c)/i.test(bare) };
 }
 
 export function pathPasses({ path, reading, isRedirected }: Request, routePath: string): boolean {

@@ -2,6 +2,7 @@ import type { Remark } from '../cilium/read/policy-rule.ts';
 import { checkProposal, readProposal, type GateFinding, type OutsideFindings } from '../gate/check.ts';
 import { checkPolicies } from '../migration/policy-review.ts';
 import type { Repository } from '../repository/files.ts';
+import { readWorkloads } from '../workloads/read.ts';
 import { checkWorkloads } from './workloads.ts';
 
 /** Files outside the gitops directory, on each side of the change. */
@@ -31,7 +32,7 @@ export interface CheckResult {
 /** The gate, together with what lies outside the gitops directory. */
 export function check({ head, base, policies, workloads, now, strict }: CheckInput): CheckResult {
   const proposal = readProposal(head, base, now);
-  const onPolicies = checkPolicies(policies.head, proposal);
+  const onPolicies = checkPolicies(policies.head, proposal, readWorkloads(workloads.head));
   const onWorkloads = checkWorkloads(workloads.head, proposal);
   const all = checkProposal(proposal, [
     { ...policies, findings: onPolicies.findings },

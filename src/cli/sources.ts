@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { relative, resolve, sep } from 'node:path';
 import { isName } from '../api/service.ts';
 import type { PolicyFile } from '../document/source.ts';
 import { quote } from '../document/text.ts';
@@ -7,7 +6,7 @@ import { CommandError, EXIT } from '../exit.ts';
 import { placeFile, readPolicyFiles, type PolicySource } from '../gitops/policy-files.ts';
 import { readStream } from '../gitops/read-file.ts';
 import { withProgress } from './terminal.ts';
-import { displayPath, type Workspace } from './workspace.ts';
+import { displayPath, type Version } from './workspace.ts';
 
 const STDIN = '-';
 
@@ -36,18 +35,10 @@ export async function openSources(
  * The same sources as the base branch has them, under the head's paths. Standard input has no earlier
  * version, so all of it counts as the change's.
  */
-export function openBaseSources(
-  sources: readonly string[],
-  root: string,
-  head: Workspace,
-  base: Workspace,
-): PolicyFile[] {
+export function openBaseSources(sources: readonly string[], base: Version): PolicyFile[] {
   const counterparts = sources.map(parseSource).flatMap((source) => {
-    if (source.location === STDIN) return [];
-    const location = resolve(base.directory, relative(head.directory, source.location));
-    if (existsSync(location)) return [{ ...source, location }];
-    // With no counterpart, the change added it, unless it lies outside what is being checked.
-    return relative(root, source.location).split(sep)[0] === '..' ? [source] : [];
+    const location = source.location === STDIN ? undefined : base.counterpartOf(source.location);
+    return location === undefined ? [] : [{ ...source, location }];
   });
   return readPolicyFiles(counterparts);
 }

@@ -44,4 +44,6 @@ export function documentsOf(files: readonly SourceFile[]): SourceDocument[] {
 export interface PolicyFile extends SourceFile {
   /** It holds policies that the nearest kustomization leaves out: its directory's own, or one further up. */
   readonly unlistedBy?: 'own' | 'parent';
+  /** Why its policies may not be applied as they are written, and what to do about it. */
+  readonly doubt?: string;
 }

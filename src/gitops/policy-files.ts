@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, posix, resolve, sep } from 'node:path';
-import { unreadable } from '../document/decode.ts';
 import { groupBy } from '../document/group-by.ts';
 import type { PolicyFile, SourceDocument, SourceFile } from '../document/source.ts';
 import { listAt, recordAt, textAt, valueAt } from '../document/value.ts';
@@ -91,12 +90,8 @@ export function readPolicyFiles(
     const documents = file.documents.flatMap((document) => place(document, builds, fallbacks));
     if (!documents.some(isPolicy)) return { ...file, documents };
     if (isOpaque) {
-      const message = 'a kustomization patches policies or cannot be read: use the output of kustomize build';
-      return {
-        ...file,
-        documents: documents.filter((each) => !isPolicy(each)),
-        faults: [unreadable(1, message)],
-      };
+      const doubt = 'a kustomization patches policies or cannot be read: use the output of kustomize build';
+      return { ...file, documents, doubt };
     }
     if (!above[0] || !isLeftOut(location, above[0])) return { ...file, documents };
     // Flux and Argo CD apply a directory that has no kustomization as it is.

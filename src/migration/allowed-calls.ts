@@ -1,179 +1,210 @@
+import { isSure, keyOfCall, type Hit } from '../access/network/network.ts';
+import { getOrAdd, type Call } from '../access/network/pods-index.ts';
 import type { Protocol } from '../api/grant.ts';
-import { formatRoute, METHODS, type Route } from '../api/route.ts';
-import { formatEnvironment, type Service } from '../api/service.ts';
-import {
-  extraLabels,
-  includesPort,
-  peerOf,
-  type Pods,
-  type PolicyRule,
-  type Remark,
-} from '../cilium/read/policy-rule.ts';
+import { formatRoute } from '../api/route.ts';
+import { ROUTE_METHODS } from '../cilium/read/http.ts';
+import { GATEWAY } from '../cilium/read/pods.ts';
+import { commonPorts, peerOf, type PolicyRule, type Remark } from '../cilium/read/policy-rule.ts';
 import { quote } from '../document/text.ts';
-import type { Platform } from '../repository/platform.ts';
-import { indexRules, pairRules, type Pair } from './policy-pairs.ts';
-import { crossesTeams, describeCall, describePorts, placeOf } from './policy-scope.ts';
+import { carry, type Carried, type Refusal } from './carry.ts';
+import { describeCall, describePods, describePorts, placeOf, remark } from './describe.ts';
+import { commonRoutes } from './policy-routes.ts';
+import { crossingRules, isClosed, usesOf, type Survey, type Use } from './survey.ts';
+import { explainHow, findGap } from './ungoverned.ts';
 
 /** Ten grants' worth. A wider range was never a list of ports that a service listens on. */
 const MAX_RANGE = 400;
 
-/** What a pair of rules allows between two services on one port. */
-export interface AllowedCall {
-  readonly subject: Service;
-  readonly target: Service;
+/** What the policies allow between two sets of pods on one port, and a grant may say. */
+export interface AllowedCall extends Call, Carried {
   readonly protocol: Protocol;
   readonly port: number;
-  readonly routes?: readonly Route[];
-  readonly authentication: boolean;
-  readonly halves: Pair['halves'];
+  /** The hand-written rules that it comes from. */
+  readonly halves: Set<PolicyRule>;
+  /** The ingress rules of the grants that already cover this port. */
+  readonly granted: readonly PolicyRule[];
+  /** Nothing gives the callee a default deny yet. */
+  readonly isCalleeOpen: boolean;
+  /** The caller needs no egress rule for it. */
+  readonly isCallerOpen: boolean;
 }
 
-/** The traffic that both halves allow and a grant can say, and why the other cross-team rules gave none. */
-export function findCalls(
-  rules: readonly PolicyRule[],
-  platform: Platform,
-): { calls: AllowedCall[]; left: Remark[] } {
-  const crossing = rules.filter((rule) => crossesTeams(rule, platform));
-  const obstacles = new Map(crossing.map((rule) => [rule, obstacleOf(rule, platform)]));
-  const { pairs, lone } = pairRules(crossing);
-  const restrictionsOn = indexRules(rules.filter(({ denies, authentication }) => denies || authentication));
+export interface FoundCalls {
+  readonly calls: readonly AllowedCall[];
+  readonly left: readonly Remark[];
+  /** For each rule, where its grants would allow less than it does. */
+  readonly narrowings: ReadonlyMap<PolicyRule, readonly Remark[]>;
+}
 
-  const usable = pairs.filter(({ halves }) => halves.every((half) => !obstacles.get(half)));
-  const results = usable.map((pair) => callsOf(pair, restrictionsOn(pair.caller, pair.callee), platform));
+/** The traffic between teams that a grant can take over, and why the other rules gave none. */
+export function findCalls(survey: Survey, canAddToCatalog: boolean): FoundCalls {
+  const calls = new Map<string, AllowedCall>();
+  const left: Remark[] = [];
+  const narrowings = new Map<PolicyRule, Remark[]>();
+  const verdicts = new Map<string, Carried | Refusal>();
+  const judge = (use: Use): Carried | Refusal => {
+    const text = describeCall(use, survey.serviceLabel);
+    const key = keyOfCall(use) + JSON.stringify(use.span.ports);
+    return forRule(
+      use,
+      getOrAdd(verdicts, key, () => carry(use.span, text)),
+      text,
+    );
+  };
 
-  // A usable rule whose other halves are all unusable is reported once.
-  const paired = new Set(usable.flatMap(({ halves }) => halves));
-  const stranded = new Map(
-    pairs.flatMap(({ halves: [egress, ingress] }) => [
-      [egress, ingress] as const,
-      [ingress, egress] as const,
-    ]),
-  );
-  const perRule = crossing.flatMap((rule) => {
-    const [obstacle, unshared, other] = [obstacles.get(rule), lone.get(rule), stranded.get(rule)];
-    if (obstacle) return [obstacle];
-    if (peerOf(rule).namespace === undefined)
-      return [
+  for (const rule of crossingRules(survey)) {
+    const unrecorded = canAddToCatalog ? undefined : survey.teams.explainUnrecorded(rule);
+    const obstacle = unrecorded === undefined ? rule.obstacle : remark(rule, 'peer', unrecorded);
+    if (obstacle) {
+      left.push(obstacle);
+      continue;
+    }
+    const isOpenEnded = !isPlaced(rule);
+    if (isOpenEnded) left.push(remark(rule, 'peer', explainOpenEnded(rule)));
+    const uses = usesOf(rule, survey).filter((use) => use.isLikely && isPlaced(use));
+    const isPaired = uses.some(({ facing }) => facing.length > 0);
+    if (uses.length === 0 && !isOpenEnded && rule.portName !== undefined)
+      left.push(
         remark(
           rule,
-          'peer',
-          'names no namespace for its peers: only those whose own rule names this namespace get a grant',
+          'port',
+          `the callee's workloads have no port named ${quote(rule.portName)}: correct the name`,
         ),
-      ];
-    if (unshared) return [remark(rule, unshared, explainLone(rule, unshared))];
-    if (!other || paired.has(rule)) return [];
-    return [remark(rule, 'peer', `its other half, at ${placeOf(other)}, is not carried over`)];
-  });
-  return {
-    calls: results.flatMap(({ calls }) => calls),
-    left: [...perRule, ...results.flatMap(({ left }) => left)],
-  };
-}
+      );
 
-/** Where the grants for a rule allow less than it does. */
-export function notesOn(rule: PolicyRule): Remark[] {
-  const notes: Remark[] = [];
-  if (rule.caller.service === undefined || rule.callee.service === undefined) {
-    const message = `allows ${describeCall(rule)}: only the services that the other half names get a grant`;
-    notes.push(remark(rule, 'peer', message));
-  } else if (rule.ports.first < rule.ports.last) {
-    const message = `allows ${describePorts(rule.ports)}: only those that the other half allows are granted`;
-    notes.push(remark(rule, 'port', message));
-  }
-  if (rule.requests?.isNarrowed) {
-    const { routes } = rule.requests;
-    const paths = [...new Set(routes.map(({ path }) => path))];
-    const shown =
-      routes.length === paths.length * METHODS.length
-        ? `the ${METHODS.length} standard methods on ${paths.join(', ')}`
-        : routes.map(formatRoute).join(', ');
-    notes.push(remark(rule, 'http', `read as ${shown}, which is narrower`));
-  }
-  return notes;
-}
-
-export function remark({ document, at }: PolicyRule, field: keyof PolicyRule['at'], message: string): Remark {
-  return { document, path: at[field], message };
-}
-
-function obstacleOf(rule: PolicyRule, { parties }: Platform): Remark | undefined {
-  const ends = [rule.caller, rule.callee];
-  const unknown = ends.find(
-    ({ namespace }) => namespace !== undefined && parties.ownersOf(namespace).length === 0,
-  );
-  if (unknown) {
-    const message = `no environment has the namespace ${quote(unknown.namespace ?? '')}: add one if it is a team's, or keep this rule`;
-    return remark(rule, 'peer', message);
-  }
-  const labels = ends.flatMap(extraLabels).map(quote);
-  if (labels.length === 0) return rule.obstacle;
-  return remark(
-    rule,
-    'peer',
-    `a grant cannot select by ${labels.join(', ')}, and would open more pods without it`,
-  );
-}
-
-function explainLone(rule: PolicyRule, unshared: keyof PolicyRule['at']): string {
-  const other = rule.direction === 'egress' ? 'ingress' : 'egress';
-  const detail = {
-    peer: ": name the directory that holds the other team's policies too, or delete this rule",
-    port: ` on ${describePorts(rule.ports)}`,
-    http: ' for these requests',
-  };
-  return `a lone half: no ${other} rule allows ${describeCall(rule)}${detail[unshared]}`;
-}
-
-function callsOf(
-  pair: Pair,
-  restrictions: readonly PolicyRule[],
-  platform: Platform,
-): { calls: AllowedCall[]; left: Remark[] } {
-  const { halves, ports, routes } = pair;
-  const leave = (field: keyof PolicyRule['at'], message: string): Remark[] =>
-    halves.map((half) => remark(half, field, message));
-
-  const subject = serviceOf(pair.caller, platform);
-  if (typeof subject === 'string') return { calls: [], left: leave('peer', subject) };
-  const target = serviceOf(pair.callee, platform);
-  if (typeof target === 'string') return { calls: [], left: leave('peer', target) };
-  if (ports.last - ports.first >= MAX_RANGE) {
-    const message = `both halves allow ${describePorts(ports)}, and a grant lists each one: name the ports in use`;
-    return { calls: [], left: leave('port', message) };
-  }
-
-  const calls: AllowedCall[] = [];
-  const left: Remark[] = [];
-  for (const protocol of ports.protocols) {
-    for (let port = ports.first; port <= ports.last; port++) {
-      // Cilium lets a rule inherit authentication from any other that covers the same traffic.
-      const onPort = restrictions.filter((rule) => includesPort(rule.ports, port, protocol));
-      const deny = onPort.find(({ denies }) => denies);
-      if (deny)
-        left.push(
-          ...leave(
-            'port',
-            `the rule at ${placeOf(deny)} may deny ${describeCall(pair)} here, and a grant has no exceptions`,
-          ),
-        );
-      else calls.push({ subject, target, protocol, port, routes, authentication: onPort.length > 0, halves });
+    const rest: Refusal[] = [];
+    const notes = noteRoutes(rule);
+    for (const use of uses) {
+      if (use.facing.length > 0 && use.facing.every((hit) => hit.rule.origin === 'grant')) {
+        (keyOfCall(use) === keyOfCall(rule) ? left : notes).push(...explainRide(use, survey));
+        continue;
+      }
+      const verdict = judge(use);
+      if (!('cause' in verdict))
+        for (const call of callsOf(use, verdict))
+          getOrAdd(calls, keyOfPort(call), () => call).halves.add(rule);
+      else if (isPaired && use.facing.length === 0) rest.push(verdict);
+      else left.push(remark(rule, verdict.cause === 'requests' ? 'http' : 'peer', verdict.why));
     }
+    narrowings.set(rule, [...noteRest(rule, uses, rest, survey), ...notes]);
   }
-  return { calls, left };
+  return { calls: [...calls.values()], left, narrowings };
 }
 
-/** The service that these pods are, or why that is not known. */
-function serviceOf({ namespace = '', service }: Pods, platform: Platform): Service | string {
-  if (service === undefined)
-    return `neither half names a service in ${namespace}: select one by its ${platform.settings.serviceLabel} label`;
-  const { parties, settings } = platform;
-  const owners = parties.ownersOf(namespace);
-  // One team may keep several environments in a namespace, and then the service tells them apart.
-  const isShared = owners.length > 1 && new Set(owners.map(({ team }) => team)).size === 1;
-  const [owner, rival] = isShared
-    ? parties.identify(namespace, { [settings.serviceLabel]: service })
-    : owners;
-  if (!owner || rival)
-    return `namespace ${namespace} is ambiguous: it could be ${owners.map(formatEnvironment).join(' or ')}`;
-  return { team: owner.team, product: owner.product, stage: owner.stage, service };
+function isPlaced({ caller, callee }: Call): boolean {
+  return caller.namespace !== undefined && callee.namespace !== undefined;
+}
+
+function keyOfPort(call: AllowedCall): string {
+  return `${keyOfCall(call)} ${call.port}/${call.protocol}`;
+}
+
+function explainOpenEnded(rule: PolicyRule): string {
+  const whose = peerOf(rule).namespace === undefined ? 'peers' : 'own pods';
+  return `names no namespace for its ${whose}, so only the calls that the other side names get a grant: keep this rule`;
+}
+
+/** A rule whose other half is a grant's. Whether that grant was meant to be wider is for its owner to say. */
+function explainRide(use: Use, { serviceLabel }: Survey): Remark[] {
+  const gap = findGap(use);
+  if (!gap) return [];
+  const message = `allows ${describeCall(use, serviceLabel)} on ${gap.traffic}${explainHow(use)}: add it to that grant if it is meant`;
+  return [remark(use.own.rule, 'peer', message)];
+}
+
+/** A verdict is on all rules of a call together. This is what it means for one of them. */
+function forRule(
+  { own, facing, otherSide, span }: Use,
+  verdict: Carried | Refusal,
+  call: string,
+): Carried | Refusal {
+  const { portName, filter } = own.rule;
+  if (portName !== undefined && !isSure(own))
+    return {
+      cause: 'unknown',
+      why: `only the pods know which port ${quote(portName)} is: write its number, or pass --workloads`,
+    };
+  if ('cause' in verdict) {
+    const by = otherSide.defaultDeny?.isolation;
+    if (verdict.cause !== 'closed' || !by) return verdict;
+    const why = `${verdict.why} on ${describePorts(own.ports)}, so the default deny at ${placeOf(by)} stops it: add the other half, or delete this rule`;
+    return { ...verdict, why };
+  }
+  if (commonRoutes(filter?.requests?.routes, verdict.routes)?.length === 0)
+    return {
+      cause: 'requests',
+      why: `a lone half: no ${otherSide.direction} rule allows ${call} for these requests`,
+    };
+
+  const isNarrow = (other: Hit): boolean => {
+    const { first, last } = commonPorts(own.ports, other.ports) ?? span.ports;
+    return last - first < MAX_RANGE;
+  };
+  if ([own, ...facing].some(isNarrow)) return verdict;
+  const ports = describePorts(commonPorts(own.ports, (facing[0] ?? own).ports) ?? own.ports);
+  return {
+    cause: 'unknown',
+    why: `both sides allow ${ports}, and a grant lists each one: name the ports in use`,
+  };
+}
+
+function callsOf({ caller, callee, span: { ports, egress, ingress } }: Use, carried: Carried): AllowedCall[] {
+  const granted = ingress.allows
+    .filter((hit) => hit.rule.origin === 'grant' && isSure(hit))
+    .map(({ rule }) => rule);
+  const call = {
+    caller,
+    callee,
+    ...carried,
+    granted,
+    isCallerOpen: caller.namespace !== GATEWAY && !egress.allows.some(isSure),
+    isCalleeOpen: !ingress.defaultDeny || !isSure(ingress.defaultDeny),
+  };
+  return ports.protocols.flatMap((protocol) =>
+    Array.from({ length: ports.last - ports.first + 1 }, (_, index) => ({
+      ...call,
+      protocol,
+      port: ports.first + index,
+      halves: new Set<PolicyRule>(),
+    })),
+  );
+}
+
+/** What a rule allows beyond the calls that the other side names. */
+function noteRest(
+  rule: PolicyRule,
+  uses: readonly Use[],
+  rest: readonly Refusal[],
+  { serviceLabel }: Survey,
+): Remark[] {
+  if (rest.length === 0) return [];
+  const mayBeLive = uses.some(({ facing, otherSide }) => facing.length === 0 && !isClosed(otherSide));
+  const warning = mayBeLive ? ', and others may be live, so keep this rule' : '';
+  if (uses.some((use) => keyOfCall(use) !== keyOfCall(rule))) {
+    const message = `allows ${describeCall(rule, serviceLabel)}: only the services that the other half names get a grant`;
+    return [remark(rule, 'peer', message + warning)];
+  }
+  const message = `allows ${describePorts(rule.ports)}: only those that the other half allows are granted`;
+  return [remark(rule, 'port', message + warning)];
+}
+
+function noteRoutes(rule: PolicyRule): Remark[] {
+  const requests = rule.filter?.requests;
+  if (!requests?.isNarrowed) return [];
+  const paths = [...new Set(requests.routes.map(({ path }) => path))];
+  const shown =
+    requests.routes.length === paths.length * ROUTE_METHODS.length
+      ? `the ${ROUTE_METHODS.length} standard methods on ${paths.join(', ')}`
+      : requests.routes.map(formatRoute).join(', ');
+  return [remark(rule, 'http', `read as ${shown}, which is narrower`)];
+}
+
+/** A grant's ingress half brings default deny with it. */
+export function noteOpenCallee(
+  { callee, halves, isCalleeOpen }: AllowedCall,
+  { serviceLabel }: Survey,
+): Remark[] {
+  const [rule] = halves;
+  const message = `${describePods(callee, serviceLabel)} may have no default deny, so this call may be live with no ingress rule, and so may others: its first grant cuts off every caller that no rule lets in`;
+  return isCalleeOpen && rule ? [remark(rule, 'peer', message)] : [];
 }

@@ -1,103 +1,117 @@
-import { isCovered, scopesOf, WHOLE_PORT } from '../access/routes.ts';
+import { keyOfCall } from '../access/network/network.ts';
+import { CallIndex } from '../access/network/pods-index.ts';
+import { isCovered, scopesOf, WHOLE_PORT, type Scope } from '../access/routes.ts';
 import { MAX_PORTS, MAX_ROUTES, type GrantSpec } from '../api/grant-schema.ts';
-import type { Grant } from '../api/grant.ts';
 import { formatRoute } from '../api/route.ts';
-import { formatService } from '../api/service.ts';
+import { formatService, type Service } from '../api/service.ts';
 import { takeName } from '../authoring/names.ts';
-import type { PolicyRule, Remark } from '../cilium/read/policy-rule.ts';
+import { openConditions } from '../cilium/read/pods.ts';
+import type { Remark } from '../cilium/read/policy-rule.ts';
 import { groupBy } from '../document/group-by.ts';
 import { obstaclesToSpec } from '../gate/review.ts';
-import { factsOf, type Platform } from '../repository/platform.ts';
 import type { Facts } from '../rules/facts.ts';
 import { formatInstant } from '../schema/instant.ts';
-import { findCalls, notesOn, remark, type AllowedCall } from './allowed-calls.ts';
-import { fewestRoutes } from './policy-routes.ts';
+import type { AllowedCall } from './allowed-calls.ts';
+import { remark } from './describe.ts';
+import type { ServiceFinder } from './services.ts';
 
-export interface ImportInput {
-  readonly rules: readonly PolicyRule[];
-  readonly platform: Platform;
-  readonly now: number;
-  /** The accepted grants that are there already. */
-  readonly existing: readonly Grant[];
-  readonly usedNames: Iterable<string>;
-  readonly expiresAt?: number;
+/** Part of a call that needs a new grant, and fits in one. */
+export interface WantedCall extends AllowedCall {
+  readonly subject: Service;
+  readonly target: Service;
 }
 
-export interface ImportPlan {
-  readonly grants: readonly { readonly name: string; readonly spec: GrantSpec }[];
-  /** Existing grants that cover some of the traffic. */
-  readonly reused: ReadonlySet<Grant>;
-  /** Cross-team rules, or parts of them, that are not carried over. */
+export interface Choice {
+  readonly wanted: readonly WantedCall[];
+  /** The calls that the new grants and the existing ones cover. */
+  readonly carried: readonly AllowedCall[];
   readonly left: readonly Remark[];
-  readonly notes: readonly Remark[];
-  readonly gainsQueries: boolean;
 }
 
-export function planImport({
-  rules,
-  platform,
-  now,
-  existing,
-  usedNames,
-  expiresAt,
-}: ImportInput): ImportPlan {
-  const { calls, left } = findCalls(rules, platform);
-  const facts = factsOf(platform, now);
-  const existingByCall = groupBy(existing, callOf);
-  const reused = new Set<Grant>();
-  const carried = new Set<PolicyRule>();
-  const wanted: AllowedCall[] = [];
+/** Judges a port at a time, so that one port over a ceiling does not take the others with it. */
+export function chooseCalls(
+  calls: readonly AllowedCall[],
+  serviceOf: ServiceFinder,
+  facts: Facts,
+  expiresAt?: number,
+): Choice {
+  const wanted: WantedCall[] = [];
+  const carried: AllowedCall[] = [];
+  const left: Remark[] = [];
+  const chosen = new CallIndex<WantedCall>();
 
-  // Judged a port at a time, so that one port over a ceiling does not take the others with it.
-  for (const onPort of groupBy(calls, (call) => `${callOf(call)} ${call.port}`).values()) {
-    const [first] = onPort;
-    const granted = (existingByCall.get(callOf(first)) ?? []).filter(({ ports }) =>
-      ports.includes(first.port),
-    );
-    for (const grant of granted) reused.add(grant);
-    const missing = missingCalls(onPort, granted);
-    const refusal = missing
-      .map((call) => refusalOf(toSpec(call, [call.port], expiresAt), facts))
-      .find(Boolean);
-    if (refusal === undefined) wanted.push(...missing);
-    for (const half of new Set(onPort.flatMap(({ halves }) => halves))) {
-      if (refusal === undefined) carried.add(half);
-      else left.push(remark(half, 'peer', refusal));
+  // The widest first, so that a grant for a whole namespace saves one for each of its services.
+  for (const call of calls.toSorted((one, other) => narrowness(one) - narrowness(other))) {
+    const missing = missingParts(call, chosen.near(call));
+    const named = missing.length > 0 ? nameParts(call, missing, serviceOf) : [];
+    const refusal =
+      typeof named === 'string'
+        ? named
+        : named.map((part) => refusalOf(toSpec(part, [part.port], expiresAt), facts)).find(Boolean);
+    if (refusal !== undefined) {
+      for (const half of call.halves) left.push(remark(half, 'peer', refusal));
+      continue;
+    }
+    carried.push(call);
+    for (const part of named as WantedCall[]) {
+      wanted.push(part);
+      chosen.add(part);
     }
   }
+  return { wanted, carried, left };
+}
 
-  const names = new Set(usedNames);
-  const alike = groupBy(
-    wanted,
-    (call) => `${callOf(call)} ${call.routes?.map(formatRoute).sort().join(' ') ?? ''}`,
+function narrowness({ caller, callee }: AllowedCall): number {
+  return [caller, callee].flatMap(({ labels, conditions }) => [...Object.keys(labels), ...conditions]).length;
+}
+
+/** A call less what is granted or chosen already, in pieces that fit a grant. */
+function missingParts(call: AllowedCall, nearby: readonly AllowedCall[]): AllowedCall[] {
+  const wider = nearby.filter(
+    (other) =>
+      other.port === call.port &&
+      other.protocol === call.protocol &&
+      (other.authentication || !call.authentication) &&
+      openConditions(other.caller, call.caller)?.length === 0 &&
+      openConditions(other.callee, call.callee)?.length === 0,
   );
-  const grants = [...alike.values()].flatMap((group) => {
+  const granted = call.granted.filter(({ authentication }) => authentication ?? !call.authentication);
+  const scopes: Scope[] = [
+    ...wider.flatMap(scopesOf),
+    ...granted.flatMap(({ filter }) => scopesOf(filter?.requests ?? {})),
+  ];
+  if (!call.routes) return isCovered(WHOLE_PORT, scopes) ? [] : [call];
+  const missing = call.routes.filter((route) => !isCovered(route, scopes));
+  return chunks(missing, MAX_ROUTES).map((routes) => ({ ...call, routes }));
+}
+
+export function nameParts(
+  { caller, callee }: AllowedCall,
+  parts: readonly AllowedCall[],
+  serviceOf: ServiceFinder,
+): WantedCall[] | string {
+  const [subject, target] = [serviceOf(caller), serviceOf(callee)];
+  if (typeof subject === 'string') return subject;
+  return typeof target === 'string' ? target : parts.map((part) => ({ ...part, subject, target }));
+}
+
+/** One grant for all the ports on which a call has the same routes. */
+export function draftGrants(
+  wanted: readonly WantedCall[],
+  usedNames: Iterable<string>,
+  expiresAt?: number,
+): { name: string; spec: GrantSpec }[] {
+  const names = new Set(usedNames);
+  const alike = groupBy(wanted, (call) =>
+    [keyOfCall(call), call.protocol, call.authentication, call.routes?.map(formatRoute).sort()].join(' '),
+  );
+  return [...alike.values()].flatMap((group) => {
     const ports = group.map(({ port }) => port).sort((one, other) => one - other);
     return chunks(ports, MAX_PORTS).map((some) => ({
       name: takeName(group[0], names),
       spec: toSpec(group[0], some, expiresAt),
     }));
   });
-  const gainsQueries = wanted.some(({ halves }) => halves.some(({ requests }) => requests?.gainsQueries));
-  return { grants, reused, left, notes: [...carried].flatMap(notesOn), gainsQueries };
-}
-
-function callOf({ subject, target, protocol, authentication }: AllowedCall | Grant): string {
-  return [formatService(subject), formatService(target), protocol, authentication].join(' ');
-}
-
-/** The union of the calls on one port, less what is granted, in pieces that fit a grant. */
-function missingCalls(
-  calls: readonly [AllowedCall, ...AllowedCall[]],
-  granted: readonly Grant[],
-): AllowedCall[] {
-  const scopes = granted.flatMap(scopesOf);
-  const plain = calls.find(({ routes }) => !routes);
-  if (plain) return isCovered(WHOLE_PORT, scopes) ? [] : [plain];
-  const missing = fewestRoutes(calls.flatMap(({ routes }) => routes ?? [])).filter(
-    (route) => !isCovered(route, scopes),
-  );
-  return chunks(missing, MAX_ROUTES).map((routes) => ({ ...calls[0], routes }));
 }
 
 function chunks<T>(items: readonly T[], size: number): T[][] {
@@ -107,7 +121,7 @@ function chunks<T>(items: readonly T[], size: number): T[][] {
 }
 
 function toSpec(
-  { target, subject, protocol, routes, authentication }: AllowedCall,
+  { target, subject, protocol, routes, authentication }: WantedCall,
   ports: number[],
   expiresAt?: number,
 ): GrantSpec {

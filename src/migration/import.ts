@@ -1,43 +1,155 @@
 import type { LocatedFinding } from '../api/finding.ts';
+import type { GrantSpec } from '../api/grant-schema.ts';
+import type { Grant } from '../api/grant.ts';
+import { addToCatalog, type CatalogPlan } from '../authoring/catalog.ts';
 import { namesInUse } from '../authoring/names.ts';
-import { readPolicies, type Policies } from '../cilium/read/policies.ts';
-import { unreadable } from '../document/decode.ts';
-import type { PolicyFile, SourceFile } from '../document/source.ts';
+import { keyOfPods, type Pods } from '../cilium/read/pods.ts';
+import type { Policies } from '../cilium/read/policies.ts';
+import type { Remark } from '../cilium/read/policy-rule.ts';
+import type { PolicyFile } from '../document/source.ts';
 import type { Repository } from '../repository/files.ts';
-import { acceptedAmong, judgeFiles } from '../repository/judge.ts';
-import { factsOf, type Platform } from '../repository/platform.ts';
-import { planImport, type ImportInput, type ImportPlan } from './import-grants.ts';
+import { judgeFiles } from '../repository/judge.ts';
+import { factsOf, readPlatform, type Platform } from '../repository/platform.ts';
+import { findCalls, noteOpenCallee, type AllowedCall } from './allowed-calls.ts';
+import { chooseCalls, draftGrants, nameParts, type Choice } from './import-grants.ts';
+import {
+  explainUnusable,
+  serviceFinder,
+  serviceOnly,
+  servicesOnRecord,
+  toWanted,
+  type ServiceFinder,
+} from './services.ts';
+import { surveyPolicies, type Survey, type SurveyInput } from './survey.ts';
 
-/** The grants to write for these policies, or the faults that forbid writing any. */
+export interface ImportOptions extends Pick<SurveyInput, 'workloads' | 'isComplete'> {
+  readonly now: number;
+  readonly expiresAt?: number;
+  /** Present when the catalog may gain what the policies need. */
+  readonly catalog?: { readonly stage?: string };
+}
+
+export interface ImportPlan {
+  readonly policies: Policies;
+  readonly grants: readonly { readonly name: string; readonly spec: GrantSpec }[];
+  /** What the catalog gains for those grants. */
+  readonly catalog?: CatalogPlan;
+  /** Existing grants that cover some of the traffic. */
+  readonly reused: readonly Grant[];
+  readonly carried: readonly AllowedCall[];
+  /** Cross-team rules, or parts of them, that are not carried over. */
+  readonly left: readonly Remark[];
+  readonly notes: readonly Remark[];
+  readonly gainsQueries: boolean;
+  /** Some grant rests on a caller's having no default deny. */
+  readonly hasOpenCallers: boolean;
+}
+
+/** The grants to write for these policies, or the faults that keep the catalog from being extended. */
 export function importFiles(
   given: readonly PolicyFile[],
-  { grants: grantFiles }: Repository,
+  repository: Repository,
   platform: Platform,
-  { now, expiresAt }: Pick<ImportInput, 'now' | 'expiresAt'>,
-): { plan: ImportPlan; policies: Policies } | { blockers: LocatedFinding[] } {
-  const files = given.map(refuseIfUnlisted);
-  const policies = readPolicies(files, platform.settings.serviceLabel);
-
-  // An allow that cannot be read costs one grant, but a deny that cannot be read could cover any call.
-  const denying = new Set(files.filter(({ text }) => /gressDeny/i.test(text)).map(({ path }) => path));
-  const blockers = policies.faults.filter(({ file }) => denying.has(file));
-  if (blockers.length > 0) return { blockers };
-
-  const plan = planImport({
-    rules: policies.rules,
-    platform,
-    now,
-    expiresAt,
-    existing: acceptedAmong(judgeFiles(grantFiles, factsOf(platform, now)).grants),
-    usedNames: namesInUse(grantFiles),
+  options: ImportOptions,
+): ImportPlan | { blockers: readonly LocatedFinding[] } {
+  const { now, expiresAt, workloads, isComplete } = options;
+  const facts = factsOf(platform, now);
+  const existing = judgeFiles(repository.grants, facts).grants;
+  const survey = surveyPolicies({
+    files: given.map(doubtIfUnlisted),
+    grants: existing,
+    facts,
+    workloads,
+    isComplete,
   });
-  return { plan, policies };
+  const found = findCalls(survey, options.catalog !== undefined);
+  const choice = options.catalog
+    ? chooseWithCatalog(found.calls, repository, platform, survey, options)
+    : chooseCalls(found.calls, serviceFinder(platform), facts, expiresAt);
+  if ('blockers' in choice) return choice;
+
+  const { wanted, carried } = choice;
+  const halves = new Set(carried.flatMap((call) => [...call.halves]));
+  const covering = new Set(carried.flatMap(({ granted }) => granted.map(({ document }) => document)));
+  return {
+    policies: survey.policies,
+    grants: draftGrants(wanted, namesInUse(repository.grants), expiresAt),
+    catalog: (choice as CatalogChoice).catalog,
+    reused: existing.flatMap(({ document, verdict }) =>
+      covering.has(document) ? (verdict.grant ?? []) : [],
+    ),
+    carried,
+    left: [...found.left, ...choice.left],
+    notes: [
+      ...[...halves].flatMap((rule) => found.narrowings.get(rule) ?? []),
+      ...wanted.flatMap((call) => noteOpenCallee(call, survey)),
+      ...noteUnlisted(given, survey.policies),
+      ...survey.policies.notes,
+    ],
+    hasOpenCallers: wanted.some(({ isCallerOpen }) => isCallerOpen),
+    gainsQueries: wanted.some((call) =>
+      [...call.halves].some(({ filter }) => filter?.requests?.gainsQueries),
+    ),
+  };
+}
+
+interface CatalogChoice extends Choice {
+  readonly catalog?: CatalogPlan;
+}
+
+/** Tries the calls against a catalog with all their pods, and then keeps only what the new grants name. */
+function chooseWithCatalog(
+  calls: readonly AllowedCall[],
+  repository: Repository,
+  platform: Platform,
+  { teams }: Survey,
+  { now, expiresAt, catalog: { stage } = {} }: ImportOptions,
+): CatalogChoice | { blockers: readonly LocatedFinding[] } {
+  const onRecord = servicesOnRecord(platform);
+  const extend = (some: readonly AllowedCall[]): { catalog?: CatalogPlan; serviceOf: ServiceFinder } => {
+    const all = some
+      .flatMap(({ caller, callee }) => [caller, callee])
+      .filter((pods) => !explainUnusable(pods));
+    const distinct = [...new Map(all.map((pods) => [keyOfPods(pods), pods])).values()];
+    if (distinct.every((pods) => onRecord(pods).length > 0)) return { serviceOf: serviceFinder(platform) };
+    const wanted = distinct.map((pods) => toWanted(pods, teams.gateway?.namespace));
+    const catalog = addToCatalog(repository, wanted, { now, stage });
+    const parties = new Map(distinct.map((pods, index) => [keyOfPods(pods), catalog.parties[index]]));
+    const serviceOf = (pods: Pods) => {
+      const party = parties.get(keyOfPods(pods));
+      const why = (): string =>
+        catalog.notes.find((note) => note.includes(pods.namespace ?? '')) ??
+        'the catalog cannot hold these pods';
+      return party ? serviceOnly(party) : (explainUnusable(pods) ?? why());
+    };
+    return { catalog, serviceOf };
+  };
+
+  const trial = extend(calls);
+  if (trial.catalog?.faults.length) return { blockers: trial.catalog.faults };
+  const facts = factsOf(trial.catalog ? readPlatform(trial.catalog.repository) : platform, now);
+  const choice = chooseCalls(calls, trial.serviceOf, facts, expiresAt);
+  const { catalog, serviceOf } = extend(choice.wanted);
+  const wanted = choice.wanted.flatMap((call) => {
+    const named = nameParts(call, [call], serviceOf);
+    if (typeof named === 'string') throw new Error(`a smaller catalog lost a service: ${named}`);
+    return named;
+  });
+  return { ...choice, wanted, catalog };
 }
 
 /** A grant made from a policy that was never applied would open what is closed today. */
-function refuseIfUnlisted(file: PolicyFile): SourceFile {
-  if (file.unlistedBy !== 'own') return file;
-  const message =
+function doubtIfUnlisted(file: PolicyFile): PolicyFile {
+  const doubt =
     'its kustomization does not list this file, so it may not be live: list it, name it as an argument, or delete it';
-  return { ...file, documents: [], faults: [unreadable(1, message)] };
+  return file.unlistedBy === 'own' ? { ...file, doubt } : file;
+}
+
+function noteUnlisted(files: readonly PolicyFile[], { documents }: Policies): Remark[] {
+  const unlisted = new Set(files.filter(({ unlistedBy }) => unlistedBy === 'parent').map(({ path }) => path));
+  const message =
+    'no kustomization lists this file: it is taken to be live, as it is when Flux or Argo CD applies its directory';
+  return documents
+    .filter(({ file }) => unlisted.has(file))
+    .map((document) => ({ document, path: [], message }));
 }

@@ -1,135 +1,61 @@
-import { isCovered } from '../access/routes.ts';
-import { findingIn, type LocatedFinding } from '../api/finding.ts';
-import { formatRoute } from '../api/route.ts';
-import { readPolicies } from '../cilium/read/policies.ts';
-import {
-  extraLabels,
-  includesPort,
-  type Pods,
-  type PolicyRule,
-  type Remark,
-} from '../cilium/read/policy-rule.ts';
+import type { LocatedFinding } from '../api/finding.ts';
+import { podsOfParty } from '../cilium/read/pods.ts';
+import type { Remark } from '../cilium/read/policy-rule.ts';
 import { groupBy } from '../document/group-by.ts';
-import type { SourceFile } from '../document/source.ts';
-import { quote } from '../document/text.ts';
+import type { PolicyFile } from '../document/source.ts';
+import { textAt } from '../document/value.ts';
 import type { Proposal } from '../gate/check.ts';
-import { readingsOf } from '../parties/naming.ts';
-import type { LocatedGrant } from '../parties/party.ts';
-import { acceptedAmong, type JudgedGrant } from '../repository/judge.ts';
-import type { Platform } from '../repository/platform.ts';
-import { MAX_NAME_LENGTH } from '../schema/metadata.ts';
-import { indexRules, pairRules, type Traffic } from './policy-pairs.ts';
-import { crossesTeams, describeCall, describePorts } from './policy-scope.ts';
+import type { Parties } from '../parties/parties.ts';
+import { reviewGrantedCalls } from './granted-calls.ts';
+import { surveyPolicies, type Survey, type SurveyInput } from './survey.ts';
+import { findUngoverned } from './ungoverned.ts';
 
-/** What hand-written policies allow beside the grants. Every finding is on the policy. */
+export interface PolicyReview {
+  readonly findings: LocatedFinding[];
+  readonly notes: readonly Remark[];
+}
+
+/** What hand-written policies do beside the grants of a gitops directory. */
 export function checkPolicies(
-  files: readonly SourceFile[],
-  { grants: judged, platform }: Proposal,
-): { findings: LocatedFinding[]; notes: readonly Remark[] } {
-  if (files.length === 0) return { findings: [], notes: [] };
-  const { rules, faults, passedOver } = readPolicies(files, platform.settings.serviceLabel);
-  const unreadable = faults.map((fault) => ({ ...fault, severity: 'warning' as const }));
-  return { findings: [...unreadable, ...reviewPolicies(rules, judged, platform)], notes: passedOver };
+  files: readonly PolicyFile[],
+  { grants, facts }: Pick<Proposal, 'grants' | 'facts'>,
+  workloads?: SurveyInput['workloads'],
+): PolicyReview {
+  return files.length === 0
+    ? { findings: [], notes: [] }
+    : reviewPolicies({ files, grants, facts, workloads });
 }
 
-function reviewPolicies(
-  rules: readonly PolicyRule[],
-  judged: readonly JudgedGrant[],
-  platform: Platform,
-): LocatedFinding[] {
-  const grants = acceptedAmong(judged);
-  // A committed copy of a rendered policy counts too: it outlives its grant, and can be edited.
-  const allows = rules.filter(({ denies }) => !denies);
-  const findings = [...findUngoverned(allows, grants, platform), ...findShadowing(allows, grants)];
-  return [
-    ...new Map(findings.map((each) => [[each.file, each.line, each.message].join('\n'), each])).values(),
+/** The calls that get through with no grant, and the granted ones that are stopped or widened. */
+export function reviewPolicies(input: SurveyInput): PolicyReview {
+  const survey = surveyPolicies(input);
+  const { faults, notes } = survey.policies;
+  const granted = reviewGrantedCalls(input.grants ?? [], survey);
+  const findings = [
+    ...faults.map((fault) => ({ ...fault, severity: 'warning' as const })),
+    ...findUngoverned(survey),
+    ...granted.findings,
   ];
+  return {
+    findings: [
+      ...new Map(findings.map((each) => [[each.file, each.line, each.message].join('\n'), each])).values(),
+    ],
+    notes: [...notes, ...granted.notes, ...noteOpenServices(survey, input.facts.parties)],
+  };
 }
 
-function findShadowing(rules: readonly PolicyRule[], grants: readonly LocatedGrant[]): LocatedFinding[] {
-  // Routes are enforced on ingress alone, so a wide egress voids nothing.
-  const plainAllowsFor = indexRules(
-    rules.filter(
-      (rule) =>
-        rule.direction === 'ingress' &&
-        (rule.isPlain || rule.requests?.allowsAny) &&
-        !restsOnUnknownLabels(rule),
-    ),
+/** No rule lets these calls in, so the note is on the first policy of the namespace. */
+function noteOpenServices({ policies, network }: Survey, parties: Parties): Remark[] {
+  const byNamespace = groupBy(
+    policies.documents,
+    ({ value }) => textAt(value, 'metadata', 'namespace') ?? '',
   );
-  return grants.flatMap((grant) =>
-    (grant.routes ? plainAllowsFor(grant.subject, grant.target) : []).flatMap((rule) => {
-      const shared = [...new Set(grant.ports)].filter((port) => includesPort(rule.ports, port, 'TCP'));
-      if (shared.length === 0) return [];
-      const doubts = [
-        ...[rule.caller, rule.callee].flatMap(extraLabels).map((key) => ` where ${quote(key)} matches`),
-        ...(rule.portName === undefined ? [] : [` if that is port ${quote(rule.portName)}`]),
-      ];
-      const call = describeCall({ caller: grant.subject, callee: grant.target });
-      const message = `this allows any request from ${call} on port ${shared.join(', ')}${doubts.join(',')}, so the routes of grant ${grant.name} narrow nothing: remove or narrow this rule`;
-      return [findingIn(rule.document, { reason: 'Shadowed', path: rule.at.peer, message })];
-    }),
-  );
-}
-
-/** A label or port name that we cannot resolve counts only where the rule names the service as well. */
-function restsOnUnknownLabels({ caller, callee, portName }: PolicyRule): boolean {
-  const isUnnamed = (pods: Pods): boolean => pods.service === undefined && extraLabels(pods).length > 0;
-  return isUnnamed(caller) || isUnnamed(callee) || (portName !== undefined && caller.service === undefined);
-}
-
-function findUngoverned(
-  rules: readonly PolicyRule[],
-  grants: readonly LocatedGrant[],
-  platform: Platform,
-): LocatedFinding[] {
-  // A namespace such as `monitoring` is no team's, and no grant could replace a rule for it.
-  const isTeams = ({ namespace }: Pods): boolean =>
-    namespace === undefined ||
-    platform.parties.ownersOf(namespace).length > 0 ||
-    (!namespace.startsWith('kube-') &&
-      readingsOf(platform.settings.namespace, namespace.slice(0, MAX_NAME_LENGTH)).length > 0);
-  const crossing = rules.filter(
-    (rule) => crossesTeams(rule, platform) && isTeams(rule.caller) && isTeams(rule.callee),
-  );
-
-  const keyOf = (caller: Pods, callee: Pods): string =>
-    JSON.stringify([caller.namespace, caller.service, callee.namespace, callee.service]);
-  const grantsByCall = groupBy(grants, ({ subject, target }) => keyOf(subject, target));
-  const pairsByHalf = groupBy(
-    pairRules(crossing).pairs.flatMap((pair) => pair.halves.map((half) => ({ half, pair }))),
-    ({ half }) => half,
-  );
-  return crossing.flatMap((rule) => {
-    // A rule lets through only what the facing rules do, so it is judged alone only where there are none.
-    const isOpenEnded = rule.caller.namespace === undefined || rule.callee.namespace === undefined;
-    const pairs = isOpenEnded ? undefined : pairsByHalf.get(rule)?.map(({ pair }) => pair);
-    return (pairs ?? [{ ...rule, routes: rule.requests?.routes }]).flatMap((traffic: Traffic) => {
-      const gap = findGap(traffic, rule, grantsByCall.get(keyOf(traffic.caller, traffic.callee)) ?? []);
-      if (gap === undefined) return [];
-      const message = `no grant covers ${describeCall(traffic)} on ${gap}: replace this rule with a grant (see servicegrant import), or delete it`;
-      return [findingIn(rule.document, { reason: 'Ungoverned', path: rule.at.peer, message })];
-    });
+  return [...byNamespace].flatMap(([namespace, [document]]) => {
+    const open = parties
+      .servicesIn(namespace)
+      .filter((party) => !party.entity && !network.defaultDenyOf('ingress', podsOfParty(party)))
+      .map(({ service }) => service);
+    const message = `no policy here gives ${open.join(', ')} in ${namespace} a default deny, so any caller that can leave its own pod gets in with no grant: add a baseline`;
+    return open.length > 0 ? [{ document, path: [], message }] : [];
   });
-}
-
-function findGap(
-  { ports, routes }: Traffic,
-  rule: PolicyRule,
-  grants: readonly LocatedGrant[],
-): string | undefined {
-  if (rule.portName !== undefined) return `port ${quote(rule.portName)}`;
-  if (grants.length === 0 || ports.protocols.length === 0) return describePorts(ports);
-  for (const protocol of ports.protocols) {
-    for (let port = ports.first; port <= ports.last; port++) {
-      const onPort = grants.filter((grant) => grant.protocol === protocol && grant.ports.includes(port));
-      if (onPort.length === 0) return describePorts({ ...ports, protocols: [protocol] });
-      // A plain allow beside a grant's routes is reported as Shadowed.
-      if (rule.isPlain || onPort.some((grant) => !grant.routes)) continue;
-      if (!rule.requests) return `port ${port} with these filters`;
-      const granted = onPort.flatMap((grant) => grant.routes ?? []);
-      const missing = routes?.find((route) => !isCovered(route, granted));
-      if (missing) return `port ${port} for ${formatRoute(missing)}`;
-    }
-  }
-  return undefined;
 }

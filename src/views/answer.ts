@@ -9,28 +9,50 @@ import { formatPorts, type Grant } from '../api/grant.ts';
 import { formatRoute } from '../api/route.ts';
 import { formatService } from '../api/service.ts';
 import { printable } from '../document/text.ts';
-import { selectorOf } from '../parties/party.ts';
+import { selectorOf, type Party } from '../parties/party.ts';
 import type { Colours } from './colours.ts';
 import { describeExpiry, formatPair, instantOrNull, toJson, type Display } from './values.ts';
 
-type Row = readonly [label: string, text: string];
+export type Row = readonly [label: string, text: string];
 
 const LABEL_WIDTH = 9;
 const LIMIT = 'This judges grants only. Other network policies can allow or deny more.';
 
-export function answerText(question: Question, answer: Answer, display: Display, colours: Colours): string {
-  const verdict = colours.bold(answer.allowed ? colours.green('yes') : colours.red('no'));
+export interface AnswerStyle {
+  readonly display: Display;
+  readonly colours: Colours;
+  /** The gitops directory as the user named it. */
+  readonly root: string;
+}
+
+export function answerText(question: Question, answer: Answer, style: AnswerStyle): string {
+  const { display, colours } = style;
   const rows: Row[] = [
-    ...(answer.allowed ? yesRows(question, answer, display) : noRows(question, answer, display)),
+    ...(answer.allowed ? yesRows(question, answer, display) : noRows(question, answer, style)),
     ...notesOn(question, answer).map((note): Row => ['note', note]),
   ];
+  const text = formatAnswer(answer.allowed ? 'yes' : 'no', headline(question, answer), rows, colours);
+  return `${text}${colours.dim(LIMIT)}\n`;
+}
+
+export function formatAnswer(
+  word: 'yes' | 'no' | 'unknown',
+  call: string,
+  rows: readonly Row[],
+  colours: Colours,
+): string {
+  const paint = { yes: colours.green, no: colours.red, unknown: colours.yellow }[word];
   const lines = rows.map(
     ([label, text]) => `  ${colours.dim(label.padEnd(LABEL_WIDTH))}${printable(text)}\n`,
   );
-  return `${verdict}: ${printable(headline(question, answer))}\n${lines.join('')}${colours.dim(LIMIT)}\n`;
+  return `${colours.bold(paint(word))}: ${printable(call)}\n${lines.join('')}`;
 }
 
 export function answerJson(question: Question, answer: Answer, display: Display): string {
+  return toJson(answerData(question, answer, display));
+}
+
+export function answerData(question: Question, answer: Answer, display: Display): object {
   const notes = notesOn(question, answer);
   if (answer.allowed) {
     const grants = answer.grants.map(({ name, document, grant }) => ({
@@ -41,7 +63,7 @@ export function answerJson(question: Question, answer: Answer, display: Display)
       routes: grant.routes ?? null,
       expiresAt: instantOrNull(grant.expiresAt),
     }));
-    return toJson({ allowed: true, grants, notes });
+    return { allowed: true, grants, notes };
   }
   const { outcome, miss, obstacles } = answer;
   const nearest = miss && {
@@ -51,15 +73,15 @@ export function answerJson(question: Question, answer: Answer, display: Display)
     state: miss.record.state,
     message: describeMiss(miss, question),
   };
-  return toJson({
+  return {
     allowed: false,
     outcome,
     nearest: nearest ?? null,
     obstacles: obstacles.map(({ reason, message }) => ({ reason, message })),
     ask: whomToAsk(question, answer),
-    hubble: hubbleCommand(question),
+    hubble: hubbleCommand(question) ?? null,
     notes,
-  });
+  };
 }
 
 function headline(question: Question, answer: Answer): string {
@@ -89,7 +111,7 @@ function nameAndFile({ name, document }: GrantRecord, display: Display): string 
   return `${name} (${display(document.file)})`;
 }
 
-function yesRows({ request }: Question, { grants }: Yes, display: Display): Row[] {
+export function yesRows({ request }: Question, { grants }: Yes, display: Display): Row[] {
   return grants.flatMap((record): Row[] => {
     const { grant } = record;
     const scopes = scopesOf(grant).filter(
@@ -103,7 +125,8 @@ function yesRows({ request }: Question, { grants }: Yes, display: Display): Row[
   });
 }
 
-function noRows(question: Question, answer: No, display: Display): Row[] {
+export function noRows(question: Question, answer: No, style: AnswerStyle): Row[] {
+  const { display } = style;
   const { miss, obstacles } = answer;
   const nearest: Row[] = miss
     ? [
@@ -117,7 +140,7 @@ function noRows(question: Question, answer: No, display: Display): Row[] {
     ...unsaid.map(({ reason, message }): Row => ['obstacle', `${reason}: ${message}`]),
     ['caller', describeOutcome(question, answer)],
     ['ask', whomToAsk(question, answer)],
-    ['watch', hubbleCommand(question)],
+    ...watchCommand(question, style).map((command): Row => ['watch', command]),
   ];
 }
 
@@ -160,34 +183,49 @@ export function whomToAsk({ subject, target }: Question, { obstacles, miss }: No
   return reasons.length > 0 ? `${owner}, and ${declare}` : owner;
 }
 
-function hubbleCommand({ subject, target, port }: Question): string {
+/** Undefined where a party cannot be located, so that there are no pods to watch. */
+function hubbleCommand({ subject, target, port }: Question): string | undefined {
+  if (subject.namespace === '' || target.namespace === '') return undefined;
+  // Hubble ORs repeated label flags, and ANDs the labels inside one.
+  const filters = (end: string, party: Party): string[] => [
+    ...(party.entity ? [] : [`--${end}-namespace ${party.namespace}`]),
+    ...(selectorOf(party) ? [`--${end}-label ${selectorOf(party)}`] : []),
+  ];
   return [
     'hubble observe --follow --verdict DROPPED',
-    `--from-namespace ${subject.namespace} --from-label ${selectorOf(subject)}`,
-    `--to-namespace ${target.namespace} --to-label ${selectorOf(target)}`,
+    ...filters('from', subject),
+    ...filters('to', target),
     ...(port === undefined ? [] : [`--to-port ${port}`]),
+    '-o jsonpb',
   ].join(' ');
 }
 
-function notesOn({ request }: Question, answer: Answer): string[] {
+export function watchCommand(question: Question, { root }: AnswerStyle): string[] {
+  const hubble = hubbleCommand(question);
+  const word = /^[-\w./]+$/.test(root) ? root : `'${root.replaceAll("'", "'\\''")}'`;
+  return hubble === undefined
+    ? []
+    : [`${hubble} | servicegrant flows -${root === '.' ? '' : ` --root ${word}`}`];
+}
+
+export function notesOn({ subject, target, request }: Question, answer: Answer): string[] {
   const onPort = answer.allowed ? [...answer.grants, ...answer.beside] : answer.narrowing;
   const notes = onPort
     .filter(({ grant }) => grant.authentication)
     .map(
       ({ name, grant }) => `${name} requires mutual authentication for every call on ${formatPorts(grant)}`,
     );
+  for (const party of [subject, target].filter(({ namespace }) => namespace === ''))
+    notes.push(`no catalog entry or environment says which pods ${formatService(party)} is`);
   if (!request || !onPort.some(({ grant }) => grant.routes)) return notes;
 
-  const { path, readings, isRedirected } = request;
+  const { path, reading, isRedirected } = request;
   if (isRedirected)
     return [
       ...notes,
       'on a port with routes, Envoy answers %2F and %5C with a redirect to the unescaped path',
     ];
-  if (readings.length > 1)
-    notes.push(`Envoy may read the path as ${readings.join(' or ')}: a route must match both`);
-  else if (readings[0] !== path.split('?')[0]) notes.push(`Envoy reads the path as ${readings.join('')}`);
-  if (readings.some((reading) => reading.includes(';')))
-    notes.push('no route matches a path with a semicolon');
+  if (reading !== path.split('?')[0]) notes.push(`Envoy reads the path as ${reading}`);
+  if (reading.includes(';')) notes.push('no route matches a path with a semicolon');
   return notes;
 }

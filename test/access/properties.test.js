@@ -97,7 +97,9 @@ test('can-i agrees with RE2 matching on the rendered policies', () => {
         for (const { pair, port, method, segments, tail, query, detour } of asked) {
           const path = (['', ...segments].join('/') + tail || '/') + query;
           const call = { subject: party(pair[0]), target: party(pair[1]), port, protocol: 'TCP' };
-          const { allowed } = answer(access, { ...call, request: readRequest(method, detour + path) });
+          // Envoy leaves a path of nothing but slashes as it is.
+          const sent = detour === '/' && segments.length === 0 ? path : detour + path;
+          const { allowed } = answer(access, { ...call, request: readRequest(method, sent) });
           expect(allowed).toBe(policiesAllow(policies, { ...call, method, path }));
           seen[allowed] += 1;
         }

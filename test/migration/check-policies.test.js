@@ -47,11 +47,12 @@ describe.concurrent('check --policies', () => {
       [ingress({ fromEndpoints: undefined, fromEntities: ['cluster'] })],
       ['Ungoverned', 'Shadowed'],
     ],
-    ['a clusterwide allow', [clusterwide], ['Shadowed']],
+    ['a clusterwide allow', [clusterwide], ['Ungoverned', 'Shadowed']],
     ['a default deny', [policy(DISPATCH, { endpointSelector: {}, ingress: [{}] })], []],
     ['a mistyped kind', [{ ...ingress(), kind: 'CiliumNetworkpolicy' }], ['Unreadable']],
     ['no kind', [{ ...ingress(), kind: undefined }], ['Unreadable']],
-    ['a broken file', 'spec: [', ['Unreadable']],
+    ['a broken policy', 'kind: CiliumNetworkPolicy\nspec: [', ['Unreadable']],
+    ['a broken file with no policy', 'spec: [', []],
   ])('beside a grant with routes: %s', async (_, documents, reasons) => {
     expect(await reasonsFor(documents, grant())).toEqual(reasons);
   });
@@ -73,7 +74,7 @@ describe.concurrent('check --policies', () => {
     expect(stdout).toMatch(/Ungoverned at policies\/a\.yaml:12\n.*\n +12 \| +- matchLabels:/);
   });
 
-  const old = { 'policies/a.yaml': egress(), 'policies/broken.yaml': 'spec: [' };
+  const old = { 'policies/a.yaml': egress(), 'policies/broken.yaml': 'kind: NetworkPolicy\nspec: [' };
   const moved = (namespace) => ({
     ...old,
     'policies/kustomization.yaml': { namespace, resources: ['a.yaml'] },

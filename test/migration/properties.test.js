@@ -2,12 +2,11 @@ import fc from 'fast-check';
 import { RE2JS } from 're2js';
 import { expect, test } from 'vitest';
 import { toPolicies } from '../../src/cilium/policies.ts';
-import { readPolicies } from '../../src/cilium/read/policies.ts';
-import { planImport } from '../../src/migration/import-grants.ts';
+import { importFiles } from '../../src/migration/import.ts';
 import { factsOf, readPlatform } from '../../src/repository/platform.ts';
 import { evaluate } from '../../src/rules/evaluate.ts';
 import { grant, INTAKE, ORDERS } from '../support/documents.js';
-import { DISPATCH, egress, ENVIRONMENTS, ingress, NAMESPACE, pods, SHOP } from './policies.js';
+import { DISPATCH, egress, ENVIRONMENTS, ingress, NAMESPACE, pods, policy, SHOP } from './policies.js';
 
 const RUNS = { seed: 20300301, numRuns: 200 };
 
@@ -17,26 +16,27 @@ const fileOf = (values) => ({
   faults: [],
   documents: values.map((value) => ({ file: 'input.yaml', value, lineOf: () => 1 })),
 });
-const platform = readPlatform({
+const repository = {
   settings: [],
   ceilings: [],
   grants: [],
   environments: [fileOf(ENVIRONMENTS)],
-});
+};
+const platform = readPlatform(repository);
 
-function render(grants) {
+function render(grants, known = platform) {
   return grants.flatMap((document) => {
-    const verdict = evaluate(document, factsOf(platform, 0));
+    const verdict = evaluate(document, factsOf(known, 0));
     expect(verdict.outcome).toBe('accepted');
     return toPolicies(verdict.grant).map(({ policy }) => policy);
   });
 }
 
-function importPolicies(policies) {
-  const { rules, faults } = readPolicies([fileOf(policies)], 'app');
-  expect(faults).toEqual([]);
-  const { grants, left } = planImport({ rules, platform, now: 0, existing: [], usedNames: [] });
-  return { left, policies: render(grants.map(({ name, spec }) => ({ ...grant({ name }), spec }))) };
+function importPolicies(policies, options) {
+  const plan = importFiles([fileOf(policies)], repository, platform, { now: 0, ...options });
+  expect(plan.policies.faults).toEqual([]);
+  const grants = plan.grants.map(({ name, spec }) => ({ ...grant({ name }), spec }));
+  return { left: plan.left, policies: render(grants, readPlatform(plan.catalog?.repository ?? repository)) };
 }
 
 const compiled = new Map();
@@ -46,7 +46,7 @@ function matches(pattern, text) {
   return compiled.get(pattern).matches(text);
 }
 
-/** Cilium's verdict under default deny, written apart from the code under test. */
+/** Cilium's verdict, written apart from the code under test. */
 function allows(policies, { caller, callee, port, protocol, method, path }) {
   const selects = ({ matchLabels = {} }, pod) =>
     Object.entries(matchLabels).every(([key, value]) => pod[key] === value);
@@ -62,22 +62,39 @@ function allows(policies, { caller, callee, port, protocol, method, path }) {
         metadata.namespace === own[NAMESPACE] &&
         selects(spec.endpointSelector, own) &&
         spec[section]?.some(
-          (rule) => rule[peers].some((one) => selects(one, peer)) && (rule.toPorts?.some(opens) ?? true),
+          (rule) => rule[peers]?.some((one) => selects(one, peer)) && (rule.toPorts?.some(opens) ?? true),
         ),
     );
+  const passes = (section, peers, own, peer) =>
+    has(section, peers, own, peer) ||
+    !policies.some(
+      ({ metadata, spec }) =>
+        metadata.namespace === own[NAMESPACE] &&
+        selects(spec.endpointSelector, own) &&
+        (spec[section] ?? spec[`${section}Deny`]) &&
+        spec.enableDefaultDeny?.[section] !== false,
+    );
   return (
-    has('egress', 'toEndpoints', caller, callee) &&
-    has('ingress', 'fromEndpoints', callee, caller) &&
+    passes('egress', 'toEndpoints', caller, callee) &&
+    passes('ingress', 'fromEndpoints', callee, caller) &&
     !has('ingressDeny', 'fromEndpoints', callee, caller)
   );
 }
 
+const CLOSED = [SHOP, DISPATCH].map((namespace) =>
+  policy(namespace, { endpointSelector: {}, ingress: [{}], egress: [{}] }),
+);
+
 function requests(paths) {
-  const [orders, cart, intake] = [pods(SHOP, 'orders'), pods(SHOP, 'cart'), pods(DISPATCH, 'intake')].map(
-    ({ matchLabels }) => matchLabels,
-  );
+  const [orders, newOrders, cart, intake] = [
+    pods(SHOP, 'orders'),
+    pods(SHOP, 'orders', { version: 'v2' }),
+    pods(SHOP, 'cart'),
+    pods(DISPATCH, 'intake'),
+  ].map(({ matchLabels }) => matchLabels);
   const calls = [
     [orders, intake],
+    [newOrders, intake],
     [cart, intake],
     [cart, orders],
   ];
@@ -131,13 +148,14 @@ test('importing what render printed gives the same access', () => {
       const before = render(documents);
       const { policies, left } = importPolicies(before);
       expect(left).toEqual([]);
-      expect(sample.filter((request) => allows(before, request) !== allows(policies, request))).toEqual([]);
+      const [was, is] = [before, policies].map((some) => [...some, ...CLOSED]);
+      expect(sample.filter((request) => allows(was, request) !== allows(is, request))).toEqual([]);
     }),
     RUNS,
   );
 });
 
-test('an import allows no request that either half denies', () => {
+test('an import allows nothing that was denied, alone or beside the old policies', () => {
   const pieces = [
     '/a',
     '/a',
@@ -202,13 +220,16 @@ test('an import allows no request that either half denies', () => {
 
   let carried = 0;
   fc.assert(
-    fc.property(egresses, ingresses, denies, (...parts) => {
-      const { policies } = importPolicies(parts.flat());
-      const opened = sample.filter((request) => allows(policies, request));
-      expect(opened.filter((request) => !allows(parts.flat(), request))).toEqual([]);
-      if (opened.length > 0) carried += 1;
+    fc.property(egresses, ingresses, denies, fc.subarray(CLOSED), maybe(fc.constant({})), (...parts) => {
+      const old = parts.slice(0, -1).flat();
+      const { policies } = importPolicies(old, { catalog: parts.at(-1) });
+      const denied = sample.filter((request) => !allows(old, request));
+      const [alone, together] = [CLOSED, old].map((others) => [...others, ...policies]);
+      expect(denied.filter((request) => allows(alone, request))).toEqual([]);
+      expect(denied.filter((request) => allows(together, request))).toEqual([]);
+      if (policies.length > 0) carried += 1;
     }),
     RUNS,
   );
   expect(carried).toBeGreaterThan(RUNS.numRuns / 4);
-});
+}, 60_000);

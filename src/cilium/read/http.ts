@@ -1,25 +1,64 @@
 import { RE2JS } from 're2js';
-import { METHODS, pathToRegex, REGEX, routeSchema, SUBTREE } from '../../api/route.ts';
+import { METHODS, pathToRegex, routeSchema, SUBTREE } from '../../api/route.ts';
 import { quote } from '../../document/text.ts';
-import type { Requests } from './policy-rule.ts';
+import { memoize } from '../../schema/memoize.ts';
+import type { Filter, Requests } from './policy-rule.ts';
 import type { HttpRule } from './policy-schema.ts';
 import { shapesOf, WILD } from './regex-shapes.ts';
 
 const MATCHERS = ['host', 'headers', 'headerMatches'] as const;
 const ANY = /^\^?\/?\.\*\$?$/;
 
-/** The routes that allow nothing but what an HTTP rule does, query strings aside, or why there are none. */
-export function readHttpRule(rule: HttpRule): Requests | { field: string; why: string } {
-  const matcher = MATCHERS.find((key) => rule[key]?.length);
-  if (matcher)
-    return { field: matcher, why: `a route cannot match on ${matcher}, and would allow more without it` };
+/** The methods that a route can match. A CONNECT request has no path, so it matches none. */
+export const ROUTE_METHODS = METHODS.filter((method) => method !== 'CONNECT');
 
+/** Why no routes can stand for an HTTP rule. */
+interface Gap {
+  readonly field: string;
+  readonly why: string;
+}
+
+/** False for what is no regex. Policies repeat a few patterns many times, and compiling is the slow part. */
+export const compileRegex = memoize((pattern): RE2JS | false => {
+  try {
+    return RE2JS.compile(pattern);
+  } catch {
+    return false;
+  }
+});
+
+/** As Envoy matches: by RE2, and against the whole text. */
+export function matchesRegex(pattern: string, text: string): boolean {
+  const regex = compileRegex(pattern);
+  return regex && regex.matches(text);
+}
+
+export function matchesAnyPath(pattern: string): boolean {
+  return ANY.test(pattern);
+}
+
+export function readHttpRule(rule: HttpRule): { filter: Filter; gap?: Gap } {
   // Cilium leaves an empty field unconstrained.
-  const [method, path] = [rule.method?.length ? rule.method : '.*', rule.path?.length ? rule.path : '.*'];
-  const [methodRegex, pathRegex] = [RE2JS.compile(method), RE2JS.compile(path)];
-  const methods = METHODS.filter((name) => methodRegex.matches(name));
+  const http = {
+    method: rule.method?.length ? rule.method : '.*',
+    path: rule.path?.length ? rule.path : '.*',
+  };
+  const also = MATCHERS.find((key) => rule[key]?.length);
+  if (also) {
+    const why = `a route cannot match on ${also}, and would allow more without it`;
+    return { filter: { http, also }, gap: { field: also, why } };
+  }
+  const requests = requestsByMethod(http.method)(http.path);
+  return 'why' in requests ? { filter: { http }, gap: requests } : { filter: { http, requests } };
+}
+
+const requestsByMethod = memoize((method) => memoize((path) => requestsOf(method, path)));
+
+/** The routes that allow nothing but what an HTTP rule does, query strings aside. */
+function requestsOf(method: string, path: string): Requests | Gap {
+  const methods = ROUTE_METHODS.filter((name) => matchesRegex(method, name));
   if (methods.length === 0)
-    return { field: 'method', why: `${quote(method)} matches none of ${METHODS.join(', ')}` };
+    return { field: 'method', why: `${quote(method)} matches none of ${ROUTE_METHODS.join(', ')}` };
   const paths = pathsOf(path);
   if (!paths) {
     const why = `no route is known to allow only what ${quote(path)} does: write the grant by hand, if {name} or ${SUBTREE} may stand for it`;
@@ -27,12 +66,12 @@ export function readHttpRule(rule: HttpRule): Requests | { field: string; why: s
   }
 
   const hasOtherMethods = shapesOf(method)?.length !== methods.length || method.includes('.');
-  const hasWildcard = /(?<!\\)[.[]/.test(path.replace(REGEX.query, ''));
+  const hasWildcard = /(?<!\\)[.[]/.test(path.replace(/\((\?:)?\\\?\.\*\)\?\$?$/, ''));
   return {
     routes: paths.flatMap((each) => methods.map((name) => ({ method: name, path: each }))),
-    allowsAny: methods.length === METHODS.length && ANY.test(path),
+    allowsAny: methods.length === ROUTE_METHODS.length && matchesAnyPath(path),
     isNarrowed: hasOtherMethods || (hasWildcard && paths.map(pathToRegex).join() !== path),
-    gainsQueries: paths.some((each) => !pathRegex.matches(`${each.replace(SUBTREE, '') || '/'}?a=/b`)),
+    gainsQueries: paths.some((each) => !matchesRegex(path, `${each.replace(SUBTREE, '') || '/'}?a=/b`)),
   };
 }
 

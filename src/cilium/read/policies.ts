@@ -1,53 +1,112 @@
-import { faultsOf, findingIn, type Finding, type LocatedFinding } from '../../api/finding.ts';
-import { documentsOf, type SourceDocument, type SourceFile } from '../../document/source.ts';
-import { resembles } from '../../document/text.ts';
-import { listAt, textAt, valueAt, type FieldPath } from '../../document/value.ts';
-import { invalid, validate } from '../../schema/validate.ts';
+import { findingIn, type Finding, type LocatedFinding } from '../../api/finding.ts';
+import { isName } from '../../api/service.ts';
+import type { FileFault, PolicyFile, SourceDocument } from '../../document/source.ts';
+import { printable, resembles } from '../../document/text.ts';
+import { listAt, textAt, valueAt } from '../../document/value.ts';
 import { DIRECTION_LABEL, GRANT_LABEL } from '../labels.ts';
 import { POLICY_TYPE, policyName } from '../policies.ts';
-import { EVERY_PORT, type Pods, type PolicyRule, type Remark } from './policy-rule.ts';
-import { peerKinds, policySchema, type CiliumRule, type Spec } from './policy-schema.ts';
-import { readOpenings } from './ports.ts';
-import type { PolicyPlace } from './selector.ts';
-import { readEndpointSelector, readPeerSelector } from './selector.ts';
+import { invalidityOf } from '../status.ts';
+import { CLUSTERWIDE_KIND, readCiliumPolicy } from './cilium-policy.ts';
+import { KUBERNETES_POLICY_TYPE, readKubernetesPolicy } from './kubernetes-policy.ts';
+import { ANY_PODS, podsIn } from './pods.ts';
+import { between, EVERY_PORT, unite, type Origin, type Remark, type Rules } from './policy-rule.ts';
+import { rejected } from './rejections.ts';
 
-const CLUSTERWIDE_KIND = 'CiliumClusterwideNetworkPolicy';
-const SECTIONS = ['ingress', 'ingressDeny', 'egress', 'egressDeny'] as const;
+const CILIUM_KINDS = [POLICY_TYPE.kind, CLUSTERWIDE_KIND];
+const MENTIONS_POLICY = /\bkind["']?\s*:\s*["']?\w*NetworkPolicy|\bendpointSelector\b/;
+const NO_NAMESPACE =
+  'has no namespace: write it here, or name the source as NAMESPACE=PATH (import also takes --namespace)';
 
-const PASSED_OVER = new Map([
-  ['NetworkPolicy', 'a NetworkPolicy is passed over: Cilium adds what it allows, so review it by hand'],
-  [CLUSTERWIDE_KIND, 'a clusterwide policy is passed over, except where it denies or shadows a grant'],
-]);
-
-export interface Policies {
-  readonly rules: readonly PolicyRule[];
-  /** Files and policies that gave no rules, because they cannot be read. */
+export interface Policies extends Rules {
+  /** The documents that are network policies. */
+  readonly documents: readonly SourceDocument[];
+  /** Policies that cannot be read, or that Cilium rejects. */
   readonly faults: readonly LocatedFinding[];
-  readonly passedOver: readonly Remark[];
+  readonly notes: readonly Remark[];
 }
 
-export function readPolicies(files: readonly SourceFile[], serviceLabel: string): Policies {
-  const rules: PolicyRule[][] = [];
-  const faults = faultsOf(files);
-  const passedOver: Remark[] = [];
-  for (const document of documentsOf(files)) {
-    const kind = textAt(document.value, 'kind') ?? '';
-    const message = PASSED_OVER.get(kind);
-    if (message) passedOver.push({ document, path: ['kind'], message });
-    if (kind !== POLICY_TYPE.kind && kind !== CLUSTERWIDE_KIND) {
-      if (isMeantAsPolicy(document.value, kind)) {
-        const message = `is not a policy's kind: write ${POLICY_TYPE.kind} or ${CLUSTERWIDE_KIND}`;
-        faults.push(findingIn(document, { reason: 'Unreadable', path: ['kind'], message }));
-      }
-      continue;
-    }
-    const policy = readPolicy(document, originOf(document.value), serviceLabel);
-    rules.push(policy.rules);
-    faults.push(
-      ...policy.findings.map((finding) => findingIn(document, { ...finding, reason: 'Unreadable' })),
+/** The network policies among manifests. One that cannot be read leaves a doubt on all that it could affect. */
+export function readPolicies(files: readonly PolicyFile[]): Policies {
+  const parts = files.flatMap((file) => [
+    ...file.documents.flatMap((document) => readDocument(document, file.doubt) ?? []),
+    ...readLostPolicies(file),
+  ]);
+  return {
+    ...unite(parts),
+    documents: parts.flatMap(({ documents }) => documents),
+    // A policy under several overlays is read once for each.
+    faults: [
+      ...new Map(parts.flatMap(({ faults }) => faults).map((each) => [placeOfFault(each), each])).values(),
+    ],
+    notes: parts.flatMap(({ notes }) => notes),
+  };
+}
+
+function placeOfFault({ file, line, message }: LocatedFinding): string {
+  return [file, line, message].join('\n');
+}
+
+const NOTHING: Policies = { rules: [], isolations: [], documents: [], faults: [], notes: [] };
+
+function readDocument(document: SourceDocument, fileDoubt?: string): Policies | undefined {
+  const { value } = document;
+  const kind = textAt(value, 'kind') ?? '';
+  const written = textAt(value, 'metadata', 'namespace') ?? '';
+  const namespace = kind !== CLUSTERWIDE_KIND && isName(written) ? written : undefined;
+  const faulty = (findings: readonly Finding[], rules?: Rules): Policies => ({
+    ...NOTHING,
+    ...rules,
+    documents: [document],
+    faults: findings.map((finding) => findingIn(document, finding)),
+  });
+  const unread = (findings: readonly Finding[]): Policies =>
+    faulty(
+      findings.map((finding) => ({ ...finding, reason: 'Unreadable' })),
+      standIn(document, JSON.stringify(value), namespace),
     );
+
+  const read = readerOf(value, kind);
+  if (!read) {
+    const message = `is not a policy's kind: write ${CILIUM_KINDS.join(' or ')}`;
+    if (isMeantAsPolicy(value, kind)) return unread([{ reason: 'Unreadable', path: ['kind'], message }]);
+    if (!kind.endsWith('NetworkPolicy')) return undefined;
+    const note = `this ${kind} is passed over: it is not a Cilium or Kubernetes policy that can be read`;
+    return { ...NOTHING, notes: [{ document, path: ['kind'], message: note }] };
   }
-  return { rules: rules.flat(), faults, passedOver };
+  const invalidity = invalidityOf(value);
+  if (invalidity !== undefined)
+    return faulty([rejected([], `is marked invalid (${printable(invalidity)})`, 'correct it')]);
+
+  const isPlaced = kind === CLUSTERWIDE_KIND || namespace !== undefined;
+  const origin: Origin =
+    isPlaced && fileDoubt === undefined
+      ? { document, origin: isRendered(value) ? 'rendered' : 'hand-written' }
+      : {
+          document,
+          origin: 'unread',
+          doubt: isPlaced ? 'whether this policy is applied as written' : "this policy's namespace",
+        };
+  const result = read(origin, namespace);
+  if (Array.isArray(result))
+    return result.every(({ reason }) => reason === 'RejectedByCilium') ? faulty(result) : unread(result);
+  if (fileDoubt !== undefined) {
+    const fault = { ...findingIn(document, { reason: 'Unreadable', path: [], message: fileDoubt }), line: 1 };
+    return { ...faulty([], result), faults: [fault] };
+  }
+  return faulty(
+    isPlaced ? [] : [{ reason: 'Unreadable', path: ['metadata'], message: NO_NAMESPACE }],
+    result,
+  );
+}
+
+function readerOf(value: unknown, kind: string): typeof readCiliumPolicy | undefined {
+  if (CILIUM_KINDS.includes(kind)) return readCiliumPolicy;
+  // Calico and Antrea have a kind of the same name.
+  const isKubernetes =
+    kind === KUBERNETES_POLICY_TYPE.kind &&
+    (textAt(value, 'apiVersion')?.startsWith('networking.k8s.io/') ?? true) &&
+    (valueAt(value, 'spec') ?? textAt(value, 'metadata', 'name')) !== undefined;
+  return isKubernetes ? readKubernetesPolicy : undefined;
 }
 
 /** No valid manifest passes this: of Cilium's kinds, only the two policies have an `endpointSelector`. */
@@ -56,112 +115,59 @@ function isMeantAsPolicy(document: unknown, kind: string): boolean {
   if (specs.every((spec) => valueAt(spec, 'endpointSelector') === undefined)) return false;
   if (kind === '') return true;
   const isCiliums = textAt(document, 'apiVersion')?.startsWith('cilium.io/') ?? true;
-  return isCiliums && [POLICY_TYPE.kind, CLUSTERWIDE_KIND].some((meant) => resembles(kind, meant));
+  return isCiliums && CILIUM_KINDS.some((meant) => resembles(kind, meant));
 }
 
-function originOf(policy: unknown): PolicyRule['origin'] {
-  if (textAt(policy, 'kind') === CLUSTERWIDE_KIND) return 'clusterwide';
-  // The labels alone would also pass a renamed copy, which is somebody's own policy.
+/** The labels alone would also pass a renamed copy, which is somebody's own policy. */
+export function isRendered(policy: unknown): boolean {
   const label = (key: string): string => textAt(policy, 'metadata', 'labels', key) ?? '';
-  const isOurs =
-    textAt(policy, 'metadata', 'name') === policyName(label(GRANT_LABEL), label(DIRECTION_LABEL));
-  return isOurs ? 'rendered' : 'hand-written';
+  return textAt(policy, 'metadata', 'name') === policyName(label(GRANT_LABEL), label(DIRECTION_LABEL));
 }
 
-function readPolicy(
-  document: SourceDocument,
-  origin: PolicyRule['origin'],
-  serviceLabel: string,
-): { rules: PolicyRule[]; findings: readonly Finding[] } {
-  const parsed = validate(policySchema, document.value);
-  if (!parsed.ok) return { rules: [], findings: parsed.findings };
-  const { metadata, spec, specs } = parsed.value;
-  if (origin !== 'clusterwide' && !metadata.namespace) {
-    const message = 'has no namespace: set it here or in a kustomization (import also takes --namespace)';
-    return { rules: [], findings: [invalid(['metadata'], message)] };
-  }
+/** The faults of a file count only where they cost a policy, or where nothing is known of its text. */
+function readLostPolicies({ path, text, documents, faults }: PolicyFile): Policies[] {
+  const [first] = faults;
+  if (!first) return [];
+  const located = (fault: FileFault): LocatedFinding => {
+    const advice = text.includes('{{') ? ' (for a chart, read the output of helm template)' : '';
+    return { ...fault, message: fault.message + advice, severity: 'error', file: path, path: '', about: [] };
+  };
+  const readLines = new Set(documents.map(({ lineOf }) => lineOf([])));
+  let end = 1;
+  return text.split(/^(?=---)/m).flatMap((part) => {
+    const start = end;
+    const lines = part.replace(/\n$/, '').split('\n');
+    end += lines.length;
+    const own = faults.find(({ line }) => start <= line && line < end);
+    const isRead = !own && lines.some((_, index) => readLines.has(start + index));
+    const code = lines.filter((line) => !/^\s*#/.test(line)).join('\n');
+    if (text !== '' && (isRead || !MENTIONS_POLICY.test(code))) return [];
 
-  const namespace = origin === 'clusterwide' ? undefined : (metadata.namespace ?? undefined);
-  const context = { document, origin, namespace, serviceLabel };
-  const rules = [
-    ...(spec ? readSpec(spec, ['spec'], context) : []),
-    ...(specs ?? []).flatMap((each, index) => readSpec(each, ['specs', index], context)),
-  ];
-  return { rules, findings: [] };
+    const fault = own ?? first;
+    const document = { file: path, value: undefined, lineOf: () => fault.line };
+    return [{ ...NOTHING, ...standIn(document, code), faults: [located(fault)] }];
+  });
 }
 
-type Context = PolicyPlace & Pick<PolicyRule, 'document' | 'origin'>;
-
-function readSpec(spec: Spec, path: FieldPath, context: Context): PolicyRule[] {
-  const selected = spec.endpointSelector ? readEndpointSelector(spec.endpointSelector, context) : [];
-  return selected.flatMap((own) =>
-    SECTIONS.flatMap((section) =>
-      (spec[section] ?? []).flatMap((rule, index) =>
-        readRule(rule, section, own, [...path, section, index], context),
-      ),
+/** What a policy that cannot be read may do, going by the words in it: allow, deny, and turn default deny on. */
+function standIn(document: SourceDocument, text: string, namespace?: string): Rules {
+  const origin: Origin = { document, origin: 'unread', doubt: 'a policy that cannot be read' };
+  const pods = podsIn(namespace);
+  const at = { peer: [], port: [], http: [] };
+  const mentions = (word: string): boolean => text.toLowerCase().includes(word);
+  const directions = (['egress', 'ingress'] as const).filter(
+    (direction) => text === '' || mentions(direction),
+  );
+  return {
+    rules: directions.flatMap((direction) =>
+      (mentions(`${direction}deny`) ? [false, true] : [false]).map((denies) => ({
+        ...origin,
+        ...between(direction, pods, ANY_PODS),
+        at,
+        denies,
+        ports: EVERY_PORT,
+      })),
     ),
-  );
-}
-
-function readRule(
-  rule: CiliumRule,
-  section: (typeof SECTIONS)[number],
-  own: Pods,
-  path: FieldPath,
-  context: Context,
-): PolicyRule[] {
-  const { document, origin } = context;
-  const direction = section.startsWith('egress') ? 'egress' : 'ingress';
-  const between = (peer: Pods) =>
-    ({
-      document,
-      origin,
-      direction,
-      ...(direction === 'egress' ? { caller: own, callee: peer } : { caller: peer, callee: own }),
-      authentication: rule.authentication?.mode === 'required',
-    }) as const;
-
-  // A requirement binds every rule for these pods, so it may deny any peer on any port.
-  if ((rule.fromRequires ?? rule.toRequires)?.length) {
-    const at = { peer: path, port: path, http: path };
-    return [{ ...between({}), at, denies: true, ports: EVERY_PORT, isPlain: true }];
-  }
-  const denies = section.endsWith('Deny') || rule.authentication?.mode === 'test-always-fail';
-  const openings = readOpenings(rule, document, path);
-  return readPeers(rule, path, context).flatMap(({ pods, path: peer, obstacle }) =>
-    openings.map(({ portPath, httpPath, ...opening }) => ({
-      ...between(pods),
-      ...opening,
-      ...(obstacle && { obstacle }),
-      denies,
-      at: { peer, port: portPath, http: httpPath },
-    })),
-  );
-}
-
-interface Peer {
-  readonly pods: Pods;
-  readonly path: FieldPath;
-  readonly obstacle?: Remark;
-}
-
-/** Only the peers that can be pods: addresses, DNS names and nodes are no grant's business. */
-function readPeers(rule: CiliumRule, rulePath: FieldPath, context: Context): Peer[] {
-  const kinds = peerKinds(rule);
-  if (kinds.length === 0) return (rule.toPorts ?? rule.icmps)?.length ? [{ pods: {}, path: rulePath }] : [];
-
-  return kinds.flatMap(([kind, peers]) =>
-    peers.flatMap((peer, index): Peer[] => {
-      const path = [...rulePath, kind, index];
-      if (kind.endsWith('Entities')) return peer === 'all' || peer === 'cluster' ? [{ pods: {}, path }] : [];
-      if (kind === 'toServices') {
-        const namespace =
-          textAt(peer, 'k8sService', 'namespace') ?? textAt(peer, 'k8sServiceSelector', 'namespace');
-        const message = 'only the cluster knows which pods a Service selects: write toEndpoints';
-        return [{ pods: { namespace }, path, obstacle: { document: context.document, path, message } }];
-      }
-      const selector = kind.endsWith('Endpoints') && (rule.fromEndpoints ?? rule.toEndpoints)?.[index];
-      return selector ? readPeerSelector(selector, context).map((pods) => ({ pods, path })) : [];
-    }),
-  );
+    isolations: directions.map((direction) => ({ ...origin, path: [], direction, pods })),
+  };
 }

@@ -2,26 +2,14 @@ import type { Protocol } from '../../api/grant.ts';
 import type { Route } from '../../api/route.ts';
 import type { SourceDocument } from '../../document/source.ts';
 import type { FieldPath } from '../../document/value.ts';
+import type { Direction } from '../labels.ts';
+import type { Pods } from './pods.ts';
 
 /** Something to say about one field of a network policy. */
 export interface Remark {
   readonly document: SourceDocument;
   readonly path: FieldPath;
   readonly message: string;
-}
-
-export interface Condition {
-  readonly on: 'namespace' | 'service' | 'other';
-  readonly key: string;
-  readonly operator: 'In' | 'NotIn' | 'Exists' | 'DoesNotExist';
-  readonly values: readonly string[];
-}
-
-/** The pods of one service, or of every service or namespace where that is absent, that meet the conditions. */
-export interface Pods {
-  readonly namespace?: string;
-  readonly service?: string;
-  readonly conditions?: readonly Condition[];
 }
 
 export interface Ports {
@@ -42,53 +30,68 @@ export interface Requests {
   readonly gainsQueries: boolean;
 }
 
-/** The smallest piece of a network policy: one peer, one port or range, and at most one HTTP rule. */
-export interface PolicyRule {
+/** What a rule asks of the traffic above the port. */
+export interface Filter {
+  /** The regexes of an HTTP rule. */
+  readonly http?: { readonly method: string; readonly path: string };
+  /** Absent when no routes can stand for the rule. */
+  readonly requests?: Requests;
+  /** A field that asks for more than a method and a path, such as `headers` or `kafka`. */
+  readonly also?: string;
+}
+
+/** Where a rule comes from. */
+export interface Origin {
   readonly document: SourceDocument;
+  /** `rendered` is a copy of a grant's policy. `unread` stands in for a policy that could not be read for sure. */
+  readonly origin: 'hand-written' | 'rendered' | 'grant' | 'unread';
+  /** Why it may not apply even where its selectors match. It completes "it depends on ...". */
+  readonly doubt?: string;
+}
+
+/** The smallest piece of a network policy: one peer, one port or range, and at most one HTTP rule. */
+export interface PolicyRule extends Origin {
   readonly at: Readonly<Record<'peer' | 'port' | 'http', FieldPath>>;
-  readonly origin: 'hand-written' | 'rendered' | 'clusterwide';
-  readonly direction: 'egress' | 'ingress';
+  readonly direction: Direction;
   readonly denies: boolean;
   readonly caller: Pods;
   readonly callee: Pods;
   /** Every port for a named one, which could be any. */
   readonly ports: Ports;
   readonly portName?: string;
-  /** Nothing above the port is filtered. */
-  readonly isPlain: boolean;
-  readonly requests?: Requests;
-  readonly authentication: boolean;
-  /** What a grant cannot say, apart from selector labels. */
+  readonly filter?: Filter;
+  readonly authentication?: 'required' | 'disabled';
+  /** What a grant cannot say, apart from selectors and port names. */
   readonly obstacle?: Remark;
+}
+
+/** A policy that turns default deny on for some pods, in one direction. */
+export interface Isolation extends Origin {
+  readonly path: FieldPath;
+  readonly direction: Direction;
+  readonly pods: Pods;
+}
+
+export interface Rules {
+  readonly rules: readonly PolicyRule[];
+  readonly isolations: readonly Isolation[];
+}
+
+export function unite(parts: readonly Rules[]): Rules {
+  return {
+    rules: parts.flatMap(({ rules }) => rules),
+    isolations: parts.flatMap(({ isolations }) => isolations),
+  };
+}
+
+export function between(direction: Direction, own: Pods, peer: Pods) {
+  return direction === 'egress'
+    ? { direction, caller: own, callee: peer }
+    : { direction, caller: peer, callee: own };
 }
 
 export function peerOf({ direction, caller, callee }: PolicyRule): Pods {
   return direction === 'egress' ? callee : caller;
-}
-
-function holds({ operator, values }: Condition, value: string): boolean {
-  if (operator === 'In' || operator === 'NotIn') return values.includes(value) === (operator === 'In');
-  return operator === 'Exists';
-}
-
-/** The pods in both sets, unless there are certainly none. */
-export function commonPods(left: Pods, right: Pods): Pods | undefined {
-  const namespace = left.namespace ?? right.namespace;
-  const service = left.service ?? right.service;
-  if ((right.namespace ?? namespace) !== namespace || (right.service ?? service) !== service)
-    return undefined;
-  const known = { namespace, service, other: undefined };
-  const conditions = [...(left.conditions ?? []), ...(right.conditions ?? [])];
-  const canHold = conditions.every((condition) => {
-    const value = known[condition.on];
-    return value === undefined || holds(condition, value);
-  });
-  return canHold ? { namespace, service, conditions } : undefined;
-}
-
-/** Labels that only the cluster could match against a service's pods. */
-export function extraLabels({ conditions = [] }: Pods): string[] {
-  return conditions.filter(({ on }) => on === 'other').map(({ key }) => key);
 }
 
 export function commonPorts(left: Ports, right: Ports): Ports | undefined {
@@ -99,6 +102,6 @@ export function commonPorts(left: Ports, right: Ports): Ports | undefined {
   return protocols.length > 0 ? { first, last, protocols } : undefined;
 }
 
-export function includesPort({ first, last, protocols }: Ports, port: number, protocol: Protocol): boolean {
-  return first <= port && port <= last && protocols.includes(protocol);
+export function onePort(port: number, protocol: Protocol): Ports {
+  return { first: port, last: port, protocols: [protocol] };
 }

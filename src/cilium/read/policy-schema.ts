@@ -1,14 +1,12 @@
-import { RE2JS } from 're2js';
 import * as z from 'zod';
-import { MAX_PORTS } from '../../api/grant-schema.ts';
 import { field } from '../../schema/field.ts';
 
 // Objects are strict: a misspelt `toPorts` would otherwise read as every port.
-const list = <T extends z.ZodType>(item: T) => z.array(item).nullish();
-const unread = z.unknown().optional();
+export const list = <T extends z.ZodType>(item: T) => z.array(item).nullish();
+export const unread = z.unknown().optional();
 const unreadList = list(z.unknown());
 
-const selector = z.strictObject({
+export const selectorSchema = z.strictObject({
   matchLabels: z.record(z.string(), z.string()).nullish(),
   matchExpressions: list(
     z.strictObject({
@@ -19,20 +17,9 @@ const selector = z.strictObject({
   ),
 });
 
-function compiles(pattern: string): boolean {
-  try {
-    RE2JS.compile(pattern);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
-const regex = z.string().refine(compiles, 'is not a regex, so Cilium rejects the whole policy: correct it');
-
 const httpRule = z.strictObject({
-  method: regex.nullish(),
-  path: regex.nullish(),
+  method: z.string().nullish(),
+  path: z.string().nullish(),
   host: z.string().nullish(),
   headers: unreadList,
   headerMatches: unreadList,
@@ -45,7 +32,7 @@ const portDigits = z
   .transform(Number)
   .pipe(portNumber);
 
-const port = z
+export const portSchema = z
   .strictObject({
     port: field(z.union([portNumber, portDigits, z.string().regex(/^(?=.*[a-z])[-a-z\d]{1,15}$/i)]), {
       description: 'A port.',
@@ -62,31 +49,25 @@ const port = z
     'endPort is below port: swap them',
   );
 
-const portRule = z
-  .strictObject({
-    ports: field(z.array(port).max(MAX_PORTS), {
-      description: 'The ports.',
-      write: `a list of up to ${MAX_PORTS} entries such as { port: "8080", protocol: TCP }`,
-    }).nullish(),
-    rules: z
-      .strictObject({
-        http: list(httpRule),
-        dns: unreadList,
-        kafka: unreadList,
-        l7: unreadList,
-        l7proto: unread,
-      })
-      .nullish(),
-    terminatingTLS: unread,
-    originatingTLS: unread,
-    serverNames: unreadList,
-    listener: unread,
-  })
-  .refine(
-    ({ ports, rules }) =>
-      !rules?.http?.length || (ports ?? []).every((one) => one.protocol === 'TCP' && one.port),
-    'Cilium rejects the whole policy unless each port with HTTP rules has a number and protocol: TCP: add them',
-  );
+const portRule = z.strictObject({
+  ports: field(z.array(portSchema), {
+    description: 'The ports.',
+    write: 'a list of entries such as { port: "8080", protocol: TCP }',
+  }).nullish(),
+  rules: z
+    .strictObject({
+      http: list(httpRule),
+      dns: unreadList,
+      kafka: unreadList,
+      l7: unreadList,
+      l7proto: unread,
+    })
+    .nullish(),
+  terminatingTLS: unread,
+  originatingTLS: unread,
+  serverNames: unreadList,
+  listener: unread,
+});
 
 const traffic = {
   toPorts: list(portRule),
@@ -101,56 +82,46 @@ export function peerKinds(rule: object): [kind: string, peers: unknown[]][] {
   return Object.entries(rule).filter(([key, value]) => PEER_KIND.test(key) && Array.isArray(value));
 }
 
-const onePeerKind = z.refine<object>(
-  (rule) => peerKinds(rule).filter(([, peers]) => peers.length > 0).length <= 1,
-  'Cilium rejects a policy with two kinds of peer in one rule: write a rule for each',
-);
+const ingressRule = z.strictObject({
+  fromEndpoints: list(selectorSchema),
+  fromEntities: list(z.string()),
+  fromRequires: unreadList,
+  fromCIDR: unreadList,
+  fromCIDRSet: unreadList,
+  fromGroups: unreadList,
+  fromNodes: unreadList,
+  ...traffic,
+});
 
-const ingressRule = z
-  .strictObject({
-    fromEndpoints: list(selector),
-    fromEntities: list(z.string()),
-    fromRequires: unreadList,
-    fromCIDR: unreadList,
-    fromCIDRSet: unreadList,
-    fromGroups: unreadList,
-    fromNodes: unreadList,
-    ...traffic,
-  })
-  .check(onePeerKind);
+const egressRule = z.strictObject({
+  toEndpoints: list(selectorSchema),
+  toEntities: list(z.string()),
+  toRequires: unreadList,
+  toServices: unreadList,
+  toCIDR: unreadList,
+  toCIDRSet: unreadList,
+  toFQDNs: unreadList,
+  toGroups: unreadList,
+  toNodes: unreadList,
+  ...traffic,
+});
 
-const egressRule = z
-  .strictObject({
-    toEndpoints: list(selector),
-    toEntities: list(z.string()),
-    toRequires: unreadList,
-    toServices: unreadList,
-    toCIDR: unreadList,
-    toCIDRSet: unreadList,
-    toFQDNs: unreadList,
-    toGroups: unreadList,
-    toNodes: unreadList,
-    ...traffic,
-  })
-  .check(onePeerKind);
+const spec = z.strictObject({
+  endpointSelector: selectorSchema.nullish(),
+  nodeSelector: unread,
+  ingress: list(ingressRule),
+  ingressDeny: list(ingressRule),
+  egress: list(egressRule),
+  egressDeny: list(egressRule),
+  enableDefaultDeny: z
+    .strictObject({ ingress: z.boolean().nullish(), egress: z.boolean().nullish() })
+    .nullish(),
+  description: unread,
+  labels: unread,
+  log: unread,
+});
 
-const spec = z
-  .strictObject({
-    endpointSelector: selector.nullish(),
-    nodeSelector: unread,
-    ingress: list(ingressRule),
-    ingressDeny: list(ingressRule),
-    egress: list(egressRule),
-    egressDeny: list(egressRule),
-    enableDefaultDeny: unread,
-    description: unread,
-    labels: unread,
-    log: unread,
-  })
-  .refine(
-    ({ endpointSelector, nodeSelector }) => Boolean(endpointSelector) !== Boolean(nodeSelector),
-    'Cilium needs either endpointSelector or nodeSelector: write endpointSelector: {} for every pod',
-  );
+export const SECTIONS = ['ingress', 'ingressDeny', 'egress', 'egressDeny'] as const;
 
 /** As much of a Cilium policy as decides which pods may call which. */
 export const policySchema = z.strictObject({
@@ -162,9 +133,10 @@ export const policySchema = z.strictObject({
   status: unread,
 });
 
-export type Selector = z.output<typeof selector>;
+export type Section = (typeof SECTIONS)[number];
+export type Selector = z.output<typeof selectorSchema>;
 export type HttpRule = z.output<typeof httpRule>;
-export type Port = z.output<typeof port>;
+export type Port = z.output<typeof portSchema>;
 export type PortRule = z.output<typeof portRule>;
 export type CiliumRule = z.output<typeof ingressRule> & z.output<typeof egressRule>;
 export type Spec = z.output<typeof spec>;

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { answer } from '../../access/answer.ts';
+import { ruleOn } from '../../access/network/ruling.ts';
 import type { Question } from '../../access/question.ts';
 import { readRequest, type Request } from '../../access/request.ts';
 import type { Protocol } from '../../api/grant.ts';
@@ -7,6 +8,7 @@ import type { ServiceName } from '../../api/service.ts';
 import { CommandError, EXIT } from '../../exit.ts';
 import { nowhere, type Party } from '../../parties/party.ts';
 import { answerJson, answerText } from '../../views/answer.ts';
+import { rulingJson, rulingText } from '../../views/ruling.ts';
 import { noteDoubts, openAccess } from '../access.ts';
 import {
   once,
@@ -14,13 +16,17 @@ import {
   parsePort,
   parseProtocol,
   refuseArgument,
+  repeated,
   requireService,
   serviceArgument,
 } from '../arguments.ts';
+import { addClusterOptions } from '../cluster-options.ts';
+import { openNetwork, type NetworkOptions } from '../network.ts';
 import { formatOption, nowOption, rootOption } from '../options.ts';
+import { SOURCE_HELP } from '../sources.ts';
 import { coloursFor } from '../terminal.ts';
 
-interface CanIOptions {
+interface CanIOptions extends NetworkOptions {
   readonly port?: number;
   readonly protocol?: Protocol;
   readonly root: string;
@@ -29,9 +35,9 @@ interface CanIOptions {
 }
 
 export function addCanI(program: Command): void {
-  program
+  const command = program
     .command('can-i')
-    .description('say whether the grants allow a call: yes with the grant, or no with the nearest miss')
+    .description('say whether a call is allowed: by the grants, or by all network policies together')
     .addArgument(serviceArgument('subject', 'the caller'))
     .addArgument(serviceArgument('target', 'the callee'))
     .argument('[method]', 'an HTTP method (default: ask whether it can connect at all)', parseMethod)
@@ -43,11 +49,19 @@ export function addCanI(program: Command): void {
       once(parseProtocol),
     )
     .addOption(rootOption())
+    .option('--policies <source>', `judge these network policies too (repeatable): ${SOURCE_HELP}`, repeated)
+    .option(
+      '--workloads <source>',
+      "manifests that settle the pods' labels and named ports (repeatable)",
+      repeated,
+    )
+    .option('--cluster', 'judge the policies and pods of a live cluster');
+  addClusterOptions(command)
     .addOption(formatOption('text', 'json'))
     .addOption(nowOption())
     .addHelpText(
       'after',
-      '\nExample:\n  servicegrant can-i alpha/shop/dev/orders bravo/dispatch/dev/intake POST /shipments --port 8080',
+      '\nExit status: 0 for yes, 1 for no or unknown.\n\nExamples:\n  servicegrant can-i alpha/shop/dev/orders bravo/dispatch/dev/intake POST /shipments --port 8080\n  servicegrant can-i shop/orders dispatch/intake --port 8080 --cluster',
     )
     .action(canI);
 }
@@ -68,13 +82,14 @@ function requestOf(method?: string, path?: string, protocol?: Protocol): Request
   return readRequest(method, path);
 }
 
-function canI(
+async function canI(
   subject: ServiceName,
   target: ServiceName,
   method: string | undefined,
   path: string | undefined,
-  { port, protocol, root, format, now }: CanIOptions,
-): void {
+  options: CanIOptions,
+): Promise<void> {
+  const { port, protocol, root, format, now } = options;
   const request = requestOf(method, path, protocol);
   const access = openAccess(root, now);
   const partyOf = (name: ServiceName): Party => {
@@ -89,12 +104,20 @@ function canI(
     request,
   };
   const result = answer(access, question);
+  const network = await openNetwork(options, access);
+  const granted = (result.allowed ? result.grants : result.narrowing).flatMap(({ grant }) => grant.ports);
+  const ruling = network && ruleOn(network, question, granted);
 
   noteDoubts(access, result.allowed ? result.grants : result.miss ? [result.miss.record] : []);
-  process.stdout.write(
-    format === 'json'
-      ? answerJson(question, result, access.display)
-      : answerText(question, result, access.display, coloursFor(process.stdout)),
-  );
-  if (!result.allowed) process.exitCode = EXIT.refused;
+  const { display } = access;
+  const style = { display, root, colours: coloursFor(process.stdout) };
+  if (format === 'json')
+    process.stdout.write(
+      ruling ? rulingJson(question, result, ruling, display) : answerJson(question, result, display),
+    );
+  else
+    process.stdout.write(
+      ruling ? rulingText(question, result, ruling, style) : answerText(question, result, style),
+    );
+  if (ruling ? ruling.outcome !== 'allowed' : !result.allowed) process.exitCode = EXIT.refused;
 }

@@ -55,7 +55,7 @@ async function runCheck(root: string, options: CheckOptions): Promise<void> {
   using before = base === undefined ? undefined : openVersion(base, root);
   const openBothSides = async (sources: readonly string[] = []): Promise<BothSides> => ({
     head: await openSources(sources),
-    base: before ? openBaseSources(sources, root, head, before) : [],
+    base: before ? openBaseSources(sources, before) : [],
   });
   const policies = await openBothSides(options.policies);
   const workloads = await openBothSides(options.workloads);

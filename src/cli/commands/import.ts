@@ -2,21 +2,30 @@ import { join } from 'node:path';
 import type { Command } from 'commander';
 import { grantText } from '../../api/grant-text.ts';
 import { isName } from '../../api/service.ts';
+import { DEFAULT_STAGE } from '../../authoring/catalog-draft.ts';
 import { printable } from '../../document/text.ts';
 import { CommandError, EXIT } from '../../exit.ts';
 import { importFiles } from '../../migration/import.ts';
 import { grantFile } from '../../parties/naming.ts';
-import { importReport, unreadDenials } from '../../views/import.ts';
-import { once, parseExpiry, refuseArgument, type Expiry } from '../arguments.ts';
+import { formatText } from '../../views/findings-text.ts';
+import { importReport } from '../../views/import.ts';
+import { readWorkloads } from '../../workloads/read.ts';
+import { once, parseExpiry, refuseArgument, repeated, type Expiry } from '../arguments.ts';
+import { writeCatalogFiles } from '../catalog-files.ts';
 import { createGrantFile } from '../grant-file.ts';
-import { nowOption, ROOT_HELP } from '../options.ts';
-import { openPolicies } from '../policy-sources.ts';
+import { nowOption, parseStage, ROOT_HELP } from '../options.ts';
+import { openSources, SOURCE_HELP } from '../sources.ts';
+import { coloursFor } from '../terminal.ts';
 import { displayPath, openWorkspace, requirePlatform } from '../workspace.ts';
 
 interface ImportOptions {
   readonly out: string;
   readonly namespace?: string;
   readonly expires?: Expiry;
+  readonly addToCatalog?: boolean;
+  readonly stage?: string;
+  readonly workloads?: readonly string[];
+  readonly complete?: boolean;
   readonly dryRun?: boolean;
   readonly now: number;
 }
@@ -24,9 +33,9 @@ interface ImportOptions {
 export function addImport(program: Command): void {
   program
     .command('import')
-    .description('write grants for what pairs of hand-written CiliumNetworkPolicies allow')
-    .argument('<dir...>', "directories or files that hold both teams' policies")
-    .requiredOption('--out <root>', `where the environments are and the grants go: ${ROOT_HELP}`)
+    .description('write grants for what hand-written network policies allow between teams')
+    .argument('<source...>', `both sides' policies: ${SOURCE_HELP}`)
+    .requiredOption('--out <root>', `where the grants go: ${ROOT_HELP}`)
     .option(
       '--namespace <name>',
       'for policies that get none from their file or a kustomization',
@@ -37,11 +46,26 @@ export function addImport(program: Command): void {
       "the new grants' expiry: a duration such as 90d, a date, or a time",
       once(parseExpiry),
     )
+    .option(
+      '--add-to-catalog',
+      'add the namespaces and services that the grants need, and turn the catalog on',
+    )
+    .option(
+      '--stage <stage>',
+      `the stage of a namespace that it adds (default: ${DEFAULT_STAGE})`,
+      once(parseStage),
+    )
+    .option(
+      '--workloads <source>',
+      "manifests that settle the pods' labels and named ports (repeatable)",
+      repeated,
+    )
+    .option('--complete', 'the sources hold every policy, so a namespace that has none there is open')
     .option('--dry-run', 'report, and write nothing')
     .addOption(nowOption())
     .addHelpText(
       'after',
-      '\nExit status: 0 when every cross-team rule is carried over, 1 when some is not.\n\nExample:\n  servicegrant import ../shop/policies ../dispatch/policies --out gitops',
+      '\nExit status: 0 when every cross-team rule is carried over, 1 when some is not.\n\nExamples:\n  servicegrant import ../shop/policies ../dispatch/policies --out gitops\n  kustomize build apps | servicegrant import - --out gitops --add-to-catalog\n  servicegrant import shop=apps/shop dispatch=apps/dispatch --out gitops',
     )
     .action(importPolicies);
 }
@@ -50,29 +74,33 @@ function parseNamespace(text: string): string {
   return isName(text) ? text : refuseArgument('a namespace, such as alpha-shop-dev');
 }
 
-function importPolicies(
-  paths: string[],
-  { out, namespace, expires, dryRun = false, now }: ImportOptions,
-): void {
+async function importPolicies(sources: string[], options: ImportOptions): Promise<void> {
+  const { out, namespace, expires, addToCatalog, stage, workloads = [], dryRun = false, now } = options;
+  if (stage !== undefined && !addToCatalog)
+    throw new CommandError('--stage is for new catalog entries: add --add-to-catalog', EXIT.usage);
   const workspace = openWorkspace(out);
-  const files = openPolicies(paths, namespace);
+  const files = await openSources(sources, namespace);
   const platform = requirePlatform(workspace);
-  const expiresAt = expires && Date.parse(expires(now));
-  const result = importFiles(files, workspace.repository, platform, { now, expiresAt });
-  if ('blockers' in result) {
-    process.stderr.write(unreadDenials(result.blockers));
-    throw new CommandError(
-      'nothing was written, because these files have deny rules: correct them first',
-      EXIT.refused,
-    );
+  const plan = importFiles(files, workspace.repository, platform, {
+    now,
+    expiresAt: expires && Date.parse(expires(now)),
+    catalog: addToCatalog ? { stage } : undefined,
+    workloads: readWorkloads(await openSources(workloads, namespace)),
+    isComplete: options.complete,
+  });
+  if ('blockers' in plan) {
+    process.stderr.write(formatText(plan.blockers, workspace, coloursFor(process.stderr)));
+    throw new CommandError('nothing was written: correct the faults above first', EXIT.refused);
   }
 
-  const { plan, policies } = result;
+  // The catalog comes first, so that a run that stops halfway leaves no grant without its services.
+  for (const path of writeCatalogFiles(workspace.directory, plan.catalog?.files ?? [], { dryRun }))
+    process.stdout.write(`${printable(path)}\n`);
   for (const { name, spec } of plan.grants) {
     const file = grantFile(spec.target.team, name);
     if (!dryRun) createGrantFile(workspace, file, grantText(platform.settings.apiGroup, name, spec));
     process.stdout.write(`${printable(displayPath(join(workspace.directory, file)))}\n`);
   }
-  process.stderr.write(importReport(plan, policies, dryRun));
-  if (plan.left.length + policies.faults.length > 0) process.exitCode = EXIT.refused;
+  process.stderr.write(importReport(plan, dryRun));
+  if (plan.left.length + plan.policies.faults.length > 0) process.exitCode = EXIT.refused;
 }

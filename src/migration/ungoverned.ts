@@ -1,0 +1,106 @@
+import { isSure, keyOfCall, type Hit } from '../access/network/network.ts';
+import { isCovered } from '../access/routes.ts';
+import { findingIn, type LocatedFinding } from '../api/finding.ts';
+import { formatRoute } from '../api/route.ts';
+import type { Filter, PolicyRule } from '../cilium/read/policy-rule.ts';
+import { groupBy } from '../document/group-by.ts';
+import { printable, quote } from '../document/text.ts';
+import { textAt } from '../document/value.ts';
+import { describeCall, describeDoubts, describePorts, explainOpenSide } from './describe.ts';
+import { commonRoutes } from './policy-routes.ts';
+import { crossingRules, isClosed, usesOf, type Survey, type Use } from './survey.ts';
+
+const REPLACE = 'replace this rule with a grant (see servicegrant import)';
+
+interface Gap {
+  readonly use: Use;
+  /** As `port 8080/TCP for GET /a`. */
+  readonly traffic: string;
+}
+
+/** One finding for each written peer and each call that it lets through, or may, with no grant. */
+export function findUngoverned(survey: Survey): LocatedFinding[] {
+  const { teams } = survey;
+  // A namespace such as `monitoring` is no team's, and no grant could replace a rule for it.
+  const joinsTeams = ({ caller, callee }: Use | PolicyRule) => teams.isTeams(caller) && teams.isTeams(callee);
+  const byPolicy = groupBy(crossingRules(survey).filter(joinsTeams), ({ document }) => document);
+  return [...byPolicy.values()].flatMap((rules) => {
+    const gaps = rules.flatMap((rule) => {
+      const all = usesOf(rule, survey)
+        .filter(joinsTeams)
+        .flatMap((use) => findGap(use) ?? []);
+      const likely = all.filter(({ use }) => use.isLikely);
+      return likely.length > 0 ? likely : all.slice(0, 1);
+    });
+    const byCall = groupBy(gaps, ({ use }) => use.own.rule.at.peer.join() + keyOfCall(use));
+    return [...byCall.values()].map((group) => toFinding(group, survey));
+  });
+}
+
+/** What a use lets through that no grant covers. */
+export function findGap(use: Use): Gap | undefined {
+  const { span, own, facing, otherSide } = use;
+  const { filter, direction } = own.rule;
+  if ([...span.egress.denies, ...span.ingress.denies].some(isSure)) return undefined;
+  const passes = facing.some((hit) => mayShareRequests(filter, hit.rule.filter));
+  if (!passes && isClosed(otherSide)) return undefined;
+
+  const granted = span.ingress.allows.filter((hit) => hit.rule.origin === 'grant' && isSure(hit));
+  if (granted.length === 0) return { use, traffic: describeHit(narrowest([own, ...facing])) };
+  // A grant's egress half opens the whole port, and a plain ingress beside its routes is reported as Shadowed.
+  if (direction === 'egress' || !filter || granted.some(({ rule }) => !rule.filter)) return undefined;
+  const ports = describePorts(span.ports);
+  const routes = granted.flatMap(({ rule }) => rule.filter?.requests?.routes ?? []);
+  const missing = filter.requests?.routes.find((route) => !isCovered(route, routes));
+  if (missing) return { use, traffic: `${ports} for ${formatRoute(missing)}` };
+  if (filter.requests?.isNarrowed === false) return undefined;
+  const { method, path } = filter.http ?? {};
+  return {
+    use,
+    traffic:
+      method && path ? `${ports} for all of ${quote(`${method} ${path}`)}` : `${ports} with these filters`,
+  };
+}
+
+function mayShareRequests(left?: Filter, right?: Filter): boolean {
+  const [ours, theirs] = [left?.requests, right?.requests];
+  if (!ours || !theirs || ours.isNarrowed || theirs.isNarrowed) return true;
+  return commonRoutes(ours.routes, theirs.routes)?.length !== 0;
+}
+
+/** The rule's own ports, unless every facing rule allows fewer. */
+function narrowest([own, ...facing]: [Hit, ...Hit[]]): Hit {
+  const width = ({ ports }: Hit): number => ports.last - ports.first;
+  const widest = facing.toSorted((left, right) => width(right) - width(left))[0];
+  return widest && width(widest) < width(own) ? widest : own;
+}
+
+function describeHit({ rule: { portName }, ports }: Hit): string {
+  return portName === undefined || ports.first === ports.last
+    ? describePorts(ports)
+    : `port ${quote(portName)}`;
+}
+
+function toFinding(gaps: readonly [Gap, ...Gap[]], { teams, serviceLabel }: Survey): LocatedFinding {
+  const { use } = gaps.find((gap) => gap.use.facing.length > 0) ?? gaps[0];
+  const { document, at } = use.own.rule;
+  const traffic = [...new Set(gaps.map((gap) => gap.traffic))].join(', ');
+  const unrecorded = teams.explainUnrecorded(use);
+  const advice = unrecorded ?? (use.facing.length > 0 ? `${REPLACE}, or delete it` : REPLACE);
+  const message = `no grant covers ${describeCall(use, serviceLabel)} on ${traffic}${explainHow(use)}${unrecorded ? '; ' : ': '}${advice}`;
+  return findingIn(document, { reason: 'Ungoverned', path: at.peer, message });
+}
+
+export function explainHow({ own, facing, otherSide, isLikely, caller, callee }: Use): string {
+  const [first] = facing;
+  if (!first) {
+    const isOpenEnded = caller.namespace === undefined || callee.namespace === undefined;
+    return isOpenEnded ? '' : `, which may be live because ${explainOpenSide(otherSide)}`;
+  }
+  if (!isLikely) return ', if some pod has all of those labels';
+  const doubts = [...own.doubts, ...(facing.some(isSure) ? [] : first.doubts)];
+  if (doubts.length > 0) return `, depending on ${describeDoubts(doubts)}`;
+  if (facing.some(({ rule }) => rule.origin !== 'grant')) return '';
+  const name = textAt(first.rule.document.value, 'metadata', 'name') ?? '';
+  return `, which gets through by the ${otherSide.direction} half of grant ${printable(name)}`;
+}

@@ -1,0 +1,60 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { judgeFiles } from '../../src/repository/judge.ts';
+import { factsOf, readPlatform } from '../../src/repository/platform.ts';
+import { environment, grant } from '../support/documents.js';
+import { PROJECT } from '../support/paths.js';
+import { policy } from './policies.js';
+
+const DATA = join(PROJECT, '../shared/data/cilium-verdicts.jsonl');
+
+/** Generated sets of policies, each with the verdicts of Cilium's policy engine. */
+export const SETS = existsSync(DATA) ? readFileSync(DATA, 'utf8').trim().split('\n').map(JSON.parse) : [];
+
+const HOMES = {
+  'alpha/shop/dev': ['orders', 'cart'],
+  'bravo/dispatch/dev': ['intake', 'tracking'],
+  'charlie/billing/dev': ['invoices'],
+};
+const APPS = Object.entries(HOMES).flatMap(([home, apps]) => apps.map((app) => [app, home]));
+const SERVICES = Object.fromEntries(APPS.map(([app, home]) => [app, `${home}/${app}`]));
+
+export const NAMESPACES = Object.fromEntries(APPS.map(([app, home]) => [app, home.replaceAll('/', '-')]));
+export const REQUESTS = ['GET /a', 'POST /shipments', 'DELETE /admin'];
+export const CALLS = APPS.flatMap(([from, home]) =>
+  APPS.filter(([, other]) => other !== home).flatMap(([to]) =>
+    [8080, 9090].map((port) => ({ key: `${from}>${to}:${port}`, from, to, port })),
+  ),
+);
+export const BASELINE = [...new Set(Object.values(NAMESPACES))].map((namespace) =>
+  policy(namespace, { endpointSelector: {}, ingress: [{}], egress: [{}] }),
+);
+
+export function fileOf(values, path = 'input.yaml') {
+  const documents = values.map((value, index) => ({ file: path, value, lineOf: () => index + 1 }));
+  return { path, text: '', faults: [], documents };
+}
+
+export const REPOSITORY = {
+  settings: [],
+  ceilings: [],
+  grants: [],
+  environments: [fileOf(Object.entries(HOMES).map(([id, services]) => environment(id, { services })))],
+};
+export const FACTS = factsOf(readPlatform(REPOSITORY), 0);
+
+export function judged(grants) {
+  return judgeFiles([fileOf(grants, 'grants.yaml')], FACTS).grants;
+}
+
+export function grantsOf({ grants }) {
+  return grants.map(({ from, to, port, routes }, index) =>
+    grant({
+      name: `grant-${index}`,
+      subject: SERVICES[from],
+      target: SERVICES[to],
+      ports: [port],
+      http: routes?.map((route) => ({ method: route.split(' ')[0], path: route.split(' ')[1] })),
+    }),
+  );
+}
