@@ -49,10 +49,14 @@ beforeAll(async () => {
   }
 });
 
+const manifests = new Map();
+
 async function policyFrom(name, platform = settings({ environments: {} })) {
-  return (await manifestsFor(platform)).find(
-    ({ kind, metadata }) => kind === 'ValidatingPolicy' && metadata.name === name,
-  );
+  const key = JSON.stringify(platform);
+  if (!manifests.has(key)) manifests.set(key, await manifestsFor(platform));
+  return manifests
+    .get(key)
+    .find(({ kind, metadata }) => kind === 'ValidatingPolicy' && metadata.name === name);
 }
 
 async function store(grants, environments, entries = []) {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { compositeCrd, namespace, standIn } from './cluster-objects.js';
-import { servicegrant } from './command.js';
+import { servicegrantProcess } from './command.js';
 import { flags, startControlPlane } from './control-plane.js';
 import { API_VERSION, layOut, settings } from './documents.js';
 import { parseStream, writeRepository } from './files.js';
@@ -29,7 +29,11 @@ export function lackingKyverno() {
 /** What `servicegrant manifests` prints for a platform that wants Kyverno's policies. */
 export async function manifestsFor(platform) {
   const wanting = { ...platform, install: { kyverno: true, ...platform.install } };
-  const { status, stdout, stderr } = await servicegrant(['manifests', writeRepository(layOut(wanting))]);
+  // In a process of its own, since the benchmark runs this outside the test runner.
+  const { status, stdout, stderr } = await servicegrantProcess([
+    'manifests',
+    writeRepository(layOut(wanting)),
+  ]);
   if (status !== 0) throw new Error(stderr);
   return parseStream(stdout);
 }
@@ -117,6 +121,7 @@ export async function startKyverno() {
       ...cluster,
       configure,
       startAdmission,
+      admissionPid: () => admission.pid,
       // Killed outright, it leaves its webhooks in place.
       killAdmission: () => admission.stop(),
       startReports: () => start('reports'),
