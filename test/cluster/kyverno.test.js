@@ -4,7 +4,7 @@ import { cases, ENFORCED_BY } from '../conformance/cases.js';
 import { ENVIRONMENTS, GITOPS, GRANTS } from '../support/cluster-objects.js';
 import { run } from '../support/command.js';
 import { API_VERSION, entry, environment, grant, INTAKE, service, settings } from '../support/documents.js';
-import { writeTree } from '../support/files.js';
+import { writeTree, yamlOf } from '../support/files.js';
 import { manifestsFor } from '../support/kyverno.js';
 import { eventually, requireTool } from '../support/processes.js';
 import { useInstalledCluster } from './installed.js';
@@ -14,6 +14,14 @@ const kyverno = requireTool('kyverno');
 const RBAC = { apiVersion: 'rbac.authorization.k8s.io/v1' };
 const ENTRIES = `/apis/${API_VERSION}/servicenamespaces`;
 const kubeconfigs = {};
+
+const referring = grant();
+referring.spec.capability = {
+  references: {
+    from: [{ group: 'gateway.networking.k8s.io', kind: 'HTTPRoute' }],
+    to: [{ group: '', kind: 'Service', name: 'intake' }],
+  },
+};
 
 async function account(name, role) {
   const subject = { name, namespace: 'default' };
@@ -35,11 +43,14 @@ async function account(name, role) {
 }
 
 beforeAll(async () => {
-  const withCatalog = await manifestsFor(settings({ catalog: true, environments: {} }));
-  await cluster.kubectl(
-    ['apply', '-f', '-'],
-    JSON.stringify(withCatalog.find(({ metadata }) => metadata.name === 'servicegrant:kyverno')),
+  // The installation has the default settings, under which references are refused and the catalog is unread.
+  const everything = await manifestsFor(settings({ catalog: true, environments: {}, references: {} }));
+  const wider = everything.filter(({ metadata }) =>
+    ['servicegrant:kyverno', 'servicegrant-shape'].includes(metadata.name),
   );
+  await cluster.kubectl(['apply', '-f', '-'], yamlOf(...wider));
+  await eventually(() => cluster.must('POST', `${GRANTS}?dryRun=All`, { body: referring, as: GITOPS }));
+
   const matchLabels = { 'rbac.kyverno.io/aggregate-to-admission-controller': 'true' };
   await account('kyverno', { aggregationRule: { clusterRoleSelectors: [{ matchLabels }] } });
   for (const resource of ['servicegrants', 'xenvironments']) {
@@ -186,13 +197,6 @@ describe('dependencies', () => {
   });
 
   test('are not met by a grant with only references', async () => {
-    const referring = grant();
-    referring.spec.capability = {
-      references: {
-        from: [{ group: 'gateway.networking.k8s.io', kind: 'HTTPRoute' }],
-        to: [{ group: '', kind: 'Service', name: 'intake' }],
-      },
-    };
     await store([referring], [environment('alpha/shop/dev', { dependencies: [INTAKE] })]);
     expect(await resultsOf(await policyFrom('servicegrant-dependencies'))).toMatchObject({
       'alpha-shop-dev': { result: 'fail', message: expect.stringMatching(/^NotGranted: /) },
