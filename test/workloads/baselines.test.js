@@ -10,7 +10,7 @@ import { PROJECT } from '../support/paths.js';
 const baseline = (name) => parse(readFileSync(join(PROJECT, `examples/baseline/${name}.yaml`), 'utf8'));
 const PROMETHEUS = 'platform/monitoring/prod/prometheus';
 const repository = layOut(
-  settings({ catalog: true }),
+  settings({ catalog: true, acceptedWarnings: [{ reason: 'Ungoverned', because: 'They are baselines.' }] }),
   entry('shop', 'alpha/shop/dev', { services: { orders: {} } }),
   entry('dispatch', 'bravo/dispatch/dev', { services: { intake: {} } }),
   entry('monitoring', 'platform/monitoring/prod', {
