@@ -10,8 +10,8 @@ const PATIENCE = { timeout: 900_000, interval: 100 };
 const EXPIRING = 50;
 const LIFETIME_MS = 45_000;
 
-/** When each object first met `holds`, by a watch: polling a thousand grants would be a load of its own. */
-function timesOf(cluster, path, holds, signal) {
+/** When each object first met `holds`, or last did, by a watch: polling a thousand grants would be a load of its own. */
+export function timesOf(cluster, path, holds, signal, { latest = false } = {}) {
   const times = new Map();
   const follow = async () => {
     let version;
@@ -20,7 +20,7 @@ function timesOf(cluster, path, holds, signal) {
       for await (const line of createInterface(await eventually(() => cluster.watch(path, version)))) {
         const { type, object } = JSON.parse(line);
         version = type === 'ERROR' ? undefined : object.metadata.resourceVersion;
-        if (holds(type, object) && !times.has(object.metadata.name))
+        if (holds(type, object) && (latest || !times.has(object.metadata.name)))
           times.set(object.metadata.name, Date.now());
       }
     }
@@ -31,7 +31,7 @@ function timesOf(cluster, path, holds, signal) {
   return times;
 }
 
-function whenAll(times, names) {
+export function whenAll(times, names) {
   return eventually(() => {
     const arrived = names.flatMap((name) => times.get(name) ?? []);
     if (arrived.length < names.length)
@@ -40,7 +40,7 @@ function whenAll(times, names) {
   }, PATIENCE);
 }
 
-function isReady(type, { status }) {
+export function isReady(type, { status }) {
   return (
     type !== 'ERROR' && status?.conditions?.some((each) => each.type === 'Ready' && each.status === 'True')
   );

@@ -43,6 +43,12 @@ rules:
     verbs:
       - list
   - apiGroups:
+      - platform.refplat.org
+    resources:
+      - servicenamespaces
+    verbs:
+      - list
+  - apiGroups:
       - cilium.io
     resources:
       - ciliumclusterwidenetworkpolicies
@@ -72,6 +78,12 @@ rules:
       - platform.refplat.org
     resources:
       - servicegrants
+    verbs:
+      - list
+  - apiGroups:
+      - platform.refplat.org
+    resources:
+      - servicenamespaces
     verbs:
       - list
   - apiGroups:
@@ -114,12 +126,6 @@ rules:
       - platform.refplat.org
     resources:
       - servicegrantceilings
-    verbs:
-      - list
-  - apiGroups:
-      - platform.refplat.org
-    resources:
-      - servicenamespaces
     verbs:
       - list
   - apiGroups:

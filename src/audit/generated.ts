@@ -1,6 +1,5 @@
 import { GRANT_KIND } from '../api/grant-schema.ts';
 import { NAME_PREFIX, POLICY_TYPE } from '../cilium/policies.ts';
-import type { SourceDocument, SourceFile } from '../document/source.ts';
 import { listAt, textAt } from '../document/value.ts';
 
 /** A live object's name, in the parts that kubectl takes. */
@@ -47,14 +46,4 @@ export function grantNameOf(object: unknown): string | undefined {
 
 export function removeFinalizers(object: unknown): string {
   return `run kubectl patch ${kubectlName(object)} --type merge -p '{"metadata":{"finalizers":null}}'`;
-}
-
-/** A live object for what reads files. Its name stands in for a path, and it has no lines. */
-export function asDocument(object: unknown): SourceDocument {
-  return { file: formatId(object), value: object, lineOf: () => 0 };
-}
-
-export function asFile(object: unknown): SourceFile {
-  const document = asDocument(object);
-  return { path: document.file, text: '', documents: [document], faults: [] };
 }

@@ -64,3 +64,12 @@ export async function connect(options: ClusterOptions): Promise<Cluster> {
   process.stderr.write(`Cluster: ${printable(cluster.description)}\n`);
   return cluster;
 }
+
+/** For a command line that is printed to be pasted. */
+export function sameClusterFlags({ kubeconfig, context, apiGroup }: ClusterOptions): string {
+  const forShell = (text: string): string =>
+    /^[-\w./:@]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+  return Object.entries({ kubeconfig, context, 'api-group': apiGroup })
+    .map(([flag, value]) => (value === undefined ? '' : ` --${flag} ${forShell(value)}`))
+    .join('');
+}

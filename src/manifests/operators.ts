@@ -32,14 +32,20 @@ function rule(kind: Kind, verbs: readonly string[], resourceNames?: readonly str
 
 /** Roles for people, bound to nobody. `parts` is the rest of the installation, which doctor reads by name. */
 export function operatorRoles({ apiGroup, environments }: Settings, parts: readonly Manifest[]): Manifest[] {
-  const context = [grantKind(apiGroup), CLUSTERWIDE_POLICIES, NETWORK_POLICIES, NAMESPACES];
+  const context = [
+    grantKind(apiGroup),
+    catalogKind(apiGroup),
+    CLUSTERWIDE_POLICIES,
+    NETWORK_POLICIES,
+    NAMESPACES,
+  ];
   const stop = clusterRole(STOP_ROLE, [
     rule(ceilingKind(apiGroup), ['list', 'create', 'delete']),
     ...COMPOSED_KINDS.map((kind) => rule(kind, ['list', 'delete'])),
     ...context.map((kind) => rule(kind, ['list'])),
   ]);
 
-  const listed = [...context, ...COMPOSED_KINDS, ceilingKind(apiGroup), catalogKind(apiGroup), PODS];
+  const listed = [...context, ...COMPOSED_KINDS, ceilingKind(apiGroup), PODS];
   const named = [...parts, stop, clusterRole(DOCTOR_ROLE, [])].map(({ apiVersion, kind, metadata }) => ({
     kind: kindOf(apiVersion, kind),
     name: metadata.name,

@@ -1,0 +1,169 @@
+import { isDeepStrictEqual } from 'node:util';
+import { ownerLabel } from '../api/catalog.ts';
+import { CEILING_KIND } from '../api/ceiling.ts';
+import { VERSION } from '../api/grant-schema.ts';
+import { ROLES } from '../api/grant.ts';
+import { ENVIRONMENT_KEYS } from '../api/service.ts';
+import { partyLabel } from '../cilium/labels.ts';
+import { NAMESPACE_LABEL } from '../cilium/policies.ts';
+import { conditionOf, listAt, recordAt, textAt, valueAt } from '../document/value.ts';
+import { matchesPattern } from '../rules/ceilings.ts';
+import { grantNameOf, nameOf } from './generated.ts';
+
+const FIELDS = { team: 'deniedTeams', namespace: 'deniedNamespaces', grant: 'deniedGrants' } as const;
+export const STOP_LEVELS = ['team', 'namespace', 'grant'] as const;
+
+/** What one stop cuts. */
+export interface Stop {
+  readonly level: (typeof STOP_LEVELS)[number];
+  readonly name: string;
+}
+
+/** What a stop is matched against. It needs no settings, so it works whatever state the Composition is in. */
+export interface StopContext {
+  readonly grants: readonly unknown[];
+  readonly entries: readonly unknown[];
+  readonly namespaces: readonly unknown[];
+}
+
+export function stopFlag({ level, name }: Stop): string {
+  return `--${level} ${name}`;
+}
+
+/** Each stop has a ceiling of its own, so two at once cannot overwrite each other. */
+export function stopCeilingName({ level, name }: Stop): string {
+  return `stop-${level}-${name}`;
+}
+
+/** It has no labels, so no GitOps tool takes it for its own and prunes it. */
+export function stopCeiling(stop: Stop, apiGroup: string) {
+  return {
+    apiVersion: `${apiGroup}/${VERSION}`,
+    kind: CEILING_KIND,
+    metadata: { name: stopCeilingName(stop) },
+    spec: { [FIELDS[stop.level]]: [stop.name] },
+  };
+}
+
+/** The stop that made this ceiling, if one did and nobody has changed it since. */
+export function stopOf(ceiling: unknown): Stop | undefined {
+  return STOP_LEVELS.map((level) => ({ level, name: textAt(ceiling, 'spec', FIELDS[level], 0) ?? '' })).find(
+    (stop) =>
+      nameOf(ceiling) === stopCeilingName(stop) &&
+      isDeepStrictEqual(valueAt(ceiling, 'spec'), { [FIELDS[stop.level]]: [stop.name] }),
+  );
+}
+
+export function denies(ceiling: unknown, { level, name }: Stop): boolean {
+  const isForAll = Object.keys(recordAt(ceiling, 'spec', 'appliesTo')).length === 0;
+  return (
+    isForAll && listAt(ceiling, 'spec', FIELDS[level]).some((each) => matchesPattern(String(each), name))
+  );
+}
+
+export function isSyncedFromGit(object: unknown): boolean {
+  const keys = ['labels', 'annotations'].flatMap((section) =>
+    Object.keys(recordAt(object, 'metadata', section)),
+  );
+  return keys.some((key) =>
+    /^(argocd\.argoproj\.io\/tracking-id|(kustomize|helm)\.toolkit\.fluxcd\.io\/name)$/.test(key),
+  );
+}
+
+/** The names at the stop's level that the cluster knows. */
+export function knownNames(
+  { level }: Stop,
+  { grants, entries, namespaces }: StopContext,
+  objects: readonly unknown[],
+): Set<string> {
+  const names = {
+    team: () => [
+      ...[...grants, ...objects].flatMap(teamsOf),
+      ...entries.map((entry) => labelOf(entry, ownerLabel('team'))),
+    ],
+    namespace: () => [...namespaces, ...entries].map(nameOf).concat(objects.flatMap(namespacesOf)),
+    grant: () => [...grants.map(nameOf), ...objects.map(grantNameOf)],
+  }[level]();
+  return new Set(names.filter((name) => name !== undefined));
+}
+
+/** The grants that a stop cuts, by name. Some may be gone, and have left their objects behind. */
+export function grantsCutBy(
+  stop: Stop,
+  { grants, entries }: StopContext,
+  objects: readonly unknown[],
+): string[] {
+  if (stop.level === 'grant') return [stop.name];
+  const entry = entries.find((each) => nameOf(each) === stop.name);
+  const matches = (object: unknown): boolean =>
+    stop.level === 'team'
+      ? teamsOf(object).includes(stop.name)
+      : namespacesOf(object).includes(stop.name) || (entry !== undefined && admitsGatewayOf(entry, object));
+  return [
+    ...grants.filter(matches).map(nameOf),
+    ...objects.filter(matches).flatMap((object) => grantNameOf(object) ?? []),
+  ];
+}
+
+/** Whether the function's last word on a live grant is a refusal. */
+export function isRefused(grant: unknown): boolean {
+  return textAt(conditionOf(grant, 'Accepted'), 'status') === 'False';
+}
+
+function labelOf(object: unknown, key: string): string | undefined {
+  return textAt(object, 'metadata', 'labels', key);
+}
+
+/** Of a grant, or of what it gave. */
+function teamsOf(object: unknown): (string | undefined)[] {
+  return ROLES.map(
+    (role) => textAt(object, 'spec', role, 'team') ?? labelOf(object, partyLabel(role, 'team')),
+  );
+}
+
+/** Where a generated object is and whom it names, or where a grant's objects are. */
+function namespacesOf(object: unknown): string[] {
+  const peers = [
+    ...listAt(object, 'spec', 'ingress').flatMap((rule) => listAt(rule, 'fromEndpoints')),
+    ...listAt(object, 'spec', 'egress').flatMap((rule) => listAt(rule, 'toEndpoints')),
+  ];
+  const located = [
+    valueAt(object, 'metadata'),
+    ...listAt(object, 'spec', 'from'),
+    ...listAt(object, 'spec', 'crossplane', 'resourceRefs'),
+  ];
+  return [
+    ...peers.flatMap((peer) => textAt(peer, 'matchLabels', NAMESPACE_LABEL) ?? []),
+    ...located.flatMap((each) => textAt(each, 'namespace') ?? []),
+  ];
+}
+
+/** A policy for Cilium's own Gateway names no namespace, but a ceiling judges that of its catalog entry. */
+function admitsGatewayOf(entry: unknown, object: unknown): boolean {
+  return (
+    listAt(object, 'spec', 'ingress', 0, 'fromEntities').length > 0 &&
+    ENVIRONMENT_KEYS.every(
+      (key) => labelOf(object, partyLabel('subject', key)) === labelOf(entry, ownerLabel(key)),
+    )
+  );
+}
+
+export interface StopResult {
+  readonly stop: Stop;
+  readonly dryRun: boolean;
+  readonly ceiling: 'created' | 'existed' | 'missing';
+  readonly cut: readonly unknown[];
+  /** How many of its grants Crossplane has yet to refuse. */
+  readonly unrefused: number;
+  readonly warnings: readonly string[];
+  /** Why the stop is not confirmed. */
+  readonly failures: readonly string[];
+}
+
+export interface LiftResult {
+  readonly stop: Stop;
+  readonly dryRun: boolean;
+  /** Other ceilings that deny the same. */
+  readonly stillDeniedBy: readonly string[];
+  readonly otherStops: readonly Stop[];
+}

@@ -1,0 +1,69 @@
+import type { Command } from 'commander';
+import { accessOf } from '../../access/model.ts';
+import type { Committed } from '../../audit/doctor/drift.ts';
+import { visitCluster } from '../../cluster/doctor.ts';
+import { printable } from '../../document/text.ts';
+import { EXIT } from '../../exit.ts';
+import { factsOf } from '../../repository/platform.ts';
+import { doctorSummary } from '../../views/doctor.ts';
+import { formatJson } from '../../views/findings-machine.ts';
+import { formatText, type Sources } from '../../views/findings-text.ts';
+import { noteFindings, unreadOf } from '../access.ts';
+import { addClusterOptions, connect, withApiGroup, type ClusterOptions } from '../cluster-options.ts';
+import { formatOption, nowOption, ROOT_HELP } from '../options.ts';
+import { coloursFor } from '../terminal.ts';
+import { openWorkspace, requirePlatform, type Workspace } from '../workspace.ts';
+
+interface DoctorOptions extends ClusterOptions {
+  readonly removeOrphans?: boolean;
+  readonly strict?: boolean;
+  readonly format: 'text' | 'json';
+  readonly now: number;
+}
+
+const NO_FILES: Sources = { display: (file) => file, textOf: () => undefined };
+
+export function addDoctor(program: Command): void {
+  const command = program
+    .command('doctor')
+    .description(
+      'check a live cluster: the installation, Cilium, every grant and its policies, and drift from git',
+    )
+    .argument('[root]', `${ROOT_HELP}, to compare the cluster with (default: none)`)
+    .option('--remove-orphans', 'delete the generated objects that no grant gives or owns')
+    .option('--strict', 'fail on warnings too');
+  addClusterOptions(command)
+    .addOption(formatOption('text', 'json'))
+    .addOption(nowOption())
+    .addHelpText(
+      'after',
+      '\nIt changes nothing, except with --remove-orphans.\n\nExample:\n  servicegrant doctor . --context prod',
+    )
+    .action(doctor);
+}
+
+async function doctor(root: string | undefined, options: DoctorOptions): Promise<void> {
+  const { format, strict = false, now } = options;
+  const workspace = root === undefined ? undefined : openWorkspace(root);
+  const committed = workspace && readCommitted(workspace, now);
+  const { apiGroup } = withApiGroup(options, committed?.platform.settings);
+  const visit = await visitCluster(await connect(options), { ...options, apiGroup, committed });
+
+  for (const action of visit.actions) process.stderr.write(`${printable(action)}\n`);
+  const sources = workspace ?? NO_FILES;
+  if (format === 'json') process.stdout.write(formatJson(visit.findings, sources));
+  else process.stdout.write(formatText(visit.findings, sources, coloursFor(process.stdout)));
+  (format === 'text' ? process.stdout : process.stderr).write(doctorSummary(visit, committed !== undefined));
+  if (visit.findings.some(({ severity }) => strict || severity === 'error')) process.exitCode = EXIT.refused;
+}
+
+function readCommitted(workspace: Workspace, now: number): Committed {
+  const platform = requirePlatform(workspace);
+  const access = accessOf(workspace.repository.grants, factsOf(platform, now));
+  noteFindings(
+    workspace,
+    [...platform.partyFaults, ...unreadOf(access)],
+    'cannot be compared with the cluster',
+  );
+  return { platform, records: access.records };
+}

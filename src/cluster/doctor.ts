@@ -1,0 +1,39 @@
+import type { Committed } from '../audit/doctor/drift.ts';
+import { examine, type Examination } from '../audit/doctor/doctor.ts';
+import { enforcedPolicies } from '../audit/doctor/policies.ts';
+import { exposureOf } from '../audit/exposure.ts';
+import { formatId } from '../audit/generated.ts';
+import type { Cluster } from './client.ts';
+import { removeAll } from './remove.ts';
+import { takeSnapshot } from './snapshot.ts';
+
+interface DoctorOptions {
+  readonly apiGroup: string;
+  readonly now: number;
+  readonly removeOrphans?: boolean;
+  readonly committed?: Committed;
+}
+
+export interface Visit extends Examination {
+  /** What `removeOrphans` did, a line for each object. */
+  readonly actions: readonly string[];
+}
+
+export async function visitCluster(
+  cluster: Cluster,
+  { apiGroup, now, removeOrphans, committed }: DoctorOptions,
+): Promise<Visit> {
+  const look = () => takeSnapshot(cluster, apiGroup, committed?.platform.settings);
+  const snapshot = await look();
+  const before = examine(snapshot, now, committed);
+  if (!removeOrphans || before.orphans.length === 0) return { ...before, actions: [] };
+
+  const failures = await removeAll(cluster, before.orphans, { ifUnchanged: true });
+  const removed = before.orphans.filter((object) => !failures.has(object));
+  const actions = [
+    ...removed.map((object) => `deleted ${formatId(object)}`),
+    ...[...failures].map(([object, why]) => `failed ${formatId(object)}: ${why}`),
+    ...exposureOf(removed, enforcedPolicies(snapshot)).map((warning) => `warning: ${warning}`),
+  ];
+  return { ...examine(await look(), now, committed), actions };
+}

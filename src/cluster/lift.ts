@@ -1,0 +1,44 @@
+import { kubectlName, nameOf } from '../audit/generated.ts';
+import {
+  denies,
+  isSyncedFromGit,
+  stopCeilingName,
+  stopFlag,
+  stopOf,
+  type LiftResult,
+  type Stop,
+} from '../audit/stop.ts';
+import { CommandError, EXIT } from '../exit.ts';
+import { ceilingKind } from '../manifests/kinds.ts';
+import type { Cluster } from './client.ts';
+import { removeAll } from './remove.ts';
+import type { StopOptions } from './stop.ts';
+
+/** Deletes a stop's ceiling, and no other: lifting must not open more than the stop closed. */
+export async function liftStop(
+  cluster: Cluster,
+  stop: Stop,
+  { apiGroup, dryRun = false }: StopOptions,
+): Promise<LiftResult> {
+  const name = stopCeilingName(stop);
+  const ceilings = await cluster.list(ceilingKind(apiGroup));
+  const own = ceilings.find((ceiling) => nameOf(ceiling) === name);
+  const others = ceilings.filter((ceiling) => ceiling !== own);
+  const otherStops = others.flatMap((ceiling) => stopOf(ceiling) ?? []);
+
+  const refuse = (why: string) => new CommandError(`nothing was lifted: ${why}`, EXIT.refused);
+  if (own === undefined)
+    throw refuse(
+      `there is no ceiling ${name}. Stops in force: ${otherStops.map(stopFlag).join(', ') || 'none'}`,
+    );
+  if (isSyncedFromGit(own))
+    throw refuse(`GitOps would create the ceiling ${name} again: delete its file instead`);
+  if (!stopOf(own))
+    throw refuse(
+      `the ceiling ${name} has been edited: read it, and then run kubectl delete ${kubectlName(own)}`,
+    );
+
+  const [failure] = dryRun ? [] : (await removeAll(cluster, [own], { ifUnchanged: true })).values();
+  if (failure !== undefined) throw refuse(failure);
+  return { stop, dryRun, otherStops, stillDeniedBy: others.filter((each) => denies(each, stop)).map(nameOf) };
+}

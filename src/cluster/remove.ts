@@ -1,0 +1,34 @@
+import { idOf } from '../audit/generated.ts';
+import { textAt } from '../document/value.ts';
+import { kindOf } from '../manifests/kinds.ts';
+import { ClusterError, type Cluster } from './client.ts';
+
+const PARALLEL_DELETES = 16;
+
+/** Deletes listed objects, and gives the error of each that could not be. With `ifUnchanged`, an edit since is one. */
+export async function removeAll(
+  cluster: Cluster,
+  objects: readonly unknown[],
+  { ifUnchanged = false } = {},
+): Promise<Map<unknown, string>> {
+  const failures = new Map<unknown, string>();
+  const queue = objects.values();
+  const work = async (): Promise<void> => {
+    for (const object of queue) {
+      const id = idOf(object);
+      const [uid, resourceVersion] = ['uid', 'resourceVersion'].map((key) => textAt(object, 'metadata', key));
+      try {
+        await cluster.delete(kindOf(textAt(object, 'apiVersion') ?? '', id.kind), id, {
+          // In the foreground it would stay until the garbage collector had looked at it.
+          propagationPolicy: 'Background',
+          preconditions: ifUnchanged ? { uid, resourceVersion } : undefined,
+        });
+      } catch (error) {
+        if (!(error instanceof ClusterError)) throw error;
+        if (error.code !== 404) failures.set(object, error.message);
+      }
+    }
+  };
+  await Promise.all(Array.from({ length: PARALLEL_DELETES }, work));
+  return failures;
+}

@@ -1,0 +1,114 @@
+import { DEFAULT_SETTINGS, type Settings } from '../api/settings.ts';
+import { ourStepOf, settingsOf, withRegistryOf, type Snapshot } from '../audit/doctor/snapshot.ts';
+import { idOf } from '../audit/generated.ts';
+import type { Reading } from '../audit/reading.ts';
+import { recordAt, textAt, valueAt } from '../document/value.ts';
+import { composition, functionPackage } from '../manifests/crossplane.ts';
+import { installation } from '../manifests/installation.ts';
+import {
+  catalogKind,
+  ceilingKind,
+  CILIUM_CONFIG,
+  CLUSTERWIDE_POLICIES,
+  CONFIG_MAPS,
+  grantKind,
+  kindOf,
+  NAMESPACES,
+  NETWORK_POLICIES,
+  PODS,
+  type Kind,
+} from '../manifests/kinds.ts';
+import type { Manifest } from '../manifests/manifest.ts';
+import { sweep } from '../manifests/sweep.ts';
+import type { Cluster } from './client.ts';
+import { read, readComposedKinds } from './reading.ts';
+
+const NOTHING: Reading = { items: [] };
+
+/** One request for each part of the installation, and one list of each kind, however many grants there are. */
+export async function takeSnapshot(
+  cluster: Cluster,
+  apiGroup: string,
+  committed?: Settings,
+): Promise<Snapshot> {
+  const { running, expected } = await readSettingsInUse(cluster, apiGroup, committed);
+  const settings = running ?? (committed && expected);
+  const list = (kind: Kind): Promise<Reading> => read(cluster.list(kind));
+  // Before the grants, or the policy of a grant that is created in between would pass for an orphan.
+  const composed = await readComposedKinds(cluster);
+  const [
+    parts,
+    grants,
+    ceilings,
+    entries,
+    environments,
+    namespaces,
+    clusterwidePolicies,
+    networkPolicies,
+    pods,
+    ciliumConfigs,
+  ] = await Promise.all([
+    Promise.all(
+      installation(expected).map(async (wanted) => ({ wanted, live: await readPart(cluster, wanted) })),
+    ),
+    list(grantKind(apiGroup)),
+    list(ceilingKind(apiGroup)),
+    list(catalogKind(apiGroup)),
+    settings?.environments ? list(settings.environments) : NOTHING,
+    list(NAMESPACES),
+    list(CLUSTERWIDE_POLICIES),
+    list(NETWORK_POLICIES),
+    read(cluster.list(PODS, { fieldSelector: 'status.phase=Running' }, withoutContainers)),
+    read(cluster.list(CONFIG_MAPS, { fieldSelector: `metadata.name=${CILIUM_CONFIG}` })),
+  ]);
+  return {
+    apiGroup,
+    settings,
+    parts,
+    composed,
+    grants,
+    ceilings,
+    entries,
+    environments,
+    namespaces,
+    clusterwidePolicies,
+    networkPolicies,
+    pods,
+    ciliumConfigs,
+  };
+}
+
+/** What the function runs with, and what the installation should have been made from. */
+async function readSettingsInUse(cluster: Cluster, apiGroup: string, committed?: Settings) {
+  const given = { ...(committed ?? DEFAULT_SETTINGS), apiGroup };
+  const [live] = (await readPart(cluster, composition(given), { mustAnswer: true })).items;
+  const running = settingsOf(live);
+
+  const name = textAt(ourStepOf(live), 'functionRef', 'name');
+  const [installed] = name
+    ? (await readPart(cluster, { ...functionPackage(given), metadata: { name } })).items
+    : [];
+  const expected = withRegistryOf(installed, committed ? given : (running ?? given));
+  if (committed) return { running, expected };
+
+  const binding = sweep(given).find(({ kind }) => kind === 'ClusterRoleBinding');
+  const [bound] = binding ? (await readPart(cluster, binding)).items : [];
+  const crossplaneNamespace =
+    textAt(bound, 'subjects', 0, 'namespace') ?? expected.install.crossplaneNamespace;
+  return { running, expected: { ...expected, install: { ...expected.install, crossplaneNamespace } } };
+}
+
+function readPart(cluster: Cluster, part: Manifest, options?: { mustAnswer: boolean }): Promise<Reading> {
+  return read(
+    cluster.get(kindOf(part.apiVersion, part.kind), idOf(part)).then((object) => [object]),
+    options,
+  );
+}
+
+function withoutContainers(pod: unknown): unknown {
+  const { name, namespace, labels } = recordAt(pod, 'metadata');
+  return {
+    metadata: { name, namespace, labels },
+    spec: { hostNetwork: valueAt(pod, 'spec', 'hostNetwork') },
+  };
+}
