@@ -3,8 +3,8 @@ import type { Access } from '../access/model.ts';
 import { podsOf } from '../parties/party.ts';
 import { callsOf, isLikelyReply, mergeCalls, type Call } from './calls.ts';
 import { GrantIndex } from './grant-index.ts';
-import type { Peer } from './peers.ts';
 import type { Coverage, Traffic } from './traffic.ts';
+import { unmatchedIn, type Unmatched } from './unmatched.ts';
 import { usageOf, type GrantUse } from './usage.ts';
 
 export interface FlowAnalysis {
@@ -15,26 +15,23 @@ export interface FlowAnalysis {
   /** What may be replies, and is left out of `calls`. */
   readonly doubtful: readonly Call[];
   readonly usage: readonly GrantUse[];
-  /** The peers that no service matches, with the connections that each took part in. */
-  readonly unmatched: ReadonlyMap<Peer, number>;
+  readonly unmatched: readonly Unmatched[];
 }
 
 /** Observed calls against the grants. */
 export function analyseFlows({ calls: observed, coverage }: Traffic, access: Access): FlowAnalysis {
   const index = new GrantIndex(access);
-  const unmatched = new Map<Peer, number>();
-  for (const { source, destination, bare, requests } of observed.all()) {
-    for (const peer of new Set([source, destination])) {
-      if (index.identify(peer).services.length > 0) continue;
-      const tallies = [bare, ...(requests?.values() ?? [])];
-      const connections = tallies.reduce((sum, { passed, blocked }) => sum + passed + blocked, 0);
-      unmatched.set(peer, (unmatched.get(peer) ?? 0) + connections);
-    }
-  }
   const all = mergeCalls(observed.all().flatMap((call) => callsOf(call, index)));
   const calls = all.filter((call) => !isLikelyReply(call));
   const doubtful = all.filter(isLikelyReply);
-  return { index, coverage, calls, doubtful, unmatched, usage: usageOf(access, calls, coverage) };
+  return {
+    index,
+    coverage,
+    calls,
+    doubtful,
+    unmatched: unmatchedIn(observed.all(), index),
+    usage: usageOf(access, calls, coverage),
+  };
 }
 
 /** No grant can join a service to itself, and a team's own calls are usually left to its baseline. */

@@ -54,8 +54,7 @@ export class LogSplitter {
     pattern.lastIndex = this.position;
     const start = pattern.exec(text)?.index;
     if (start === undefined) {
-      const wholeLines = /[{[]\s*$/.test(text.slice(-LOOKAHEAD)) ? 0 : text.lastIndexOf('\n') + 1;
-      this.passOver(isLast ? text.length : Math.max(this.position, wholeLines, text.length - LOOKAHEAD));
+      this.passOver(isLast ? text.length : Math.max(this.position, text.length - LOOKAHEAD));
       return false;
     }
     this.passOver(start);

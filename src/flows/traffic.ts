@@ -27,7 +27,7 @@ export class Coverage {
   /** By the field that they lack. */
   readonly masked = new Map<string, number>();
   /** Records that no grant could be about. */
-  readonly beyondGrants = { outside: 0, otherCluster: 0, otherProtocol: 0 };
+  readonly beyondGrants = { outside: 0, droppedOutside: 0, otherCluster: 0, otherProtocol: 0 };
   /** Ports with packets that may have been replies. */
   readonly doubtedPorts = new Set<number>();
   readonly namespaces = new Set<string>();
@@ -102,7 +102,8 @@ export class Traffic implements LogListener {
       if (sighting.http) coverage.hasPassedRequests = true;
       coverage.namespaces.add(source.namespace).add(destination.namespace);
     }
-    if (source.kind === 'outside' || destination.kind !== 'pod') coverage.beyondGrants.outside++;
+    if (source.kind === 'outside' || destination.kind !== 'pod')
+      coverage.beyondGrants[sighting.dropReason === undefined ? 'outside' : 'droppedOutside']++;
     else if (crossesClusters(source, destination)) coverage.beyondGrants.otherCluster++;
     else this.calls.add(source, destination, sighting, addressesOf(flow), aggregatedFlows(flow));
   }

@@ -1,9 +1,20 @@
 import { count, printable, truncate } from '../document/text.ts';
-import { SECTIONS, summariseDiff, type DiffRow, type DiffRows, type Section } from './diff-rows.ts';
+import type { Breakage } from '../flows/broken.ts';
+import {
+  brokenRows,
+  diffRows,
+  SECTIONS,
+  summariseBreakage,
+  summariseDiff,
+  type Comparison,
+  type DiffRow,
+} from './diff-rows.ts';
+import { describeCoverage, gapsIn } from './flows-words.ts';
 import { firstFew } from './values.ts';
 
 // GitHub refuses a comment past 65,536 characters. The rest is for headings, and a workflow's own lines.
 const TABLE_BUDGET = 56_000;
+const BROKEN_BUDGET = 16_000;
 const MAX_FILES = 5;
 const LONGEST_FILE = 100;
 
@@ -12,8 +23,11 @@ const HEADER =
   '| Caller | Callee | Ports | Requests | Grant | Detail |\n| --- | --- | --- | --- | --- | --- |\n';
 
 /** `unread` names the files that could not be read as grants, since a reviewer sees no stderr. */
-export function diffMarkdown(rows: DiffRows, unread: readonly string[]): string {
-  const blocks = [`### ${summariseDiff(rows)}\n`];
+export function diffMarkdown(comparison: Comparison, unread: readonly string[]): string {
+  const rows = diffRows(comparison);
+  const blocks = comparison.breakage ? brokenBlocks(comparison.breakage) : [];
+  let room = TABLE_BUDGET - blocks.join('').length;
+  blocks.push(`### ${summariseDiff(rows)}\n`);
   if (unread.length > 0) {
     const files = firstFew(
       unread.map((file) => code(truncate(file, LONGEST_FILE))),
@@ -22,26 +36,34 @@ export function diffMarkdown(rows: DiffRows, unread: readonly string[]): string 
     blocks.push(`**Not counted:** what could not be read as a grant in ${files.join(', ')}.\n`);
   }
   // Gains come first, so that no number of losses can push one out of the comment.
-  let room = TABLE_BUDGET;
   for (const section of SECTIONS.filter((name) => rows[name].length > 0)) {
-    const lines: string[] = [];
-    for (const line of rows[section].map(toLine)) {
-      if (line.length > room) break;
-      room -= line.length;
-      lines.push(line);
-    }
-    blocks.push(...sectionBlocks(section, lines, rows[section].length - lines.length));
+    const table = tableBlocks(rows[section], section, room);
+    room -= table.join('').length;
+    blocks.push(`#### ${TITLES[section]}\n`, ...table);
   }
   return blocks.join('\n');
 }
 
-function sectionBlocks(section: Section, lines: readonly string[], cut: number): string[] {
-  const notice = `**${count(cut, `${section} row`)} cut** to fit a comment: run \`servicegrant diff\` to see all.\n`;
+function brokenBlocks(breakage: Breakage): string[] {
+  const { coverage } = breakage;
   return [
-    `#### ${TITLES[section]}\n`,
-    ...(lines.length > 0 ? [HEADER + lines.join('')] : []),
-    ...(cut > 0 ? [notice] : []),
+    `### ${summariseBreakage(breakage)}\n`,
+    ...tableBlocks(brokenRows(breakage), 'broken', BROKEN_BUDGET),
+    `${[`The log has ${describeCoverage(coverage, code)}.`, ...gapsIn(coverage, code)].join(' ')}\n`,
   ];
+}
+
+/** As many rows as fit in `room`, and how many did not. */
+function tableBlocks(rows: readonly DiffRow[], kind: string, room: number): string[] {
+  let table = '';
+  let cut = rows.length;
+  for (const line of rows.map(toLine)) {
+    if (table.length + line.length > room) break;
+    table += line;
+    cut--;
+  }
+  const notice = `**${count(cut, `${kind} row`)} cut** to fit a comment: run \`servicegrant diff\` to see all.\n`;
+  return [...(table === '' ? [] : [HEADER + table]), ...(cut > 0 ? [notice] : [])];
 }
 
 function toLine({ subject, target, ports, requests, grant, detail }: DiffRow): string {
@@ -51,7 +73,7 @@ function toLine({ subject, target, ports, requests, grant, detail }: DiffRow): s
     ports,
     code(requests),
     code(grant),
-    detail.replaceAll('_', '\\_'),
+    detail.replace(/[_*]/g, '\\$&'),
   ];
   return `| ${cells.join(' | ')} |\n`;
 }

@@ -1,15 +1,30 @@
-import type { Diff, Move, Slice, TermsChange } from '../access/diff.ts';
-import { isAccepted, type GrantRecord } from '../access/model.ts';
+import type { Origin } from '../access/diff-origin.ts';
+import type { Reference, ReferenceDiff } from '../access/diff-references.ts';
+import type { Diff, Slice, Terms } from '../access/diff.ts';
+import { isAccepted, type AcceptedRecord } from '../access/model.ts';
 import { formatScope } from '../access/routes.ts';
 import { formatPorts, ROLES } from '../api/grant.ts';
-import { formatService, sameService } from '../api/service.ts';
+import { formatReferent } from '../api/references.ts';
+import { formatEnvironment, formatService, sameEnvironment, sameService } from '../api/service.ts';
+import { count } from '../document/text.ts';
+import type { Breakage } from '../flows/broken.ts';
+import type { Call } from '../flows/calls.ts';
 import { podsOf } from '../parties/party.ts';
+import { describeCount, describeRequest, groupAlike } from './flows-words.ts';
 import { describeExpiry, firstFew, formatExpiry } from './values.ts';
 
 const MAX_EXCEPTIONS = 5;
 
 export const SECTIONS = ['gained', 'lost', 'changed'] as const;
 export type Section = (typeof SECTIONS)[number];
+
+/** All that `diff` found. */
+export interface Comparison {
+  readonly network: Diff;
+  readonly references: ReferenceDiff;
+  /** Only with a log of flows. */
+  readonly breakage?: Breakage;
+}
 
 /** One difference, in the words that the text and the Markdown share. */
 export interface DiffRow {
@@ -23,11 +38,30 @@ export interface DiffRow {
 
 export type DiffRows = Record<Section, readonly DiffRow[]>;
 
-export function diffRows({ gained, lost, changed }: Diff): DiffRows {
+type Granted = Pick<Terms, 'record'> & Partial<Terms>;
+
+export function diffRows({ network, references }: Comparison): DiffRows {
   return {
-    gained: gained.map((move) => toRow(move, move.record, describeGain(move))),
-    lost: lost.map((move) => toRow(move, move.record, describeLoss(move))),
-    changed: changed.map((change) => toRow(change, change.after.record, describeChange(change))),
+    gained: [
+      ...network.gained.map((move) =>
+        sliceRow(move, move.record, [...describeGain(move), ...wholeNamespaces(move)]),
+      ),
+      ...references.gained.map((move) => referenceRow(move, describeGain(move))),
+    ],
+    lost: [
+      ...network.lost.map((move) =>
+        sliceRow(move, move.record, describeOrigin(move, 'grant removed', 'now')),
+      ),
+      ...references.lost.map((move) => referenceRow(move, describeOrigin(move, 'grant removed', 'now'))),
+    ],
+    changed: [
+      ...network.changed.map((change) =>
+        sliceRow(change, change.after.record, describeChange(change.before, change.after, change)),
+      ),
+      ...references.changed.map((change) =>
+        referenceRow(change, describeChange({ record: change.before }, change, change)),
+      ),
+    ],
   };
 }
 
@@ -36,7 +70,28 @@ export function summariseDiff(rows: DiffRows): string {
   return `Access: ${SECTIONS.map((section) => `${rows[section].length} ${section}`).join(', ')}`;
 }
 
-function toRow(slice: Slice, { name }: GrantRecord, detail: string): DiffRow {
+/** The calls that are cut, and then those that may be. */
+export function brokenRows({ broken, atRisk }: Breakage): DiffRow[] {
+  const toRow = (alike: [Call, ...Call[]], doubt = ''): DiffRow => ({
+    subject: formatService(alike[0].subject),
+    target: formatService(alike[0].target),
+    ports: `${alike[0].port}/${alike[0].protocol}`,
+    requests: describeRequest(alike[0]) || 'any traffic',
+    grant: alike[0].grants[0]?.name ?? '',
+    detail: describeCount(alike) + doubt,
+  });
+  return [
+    ...groupAlike(broken).map((alike) => toRow(alike)),
+    ...groupAlike(atRisk).map((alike) => toRow(alike, ', may be cut: fewer routes, and no HTTP records')),
+  ];
+}
+
+export function summariseBreakage({ broken, atRisk }: Breakage): string {
+  const cuts = broken.length === 0 ? 'no observed call' : count(groupAlike(broken).length, 'observed call');
+  return `This change cuts ${cuts}${atRisk.length > 0 ? `, and may cut ${atRisk.length}` : ''}`;
+}
+
+function sliceRow(slice: Slice, { name }: AcceptedRecord, details: readonly string[]): DiffRow {
   const except = firstFew(slice.except.map(formatScope), MAX_EXCEPTIONS).join(', ');
   return {
     subject: formatService(slice.subject),
@@ -44,42 +99,65 @@ function toRow(slice: Slice, { name }: GrantRecord, detail: string): DiffRow {
     ports: formatPorts(slice),
     requests: formatScope(slice.scope) + (except && ` except ${except}`),
     grant: name,
-    detail,
+    detail: details.join(', '),
   };
 }
 
-function describeGain(move: Move): string {
-  const { record, counterpart, authentication } = move;
-  const terms = describeExpiry(record.grant.expiresAt) + (authentication ? ', authenticated' : '');
-  if (!counterpart) return `new grant, ${terms}`;
-  return `${counterpart.refusal ? `was refused (${counterpart.state})` : describeEdit(move)}, ${terms}`;
+function referenceRow({ subject, target, from, to, record }: Reference, details: readonly string[]): DiffRow {
+  return {
+    subject: formatService(subject),
+    target: formatService(target),
+    ports: 'reference',
+    requests: `from any ${formatReferent(from)} in ${subject.namespace} to ${to.name === undefined ? 'any ' : ''}${formatReferent(to)}`,
+    grant: record.name,
+    detail: details.join(', '),
+  };
 }
 
-function describeLoss(move: Move): string {
-  const { counterpart } = move;
-  if (!counterpart) return 'grant removed';
-  return counterpart.refusal ? `now refused (${counterpart.state})` : describeEdit(move);
+function describeGain(move: Granted & Origin): string[] {
+  return [
+    ...describeOrigin(move, 'new grant', 'was'),
+    describeExpiry(move.record.grant.expiresAt),
+    ...(move.authentication ? ['authenticated'] : []),
+  ];
 }
 
-/** New settings move access with no edit to the grant, and only the pods show it. */
-function describeEdit({ counterpart, ...move }: Move): string {
+/** A service's name does not show that it is more than one workload. */
+function wholeNamespaces({ subject, target }: Slice): string[] {
+  return Object.entries({ from: subject, to: target })
+    .filter(([, { podLabels, entity }]) => !entity && Object.keys(podLabels).length === 0)
+    .map(([direction, { namespace }]) => `${direction} every pod in ${namespace}`);
+}
+
+/** The catalog and the settings move access with no edit to the grant, and only the pods show it. */
+function describeOrigin(
+  { record: { grant }, counterpart, isCatalogChanged }: Granted & Origin,
+  whenAlone: string,
+  tense: 'was' | 'now',
+): string[] {
+  const pods = `pods ${podsOf(grant.subject)} to ${podsOf(grant.target)}`;
+  const catalog = isCatalogChanged ? ['catalog changed', pods] : [];
+  if (!counterpart) return [whenAlone, ...catalog];
+  if (!isAccepted(counterpart)) return [`${tense} refused (${counterpart.state})`, ...catalog];
   const isMoved = ROLES.some((role) => {
-    const other = counterpart && isAccepted(counterpart) && counterpart.grant[role];
-    return other && sameService(other, move[role]) && podsOf(other) !== podsOf(move[role]);
+    const [other, own] = [counterpart.grant[role], grant[role]];
+    return sameService(other, own) && (podsOf(other) !== podsOf(own) || other.namespace !== own.namespace);
   });
-  return isMoved
-    ? `settings changed, pods ${podsOf(move.subject)} to ${podsOf(move.target)}`
-    : 'grant edited';
+  if (!isMoved) return ['grant edited', ...catalog];
+  return isCatalogChanged ? catalog : ['settings changed', pods];
 }
 
-function describeChange({ before, after }: TermsChange): string {
-  const [was, is] = [before.record.grant.expiresAt, after.record.grant.expiresAt];
-  const parts: string[] = [];
-  if (was !== is) {
-    const verb = (is ?? Infinity) > (was ?? Infinity) ? 'extended' : 'shortened';
-    parts.push(`expiry ${verb} from ${formatExpiry(was)} to ${formatExpiry(is)}`);
+function describeChange(before: Granted, after: Granted, origin: Pick<Origin, 'isCatalogChanged'>): string[] {
+  const [old, fresh] = [before.record.grant, after.record.grant];
+  const parts = ROLES.filter((role) => !sameEnvironment(old[role], fresh[role])).map(
+    (role) =>
+      `owner of the ${role === 'subject' ? 'caller' : 'callee'} changed from ${formatEnvironment(old[role])} to ${formatEnvironment(fresh[role])}`,
+  );
+  if (old.expiresAt !== fresh.expiresAt) {
+    const verb = (fresh.expiresAt ?? Infinity) > (old.expiresAt ?? Infinity) ? 'extended' : 'shortened';
+    parts.push(`expiry ${verb} from ${formatExpiry(old.expiresAt)} to ${formatExpiry(fresh.expiresAt)}`);
   }
   if (before.authentication !== after.authentication)
     parts.push(after.authentication ? 'authentication now required' : 'authentication dropped');
-  return parts.join(', ');
+  return origin.isCatalogChanged ? [...parts, 'catalog changed'] : parts;
 }

@@ -1,20 +1,43 @@
 import { groupBy } from '../document/group-by.ts';
+import { printable } from '../document/text.ts';
+import type { Breakage } from '../flows/broken.ts';
 import type { Colours } from './colours.ts';
-import { SECTIONS, summariseDiff, type DiffRows } from './diff-rows.ts';
+import {
+  brokenRows,
+  diffRows,
+  SECTIONS,
+  summariseBreakage,
+  summariseDiff,
+  type Comparison,
+  type DiffRow,
+} from './diff-rows.ts';
+import { describeCoverage, gapsIn } from './flows-words.ts';
 
-export function diffText(rows: DiffRows, colours: Colours): string {
+export function diffText(comparison: Comparison, colours: Colours): string {
+  const rows = diffRows(comparison);
   const marks = { gained: colours.green('+'), lost: colours.red('-'), changed: colours.yellow('~') };
   const marked = SECTIONS.flatMap((section) =>
     rows[section].map((row) => ({ ...row, mark: marks[section] })),
   );
-  const pairs = [...groupBy(marked, ({ subject, target }) => `${subject} -> ${target}`)].map(
-    ([pair, inPair]) => {
+  const broken = comparison.breakage ? brokenText(comparison.breakage, colours) : '';
+  return `${broken}${byPair(marked, colours)}${summariseDiff(rows)}.\n`;
+}
+
+function brokenText(breakage: Breakage, colours: Colours): string {
+  const { coverage } = breakage;
+  const marked = brokenRows(breakage).map((row) => ({ ...row, mark: colours.red('!') }));
+  const about = [`The log has ${describeCoverage(coverage)}.`, ...gapsIn(coverage)].map(printable).join('\n');
+  return `${colours.bold(summariseBreakage(breakage))}.\n${about}\n\n${byPair(marked, colours)}`;
+}
+
+function byPair(rows: readonly (DiffRow & { mark: string })[], colours: Colours): string {
+  return [...groupBy(rows, ({ subject, target }) => `${subject} -> ${target}`)]
+    .map(([pair, inPair]) => {
       const lines = inPair.map(
         ({ mark, ports, requests, grant, detail }) =>
-          `  ${mark} ${ports} ${requests}  ${colours.dim(`[${grant}: ${detail}]`)}\n`,
+          `  ${mark} ${ports} ${printable(requests)}  ${colours.dim(`[${grant}: ${detail}]`)}\n`,
       );
       return `${colours.bold(pair)}\n${lines.join('')}\n`;
-    },
-  );
-  return `${pairs.join('')}${summariseDiff(rows)}.\n`;
+    })
+    .join('');
 }

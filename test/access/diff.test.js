@@ -1,7 +1,17 @@
 import { describe, expect, test } from 'vitest';
 import { servicegrant } from '../support/command.js';
-import { ceiling, environment, grant, INTAKE, layOut, ORDERS, settings } from '../support/documents.js';
+import {
+  ceiling,
+  entry,
+  environment,
+  grant,
+  INTAKE,
+  layOut,
+  ORDERS,
+  settings,
+} from '../support/documents.js';
 import { temporaryDirectory, writeRepository } from '../support/files.js';
+import { createRepository, under } from '../support/git.js';
 import { EXAMPLE } from '../support/paths.js';
 import { CONTROL, HOSTILE } from './hostile.js';
 
@@ -131,10 +141,141 @@ describe.concurrent('diff', () => {
     expect(stdout).not.toContain('gained rows cut');
   });
 
+  test('takes a git revision for either side', async () => {
+    const { directory, commit, first } = await createRepository(under('gitops', layOut(grant())));
+    await commit(under('gitops', layOut(grant({ ports: [9090] }))));
+    for (const head of ['gitops', 'HEAD']) {
+      const { stdout } = await servicegrant(['diff', first, head, '--format', 'json'], { cwd: directory });
+      expect(JSON.parse(stdout)).toMatchObject({ gained: [{ ports: [9090] }], lost: [{ ports: [8080] }] });
+    }
+  });
+
   test('exits with 2 where there is no gitops directory', async () => {
     expect(await servicegrant(['diff', temporaryDirectory(), EXAMPLE])).toMatchObject({
       status: 2,
       stdout: '',
     });
+  });
+});
+
+const SERVICES = { orders: {}, any: { allPods: true }, edge: { entity: 'ingress' } };
+const catalog = ({ services, owner = 'bravo', tier, references } = {}) => [
+  settings({ catalog: true, references }),
+  entry('shop', 'alpha/shop/dev', { services: { ...SERVICES, ...services } }),
+  entry('dispatch', `${owner}/dispatch/dev`, { services: { intake: {} }, tier }),
+];
+
+describe.concurrent('diff with a catalog', () => {
+  const from = (name, fields) => grant({ name, subject: `alpha/shop/dev/${name}`, ...fields });
+
+  test('shows what a wider selector opens, and loses nothing', async () => {
+    const sides = [
+      [grant(), ...catalog()],
+      [grant(), ...catalog({ services: { orders: { allPods: true } } })],
+    ];
+    expect(await diffOf(...sides)).toMatchObject({
+      ...NOTHING,
+      gained: [{ subjectPods: { namespace: 'shop' }, catalogChanged: true }],
+    });
+    expect((await diff(...sides, 'text')).stdout).toMatch(
+      /catalog changed, pods shop\/\* .*from every pod in shop/,
+    );
+  });
+
+  test('says that the catalog lifted a refusal', async () => {
+    const { stdout } = await diff([grant(), ...catalog({ tier: 'pci' })], [grant(), ...catalog()], 'text');
+    expect(stdout).toContain('was refused (RegulatedTier), catalog changed');
+  });
+
+  test('shows the same pods and access, under another team, as a change of owner', async () => {
+    const target = 'delta/dispatch/dev/intake';
+    const sides = [
+      [grant(), ...catalog()],
+      [grant({ target }), ...catalog({ owner: 'delta' })],
+    ];
+    expect(await diffOf(...sides)).toMatchObject({
+      ...NOTHING,
+      changed: [{ before: { target: INTAKE }, after: { target }, catalogChanged: true }],
+    });
+    expect((await diff(...sides, 'markdown')).stdout).toContain(
+      'owner of the callee changed from bravo/dispatch/dev to delta/dispatch/dev',
+    );
+  });
+
+  const soon = { expiresAt: '2027-02-01' };
+  test.each([
+    ['a grant that a whole namespace still covers', [from('any'), from('orders')], [from('any')], {}],
+    [
+      'a grant that it covers in part',
+      [from('any'), whole()],
+      [from('any')],
+      { lost: [{ route: null, except: [{ path: '/shipments' }] }] },
+    ],
+    [
+      'a grant that it covers for less long',
+      [from('any', soon), from('orders')],
+      [from('any', soon)],
+      { changed: [{ subject: ORDERS, after: { grant: 'any' } }] },
+    ],
+    [
+      'a renewal of both, once for each',
+      [from('any', soon), from('orders', soon)],
+      [from('any'), from('orders')],
+      { changed: [{ subject: 'alpha/shop/dev/any' }, { subject: ORDERS }] },
+    ],
+    ['a namespace narrowed to one service', [from('any')], [from('orders')], { lost: [{ grant: 'any' }] }],
+    [
+      'the Gateway, which is none of its pods',
+      [from('any'), from('edge')],
+      [from('any')],
+      { lost: [{ subjectPods: { entity: 'ingress' } }] },
+    ],
+  ])('%s', async (_, base, head, expected) => {
+    expect(await diffOf([...base, ...catalog()], [...head, ...catalog()])).toMatchObject({
+      ...NOTHING,
+      ...expected,
+    });
+  });
+});
+
+describe.concurrent('diff of references', () => {
+  function referring(names, fields) {
+    const document = grant(fields);
+    const to = names.map((name) => ({ group: '', kind: 'Service', name }));
+    document.spec.capability = {
+      references: { from: [{ group: 'gateway.networking.k8s.io', kind: 'HTTPRoute' }], to },
+    };
+    return document;
+  }
+  const on = catalog({ references: {} });
+  const sides = [
+    [referring(['a', 'b'], { expiresAt: '2027-02-01' }), ...on],
+    [referring(['b', 'c']), ...on],
+  ];
+
+  test('keeps them out of the released lists in JSON', async () => {
+    expect(await diffOf(...sides)).toMatchObject({
+      ...NOTHING,
+      references: {
+        gained: [
+          { from: { kind: 'HTTPRoute', namespace: 'shop' }, to: { name: 'c', namespace: 'dispatch' } },
+        ],
+        lost: [{ to: { name: 'a' }, otherSide: 'Accepted' }],
+        changed: [
+          { to: { name: 'b' }, before: { expiresAt: '2027-02-01T00:00:00Z' }, after: { expiresAt: null } },
+        ],
+      },
+    });
+  });
+
+  test.each(['text', 'markdown'])('shows them in %s', async (format) => {
+    const { stdout } = await diff(...sides, format);
+    expect(stdout).toContain('1 gained, 1 lost, 1 changed');
+    expect(stdout).toMatch(/in shop to Service\/c[^]*Service\/a[^]*Service\/b.*expiry extended/);
+  });
+
+  test('loses none that another service of the namespace still has', async () => {
+    const other = referring(['a'], { name: 'other', subject: 'alpha/shop/dev/edge' });
+    expect((await diffOf([referring(['a']), other, ...on], [other, ...on])).references).toEqual(NOTHING);
   });
 });

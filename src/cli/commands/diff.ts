@@ -1,54 +1,84 @@
 import type { Command } from 'commander';
+import { diffReferences } from '../../access/diff-references.ts';
 import { diffAccess } from '../../access/diff.ts';
+import { findBreakage } from '../../flows/broken.ts';
+import { isDirectory } from '../../gitops/walk.ts';
 import { diffJson } from '../../views/diff-json.ts';
 import { diffMarkdown } from '../../views/diff-markdown.ts';
-import { diffRows } from '../../views/diff-rows.ts';
 import { diffText } from '../../views/diff-text.ts';
-import { noteDoubts, openAccess, unreadOf } from '../access.ts';
+import { accessIn, noteDoubts, unreadOf, type OpenAccess } from '../access.ts';
+import { addLog, readFlowLogs } from '../flow-logs.ts';
 import { formatOption, nowOption } from '../options.ts';
 import { coloursFor } from '../terminal.ts';
+import { openVersion } from '../workspace.ts';
 
 interface DiffOptions {
+  readonly flows?: string[];
   readonly format: 'text' | 'markdown' | 'json';
   readonly now: number;
 }
+
+const HELP = `
+It exits with 0 whether or not access changed.
+
+Examples:
+  servicegrant diff origin/main . --format markdown
+  servicegrant diff ../main . --flows hubble.jsonl`;
 
 export function addDiff(program: Command): void {
   program
     .command('diff')
     .description('show the access that a change gains, loses, or keeps on other terms')
-    .argument('<base>', 'the gitops directory before the change')
-    .argument('<head>', 'the gitops directory after it')
+    .argument('<base>', 'the gitops directory before the change, or a git revision')
+    .argument('<head>', 'the gitops directory after it, or a git revision')
+    .option(
+      '--flows <log>',
+      'also show the calls in this Hubble log that the change would cut; repeat it, or write - for standard input',
+      addLog,
+    )
     .addOption(formatOption('text', 'markdown', 'json'))
     .addOption(nowOption())
-    .addHelpText(
-      'after',
-      '\nIt exits with 0 whether or not access changed.\n\nExample:\n  servicegrant diff ../main . --format markdown',
-    )
+    .addHelpText('after', HELP)
     .action(diff);
 }
 
-function diff(baseRoot: string, headRoot: string, { format, now }: DiffOptions): void {
-  const base = openAccess(baseRoot, now);
-  const head = openAccess(headRoot, now);
-  const result = diffAccess(base, head);
+function openSide(name: string, root: string, now: number): OpenAccess {
+  using version = openVersion(name, root);
+  return accessIn(version, now);
+}
 
-  const { gained, lost, changed } = result;
+async function diff(baseName: string, headName: string, { flows, format, now }: DiffOptions): Promise<void> {
+  // A revision stands for the same gitops directory as the other side.
+  const root = [headName, baseName].find(isDirectory) ?? '.';
+  const base = openSide(baseName, root, now);
+  const head = openSide(headName, root, now);
+  const network = diffAccess(base, head);
+  const references = diffReferences(base, head);
+  const breakage = flows && findBreakage(await readFlowLogs(flows, base, head), base, head);
+  const comparison = { network, references, breakage };
+
+  const inBase = [...network.lost, ...references.lost];
+  const inHead = [
+    ...network.gained,
+    ...network.changed.map(({ after }) => after),
+    ...references.gained,
+    ...references.changed,
+  ];
   noteDoubts(
     base,
-    lost.map(({ record }) => record),
+    inBase.map(({ record }) => record),
   );
   noteDoubts(
     head,
-    [...gained, ...changed.map(({ after }) => after)].map(({ record }) => record),
+    inHead.map(({ record }) => record),
   );
 
   if (format === 'json') {
-    process.stdout.write(diffJson(result, base.display, head.display));
+    process.stdout.write(diffJson(comparison, base.display, head.display));
   } else if (format === 'markdown') {
     const unread = new Set([...unreadOf(head), ...unreadOf(base)].map(({ file }) => file));
-    process.stdout.write(diffMarkdown(diffRows(result), [...unread]));
+    process.stdout.write(diffMarkdown(comparison, [...unread]));
   } else {
-    process.stdout.write(diffText(diffRows(result), coloursFor(process.stdout)));
+    process.stdout.write(diffText(comparison, coloursFor(process.stdout)));
   }
 }

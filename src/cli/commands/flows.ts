@@ -1,0 +1,100 @@
+import { join } from 'node:path';
+import type { Command } from 'commander';
+import { accessOf } from '../../access/model.ts';
+import { CommandError, EXIT } from '../../exit.ts';
+import { analyseFlows, missingCalls } from '../../flows/analysis.ts';
+import { draftGrants } from '../../flows/drafting.ts';
+import { adviseCatalog } from '../../flows/unmatched.ts';
+import { factsOf } from '../../repository/platform.ts';
+import { copyNotes } from '../../views/draft.ts';
+import { flowsJson } from '../../views/flows-json.ts';
+import { flowsText } from '../../views/flows-text.ts';
+import { printableLines } from '../../views/values.ts';
+import { noteDoubts } from '../access.ts';
+import { once, parseExpiry, type Expiry } from '../arguments.ts';
+import { readFlowLogs } from '../flow-logs.ts';
+import { createGrantFile } from '../grant-file.ts';
+import { formatOption, nowOption, rootOption } from '../options.ts';
+import { coloursFor } from '../terminal.ts';
+import { displayPath, openWorkspace, requirePlatform } from '../workspace.ts';
+
+interface FlowsOptions {
+  readonly root: string;
+  readonly withinTeams?: boolean;
+  readonly write?: boolean;
+  readonly includeBlocked?: boolean;
+  readonly expires?: Expiry;
+  readonly format: 'text' | 'json';
+  readonly now: number;
+}
+
+const HELP = `
+It explains each blocked call, and lists the calls that default deny would break
+and the grants, ports and routes that were not seen.
+
+Exit status: 1 when a call between teams is left with no grant, 2 when the log
+has no usable record.
+
+Examples:
+  hubble observe --since 1h -o jsonpb | servicegrant flows -
+  servicegrant flows node-*/events*.log* --write --expires 90d`;
+
+export function addFlows(program: Command): void {
+  program
+    .command('flows')
+    .description('compare the calls in Hubble logs with the grants, and draft those that are missing')
+    .argument('<log...>', "files of Hubble's JSON records, plain or gzipped, or - for standard input")
+    .addOption(rootOption())
+    .option('--within-teams', "count calls between one team's own services too")
+    .option('--write', 'draft the least grants for the calls that pass with none')
+    .option('--include-blocked', 'with --write: draft grants for blocked calls too')
+    .option(
+      '--expires <when>',
+      "with --write: the drafts' expiry, such as 90d or a date (default: never)",
+      once(parseExpiry),
+    )
+    .addOption(formatOption('text', 'json'))
+    .addOption(nowOption())
+    .addHelpText('after', HELP)
+    .action(flows);
+}
+
+async function flows(logs: string[], options: FlowsOptions): Promise<void> {
+  const { withinTeams = false, includeBlocked = false, write, expires, now } = options;
+  if (!write && (includeBlocked || expires))
+    throw new CommandError(
+      `${expires ? '--expires' : '--include-blocked'} is for drafts: add --write`,
+      EXIT.usage,
+    );
+  const workspace = openWorkspace(options.root);
+  const { repository } = workspace;
+  const platform = requirePlatform(workspace);
+  const access = accessOf(repository.grants, factsOf(platform, now));
+  // The workspace knows only the files that exist.
+  const display = (file: string): string => displayPath(join(workspace.directory, file));
+
+  const analysis = analyseFlows(await readFlowLogs(logs, access), access);
+  noteDoubts(
+    { ...access, display },
+    analysis.usage.flatMap(({ record, state }) => (state === 'Seen' ? record : [])),
+  );
+  const plan = write
+    ? draftGrants(analysis, repository.grants, { withinTeams, includeBlocked, expiresAt: expires?.(now) })
+    : undefined;
+  for (const draft of plan?.drafts ?? []) {
+    createGrantFile(workspace, draft.file, draft.text);
+    process.stderr.write(printableLines(copyNotes(draft, repository, access.facts, display)));
+  }
+
+  const report = {
+    ...analysis,
+    withinTeams,
+    plan,
+    display,
+    catalog: adviseCatalog(analysis.unmatched, platform),
+  };
+  process.stdout.write(
+    options.format === 'json' ? flowsJson(report) : flowsText(report, coloursFor(process.stdout)),
+  );
+  if ((plan?.left ?? missingCalls(analysis, withinTeams)).length > 0) process.exitCode = EXIT.refused;
+}

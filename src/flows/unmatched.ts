@@ -1,0 +1,88 @@
+import { catalogFile } from '../api/catalog.ts';
+import { CatalogDraft, type WantedService } from '../authoring/catalog-draft.ts';
+import { entryText, servicesText } from '../authoring/catalog-text.ts';
+import { groupBy } from '../document/group-by.ts';
+import { compareText } from '../document/text.ts';
+import type { Labels } from '../parties/party.ts';
+import { fileOf, isEntry } from '../parties/records.ts';
+import type { Platform } from '../repository/platform.ts';
+import { formatLabels, stableSelector } from '../workloads/selector.ts';
+import type { GrantIndex } from './grant-index.ts';
+import type { ObservedCall } from './observed-calls.ts';
+import type { Peer } from './peers.ts';
+
+/** Each selector is compared with this many other pods of its namespace at most. */
+const MAX_NEIGHBOURS = 200;
+
+/** Pods, or Cilium's Gateway, that no service matches. Their calls are not judged. */
+export interface Unmatched {
+  readonly isGateway: boolean;
+  readonly namespace: string;
+  /** The labels that would select them for good. Undefined when they have none. */
+  readonly selector?: Labels;
+  /** The connections that they took part in. */
+  readonly passed: number;
+  readonly blocked: number;
+}
+
+/** What to put in one catalog file: a whole entry, or with `isAddition`, lines for its `spec.services`. */
+export interface CatalogAdvice {
+  readonly namespace: string;
+  readonly file: string;
+  readonly text: string;
+  readonly isAddition: boolean;
+}
+
+export function unmatchedIn(calls: readonly ObservedCall[], index: GrantIndex): Unmatched[] {
+  const byPeer = groupBy(
+    calls.flatMap((call) => [...new Set([call.source, call.destination])].map((peer) => ({ peer, call }))),
+    ({ peer }) => peer,
+  );
+  const neighbours = groupBy(byPeer.keys(), ({ namespace }) => namespace);
+  const selectorFor = ({ namespace, labels }: Peer): Labels | undefined =>
+    stableSelector(
+      labels,
+      index.access.facts.settings.serviceLabel,
+      neighbours
+        .get(namespace)
+        ?.slice(0, MAX_NEIGHBOURS)
+        .map((other) => other.labels),
+    );
+  const found = new Map<string, Unmatched>();
+  for (const [peer, uses] of byPeer) {
+    if (index.identify(peer).services.length > 0) continue;
+    const selector = selectorFor(peer);
+    const key = `${peer.kind} ${peer.namespace} ${formatLabels(selector ?? {})}`;
+    let { passed = 0, blocked = 0 } = found.get(key) ?? {};
+    for (const tally of uses.flatMap(({ call }) => [call.bare, ...(call.requests?.values() ?? [])])) {
+      passed += tally.passed;
+      blocked += tally.blocked;
+    }
+    found.set(key, {
+      isGateway: peer.kind === 'gateway',
+      namespace: peer.namespace,
+      selector,
+      passed,
+      blocked,
+    });
+  }
+  return [...found].sort(([left], [right]) => compareText(left, right)).map(([, each]) => each);
+}
+
+/** The entries that would name them, by the same rule as the `catalog` command. */
+export function adviseCatalog(unmatched: readonly Unmatched[], platform: Platform): CatalogAdvice[] {
+  const wanted = unmatched.flatMap(({ namespace, selector }): WantedService[] =>
+    selector ? [{ namespace, pods: { podLabels: selector } }] : [],
+  );
+  if (wanted.length === 0) return [];
+  const draft = new CatalogDraft(platform, []);
+  for (const each of wanted) draft.add(each);
+  return draft.added().map((addition) => {
+    const { namespace } = addition;
+    const services = Object.fromEntries(addition.services);
+    const entry = platform.parties.ownersOf(namespace).find(isEntry);
+    if (entry) return { namespace, file: fileOf(entry), text: servicesText(services), isAddition: true };
+    const text = entryText(platform.settings.apiGroup, addition, services);
+    return { namespace, file: catalogFile(namespace), text, isAddition: false };
+  });
+}

@@ -1,0 +1,73 @@
+import { formatRoute } from '../api/route.ts';
+import { formatService } from '../api/service.ts';
+import { compareText } from '../document/text.ts';
+import { needsGrant } from '../flows/analysis.ts';
+import type { Call } from '../flows/calls.ts';
+import { isProposed } from '../flows/proposed-routes.ts';
+import type { Coverage } from '../flows/traffic.ts';
+import { notesOn, remarksOn, type FlowReport } from './flows-report.ts';
+import { instantOrNull, toJson } from './values.ts';
+
+export function flowsJson(report: FlowReport): string {
+  const { coverage, calls, usage, unmatched, catalog, plan, withinTeams, display } = report;
+  return toJson({
+    ...coverageJson(coverage),
+    calls: calls.map((call) => ({
+      ...callJson(call),
+      needsGrant: needsGrant(call, withinTeams),
+      audited: call.isAudited,
+      dropReasons: call.dropReasons,
+      why: remarksOn(call, report).map(([kind, message]) => ({ kind, message })),
+    })),
+    unused: usage.flatMap(({ record, unused }) =>
+      unused.map(({ port, route, state }) => ({
+        grant: record.name,
+        port,
+        route: route ? formatRoute(route) : null,
+        state,
+      })),
+    ),
+    expiring: usage
+      .filter(({ isExpiring }) => isExpiring)
+      .map(({ record }) => ({ grant: record.name, expiresAt: instantOrNull(record.grant.expiresAt) })),
+    unmatched: unmatched.map(({ isGateway, namespace, selector, passed, blocked }) => ({
+      namespace: isGateway ? null : namespace,
+      labels: selector ?? null,
+      passed,
+      blocked,
+    })),
+    catalog: catalog.map(({ file, text, isAddition }) => ({ file: display(file), text, isAddition })),
+    written: plan?.drafts.map(({ name, file, spec }) => ({
+      grant: name,
+      file: display(file),
+      proposed: (spec.capability.network?.http ?? []).filter(isProposed).map(formatRoute),
+    })),
+    notWritten: plan?.left.flatMap(({ calls: left, why }) =>
+      left.map((call) => ({ ...callJson(call), message: why })),
+    ),
+    notes: notesOn(report),
+  });
+}
+
+export function coverageJson({ from, to, nodes, records, skipped, lostEvents }: Coverage) {
+  return {
+    window: { from: instantOrNull(from), to: instantOrNull(to) },
+    nodes: [...nodes].sort(compareText),
+    records,
+    skipped,
+    lostEvents,
+  };
+}
+
+export function callJson({ subject, target, port, protocol, request, seen, grants, count }: Call) {
+  return {
+    subject: formatService(subject),
+    target: formatService(target),
+    port,
+    protocol,
+    request: request ? formatRoute(request) : null,
+    seen,
+    grant: grants[0]?.name ?? null,
+    count,
+  };
+}

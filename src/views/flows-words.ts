@@ -1,0 +1,86 @@
+import { formatRoute } from '../api/route.ts';
+import { groupBy } from '../document/group-by.ts';
+import { compareText, count } from '../document/text.ts';
+import type { Call } from '../flows/calls.ts';
+import { IDENTIFIER, looksLikeIdentifier, replaceSegments } from '../flows/identifiers.ts';
+import type { Coverage } from '../flows/traffic.ts';
+import { RECORD_LIMIT } from '../flows/unusable.ts';
+import type { Blindness, Unused } from '../flows/usage.ts';
+import { formatInstant } from '../schema/instant.ts';
+import { firstFew, formatPair } from './values.ts';
+
+const MAX_NODES_SHOWN = 5;
+
+const BLINDNESS: Record<Blindness, string> = {
+  onlyDrops: 'the log shows nothing that passed',
+  onlyHttp: 'the log has only HTTP records',
+  namespaces: 'the log shows no traffic of either namespace',
+  masked: 'records of both namespaces lack fields',
+  direction: 'packets to this port may have been replies',
+  noHttp: 'the port is in use, with no HTTP records',
+  paths: 'the port has more distinct paths than are kept',
+};
+
+/** Makes a log's own text safe for the output that it goes to. */
+type Escape = (text: string) => string;
+
+const asItIs: Escape = (text) => text;
+
+function nameNodes(nodes: ReadonlySet<string>, escape: Escape): string {
+  const names = firstFew([...nodes].sort(compareText).map(escape), MAX_NODES_SHOWN);
+  return `${count(nodes.size, 'node')} (${names.join(', ')})`;
+}
+
+export function describeCoverage({ records, from, to, nodes }: Coverage, escape = asItIs): string {
+  const toSecond = (time: number): string => formatInstant(Math.floor(time / 1000) * 1000);
+  const window =
+    from === undefined || to === undefined ? 'with no times' : `from ${toSecond(from)} to ${toSecond(to)}`;
+  return `${count(records, 'record')} ${window}, on ${nodes.size > 0 ? nameNodes(nodes, escape) : 'unnamed nodes'}`;
+}
+
+/** Sentences on what may be missing from the log. */
+export function gapsIn(coverage: Coverage, escape = asItIs): string[] {
+  const { lostEvents, unreachableNodes, oversized, masked, hasPassedPackets, hasPassedRequests } = coverage;
+  return [
+    !hasPassedPackets &&
+      !hasPassedRequests &&
+      'It shows nothing that passed, so it cannot tell what is in use.',
+    lostEvents > 0 && `Hubble lost ${count(lostEvents, 'event')}.`,
+    unreachableNodes.size > 0 && `Hubble could not reach ${nameNodes(unreachableNodes, escape)}.`,
+    oversized > 0 && `Left out ${count(oversized, 'record')} over the limit of ${RECORD_LIMIT}.`,
+    ...[...masked].map(([field, records]) => `Left out ${count(records, 'record')} with no ${field}.`),
+  ].filter((sentence) => sentence !== false);
+}
+
+export function describeUnused({ blindness }: Unused): string {
+  return blindness ? `Unknown: ${BLINDNESS[blindness]}` : 'NotSeen';
+}
+
+export function describeRequest({ request }: Call): string {
+  return request ? formatRoute(request) : '';
+}
+
+export function describeCall(call: Call): string {
+  return `${formatPair(call)} ${call.port}/${call.protocol} ${describeRequest(call)}`.trimEnd();
+}
+
+/** Requests that differ only in an identifier are one line to a reader. */
+export function groupAlike(calls: readonly Call[]): [Call, ...Call[]][] {
+  const keyOf = (call: Call): string =>
+    [
+      formatPair(call),
+      call.port,
+      call.protocol,
+      call.request?.method,
+      replaceSegments(call.request?.path ?? '', IDENTIFIER, looksLikeIdentifier),
+      call.seen,
+      call.grants[0]?.name,
+      ...call.dropReasons,
+    ].join(' ');
+  return [...groupBy(calls, keyOf).values()];
+}
+
+export function describeCount([first, ...others]: readonly [Call, ...Call[]]): string {
+  const connections = count(first.count, 'connection');
+  return others.length === 0 ? connections : `${connections}, and ${count(others.length, 'path')} like it`;
+}
