@@ -1,11 +1,11 @@
-# One Application for ceilings, grants and environments, so that a dependency and its grant arrive in one sync.
+# One Application for all four directories, so that a dependency and its grant arrive in one sync.
 apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata:
   name: tenants
   namespace: argocd
 spec:
-  project: default
+  project: servicegrant
   destination:
     server: https://kubernetes.default.svc
   source:
@@ -14,15 +14,20 @@ spec:
     path: .
     directory:
       recurse: true
-      # Not servicegrant.yaml, which is no cluster object.
-      include: '{ceilings,grants,environments}/**'
+      # Not servicegrant.yaml or a kustomization, which are no cluster objects and would stop every sync.
+      include: '{catalog,ceilings,grants,environments}/**'
+      exclude: '{*/kustomization.yaml,*/kustomization.yml}'
   syncPolicy:
-    # Without prune, deleting a grant's file would revoke nothing.
-    automated: { prune: true, selfHeal: true }
-    # Where Kyverno enforces dependencies, an environment applied a moment before its grant passes on the retry.
+    # Without prune, deleting a grant's file would revoke nothing. Without allowEmpty, the last one would stay.
+    automated: { prune: true, selfHeal: true, allowEmpty: true }
+    # A grant applied a moment before its wider ceiling passes on a retry, and so does an environment before
+    # its grant. No newer commit is synced until the retries end, so they are few and short.
+    # Do not set refresh: a self-heal that retries would use up the newer commit, and not prune for it.
     retry:
-      limit: 5
-      backoff: { duration: 5s, factor: 2 }
+      limit: 3
+      backoff: { duration: 2s, factor: 1 }
     syncOptions:
       # A grant that admission would refuse today, but that nobody has edited, is left alone.
       - ApplyOutOfSyncOnly=true
+      # A kind that the cluster lacks, such as AccessGrant, fails by itself and does not stop the rest.
+      - SkipDryRunOnMissingResource=true

@@ -1,0 +1,22 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: servicegrant
+  namespace: flux-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: servicegrant:flux
+rules:
+  - apiGroups: [platform.refplat.org]
+    resources: [servicegrants, servicegrantceilings, servicenamespaces, xenvironments]
+    verbs: [get, list, watch, create, update, patch, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: servicegrant:flux
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: 'servicegrant:flux' }
+subjects:
+  - { kind: ServiceAccount, name: servicegrant, namespace: flux-system }
