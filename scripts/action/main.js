@@ -1,0 +1,115 @@
+// The last step of action.yml. It is plain JavaScript, because a loader would read the pull request's tsconfig.json.
+import { spawnSync } from 'node:child_process';
+import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
+import { findBase } from './base.js';
+import { keepComment } from './comment.js';
+
+const COMMAND = join(import.meta.dirname, '../../dist/servicegrant.js');
+
+/** @param {string} name */
+function variable(name) {
+  return process.env[name]?.trim() ?? '';
+}
+
+/** @param {string} input */
+function isOn(input) {
+  const value = variable(`INPUT_${input.toUpperCase()}`).toLowerCase();
+  if (value !== 'true' && value !== 'false') throw new Error(`the input ${input} must be true or false`);
+  return value === 'true';
+}
+
+/** @param {string} input */
+function repeatedOption(input) {
+  const lines = variable(`INPUT_${input.toUpperCase()}`).split('\n');
+  return lines.filter((line) => line.trim() !== '').map((line) => `--${input}=${line.trim()}`);
+}
+
+/**
+ * @param {string[]} args
+ * @param {'inherit' | 'ignore'} [stderr]
+ */
+function servicegrant(args, stderr = 'inherit') {
+  const stdio = /** @type {const} */ (['ignore', 'pipe', stderr]);
+  return spawnSync(process.execPath, [COMMAND, ...args], {
+    encoding: 'utf8',
+    maxBuffer: Infinity,
+    stdio: [...stdio],
+  });
+}
+
+/**
+ * A base with a broken ceiling has no diff, which must not block the change that repairs it.
+ * @param {string} base
+ * @param {string} root
+ */
+function describeAccess(base, root) {
+  const markdown = servicegrant(['diff', base, root, '--format=markdown']);
+  const json = servicegrant(['diff', base, root, '--format=json'], 'ignore');
+  if (markdown.status !== 0 || json.status !== 0)
+    return { text: "The change in access cannot be shown. The job's log says why.\n", isNews: true };
+  const { gained, lost, changed } = JSON.parse(json.stdout);
+  return { text: markdown.stdout, isNews: gained.length + lost.length + changed.length > 0 };
+}
+
+/**
+ * @param {import('./base.js').PullRequest} pullRequest
+ * @param {string} root
+ * @param {ReturnType<typeof describeAccess>} access
+ */
+async function comment({ number, head }, root, { text, isNews }) {
+  const repository = variable('GITHUB_REPOSITORY');
+  if (head.repo?.full_name !== repository)
+    return console.log(
+      "::notice::A fork's token cannot comment, so the change in access is in the job summary.",
+    );
+  await keepComment(
+    { api: variable('GITHUB_API_URL'), repository, number, token: variable('INPUT_TOKEN') },
+    {
+      marker: `<!-- servicegrant ${encodeURIComponent(relative('.', root) || '.')} -->`,
+      text: `${text}\nAs of ${head.sha}.\n`,
+      isWorthAdding: isNews,
+    },
+  ).catch((/** @type {Error} */ { message }) =>
+    console.log(
+      `::warning::The comment is not up to date (${message}). Give the job pull-requests: write, or read the job summary.`,
+    ),
+  );
+}
+
+async function main() {
+  /** @type {import('./base.js').Event} */
+  const event = JSON.parse(readFileSync(variable('GITHUB_EVENT_PATH'), 'utf8'));
+  const base = findBase(variable('GITHUB_EVENT_NAME'), event);
+  const root = resolve(variable('INPUT_ROOT'));
+  const mayComment = isOn('comment');
+  const check = [
+    ...['check', root, `--now=${new Date().toISOString()}`],
+    ...(base === undefined ? [] : [`--base=${base}`]),
+    ...(isOn('strict') ? ['--strict'] : []),
+    ...['policies', 'workloads'].flatMap(repeatedOption),
+  ];
+
+  const { status, stdout } = servicegrant([...check, '--format=github']);
+  process.stdout.write(stdout);
+  process.exitCode = status ?? 1;
+
+  const sarifFile = variable('INPUT_SARIF_FILE');
+  if (sarifFile !== '') {
+    const sarif = servicegrant([...check, '--format=sarif'], 'ignore').stdout;
+    mkdirSync(dirname(sarifFile), { recursive: true });
+    // The pull request may have committed a link, or a log of its own, under this name.
+    rmSync(sarifFile, { force: true });
+    if (sarif !== '') writeFileSync(sarifFile, sarif);
+  }
+
+  if (base === undefined) return;
+  const access = describeAccess(base, root);
+  appendFileSync(variable('GITHUB_STEP_SUMMARY'), access.text);
+  if (event.pull_request && mayComment) await comment(event.pull_request, root, access);
+}
+
+await main().catch((/** @type {Error} */ { message }) => {
+  console.log(`::error::${message}`);
+  process.exitCode = 2;
+});
