@@ -1,9 +1,15 @@
 import { cpus, totalmem } from 'node:os';
 import { benchCommands } from './commands.js';
 import { benchCrossplane } from './crossplane.js';
+import { benchKyverno } from './kyverno.js';
 import { benchServer } from './server.js';
 
-const parts = { commands: benchCommands, server: benchServer, crossplane: benchCrossplane };
+const parts = {
+  commands: benchCommands,
+  server: benchServer,
+  crossplane: benchCrossplane,
+  kyverno: benchKyverno,
+};
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
 if (!chosen.every((name) => Object.hasOwn(parts, name))) {
   console.error(`Name any of ${Object.keys(parts).join(', ')}, or none for all.`);
