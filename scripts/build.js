@@ -7,6 +7,15 @@ const entryPoints = {
   servicegrant: 'src/cli/main.ts',
 };
 
+/** @param {string} file One of the report page's, which the command puts into its HTML as text. */
+async function bundleForPage(file) {
+  const entryPoints = [`src/views/report/page/${file}`];
+  const { outputFiles } = await build({ entryPoints, bundle: true, minify: true, write: false });
+  return outputFiles.map(({ text }) => text.trim()).join('');
+}
+
+const reportPage = { script: await bundleForPage('main.ts'), style: await bundleForPage('style.css') };
+
 /** @type {import('esbuild').BuildOptions} */
 const options = {
   bundle: true,
@@ -19,6 +28,7 @@ const options = {
   minifySyntax: true,
   minifyWhitespace: true,
   logLevel: 'warning',
+  define: { REPORT_PAGE: JSON.stringify(reportPage) },
   // Bundled CommonJS libraries call require() for Node's own modules.
   banner: {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",

@@ -28,10 +28,10 @@ export class Editor {
   constructor(private readonly file: SourceFile) {
     for (const document of parseAllDocuments(file.text, { schema: 'failsafe', uniqueKeys: false })) {
       this.collect(document.contents);
-      const anchors = new Map<string, unknown>();
+      const anchors = new Map<string | undefined, unknown>();
       visit(document, {
         Alias: (_, { source }) => void this.aliased.add(anchors.get(source)),
-        Value: (_, node) => void (node.anchor !== undefined && anchors.set(node.anchor, node)),
+        Value: (_, node) => void anchors.set(node.anchor, node),
       });
     }
   }

@@ -38,7 +38,8 @@ function adviseOnDependency({ spec, needsDependency }: Draft, { parties, setting
   const { subject, capability } = spec;
   if (!capability.network) return ['It opens no port: a call needs network access as well.'];
   const environment = parties.environmentOf(subject);
-  if (!environment) return ['Run servicegrant check, and commit it. No other file has to name its target:'];
+  if (!environment)
+    return ['Run servicegrant check, and commit it. The caller has nothing to declare in order to reach:'];
   const verb = needsDependency ? 'adds' : 'already has';
   const advice = `Team ${subject.team} ${verb} this under spec.dependencies in ${fileOf(environment)}:`;
   return settings.environments?.requireDependency && needsDependency

@@ -1,0 +1,53 @@
+export type Child = Node | string | false | undefined | readonly Child[];
+type Attributes = Readonly<Record<string, string | false | undefined>>;
+
+/** Strings only ever become text nodes, so nothing from a file can become markup. */
+export function fill<Target extends Element>(
+  target: Target,
+  attributes: Attributes,
+  children: Child,
+): Target {
+  for (const [name, value] of Object.entries(attributes))
+    if (typeof value === 'string') target.setAttribute(name, value);
+  const append = (child: Child): void => {
+    if (typeof child === 'string' || child instanceof Node) target.append(child);
+    else if (child) child.forEach(append);
+  };
+  append(children);
+  return target;
+}
+
+export function element<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  attributes: Attributes = {},
+  ...children: Child[]
+): HTMLElementTagNameMap[Tag] {
+  return fill(document.createElement(tag), attributes, children);
+}
+
+export function svg(tag: string, attributes: Attributes, ...children: Child[]): SVGElement {
+  return fill(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
+}
+
+/** A second, quieter line. */
+export function aside(...children: Child[]): HTMLElement {
+  return element('div', { class: 'aside' }, children);
+}
+
+/** The heading of a view, which takes the focus when a link leads there. */
+export function heading(...children: Child[]): HTMLElement {
+  return element('h2', { tabindex: '-1' }, children);
+}
+
+export function definitions(entries: readonly (readonly [string, Child])[]): HTMLElement {
+  const given = entries.filter(([, value]) => value);
+  return element(
+    'dl',
+    {},
+    given.map(([term, value]) => [element('dt', {}, term), element('dd', {}, value)]),
+  );
+}
+
+export function counted(amount: number, noun: string): string {
+  return `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`;
+}

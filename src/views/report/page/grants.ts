@@ -1,0 +1,114 @@
+import type { GrantData } from '../data.ts';
+import { link, type Address } from './address.ts';
+import {
+  allowsCell,
+  commitCell,
+  expiryCell,
+  formatTime,
+  grantLink,
+  problemLine,
+  serviceCell,
+  stateCell,
+  useCell,
+} from './cells.ts';
+import { aside, counted, definitions, element, fill, heading, type Child } from './dom.ts';
+import { grantsAt, report, serviceAt, STATES, type Between } from './model.ts';
+import { table, type Column } from './table.ts';
+
+const hasHistory = report.whyNoHistory === undefined;
+
+export const PARTY_COLUMNS = (['from', 'to'] as const).map((side): Column<Between> => ({
+  title: side === 'from' ? 'Caller' : 'Callee',
+  cell: (row) => serviceCell(row[side]),
+  sort: { key: side, by: (row) => serviceAt(row[side])?.id ?? '' },
+}));
+
+const HISTORY_COLUMNS = (['added', 'changed'] as const).map((which): Column<GrantData> => ({
+  title: which === 'added' ? 'Added' : 'Changed',
+  cell: (grant) => commitCell(grant, which, 'brief'),
+  sort: { key: which, by: (grant) => report.commits[grant[which] ?? -1]?.date ?? 'uncommitted' },
+}));
+
+const COLUMNS: readonly Column<GrantData>[] = [
+  {
+    title: 'Grant',
+    cell: ({ name, reason }) => [
+      grantLink(name),
+      reason && element('div', { class: 'aside reason' }, reason),
+    ],
+    sort: { key: 'name', by: ({ name }) => name },
+  },
+  ...PARTY_COLUMNS,
+  { title: 'Allows', cell: allowsCell },
+  { title: 'Expires', cell: expiryCell, sort: { key: 'expires', by: ({ expires }) => expires ?? '' } },
+  { title: 'State', cell: stateCell },
+  ...(report.flows ? [{ title: 'Use', cell: useCell }] : []),
+  ...(hasHistory ? HISTORY_COLUMNS : []),
+];
+
+export function grantsTable(grants: readonly GrantData[], whenEmpty: string): HTMLElement {
+  return table(grants, COLUMNS, whenEmpty);
+}
+
+export function grantsView(address: Address): Child {
+  const grants = grantsAt(address);
+  const total = counted(report.grants.length, 'grant');
+  return [
+    tiles(address),
+    heading(
+      grants.length === report.grants.length ? total : `${grants.length.toLocaleString('en')} of ${total}`,
+    ),
+    grantsTable(
+      grants,
+      report.grants.length === 0 ? 'There are no grants yet.' : 'No grant matches these filters.',
+    ),
+  ];
+}
+
+/** How many of the grants that the other filters keep are in each state. Each tile turns its state on or off. */
+function tiles(address: Address): HTMLElement {
+  const grants = grantsAt({ ...address, state: undefined });
+  const each = STATES.map(({ key, label, holds, tone = '' }) => {
+    const amount = grants.filter(holds).length;
+    const isOn = address.state === key;
+    return fill(
+      link({ ...address, state: isOn ? undefined : key }),
+      { id: `tile-${key}`, class: amount > 0 && tone, 'aria-current': isOn && 'true' },
+      [element('b', {}, amount.toLocaleString('en')), ' ', label],
+    );
+  });
+  return element('nav', { class: 'tiles', 'aria-label': 'Grants by state' }, each);
+}
+
+export function grantView({ grant: name = '' }: Address): Child {
+  const namesakes = report.grants.filter((grant) => grant.name === name);
+  return [
+    heading(name || '(no name)'),
+    namesakes.length === 0 && element('p', { class: 'empty' }, 'This report has no grant of that name.'),
+    namesakes.map((grant) =>
+      definitions([
+        ['State', stateCell(grant)],
+        ['Caller', serviceCell(grant.from)],
+        ['Callee', serviceCell(grant.to)],
+        ['Allows', allowsCell(grant)],
+        ['Expires', expiryCell(grant, formatTime)],
+        ['Reason', grant.reason ? element('div', { class: 'text' }, grant.reason) : aside('none given')],
+        ['Use', grant.use && [useCell(grant), grant.use.unused.map((line) => aside(line))]],
+        ['File', element('code', {}, grant.file)],
+        ['Added', hasHistory && commitCell(grant, 'added', 'full')],
+        ['Last changed', hasHistory && commitCell(grant, 'changed', 'full')],
+      ]),
+    ),
+  ];
+}
+
+export function unreadView(): Child {
+  const columns: Column<(typeof report.unread)[number]>[] = [
+    { title: 'File', cell: ({ file }) => element('code', {}, file) },
+    { title: 'Fault', cell: problemLine },
+  ];
+  return [
+    heading('What could not be read as a grant'),
+    table(report.unread, columns, 'Every file was read.'),
+  ];
+}

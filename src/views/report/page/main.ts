@@ -1,0 +1,114 @@
+import {
+  currentAddress,
+  FILTER_KEYS,
+  filtersIn,
+  hrefOf,
+  link,
+  type Address,
+  type FilterKey,
+} from './address.ts';
+import { formatTime } from './cells.ts';
+import { counted, element, fill, type Child } from './dom.ts';
+import { createFilters } from './filters.ts';
+import { grantsView, grantView, unreadView } from './grants.ts';
+import { report } from './model.ts';
+import { servicesView, serviceView } from './services.ts';
+import { teamsView } from './teams.ts';
+import { trafficView } from './traffic.ts';
+
+const TABS = ['Grants', 'Teams', 'Services', ...(report.flows ? ['Traffic'] : [])];
+
+function viewAt({
+  view,
+  service,
+}: Address): [tab: string, draw: (address: Address) => Child, filters: readonly FilterKey[]] {
+  if (view === 'teams') return ['Teams', teamsView, FILTER_KEYS];
+  if (view === 'services')
+    return service ? ['Services', serviceView, []] : ['Services', servicesView, ['q', 'team', 'stage']];
+  if (view === 'traffic' && report.flows)
+    return ['Traffic', trafficView, FILTER_KEYS.filter((key) => key !== 'state')];
+  if (view === 'grant') return ['Grants', grantView, []];
+  if (view === 'unread') return ['Grants', unreadView, []];
+  return ['Grants', grantsView, FILTER_KEYS];
+}
+
+const tabs = TABS.map((name) => element('a', {}, name));
+const filters = createFilters(draw);
+const content = element('div');
+const announcement = element('div', { role: 'status', class: 'unseen' });
+
+function draw(): void {
+  const address = currentAddress();
+  const [current, view, offered] = viewAt(address);
+  for (const tab of tabs) {
+    tab.href = hrefOf({ view: tab.text.toLowerCase(), ...filtersIn(address) });
+    tab.ariaCurrent = tab.text === current ? 'page' : null;
+  }
+  filters.show(address, offered);
+  content.replaceChildren();
+  fill(content, {}, view(address));
+  announcement.textContent = content.querySelector('h2')?.textContent ?? '';
+  document.title = `${announcement.textContent} · ${report.title}`;
+}
+
+function describeSource(): string {
+  const [latest] = report.commits;
+  const history = latest
+    ? ` The last commit to a grant is ${latest.id.slice(0, 7)}, of ${latest.date.slice(0, 10)}.`
+    : '';
+  return `As of ${formatTime(report.now)}.${report.whyNoHistory ? ` No history: ${report.whyNoHistory}.` : history}`;
+}
+
+fill(document.body, {}, [
+  element(
+    'header',
+    {},
+    element(
+      'div',
+      {},
+      element('h1', {}, 'Service grants ', element('span', {}, report.title)),
+      element('p', { class: 'aside' }, describeSource()),
+    ),
+    element('nav', { 'aria-label': 'Views' }, tabs),
+  ),
+  element(
+    'main',
+    {},
+    report.unread.length > 0 &&
+      element(
+        'p',
+        { class: 'notice' },
+        'This report is incomplete. ',
+        link(
+          { view: 'unread' },
+          `${counted(report.unread.length, 'fault')} kept files from being read as grants.`,
+        ),
+      ),
+    filters.form,
+    content,
+    announcement,
+  ),
+  element(
+    'footer',
+    { class: 'aside' },
+    'This shows what the grant files allow. Other network policies can allow or deny more.',
+  ),
+]);
+draw();
+
+// A sort link or a tile is drawn anew, and keeps the focus. Any other link leads to the new view's heading.
+addEventListener('hashchange', () => {
+  const focused = document.activeElement?.id;
+  draw();
+  const successor = focused ? document.getElementById(focused) : null;
+  if (!successor) scrollTo(0, 0);
+  (successor ?? content.querySelector('h2'))?.focus({ preventScroll: true });
+});
+addEventListener('keydown', (event) => {
+  if (event.key !== '/' || event.target === filters.search || filters.form.hidden) return;
+  event.preventDefault();
+  filters.search.focus();
+});
+addEventListener('beforeprint', () => {
+  for (const button of content.querySelectorAll<HTMLElement>('.show-all')) button.click();
+});

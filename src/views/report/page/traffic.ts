@@ -1,0 +1,48 @@
+import type { CallData } from '../data.ts';
+import type { Address } from './address.ts';
+import { badge, grantLink } from './cells.ts';
+import { counted, element, heading, type Child } from './dom.ts';
+import { PARTY_COLUMNS } from './grants.ts';
+import { isBetween, report, serviceAt } from './model.ts';
+import { table, type Column } from './table.ts';
+
+function lacksGrant({ from, to, grant }: CallData): boolean {
+  return grant === undefined && serviceAt(from)?.team !== serviceAt(to)?.team;
+}
+
+const COLUMNS: readonly Column<CallData>[] = [
+  ...PARTY_COLUMNS,
+  { title: 'Call', cell: ({ what }) => element('code', {}, what) },
+  { title: 'Outcome', cell: ({ seen }) => (seen === 'passed' ? 'Passed' : badge('Blocked', 'warning')) },
+  {
+    title: 'Connections',
+    cell: ({ connections }) => connections.toLocaleString('en'),
+    sort: { key: 'connections', by: ({ connections }) => String(connections).padStart(16) },
+  },
+  {
+    title: 'Grant',
+    cell: (call) => {
+      if (call.grant !== undefined) return grantLink(call.grant);
+      return lacksGrant(call) ? badge('No grant', 'bad') : 'None, within one team';
+    },
+  },
+];
+
+export function trafficView(address: Address): Child {
+  const { coverage = '', gaps = [], calls = [] } = report.flows ?? {};
+  const shown = calls
+    .filter((call) => isBetween(call, address, () => [call.what, call.seen, call.grant ?? 'no grant']))
+    .sort((left, right) => Number(lacksGrant(right)) - Number(lacksGrant(left)));
+  return [
+    heading(
+      `${counted(shown.length, 'call')} seen, ${shown.filter(lacksGrant).length} between teams with no grant`,
+    ),
+    element(
+      'p',
+      { class: 'aside' },
+      `From ${coverage}. A call that the log does not show may still be needed.`,
+    ),
+    gaps.map((gap) => element('p', { class: 'notice' }, gap)),
+    table(shown, COLUMNS, 'No call matches these filters.'),
+  ];
+}
