@@ -1,14 +1,18 @@
 import { cpus, totalmem } from 'node:os';
 import { benchCommands } from './commands.js';
 import { benchCrossplane } from './crossplane.js';
+import { benchHtmlReport } from './html-report.js';
 import { benchKyverno } from './kyverno.js';
+import { benchOperations } from './operations.js';
 import { benchServer } from './server.js';
 
 const parts = {
   commands: benchCommands,
-  server: benchServer,
   crossplane: benchCrossplane,
+  report: benchHtmlReport,
   kyverno: benchKyverno,
+  operations: benchOperations,
+  server: benchServer,
 };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
 if (!chosen.every((name) => Object.hasOwn(parts, name))) {

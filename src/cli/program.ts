@@ -6,6 +6,8 @@ import { addCanI } from './commands/can-i.ts';
 import { addCatalog } from './commands/catalog.ts';
 import { addCheck } from './commands/check.ts';
 import { addDiff } from './commands/diff.ts';
+import { addDoctor } from './commands/doctor.ts';
+import { addFlows } from './commands/flows.ts';
 import { addGraph } from './commands/graph.ts';
 import { addImport } from './commands/import.ts';
 import { addList } from './commands/list.ts';
@@ -14,14 +16,16 @@ import { addNew } from './commands/new.ts';
 import { addPromote } from './commands/promote.ts';
 import { addRender } from './commands/render.ts';
 import { addRenew } from './commands/renew.ts';
+import { addReport } from './commands/report.ts';
+import { addStop } from './commands/stop.ts';
 import { addSweep } from './commands/sweep.ts';
 
 const COMMANDS_BY_TASK = {
   'Write grants:': [addNew, addRenew, addPromote],
   'Review a change:': [addCheck, addDiff, addRender],
-  'See who can call what:': [addCanI, addList, addGraph],
-  'Start from an existing cluster:': [addCatalog, addImport],
-  'Run the platform:': [addManifests, addSweep],
+  'See who can call what:': [addCanI, addList, addGraph, addReport],
+  'Start from an existing cluster:': [addCatalog, addImport, addFlows],
+  'Run the platform:': [addManifests, addDoctor, addStop, addSweep],
 };
 
 function createProgram(): Command {
