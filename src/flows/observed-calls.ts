@@ -9,7 +9,7 @@ import { FATE, fateOf, Tally } from './tally.ts';
 /** In a connection's state: it is counted under its requests, and no longer by itself. */
 const HAS_REQUEST = 4;
 /** Envoy gives these a meaning, so a segment with one is not like any other. */
-const SPECIAL_SEGMENT = /^(\.|%2e){1,2}$|[;\\]|%(2f|5c|2[de]|3\d|[46][1-9a-f]|[57][\da]|5f|7e)/i;
+const SPECIAL_SEGMENT = /^(\.|%2e){1,2}$|[;\\]|%(00|2f|5c|2[de]|3\d|[46][1-9a-f]|[57][\da]|5f|7e)/i;
 
 /** All that went from one peer to one port of another. */
 export interface ObservedCall {

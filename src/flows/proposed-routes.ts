@@ -10,7 +10,7 @@ export function proposeRoute(request: Request, refused: readonly Request[]): Rou
   const { segments, subtree } = splitPath(path);
   // What a caller sends must not turn into a route's own syntax.
   const hasSyntax = subtree || segments.some((each) => isParameter(each) && each !== IDENTIFIER);
-  if (hasSyntax || method === 'CONNECT' || method !== method.toUpperCase()) return undefined;
+  if (hasSyntax || method !== method.toUpperCase()) return undefined;
 
   // Below the first segment, one that is percent-encoded is a value, and no route can spell it.
   const isValue = (segment: string): boolean =>

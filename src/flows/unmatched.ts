@@ -1,8 +1,11 @@
 import { catalogFile } from '../api/catalog.ts';
+import type { EnvironmentId } from '../api/service.ts';
 import { CatalogDraft, type WantedService } from '../authoring/catalog-draft.ts';
 import { entryText, servicesText } from '../authoring/catalog-text.ts';
 import { groupBy } from '../document/group-by.ts';
 import { compareText } from '../document/text.ts';
+import { readingsOf } from '../parties/naming.ts';
+import { Parties } from '../parties/parties.ts';
 import type { Labels } from '../parties/party.ts';
 import { fileOf, isEntry } from '../parties/records.ts';
 import type { Platform } from '../repository/platform.ts';
@@ -71,11 +74,16 @@ export function unmatchedIn(calls: readonly ObservedCall[], index: GrantIndex): 
 
 /** The entries that would name them, by the same rule as the `catalog` command. */
 export function adviseCatalog(unmatched: readonly Unmatched[], platform: Platform): CatalogAdvice[] {
+  const ownerOf = (namespace: string): Partial<EnvironmentId> | undefined =>
+    platform.parties.hasRecords ? undefined : readingsOf(platform.settings.namespace, namespace)[0];
   const wanted = unmatched.flatMap(({ namespace, selector }): WantedService[] =>
-    selector ? [{ namespace, pods: { podLabels: selector } }] : [],
+    selector ? [{ namespace, pods: { podLabels: selector }, owner: ownerOf(namespace) }] : [],
   );
   if (wanted.length === 0) return [];
-  const draft = new CatalogDraft(platform, []);
+  // A draft needs the catalog on: with it off, the template claims every name.
+  const settings = { ...platform.settings, catalog: true };
+  const parties = platform.settings.catalog ? platform.parties : new Parties(settings, platform);
+  const draft = new CatalogDraft({ ...platform, settings, parties }, []);
   for (const each of wanted) draft.add(each);
   return draft.added().map((addition) => {
     const { namespace } = addition;
