@@ -46,13 +46,18 @@ export function isReady(type, { status }) {
   );
 }
 
-export async function benchCrossplane() {
-  const missing = lacking(...NEEDED);
-  if (missing) return skip('all', missing);
+export async function startServing() {
   const cluster = await startCrossplane();
   await cluster.installConfiguration();
   await cluster.runFunctionPod();
   await cluster.whenServing();
+  return cluster;
+}
+
+export async function benchCrossplane() {
+  const missing = lacking(...NEEDED);
+  if (missing) return skip('all', missing);
+  const cluster = await startServing();
   await cluster.apply(namespace('alpha-shop-dev'), namespace('bravo-dispatch-dev'));
 
   const ending = new AbortController();

@@ -2,11 +2,11 @@ import { once } from 'node:events';
 import { GITOPS, GRANTS, inBatches, namespace, POLICIES } from '../test/support/cluster-objects.js';
 import { servicegrantProcess } from '../test/support/command.js';
 import { lacking } from '../test/support/crossplane-programs.js';
-import { NEEDED, startCrossplane } from '../test/support/crossplane.js';
+import { NEEDED } from '../test/support/crossplane.js';
 import { grant } from '../test/support/documents.js';
 import { create, plant, tokenWithRole } from '../test/support/planted.js';
 import { createRelay } from '../test/support/relay.js';
-import { isReady, timesOf, whenAll } from './crossplane.js';
+import { isReady, startServing, timesOf, whenAll } from './crossplane.js';
 import { report, skip } from './report.js';
 
 const TEAM_SIZE = 50;
@@ -57,10 +57,7 @@ async function countDoctorsCalls(cluster, token, grants) {
 export async function benchOperations() {
   const missing = lacking(...NEEDED);
   if (missing) return skip('all', missing);
-  const cluster = await startCrossplane();
-  await cluster.installConfiguration();
-  await cluster.runFunctionPod();
-  await cluster.whenServing();
+  const cluster = await startServing();
   // One team is stopped while Crossplane is up, and the other while it is down.
   const teams = ['up', 'down'];
   await cluster.apply(

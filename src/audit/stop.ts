@@ -9,6 +9,7 @@ import { NAMESPACE_LABEL } from '../cilium/policies.ts';
 import { conditionOf, listAt, recordAt, textAt, valueAt } from '../document/value.ts';
 import { matchesPattern } from '../rules/ceilings.ts';
 import { grantNameOf, nameOf } from './generated.ts';
+import { liveState } from './live-state.ts';
 
 const FIELDS = { team: 'deniedTeams', namespace: 'deniedNamespaces', grant: 'deniedGrants' } as const;
 export const STOP_LEVELS = ['team', 'namespace', 'grant'] as const;
@@ -166,4 +167,17 @@ export interface LiftResult {
   /** Other ceilings that deny the same. */
   readonly stillDeniedBy: readonly string[];
   readonly otherStops: readonly Stop[];
+}
+
+/** A function that is older than the ceiling's field cannot read it, and then freezes every grant. */
+export function warnIfUnreadable(stop: Stop, grants: readonly unknown[]): string[] {
+  const name = stopCeilingName(stop);
+  const isBlamed = grants
+    .map(liveState)
+    .some(({ state, message }) => state === 'CeilingUnreadable' && message?.includes(name));
+  return isBlamed
+    ? [
+        `the function cannot read the ceiling ${name}, which freezes every grant: upgrade the function, or stop a --namespace and lift this one`,
+      ]
+    : [];
 }

@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import { isatty } from 'node:tty';
 import { listAt, textAt, valueAt } from '../document/value.ts';
 import { ClusterError } from './client.ts';
 import type { Context } from './kubeconfig.ts';
@@ -14,7 +15,7 @@ export function resolveUser({ user: { exec, ...user }, cluster }: Context, timeo
 
 function runPlugin(exec: unknown, cluster: object, timeoutSeconds: number): object {
   const command = textAt(exec, 'command') ?? '';
-  const interactive = Boolean(process.stdin.isTTY) && textAt(exec, 'interactiveMode') !== 'Never';
+  const interactive = isatty(0) && textAt(exec, 'interactiveMode') !== 'Never';
   const spec = {
     interactive,
     cluster: valueAt(exec, 'provideClusterInfo') ? clusterInfo(cluster) : undefined,

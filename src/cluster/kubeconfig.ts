@@ -1,5 +1,4 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { parse } from 'yaml';
 import { listAt, recordAt, textAt } from '../document/value.ts';
@@ -52,7 +51,10 @@ export function chooseContext(kubeconfig: string | undefined, wanted: string | u
 function pathsOf(kubeconfig: string | undefined): string[] {
   if (kubeconfig === undefined) {
     const listed = process.env.KUBECONFIG?.split(delimiter).filter(Boolean) ?? [];
-    return (listed.length > 0 ? listed : [join(homedir(), '.kube', 'config')]).filter(existsSync);
+    // os.homedir() throws for a container's user that has no entry in /etc/passwd.
+    const home = process.env.HOME ?? process.env.USERPROFILE;
+    const fallback = home ? [join(home, '.kube', 'config')] : [];
+    return (listed.length > 0 ? listed : fallback).filter(existsSync);
   }
   if (!existsSync(kubeconfig)) throw kubeconfigError(`${kubeconfig} does not exist`);
   return [kubeconfig];

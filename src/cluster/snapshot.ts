@@ -36,45 +36,24 @@ export async function takeSnapshot(
   const list = (kind: Kind): Promise<Reading> => read(cluster.list(kind));
   // Before the grants, or the policy of a grant that is created in between would pass for an orphan.
   const composed = await readComposedKinds(cluster);
-  const [
-    parts,
-    grants,
-    ceilings,
-    entries,
-    environments,
-    namespaces,
-    clusterwidePolicies,
-    networkPolicies,
-    pods,
-    ciliumConfigs,
-  ] = await Promise.all([
-    Promise.all(
-      installation(expected).map(async (wanted) => ({ wanted, live: await readPart(cluster, wanted) })),
-    ),
-    list(grantKind(apiGroup)),
-    list(ceilingKind(apiGroup)),
-    list(catalogKind(apiGroup)),
-    settings?.environments ? list(settings.environments) : NOTHING,
-    list(NAMESPACES),
-    list(CLUSTERWIDE_POLICIES),
-    list(NETWORK_POLICIES),
-    read(cluster.list(PODS, { fieldSelector: 'status.phase=Running' }, withoutContainers)),
-    read(cluster.list(CONFIG_MAPS, { fieldSelector: `metadata.name=${CILIUM_CONFIG}` })),
-  ]);
+  const parts = installation(expected).map(async (wanted) => ({
+    wanted,
+    live: await readPart(cluster, wanted),
+  }));
   return {
     apiGroup,
     settings,
-    parts,
     composed,
-    grants,
-    ceilings,
-    entries,
-    environments,
-    namespaces,
-    clusterwidePolicies,
-    networkPolicies,
-    pods,
-    ciliumConfigs,
+    parts: await Promise.all(parts),
+    grants: await list(grantKind(apiGroup)),
+    ceilings: await list(ceilingKind(apiGroup)),
+    entries: await list(catalogKind(apiGroup)),
+    environments: settings?.environments ? await list(settings.environments) : NOTHING,
+    namespaces: await list(NAMESPACES),
+    clusterwidePolicies: await list(CLUSTERWIDE_POLICIES),
+    networkPolicies: await list(NETWORK_POLICIES),
+    pods: await read(cluster.list(PODS, { fieldSelector: 'status.phase=Running' }, withoutContainers)),
+    ciliumConfigs: await read(cluster.list(CONFIG_MAPS, { fieldSelector: `metadata.name=${CILIUM_CONFIG}` })),
   };
 }
 

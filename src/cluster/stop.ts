@@ -16,6 +16,7 @@ import {
   knownNames,
   stopCeiling,
   stopCeilingName,
+  warnIfUnreadable,
   type Stop,
   type StopContext,
   type StopResult,
@@ -82,7 +83,10 @@ export async function stopAccess(cluster: Cluster, stop: Stop, options: StopOpti
     ceiling: lost ? 'missing' : existed ? 'existed' : 'created',
     cut: dryRun ? first : [...cut.deleted.values()],
     unrefused: after.filter((grant) => cut.grants.has(nameOf(grant)) && !isRefused(grant)).length,
-    warnings: exposureOf(first, together([objects, clusterwide, plain, namespaces])),
+    warnings: [
+      ...exposureOf(first, together([objects, clusterwide, plain, namespaces])),
+      ...warnIfUnreadable(stop, after),
+    ],
     failures: [
       ...(lost ? [`no ceiling keeps the policies from coming back: ${lost}`] : []),
       ...(unread ? [`some policies may have been missed: ${unread}`] : []),

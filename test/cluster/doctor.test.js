@@ -193,6 +193,8 @@ test("Cilium's settings, and default deny from any source", async () => {
     onTestFinished(() => cluster.must('DELETE', pathOf(policy)));
   }
   expect(await briefly()).toEqual([]);
+  await patch(CONFIG, { data: { 'enable-k8s-networkpolicy': 'false' } });
+  expect(await briefly()).toEqual([`error NoDefaultDeny Namespace/${CALLEE}`]);
 });
 
 test.for([

@@ -232,6 +232,15 @@ test("it neither trusts nor lifts a ceiling of its name that is someone else's",
   expect(await namesAt(cluster, CEILINGS)).toHaveLength(2);
 });
 
+test('it warns when a function from before deniedGrants freezes on its ceiling', async () => {
+  const conditions = [
+    { type: 'Accepted', status: 'Unknown', reason: 'CeilingUnreadable' },
+    { type: 'Synced', status: 'False', message: 'ceiling "stop-grant-billing" cannot be read' },
+  ];
+  await cluster.must('PATCH', `${GRANTS}/billing/status`, { body: { status: { conditions } } });
+  expect((await stop('--grant billing')).stderr).toMatch(/warning: .*freezes every grant/);
+});
+
 test('its role cannot give access or delete a grant', async () => {
   const as = ['--as', 'system:serviceaccount:default:servicegrant-stop'];
   for (const request of [

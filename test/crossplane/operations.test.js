@@ -13,7 +13,7 @@ import { PROJECT } from '../support/paths.js';
 import { eventually } from '../support/processes.js';
 
 const missing = lacking(...NEEDED);
-const PATIENT = { timeout: 150_000, interval: 1000 };
+const PATIENT = { timeout: 300_000, interval: 1000 };
 const ENTRIES = [
   entry('shop', 'alpha/shop/dev', { services: { orders: {} } }),
   entry('dispatch', 'bravo/dispatch/dev', { services: { intake: {} } }),
@@ -127,35 +127,31 @@ test("a party's missing namespace freezes its grant, with Crossplane's error", a
   );
 });
 
-test("without the ceiling CRD, grants freeze with Crossplane's error, and stop cuts but fails", async () => {
-  const name = 'servicegrantceilings.platform.refplat.org';
-  const crd = await cluster.must('GET', `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${name}`);
-  await cluster.kubectl(['delete', 'crd', name]);
-  await eventually(() => nudge('taken'));
-  await expectState('taken', 'Frozen', /ServiceGrantCeiling|servicegrantceilings|ceilings/);
-  expect(await doctor()).toEqual(
-    expect.arrayContaining([
-      finding('NotInstalled', `CustomResourceDefinition/${name}`, /manifests/),
-      finding('Frozen', 'ServiceGrant/taken', /ceiling/i),
-    ]),
-  );
-  expect(await run('stop', '--grant', 'taken')).toMatchObject({
-    status: 1,
-    stderr: expect.stringContaining('does not serve them'),
-  });
-  await cluster.apply({ apiVersion: crd.apiVersion, kind: crd.kind, metadata: { name }, spec: crd.spec });
-});
-
-test("with the function down, stop works, and list and doctor give Crossplane's error", async () => {
+// Crossplane waits two minutes before it reports either fault, so one test waits for both.
+test("with the function down and then the ceiling CRD gone, stop cuts, and list and doctor give Crossplane's errors", async () => {
   await cluster.killFunction();
   expect(await run('stop', '--grant', 'orders-to-intake')).toMatchObject({
     status: 0,
     stderr: expect.stringContaining('yet to refuse 1 grant'),
   });
-  expect((await generated()).filter((name) => name.includes('orders-to-intake'))).toEqual([]);
-  // Crossplane waits two minutes for the function before it says so.
-  await expectState('orders-to-intake', 'Frozen', /cannot run Function/i);
-  expect(await doctor()).toContainEqual(
-    finding('Frozen', 'ServiceGrant/orders-to-intake', /cannot run Function/i),
-  );
-});
+  const crd = 'servicegrantceilings.platform.refplat.org';
+  await cluster.kubectl(['delete', 'crd', crd]);
+  expect(await run('stop', '--grant', 'taken')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('does not serve them'),
+  });
+  expect((await generated()).filter((name) => !name.includes('lost'))).toEqual([]);
+
+  for (const [name, error] of [
+    ['orders-to-intake', /cannot run Function/i],
+    ['taken', /ceiling/i],
+  ]) {
+    await expectState(name, 'Frozen', error);
+    expect(await doctor()).toEqual(
+      expect.arrayContaining([
+        finding('Frozen', `ServiceGrant/${name}`, new RegExp(`\\n.*${error.source}`, 'i')),
+        finding('NotInstalled', `CustomResourceDefinition/${crd}`, /manifests/),
+      ]),
+    );
+  }
+}, 500_000);

@@ -98,6 +98,6 @@ export function deniesByDefault({ items }: Reading): boolean {
   return items.length > 0 && items.every((map) => textAt(map, 'data', 'enable-policy') === 'always');
 }
 
-export function ignoresNetworkPolicies({ items }: Reading): boolean {
-  return items.some((map) => textAt(map, 'data', 'enable-k8s-networkpolicy') === 'false');
+export function isSwitchedOff({ items }: Reading, key: string): boolean {
+  return items.some((map) => textAt(map, 'data', key) === 'false');
 }

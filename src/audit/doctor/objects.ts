@@ -11,7 +11,7 @@ import {
   owningGrantOf,
   removeFinalizers,
 } from '../generated.ts';
-import { liveState } from '../live-state.ts';
+import { liveState, reconcileErrorOf } from '../live-state.ts';
 import { diagnosis, type Diagnosis } from './finding.ts';
 import type { LiveGrant } from './verdicts.ts';
 
@@ -76,10 +76,9 @@ function wasGenerated(object: unknown): boolean {
 
 function missing(wanted: ComposedObject, grant: unknown): Diagnosis {
   const { state, message } = liveState(grant);
-  const fix =
-    state === 'KindNotServed' && message
-      ? message
-      : 'if that lasts a minute, check that Crossplane and the function are running';
+  let fix = 'if that lasts a minute, check that Crossplane and the function are running';
+  if (state === 'KindNotServed' && message) fix = message;
+  if (reconcileErrorOf(grant) !== undefined) fix = "correct Crossplane's error";
   return diagnosis(
     grant,
     'NotComposed',

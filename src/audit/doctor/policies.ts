@@ -8,7 +8,7 @@ import { reviewPolicies } from '../../migration/policy-review.ts';
 import type { Facts } from '../../rules/facts.ts';
 import { grantNameOf } from '../generated.ts';
 import { together, type Reading } from '../reading.ts';
-import { ignoresNetworkPolicies } from './cilium.ts';
+import { isSwitchedOff } from './cilium.ts';
 import { ifRead, type Diagnosis } from './finding.ts';
 import type { Snapshot } from './snapshot.ts';
 import type { LiveGrant } from './verdicts.ts';
@@ -16,8 +16,13 @@ import type { LiveGrant } from './verdicts.ts';
 /** The policies that Cilium enforces, and the Namespaces that they may select by. */
 export function enforcedPolicies(snapshot: Snapshot): Reading {
   const { composed, clusterwidePolicies, networkPolicies, namespaces, ciliumConfigs } = snapshot;
-  const plain = ignoresNetworkPolicies(ciliumConfigs) ? [] : [networkPolicies];
-  return together([composed, clusterwidePolicies, namespaces, ...plain]);
+  const unlessOff = (key: string, policies: Reading) => (isSwitchedOff(ciliumConfigs, key) ? [] : [policies]);
+  return together([
+    composed,
+    namespaces,
+    ...unlessOff('enable-cilium-clusterwide-network-policy', clusterwidePolicies),
+    ...unlessOff('enable-k8s-networkpolicy', networkPolicies),
+  ]);
 }
 
 export function withoutGenerated(policies: Reading): Reading {
