@@ -9,7 +9,7 @@ import { isDirectory, isKustomizationName, KUSTOMIZATION_NAMES } from './walk.ts
 
 const LISTS = ['resources', 'bases', 'components'];
 const REWRITES = ['patches', 'patchesStrategicMerge', 'patchesJson6902', 'replacements', 'transformers'];
-const POLICY_KIND = /NetworkPolicy/;
+const POLICY_KIND = /\b(Cilium\w*)?NetworkPolicy\b/;
 
 /** What Kustomize does to a file on one way up from it to an overlay. */
 interface Build {

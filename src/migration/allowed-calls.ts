@@ -61,7 +61,7 @@ export function findCalls(survey: Survey, canAddToCatalog: boolean): FoundCalls 
     }
     const isOpenEnded = !isPlaced(rule);
     if (isOpenEnded) left.push(remark(rule, 'peer', explainOpenEnded(rule)));
-    const uses = usesOf(rule, survey).filter((use) => use.isLikely && isPlaced(use));
+    const uses = usesToCarry(usesOf(rule, survey).filter(isPlaced));
     const isPaired = uses.some(({ facing }) => facing.length > 0);
     if (uses.length === 0 && !isOpenEnded && rule.portName !== undefined)
       left.push(
@@ -91,6 +91,15 @@ export function findCalls(survey: Survey, canAddToCatalog: boolean): FoundCalls 
   return { calls: [...calls.values()], left, narrowings };
 }
 
+/**
+ * Halves that select by unrelated labels count only when nothing else faces the rule and the other side is
+ * closed. All that the rule lets through is then for the pods that have both sets of labels.
+ */
+function usesToCarry(uses: readonly Use[]): readonly Use[] {
+  const likely = uses.filter(({ isLikely }) => isLikely);
+  return likely.every(({ facing, otherSide }) => facing.length === 0 && isClosed(otherSide)) ? uses : likely;
+}
+
 function isPlaced({ caller, callee }: Call): boolean {
   return caller.namespace !== undefined && callee.namespace !== undefined;
 }
@@ -108,7 +117,7 @@ function explainOpenEnded(rule: PolicyRule): string {
 function explainRide(use: Use, { serviceLabel }: Survey): Remark[] {
   const gap = findGap(use);
   if (!gap) return [];
-  const message = `allows ${describeCall(use, serviceLabel)} on ${gap.traffic}${explainHow(use)}: add it to that grant if it is meant`;
+  const message = `allows more than is granted from ${describeCall(use, serviceLabel)} on ${gap.ports}${explainHow(use)}: add it to that grant if it is meant`;
   return [remark(use.own.rule, 'peer', message)];
 }
 
@@ -127,7 +136,7 @@ function forRule(
   if ('cause' in verdict) {
     const by = otherSide.defaultDeny?.isolation;
     if (verdict.cause !== 'closed' || !by) return verdict;
-    const why = `${verdict.why} on ${describePorts(own.ports)}, so the default deny at ${placeOf(by)} stops it: add the other half, or delete this rule`;
+    const why = `${verdict.why} on ${describePorts(own.ports)}, so the default deny at ${placeOf(by)} stops it: unless a policy outside this input has the other half, add that or delete this rule`;
     return { ...verdict, why };
   }
   if (commonRoutes(filter?.requests?.routes, verdict.routes)?.length === 0)
@@ -177,6 +186,11 @@ function noteRest(
   rest: readonly Refusal[],
   { serviceLabel }: Survey,
 ): Remark[] {
+  const joined = uses.find(({ isLikely }) => !isLikely);
+  if (joined) {
+    const message = `the two halves select by different labels, so the grant has both: check that the pods of ${describeCall(joined, serviceLabel)} do`;
+    return [remark(rule, 'peer', message)];
+  }
   if (rest.length === 0) return [];
   const mayBeLive = uses.some(({ facing, otherSide }) => facing.length === 0 && !isClosed(otherSide));
   const warning = mayBeLive ? ', and others may be live, so keep this rule' : '';

@@ -55,7 +55,7 @@ function noteOpenServices({ policies, network }: Survey, parties: Parties): Rema
       .servicesIn(namespace)
       .filter((party) => !party.entity && !network.defaultDenyOf('ingress', podsOfParty(party)))
       .map(({ service }) => service);
-    const message = `no policy here gives ${open.join(', ')} in ${namespace} a default deny, so any caller that can leave its own pod gets in with no grant: add a baseline`;
+    const message = `no policy here gives ${open.join(', ')} in ${namespace} a default deny, so only a caller's own policies keep it out: add a baseline`;
     return open.length > 0 ? [{ document, path: [], message }] : [];
   });
 }

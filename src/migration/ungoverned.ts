@@ -2,20 +2,20 @@ import { isSure, keyOfCall, type Hit } from '../access/network/network.ts';
 import { isCovered } from '../access/routes.ts';
 import { findingIn, type LocatedFinding } from '../api/finding.ts';
 import { formatRoute } from '../api/route.ts';
-import type { Filter, PolicyRule } from '../cilium/read/policy-rule.ts';
+import { commonPorts, type PolicyRule } from '../cilium/read/policy-rule.ts';
 import { groupBy } from '../document/group-by.ts';
 import { printable, quote } from '../document/text.ts';
 import { textAt } from '../document/value.ts';
 import { describeCall, describeDoubts, describePorts, explainOpenSide } from './describe.ts';
-import { commonRoutes } from './policy-routes.ts';
 import { crossingRules, isClosed, usesOf, type Survey, type Use } from './survey.ts';
 
 const REPLACE = 'replace this rule with a grant (see servicegrant import)';
 
 interface Gap {
   readonly use: Use;
-  /** As `port 8080/TCP for GET /a`. */
-  readonly traffic: string;
+  readonly ports: string;
+  /** Empty where all that the rule allows on those ports is ungranted. */
+  readonly requests: readonly string[];
 }
 
 /** One finding for each written peer and each call that it lets through, or may, with no grant. */
@@ -42,53 +42,56 @@ export function findGap(use: Use): Gap | undefined {
   const { span, own, facing, otherSide } = use;
   const { filter, direction } = own.rule;
   if ([...span.egress.denies, ...span.ingress.denies].some(isSure)) return undefined;
-  const passes = facing.some((hit) => mayShareRequests(filter, hit.rule.filter));
-  if (!passes && isClosed(otherSide)) return undefined;
+  if (facing.length === 0 && isClosed(otherSide)) return undefined;
 
   const granted = span.ingress.allows.filter((hit) => hit.rule.origin === 'grant' && isSure(hit));
-  if (granted.length === 0) return { use, traffic: describeHit(narrowest([own, ...facing])) };
+  if (granted.length === 0) return { use, ports: describeSharedPorts(use), requests: [] };
   // A grant's egress half opens the whole port, and a plain ingress beside its routes is reported as Shadowed.
   if (direction === 'egress' || !filter || granted.some(({ rule }) => !rule.filter)) return undefined;
   const ports = describePorts(span.ports);
   const routes = granted.flatMap(({ rule }) => rule.filter?.requests?.routes ?? []);
-  const missing = filter.requests?.routes.find((route) => !isCovered(route, routes));
-  if (missing) return { use, traffic: `${ports} for ${formatRoute(missing)}` };
+  const missing = filter.requests?.routes.filter((route) => !isCovered(route, routes)) ?? [];
+  if (missing.length > 0) return { use, ports, requests: missing.map(formatRoute) };
   if (filter.requests?.isNarrowed === false) return undefined;
   const { method, path } = filter.http ?? {};
   return {
     use,
-    traffic:
-      method && path ? `${ports} for all of ${quote(`${method} ${path}`)}` : `${ports} with these filters`,
+    ports,
+    requests: [method && path ? `all of ${quote(`${method} ${path}`)}` : 'these filters'],
   };
 }
 
-function mayShareRequests(left?: Filter, right?: Filter): boolean {
-  const [ours, theirs] = [left?.requests, right?.requests];
-  if (!ours || !theirs || ours.isNarrowed || theirs.isNarrowed) return true;
-  return commonRoutes(ours.routes, theirs.routes)?.length !== 0;
-}
-
-/** The rule's own ports, unless every facing rule allows fewer. */
-function narrowest([own, ...facing]: [Hit, ...Hit[]]): Hit {
+/** The rule's ports, as far as the widest facing rule has them too. */
+function describeSharedPorts({ own, facing }: Use): string {
   const width = ({ ports }: Hit): number => ports.last - ports.first;
-  const widest = facing.toSorted((left, right) => width(right) - width(left))[0];
-  return widest && width(widest) < width(own) ? widest : own;
+  const [widest = own] = facing.toSorted((left, right) => width(right) - width(left));
+  const ports = commonPorts(own.ports, widest.ports) ?? own.ports;
+  const name = own.rule.portName ?? widest.rule.portName;
+  return name === undefined || ports.first === ports.last ? describePorts(ports) : `port ${quote(name)}`;
 }
 
-function describeHit({ rule: { portName }, ports }: Hit): string {
-  return portName === undefined || ports.first === ports.last
-    ? describePorts(ports)
-    : `port ${quote(portName)}`;
+function describeTraffic(gaps: readonly Gap[]): string {
+  const parts = [...groupBy(gaps, ({ ports }) => ports)].map(([ports, group]) => {
+    const requests = [...new Set(group.flatMap((gap) => gap.requests))];
+    return requests.length > 0 ? `${ports} for ${requests.join(', ')}` : ports;
+  });
+  return parts.join(' and ');
 }
 
 function toFinding(gaps: readonly [Gap, ...Gap[]], { teams, serviceLabel }: Survey): LocatedFinding {
   const { use } = gaps.find((gap) => gap.use.facing.length > 0) ?? gaps[0];
   const { document, at } = use.own.rule;
-  const traffic = [...new Set(gaps.map((gap) => gap.traffic))].join(', ');
+  const traffic = describeTraffic(gaps);
   const unrecorded = teams.explainUnrecorded(use);
-  const advice = unrecorded ?? (use.facing.length > 0 ? `${REPLACE}, or delete it` : REPLACE);
+  const advice = unrecorded ?? adviceFor(use);
   const message = `no grant covers ${describeCall(use, serviceLabel)} on ${traffic}${explainHow(use)}${unrecorded ? '; ' : ': '}${advice}`;
   return findingIn(document, { reason: 'Ungoverned', path: at.peer, message });
+}
+
+function adviceFor({ facing }: Use): string {
+  if (facing.length === 0) return REPLACE;
+  const isRide = facing.every(({ rule }) => rule.origin === 'grant');
+  return isRide ? 'narrow this rule, or add the call to a grant' : `${REPLACE}, or delete it`;
 }
 
 export function explainHow({ own, facing, otherSide, isLikely, caller, callee }: Use): string {

@@ -1,8 +1,21 @@
 import { describe, expect, test } from 'vitest';
 import { servicegrant } from '../support/command.js';
-import { grant, layOut } from '../support/documents.js';
-import { writeRepository, writeTree } from '../support/files.js';
-import { DISPATCH, egress, ENVIRONMENTS, gitops, ingress, pods, policy, SHOP, tcp } from './policies.js';
+import { grant, layOut, settings } from '../support/documents.js';
+import { writeRepository, writeTree, yamlOf } from '../support/files.js';
+import {
+  closed,
+  kubernetes,
+  peer,
+  DISPATCH,
+  egress,
+  ENVIRONMENTS,
+  gitops,
+  ingress,
+  pods,
+  policy,
+  SHOP,
+  tcp,
+} from './policies.js';
 
 async function reasonsFor(documents, ...grants) {
   const policies = writeTree({ 'policies.yaml': documents });
@@ -49,12 +62,67 @@ describe.concurrent('check --policies', () => {
     ],
     ['a clusterwide allow', [clusterwide], ['Ungoverned', 'Shadowed']],
     ['a default deny', [policy(DISPATCH, { endpointSelector: {}, ingress: [{}] })], []],
+    ['a half that default deny stops', [from(pods(SHOP, 'cart')), closed(SHOP)], []],
+    [
+      'a Kubernetes NetworkPolicy for the caller',
+      [
+        kubernetes(DISPATCH, {
+          podSelector: { matchLabels: { app: 'intake' } },
+          ingress: [{ from: [peer(SHOP, 'orders')], ports: [{ port: 8080 }] }],
+        }),
+      ],
+      ['Shadowed'],
+    ],
+    [
+      'a deny of the granted call',
+      [ingress({}, { ingress: undefined, ingressDeny: [{ fromEntities: ['all'] }] })],
+      ['Blocked'],
+    ],
+    [
+      'a deny on the way out',
+      [egress({}, { egress: undefined, egressDeny: [{ toEndpoints: [pods(DISPATCH)] }] })],
+      ['Blocked'],
+    ],
+    ['a deny of another port', [egress({}, { egress: undefined, egressDeny: [{ toPorts: tcp(22) }] })], []],
+    ['two kinds of peer', [ingress({ fromEntities: ['world'] })], ['RejectedByCilium']],
+    ['a variable in a CIDR', [ingress({ fromEndpoints: undefined, fromCIDR: ['${LAN}'] })], []],
+    ['a Helm template', 'kind: CiliumNetworkPolicy\nspec: {{ toYaml .Values.spec }}: [', ['Unreadable']],
+    ['a broken document beside a policy', `${yamlOf(ingress())}---\nkind: ConfigMap\ndata: [`, ['Shadowed']],
     ['a mistyped kind', [{ ...ingress(), kind: 'CiliumNetworkpolicy' }], ['Unreadable']],
     ['no kind', [{ ...ingress(), kind: undefined }], ['Unreadable']],
     ['a broken policy', 'kind: CiliumNetworkPolicy\nspec: [', ['Unreadable']],
     ['a broken file with no policy', 'spec: [', []],
   ])('beside a grant with routes: %s', async (_, documents, reasons) => {
     expect(await reasonsFor(documents, grant())).toEqual(reasons);
+  });
+
+  test.each([
+    ['authentication', { authentication: { mode: 'required' } }, { authentication: { mode: 'disabled' } }],
+    ['protocols', {}, { toPorts: [{ ...tcp(8080)[0], rules: { kafka: [{ topic: 'a' }] } }] }],
+  ])('a clash of %s is reported on the grant', async (_, fields, rule) => {
+    const policies = writeTree({ 'a.yaml': ingress(rule) });
+    const { stdout } = await servicegrant(['check', gitops(grant(fields)), '--policies', policies]);
+    expect(stdout).toMatch(/Blocked at .*orders-to-intake\.yaml/);
+  });
+
+  test('--strict passes a warning that the settings accept', async () => {
+    const cwd = writeTree({ 'policies/baseline.yaml': clusterwide });
+    const acceptedWarnings = [{ reason: 'Ungoverned', file: 'baseline.yaml', because: 'It is ours' }];
+    const statusOf = async (root) =>
+      (await servicegrant(['check', root, '--strict', '--policies', 'policies'], { cwd })).status;
+    expect([await statusOf(gitops()), await statusOf(gitops(settings({ acceptedWarnings })))]).toEqual([
+      1, 0,
+    ]);
+  });
+
+  test('notes the services that have no default deny', async () => {
+    const { stderr } = await servicegrant([
+      'check',
+      gitops(),
+      '--policies',
+      writeTree({ 'a.yaml': ingress() }),
+    ]);
+    expect(stderr).toContain(`gives tracking in ${DISPATCH} a default deny`);
   });
 
   test('an expired grant governs nothing', async () => {

@@ -4,7 +4,20 @@ import { decide } from '../../src/access/network/verdict.ts';
 import { podsIn } from '../../src/cilium/read/pods.ts';
 import { readPolicies } from '../../src/cilium/read/policies.ts';
 import { onePort } from '../../src/cilium/read/policy-rule.ts';
-import { BASELINE, CALLS, fileOf, grantsOf, judged, NAMESPACES, SETS } from './verdicts.js';
+import { importFiles } from '../../src/migration/import.ts';
+import { checkPolicies } from '../../src/migration/policy-review.ts';
+import { readPlatform } from '../../src/repository/platform.ts';
+import {
+  BASELINE,
+  FACTS,
+  REPOSITORY,
+  CALLS,
+  fileOf,
+  grantsOf,
+  judged,
+  NAMESPACES,
+  SETS,
+} from './verdicts.js';
 
 /**
  * Whether each side lets the caller connect. The recording says "all" for every open side, even for one
@@ -48,6 +61,65 @@ describe.skipIf(SETS.length === 0)(
           alone: recorded(set.alone),
           withGrants: recorded(set.withGrants),
         });
+      }
+    }, 60_000);
+
+    const passes = (sides) => sides?.every((side) => side !== 'none') ?? false;
+    const isBetween =
+      ({ from, to, port }) =>
+      (each) =>
+        each.from === from && each.to === to && each.port === port;
+
+    test('import grants nothing that Cilium denied', () => {
+      let granted = 0;
+      for (const [index, set] of SETS.entries()) {
+        const plan = importFiles(
+          [fileOf([...set.policies, ...BASELINE])],
+          REPOSITORY,
+          readPlatform(REPOSITORY),
+          { now: 0 },
+        );
+        const keys = plan.grants.flatMap(
+          ({
+            spec: {
+              subject,
+              target,
+              capability: { network },
+            },
+          }) =>
+            network.protocol
+              ? []
+              : network.ports.map((port) => `${subject.service}>${target.service}:${port}`),
+        );
+        const asked = CALLS.filter(({ key }) => keys.includes(key));
+        expect(
+          asked.filter(({ key }) => !passes(set.alone[key])),
+          `line ${index + 1}`,
+        ).toEqual([]);
+        granted += asked.length;
+      }
+      expect(granted).toBeGreaterThan(50);
+    }, 60_000);
+
+    test('check reports every ungranted call that gets through, and every granted one that does not', () => {
+      for (const [index, set] of SETS.entries()) {
+        const files = [fileOf([...set.policies, ...BASELINE])];
+        const { findings } = checkPolicies(files, { grants: judged(grantsOf(set)), facts: FACTS });
+        const messagesOf = (wanted) =>
+          findings.filter(({ reason }) => reason === wanted).map(({ message }) => message);
+        const pods = (app) => `(${app}|(some )?pods) in (${NAMESPACES[app]}|any namespace)`;
+        for (const call of CALLS) {
+          const [isGranted, getsThrough] = [
+            set.grants.some(isBetween(call)),
+            passes(set.withGrants[call.key]),
+          ];
+          const names = new RegExp(`${pods(call.from)} to ${pods(call.to)} on `);
+          const where = `line ${index + 1}, ${call.key}`;
+          if (getsThrough && !isGranted) expect(messagesOf('Ungoverned').join(), where).toMatch(names);
+          if (isGranted && !getsThrough) expect(messagesOf('Blocked').join(), where).toMatch(names);
+        }
+        if (set.grants.every(({ from, to, port }) => passes(set.withGrants[`${from}>${to}:${port}`])))
+          expect(messagesOf('Blocked'), `line ${index + 1}`).toEqual([]);
       }
     }, 60_000);
   },

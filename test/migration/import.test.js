@@ -1,23 +1,36 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { pathToRegex } from '../../src/api/route.ts';
 import { servicegrant } from '../support/command.js';
 import { ceiling, environment, grant } from '../support/documents.js';
-import { parseStream, temporaryDirectory, writeTree } from '../support/files.js';
+import {
+  parseStream,
+  readTree,
+  temporaryDirectory,
+  writeRepository,
+  writeTree,
+  yamlOf,
+} from '../support/files.js';
 import { EXAMPLE } from '../support/paths.js';
 import {
+  closed,
   DISPATCH,
   egress,
   gitops,
   ingress,
   inNamespace,
+  kubernetes,
   NAMESPACE,
+  peer,
   pods,
   policy,
   SHOP,
   tcp,
+  workload,
 } from './policies.js';
 
+const LONG = '/api/v1/organizations/{id}/projects/{id2}/environments/{id3}/deployments/{id4}';
 const PLAIN = 'orders intake 8080/TCP';
 
 function summarise({ spec: { subject, target, capability } }) {
@@ -28,10 +41,10 @@ function summarise({ spec: { subject, target, capability } }) {
     .join(' ');
 }
 
-async function runImport(files, { out = gitops(), args = ['.'] } = {}) {
+async function runImport(files, { out = gitops(), args = ['.'], input } = {}) {
   const cwd = writeTree(Array.isArray(files) ? { 'policies.yaml': files } : files);
-  const result = await servicegrant(['import', ...args, '--out', out], { cwd });
-  const written = result.stdout.split('\n').filter(Boolean);
+  const result = await servicegrant(['import', ...args, '--out', out], { cwd, input });
+  const written = result.stdout.split('\n').filter((path) => path.includes('/grants/'));
   const documents = written.flatMap((path) => parseStream(readFileSync(path, 'utf8')));
   return { ...result, documents, grants: documents.map(summarise) };
 }
@@ -97,6 +110,49 @@ describe.concurrent('import', () => {
     ['routes on both halves', [egress(get('/a/b(/.*)?')), ingress(get('/a/b/c'))], [`${PLAIN} GET /a/b/c`]],
     ['a prefix, without its parent', [egress(), ingress(get('/a/.*'))], [`${PLAIN} GET /a/ GET /a/{id}/**`]],
     ['alternatives', [egress(), ingress(get('^/v1\\.0/(a|b)$'))], [`${PLAIN} GET /v1.0/a GET /v1.0/b`]],
+    [
+      'a long route, as it is rendered',
+      [egress(), ingress(get(pathToRegex(LONG)))],
+      [`${PLAIN} GET ${LONG}`],
+    ],
+    [
+      'a method list with CONNECT',
+      [egress(), ingress({ toPorts: tcp(8080, [{ method: 'GET|CONNECT', path: '/a' }]) })],
+      [`${PLAIN} GET /a`],
+    ],
+    [
+      'a Kubernetes NetworkPolicy',
+      [
+        egress(),
+        kubernetes(DISPATCH, {
+          podSelector: {},
+          ingress: [{ from: [peer(SHOP, 'orders')], ports: [{ port: 8080 }] }],
+        }),
+      ],
+      [PLAIN],
+    ],
+    [
+      'a clusterwide half',
+      [
+        egress(),
+        {
+          ...ingress({}, { endpointSelector: pods(DISPATCH, 'intake') }),
+          kind: 'CiliumClusterwideNetworkPolicy',
+        },
+      ],
+      [PLAIN],
+    ],
+    ['an egress half whose callee is open', [egress(), workload(DISPATCH, { app: 'intake' })], [PLAIN]],
+    [
+      'an ingress half whose caller is open',
+      [ingress(), policy(SHOP, { endpointSelector: {}, ingress: [{}] })],
+      [PLAIN],
+    ],
+    [
+      'routes on egress, where the callee is open',
+      [egress(get('/a')), workload(DISPATCH, { app: 'intake' })],
+      [`${PLAIN} GET /a`],
+    ],
     ['a plain allow beside routes', [egress(), ingress(get('/a')), ingress()], [PLAIN]],
     ['authentication', [egress({ authentication: { mode: 'required' } }), ingress()], [`${PLAIN} required`]],
     ['a deny on another port', [egress(), ingress({}, denying({ toPorts: tcp(9090) }))], [PLAIN]],
@@ -132,11 +188,33 @@ describe.concurrent('import', () => {
       'neither half names',
     ],
     ['every port', [egress({ toPorts: undefined }), ingress({ toPorts: undefined })], 'every port'],
+    [
+      'routes that only the egress has',
+      [egress(get('/a')), ingress(get('/a|/b'))],
+      'first narrow that ingress rule',
+    ],
+    [
+      'a half that default deny stops',
+      [egress(), policy(DISPATCH, { endpointSelector: {}, ingress: [{}] })],
+      'stops it',
+    ],
+    [
+      'a Service as the peer',
+      [
+        egress({
+          toEndpoints: undefined,
+          toServices: [{ k8sService: { serviceName: 'intake', namespace: DISPATCH } }],
+        }),
+        ingress(),
+      ],
+      'toEndpoints',
+    ],
     ['a named port', [egress(), ingress({ toPorts: tcp('web') })], '"web"'],
     ['a character class', [egress(), ingress(get('/a/[0-9]+'))], '[0-9]+'],
     ['a required query', [egress(), ingress(get('/a\\?.*'))], 'no route'],
     ['a host', [egress(), http({ path: '/a', host: 'intake' })], 'host'],
     ['a header', [egress(), http({ path: '/a', headers: ['X-Key: 1'] })], 'headers'],
+    ['CONNECT', [egress(), http({ method: 'CONNECT' })], '"CONNECT"'],
     ['a lower-case method', [egress(), http({ method: 'get' })], '"get"'],
     [
       'TLS settings',
@@ -169,6 +247,32 @@ describe.concurrent('import', () => {
     expect({ status, grants }).toEqual({ status: 1, grants: [] });
     expect(stderr).toContain(why);
     expect(stderr).toMatch(/policies\.yaml:\d+: /);
+  });
+
+  test('carries a lone half over with --complete, and warns of the first default deny', async () => {
+    const result = await runImport([egress()], { args: ['.', '--complete'] });
+    expect(result).toMatchObject({ status: 0, grants: [PLAIN] });
+    expect(result.stderr).toContain('cuts off every caller');
+  });
+
+  test('settles a named port by the workloads', async () => {
+    const files = {
+      'policies/a.yaml': [egress(), ingress({ toPorts: tcp('web') })],
+      'apps.yaml': workload(DISPATCH, { app: 'intake' }, [{ name: 'web', containerPort: 8080 }]),
+    };
+    const args = ['policies', '--workloads', 'apps.yaml'];
+    expect(await runImport(files, { args })).toMatchObject({ status: 0, grants: [PLAIN] });
+  });
+
+  test('a deny that cannot be read stops only the calls of its own namespace', async () => {
+    const broken = inNamespace('alpha-search-dev', ingress({}, denying({ toPort: [] })));
+    expect(await runImport([egress(), ingress(), broken])).toMatchObject({ status: 1, grants: [PLAIN] });
+  });
+
+  test("gives no grant of its own to what passes by another grant's half", async () => {
+    const result = await runImport([ingress(get('/a'))], { out: gitops(grant({ expiresAt: '2999-01-01' })) });
+    expect(result).toMatchObject({ status: 1, grants: [] });
+    expect(result.stderr).toContain('egress half of grant orders-to-intake');
   });
 
   test('lists a namespace that two teams spell', async () => {
@@ -247,11 +351,61 @@ describe.concurrent('import', () => {
   );
 });
 
+describe.concurrent('import --add-to-catalog', () => {
+  const args = ['.', '--add-to-catalog'];
+  const api = { 'app.kubernetes.io/name': 'api', 'app.kubernetes.io/component': 'server' };
+  const documents = [
+    policy('payments', {
+      endpointSelector: { matchLabels: api },
+      ingress: [
+        { fromEndpoints: [pods('shop')], toPorts: tcp(8080) },
+        { fromEntities: ['ingress'], toPorts: tcp(8443) },
+        { fromEndpoints: [pods('reports', 'nightly')], toPorts: tcp(22) },
+      ],
+    }),
+    policy('shop', { endpointSelector: {}, egress: [{ toEntities: ['cluster'] }] }),
+    policy('reports', { endpointSelector: {}, egress: [{}] }),
+  ];
+
+  test('starts from an empty grants/, and names whole namespaces, several labels and the Gateway', async () => {
+    const out = writeRepository({});
+    expect((await runImport(documents, { out, args })).grants).toHaveLength(2);
+    const entries = readTree(join(out, 'catalog')).map(({ metadata }) => metadata.name);
+    expect(entries.sort()).toEqual(['kube-system', 'payments', 'shop']);
+    expect((await servicegrant(['check', out, '--strict'])).status).toBe(0);
+    const rendered = parseStream((await servicegrant(['render', '.', '--root', '.'], { cwd: out })).stdout);
+    const ingresses = rendered.filter(({ spec }) => spec.ingress).map(({ spec }) => spec);
+    expect(ingresses.map(({ endpointSelector }) => endpointSelector.matchLabels)).toEqual([api, api]);
+    expect(ingresses.map(({ ingress: [rule] }) => rule.fromEntities ?? rule.fromEndpoints)).toEqual(
+      expect.arrayContaining([['ingress'], [pods('shop')]]),
+    );
+    expect((await runImport(documents, { out, args })).stdout).toBe('');
+  });
+
+  test('leaves the catalog off when every service is on record', async () => {
+    const { stdout, grants } = await runImport([egress(), ingress()], { args });
+    expect(grants).toEqual([PLAIN]);
+    expect(stdout).not.toMatch(/catalog|servicegrant\.yaml/);
+  });
+
+  test('joins halves that select by different labels, and says so', async () => {
+    const halves = [
+      egress({ toEndpoints: [pods(DISPATCH, undefined, { role: 'primary' })] }),
+      ingress(),
+      ...[SHOP, DISPATCH].map(closed),
+    ];
+    const { grants, stderr } = await runImport(halves, { args });
+    expect(grants).toHaveLength(1);
+    expect(stderr).toContain('the grant has both');
+  });
+});
+
 describe.concurrent("a policy's namespace", () => {
   const bare = inNamespace(undefined, egress());
   const listing = (namespace, ...resources) => ({ namespace, resources });
 
   test.each([
+    ['comes from NAMESPACE=PATH', { 'shop/a.yaml': bare }, [`${SHOP}=shop`, 'in.yaml']],
     ['comes from the flag', { 'shop/a.yaml': bare }, ['.', '--namespace', SHOP]],
     [
       'comes from a kustomization above the named directory',
@@ -277,6 +431,15 @@ describe.concurrent("a policy's namespace", () => {
       status: 0,
       grants: [PLAIN],
     });
+  });
+
+  test('comes with standard input, which must not be empty', async () => {
+    const [files, args] = [{ 'in.yaml': ingress() }, [`${SHOP}=-`, 'in.yaml']];
+    expect(await runImport(files, { args, input: yamlOf(bare) })).toMatchObject({
+      status: 0,
+      grants: [PLAIN],
+    });
+    expect((await runImport(files, { args })).status).toBe(2);
   });
 
   test('is not enough when the kustomization leaves the file out, unless the file is named', async () => {

@@ -47,3 +47,30 @@ export function ingress(rule, spec) {
 export function inNamespace(namespace, document) {
   return { ...document, metadata: { ...document.metadata, namespace } };
 }
+
+/** A default deny in both directions. */
+export function closed(namespace) {
+  return policy(namespace, { endpointSelector: {}, ingress: [{}], egress: [{}] });
+}
+
+export function kubernetes(namespace, spec) {
+  return { ...policy(namespace, spec, 'NetworkPolicy'), apiVersion: 'networking.k8s.io/v1' };
+}
+
+/** A peer of a Kubernetes NetworkPolicy. */
+export function peer(namespace, app) {
+  return {
+    namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': namespace } },
+    podSelector: { matchLabels: { app } },
+  };
+}
+
+export function workload(namespace, labels, ports) {
+  const template = { metadata: { labels }, spec: { containers: [{ name: 'main', image: 'main', ports }] } };
+  return {
+    apiVersion: 'apps/v1',
+    kind: 'Deployment',
+    metadata: { name: labels.app, namespace },
+    spec: { selector: { matchLabels: labels }, template },
+  };
+}

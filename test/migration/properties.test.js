@@ -6,7 +6,7 @@ import { importFiles } from '../../src/migration/import.ts';
 import { factsOf, readPlatform } from '../../src/repository/platform.ts';
 import { evaluate } from '../../src/rules/evaluate.ts';
 import { grant, INTAKE, ORDERS } from '../support/documents.js';
-import { DISPATCH, egress, ENVIRONMENTS, ingress, NAMESPACE, pods, policy, SHOP } from './policies.js';
+import { closed, DISPATCH, egress, ENVIRONMENTS, ingress, NAMESPACE, pods, SHOP } from './policies.js';
 
 const RUNS = { seed: 20300301, numRuns: 200 };
 
@@ -81,9 +81,7 @@ function allows(policies, { caller, callee, port, protocol, method, path }) {
   );
 }
 
-const CLOSED = [SHOP, DISPATCH].map((namespace) =>
-  policy(namespace, { endpointSelector: {}, ingress: [{}], egress: [{}] }),
-);
+const CLOSED = [SHOP, DISPATCH].map(closed);
 
 function requests(paths) {
   const [orders, newOrders, cart, intake] = [

@@ -4,7 +4,7 @@ import { judgeFiles } from '../../src/repository/judge.ts';
 import { factsOf, readPlatform } from '../../src/repository/platform.ts';
 import { environment, grant } from '../support/documents.js';
 import { PROJECT } from '../support/paths.js';
-import { policy } from './policies.js';
+import { closed } from './policies.js';
 
 const DATA = join(PROJECT, '../shared/data/cilium-verdicts.jsonl');
 
@@ -26,9 +26,7 @@ export const CALLS = APPS.flatMap(([from, home]) =>
     [8080, 9090].map((port) => ({ key: `${from}>${to}:${port}`, from, to, port })),
   ),
 );
-export const BASELINE = [...new Set(Object.values(NAMESPACES))].map((namespace) =>
-  policy(namespace, { endpointSelector: {}, ingress: [{}], egress: [{}] }),
-);
+export const BASELINE = [...new Set(Object.values(NAMESPACES))].map(closed);
 
 export function fileOf(values, path = 'input.yaml') {
   const documents = values.map((value, index) => ({ file: path, value, lineOf: () => index + 1 }));

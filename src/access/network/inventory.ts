@@ -56,7 +56,8 @@ export class Inventory {
 
   /** The pods that both select. `isLikely` is false where only a pod with unrelated labels would be in both. */
   meet(left: Pods, right: Pods): { pods: Pods; isLikely: boolean } | undefined {
-    const pods = commonPods(left, right, this.lookUp(left.namespace ?? right.namespace));
+    const common = commonPods(left, right, this.lookUp(left.namespace ?? right.namespace));
+    const pods = common && this.settle(common);
     if (!pods) return undefined;
     if (areAlike(left, right) || this.workloadsOf(pods).length > 0) return { pods, isLikely: true };
     const isRefuted = this.workloadsOf(left).length > 0 && this.workloadsOf(right).length > 0;
@@ -77,6 +78,16 @@ export class Inventory {
         ...(!(isShared && numbers.length === 1) && { doubt }),
       }));
     });
+  }
+
+  /** Without the conditions that all of their workloads meet. Undefined if none of them meets one. */
+  private settle(pods: Pods): Pods | undefined {
+    const named = { ...pods, conditions: [] };
+    const doubts = pods.conditions.map((condition) =>
+      this.doubtsOn({ ...named, conditions: [condition] }, named),
+    );
+    if (doubts.includes(undefined)) return undefined;
+    return { ...pods, conditions: pods.conditions.filter((_, index) => doubts[index]?.length) };
   }
 
   private workloadsOf(pods: Pods): readonly Workload[] {

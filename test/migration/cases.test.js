@@ -1,0 +1,109 @@
+import { cpSync, existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { servicegrant, succeed } from '../support/command.js';
+import { parseStream, temporaryDirectory, writeTree } from '../support/files.js';
+import { PROJECT } from '../support/paths.js';
+import { egress, gitops, pods } from './policies.js';
+
+const CASES = join(PROJECT, '../shared/cases');
+
+async function open(name) {
+  const cwd = temporaryDirectory();
+  cpSync(join(CASES, name), cwd, { recursive: true });
+  await succeed('chmod', ['-R', 'u+w', cwd]);
+  const run = (...args) => servicegrant(args, { cwd });
+  return {
+    run,
+    runImport: (...args) => run('import', ...(args.length > 0 ? args : ['policies']), '--out', 'gitops'),
+    findings: async () =>
+      JSON.parse(
+        (await run('check', 'gitops', '--policies', 'policies', '--format', 'json')).stdout,
+      ).findings.filter(({ file }) => file.startsWith('policies/')),
+  };
+}
+
+const WEB_TO_API = 'gitops/grants/blue/web-to-api.yaml\n';
+
+describe.skipIf(!existsSync(CASES)).concurrent('known pitfalls (need ../shared/cases)', () => {
+  test('a filter on egress only gives no grant yet, and the edit to make first', async () => {
+    const result = await (await open('filter-on-egress-only')).runImport();
+    expect(result).toMatchObject({ status: 1, stdout: '' });
+    expect(result.stderr).toMatch(/ingress rule at policies\/p\.yaml:\d+ .* first narrow/);
+  });
+
+  test("a rule that rides on a grant's egress is a finding", async () => {
+    const findings = await (await open('rides-on-grant-egress')).findings();
+    expect(findings.map(({ message }) => message).join('\n')).toMatch(
+      /covers orders in .* for DELETE \/admin/,
+    );
+  });
+
+  test('NAMESPACE=PATH gives the namespace that Argo CD would', async () => {
+    const { runImport } = await open('namespace-from-argo');
+    expect((await runImport()).stderr).toContain('NAMESPACE=PATH');
+    const result = await runImport('red-store-dev=policies/store', 'blue-books-dev=policies/books');
+    expect(result).toMatchObject({ status: 0, stdout: WEB_TO_API });
+  });
+
+  test('a directory that Flux applies with no kustomization is imported, with a note', async () => {
+    const result = await (await open('flux-dir-without-kustomization')).runImport();
+    expect(result).toMatchObject({ status: 0, stdout: WEB_TO_API });
+    expect(result.stderr).toContain('taken to be live');
+  });
+
+  test('a file with no policy is never a finding', async () => {
+    const { runImport, findings } = await open('alias-as-key');
+    expect(await runImport()).toMatchObject({ status: 0, stdout: WEB_TO_API });
+    expect(await findings()).toEqual([]);
+  });
+
+  test('a lone half whose callee has no policy may be live, and is not to be deleted', async () => {
+    const { runImport, findings } = await open('lone-half-callee-has-no-policy');
+    for (const text of [(await runImport()).stderr, (await findings())[0].message]) {
+      expect(text).toContain('may be live');
+      expect(text).not.toContain('delete');
+    }
+  });
+
+  test.each([
+    ['flux-target-namespace', ['Shadowed']],
+    ['baseline-cilium-rejects', ['RejectedByCilium']],
+    ['policy-with-our-name', ['NameTaken']],
+  ])('%s gives %j', async (name, reasons) => {
+    expect((await (await open(name)).findings()).map(({ reason }) => reason)).toEqual(reasons);
+  });
+
+  test("check and import both take a product's own database namespace for its team's", async () => {
+    const { runImport, findings } = await open('own-db-namespace');
+    expect(await findings()).toEqual([]);
+    expect(await runImport()).toMatchObject({ status: 0, stdout: '' });
+  });
+
+  test.each([
+    ['two-label-keys', { 'app.kubernetes.io/name': 'api' }],
+    ['label-differs-from-service-key', { app: 'books-api' }],
+  ])("%s renders with the policies' own labels after --add-to-catalog", async (name, matchLabels) => {
+    const { run, runImport, findings } = await open(name);
+    expect((await runImport('policies', '--add-to-catalog')).status).toBe(0);
+    const rendered = parseStream((await run('render', 'gitops', '--root', 'gitops')).stdout);
+    expect(rendered.map(({ spec }) => spec.endpointSelector.matchLabels)).toEqual([
+      { app: 'web' },
+      matchLabels,
+    ]);
+    expect(await findings()).toEqual([]);
+  });
+});
+
+test.each([
+  ['envoy-gateway-system', false, "is no team's"],
+  ['delta-maps-dev', true, "is named like a team's"],
+])("check and import agree on whether %s is a team's", async (namespace, isTeams, words) => {
+  const [root, policies] = [
+    gitops(),
+    writeTree({ 'a.yaml': egress({ toEndpoints: [pods(namespace, 'x')] }) }),
+  ];
+  expect((await servicegrant(['import', policies, '--out', root])).stderr).toContain(words);
+  const { stdout } = await servicegrant(['check', root, '--policies', policies]);
+  expect([stdout.includes('Ungoverned'), stdout.includes(words)]).toEqual([isTeams, isTeams]);
+});
