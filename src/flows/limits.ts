@@ -12,7 +12,7 @@ export const MAX_PATH_LENGTH = 512;
  * identifiers are folded, then every segment that no grant names, and then a request is only counted.
  */
 export const PATH_LIMITS = {
-  literal: { perCall: 100, perLog: 20_000 },
+  literal: { perCall: 100, perLog: 10_000 },
   identifiers: { perCall: 200, perLog: 80_000 },
   unnamed: { perCall: 300, perLog: 100_000 },
 } as const;

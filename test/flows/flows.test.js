@@ -164,6 +164,11 @@ describe('records to calls', () => {
     });
   });
 
+  test('names the line of a grant in use that fails the gate', async () => {
+    const { stderr } = await flows(writeRepository({ 'grants/alpha/a.yaml': grant() }), call());
+    expect(stderr).toMatch(/grants\/alpha\/a\.yaml:[2-9] is counted, but fails the gate/);
+  });
+
   test('any number of paths is judged by the routes, in a bounded number of rows', async () => {
     const word = (index) => String(index).replace(/\d/g, (digit) => 'ghijklmnop'[digit]);
     const paths = Array.from({ length: 500 }, (_, index) => [

@@ -1,16 +1,18 @@
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { accessOf } from '../../access/model.ts';
 import { CommandError, EXIT } from '../../exit.ts';
-import { analyseFlows, missingCalls } from '../../flows/analysis.ts';
-import { draftGrants } from '../../flows/drafting.ts';
+import { analyseFlows, missingCalls, type FlowAnalysis } from '../../flows/analysis.ts';
+import { draftGrants, type DraftOptions, type DraftPlan } from '../../flows/drafting.ts';
+import { withoutPositions } from '../../flows/lean-access.ts';
 import { adviseCatalog } from '../../flows/unmatched.ts';
-import { factsOf } from '../../repository/platform.ts';
+import { factsOf, type Platform } from '../../repository/platform.ts';
 import { copyNotes } from '../../views/draft.ts';
 import { flowsJson } from '../../views/flows-json.ts';
 import { flowsText } from '../../views/flows-text.ts';
 import { printableLines } from '../../views/values.ts';
-import { noteDoubts } from '../access.ts';
+import { noteDoubts, type OpenAccess } from '../access.ts';
 import { once, parseExpiry, type Expiry } from '../arguments.ts';
 import { readFlowLogs } from '../flow-logs.ts';
 import { createGrantFile } from '../grant-file.ts';
@@ -66,25 +68,17 @@ async function flows(logs: string[], options: FlowsOptions): Promise<void> {
       `${expires ? '--expires' : '--include-blocked'} is for drafts: add --write`,
       EXIT.usage,
     );
-  const workspace = openWorkspace(options.root);
-  const { repository } = workspace;
-  const platform = requirePlatform(workspace);
-  const access = accessOf(repository.grants, factsOf(platform, now));
-  // The workspace knows only the files that exist.
-  const display = (file: string): string => displayPath(join(workspace.directory, file));
-
+  // V8 would let the heap grow to several times what is in use.
+  setFlagsFromString('--heap-growing-percent=20');
+  const { access, platform } = openGrants(options);
   const analysis = analyseFlows(await readFlowLogs(logs, access), access);
   noteDoubts(
-    { ...access, display },
+    access,
     analysis.usage.flatMap(({ record, state }) => (state === 'Seen' ? record : [])),
   );
-  const plan = write
-    ? draftGrants(analysis, repository.grants, { withinTeams, includeBlocked, expiresAt: expires?.(now) })
-    : undefined;
-  for (const draft of plan?.drafts ?? []) {
-    createGrantFile(workspace, draft.file, draft.text);
-    process.stderr.write(printableLines(copyNotes(draft, repository, access.facts, display)));
-  }
+  const wanted = { withinTeams, includeBlocked, expiresAt: expires?.(now) };
+  const plan = write ? writeDrafts(analysis, wanted, options.root, access) : undefined;
+  const { display } = access;
 
   const report = {
     ...analysis,
@@ -97,4 +91,29 @@ async function flows(logs: string[], options: FlowsOptions): Promise<void> {
     options.format === 'json' ? flowsJson(report) : flowsText(report, coloursFor(process.stdout)),
   );
   if ((plan?.left ?? missingCalls(analysis, withinTeams)).length > 0) process.exitCode = EXIT.refused;
+}
+
+/** It keeps only what judging takes, so that the rest is freed before the log is read. */
+function openGrants({ root, now }: FlowsOptions): { access: OpenAccess; platform: Platform } {
+  const workspace = openWorkspace(root);
+  const platform = requirePlatform(workspace);
+  const { directory, repository } = workspace;
+  const access = withoutPositions(accessOf(repository.grants, factsOf(platform, now)), repository.grants);
+  return { access: { ...access, display: (file) => displayPath(join(directory, file)) }, platform };
+}
+
+/** Reads the files again: they may have changed while a log was followed. */
+function writeDrafts(
+  analysis: FlowAnalysis,
+  wanted: DraftOptions,
+  root: string,
+  { facts, display }: OpenAccess,
+): DraftPlan {
+  const workspace = openWorkspace(root);
+  const plan = draftGrants(analysis, workspace.repository.grants, wanted);
+  for (const draft of plan.drafts) {
+    createGrantFile(workspace, draft.file, draft.text);
+    process.stderr.write(printableLines(copyNotes(draft, workspace.repository, facts, display)));
+  }
+  return plan;
 }
