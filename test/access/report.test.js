@@ -1,0 +1,121 @@
+// What the page is given. test/browser/ uses the page itself.
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { describe, expect, test } from 'vitest';
+import { servicegrant } from '../support/command.js';
+import { grant, layOut } from '../support/documents.js';
+import { temporaryDirectory, writeRepository, writeTree, yamlOf } from '../support/files.js';
+import { git } from '../support/git.js';
+
+async function contentsOf(root, options) {
+  const { stdout, stderr } = await servicegrant(['report', root], options);
+  return { ...JSON.parse(/id="data">(.*?)<\/script>/.exec(stdout)[1]), stderr };
+}
+
+/** By name: the subjects of the commits that added and last changed each grant. */
+async function historyOf(root) {
+  const { grants, commits } = await contentsOf(root);
+  return Object.fromEntries(
+    grants.map(({ name, added, changed }) => [name, [commits[added]?.subject, commits[changed]?.subject]]),
+  );
+}
+
+/** Commits each step's files under gitops/grants/bravo. Null deletes one. */
+async function commit(steps, root = temporaryDirectory()) {
+  await git(root, 'init', '--quiet');
+  const directory = join(root, 'gitops/grants/bravo');
+  for (const [subject, files] of Object.entries(steps)) {
+    for (const [name, content] of Object.entries(files)) {
+      if (content === null) rmSync(join(directory, name));
+      else writeTree({ [name]: content }, directory);
+    }
+    await git(root, 'add', '--all');
+    await git(root, 'commit', '--quiet', '--message', subject);
+  }
+  return root;
+}
+
+const [a, b, c, d] = ['a', 'b', 'c', 'd'].map((name) => (fields) => grant({ name, ...fields }));
+
+describe.concurrent('the history in a report', () => {
+  test.each(
+    Object.entries({
+      documents: (...grants) => grants,
+      'a JSON List': (...items) => JSON.stringify({ apiVersion: 'v1', kind: 'List', items }, null, 2),
+      'UTF-16': (...grants) => Buffer.from(`\ufeff${yamlOf(...grants).replaceAll('\n', '\r\n')}`, 'utf16le'),
+    }),
+  )('tells apart the grants that share a file, as %s', async (_, form) => {
+    const wider = { ports: [8080, 9090] };
+    const root = await commit({
+      first: { 'all é.yaml': form(a(), b({ expiresAt: '2999-01-01' })) },
+      append: { 'all é.yaml': form(a(), b({ expiresAt: '2999-01-01' }), c()) },
+      forever: { 'all é.yaml': form(a(), b(), c()) },
+      insert: { 'all é.yaml': form(a(), d(), b(), c()) },
+      widen: { 'all é.yaml': form(a(wider), d(), b(), c()) },
+    });
+    const expected = { a: ['first', 'widen'], b: ['first', 'forever'], c: ['append', 'append'] };
+    expect(await historyOf(root)).toEqual({ ...expected, d: ['insert', 'insert'] });
+    await commit({ revoke: { 'all é.yaml': form(a(wider), b(), c()) } }, root);
+    expect(await historyOf(root)).toEqual(expected);
+  });
+
+  test('follows a grant to another file, and starts again after a revocation', async () => {
+    const root = await commit({
+      first: { 'old.yaml': a(), 'b.yaml': b() },
+      move: { 'old.yaml': null, 'new.yaml': a() },
+      revoke: { 'b.yaml': null },
+      again: { 'b.yaml': b() },
+    });
+    expect(await historyOf(root)).toEqual({ a: ['first', 'move'], b: ['again', 'again'] });
+  });
+
+  test('credits no commit with what is not committed, and takes CRLF for no edit', async () => {
+    const root = await commit({ first: { 'a.yaml': a(), 'b.yaml': b() } });
+    const edits = {
+      'a.yaml': [a({ ports: [1] }), d()],
+      'b.yaml': yamlOf(b()).replaceAll('\n', '\r\n'),
+      'c.yaml': c(),
+    };
+    writeTree(edits, join(root, 'gitops/grants/bravo'));
+    const none = [undefined, undefined];
+    expect(await historyOf(root)).toEqual({
+      a: ['first', undefined],
+      b: ['first', 'first'],
+      c: none,
+      d: none,
+    });
+  });
+
+  test('gives the merge that brought a grant in, and marks where a shallow clone starts', async () => {
+    const root = await commit({ first: { 'a.yaml': a() } });
+    await git(root, 'checkout', '--quiet', '-b', 'topic');
+    await commit({ draft: { 'b.yaml': b() } }, root);
+    await git(root, 'checkout', '--quiet', '-');
+    await git(root, 'merge', '--quiet', '--no-ff', '--message', 'merge', 'topic');
+    expect((await historyOf(root)).b).toEqual(['merge', 'merge']);
+
+    const clone = temporaryDirectory();
+    await git(clone, 'clone', '--quiet', '--depth=2', pathToFileURL(root).href, '.');
+    expect((await contentsOf(clone)).commits).toMatchObject([{ isBoundary: false }, { isBoundary: true }]);
+  });
+
+  test.each([
+    ['not in a git checkout', undefined],
+    ['git could not be started', { env: { PATH: temporaryDirectory() } }],
+  ])('is left out, with the reason: %s', async (why, options) => {
+    expect(await contentsOf(writeRepository(layOut(a())), options)).toMatchObject({
+      grants: [{ name: 'a' }],
+      whyNoHistory: expect.stringContaining(why),
+      stderr: expect.stringContaining(why),
+    });
+  });
+});
+
+test("a report says when one grant voids another's routes", async () => {
+  const { grants } = await contentsOf(writeRepository(layOut(a(), b({ http: undefined }))));
+  expect(grants).toMatchObject([
+    { name: 'a', status: 'active', problems: [{ reason: 'Shadowed' }] },
+    { name: 'b', isWholePort: true, problems: [] },
+  ]);
+});
