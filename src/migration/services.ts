@@ -71,7 +71,7 @@ export function explainUnusable({ labels, conditions }: Pods): string | undefine
       .map(([key]) => key),
   ];
   if (keys.length > 0)
-    return `a grant cannot select by ${[...new Set(keys)].map(quote).join(', ')} as this call does, and would open more pods without it: keep this rule`;
+    return `a grant cannot select by ${[...new Set(keys)].map(quote).join(', ')} as this call does, and would open more pods without it: keep this rule${conditions.length > 0 ? ', or pass --workloads' : ''}`;
   return Object.keys(labels).length > MAX_POD_LABELS
     ? `a service has at most ${MAX_POD_LABELS} labels: select by fewer`
     : undefined;

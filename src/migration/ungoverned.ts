@@ -1,3 +1,4 @@
+import { describeCondition } from '../access/network/inventory.ts';
 import { isSure, keyOfCall, type Hit } from '../access/network/network.ts';
 import { isCovered } from '../access/routes.ts';
 import { findingIn, type LocatedFinding } from '../api/finding.ts';
@@ -88,7 +89,9 @@ function toFinding(gaps: readonly [Gap, ...Gap[]], { teams, serviceLabel }: Surv
   return findingIn(document, { reason: 'Ungoverned', path: at.peer, message });
 }
 
-function adviceFor({ facing }: Use): string {
+function adviceFor({ facing, caller, callee }: Use): string {
+  if (caller.namespace === undefined || callee.namespace === undefined)
+    return 'grant the calls in use and remove this rule, or list it under acceptedWarnings';
   if (facing.length === 0) return REPLACE;
   const isRide = facing.every(({ rule }) => rule.origin === 'grant');
   return isRide ? 'narrow this rule, or add the call to a grant' : `${REPLACE}, or delete it`;
@@ -101,7 +104,8 @@ export function explainHow({ own, facing, otherSide, isLikely, caller, callee }:
     return isOpenEnded ? '' : `, which may be live because ${explainOpenSide(otherSide)}`;
   }
   if (!isLikely) return ', if some pod has all of those labels';
-  const doubts = [...own.doubts, ...(facing.some(isSure) ? [] : first.doubts)];
+  const unsettled = [...caller.conditions, ...callee.conditions].map(describeCondition);
+  const doubts = [...unsettled, ...own.doubts, ...(facing.some(isSure) ? [] : first.doubts)];
   if (doubts.length > 0) return `, depending on ${describeDoubts(doubts)}`;
   if (facing.some(({ rule }) => rule.origin !== 'grant')) return '';
   const name = textAt(first.rule.document.value, 'metadata', 'name') ?? '';

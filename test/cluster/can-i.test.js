@@ -32,7 +32,7 @@ test('can-i --cluster follows the live policies, whatever is committed', async (
     /^no: .*granted, but denied\n.*\n.*default deny at NetworkPolicy\/bravo-dispatch-dev\/by-hand/,
   );
 
-  await cluster.apply(...expectedPair());
+  await cluster.apply(...Object.values(expectedPair()));
   expect(await canI('POST', '/shipments')).toMatch(/^yes: .*\n.*\n.*allowed by grant orders-to-intake/);
   expect(await canI('DELETE', '/admin')).toContain('403');
 

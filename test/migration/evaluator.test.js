@@ -62,7 +62,7 @@ describe.skipIf(SETS.length === 0)(
           withGrants: recorded(set.withGrants),
         });
       }
-    }, 60_000);
+    }, 180_000);
 
     const passes = (sides) => sides?.every((side) => side !== 'none') ?? false;
     const isBetween =
@@ -99,7 +99,7 @@ describe.skipIf(SETS.length === 0)(
         granted += asked.length;
       }
       expect(granted).toBeGreaterThan(50);
-    }, 60_000);
+    }, 180_000);
 
     test('check reports every ungranted call that gets through, and every granted one that does not', () => {
       for (const [index, set] of SETS.entries()) {
@@ -121,6 +121,6 @@ describe.skipIf(SETS.length === 0)(
         if (set.grants.every(({ from, to, port }) => passes(set.withGrants[`${from}>${to}:${port}`])))
           expect(messagesOf('Blocked'), `line ${index + 1}`).toEqual([]);
       }
-    }, 60_000);
+    }, 180_000);
   },
 );

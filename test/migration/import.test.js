@@ -264,6 +264,25 @@ describe.concurrent('import', () => {
     expect(await runImport(files, { args })).toMatchObject({ status: 0, grants: [PLAIN] });
   });
 
+  test('settles a label that the pods must lack by the workloads', async () => {
+    const matchExpressions = [{ key: 'restricted', operator: 'DoesNotExist' }];
+    const baseline = policy(
+      undefined,
+      { endpointSelector: { matchExpressions }, egress: [{ toEntities: ['cluster'] }] },
+      'CiliumClusterwideNetworkPolicy',
+    );
+    const grantsWith = async (labels) => {
+      const files = {
+        'policies/a.yaml': [baseline, closed(SHOP), ingress()],
+        'apps.yaml': workload(SHOP, labels),
+      };
+      return (await runImport(files, { args: ['policies', '--workloads', 'apps.yaml'] })).grants;
+    };
+    expect(await grantsWith({ app: 'orders' })).toEqual([PLAIN]);
+    expect(await grantsWith({ app: 'orders', restricted: 'yes' })).toEqual([]);
+    expect(await grantsWith({ app: 'cart' })).toEqual([]);
+  });
+
   test('a deny that cannot be read stops only the calls of its own namespace', async () => {
     const broken = inNamespace('alpha-search-dev', ingress({}, denying({ toPort: [] })));
     expect(await runImport([egress(), ingress(), broken])).toMatchObject({ status: 1, grants: [PLAIN] });

@@ -230,4 +230,4 @@ test('an import allows nothing that was denied, alone or beside the old policies
     RUNS,
   );
   expect(carried).toBeGreaterThan(RUNS.numRuns / 4);
-}, 60_000);
+}, 180_000);

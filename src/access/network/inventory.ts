@@ -113,7 +113,7 @@ export class Inventory {
   }
 }
 
-function describeCondition({ key }: Condition): string {
+export function describeCondition({ key }: Condition): string {
   if (key === NAMESPACE_KEY) return "the pods' namespace";
   return key.startsWith(NAMESPACE_LABELS)
     ? `the namespace's label ${quote(key.slice(NAMESPACE_LABELS.length))}`
