@@ -1,8 +1,7 @@
-import { shorten } from '../parties/naming.ts';
 import type { Service } from '../api/service.ts';
 import { documentsOf, type SourceFile } from '../document/source.ts';
 import { textAt } from '../document/value.ts';
-import { suggestGrantName } from '../parties/naming.ts';
+import { shorten, suggestGrantName } from '../parties/naming.ts';
 
 /** The names that a new grant cannot take: those of grants, and of files that it would collide with. */
 export function namesInUse(files: readonly SourceFile[]): Set<string> {

@@ -1,3 +1,4 @@
+import { compareText } from '../../../document/text.ts';
 import type { ServiceData } from '../data.ts';
 import { link, type Address } from './address.ts';
 import { serviceCell } from './cells.ts';
@@ -5,7 +6,7 @@ import { counted, element, heading, type Child } from './dom.ts';
 import { grantsTable } from './grants.ts';
 import { givesAccess, grantsWith, hasWords, namesOf, report, serviceAt, type Between } from './model.ts';
 import { neighbours } from './neighbours.ts';
-import { compareText, table, type Column } from './table.ts';
+import { table, type Column } from './table.ts';
 
 type Row = ServiceData & { readonly index: number };
 

@@ -1,3 +1,4 @@
+import { compareText } from '../../../document/text.ts';
 import { currentAddress, link } from './address.ts';
 import { counted, element, fill, type Child } from './dom.ts';
 
@@ -39,7 +40,11 @@ export function table<Row>(
     return added[0];
   };
   more.onclick = () => show(PAGE)?.querySelector('a')?.focus();
-  all.onclick = () => show(Infinity)?.querySelector('a')?.focus();
+  all.onclick = ({ isTrusted }) => {
+    const first = show(Infinity);
+    // Printing clicks it too, and must not move the reader.
+    if (isTrusted) first?.querySelector('a')?.focus();
+  };
 
   const head = element('thead', {}, element('tr', {}, columns.map(headerOf)));
   const whole = element('div', {}, element('table', { class: 'rows' }, head, body), footer);
@@ -53,10 +58,6 @@ function inOrder<Row>(rows: readonly Row[], columns: readonly Column<Row>[]): re
   if (!by) return rows;
   const sign = wanted.startsWith('-') ? -1 : 1;
   return rows.toSorted((left, right) => sign * compareText(by(left), by(right)));
-}
-
-export function compareText(left: string, right: string): number {
-  return left < right ? -1 : Number(left > right);
 }
 
 function headerOf<Row>({ title, sort }: Column<Row>): HTMLElement {

@@ -40,7 +40,7 @@ export function trafficView(address: Address): Child {
     element(
       'p',
       { class: 'aside' },
-      `From ${coverage}. A call that the log does not show may still be needed.`,
+      `The log has ${coverage}. A call that the log does not show may still be needed.`,
     ),
     gaps.map((gap) => element('p', { class: 'notice' }, gap)),
     table(shown, COLUMNS, 'No call matches these filters.'),
