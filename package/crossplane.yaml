@@ -8,6 +8,6 @@ metadata:
     meta.crossplane.io/description: Turns a ServiceGrant into both CiliumNetworkPolicy halves, and withdraws them on expiry.
 spec:
   crossplane:
-    version: ">=v2.0.8-0, <v2.1.0-0 || >=v2.1.5-0, <v2.2.0-0 || >=v2.2.1-0"
+    version: ">=v2.0.0-0"
   capabilities:
     - composition

@@ -199,6 +199,9 @@ spec:
                   x-kubernetes-validations:
                     - rule: self.matches(r'^(([*?]|([0-5]?\d)(-([0-5]?\d))?)(\/[1-9]\d*)?(,([*?]|([0-5]?\d)(-([0-5]?\d))?)(\/[1-9]\d*)?)* ([*?]|([01]?\d|2[0-3])(-([01]?\d|2[0-3]))?)(\/[1-9]\d*)?(,([*?]|([01]?\d|2[0-3])(-([01]?\d|2[0-3]))?)(\/[1-9]\d*)?)* ([*?]|(0?[1-9]|[12]\d|3[01])(-(0?[1-9]|[12]\d|3[01]))?)(\/[1-9]\d*)?(,([*?]|(0?[1-9]|[12]\d|3[01])(-(0?[1-9]|[12]\d|3[01]))?)(\/[1-9]\d*)?)* ([*?]|(0?[1-9]|1[0-2]|[A-Za-z]{3})(-(0?[1-9]|1[0-2]|[A-Za-z]{3}))?)(\/[1-9]\d*)?(,([*?]|(0?[1-9]|1[0-2]|[A-Za-z]{3})(-(0?[1-9]|1[0-2]|[A-Za-z]{3}))?)(\/[1-9]\d*)?)* ([*?]|([0-6]|[A-Za-z]{3})(-([0-6]|[A-Za-z]{3}))?)(\/[1-9]\d*)?(,([*?]|([0-6]|[A-Za-z]{3})(-([0-6]|[A-Za-z]{3}))?)(\/[1-9]\d*)?)*|@(hourly|daily))$')
                       message: 'InvalidSpec: write a quoted cron schedule, such as "*/5 * * * *"'
+                sendCeilings:
+                  description: Whether the Composition has Crossplane send the ceilings with the first call, which saves a call.
+                  type: boolean
                 kyverno:
                   description: Whether servicegrant manifests includes Kyverno's policies. The default is true with environments, and false without.
                   type: boolean

@@ -3,6 +3,7 @@ import { listAt, recordAt, textAt } from '../document/value.ts';
 import { field } from '../schema/field.ts';
 import { validate } from '../schema/validate.ts';
 import type { Finding } from './finding.ts';
+import { groupOf } from './kinds.ts';
 import { environmentIdFields, serviceFields, type EnvironmentId, type Service } from './service.ts';
 import type { EnvironmentSettings } from './settings.ts';
 
@@ -68,10 +69,6 @@ export function readEnvironment(document: unknown): {
     }),
   };
   return { environment, findings: contents.ok ? [] : contents.findings };
-}
-
-export function groupOf(apiVersion: string | undefined): string | undefined {
-  return apiVersion?.split('/')[0];
 }
 
 /** Any version counts: the API server serves one object under all of them. */

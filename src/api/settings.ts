@@ -134,6 +134,12 @@ const installSchema = z.strictObject({
     'When the sweep runs.',
     'a quoted cron schedule, such as "*/5 * * * *"',
   ).default('*/5 * * * *'),
+  sendCeilings: z
+    .boolean()
+    .describe(
+      'Whether the Composition has Crossplane send the ceilings with the first call, which saves a call.',
+    )
+    .default(true),
   kyverno: z
     .boolean()
     .describe(

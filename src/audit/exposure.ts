@@ -3,8 +3,7 @@ import type { Direction } from '../cilium/labels.ts';
 import { liveFiles } from '../cilium/read/live.ts';
 import { podsOfParty } from '../cilium/read/pods.ts';
 import { recordAt, textAt, valueAt } from '../document/value.ts';
-import type { Labels, Party } from '../parties/party.ts';
-import { formatLabels } from '../workloads/selector.ts';
+import { formatLabels, type Labels, type Party } from '../parties/party.ts';
 import type { Reading } from './reading.ts';
 
 export const BASELINE_FIX =

@@ -3,13 +3,13 @@ import { groupBy } from '../document/group-by.ts';
 import type { SourceFile } from '../document/source.ts';
 import { compareText, printable, quote } from '../document/text.ts';
 import { textAt } from '../document/value.ts';
-import type { Labels, Party } from '../parties/party.ts';
+import { formatLabels, hasLabels, type Labels, type Party } from '../parties/party.ts';
 import type { Repository } from '../repository/files.ts';
 import { matchesPattern } from '../rules/ceilings.ts';
 import { formatObject } from '../workloads/compare.ts';
 import { findGaps } from '../workloads/gaps.ts';
 import { readWorkloads, type Workload } from '../workloads/read.ts';
-import { formatLabels, hasLabels, stableSelector, toName } from '../workloads/selector.ts';
+import { stableSelector, toName } from '../workloads/selector.ts';
 import type { CatalogDraft } from './catalog-draft.ts';
 import { planCatalog, refusedPlan, type CatalogOptions, type CatalogPlan } from './catalog.ts';
 
@@ -50,7 +50,9 @@ export function catalogWorkloads(
         Object.keys(b.owner).length - Object.keys(a.owner).length || compareText(a.namespace, b.namespace),
     );
 
-  const plan = planCatalog(repository, options, (draft) => {
+  const labelledTeamOf = (namespace: string): string | undefined =>
+    ownerIn(namespaces.get(namespace), labelKeys).team;
+  const plan = planCatalog(repository, { ...options, labelledTeamOf }, (draft) => {
     for (const key of ENVIRONMENT_KEYS.flatMap((each) => labelKeys[each] ?? [])) {
       if (![...namespaces.values()].some((labels) => Object.hasOwn(labels, key)))
         draft.notes.add(

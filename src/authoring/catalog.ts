@@ -1,14 +1,16 @@
 import { catalogFile } from '../api/catalog.ts';
 import { faultsOf, findingIn, type LocatedFinding } from '../api/finding.ts';
 import { ROLES } from '../api/grant.ts';
-import { formatEnvironment } from '../api/service.ts';
+import { formatEnvironment, type EnvironmentId } from '../api/service.ts';
 import { groupBy } from '../document/group-by.ts';
 import type { SourceFile } from '../document/source.ts';
 import { compareText, printable } from '../document/text.ts';
+import { readingsOf } from '../parties/naming.ts';
 import type { Party } from '../parties/party.ts';
 import type { Repository } from '../repository/files.ts';
 import { judgeFiles } from '../repository/judge.ts';
 import { factsOf, readPlatform, type Platform } from '../repository/platform.ts';
+import { isRegulated } from '../rules/ownership.ts';
 import { CatalogDraft, type Addition, type WantedService } from './catalog-draft.ts';
 import {
   entryText,
@@ -42,6 +44,8 @@ export interface CatalogOptions {
   readonly now: number;
   /** For a namespace whose stage nothing gives. */
   readonly stage?: string;
+  /** The team that a namespace's own label names. */
+  readonly labelledTeamOf?: (namespace: string) => string | undefined;
 }
 
 /** The files that give each wanted service a name, and the party that each one then is. */
@@ -62,7 +66,7 @@ export function addToCatalog(
 /** Turns the catalog on with every grant's parties where they are today, and lets `extend` add to it. */
 export function planCatalog(
   repository: Repository,
-  { now, stage }: CatalogOptions,
+  { now, stage, labelledTeamOf }: CatalogOptions,
   extend: (draft: CatalogDraft) => void,
 ): CatalogPlan {
   const before = readPlatform(repository);
@@ -79,7 +83,7 @@ export function planCatalog(
     uses.flatMap(({ party }) => (before.parties.hasRecords ? (platform.parties.locate(party) ?? []) : [])),
     stage,
   );
-  const displaced = before.parties.hasRecords ? [] : keepParties(uses, draft);
+  const displaced = before.parties.hasRecords ? [] : keepParties(uses, draft, labelledTeamOf);
   if (displaced.length > 0) return refusedPlan(repository, displaced);
   if (draft.added().length > 0)
     draft.notes.add(
@@ -88,6 +92,12 @@ export function planCatalog(
   extend(draft);
 
   const added = draft.added().sort((left, right) => compareText(left.namespace, right.namespace));
+  for (const { tier } of added) {
+    if (tier !== undefined && !isRegulated(tier, platform.settings))
+      draft.notes.add(
+        `add ${printable(tier)} to the top-level regulatedTiers, or it protects a namespace only while its environment exists`,
+      );
+  }
   const catalog = withAdditions(repository.catalog ?? [], added, platform);
   const faults = faultsOf(catalog);
   if (faults.length > 0) return refusedPlan(repository, faults);
@@ -131,11 +141,24 @@ function partiesOfGrants({ grants }: Repository, platform: Platform, now: number
 }
 
 /** With nothing on record, only the template places these parties, and the catalog never falls back to it. */
-function keepParties(uses: ReturnType<typeof partiesOfGrants>, draft: CatalogDraft): LocatedFinding[] {
-  const { parties } = draft.platform;
+function keepParties(
+  uses: ReturnType<typeof partiesOfGrants>,
+  draft: CatalogDraft,
+  labelledTeamOf: CatalogOptions['labelledTeamOf'],
+): LocatedFinding[] {
+  const { parties, settings } = draft.platform;
   return uses.flatMap(({ party, role, document, isLive }) => {
     // An entry that was written ahead of the switch has the last word.
     const namespace = parties.entriesOf(party)[0]?.namespace ?? party.namespace;
+    // The template cannot prove a grant's word, so it must not outweigh a label that the template also allows.
+    const labelled = labelledTeamOf?.(namespace) ?? party.team;
+    const couldBe = ({ team = labelled }: Partial<EnvironmentId>): boolean => team === labelled;
+    if (labelled !== party.team && readingsOf(settings.namespace, namespace).some(couldBe)) {
+      const message = `this names team ${party.team} for namespace ${printable(namespace)}, whose label says ${labelled}: correct the grant or the label first`;
+      return isLive
+        ? findingIn(document, { reason: 'NamespaceConflict', path: ['spec', role], message })
+        : [];
+    }
     if (draft.list({ ...party, namespace }) || !isLive) return [];
     const owner = draft.entryFor(namespace);
     const other = owner ? formatEnvironment(owner) : 'another';

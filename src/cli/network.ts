@@ -1,11 +1,11 @@
 import type { Access } from '../access/model.ts';
 import { Network } from '../access/network/network.ts';
+import { CILIUM_POLICIES, CLUSTERWIDE_POLICIES, NETWORK_POLICIES } from '../api/kinds.ts';
 import { liveFiles } from '../cilium/read/live.ts';
 import { hasStatus, unlessMissing } from '../cluster/client.ts';
 import { listLiveWorkloads } from '../cluster/live-workloads.ts';
 import type { SourceFile } from '../document/source.ts';
 import { CommandError, EXIT } from '../exit.ts';
-import { CILIUM_POLICIES, CLUSTERWIDE_POLICIES, NETWORK_POLICIES } from '../manifests/kinds.ts';
 import { readWorkloads } from '../workloads/read.ts';
 import { noteFindings } from './access.ts';
 import { connect, refuseUnusedClusterOptions, type ClusterOptions } from './cluster-options.ts';

@@ -2,10 +2,10 @@ import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { request as httpsRequest, type RequestOptions } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { resourceName, type Kind } from '../api/kinds.ts';
 import { truncate } from '../document/text.ts';
 import { listAt, recordAt, textAt } from '../document/value.ts';
 import { CommandError, EXIT } from '../exit.ts';
-import { resourceName, type Kind } from '../manifests/kinds.ts';
 
 const PAGE_SIZE = 500;
 const ATTEMPTS = 5;

@@ -1,3 +1,4 @@
+import { ceilingKind } from '../api/kinds.ts';
 import { kubectlName, nameOf } from '../audit/generated.ts';
 import {
   denies,
@@ -9,7 +10,6 @@ import {
   type Stop,
 } from '../audit/stop.ts';
 import { CommandError, EXIT } from '../exit.ts';
-import { ceilingKind } from '../manifests/kinds.ts';
 import type { Cluster } from './client.ts';
 import { removeAll } from './remove.ts';
 import type { StopOptions } from './stop.ts';

@@ -1,7 +1,7 @@
 import type { GrantRecord } from '../access/model.ts';
+import { grantKind } from '../api/kinds.ts';
 import type { Settings } from '../api/settings.ts';
 import { compareWithGit, liveRow, type AuditRow } from '../audit/listing.ts';
-import { grantKind } from '../manifests/kinds.ts';
 import type { Cluster } from './client.ts';
 
 /** The live grants. Given git's, each row also says how the two compare. */

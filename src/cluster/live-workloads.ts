@@ -1,5 +1,5 @@
+import { kindOf, NAMESPACES } from '../api/kinds.ts';
 import type { SourceFile } from '../document/source.ts';
-import { kindOf, NAMESPACES } from '../manifests/kinds.ts';
 import { isMadeByWorkload, WORKLOAD_KINDS } from '../workloads/read.ts';
 import { unlessMissing, type Cluster } from './client.ts';
 

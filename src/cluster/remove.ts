@@ -1,6 +1,6 @@
+import { kindOf } from '../api/kinds.ts';
 import { idOf } from '../audit/generated.ts';
 import { textAt } from '../document/value.ts';
-import { kindOf } from '../manifests/kinds.ts';
 import { ClusterError, type Cluster } from './client.ts';
 
 const PARALLEL_DELETES = 16;

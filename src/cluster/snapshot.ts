@@ -1,10 +1,3 @@
-import { DEFAULT_SETTINGS, type Settings } from '../api/settings.ts';
-import { ourStepOf, settingsOf, withRegistryOf, type Snapshot } from '../audit/doctor/snapshot.ts';
-import { idOf } from '../audit/generated.ts';
-import type { Reading } from '../audit/reading.ts';
-import { recordAt, textAt, valueAt } from '../document/value.ts';
-import { composition, functionPackage } from '../manifests/crossplane.ts';
-import { installation } from '../manifests/installation.ts';
 import {
   catalogKind,
   ceilingKind,
@@ -17,7 +10,14 @@ import {
   NETWORK_POLICIES,
   PODS,
   type Kind,
-} from '../manifests/kinds.ts';
+} from '../api/kinds.ts';
+import { DEFAULT_SETTINGS, type Settings } from '../api/settings.ts';
+import { ourStepOf, settingsOf, withRegistryOf, type Snapshot } from '../audit/doctor/snapshot.ts';
+import { idOf } from '../audit/generated.ts';
+import type { Reading } from '../audit/reading.ts';
+import { recordAt, textAt, valueAt } from '../document/value.ts';
+import { composition, functionPackage } from '../manifests/crossplane.ts';
+import { installation } from '../manifests/installation.ts';
 import type { Manifest } from '../manifests/manifest.ts';
 import { sweep } from '../manifests/sweep.ts';
 import type { Cluster } from './client.ts';

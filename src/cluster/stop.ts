@@ -1,4 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  catalogKind,
+  ceilingKind,
+  CLUSTERWIDE_POLICIES,
+  grantKind,
+  NAMESPACES,
+  NETWORK_POLICIES,
+  type Kind,
+} from '../api/kinds.ts';
 import { exposureOf } from '../audit/exposure.ts';
 import {
   formatId,
@@ -24,15 +33,6 @@ import {
 import { nearest } from '../document/text.ts';
 import { listAt } from '../document/value.ts';
 import { CommandError, EXIT } from '../exit.ts';
-import {
-  catalogKind,
-  ceilingKind,
-  CLUSTERWIDE_POLICIES,
-  grantKind,
-  NAMESPACES,
-  NETWORK_POLICIES,
-  type Kind,
-} from '../manifests/kinds.ts';
 import { ClusterError, hasStatus, type Cluster } from './client.ts';
 import { read, readComposedKinds } from './reading.ts';
 import { removeAll } from './remove.ts';

@@ -1,8 +1,8 @@
+import type { Kind } from '../api/kinds.ts';
 import { printable } from '../document/text.ts';
 import { listAt, textAt, valueAt } from '../document/value.ts';
 import { isExpired } from '../rules/expiry.ts';
 import { formatInstant, parseInstant } from '../schema/instant.ts';
-import type { Kind } from '../manifests/kinds.ts';
 import { ClusterError, type Cluster } from './client.ts';
 
 const PARALLEL_DELETES = 8;

@@ -3,7 +3,14 @@ import { VERSION } from '../api/grant-schema.ts';
 import { ROLES, type Grant, type Role } from '../api/grant.ts';
 import { ENVIRONMENT_KEYS, type EnvironmentId } from '../api/service.ts';
 import type { EnvironmentSettings, Settings } from '../api/settings.ts';
-import { environmentNames, fillTemplate, isWhole, namespaceOf, readingsOf } from '../parties/naming.ts';
+import {
+  environmentNames,
+  fillTemplate,
+  isWhole,
+  looksShortened,
+  namespaceOf,
+  readingsOf,
+} from '../parties/naming.ts';
 import { readParties } from '../parties/read.ts';
 import type { Facts } from '../rules/facts.ts';
 import { Lookups } from './lookups.ts';
@@ -83,6 +90,8 @@ function namesInNamespace(
   const { catalog, namespace, environments } = settings;
   if (catalog) return undefined;
   const spellings = new Set([fillTemplate(namespace, id), namespaceOf(id, settings)]);
+  // No name leads from a hash back to the environment whose long namespace it shortens.
+  if (spellings.size === 1 && looksShortened(namespaceOf(id, settings))) return undefined;
   const readings = [...spellings].flatMap((spelling) => readingsOf(namespace, spelling));
   if (!readings.every(isWhole)) return undefined;
   const names = new Set([id, ...readings].flatMap((each) => environmentNames(each, environments)));

@@ -10,8 +10,9 @@ import type { GrantStatus } from '../api/grant-schema.ts';
 import { formatPorts, hasNetwork, type Grant } from '../api/grant.ts';
 import { REFERENCE_KIND } from '../api/references.ts';
 import { formatService } from '../api/service.ts';
+import type { Settings } from '../api/settings.ts';
 import { GRANT_LABEL } from '../cilium/labels.ts';
-import { POLICY_TYPE, policyName } from '../cilium/policies.ts';
+import { NAME_PREFIX, POLICY_TYPE, policyName } from '../cilium/policies.ts';
 import { findFault, type Fault } from '../composed/faults.ts';
 import { toResources, type ComposedObject } from '../composed/resources.ts';
 import { conditionOf, recordAt, textAt, valueAt } from '../document/value.ts';
@@ -75,15 +76,14 @@ export function refuse(
   request: RunFunctionRequest,
   findings: readonly Finding[],
   lookups: Lookups,
+  settings: Settings,
   grant?: Grant,
 ): StepResult {
   const reason = findings[0]?.reason ?? 'InvalidSpec';
   const accepted = condition(ACCEPTED, false, reason, describeFindings(findings));
-  const observed = Object.values(request.observed?.resources ?? {})
-    .map((live) => live.resource)
-    .filter((live) => [POLICY_TYPE.kind, REFERENCE_KIND].includes(textAt(live, 'kind') ?? ''));
+  const observed = composedIn(request);
   const remaining =
-    observed.length > 0 ? observed : findLeftovers(request.observed?.composite?.resource, lookups);
+    observed.length > 0 ? observed : findLeftovers(request.observed?.composite?.resource, lookups, settings);
   const response = withoutPolicies(respondTo(request), accepted, grant, remaining);
   if (observed.length > 0) {
     const message = `Withdrawing the grant's policies: ${accepted.message ?? reason}`;
@@ -92,16 +92,29 @@ export function refuse(
   return { response, reason };
 }
 
-/** Crossplane forgets a policy as soon as it has asked for its deletion, and a finalizer can keep it in force. */
-function findLeftovers(composite: unknown, lookups: Lookups): unknown[] {
-  if (textAt(conditionOf(composite, POLICIES_VALID), 'reason') !== WITHDRAWING) return [];
+/** The grant's live objects, as far as Crossplane knows of them. */
+export function composedIn(request: RunFunctionRequest): unknown[] {
+  return Object.values(request.observed?.resources ?? {})
+    .map((live) => live.resource)
+    .filter((live) => [POLICY_TYPE.kind, REFERENCE_KIND].includes(textAt(live, 'kind') ?? ''));
+}
+
+/** Crossplane forgets an object as soon as it has asked for its deletion, and a finalizer can keep it in force. */
+function findLeftovers(composite: unknown, lookups: Lookups, { references }: Settings): unknown[] {
+  const last = conditionOf(composite, POLICIES_VALID);
+  if (textAt(last, 'reason') !== WITHDRAWING) return [];
+  // Only a kind that the grant has had is sure to be served.
+  const hadReference = references && textAt(last, 'message')?.includes(REFERENCE_KIND);
+  const types = [
+    POLICY_TYPE,
+    ...(hadReference ? [{ apiVersion: references.apiVersion, kind: REFERENCE_KIND }] : []),
+  ];
   const name = textAt(composite, 'metadata', 'name') ?? '';
-  const found = lookups.find('servicegrant-leftovers', {
-    ...POLICY_TYPE,
-    matchLabels: { labels: { [GRANT_LABEL]: name } },
-  });
-  const ownNames = ['egress', 'ingress'].map((direction) => policyName(name, direction));
-  return (found ?? []).filter((policy) => ownNames.includes(textAt(policy, 'metadata', 'name') ?? ''));
+  const matchLabels = { labels: { [GRANT_LABEL]: name } };
+  const ownNames = [policyName(name, 'egress'), policyName(name, 'ingress'), NAME_PREFIX + name];
+  return types
+    .flatMap((type) => lookups.find(`servicegrant-leftover-${type.kind}`, { ...type, matchLabels }) ?? [])
+    .filter((object) => ownNames.includes(textAt(object, 'metadata', 'name') ?? ''));
 }
 
 /** With no TTL, so that Crossplane's response cache cannot serve it in place of the next pass. */

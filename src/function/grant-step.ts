@@ -6,7 +6,7 @@ import { isExpired } from '../rules/expiry.ts';
 import { standaloneFacts } from '../rules/facts.ts';
 import type { Parsed } from '../schema/validate.ts';
 import { clusterFacts } from './cluster-facts.ts';
-import { accept, ACCEPTED, awaitLookups, refuse } from './grant-response.ts';
+import { accept, ACCEPTED, awaitLookups, composedIn, refuse } from './grant-response.ts';
 import { Lookups } from './lookups.ts';
 import { freeze, type StepResult } from './response.ts';
 
@@ -29,7 +29,7 @@ function judge(
   settings: Settings,
   now: number,
 ): StepResult {
-  if (!parsed.ok) return refuse(request, parsed.findings, lookups);
+  if (!parsed.ok) return refuse(request, parsed.findings, lookups, settings);
   const grant = parsed.value;
   const needsLookups = request.input !== undefined && !isExpired(grant.expiresAt, now);
   const fetched = needsLookups ? clusterFacts(grant, lookups, settings, now) : undefined;
@@ -38,9 +38,9 @@ function judge(
   const verdict = evaluateGrant(grant, facts);
   if (verdict.outcome === 'accepted') return accept(request, verdict.grant, facts, lookups);
   if (verdict.outcome === 'refused') {
-    // No answer could lift the refusal, and a lookup that failed would leave the policies in place.
-    lookups.cancelIfUnanswered();
-    return refuse(request, verdict.findings, lookups, verdict.grant);
+    // No answer could lift the refusal, and a lookup that failed would leave live policies in place.
+    if (!verdict.grant || composedIn(request).length > 0) lookups.cancelIfUnanswered();
+    return refuse(request, verdict.findings, lookups, settings, verdict.grant);
   }
   if (fetched && fetched.ceilingFaults.length > 0 && lookups.areAnswered())
     return freeze(request, ACCEPTED, 'CeilingUnreadable', fetched.ceilingFaults.join('; '));

@@ -1,5 +1,6 @@
 import type { Condition } from '@crossplane-org/function-sdk-typescript';
 import { nameOf, type Fault } from '../composed/faults.ts';
+import { textAt } from '../document/value.ts';
 import { condition } from './response.ts';
 
 export const POLICIES_VALID = 'PoliciesValid';
@@ -15,7 +16,10 @@ export function policiesValid(faults: readonly Fault[]): Condition {
 
 export function nothingComposed(remaining: readonly unknown[]): Condition {
   if (remaining.length === 0) return condition(POLICIES_VALID, false, 'NoPolicies');
-  const names = remaining.map(nameOf).sort().join(' and ');
+  const names = remaining
+    .map((object) => `${textAt(object, 'kind') ?? ''} ${nameOf(object)}`)
+    .sort()
+    .join(' and ');
   return condition(
     POLICIES_VALID,
     false,

@@ -1,7 +1,8 @@
 import type { RunFunctionRequest } from '@crossplane-org/function-sdk-typescript';
-import { groupOf, isEnvironmentKind } from '../api/environment.ts';
+import { isEnvironmentKind } from '../api/environment.ts';
 import { GRANT_KIND } from '../api/grant-schema.ts';
 import { readGrant } from '../api/grant.ts';
+import { groupOf } from '../api/kinds.ts';
 import { DEFAULT_SETTINGS, readSettings, withEnvironments } from '../api/settings.ts';
 import { quote } from '../document/text.ts';
 import { textAt } from '../document/value.ts';
@@ -15,7 +16,7 @@ export function runFunction(request: RunFunctionRequest, now: number): StepResul
   const composite = request.observed?.composite?.resource;
   const kind = textAt(composite, 'kind');
   const apiGroup = groupOf(textAt(composite, 'apiVersion'));
-  if (kind === undefined || apiGroup === undefined) {
+  if (kind === undefined || apiGroup === '') {
     return freeze(request, ACCEPTED, 'InvalidRequest', 'The request has no observed composite resource.');
   }
 

@@ -1,19 +1,23 @@
 import type { Finding } from '../api/finding.ts';
 import { ROLES, type Grant, type Role } from '../api/grant.ts';
+import type { Service } from '../api/service.ts';
 import { DEFAULT_SETTINGS, withEnvironments } from '../api/settings.ts';
+import { documentsOf, type SourceDocument } from '../document/source.ts';
 import { Parties } from '../parties/parties.ts';
+import { podsOf } from '../parties/party.ts';
 import type { Repository } from '../repository/files.ts';
 import { readPlatform, readSettingsFiles, type Platform } from '../repository/platform.ts';
 import { checkCeiling } from '../rules/ceilings.ts';
 import { checkTier, conflict, rivalIn } from '../rules/ownership.ts';
+import type { Proposal } from './check.ts';
 
 /** Both sides of a pull request, under the base's settings. The head's stand in where those are unusable. */
 export function readBothSides(base: Repository, head: Repository): { before: Platform; after: Platform } {
   const { settings: baseSettings, faults } = readSettingsFiles(base.settings);
-  const headSettings = readSettingsFiles(head.settings).settings;
-  const given = baseSettings ?? headSettings ?? DEFAULT_SETTINGS;
-  // The change that turns the catalog on brings its entries too, and must be judged with them.
-  const binding = headSettings?.catalog ? { ...given, catalog: true } : given;
+  const own = readSettingsFiles(head.settings);
+  const given = baseSettings ?? own.settings ?? DEFAULT_SETTINGS;
+  // A change that turns the catalog on or off is judged by where it would put the parties.
+  const binding = own.faults.length > 0 ? given : { ...given, catalog: own.settings?.catalog ?? false };
   // A base with no settings file ran on the defaults, so the default regulated tiers bind the change that adds one.
   const before = readPlatform(base, faults.length > 0 ? given : undefined);
   // Deleting every environment must not switch their checks off.
@@ -26,8 +30,9 @@ export function checkAgainstBase(grant: Grant, head: Parties, before: Platform, 
   const { parties, settings, ceilings } = before;
   const place = (role: Role) => {
     const party = head.locate(grant[role]);
-    const [entry] = parties.entriesOf(grant[role]);
-    return party && entry ? { ...party, allStages: entry.allStages } : (party ?? grant[role]);
+    const isNew = parties.namespaceOf(grant[role]) === undefined;
+    if (!party || isNew) return party ?? grant[role];
+    return { ...party, allStages: parties.entriesOf(party)[0]?.allStages ?? false };
   };
   const onParty = (role: Role): Finding | undefined => {
     const id = grant[role];
@@ -49,4 +54,17 @@ export function checkAgainstBase(grant: Grant, head: Parties, before: Platform, 
     ...finding,
     message: `${finding.message} (as on the base branch: a change to that must merge first)`,
   }));
+}
+
+/** Turning the catalog on or off edits no grant, but it touches every entry and each grant that it moves or cuts. */
+export function displacedBySwitch({ head, before, platform, grants }: Proposal): SourceDocument[] {
+  if (!before || before.settings.catalog === platform.settings.catalog) return [];
+  const isDisplaced = (service: Service): boolean => {
+    const [was, is] = [before, platform].map(({ parties }) => parties.locate(service));
+    return was !== undefined && (!is || podsOf(is) !== podsOf(was));
+  };
+  const displaced = grants.filter(
+    ({ verdict: { grant } }) => grant && ROLES.some((role) => isDisplaced(grant[role])),
+  );
+  return [...documentsOf(head.catalog ?? []), ...displaced.map(({ document }) => document)];
 }

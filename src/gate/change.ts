@@ -12,9 +12,13 @@ export interface Change {
 
 export const EVERYTHING: Change = { touchesDocument: () => true, touches: () => true };
 
-export function changeBetween(base: readonly SourceFile[], head: readonly SourceFile[]): Change {
+export function changeBetween(
+  base: readonly SourceFile[],
+  head: readonly SourceFile[],
+  alsoTouched: readonly SourceDocument[],
+): Change {
   const baseFiles = new Map(base.map((file) => [file.path, file]));
-  const documents = new Set<SourceDocument>();
+  const documents = new Set(alsoTouched);
   const faultyFiles = new Set<string>();
   for (const file of head) {
     const before = baseFiles.get(file.path);

@@ -6,7 +6,7 @@ import { judgeFiles, type Judgement } from '../repository/judge.ts';
 import { factsOf, readPlatform, type Platform } from '../repository/platform.ts';
 import type { Facts } from '../rules/facts.ts';
 import { isAcceptedWarning } from './accepted-warnings.ts';
-import { readBothSides } from './base.ts';
+import { displacedBySwitch, readBothSides } from './base.ts';
 import { changeBetween, EVERYTHING } from './change.ts';
 import { declarationKey, findMissingGrants } from './dependencies.ts';
 import { checkUniqueNames } from './placement.ts';
@@ -49,6 +49,7 @@ export function checkProposal(proposal: Proposal, outside: readonly OutsideFindi
     ? changeBetween(
         [...filesOf(base), ...outside.flatMap((each) => each.base)],
         [...filesOf(head), ...outside.flatMap((each) => each.head)],
+        displacedBySwitch(proposal),
       )
     : EVERYTHING;
 

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { CATALOG_PLURAL } from '../api/catalog.ts';
 import { CEILING_KIND, CEILING_PLURAL, CEILINGS_REQUIREMENT } from '../api/ceiling.ts';
-import { groupOf } from '../api/environment.ts';
 import { GRANT_KIND, VERSION } from '../api/grant-schema.ts';
+import { groupOf } from '../api/kinds.ts';
 import { REFERENCE_PLURAL } from '../api/references.ts';
 import { DEFAULT_SETTINGS, SETTINGS_API_VERSION, SETTINGS_KIND, type Settings } from '../api/settings.ts';
 import { compositionName } from './definitions.ts';
@@ -39,7 +39,7 @@ export function composition(settings: Settings): Manifest {
     apiVersion: `${apiGroup}/${VERSION}`,
     kind: CEILING_KIND,
   };
-  const requirements = { requiredResources: [ceilings] };
+  const requirements = settings.install.sendCeilings ? { requiredResources: [ceilings] } : undefined;
   const spec = {
     compositeTypeRef: { apiVersion: `${apiGroup}/${VERSION}`, kind: GRANT_KIND },
     mode: 'Pipeline',

@@ -1,6 +1,3 @@
-import { REFERENCE_API_VERSIONS } from '../api/references.ts';
-import type { Settings } from '../api/settings.ts';
-import { groupBy } from '../document/group-by.ts';
 import {
   apiGroupOf,
   catalogKind,
@@ -17,7 +14,10 @@ import {
   referenceKind,
   resourceName,
   type Kind,
-} from './kinds.ts';
+} from '../api/kinds.ts';
+import { REFERENCE_API_VERSIONS } from '../api/references.ts';
+import type { Settings } from '../api/settings.ts';
+import { groupBy } from '../document/group-by.ts';
 import { clusterRole, type Manifest } from './manifest.ts';
 
 const DOCTOR_ROLE = 'servicegrant:doctor';

@@ -4,7 +4,7 @@ import { GATEWAY, labelOf, type Pods } from '../cilium/read/pods.ts';
 import type { PolicyRule, Ports, Remark } from '../cilium/read/policy-rule.ts';
 import { printable } from '../document/text.ts';
 import { formatPath } from '../document/value.ts';
-import { formatLabels } from '../workloads/selector.ts';
+import { formatLabels } from '../parties/party.ts';
 
 export function describePods({ namespace, labels, conditions }: Pods, serviceLabel: string): string {
   if (namespace === GATEWAY) return "Cilium's Gateway";

@@ -16,6 +16,10 @@ export function shorten(name: string): string {
   return `${name.slice(0, KEPT_BEFORE_HASH)}-${hash.slice(0, HASH_DIGITS)}`;
 }
 
+export function looksShortened(name: string): boolean {
+  return new RegExp(`^.{${KEPT_BEFORE_HASH}}-[0-9a-f]{${HASH_DIGITS}}$`).test(name);
+}
+
 export function namespaceOf(id: EnvironmentId, settings: { readonly namespace: string }): string {
   return shorten(fillTemplate(settings.namespace, id));
 }

@@ -7,9 +7,10 @@ import {
   type Service,
   type ServiceName,
 } from '../api/service.ts';
-import type { Settings } from '../api/settings.ts';
+import { withEnvironments, type Settings } from '../api/settings.ts';
 import { groupBy } from '../document/group-by.ts';
-import { isWhole, namespaceOf, readingsOf } from './naming.ts';
+import { compareText } from '../document/text.ts';
+import { environmentNames, isWhole, namespaceOf, readingsOf } from './naming.ts';
 import { selects, type Labels, type Party } from './party.ts';
 import type { Owner, PartyRecords, UnreadableOwner } from './records.ts';
 
@@ -42,8 +43,13 @@ export class Parties {
     return this.settings.catalog || this.settings.environments !== undefined;
   }
 
+  /** Of several with these coordinates, the one with the name that the settings give, whatever their order. */
   environmentOf(id: EnvironmentId): Environment | undefined {
-    return this.environmentsById.get(formatEnvironment(id))?.[0];
+    const all = this.environmentsById.get(formatEnvironment(id)) ?? [];
+    if (all.length <= 1) return all[0];
+    const names = environmentNames(id, withEnvironments(this.settings).environments);
+    const sorted = all.toSorted((left, right) => compareText(left.name ?? '', right.name ?? ''));
+    return sorted.find(({ name = '' }) => names.includes(name)) ?? sorted[0];
   }
 
   /** More than one is a conflict. */
@@ -76,7 +82,7 @@ export class Parties {
     const entries = this.entriesByNamespace.get(namespace);
     const environments = this.environmentsByNamespace.get(namespace) ?? [];
     if (!entries) return environments;
-    const placedHere = entries.flatMap((entry) => this.environmentOf(entry) ?? []);
+    const placedHere = entries.flatMap((entry) => this.environmentsById.get(formatEnvironment(entry)) ?? []);
     return [...new Set([...entries, ...placedHere, ...environments])];
   }
 

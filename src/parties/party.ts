@@ -24,16 +24,12 @@ export function podsOf(party: Party): string {
 }
 
 export function selectorOf({ podLabels, entity }: Party): string {
-  if (entity) return `reserved:${entity}`;
-  return Object.entries(podLabels)
-    .map(([key, value]) => `${key}=${value}`)
-    .sort()
-    .join(',');
+  return entity ? `reserved:${entity}` : formatLabels(podLabels).split(',').sort().join(',');
 }
 
 /** Whether a pod with these labels, in the party's namespace, is one of its pods. */
 export function selects({ podLabels, entity }: Party, labels: Labels): boolean {
-  return !entity && Object.entries(podLabels).every(([key, value]) => labels[key] === value);
+  return !entity && hasLabels(labels, podLabels);
 }
 
 /** Whether every pod of `inner` is certainly one of `outer`. */
@@ -45,4 +41,14 @@ export function covers(outer: Party, inner: Party): boolean {
 /** Stands in for a service that cannot be located. It is in no namespace, so no grant or policy covers it. */
 export function nowhere({ team, product, stage, service }: Service): Party {
   return { team, product, stage, service, namespace: '', podLabels: {} };
+}
+
+export function hasLabels(labels: Labels, selector: Labels): boolean {
+  return Object.entries(selector).every(([key, value]) => labels[key] === value);
+}
+
+export function formatLabels(labels: Labels): string {
+  return Object.entries(labels)
+    .map(([key, value]) => `${key}=${value}`)
+    .join(',');
 }

@@ -21,7 +21,9 @@ export function readParties(
   const unreadable: UnreadableOwner[] = [];
   for (const document of distinct(entryDocuments)) {
     const parsed = readCatalogEntry(document, settings.apiGroup);
-    if (parsed.ok) entries.push(parsed.value);
+    // An entry that only a finalizer keeps has been deleted, and must not pass its party on to an environment.
+    if (parsed.ok && textAt(document, 'metadata', 'deletionTimestamp') === undefined)
+      entries.push(parsed.value);
     else unreadable.push(unreadableEntry(document));
   }
   for (const document of distinct(environmentDocuments)) {

@@ -1,6 +1,6 @@
 import { CATALOG_KIND, ownerLabel, readCatalogEntry, type CatalogEntry } from '../api/catalog.ts';
 import { faultsOf, findingIn, type LocatedFinding } from '../api/finding.ts';
-import { environmentIdOf } from '../api/service.ts';
+import { environmentIdOf, formatEnvironment, type EnvironmentId } from '../api/service.ts';
 import { SETTINGS_FILE, type Settings } from '../api/settings.ts';
 import { documentsOf, type Sourced, type SourceFile } from '../document/source.ts';
 import { printable } from '../document/text.ts';
@@ -18,7 +18,7 @@ export interface Catalog {
 export function readCatalog(files: readonly SourceFile[], { apiGroup }: Settings): Catalog {
   const entries: Sourced<CatalogEntry>[] = [];
   const faults = faultsOf(files);
-  const unreadable = files.filter((file) => file.faults.length > 0).map(unreadableFile);
+  const unreadable = files.filter((file) => file.faults.length > 0).flatMap(unreadableIn);
   for (const document of documentsOf(files)) {
     const stray = checkKind(document.value, CATALOG_KIND, 'catalog/');
     const parsed = stray
@@ -34,12 +34,20 @@ export function readCatalog(files: readonly SourceFile[], { apiGroup }: Settings
   return { entries, unreadable, faults };
 }
 
-/** The labels are taken from the text, so that a file that is not YAML still refuses its own grants. */
-function unreadableFile({ path, text, documents }: SourceFile): UnreadableOwner {
+/** The labels are taken from the text, so that an entry that is not YAML still refuses its own grants. */
+function unreadableIn({ path, text, documents }: SourceFile): UnreadableOwner[] {
   const name = printable(path);
-  if (documents.length > 0) return { name };
-  const id = environmentIdOf((key) => new RegExp(`${ownerLabel(key)}\\W+([-a-z0-9]+)`).exec(text)?.[1]);
-  return { id, namespace: /([^/.]+)[^/]*$/.exec(path)?.[1], name };
+  const valuesOf = (key: keyof EnvironmentId): (string | undefined)[] =>
+    [...text.matchAll(new RegExp(`${ownerLabel(key)}\\W+([-a-z0-9]+)`, 'g'))].map(([, value]) => value);
+  const written = { team: valuesOf('team'), product: valuesOf('product'), stage: valuesOf('stage') };
+  const read = new Set(
+    documents.flatMap(({ value }) => unreadableEntry(value).id ?? []).map(formatEnvironment),
+  );
+  const lost = written.team
+    .flatMap((_, index) => environmentIdOf((key) => written[key][index]) ?? [])
+    .filter((id) => !read.has(formatEnvironment(id)))
+    .map((id) => ({ id, name }));
+  return documents.length > 0 ? lost : [...lost, { namespace: /([^/.]+)[^/]*$/.exec(path)?.[1], name }];
 }
 
 /** While the catalog is off, only entries are our business: each one would seem to place a party, and does not. */

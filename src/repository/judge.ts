@@ -2,7 +2,7 @@ import { faultsOf, findingIn, type LocatedFinding } from '../api/finding.ts';
 import { FIELD_LIKE_LINE } from '../api/grant-limits.ts';
 import { GRANT_KIND } from '../api/grant-schema.ts';
 import { documentsOf, type SourceDocument, type SourceFile } from '../document/source.ts';
-import { evaluate, type AcceptedGrant, type Verdict } from '../rules/evaluate.ts';
+import { evaluate, type Verdict } from '../rules/evaluate.ts';
 import type { Facts } from '../rules/facts.ts';
 import { checkKind, isAccessGrant } from './kinds.ts';
 
@@ -39,10 +39,6 @@ function findSwallowedLimit(document: SourceDocument): LocatedFinding | undefine
   const message = `${found[1]} is indented into the text of reason, and has no effect there: move it out, or start the line with another word if it is text`;
   const line = reason.line + reason.text.slice(0, found.index).split('\n').length;
   return { ...findingIn(document, { reason: 'Unreadable', path: [], message }), line };
-}
-
-export function acceptedAmong(grants: readonly JudgedGrant[]): AcceptedGrant[] {
-  return grants.flatMap(({ verdict }) => (verdict.outcome === 'accepted' ? [verdict.grant] : []));
 }
 
 export function refusalsOf({ document, verdict }: JudgedGrant): LocatedFinding[] {

@@ -1,5 +1,5 @@
-import { groupOf } from '../api/environment.ts';
 import type { Finding } from '../api/finding.ts';
+import { groupOf } from '../api/kinds.ts';
 import { DEFAULT_SETTINGS, type Settings } from '../api/settings.ts';
 import { quote, resembles } from '../document/text.ts';
 import { textAt, valueAt } from '../document/value.ts';

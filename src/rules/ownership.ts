@@ -75,7 +75,7 @@ export function checkParty(service: Service, role: Role, { parties, settings }: 
 function explainNoRecord(id: EnvironmentId, parties: Parties, { environments }: Settings): string {
   const unreadable = parties.unreadableFor(id);
   if (unreadable)
-    return `${formatEnvironment(id)} cannot be placed, because ${unreadable.name} cannot be read: ask the platform team to mend it`;
+    return `${formatEnvironment(id)} cannot be placed, because ${unreadable.name} cannot be read or is being deleted: ask the platform team to mend it`;
   return `${formatEnvironment(id)} has no catalog entry${environments ? ' or environment' : ''}: correct the team, product or stage, or ask the platform team to add its namespace with servicegrant catalog`;
 }
 

@@ -7,7 +7,7 @@ import type { DraftPlan } from '../flows/drafting.ts';
 import { isProposed } from '../flows/proposed-routes.ts';
 import type { CatalogAdvice, Unmatched } from '../flows/unmatched.ts';
 import type { GrantUse } from '../flows/usage.ts';
-import { formatLabels } from '../workloads/selector.ts';
+import { formatLabels } from '../parties/party.ts';
 import type { Colours } from './colours.ts';
 import { notesOn, remarksOn, type FlowReport } from './flows-report.ts';
 import { describeCall, describeCount, describeCoverage, describeUnused, groupAlike } from './flows-words.ts';

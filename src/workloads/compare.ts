@@ -1,7 +1,6 @@
 import { distance } from 'fastest-levenshtein';
-import { selects, type Labels, type Party } from '../parties/party.ts';
 import { printable } from '../document/text.ts';
-import { formatLabels } from './selector.ts';
+import { formatLabels, selects, type Labels, type Party } from '../parties/party.ts';
 import type { Workload } from './read.ts';
 
 /** A workload, or a running pod. */

@@ -1,8 +1,7 @@
 import { printable } from '../document/text.ts';
-import type { Party } from '../parties/party.ts';
+import { hasLabels, type Party } from '../parties/party.ts';
 import { formatObject, resolvePortName } from './compare.ts';
 import type { KubernetesService, Placed, Workload } from './read.ts';
-import { hasLabels } from './selector.ts';
 
 const MOST_LISTED = 8;
 

@@ -1,3 +1,4 @@
+import { groupOf } from '../api/kinds.ts';
 import { documentsOf, type SourceDocument, type SourceFile } from '../document/source.ts';
 import { isRecord, listAt, recordAt, textAt, valueAt, type FieldPath } from '../document/value.ts';
 import type { Labels } from '../parties/party.ts';
@@ -65,8 +66,7 @@ export const WORKLOAD_KINDS = [
 
 /** Any version counts, but not another group's kind of the same name, such as Knative's Service. */
 export function isKind(value: unknown, apiVersion: string, kind: string): boolean {
-  const group = (text = ''): string => text.slice(0, text.indexOf('/') + 1);
-  return textAt(value, 'kind') === kind && group(textAt(value, 'apiVersion')) === group(apiVersion);
+  return textAt(value, 'kind') === kind && groupOf(textAt(value, 'apiVersion')) === groupOf(apiVersion);
 }
 
 export function placed(document: SourceDocument): Placed {
@@ -87,23 +87,31 @@ export function readWorkloads(files: readonly SourceFile[]): Workloads {
   for (const document of documentsOf(files)) {
     const { value } = document;
     const type = WORKLOAD_KINDS.find(({ apiVersion, kind }) => isKind(value, apiVersion, kind));
-    if (type && !isMadeByWorkload(value)) workloads.push(readWorkload(document, type.pod));
+    if (type) workloads.push(readWorkload(document, type.pod));
     else if (isKind(value, 'v1', 'Service')) services.push(readService(document));
     else if (isKind(value, 'v1', 'Namespace')) {
       const { name } = placed(document);
       namespaces.set(name, { ...namespaces.get(name), ...labelsAt(value, 'metadata', 'labels') });
     }
   }
+  const keyOf = (...parts: (string | undefined)[]): string => parts.join('/');
+  const given = new Set(workloads.map(({ namespace, kind, name }) => keyOf(namespace, kind, name)));
+  const hasGivenOwner = ({ namespace, document }: Workload): boolean =>
+    listAt(document.value, 'metadata', 'ownerReferences').some((owner) =>
+      given.has(keyOf(namespace, textAt(owner, 'kind'), textAt(owner, 'name'))),
+    );
   const isPlaced = ({ namespace }: Placed): boolean => namespace !== '';
   return {
-    workloads: withBorrowedPods(withPatches(workloads.filter(isPlaced))),
+    workloads: withBorrowedPods(
+      withPatches(workloads.filter((each) => isPlaced(each) && !hasGivenOwner(each))),
+    ),
     services: services.filter(isPlaced),
     namespaces,
     unplaced: [...workloads, ...services].filter((each) => !isPlaced(each)).map(({ document }) => document),
   };
 }
 
-/** Its owner stands for it. A pod that an operator runs has no such owner, and so counts by itself. */
+/** In a live cluster, its owner stands for it. A pod that an operator runs has no such owner, and so counts by itself. */
 export function isMadeByWorkload(value: unknown): boolean {
   return listAt(value, 'metadata', 'ownerReferences').some((owner) =>
     WORKLOAD_KINDS.some(({ apiVersion, kind }) => isKind(owner, apiVersion, kind)),

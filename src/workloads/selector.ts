@@ -45,16 +45,6 @@ export function stableLabels(labels: Labels, serviceLabel: string): Labels {
   return Object.fromEntries(Object.entries(labels).filter(isStable));
 }
 
-export function hasLabels(labels: Labels, selector: Labels): boolean {
-  return Object.entries(selector).every(([key, value]) => labels[key] === value);
-}
-
-export function formatLabels(labels: Labels): string {
-  return Object.entries(labels)
-    .map(([key, value]) => `${key}=${value}`)
-    .join(',');
-}
-
 /** The most telling label first. */
 function ranked(labels: Labels, serviceLabel: string): [string, string][] {
   const keys = [serviceLabel, ...NAMING_KEYS];

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { entry, environment, grant, INTAKE, settings } from '../support/documents.js';
 import { expectedPair } from '../support/expected-pair.js';
@@ -43,6 +44,32 @@ describe('lookups', () => {
   });
 });
 
+test.for([
+  [{ namespace: '{team}-{stage}' }, 'standard', 'Accepted'],
+  [{ catalog: true }, 'pci', 'RegulatedTier'],
+])('the order of two environments of one party does not count: %j', async ([fields, tier, reason]) => {
+  const twins = [
+    environment('bravo/dispatch/dev'),
+    environment('bravo/dispatch/dev', { name: 'another', tier }),
+  ];
+  for (const order of [twins, twins.toReversed()]) {
+    const { last } = await compose([shipping(), environment('alpha/shop/dev'), ...order], {
+      environments: {},
+      ...fields,
+    });
+    expect(conditionOf(last).reason).toBe(reason);
+  }
+});
+
+test('a namespace that spells a shortened one meets its rival', async () => {
+  const long = `bravo-${'p'.repeat(60)}-dev`;
+  const hash = createHash('sha256').update(long).digest('hex').slice(0, 6);
+  const literal = `bravo/${'p'.repeat(50)}/${hash}`;
+  const objects = ['alpha/shop/dev', literal, `bravo/${'p'.repeat(60)}/dev`].map((id) => environment(id));
+  const request = requestFor(grant({ target: `${literal}/api` }), { input: settings({ environments: {} }) });
+  expect(conditionOf((await reconcile(connection, request, objects)).last).reason).toBe('NamespaceConflict');
+});
+
 describe('what cannot be read', () => {
   const environments = [environment('alpha/shop/dev'), environment('bravo/dispatch/dev')];
   const both = { catalog: true, environments: {} };
@@ -57,6 +84,14 @@ describe('what cannot be read', () => {
       reason: 'EnvironmentNotFound',
       message: expect.stringContaining('"shipping" cannot be read'),
     });
+  });
+
+  test('an entry that is being deleted gives no access', async () => {
+    const deleted = shipping();
+    deleted.metadata.deletionTimestamp = '2026-01-01T00:00:00Z';
+    expect(conditionOf((await compose([shop, deleted, ...environments], both)).last).reason).toBe(
+      'EnvironmentNotFound',
+    );
   });
 
   test("another party's entry refuses nothing", async () => {

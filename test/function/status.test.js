@@ -77,6 +77,15 @@ describe('a refused grant', () => {
     expect(await reasonOf(withdrawing, {}, [expectedPair()[EGRESS]])).toBe('Withdrawing');
     expect(await reasonOf(withdrawing, {}, [])).toBe('NoPolicies');
   });
+
+  test('and while its ReferenceGrant is', async () => {
+    const observed = expectedPair({ network: false, reference: {} });
+    const input = settings({ references: {} });
+    const { reason, message } = validity(await connection.call(requestFor(expired, { observed, input })));
+    const later = { ...expired, status: { conditions: [{ type: 'PoliciesValid', reason, message }] } };
+    const { last } = await reconcile(connection, requestFor(later, { input }), Object.values(observed));
+    expect(validity(last).reason).toBe('Withdrawing');
+  });
 });
 
 describe('with the ceilings in the first call', () => {
@@ -84,7 +93,9 @@ describe('with the ceilings in the first call', () => {
     const requiredResources = {
       'servicegrant-all-ceilings': { items: ceilings.map((resource) => ({ resource })) },
     };
-    return connection.call(requestFor(grant(), { input: settings(fields), requiredResources }));
+    return connection.call(
+      requestFor(grant(), { input: settings(fields), requiredResources, observed: expectedPair() }),
+    );
   };
 
   test('one call is enough', async () => {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { check, dispatch, shop } from '../gate/check.js';
 import { servicegrant } from '../support/command.js';
-import { ceiling, entry, grant, layOut, settings } from '../support/documents.js';
+import { ceiling, entry, environment, grant, layOut, settings } from '../support/documents.js';
 import { writeRepository, yamlOf } from '../support/files.js';
 
 const GRANT = 'grants/bravo/orders-to-intake.yaml';
@@ -37,14 +37,17 @@ describe('an entry', () => {
     expect(findings[0].path).toBe(path);
   });
 
-  test("that is not YAML does not leave its party to the environment's namespace", async () => {
-    const files = {
-      ...layOut(ON, shop(), dispatch(), grant()),
-      'catalog/shipping.yaml': `${yamlOf(callee())}\t- {`,
-    };
-    const root = writeRepository(files);
-    expect(await servicegrant(['render', root, '--root', root])).toMatchObject({ status: 1, stdout: '' });
-  });
+  test.for([[[]], [[caller]]])(
+    "that is not YAML does not leave its party to the environment's namespace: %#",
+    async ([others]) => {
+      const files = {
+        ...layOut(ON, shop(), dispatch(), grant()),
+        'catalog/shipping.yaml': `${yamlOf(...others, callee())}kind: Again\n`,
+      };
+      const root = writeRepository(files);
+      expect(await servicegrant(['render', root, '--root', root])).toMatchObject({ status: 1, stdout: '' });
+    },
+  );
 
   test('is an error while the catalog is off, and other files there are not', async () => {
     const others = { 'catalog/a.yaml': 'kind: Component', 'catalog/b.yaml': '{{ not yaml' };
@@ -70,6 +73,31 @@ describe('under --base', () => {
     const base = layOut(ON, caller, before);
     expect(await summaryOf(layOut(ON, caller, callee(), grant()), { base })).toEqual([
       `error ${reason} ${GRANT}`,
+    ]);
+  });
+
+  test('turning the catalog on or off answers for the grants and entries that it strands', async () => {
+    expect(await summaryOf(layOut(ON, grant()), { base: layOut(grant()) })).toEqual(
+      Array(2).fill(`error EnvironmentNotFound ${GRANT}`),
+    );
+    expect(await summaryOf(layOut(caller), { base: layOut(ON, caller) })).toEqual([
+      'error InvalidSpec catalog/shop.yaml',
+    ]);
+  });
+
+  test('a change cannot bring an entry with allStages and use it', async () => {
+    const platform = [
+      ON,
+      caller,
+      environment('bravo/dispatch/prod', { services: ['intake'] }),
+      ceiling({ sameStage: true }),
+    ];
+    const added = [
+      callee({ allStages: true }, 'bravo/dispatch/prod'),
+      grant({ target: 'bravo/dispatch/prod/intake' }),
+    ];
+    expect(await summaryOf(layOut(...platform, ...added), { base: layOut(...platform) })).toEqual([
+      `error StageDenied ${GRANT}`,
     ]);
   });
 

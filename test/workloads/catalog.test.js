@@ -370,3 +370,29 @@ test('a wanted service never takes the name of other pods', () => {
   expect(files.map(({ path }) => path)).toEqual(['catalog/red-one-dev.yaml', 'servicegrant.yaml']);
   expect(parse(files[0].text).spec.services).toEqual({ 'api-2': forms[0], any: forms[2], gateway: forms[3] });
 });
+
+test("a grant's word does not make its team the owner of a namespace that is labelled as another's", async () => {
+  const platform = settings({ namespace: '{product}-{stage}' });
+  const claim = (expiresAt) => layOut(platform, grant({ target: 'web/payments/prod/api', expiresAt }));
+  const sources = [
+    namespace('payments-prod', { team: 'payments' }),
+    workload('payments-prod/api', { app: 'api' }),
+  ];
+  const live = await catalog(writeRepository(claim()), sources, '--team-label', 'team');
+  expect(live).toMatchObject({
+    status: 1,
+    stdout: '',
+    stderr: expect.stringContaining('whose label says payments'),
+  });
+  const root = writeRepository(claim('2020-01-01'));
+  await catalog(root, sources, '--team-label', 'team');
+  expect(ownerOf(root, 'payments-prod')).toMatch(/^payments\//);
+});
+
+test("an operator's pod counts when its StatefulSet is not given", async () => {
+  const ownerReferences = [{ apiVersion: 'apps/v1', kind: 'StatefulSet', name: 'db' }];
+  const metadata = { name: 'db-0', namespace: 'shop', labels: { app: 'db' }, ownerReferences };
+  const root = temporaryDirectory();
+  await written(root, [{ apiVersion: 'v1', kind: 'Pod', metadata, spec: {} }]);
+  expect(servicesIn(root, 'shop')).toEqual({ db: {} });
+});

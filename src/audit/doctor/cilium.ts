@@ -1,7 +1,7 @@
 import type { Grant } from '../../api/grant.ts';
+import { CILIUM_CONFIG } from '../../api/kinds.ts';
 import type { Severity } from '../../api/reasons.ts';
 import { recordAt, textAt } from '../../document/value.ts';
-import { CILIUM_CONFIG } from '../../manifests/kinds.ts';
 import type { Reading } from '../reading.ts';
 import { CLUSTER, diagnosis, ifRead, type Diagnosis } from './finding.ts';
 

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
+import { grantKind } from '../../api/kinds.ts';
 import { sweepExpired } from '../../cluster/sweeper.ts';
 import { count } from '../../document/text.ts';
 import { CommandError, EXIT } from '../../exit.ts';
-import { grantKind } from '../../manifests/kinds.ts';
 import { addClusterOptions, connect, withApiGroup, type ClusterOptions } from '../cluster-options.ts';
 import { nowOption } from '../options.ts';
 

@@ -1,6 +1,6 @@
 import { CATALOG_PLURAL, ownerLabel } from '../../api/catalog.ts';
-import { groupOf } from '../../api/environment.ts';
 import { GRANT_PLURAL, VERSION } from '../../api/grant-schema.ts';
+import { groupOf } from '../../api/kinds.ts';
 import { ENVIRONMENT_KEYS, SERVICE_KEYS } from '../../api/service.ts';
 import type { EnvironmentSettings, Settings } from '../../api/settings.ts';
 import { DEPENDENCY_NAME_PREFIX } from '../../rules/not-granted.ts';

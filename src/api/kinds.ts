@@ -16,8 +16,13 @@ export function kindOf(apiVersion: string, kind: string): Kind {
   return { apiVersion, kind, plural: `${kind.toLowerCase().replace(/y$/, 'ie')}s` };
 }
 
-export function apiGroupOf({ apiVersion }: Kind): string {
+/** Empty for the core group, as in `v1`. */
+export function groupOf(apiVersion = ''): string {
   return apiVersion.replace(/\/?[^/]*$/, '');
+}
+
+export function apiGroupOf({ apiVersion }: Kind): string {
+  return groupOf(apiVersion);
 }
 
 /** As kubectl takes it, such as `ciliumnetworkpolicies.cilium.io`. */
