@@ -1,17 +1,21 @@
 import { cpus, totalmem } from 'node:os';
 import { benchCommands } from './commands.js';
 import { benchCrossplane } from './crossplane.js';
+import { benchFlows } from './flows.js';
 import { benchHtmlReport } from './html-report.js';
 import { benchKyverno } from './kyverno.js';
 import { benchOperations } from './operations.js';
+import { benchPolicies } from './policies.js';
 import { benchServer } from './server.js';
 
 const parts = {
   commands: benchCommands,
   crossplane: benchCrossplane,
+  flows: benchFlows,
   report: benchHtmlReport,
   kyverno: benchKyverno,
   operations: benchOperations,
+  policies: benchPolicies,
   server: benchServer,
 };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
