@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { GITOPS, GRANTS, inBatches, namespace, POLICIES } from '../test/support/cluster-objects.js';
 import { servicegrantProcess } from '../test/support/command.js';
 import { lacking } from '../test/support/crossplane-programs.js';
@@ -11,6 +12,7 @@ import { report, skip } from './report.js';
 
 const TEAM_SIZE = 50;
 const FLEET_SIZE = 1000;
+const SETTLE_MS = 15_000;
 
 function numbered(prefix, count) {
   return Array.from({ length: count }, (_, index) => `${prefix}-${index}`);
@@ -75,6 +77,8 @@ export async function benchOperations() {
     );
     await whenAll(readyAt, names);
   }
+  // Crossplane goes on reconciling new grants for a while after they are Ready.
+  await sleep(SETTLE_MS);
   await reportStop(cluster, 'up', goneAt);
   await cluster.core.stop();
   await reportStop(cluster, 'down', goneAt);

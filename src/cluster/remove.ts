@@ -3,7 +3,8 @@ import { idOf } from '../audit/generated.ts';
 import { textAt } from '../document/value.ts';
 import { ClusterError, type Cluster } from './client.ts';
 
-const PARALLEL_DELETES = 16;
+// Each deletion starts a reconcile, and the later ones would queue behind that work.
+const PARALLEL_DELETES = 64;
 
 /** Deletes listed objects, and gives the error of each that could not be. With `ifUnchanged`, an edit since is one. */
 export async function removeAll(

@@ -16,7 +16,7 @@ export function stopReport({ stop, dryRun, ceiling, cut, failures }: StopResult,
   };
   const amount = `${count(cut.length, 'object')} of ${count(new Set(cut.map(grantNameOf)).size, 'grant')}`;
   const what = `${stop.level} ${stop.name}`;
-  const stopped = `Stopped ${what}: ${cut.length > 0 ? `deleted ${amount}, and none came back` : 'there was nothing to delete'}.`;
+  const stopped = `Stopped ${what}: ${cut.length > 0 ? `deleted ${amount}, and they have stayed gone` : 'there was nothing to delete'}.`;
   const summary = dryRun ? `Stopping ${what} would delete ${amount}. Nothing was changed.` : stopped;
   return lines([
     ...ceilingLines[ceiling],

@@ -61,7 +61,7 @@ test('a team loses its policies and ReferenceGrants, keeps its grants, and is to
       'deleted CiliumNetworkPolicy/alpha-shop-dev/servicegrant-orders-to-intake-egress',
       'deleted CiliumNetworkPolicy/bravo-dispatch-dev/servicegrant-orders-to-intake-ingress',
       'deleted ReferenceGrant/bravo-dispatch-dev/servicegrant-route',
-      'Stopped team alpha: deleted 3 objects of 2 grants, and none came back.',
+      'Stopped team alpha: deleted 3 objects of 2 grants, and they have stayed gone.',
       'To undo: servicegrant stop --team alpha --lift --context test\n',
     ].join('\n'),
     stderr: expect.stringMatching(
