@@ -1,5 +1,11 @@
 import { ROLES, type Role } from '../api/grant.ts';
-import { formatService, parseServiceName, SERVICE_KEYS, type Service } from '../api/service.ts';
+import {
+  formatEnvironment,
+  formatService,
+  parseServiceName,
+  SERVICE_KEYS,
+  type Service,
+} from '../api/service.ts';
 import { nearest } from '../document/text.ts';
 import { Parties } from '../parties/parties.ts';
 import { covers, type Party } from '../parties/party.ts';
@@ -65,7 +71,16 @@ export function findSlips(
       formatService(service).split('/', length).join('/'),
       ...(length === 2 && service.namespace ? [`${service.namespace}/${service.service}`] : []),
     ]);
+  // One part is a team, and people write a namespace there.
+  const teamOf = (role: Role, [given, ...more]: readonly string[] = []) => {
+    const party = servicesOf(role).find((service: Service & Partial<Party>) => service.namespace === given);
+    return given && party && more.length === 0 && party.team !== given
+      ? [{ given, meant: formatEnvironment(party) }]
+      : [];
+  };
   return [
+    ...teamOf('target', to),
+    ...teamOf('subject', from),
     ...slipIn(to?.join('/'), spellings('target', to?.length)),
     ...slipIn(from?.join('/'), spellings('subject', from?.length)),
     ...slipIn(

@@ -1,9 +1,8 @@
 import type { Role } from '../api/grant.ts';
 import { formatService, type Service } from '../api/service.ts';
-import { inAuditOrder } from '../audit/listing.ts';
 import { groupBy } from '../document/group-by.ts';
 import { expiresSoon } from '../rules/expiry.ts';
-import { hasParties, isAccepted, type GrantRecord } from './model.ts';
+import { hasParties, inAuditOrder, isAccepted, type GrantRecord } from './model.ts';
 
 /** Past this many grants, one connected drawing is a tangle. */
 const MAX_CONNECTED = 15;

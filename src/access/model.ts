@@ -1,8 +1,9 @@
 import type { Finding, LocatedFinding } from '../api/finding.ts';
 import { ROLES, type Grant, type Role } from '../api/grant.ts';
 import type { Reason } from '../api/reasons.ts';
-import { parseService, SERVICE_KEYS, type Service } from '../api/service.ts';
+import { formatService, parseService, SERVICE_KEYS, type Service } from '../api/service.ts';
 import type { SourceFile } from '../document/source.ts';
+import { compareText } from '../document/text.ts';
 import { textAt } from '../document/value.ts';
 import { checkUniqueNames } from '../gate/placement.ts';
 import { reviewGrant } from '../gate/review.ts';
@@ -74,4 +75,14 @@ export function gateErrorsOf({ records, facts }: Access, shown: readonly GrantRe
       .filter(({ severity }) => severity === 'error'),
     ...checkUniqueNames(namesakes),
   ];
+}
+
+/** By callee, then caller. */
+export function inAuditOrder<T extends GrantSummary>(summaries: readonly T[]): T[] {
+  const keyOf = ({ target, subject, name }: GrantSummary): string =>
+    [target && formatService(target), subject && formatService(subject), name].join(' ');
+  return summaries
+    .map((summary) => ({ summary, key: keyOf(summary) }))
+    .sort((left, right) => compareText(left.key, right.key))
+    .map(({ summary }) => summary);
 }

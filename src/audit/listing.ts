@@ -6,7 +6,6 @@ import { readGrant, withoutCrossplaneFields, type Grant } from '../api/grant.ts'
 import { formatService } from '../api/service.ts';
 import type { Settings } from '../api/settings.ts';
 import { groupBy } from '../document/group-by.ts';
-import { compareText } from '../document/text.ts';
 import { recordAt } from '../document/value.ts';
 import { liveState } from './live-state.ts';
 
@@ -90,14 +89,4 @@ function meaningOf(grant: Grant | undefined, document: unknown): unknown {
     };
   }
   return JSON.parse(JSON.stringify(recordAt(withoutCrossplaneFields(document), 'spec')));
-}
-
-/** By callee, then caller. */
-export function inAuditOrder<T extends GrantSummary>(summaries: readonly T[]): T[] {
-  const keyOf = ({ target, subject, name }: GrantSummary): string =>
-    [target && formatService(target), subject && formatService(subject), name].join(' ');
-  return summaries
-    .map((summary) => ({ summary, key: keyOf(summary) }))
-    .sort((left, right) => compareText(left.key, right.key))
-    .map(({ summary }) => summary);
 }

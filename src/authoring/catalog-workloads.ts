@@ -1,7 +1,7 @@
 import { ENVIRONMENT_KEYS, formatEnvironment, type EnvironmentId } from '../api/service.ts';
 import { groupBy } from '../document/group-by.ts';
 import type { SourceFile } from '../document/source.ts';
-import { compareText, printable, quote } from '../document/text.ts';
+import { compareText, printable } from '../document/text.ts';
 import { textAt } from '../document/value.ts';
 import { formatLabels, hasLabels, type Labels, type Party } from '../parties/party.ts';
 import type { Repository } from '../repository/files.ts';
@@ -30,13 +30,19 @@ export function catalogWorkloads(
   repository: Repository,
   files: readonly SourceFile[],
   options: WorkloadOptions,
-): CatalogPlan & { readonly workloads: number } {
+): CatalogPlan & { readonly workloads: number; readonly unusedLabel?: string } {
   const { workloads, namespaces, unplaced } = readWorkloads(files);
   // A selector that is chosen without all of a namespace's workloads could select those too.
   const gaps = findGaps(files, unplaced);
   if (gaps.length > 0) return { ...refusedPlan(repository, gaps), workloads: 0 };
 
   const { labelKeys, only, allStages } = options;
+  // Owners are written once and never corrected, so a misspelt label must stop the first run.
+  const keys = new Set([...namespaces.values()].flatMap(Object.keys));
+  const unusedLabel = ENVIRONMENT_KEYS.flatMap((each) => labelKeys[each] ?? []).find((key) => !keys.has(key));
+  if (unusedLabel !== undefined && namespaces.size > 0)
+    return { ...refusedPlan(repository, []), workloads: 0, unusedLabel };
+
   const isAmong = (patterns: readonly string[], namespace: string): boolean =>
     patterns.some((pattern) => matchesPattern(pattern, namespace));
   const isWanted = ({ namespace }: Workload): boolean =>
@@ -53,12 +59,10 @@ export function catalogWorkloads(
   const labelledTeamOf = (namespace: string): string | undefined =>
     ownerIn(namespaces.get(namespace), labelKeys).team;
   const plan = planCatalog(repository, { ...options, labelledTeamOf }, (draft) => {
-    for (const key of ENVIRONMENT_KEYS.flatMap((each) => labelKeys[each] ?? [])) {
-      if (![...namespaces.values()].some((labels) => Object.hasOwn(labels, key)))
-        draft.notes.add(
-          `no Namespace has the label ${quote(key)}: correct it, or give the Namespace objects too`,
-        );
-    }
+    for (const pattern of allStages.filter(
+      (each) => !groups.some(({ namespace }) => matchesPattern(each, namespace)),
+    ))
+      draft.notes.add(`--all-stages ${pattern} matches no namespace that has a workload: correct it`);
     for (const { namespace, own, owner } of groups) {
       const hasRecord =
         draft.platform.parties.ownersOf(namespace).length + draft.servicesIn(namespace).length > 0;
@@ -69,9 +73,20 @@ export function catalogWorkloads(
           `${namespace} has no Namespace among the sources, so no label gave its owner: check it`,
         );
       entry.allStages = isAmong(allStages, namespace);
+      const unlabelled = (['team', 'stage'] as const).filter(
+        (key) => labelKeys[key] && !owner[key] && !(key === 'stage' && entry.allStages),
+      );
+      if (!hasRecord && namespaces.has(namespace) && unlabelled.length > 0)
+        draft.notes.add(
+          `${namespace} has no label for its ${unlabelled.join(' or ')}, so it is entered as ${formatEnvironment(entry)}: check it`,
+        );
+      if (!hasRecord && labelKeys.stage && !labelKeys.product)
+        draft.notes.add(
+          "with no --product-label, each namespace is its own product: give one product's stages the same product before you write grants, or promote cannot pair them",
+        );
       if (hasRecord && ENVIRONMENT_KEYS.some((key) => (owner[key] ?? entry[key]) !== entry[key]))
         draft.notes.add(
-          `${namespace} stays ${formatEnvironment(entry)}, although its labels say ${formatEnvironment({ ...entry, ...owner })}`,
+          `${namespace} stays ${formatEnvironment(entry)}, although its labels say ${formatEnvironment({ ...entry, ...owner })}: edit its entry if they are right`,
         );
       if (entry.allStages && !entry.isNew && !draft.platform.parties.entriesOf(entry)[0]?.allStages)
         draft.notes.add(`${namespace} has an entry already: write allStages: true in it by hand`);

@@ -10,7 +10,12 @@ export function isAcceptedWarning(
   return (
     severity === 'warning' &&
     acceptedWarnings.some(
-      (accepted) => accepted.reason === reason && matchesPattern(`*/${accepted.file ?? '*'}`, `/${file}`),
+      (accepted) => accepted.reason === reason && matchesPattern(patternOf(accepted.file), `/${file}`),
     )
   );
+}
+
+/** It matches the end of a path. A directory stands for all that is in it. */
+function patternOf(file = '*'): string {
+  return `*/${file.replace(/^\.\//, '').replace(/\/$/, '/*')}`;
 }

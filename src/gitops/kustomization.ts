@@ -1,8 +1,12 @@
 import { existsSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
+import { CATALOG_KIND } from '../api/catalog.ts';
+import { CEILING_KIND } from '../api/ceiling.ts';
+import { GRANT_KIND } from '../api/grant-schema.ts';
 import type { FileFault, ListedPath, SourceDocument, SourceFile } from '../document/source.ts';
 import { quote } from '../document/text.ts';
-import { isRecord, listAt, textAt, valueAt, type FieldPath } from '../document/value.ts';
+import { isRecord, listAt, recordAt, textAt, valueAt, type FieldPath } from '../document/value.ts';
+import { readFile } from './read-file.ts';
 import { isDirectory } from './walk.ts';
 
 const HARMLESS_KEYS = ['apiVersion', 'kind', 'metadata', 'resources'];
@@ -43,6 +47,31 @@ export function readKustomization(file: SourceFile, root: string, boundary: stri
   }
   const hasResources = file.documents.some(({ value }) => Array.isArray(valueAt(value, 'resources')));
   return { ...file, documents: [], faults, lists: hasResources ? lists : null };
+}
+
+const REWRITES = ['patches', 'patchesStrategicMerge', 'patchesJson6902', 'replacements', 'transformers'];
+const OUR_KINDS = new RegExp(`\\b(${[GRANT_KIND, CEILING_KIND, CATALOG_KIND].join('|')})\\b`);
+const AGAINST_PRUNING = /Prune=(false|confirm)|fluxcd\.io\/(prune|reconcile)":"disabled/i;
+
+/** What a kustomization above our directories would change in them, after the gate has judged them. */
+export function findRewrites(document: SourceDocument, directory: string): FileFault[] {
+  const textOf = (entry: unknown): string => {
+    const path = textAt(entry) ?? textAt(entry, 'path');
+    const isFile = path !== undefined && LOCAL_PATH.test(path) && typeOf(resolve(directory, path)) === 'file';
+    return JSON.stringify(entry) + (isFile ? readFile(resolve(directory, path), path).text : '');
+  };
+  const patches = REWRITES.flatMap((key) =>
+    listAt(document.value, key).flatMap((entry, index) =>
+      OUR_KINDS.test(textOf(entry)) ? [[key, index]] : [],
+    ),
+  );
+  const steers = AGAINST_PRUNING.test(JSON.stringify(recordAt(document.value, 'commonAnnotations')));
+  return [...patches, ...(steers ? [['commonAnnotations']] : [])].map((path) => ({
+    reason: 'UnexpectedFile',
+    line: document.lineOf(path),
+    message:
+      'this would change grants, ceilings or entries unchecked: make the change in their own files, or sync them apart',
+  }));
 }
 
 function typeOf(location: string): ListedPath['type'] {

@@ -6,7 +6,7 @@ import type { SourceFile } from '../document/source.ts';
 import { resembles } from '../document/text.ts';
 import type { Repository } from '../repository/files.ts';
 import { readApplied, readManifests, type OnProgress } from './directory.ts';
-import { readKustomization } from './kustomization.ts';
+import { findRewrites, readKustomization } from './kustomization.ts';
 import { findMisnamed, findStrayCeilings, findUnreadCeilings } from './misnamed.ts';
 import { readFile } from './read-file.ts';
 import { isKustomizationName, isManifestName, KUSTOMIZATION_NAMES } from './walk.ts';
@@ -82,11 +82,13 @@ export function readRepository(directory: string, onProgress?: OnProgress): Repo
   };
 }
 
-/** It is the platform's and may do anything, so only what it lists of our directories is of interest. */
+/** It may build other things in any way, so only what it does to our directories is of interest. */
 function readTopKustomization(directory: string): SourceFile[] {
   return KUSTOMIZATION_NAMES.filter((name) => exists(join(directory, name))).flatMap((name) => {
-    const file = readKustomization(readFile(join(directory, name), name), directory, '.');
+    const source = readFile(join(directory, name), name);
+    const file = readKustomization(source, directory, '.');
     const lists = (file.lists ?? []).filter(({ path }) => APPLIED.includes(path.split('/')[0] ?? ''));
-    return lists.length > 0 ? [{ ...file, faults: [], lists }] : [];
+    const faults = source.documents.flatMap((document) => findRewrites(document, directory));
+    return lists.length > 0 ? [{ ...file, faults, lists }] : [];
   });
 }

@@ -4,6 +4,7 @@ import type { Environment } from '../api/environment.ts';
 import { faultsOf, findingIn, type LocatedFinding } from '../api/finding.ts';
 import { DEFAULT_SETTINGS, readSettings, withEnvironments, type Settings } from '../api/settings.ts';
 import { documentsOf, type Sourced, type SourceFile } from '../document/source.ts';
+import { recordAt } from '../document/value.ts';
 import { Parties } from '../parties/parties.ts';
 import type { Facts } from '../rules/facts.ts';
 import { invalid } from '../schema/validate.ts';
@@ -44,11 +45,23 @@ export function readSettingsFiles(files: readonly SourceFile[]): {
   return { settings: faults.length === 0 ? parsed.value : undefined, faults };
 }
 
+/** Nothing is accepted while the settings have a fault. Their other fields stand, or each would seem at fault too. */
+function usablePartOf(files: readonly SourceFile[]): Settings {
+  const written = recordAt(documentsOf(files)[0]?.value);
+  const whole = readSettings(written);
+  const faulty = whole.ok ? [] : whole.findings.map(({ path }) => path[0]);
+  const rest = readSettings(
+    Object.fromEntries(Object.entries(written).filter(([key]) => !faulty.includes(key))),
+  );
+  return rest.ok ? rest.value : DEFAULT_SETTINGS;
+}
+
 /** `binding` replaces the repository's own settings, which are still validated. */
 export function readPlatform(repository: Repository, binding?: Settings): Platform {
   const { catalog = [] } = repository;
   const own = readSettingsFiles(repository.settings);
-  const given = binding ?? own.settings ?? DEFAULT_SETTINGS;
+  const written = own.settings ?? usablePartOf(repository.settings);
+  const given = binding ?? written;
   const { ceilings, faults: ceilingFaults } = readCeilings(repository.ceilings, given);
   const { environments, faults: environmentFaults } = readEnvironments(repository.environments, given);
   // An unreadable environment is still one: it must not switch the checks off.
@@ -58,7 +71,7 @@ export function readPlatform(repository: Repository, binding?: Settings): Platfo
     unreadable,
     faults: catalogFaults,
   } = readCatalog(settings.catalog ? catalog : [], settings);
-  const isOff = !(own.settings ?? settings).catalog;
+  const isOff = !written.catalog;
   const records = {
     environments,
     entries,

@@ -98,7 +98,7 @@ function checkKinds({ references }: Grant, { name, allowedReferenceKinds = [] }:
 function checkStage({ subject, target }: PlacedGrant, { name, sameStage }: Ceiling): Finding[] {
   if (!sameStage || subject.stage === target.stage) return [];
   if ([subject, target].some(({ allStages, namespace }) => allStages ?? namespace === undefined)) return [];
-  const message = `ceiling ${name} forbids a call from stage ${subject.stage} to stage ${target.stage}: put both parties in one stage`;
+  const message = `ceiling ${name} forbids a call from stage ${subject.stage} to stage ${target.stage}: put both parties in one stage, or ask the platform team for allStages in the catalog entry of one that serves them all`;
   return [{ reason: 'StageDenied', path: ['spec', 'subject', 'stage'], message }];
 }
 

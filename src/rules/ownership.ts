@@ -101,6 +101,8 @@ export function checkTier(role: Role, owners: readonly Owner[], settings: Settin
   return { reason: 'RegulatedTier', path: ['spec', role], message };
 }
 
+const MAX_LISTED = 12;
+
 /** A service that neither the party's entry nor its environment lists. */
 export function checkService(service: Service, role: Role, parties: Parties): Finding | undefined {
   const [entry] = parties.entriesOf(service);
@@ -108,10 +110,13 @@ export function checkService(service: Service, role: Role, parties: Parties): Fi
   const owner = environment ?? entry;
   if (!owner || entry?.forms.has(service.service) || environment?.services.includes(service.service))
     return undefined;
-  const meant = nearest(service.service, parties.servicesOf(service).filter(isName));
+  const known = parties.servicesOf(service).filter(isName);
+  const meant = nearest(service.service, known);
+  const choice =
+    known.length > 0 && known.length <= MAX_LISTED ? `write one of ${known.join(', ')}` : 'correct it';
   const fix =
     meant === undefined
-      ? `correct it, or add it to spec.services in ${fileOf(owner)}`
+      ? `${choice}, or add it to spec.services in ${fileOf(owner)}`
       : `did you mean ${meant}?`;
   const message = `${formatEnvironment(service)} has no service ${service.service}: ${fix}`;
   return { reason: 'UnknownService', path: ['spec', role, 'service'], message };

@@ -12,6 +12,8 @@ const INDENT = '  ';
 /** The states of a live grant whose cause is only in the cluster's own words. */
 const CLUSTER_FAULTS = [
   'Frozen',
+  'CeilingUnreadable',
+  'SettingsUnusable',
   'Altered',
   'NameTaken',
   'RejectedByCilium',

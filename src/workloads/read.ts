@@ -87,6 +87,7 @@ export function readWorkloads(files: readonly SourceFile[]): Workloads {
   for (const document of documentsOf(files)) {
     const { value } = document;
     const type = WORKLOAD_KINDS.find(({ apiVersion, kind }) => isKind(value, apiVersion, kind));
+    if (isHelmTest(value)) continue;
     if (type) workloads.push(readWorkload(document, type.pod));
     else if (isKind(value, 'v1', 'Service')) services.push(readService(document));
     else if (isKind(value, 'v1', 'Namespace')) {
@@ -116,6 +117,11 @@ export function isMadeByWorkload(value: unknown): boolean {
   return listAt(value, 'metadata', 'ownerReferences').some((owner) =>
     WORKLOAD_KINDS.some(({ apiVersion, kind }) => isKind(owner, apiVersion, kind)),
   );
+}
+
+/** `helm template` prints a chart's test pod, which has the labels of the whole chart and is not running. */
+function isHelmTest(value: unknown): boolean {
+  return /\btest/.test(textAt(value, 'metadata', 'annotations', 'helm.sh/hook') ?? '');
 }
 
 function readWorkload(document: SourceDocument, podPath: FieldPath): Workload {

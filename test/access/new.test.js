@@ -158,7 +158,7 @@ spec:
     [['--route', '* /x'], 'GET, HEAD'],
     [['--route', 'GET /users/:id'], '/users/{id}'],
     [['--route', 'GET /api/*'], '/**'],
-    [['--route', `GET /${'a'.repeat(85)}`], 'too long for Envoy'],
+    [['--route', `GET /{id}/${'a'.repeat(85)}`], 'too long for Envoy'],
     [['--expires', '1d', '--expires', '900d'], 'only once'],
     [['--route', 'GET /', '--protocol', 'udp'], 'need TCP'],
     [['--expires', '2027-02-30'], '2030-03-01'],

@@ -12,6 +12,7 @@ const strictly = (documents, base) => check(layOut(...documents), { args: ['--st
 test.for([
   [{}, 0],
   [{ file: 'grants/bravo/*' }, 0],
+  [{ file: './grants/bravo/' }, 0],
   [{ file: 'orders-to-intake.yaml' }, 0],
   [{ file: 'intake.yaml' }, 1],
   [{ reason: 'Shadowed' }, 1],

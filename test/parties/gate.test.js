@@ -61,6 +61,20 @@ describe('an entry', () => {
   });
 });
 
+test('one fault in the settings is the only finding', async () => {
+  const faulty = settings({ catalog: true, acceptedWarnings: [{ reason: 'WrongPort' }] });
+  expect(await summaryOf(layOut(faulty, caller, callee(), grant()))).toEqual([
+    'error InvalidSpec servicegrant.yaml',
+  ]);
+});
+
+test('render says when it leaves out the settings beside a grant', async () => {
+  const root = writeRepository(layOut(ON, caller, callee(), grant()));
+  for (const path of [root, `${root}/${GRANT}`])
+    expect((await servicegrant(['render', path])).stderr).toContain(`--root ${root}`);
+  expect((await servicegrant(['render', root, '--root', root])).stderr).toBe('');
+});
+
 describe('under --base', () => {
   test('one change may turn the catalog on and bring its entries', async () => {
     expect(await summaryOf(layOut(ON, caller, callee(), grant()), { base: {} })).toEqual([]);
@@ -160,6 +174,29 @@ test('a namespace in a grant is answered with the catalog', async () => {
   expect(findings).toMatchObject([
     { path: 'spec.target.namespace', message: expect.stringContaining('servicegrant catalog') },
   ]);
+});
+
+test('a namespace given as a team is answered with its owner', async () => {
+  const root = writeRepository(layOut(ON, caller, callee(), grant()));
+  expect((await servicegrant(['list', root, '--to', 'shipping'])).stderr).toContain(
+    'did you mean bravo/dispatch/dev?',
+  );
+});
+
+test('new refuses a slip for a well-known kind', async () => {
+  const args = [
+    'new',
+    'shop/orders',
+    'shipping/intake',
+    '--reference-from',
+    'HttpRoute',
+    '--reference-to',
+    'Service/intake',
+  ];
+  expect(await servicegrant(args)).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('Write HTTPRoute'),
+  });
 });
 
 test.for([

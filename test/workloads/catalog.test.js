@@ -396,3 +396,28 @@ test("an operator's pod counts when its StatefulSet is not given", async () => {
   await written(root, [{ apiVersion: 'v1', kind: 'Pod', metadata, spec: {} }]);
   expect(servicesIn(root, 'shop')).toEqual({ db: {} });
 });
+
+test('a label that no Namespace has stops the run, before it writes wrong owners', async () => {
+  const sources = [namespace('shop', { 'acme.io/team': 'web' }), workload('shop/web', { app: 'web' })];
+  const root = temporaryDirectory();
+  expect(await catalog(root, sources, '--team-label', 'team')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('no Namespace has the label "team"'),
+  });
+  expect(snapshot(root)).toEqual({});
+});
+
+test("a Helm chart's test pod is no service", async () => {
+  const metadata = {
+    name: 'probe',
+    namespace: 'shop',
+    labels: { app: 'chart' },
+    annotations: { 'helm.sh/hook': 'test' },
+  };
+  const root = temporaryDirectory();
+  await written(root, [
+    { apiVersion: 'v1', kind: 'Pod', metadata, spec: {} },
+    workload('shop/web', { app: 'web' }),
+  ]);
+  expect(servicesIn(root, 'shop')).toEqual({ web: {} });
+});

@@ -1,9 +1,10 @@
+import { join } from 'node:path';
 import type { Command } from 'commander';
 import { isName } from '../../api/service.ts';
 import { DEFAULT_STAGE } from '../../authoring/catalog-draft.ts';
 import { catalogWorkloads } from '../../authoring/catalog-workloads.ts';
 import { listLiveWorkloads } from '../../cluster/live-workloads.ts';
-import { printable } from '../../document/text.ts';
+import { printable, quote } from '../../document/text.ts';
 import { CommandError, EXIT } from '../../exit.ts';
 import { readRepository } from '../../gitops/repository.ts';
 import { filesOf } from '../../repository/files.ts';
@@ -22,7 +23,6 @@ import { nowOption } from '../options.ts';
 import { openSources, SOURCE_HELP } from '../sources.ts';
 import { coloursFor } from '../terminal.ts';
 import { displayPath, findGitopsDirectory } from '../workspace.ts';
-import { join } from 'node:path';
 
 interface CatalogOptions extends ClusterOptions {
   readonly out: string;
@@ -43,7 +43,7 @@ catalog: true in the settings. A namespace that no environment or label explains
 and product.
 
 Examples:
-  kustomize build apps | servicegrant catalog - --out gitops --team-label team --stage-label stage
+  kustomize build apps | servicegrant catalog - --out gitops --team-label team --product-label product --stage-label stage
   helm template cards charts/cards | servicegrant catalog payments-prod=- --out gitops
   servicegrant catalog --cluster --out gitops --all-stages kafka --dry-run`;
 
@@ -116,6 +116,10 @@ async function writeCatalog(sources: string[], options: CatalogOptions): Promise
       formatText(plan.faults, { display, textOf: (file) => texts.get(file) }, coloursFor(process.stderr)),
     );
     throw new CommandError('nothing was written: correct the faults above first', EXIT.refused);
+  }
+  if (plan.unusedLabel !== undefined) {
+    const message = `no Namespace has the label ${quote(plan.unusedLabel)}, so nothing was written: name a label that they have, or leave its option out`;
+    throw new CommandError(message, EXIT.refused);
   }
   if (plan.workloads === 0) {
     const where = only.length > 0 ? 'in the namespaces that --only names' : 'outside kube-*';

@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import { matcherOf, type Filter } from '../../access/filter.ts';
+import { inAuditOrder } from '../../access/model.ts';
 import { DEFAULT_SETTINGS } from '../../api/settings.ts';
-import { committedRow, inAuditOrder, type AuditRow } from '../../audit/listing.ts';
+import { committedRow, type AuditRow } from '../../audit/listing.ts';
 import { listLiveGrants } from '../../cluster/live-grants.ts';
 import { count } from '../../document/text.ts';
 import { EXIT } from '../../exit.ts';

@@ -7,6 +7,7 @@ import type { Referent } from '../../api/references.ts';
 import { routeSchema, type Route } from '../../api/route.ts';
 import type { ServiceName } from '../../api/service.ts';
 import { Drafts, type Draft } from '../../authoring/draft.ts';
+import { nearest } from '../../document/text.ts';
 import { CommandError, EXIT } from '../../exit.ts';
 import { factsOf } from '../../repository/platform.ts';
 import { validate } from '../../schema/validate.ts';
@@ -30,7 +31,15 @@ import { nowOption, parseGrantName, rootOption } from '../options.ts';
 import { openWorkspace, requirePlatform } from '../workspace.ts';
 
 /** A route's kind needs no group on the command line. Any other kind with none is in the core group. */
-const GATEWAY_KINDS = /^((HTTP|GRPC|TLS|TCP|UDP)Route|Gateway|ListenerSet)$/;
+const GATEWAY_KINDS = [
+  'HTTPRoute',
+  'GRPCRoute',
+  'TLSRoute',
+  'TCPRoute',
+  'UDPRoute',
+  'Gateway',
+  'ListenerSet',
+];
 
 interface NewOptions {
   readonly port?: number[];
@@ -105,7 +114,10 @@ function addReferent(text: string, earlier: Referent[] = []): Referent[] {
   const [, kind = '', group, name] =
     /^([A-Z][^./]*)(?:\.([^/]+))?(?:\/(.+))?$/.exec(text) ??
     refuseArgument('Kind, Kind.group or Kind/name, with the capital, such as HTTPRoute or Service/intake');
-  const usualGroup = GATEWAY_KINDS.test(kind) ? 'gateway.networking.k8s.io' : '';
+  const meant = group === undefined ? nearest(kind, [...GATEWAY_KINDS, 'Service', 'Secret']) : undefined;
+  if (meant !== undefined && meant !== kind)
+    refuseArgument(`${meant}, or ${kind}.<group> for a kind of that name`);
+  const usualGroup = GATEWAY_KINDS.includes(kind) ? 'gateway.networking.k8s.io' : '';
   return [...earlier, { group: group ?? usualGroup, kind, name }];
 }
 

@@ -1,18 +1,19 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { Command } from 'commander';
-import { DEFAULT_SETTINGS } from '../../api/settings.ts';
+import { DEFAULT_SETTINGS, SETTINGS_FILE } from '../../api/settings.ts';
 import { COPY_LABEL, toCopy } from '../../composed/copies.ts';
 import { toResources } from '../../composed/resources.ts';
 import type { SourceFile } from '../../document/source.ts';
-import { quote } from '../../document/text.ts';
+import { printable, quote } from '../../document/text.ts';
 import { toYamlStream } from '../../document/yaml-output.ts';
 import { CommandError, EXIT } from '../../exit.ts';
 import { checkUniqueNames } from '../../gate/placement.ts';
 import { readPath } from '../../gitops/directory.ts';
 import { readStream } from '../../gitops/read-file.ts';
+import { readPlatformFiles } from '../../gitops/repository.ts';
 import { judgeFiles, refusalsOf } from '../../repository/judge.ts';
-import { factsOf } from '../../repository/platform.ts';
+import { factsOf, readPlatform } from '../../repository/platform.ts';
 import { standaloneFacts } from '../../rules/facts.ts';
 import { formatText } from '../../views/findings-text.ts';
 import { nowOption } from '../options.ts';
@@ -54,6 +55,7 @@ async function render(paths: string[], { root, copies = false, now }: RenderOpti
       : [],
   );
   process.stdout.write(toYamlStream(composed.map(({ object }) => (copies ? toCopy(object) : object))));
+  if (root === undefined && composed.length > 0) noteUnusedSettings(paths);
   if (copies && composed.length > 0) noteOnCopies(root);
 
   const refusals = [...strays, ...grants.flatMap(refusalsOf), ...duplicates].map((finding) => ({
@@ -64,6 +66,25 @@ async function render(paths: string[], { root, copies = false, now }: RenderOpti
   process.stderr.write(formatText(refusals, sources, coloursFor(process.stderr)));
   if (refusals.length > 0) process.exitCode = EXIT.refused;
   else if (grants.length === 0) process.stderr.write('There is no ServiceGrant in the input.\n');
+}
+
+/** Policies by the default conventions look right, and would select nothing on a platform that has its own. */
+function noteUnusedSettings(paths: readonly string[]): void {
+  const roots = paths
+    .filter((path) => path !== '-')
+    .map((path) => /^(.*)[/\\]grants([/\\]|$)/.exec(resolve(grantsIn(path)))?.[1]);
+  for (const root of new Set(roots.filter((each) => each !== undefined))) {
+    if (!existsSync(join(root, SETTINGS_FILE))) continue;
+    const { catalog, namespace, serviceLabel } = readPlatform(readPlatformFiles(root)).settings;
+    if (
+      !catalog &&
+      namespace === DEFAULT_SETTINGS.namespace &&
+      serviceLabel === DEFAULT_SETTINGS.serviceLabel
+    )
+      continue;
+    const note = `these namespaces and labels follow the default conventions, and not the platform's: add --root ${displayPath(root) || '.'}`;
+    process.stderr.write(`note: ${printable(note)}\n`);
+  }
 }
 
 function noteOnCopies(root: string | undefined): void {

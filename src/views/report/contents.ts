@@ -1,9 +1,8 @@
-import { isAccepted, type Access, type GrantRecord } from '../../access/model.ts';
+import { inAuditOrder, isAccepted, type Access, type GrantRecord } from '../../access/model.ts';
 import type { LocatedFinding } from '../../api/finding.ts';
 import { formatPorts, hasNetwork, type Grant } from '../../api/grant.ts';
 import { formatRoute } from '../../api/route.ts';
 import { formatService, type Service } from '../../api/service.ts';
-import { inAuditOrder } from '../../audit/listing.ts';
 import { groupBy } from '../../document/group-by.ts';
 import type { FlowAnalysis } from '../../flows/analysis.ts';
 import type { Call } from '../../flows/calls.ts';
