@@ -24,7 +24,6 @@ describe.concurrent('annotations', () => {
     ['argocd.argoproj.io/sync-options', 'Replace=true'],
     ['argocd.argoproj.io/compare-options', 'IgnoreExtraneous'],
     ['argocd.argoproj.io/hook', 'Skip'],
-    ['argocd.argoproj.io/sync-wave', '2'],
     ['helm.sh/hook', 'pre-install'],
     ['kustomize.toolkit.fluxcd.io/prune', 'Disabled'],
     ['kustomize.toolkit.fluxcd.io/prune', 'disabled', 'labels'],
@@ -41,17 +40,12 @@ describe.concurrent('annotations', () => {
 
   test.for([
     ['argocd.argoproj.io/sync-options', 'ServerSideApply=true'],
-    ['argocd.argoproj.io/sync-wave', '0'],
+    ['argocd.argoproj.io/sync-wave', '2'],
+    ['argocd.argoproj.io/sync-wave', '-1'],
     ['kustomize.toolkit.fluxcd.io/prune', 'enabled'],
     ['example.com/ticket', 'Prune=false'],
   ])('%s: %s is harmless', async (mark, { expect }) => {
     expect((await check(layOut(marked(grant(), ...mark)))).summary).toEqual([]);
-  });
-
-  test('a ceiling may sync early, and a grant may not', async ({ expect }) => {
-    const early = ['argocd.argoproj.io/sync-wave', '-1'];
-    const { summary } = await check(layOut(marked(grant(), ...early), marked(limits, ...early)));
-    expect(summary).toEqual([`error ReservedField ${FILE}`]);
   });
 
   test('the catalog is judged only once it is on', async ({ expect }) => {

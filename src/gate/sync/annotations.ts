@@ -11,7 +11,6 @@ interface Steering {
 }
 
 const ARGO_OPTIONS = /^argocd\.argoproj\.io\/sync-options$/;
-const ARGO_WAVE = /^(argocd\.argoproj\.io\/sync-wave|helm\.sh\/hook-weight)$/;
 const OUTLIVES = 'keep this in the cluster after its file is deleted';
 const RECREATES = 'replace this whole, which admission refuses or which drops live traffic';
 
@@ -41,13 +40,6 @@ const STEERING: readonly Steering[] = [
     key: /^helm\.sh\/resource-policy$/,
     value: /keep/,
     effect: 'Argo CD keep this after its Application is deleted',
-  },
-  { key: ARGO_WAVE, value: /^\+?0*[1-9]/, effect: 'Argo CD leave this waiting while any grant is refused' },
-  {
-    key: ARGO_WAVE,
-    value: /^-0*[1-9]/,
-    effect: 'Argo CD hold up every revocation while this is refused',
-    onlyOnGrants: true,
   },
   {
     key: /^kustomize\.toolkit\.fluxcd\.io\/(prune|reconcile)$/,
