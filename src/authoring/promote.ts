@@ -1,12 +1,13 @@
-import type { Access, GrantRecord } from '../access/model.ts';
-import { shorten } from '../parties/naming.ts';
+import { hasParties, type Access, type GrantRecord } from '../access/model.ts';
 import type { GrantSpec } from '../api/grant-schema.ts';
 import { grantText } from '../api/grant-text.ts';
-import { ROLES, withoutCrossplaneFields } from '../api/grant.ts';
+import { ROLES, withoutCrossplaneFields, type Role } from '../api/grant.ts';
+import { formatService, type Service } from '../api/service.ts';
 import { groupBy } from '../document/group-by.ts';
 import type { SourceFile } from '../document/source.ts';
 import { recordAt, valueAt } from '../document/value.ts';
 import { toYaml } from '../document/yaml-output.ts';
+import { shorten } from '../parties/naming.ts';
 import type { Facts } from '../rules/facts.ts';
 import { Drafts, type Draft } from './draft.ts';
 import { Editor, withValue, type KeyPath } from './editor.ts';
@@ -42,6 +43,11 @@ export function promoteGrants(
   const byName = groupBy(records, ({ name }) => name);
   const files = new Map(sources.map((file) => [file.path, file]));
 
+  const stoppedByPair = groupBy(
+    records.filter(({ state }) => state === 'GrantDenied').filter(hasParties),
+    pairOf,
+  );
+
   const promote = (record: GrantRecord): Copy | Skipped => {
     const { grant, document } = record;
     const skip = (why: string, isFailure: boolean): Skipped => ({ record, why, isFailure });
@@ -63,6 +69,12 @@ export function promoteGrants(
       const state = refusal ? `, which is refused (${refusal.reason}): mend or renew that one` : '';
       return skip(`stage ${stage} already has it, in ${twin.document.file}${state}`, refusal !== undefined);
     }
+    const stopped = givenName === undefined ? stoppedByPair.get(pairOf(spec))?.[0] : undefined;
+    if (stopped)
+      return skip(
+        `a ceiling has stopped this call's grant in stage ${stage}, ${stopped.name}: ask the platform team to lift it`,
+        true,
+      );
     const oldStages = moved.map((role) => grant[role].stage);
     const name = givenName ?? drafts.freeNameLike(nameIn(stage, grant.name, oldStages), spec);
     const text =
@@ -70,6 +82,14 @@ export function promoteGrants(
       freshCopy(copy, spec, name, facts);
     const draft = drafts.add(spec, name, text);
     const obstacles = draft.errors.map((found) => explainObstacle(found, spec, facts));
+    if (
+      givenName === undefined &&
+      !grant.routes &&
+      draft.warnings.some(({ reason }) => reason === 'Shadowed')
+    )
+      obstacles.push(
+        `it opens a whole port, and would void the routes of a grant in stage ${stage}: give it a --name if that is meant`,
+      );
     return obstacles.length === 0 ? { record, draft } : skip([...new Set(obstacles)].join('; '), true);
   };
 
@@ -78,6 +98,10 @@ export function promoteGrants(
     copies: results.filter((result) => 'draft' in result),
     skipped: results.filter((result) => 'why' in result),
   };
+}
+
+function pairOf({ subject, target }: Record<Role, Service>): string {
+  return `${formatService(subject)} ${formatService(target)}`;
 }
 
 /** `a-to-b` and `a-to-b-dev` both become `a-to-b-prod`. */

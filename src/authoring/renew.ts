@@ -14,6 +14,8 @@ export interface RenewalRequest {
   readonly expiresAt: string;
   /** Also bring an expiry forward, or add one. */
   readonly shorten?: boolean;
+  /** The grants were chosen by name, and not only by a filter. */
+  readonly areNamed: boolean;
 }
 
 export interface RenewedFile {
@@ -44,11 +46,16 @@ export function renewGrants(
   const fail = (record: GrantRecord, why: string): void =>
     void skipped.push({ record, why, isFailure: true });
 
+  const voiding = request.areNamed ? new Set() : findVoiding(chosen, request, { records, facts });
   const isDue = (record: GrantRecord): boolean => {
     const unusable = explainUnusable(record, byName.get(record.name) ?? []);
     const why = unusable ?? explainNoNeed(record.grant?.expiresAt, request);
     if (why !== undefined) {
       skipped.push({ record, why, isFailure: unusable !== undefined });
+      return false;
+    }
+    if (voiding.has(record.document)) {
+      fail(record, "it has expired, and would void another grant's routes: delete it, or renew it by name");
       return false;
     }
     const verdict = evaluate(withValue(record.document.value, EXPIRY_PATH, request.expiresAt), facts);
@@ -86,6 +93,23 @@ export function renewGrants(
   const isRevived = (document: SourceDocument): boolean => documents.has(document);
   const warnings = findShadowedGrants(after, isRevived).filter(({ about }) => about.some(isRevived));
   return { files, skipped, warnings };
+}
+
+/** The expired grants that open a port whole, where a live grant between the same pods has routes. */
+function findVoiding(
+  chosen: readonly GrantRecord[],
+  { expiresAt }: RenewalRequest,
+  { records, facts }: Pick<Access, 'records' | 'facts'>,
+): Set<SourceDocument> {
+  const revived = chosen
+    .filter(({ state, grant }) => state === 'Expired' && !grant?.routes)
+    .map(({ document }) => ({
+      document,
+      verdict: evaluate(withValue(document.value, EXPIRY_PATH, expiresAt), facts),
+    }));
+  if (revived.length === 0) return new Set();
+  const routed = records.filter(({ grant }) => grant?.routes);
+  return new Set(findShadowedGrants([...routed, ...revived]).flatMap(({ about }) => about.slice(1)));
 }
 
 function explainNoNeed(

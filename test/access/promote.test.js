@@ -35,6 +35,18 @@ describe.concurrent('promote', () => {
     expect(readdirSync(join(cwd, 'grants/bravo'))).toHaveLength(2);
   });
 
+  test.for([
+    ['reopen a stopped call', { ports: [9090] }, [ceiling({ deniedGrants: ['live'] })], 'has stopped'],
+    ["void the stage's routes", { http: undefined }, [], 'would void'],
+  ])('does not %s', async ([, fields, ceilings, says]) => {
+    const cwd = writeRepository(layOut(grant(fields), grant({ name: 'live', ...IN_PROD }), ...ceilings));
+    expect(await promote(cwd, 'orders-to-intake')).toEqual({
+      status: 1,
+      stdout: '',
+      stderr: expect.stringContaining(says),
+    });
+  });
+
   test('leaves a party that serves all stages as it is, and copies references and annotations', async () => {
     const annotations = { 'example.com/ticket': 'NET-1' };
     const refers = (name, fields) => ({ ...referenceOnly(fields), metadata: { name, annotations } });

@@ -120,6 +120,16 @@ describe.concurrent('renew', () => {
     expect((await renew(layOut(wide, other), 'due --expires 9d')).stderr).toContain('Shadowed');
   });
 
+  test('a filter does not bring back such a grant', async () => {
+    const wide = due({ expiresAt: '2026-01-01', http: undefined });
+    const renewed = await renew(layOut(wide, other), '--expiring 1d --expires 9d');
+    expect(renewed).toMatchObject({
+      status: 1,
+      stdout: '',
+      stderr: expect.stringContaining('renew it by name'),
+    });
+  });
+
   test.each([
     ['--expires 90d', 'say which grants'],
     ['due --expires 2026-01-01', 'has passed'],

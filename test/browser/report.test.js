@@ -213,7 +213,7 @@ describe.skipIf(!executablePath)('the report in a browser (needs chromium on PAT
     expect(await page.locator('main').textContent()).toContain('\\u202e');
     await follow(page, markup);
     await expectHeading(page, markup);
-    await follow(page, 'kept files from being read');
+    await follow(page, 'could not be read as grants');
     await expect.poll(() => column(page, 'File')).toEqual(['grants/bravo/<i>.yaml:1']);
     await page.goto(`${page.url().split('#')[0]}#team=${encodeURIComponent(markup)}`);
     await expectHeading(page, '0 of 2 grants');

@@ -53,7 +53,12 @@ function renew(names: string[], options: RenewOptions): void {
   const access = accessOf(repository.grants, factsOf(requirePlatform(workspace), now));
   const candidates = names.length > 0 ? grantsNamed(names, access.records) : access.records;
   const chosen = candidates.filter(matcherOf(options, access.facts));
-  const renewal = renewGrants(chosen, { expiresAt, shorten }, access, repository.grants);
+  const renewal = renewGrants(
+    chosen,
+    { expiresAt, shorten, areNamed: names.length > 0 },
+    access,
+    repository.grants,
+  );
 
   const skipped = [...renewal.skipped];
   const written = renewal.files.filter(({ file, text, records }) => {
@@ -63,7 +68,7 @@ function renew(names: string[], options: RenewOptions): void {
   });
 
   noteFindings(workspace, unreadOf(access), 'was not renewed');
-  noteFindings(workspace, renewal.warnings, 'fails the gate once renewed');
+  noteFindings(workspace, renewal.warnings, 'gets a warning once renewed');
   if (chosen.length === 0) noteSlips(access.records, options);
   process.stdout.write(renewedText(written, expiresAt, display));
   const done = written.flatMap(({ records }) => records).length;

@@ -81,7 +81,7 @@ fill(document.body, {}, [
         'This report is incomplete. ',
         link(
           { view: 'unread' },
-          `${counted(report.unread.length, 'fault')} kept files from being read as grants.`,
+          `Some files could not be read as grants, and are not counted here (${counted(report.unread.length, 'fault')}).`,
         ),
       ),
     filters.form,
