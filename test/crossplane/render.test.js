@@ -56,6 +56,19 @@ describe.for([
     expect(policies).toEqual(parseStream(await ours(file, '--root', EXAMPLE)));
   });
 
+  test('of a grant with references, between parties in the catalog', async () => {
+    const root = 'examples/references/gateway';
+    const file = `${root}/grants/bravo/shop-routes-to-intake.yaml`;
+    const manifests = parseStream((await servicegrant(['manifests', root])).stdout);
+    const composition = join(
+      writeTree({ 'c.yaml': manifests.find(({ kind }) => kind === 'Composition') }),
+      'c.yaml',
+    );
+    const { policies } = await render(file, composition, '-e', `${root}/catalog`);
+    expect(policies).toMatchObject([{ kind: 'ReferenceGrant' }]);
+    expect(policies).toEqual(parseStream(await ours(file, '--root', root)));
+  });
+
   test('of examples/ceiling', async () => {
     const args = [
       'examples/render/grant.yaml',

@@ -1,18 +1,11 @@
 import { createHash } from 'node:crypto';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { entry, environment, grant, INTAKE, settings } from '../support/documents.js';
 import { expectedPair } from '../support/expected-pair.js';
-import { conditionOf, connect, policiesOf, reconcile, requestFor, startServer } from '../support/server.js';
+import { conditionOf, policiesOf, reconcile, requestFor } from '../support/server.js';
+import { useConnection } from './connection.js';
 
-let server, connection;
-beforeAll(async () => {
-  server = await startServer();
-  connection = connect(server.address);
-});
-afterAll(async () => {
-  connection.close();
-  await server.stop();
-});
+const connection = useConnection();
 
 const shop = entry('shop', 'alpha/shop/dev', { services: { orders: {}, gateway: { entity: 'ingress' } } });
 const shipping = (spec) => entry('shipping', 'bravo/dispatch/dev', { services: { intake: {} }, ...spec });

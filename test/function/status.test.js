@@ -1,18 +1,11 @@
 import { Capability, Ready } from '@crossplane-org/function-sdk-typescript';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { ceiling, grant, settings } from '../support/documents.js';
 import { expectedPair } from '../support/expected-pair.js';
-import { conditionOf, connect, policiesOf, reconcile, requestFor, startServer } from '../support/server.js';
+import { conditionOf, policiesOf, reconcile, requestFor } from '../support/server.js';
+import { useConnection } from './connection.js';
 
-let server, connection;
-beforeAll(async () => {
-  server = await startServer();
-  connection = connect(server.address);
-});
-afterAll(async () => {
-  connection.close();
-  await server.stop();
-});
+const connection = useConnection();
 
 const [EGRESS, INGRESS] = Object.keys(expectedPair());
 const validity = (response) => conditionOf(response, 'PoliciesValid');
