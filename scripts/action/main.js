@@ -6,6 +6,7 @@ import { findBase } from './base.js';
 import { keepComment } from './comment.js';
 
 const COMMAND = join(import.meta.dirname, '../../dist/servicegrant.js');
+const NO_CHANGE = '### No access changes\n';
 
 /** @param {string} name */
 function variable(name) {
@@ -44,12 +45,10 @@ function servicegrant(args, stderr = 'inherit') {
  * @param {string} root
  */
 function describeAccess(base, root) {
-  const markdown = servicegrant(['diff', base, root, '--format=markdown']);
-  const json = servicegrant(['diff', base, root, '--format=json'], 'ignore');
-  if (markdown.status !== 0 || json.status !== 0)
+  const { status, stdout } = servicegrant(['diff', base, root, '--format=markdown']);
+  if (status !== 0)
     return { text: "The change in access cannot be shown. The job's log says why.\n", isNews: true };
-  const { gained, lost, changed } = JSON.parse(json.stdout);
-  return { text: markdown.stdout, isNews: gained.length + lost.length + changed.length > 0 };
+  return { text: stdout, isNews: !stdout.startsWith(NO_CHANGE) };
 }
 
 /**

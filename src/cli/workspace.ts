@@ -3,7 +3,7 @@ import { basename, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { printable, quote } from '../document/text.ts';
 import { CommandError, EXIT } from '../exit.ts';
 import { findGitopsDirectories, mayBeRead, readPlatformFiles, readRepository } from '../gitops/repository.ts';
-import { findCommit, isAddedSince, pathInRepository, Snapshot, type Commit } from '../gitops/revision.ts';
+import { findCommit, isAddedSince, pathInRepository, Snapshot, type Revision } from '../gitops/revision.ts';
 import { isDirectory, isKustomizationName } from '../gitops/walk.ts';
 import { filesOf, type Repository } from '../repository/files.ts';
 import { readPlatform, type Platform } from '../repository/platform.ts';
@@ -82,7 +82,7 @@ export function openVersion(name: string, root: string): Version {
 }
 
 /** A directory wins, unless the change under review could have put it there to pass for its own base. */
-function commitMeantBy(name: string, root: string): Commit | undefined {
+function commitMeantBy(name: string, root: string): Revision | undefined {
   if (name === '' || isAbsolute(name) || name.startsWith('.')) return undefined;
   const commit = findCommit(name, root);
   if (!isDirectory(name)) {
@@ -107,7 +107,7 @@ function openCheckout(name: string, root: string): Version {
   return { ...workspace, counterpartOf, [Symbol.dispose]: () => undefined };
 }
 
-function openRevision(name: string, commit: Commit, root: string): Version {
+function openRevision(name: string, commit: Revision, root: string): Version {
   const snapshot = new Snapshot(commit);
   const counterpartOf = (path: string): string | undefined => {
     const inside = pathInRepository(commit, path);

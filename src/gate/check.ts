@@ -13,6 +13,7 @@ import { checkUniqueNames } from './placement.ts';
 import { checkPlatform } from './platform.ts';
 import { reviewGrant } from './review.ts';
 import { findShadowedGrants } from './shadowing.ts';
+import { checkAccessGrantNames } from './sync/access-grants.ts';
 import { checkSync } from './sync/check.ts';
 
 export interface GateFinding extends LocatedFinding {
@@ -72,6 +73,7 @@ export function checkProposal(proposal: Proposal, outside: readonly OutsideFindi
     ...checkPlatform(platform),
     ...grants.flatMap((grant) => reviewGrant(grant, facts, touchedGrants.has(grant) ? before : undefined)),
     ...checkUniqueNames(grants.map(({ document }) => document)),
+    ...checkAccessGrantNames(head.grants, platform.settings),
     ...findShadowedGrants(grants, change.touchesDocument),
     ...outside.flatMap(({ findings }) => findings),
   ];
@@ -88,7 +90,7 @@ export function checkProposal(proposal: Proposal, outside: readonly OutsideFindi
       attribute(finding, isTheChanges),
     ),
     // Emptying its file is one way to lift a ceiling.
-    ...warningsOf(filesOf(head)).map((finding) => attribute(finding, !base)),
+    ...warningsOf(head.ceilings).map((finding) => attribute(finding, !base)),
   ];
   return findings.sort((left, right) => compareText(left.file, right.file) || left.line - right.line);
 }

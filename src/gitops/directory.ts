@@ -1,10 +1,12 @@
 import { basename, dirname, resolve } from 'node:path';
 import type { SourceFile } from '../document/source.ts';
-import { readKustomization } from './kustomization.ts';
+import { findOutsideResources, readKustomization } from './kustomization.ts';
 import { faultyFile, inaccessible, readFile } from './read-file.ts';
 import { isDirectory, isKustomizationName, isManifestName, walk, type DirectoryEntry } from './walk.ts';
 
-const SOURCE_IGNORE = '.sourceignore';
+export const SOURCE_IGNORE = '.sourceignore';
+const JSONNET = /\.(jsonnet|libsonnet)$/i;
+const RUNS_JSONNET = 'Argo CD would run this Jsonnet: commit its output';
 
 export type OnProgress = (done: number, total: number) => void;
 
@@ -32,6 +34,22 @@ export function readManifests(root: string, directory: string, onProgress?: OnPr
   );
 }
 
+/** The manifests of a directory that may hold anything, with a warning for what a sync would apply unseen. */
+export function readShared(root: string, directory: string, onProgress?: OnProgress): SourceFile[] {
+  const read = ({ path, name }: DirectoryEntry): SourceFile | undefined => {
+    const blank = { path, text: '', documents: [], faults: [] };
+    if (name === SOURCE_IGNORE) return blank;
+    if (name.endsWith('.jsonnet'))
+      return { ...blank, warnings: [{ reason: 'UnexpectedFile', line: 1, message: RUNS_JSONNET }] };
+    if (!isManifestName(name) && !isKustomizationName(name)) return undefined;
+    const file = readFile(resolve(root, path), path);
+    if (!isKustomizationName(name)) return file;
+    const warnings = file.documents.flatMap((document) => findOutsideResources(document, directory));
+    return { ...(isManifestName(name) ? file : { ...blank, text: file.text }), warnings };
+  };
+  return readEach(walk(root, directory), read, onProgress);
+}
+
 /** All that a GitOps controller could apply from a directory, as documents or as faults. */
 export function readApplied(root: string, directory: string, onProgress?: OnProgress): SourceFile[] {
   const entries = walk(root, directory);
@@ -49,8 +67,7 @@ export function readApplied(root: string, directory: string, onProgress?: OnProg
     const { path, name, type } = entry;
     if (type === 'special')
       return unexpected(entry, 'is a link, which could lead to anything: commit the file itself');
-    if (/\.(jsonnet|libsonnet)$/i.test(name))
-      return unexpected(entry, 'Argo CD would run this Jsonnet: commit its output');
+    if (JSONNET.test(name)) return unexpected(entry, RUNS_JSONNET);
     const kustomization = kustomizations.get(path);
     if (kustomization) return kustomization;
     // No manifest, but it decides what Flux applies.

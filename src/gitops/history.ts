@@ -1,15 +1,13 @@
-import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { SourceFile } from '../document/source.ts';
 import { HistoryTracker, type Commit, type FileChange, type History } from '../repository/history.ts';
+import { startGit } from './git.ts';
 
 // Whatever a user's configuration could change about the output is spelt out.
 const GIT_LOG = [
-  // Committed files must not pass for a bare repository, with a configuration of its own.
-  ...['-c', 'safe.bareRepository=explicit'],
   ...['-c', 'core.quotePath=false', '-c', 'log.follow=false', 'log', '--first-parent', '--root'],
   ...['--format=commit %H%x00%ct%x00%D%x00%aN%x00%s', '--encoding=UTF-8', '--no-show-signature'],
   ...['--patch', '--diff-merges=first-parent', '--unified=0', '--inter-hunk-context=0', '--text'],
@@ -25,8 +23,7 @@ export async function readHistory(
   files: readonly SourceFile[],
 ): Promise<History | string> {
   const tracker = new HistoryTracker(files, (file, blob) => isContentOf(directory, file, blob));
-  const env = { ...process.env, LC_ALL: 'C', GIT_NO_LAZY_FETCH: '1' };
-  const git = spawn('git', GIT_LOG, { cwd: directory, env, stdio: ['ignore', 'pipe', 'pipe'] });
+  const git = startGit(directory, GIT_LOG, { GIT_NO_LAZY_FETCH: '1' });
   const ended = new Promise((resolve) => git.once('error', resolve).once('close', resolve));
   const [status, errors] = await Promise.all([
     ended,

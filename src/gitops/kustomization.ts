@@ -35,9 +35,8 @@ export function readKustomization(file: SourceFile, root: string, boundary: stri
     }
     if (!Array.isArray(value.resources ?? [])) refuse(['resources'], 'resources is not a list');
     for (const [index, resource] of listAt(value, 'resources').entries()) {
-      const isLocal = typeof resource === 'string' && LOCAL_PATH.test(resource);
-      const path = isLocal ? posix.join(posix.dirname(file.path), resource) : undefined;
-      if (path === undefined || isAbove(path, boundary)) {
+      const path = pathWithin(boundary, file.path, resource);
+      if (path === undefined) {
         refuse(['resources', index], 'this resource is remote or outside the directory');
       } else {
         const line = document.lineOf(['resources', index]);
@@ -47,6 +46,18 @@ export function readKustomization(file: SourceFile, root: string, boundary: stri
   }
   const hasResources = file.documents.some(({ value }) => Array.isArray(valueAt(value, 'resources')));
   return { ...file, documents: [], faults, lists: hasResources ? lists : null };
+}
+
+/** For a kustomization that may do anything else: what it brings in from where the gate does not look. */
+export function findOutsideResources(document: SourceDocument, boundary: string): FileFault[] {
+  const message = `this is remote or outside ${boundary}/, so Flux would apply it unchecked: commit it here`;
+  return ['resources', 'bases', 'components'].flatMap((key) =>
+    listAt(document.value, key).flatMap((entry, index): FileFault[] =>
+      pathWithin(boundary, document.file, entry) === undefined
+        ? [{ reason: 'UnexpectedFile', line: document.lineOf([key, index]), message }]
+        : [],
+    ),
+  );
 }
 
 const REWRITES = ['patches', 'patchesStrategicMerge', 'patchesJson6902', 'replacements', 'transformers'];
@@ -79,8 +90,11 @@ function typeOf(location: string): ListedPath['type'] {
   return existsSync(location) ? 'file' : 'missing';
 }
 
-function isAbove(path: string, boundary: string): boolean {
-  return posix.relative(boundary, path).split('/')[0] === '..';
+/** Where an entry of the kustomization at `owner` leads, unless that is remote or outside `boundary`. */
+function pathWithin(boundary: string, owner: string, entry: unknown): string | undefined {
+  if (typeof entry !== 'string' || !LOCAL_PATH.test(entry)) return undefined;
+  const path = posix.join(posix.dirname(owner), entry);
+  return posix.relative(boundary, path).split('/')[0] === '..' ? undefined : path;
 }
 
 /** Flux has a cluster resource of the same kind, which applies whatever it points at. */

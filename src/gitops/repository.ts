@@ -5,7 +5,7 @@ import { unreadable } from '../document/decode.ts';
 import type { SourceFile } from '../document/source.ts';
 import { resembles } from '../document/text.ts';
 import type { Repository } from '../repository/files.ts';
-import { readApplied, readManifests, type OnProgress } from './directory.ts';
+import { readApplied, readShared, SOURCE_IGNORE, type OnProgress } from './directory.ts';
 import { findRewrites, readKustomization } from './kustomization.ts';
 import { findMisnamed, findStrayCeilings, findUnreadCeilings } from './misnamed.ts';
 import { readFile } from './read-file.ts';
@@ -39,7 +39,12 @@ export function findGitopsDirectories(root: string): string[] {
 export function mayBeRead(path: string): boolean {
   const [name = ''] = path.replace(/^gitops\//, '').split('/');
   const isLike = (known: string): boolean => resembles(name, known) || resembles(parse(name).name, known);
-  return path === 'gitops' || isKustomizationName(name) || [...MARKERS, 'catalog'].some(isLike);
+  return (
+    path === 'gitops' ||
+    name === SOURCE_IGNORE ||
+    isKustomizationName(name) ||
+    [...MARKERS, 'catalog'].some(isLike)
+  );
 }
 
 /** Reads the settings, ceilings, catalog and environments, and no grants. */
@@ -51,7 +56,7 @@ export function readPlatformFiles(directory: string, onProgress?: OnProgress): R
     ceilings: has('ceilings') ? readCeilingFiles(directory) : findMisnamed(directory, 'ceilings'),
     catalog: has('catalog') ? readApplied(directory, 'catalog', onProgress) : [],
     environments: has('environments')
-      ? readManifests(directory, 'environments', onProgress)
+      ? readShared(directory, 'environments', onProgress)
       : findMisnamed(directory, 'environments'),
     grants: [],
   };
@@ -77,7 +82,7 @@ export function readRepository(directory: string, onProgress?: OnProgress): Repo
   const strays = findStrayCeilings(directory, platform.ceilings);
   return {
     ...platform,
-    grants: [...grants, ...strays, ...readTopKustomization(directory)],
+    grants: [...grants, ...strays, ...readTopKustomization(directory), ...readTopIgnoreFile(directory)],
     absent: APPLIED.filter((name) => !exists(join(directory, name))),
   };
 }
@@ -91,4 +96,10 @@ function readTopKustomization(directory: string): SourceFile[] {
     const faults = source.documents.flatMap((document) => findRewrites(document, directory));
     return lists.length > 0 ? [{ ...file, faults, lists }] : [];
   });
+}
+
+/** It is no manifest, so only its text is kept. */
+function readTopIgnoreFile(directory: string): SourceFile[] {
+  const location = join(directory, SOURCE_IGNORE);
+  return exists(location) ? [{ ...readFile(location, SOURCE_IGNORE), documents: [], faults: [] }] : [];
 }

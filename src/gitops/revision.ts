@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process';
 import {
   existsSync,
   lstatSync,
@@ -13,6 +12,7 @@ import { tmpdir } from 'node:os';
 import { dirname, isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
 import { quote } from '../document/text.ts';
 import { CommandError, EXIT } from '../exit.ts';
+import { runGit } from './git.ts';
 import { isDirectory } from './walk.ts';
 
 const LINK_MODE = '120000';
@@ -24,14 +24,9 @@ const PLAIN_INDEX = ['core.splitIndex', 'core.sparseCheckout', 'core.fsmonitor']
 ]);
 
 /** A commit of the repository whose working tree is at `top`. */
-export interface Commit {
+export interface Revision {
   readonly top: string;
   readonly id: string;
-}
-
-function runGit(top: string, args: readonly string[], { input = '', env = {} } = {}) {
-  const options = { cwd: top, input, env: { ...process.env, ...env }, maxBuffer: Infinity };
-  return spawnSync('git', ['--literal-pathspecs', ...args], { ...options, encoding: 'utf8' });
 }
 
 function git(...call: Parameters<typeof runGit>): string {
@@ -51,7 +46,7 @@ function findTop(directory: string): string | undefined {
 }
 
 /** The commit that `name` means in the repository that holds `root`, or why there is none. */
-export function findCommit(name: string, root: string): Commit | string {
+export function findCommit(name: string, root: string): Revision | string {
   const top = findTop(resolve(root));
   if (top === undefined) return `${quote(resolve(root))} is in no git repository`;
   const { status, stdout, stderr, error } = runGit(top, [
@@ -70,7 +65,7 @@ export function findCommit(name: string, root: string): Commit | string {
 }
 
 /** A path as the repository names it. Links inside it are not followed: the change may have made them. */
-export function pathInRepository({ top }: Commit, path: string): string | undefined {
+export function pathInRepository({ top }: Revision, path: string): string | undefined {
   const candidates = [top, realpathSync(top)].map((each) => relative(each, resolve(path)));
   return candidates
     .find((each) => !isAbsolute(each) && each.split(sep)[0] !== '..')
@@ -79,7 +74,7 @@ export function pathInRepository({ top }: Commit, path: string): string | undefi
 }
 
 /** Whether git tracks files at `path` that `commit` lacks. */
-export function isAddedSince(commit: Commit, path: string): boolean {
+export function isAddedSince(commit: Revision, path: string): boolean {
   const inside = pathInRepository(commit, path);
   if (!inside) return false;
   // A link may stand in for any part of `origin/main`.
@@ -100,12 +95,12 @@ function isWithin(path: string, directory: string): boolean {
  */
 export class Snapshot implements Disposable {
   readonly directory: string;
-  readonly #commit: Commit;
+  readonly #commit: Revision;
   readonly #scratch = mkdtempSync(join(tmpdir(), 'servicegrant-'));
   /** The mode of each file that is not written yet. */
   readonly #unwritten = new Map<string, string>();
 
-  constructor(commit: Commit) {
+  constructor(commit: Revision) {
     this.#commit = commit;
     this.directory = join(this.#scratch, 'tree');
     try {

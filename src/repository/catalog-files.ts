@@ -1,5 +1,7 @@
 import { CATALOG_KIND, ownerLabel, readCatalogEntry, type CatalogEntry } from '../api/catalog.ts';
+import { CEILING_KIND } from '../api/ceiling.ts';
 import { faultsOf, findingIn, type LocatedFinding } from '../api/finding.ts';
+import { GRANT_KIND } from '../api/grant-schema.ts';
 import { environmentIdOf, formatEnvironment, type EnvironmentId } from '../api/service.ts';
 import { SETTINGS_FILE, type Settings } from '../api/settings.ts';
 import { documentsOf, type Sourced, type SourceFile } from '../document/source.ts';
@@ -8,6 +10,8 @@ import { textAt } from '../document/value.ts';
 import { unreadableEntry, type UnreadableOwner } from '../parties/records.ts';
 import { invalid } from '../schema/validate.ts';
 import { checkKind } from './kinds.ts';
+
+const OUR_KIND = new RegExp(`\\bkind\\W+${GRANT_KIND}`);
 
 export interface Catalog {
   readonly entries: readonly Sourced<CatalogEntry>[];
@@ -50,10 +54,19 @@ function unreadableIn({ path, text, documents }: SourceFile): UnreadableOwner[] 
   return documents.length > 0 ? lost : [...lost, { namespace: /([^/.]+)[^/]*$/.exec(path)?.[1], name }];
 }
 
-/** While the catalog is off, only entries are our business: each one would seem to place a party, and does not. */
+/**
+ * While the catalog is off, only our own kinds are our business. An entry would seem to place a party, and
+ * does not. A grant or a ceiling would be applied unchecked, even from a file that we cannot read.
+ */
 export function findIdleEntries(files: readonly SourceFile[]): LocatedFinding[] {
   const message = `this entry has no effect while the catalog is off: write catalog: true in ${SETTINGS_FILE}, or delete it`;
-  return documentsOf(files)
-    .filter(({ value }) => textAt(value, 'kind') === CATALOG_KIND)
-    .map((document) => findingIn(document, invalid(['kind'], message)));
+  const findings = documentsOf(files).flatMap((document) => {
+    const kind = textAt(document.value, 'kind');
+    if (kind === CATALOG_KIND) return findingIn(document, invalid(['kind'], message));
+    if (kind !== GRANT_KIND && kind !== CEILING_KIND) return [];
+    const home = kind === GRANT_KIND ? 'grants/<target team>/' : 'ceilings/';
+    const misplaced = `a ${kind} is not checked in catalog/: move it to ${home}`;
+    return findingIn(document, { reason: 'UnexpectedFile', path: ['kind'], message: misplaced });
+  });
+  return [...findings, ...faultsOf(files.filter(({ text }) => OUR_KIND.test(text)))];
 }

@@ -12,6 +12,14 @@ const other = grant({ name: 'other' });
 const onFlux = layOut(settings({ writers: ['system:serviceaccount:flux-system:servicegrant'] }));
 const strictly = (base) => ({ base, args: ['--strict'] });
 
+const person = (metadata = { name: 'on-call' }) => ({
+  apiVersion: API_VERSION,
+  kind: 'AccessGrant',
+  metadata,
+});
+const writtenBy = (...names) =>
+  layOut(settings({ writers: names.map((name) => `system:serviceaccount:${name}:sync`) }));
+
 function marked(document, key, value, section = 'annotations') {
   return { ...document, metadata: { ...document.metadata, [section]: { [key]: value } } };
 }
@@ -19,14 +27,9 @@ function marked(document, key, value, section = 'annotations') {
 describe.concurrent('annotations', () => {
   test.for([
     ['argocd.argoproj.io/sync-options', 'Prune=confirm'],
-    ['argocd.argoproj.io/sync-options', 'Validate=false, Prune=false'],
-    ['argocd.argoproj.io/sync-options', 'PruneLast=true'],
-    ['argocd.argoproj.io/sync-options', 'Replace=true'],
-    ['argocd.argoproj.io/compare-options', 'IgnoreExtraneous'],
+    ['argocd.argoproj.io/sync-options', 'Prune=false,Replace=true'],
     ['argocd.argoproj.io/hook', 'Skip'],
     ['helm.sh/hook', 'pre-install'],
-    ['kustomize.toolkit.fluxcd.io/prune', 'Disabled'],
-    ['kustomize.toolkit.fluxcd.io/prune', 'disabled', 'labels'],
     ['kustomize.toolkit.fluxcd.io/reconcile', 'disabled'],
     ['kustomize.toolkit.fluxcd.io/ssa', 'IfNotPresent'],
     ['kustomize.toolkit.fluxcd.io/force', 'enabled'],
@@ -48,9 +51,39 @@ describe.concurrent('annotations', () => {
     expect((await check(layOut(marked(grant(), ...mark)))).summary).toEqual([]);
   });
 
+  test.for([
+    ['argocd.argoproj.io/sync-options', 'Validate=false, Prune=false'],
+    ['argocd.argoproj.io/sync-options', 'Delete=false'],
+    ['argocd.argoproj.io/sync-options', 'PruneLast=true'],
+    ['argocd.argoproj.io/compare-options', 'IgnoreExtraneous'],
+    ['kustomize.toolkit.fluxcd.io/prune', 'Disabled'],
+    ['kustomize.toolkit.fluxcd.io/prune', 'disabled', 'labels'],
+  ])('%s: %s is refused on a grant, and not on a ceiling or an AccessGrant', async (mark, { expect }) => {
+    const files = layOut(marked(grant(), ...mark), marked(limits, ...mark));
+    const { summary } = await check({ ...files, 'grants/bravo/x.yaml': marked(person(), ...mark) });
+    expect(summary).toEqual([`error ReservedField ${FILE}`]);
+  });
+
+  test('an AccessGrant may not hold up the whole sync', async ({ expect }) => {
+    const files = { [FILE]: marked(person(), 'argocd.argoproj.io/sync-options', 'Prune=confirm') };
+    expect((await check(files)).summary).toEqual([`error ReservedField ${FILE}`]);
+  });
+
+  test('a grant that already has one can be narrowed or moved, and no other gains it', async ({ expect }) => {
+    const kept = (document) => marked(document, 'argocd.argoproj.io/sync-options', 'Prune=false');
+    const wide = kept(grant({ ports: [8080, 9090] }));
+    const base = { [FILE]: wide };
+    expect(await check({ 'grants/bravo/moved.yaml': kept(grant()) }, strictly(base))).toMatchObject({
+      status: 0,
+      summary: ['warning ReservedField grants/bravo/moved.yaml'],
+    });
+    const added = kept(grant({ name: 'other', ports: [7070] }));
+    expect((await check({ [FILE]: [wide, added] }, { base })).status).toBe(1);
+  });
+
   test('the catalog is judged only once it is on', async ({ expect }) => {
     const entry = { apiVersion: API_VERSION, kind: 'Component', metadata: { name: 'x' } };
-    const files = { 'catalog/x.yaml': marked(entry, 'helm.sh/hook', 'test'), 'catalog/x.json': '' };
+    const files = { 'catalog/x.yaml': marked(entry, 'helm.sh/hook', 'pre-install'), 'catalog/x.json': '' };
     expect((await check(files)).summary).toEqual([]);
     expect((await check({ ...files, ...layOut(settings({ catalog: true })) })).summary).toEqual(
       expect.arrayContaining(['error ReservedField catalog/x.yaml', 'error Unreadable catalog/x.json']),
@@ -94,6 +127,64 @@ describe.concurrent('files', () => {
     expect((await check({ ...files, ...onFlux, ...listing })).summary).toEqual([]);
   });
 
+  test.for([
+    ['the default writers', {}, 'warning'],
+    ['Flux and Argo CD', writtenBy('argocd', 'flux-system'), 'error'],
+    ['Argo CD alone', writtenBy('argocd'), undefined],
+  ])('a ceiling that Flux would skip, under %s', async ([, writers, severity], { expect }) => {
+    const at = (file) => (severity ? [`${severity} Unreadable ${file}`] : []);
+    const json = { ...writers, 'ceilings/x.json': JSON.stringify(limits) };
+    expect((await check(json)).summary).toEqual(at('ceilings/x.json'));
+    const base = { ...writers, ...layOut(limits) };
+    const ignored = await check({ ...base, '.sourceignore': 'ceilings/*.yaml' }, { base });
+    expect(ignored.summary).toEqual(at('.sourceignore'));
+  });
+
+  test.for([
+    ['ceilings', 1],
+    ['*.yaml\r\n', 1],
+    ['**/l?mit[a-z].yaml', 1],
+    ['/*\n!/grants/', 1],
+    ['/*\n!/ceilings/', 0],
+    ['# ceilings\n*.md\n/limits.yaml\nlimits.yaml/\ndocs/ceilings\n[z-a]\n(', 0],
+  ])('a .sourceignore at the top with %j gives status %i', async ([text, status], { expect }) => {
+    expect((await check({ ...onFlux, ...layOut(limits), '.sourceignore': text })).status).toBe(status);
+  });
+
+  test.for([
+    ['a grant', grant(), 'UnexpectedFile'],
+    ['a ceiling', limits, 'UnexpectedFile'],
+    ['a grant that cannot be read', `${yamlOf(grant())}kind: ServiceGrant\n`, 'Unreadable'],
+  ])('%s in catalog/ is refused while the catalog is off', async ([, content, reason], { expect }) => {
+    expect((await check({ 'catalog/x.yaml': content })).summary).toEqual([`error ${reason} catalog/x.yaml`]);
+  });
+
+  test.for([
+    ['x.jsonnet', '{}', 'UnexpectedFile'],
+    ['x.json', '', 'Unreadable'],
+    ['kustomization.yaml', { resources: ['https://example.com/x.yaml'] }, 'UnexpectedFile'],
+    ['Kustomization', 'components: [../apps]', 'UnexpectedFile'],
+  ])('environments/%s warns the change that adds it', async ([name, content, reason], { expect }) => {
+    const files = { [`environments/${name}`]: content };
+    expect(await check(files, strictly({}))).toMatchObject({
+      status: 1,
+      summary: [`warning ${reason} environments/${name}`],
+    });
+    expect((await check(files, strictly(files))).status).toBe(0);
+  });
+
+  test.for([
+    ['one name twice', [person(), person()], ['DuplicateName', 'DuplicateName']],
+    ['no name', [person({})], ['InvalidSpec']],
+    ['a name that Kubernetes refuses', [person({ name: 'On Call' })], ['InvalidSpec']],
+    ['one name in two namespaces', ['a', 'b'].map((namespace) => person({ name: 'x', namespace })), []],
+    ["a grant's name", [grant(), person(grant().metadata)], []],
+  ])('AccessGrants with %s', async ([, documents, reasons], { expect }) => {
+    const files = { [FILE]: documents };
+    expect((await check(files)).summary).toEqual(reasons.map((reason) => `error ${reason} ${FILE}`));
+    expect((await check(files, strictly(files))).status).toBe(0);
+  });
+
   test('under Flux, a directory that goes with its last file is warned of', async ({ expect }) => {
     const base = strictly({ ...onFlux, ...layOut(limits) });
     expect(await check(onFlux, base)).toMatchObject({
@@ -124,9 +215,9 @@ describe.concurrent('kustomizations', () => {
     expect((await check({ [FILE]: grant(), ...top })).summary).toEqual([]);
   });
 
-  test('--strict fails an unlisted new grant, and not one that is taken off the list', async ({ expect }) => {
+  test('--strict fails an unlisted new grant, and one that is taken off the list', async ({ expect }) => {
     expect((await check({ ...listed, ...layOut(other) }, strictly(listed))).status).toBe(1);
-    expect((await check({ ...listed, [OWN]: { resources: [] } }, strictly(listed))).status).toBe(0);
+    expect((await check({ ...listed, [OWN]: { resources: [] } }, strictly(listed))).status).toBe(1);
   });
 
   test('an unlisted ceiling is an error', async ({ expect }) => {
@@ -155,6 +246,28 @@ describe.concurrent('kustomizations', () => {
       status: 1,
       findings: [{ severity: 'error', message: expect.stringContaining(words) }],
     });
+  });
+
+  test.for([
+    [{ apiVersion: 'kustomize.config.k8s.io/v1' }, 1],
+    [{ kind: 1 }, 1],
+    [{ metadata: 'x' }, 1],
+    [{ metadata: { owner: 'bravo' } }, 1],
+    [{ metadata: { labels: { tier: 1 } } }, 1],
+    [{ metadata: { name: 'bravo', labels: { tier: '1' } } }, 0],
+  ])('one with %j gives status %i', async ([fields, status], { expect }) => {
+    const result = await check({ ...listed, [OWN]: { ...listed[OWN], ...fields } }, { base: listed });
+    expect(result).toMatchObject({ status, summary: status ? [`error Unreadable ${OWN}`] : [] });
+  });
+
+  test.for([
+    ['emptying it', { [OWN]: '' }],
+    ['renaming a listed file', { [FILE]: undefined, 'grants/bravo/renamed.yaml': grant() }],
+    ['renaming a grant with its file', { [FILE]: undefined, ...layOut(other) }],
+  ])('%s is no revocation', async ([, files], { expect }) => {
+    const head = { ...listed, ...files };
+    expect((await check(head, { base: listed })).summary).toContain(`error Unreadable ${OWN}`);
+    expect((await check(head, strictly(head))).status).toBe(0);
   });
 
   test('a revocation that empties one is warned of, and merges', async ({ expect }) => {

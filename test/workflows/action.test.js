@@ -1,7 +1,7 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { ceiling, grant, layOut } from '../support/documents.js';
+import { ceiling, grant, layOut, settings } from '../support/documents.js';
 import { temporaryDirectory } from '../support/files.js';
 import { createRepository, under } from '../support/git.js';
 import { PROJECT } from '../support/paths.js';
@@ -61,6 +61,16 @@ test('it keeps one comment up to date, among those of others', async () => {
   await push({ 'ceilings/broken.yaml': 'spec: [' });
   expect(own()).toEqual([expect.stringContaining('cannot be shown')]);
   expect(comments.slice(0, 100)).toEqual(others);
+});
+
+test('a change that only gains references gets a comment', async () => {
+  const group = 'solar.opendefense.cloud';
+  const base = layOut(settings({ references: { apiVersion: `${group}/v1alpha1` } }));
+  const references = { from: [{ group, kind: 'Release' }], to: [{ group, kind: 'ComponentVersion' }] };
+  const { push, comments } = await openPullRequest(base);
+  const { spec, ...rest } = grant();
+  await push(layOut({ ...rest, spec: { ...spec, capability: { references } } }));
+  expect(comments.map(({ body }) => body)).toEqual([expect.stringContaining('ComponentVersion')]);
 });
 
 test('a change cannot approve itself, whatever directories it adds', async () => {

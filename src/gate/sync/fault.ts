@@ -8,9 +8,20 @@ import { textAt } from '../../document/value.ts';
 
 const OUR_KINDS = [GRANT_KIND, CEILING_KIND, CATALOG_KIND];
 
-/** The documents that the gate counts on being applied. */
+export const STOPS = 'so Kustomize fails and nothing here is applied, not even a revocation';
+
+/** Whether the gate counts on this document being applied. */
+export function isCounted({ value }: SourceDocument): boolean {
+  return OUR_KINDS.includes(textAt(value, 'kind') ?? '');
+}
+
 export function countedIn({ documents }: SourceFile): SourceDocument[] {
-  return documents.filter(({ value }) => OUR_KINDS.includes(textAt(value, 'kind') ?? ''));
+  return documents.filter(isCounted);
+}
+
+/** The object that a document becomes, whichever file holds it. */
+export function identityOf({ value }: SourceDocument): string {
+  return JSON.stringify([textAt(value, 'kind'), textAt(value, 'metadata', 'name')]);
 }
 
 /** A file that the controller would pass over, or stop at. */

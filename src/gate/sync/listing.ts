@@ -2,9 +2,7 @@ import type { LocatedFinding } from '../../api/finding.ts';
 import { groupBy } from '../../document/group-by.ts';
 import type { ListedPath, SourceFile } from '../../document/source.ts';
 import { printable, quote } from '../../document/text.ts';
-import { countedIn, faultOf } from './fault.ts';
-
-const STOPS = 'so Kustomize fails and nothing here is applied, not even a revocation';
+import { countedIn, faultOf, STOPS } from './fault.ts';
 
 /** What deleting a grant's file can leave behind in a kustomization. */
 export interface Leftover {
@@ -21,7 +19,7 @@ export interface Listing {
 }
 
 /** The directories above a path, nearest first. The gitops directory is ''. */
-function directoriesAbove(path: string): string[] {
+export function directoriesAbove(path: string): string[] {
   const parts = path.split('/');
   return parts.map((_, index) => parts.slice(0, parts.length - 1 - index).join('/'));
 }
