@@ -49,15 +49,37 @@ function platform(size) {
   return [writeTree(Object.fromEntries(files)), writeRepository(layOut(...environments, ...grants))];
 }
 
+/** Each service may call the whole cluster and be called by it, so every rule overlaps every other. */
+function openPlatform(size) {
+  const services = Array.from({ length: 10 }, (_, index) => `service${index}`);
+  const teams = Array.from({ length: size / services.length }, (_, index) => `team${index}`);
+  const files = teams.map((team) => [
+    `${team}.yaml`,
+    services.flatMap((app) =>
+      [
+        { ingress: [{ fromEntities: ['cluster'], toPorts: tcp(8080) }] },
+        { egress: [{ toEntities: ['cluster'], toPorts: tcp(8080) }] },
+      ].map((rules) =>
+        policy(`${team}-product-dev`, { endpointSelector: { matchLabels: { app } }, ...rules }),
+      ),
+    ),
+  ]);
+  const environments = teams.map((team) => environment(`${team}/product/dev`, { services }));
+  return [writeTree(Object.fromEntries(files)), writeRepository(layOut(...environments))];
+}
+
 export async function benchPolicies() {
-  const commandsOn = ([policies, root]) => ({
-    import: seconds(COMMAND, 'import', policies, '--out', root, '--dry-run'),
-    'check --policies': seconds(COMMAND, 'check', root, '--policies', policies),
-  });
-  const [large, small] = [2000, 200].map((size) => commandsOn(platform(size)));
-  for (const name of Object.keys(large)) {
-    const took = await interleave({ large: large[name], small: small[name] }, ROUNDS);
-    report(`${name} of 4,000 policies / of 400`, took.large / took.small, {
+  const importOf = ([policies, root]) => seconds(COMMAND, 'import', policies, '--out', root, '--dry-run');
+  const checkOf = ([policies, root]) => seconds(COMMAND, 'check', root, '--policies', policies);
+  const [paired, open] = [platform, openPlatform].map((make) => [2000, 200].map(make));
+  const jobs = {
+    'import of 4,000 policies': paired.map(importOf),
+    'check --policies of 4,000 policies': paired.map(checkOf),
+    'check --policies of 4,000 that allow the whole cluster': open.map(checkOf),
+  };
+  for (const [name, [large, small]] of Object.entries(jobs)) {
+    const took = await interleave({ large, small }, ROUNDS);
+    report(`${name} / of 400`, took.large / took.small, {
       unit: 'x',
       limit: 12,
       detail: `${took.large.toFixed(2)} s / ${took.small.toFixed(2)} s`,

@@ -6,6 +6,7 @@ import { hasStatus, unlessMissing } from '../cluster/client.ts';
 import { listLiveWorkloads } from '../cluster/live-workloads.ts';
 import type { SourceFile } from '../document/source.ts';
 import { CommandError, EXIT } from '../exit.ts';
+import { formatLines, toLine } from '../views/lines.ts';
 import { readWorkloads } from '../workloads/read.ts';
 import { noteFindings } from './access.ts';
 import { connect, refuseUnusedClusterOptions, type ClusterOptions } from './cluster-options.ts';
@@ -41,6 +42,7 @@ export async function openNetwork(
     isComplete: live !== undefined,
   });
   noteFindings({ display: (file) => file }, network.policies.faults, 'is not judged as written');
+  for (const line of formatLines(network.policies.notes.map(toLine))) process.stderr.write(`note: ${line}\n`);
   return network;
 }
 

@@ -3,7 +3,7 @@ import { getOrAdd, type Call } from '../access/network/pods-index.ts';
 import type { Protocol } from '../api/grant.ts';
 import { formatRoute } from '../api/route.ts';
 import { ROUTE_METHODS } from '../cilium/read/http.ts';
-import { GATEWAY } from '../cilium/read/pods.ts';
+import { areAlike, GATEWAY } from '../cilium/read/pods.ts';
 import { commonPorts, peerOf, type PolicyRule, type Remark } from '../cilium/read/policy-rule.ts';
 import { quote } from '../document/text.ts';
 import { carry, type Carried, type Refusal } from './carry.ts';
@@ -23,15 +23,23 @@ export interface AllowedCall extends Call, Carried {
   readonly halves: Set<PolicyRule>;
   /** The ingress rules of the grants that already cover this port. */
   readonly granted: readonly PolicyRule[];
+  /** The ingress rules of the grants that limit some of this call to routes. */
+  readonly routed: readonly PolicyRule[];
   /** Nothing gives the callee a default deny yet. */
   readonly isCalleeOpen: boolean;
   /** The caller needs no egress rule for it. */
   readonly isCallerOpen: boolean;
 }
 
+/** Why a rule is not carried over. */
+export interface Leftover extends Remark {
+  /** The key of the call, where the cause is the call's and so is the same for both halves. */
+  readonly call?: string;
+}
+
 export interface FoundCalls {
   readonly calls: readonly AllowedCall[];
-  readonly left: readonly Remark[];
+  readonly left: readonly Leftover[];
   /** For each rule, where its grants would allow less than it does. */
   readonly narrowings: ReadonlyMap<PolicyRule, readonly Remark[]>;
 }
@@ -39,7 +47,7 @@ export interface FoundCalls {
 /** The traffic between teams that a grant can take over, and why the other rules gave none. */
 export function findCalls(survey: Survey, canAddToCatalog: boolean): FoundCalls {
   const calls = new Map<string, AllowedCall>();
-  const left: Remark[] = [];
+  const left: Leftover[] = [];
   const narrowings = new Map<PolicyRule, Remark[]>();
   const verdicts = new Map<string, Carried | Refusal>();
   const judge = (use: Use): Carried | Refusal => {
@@ -84,7 +92,11 @@ export function findCalls(survey: Survey, canAddToCatalog: boolean): FoundCalls 
         for (const call of callsOf(use, verdict))
           getOrAdd(calls, keyOfPort(call), () => call).halves.add(rule);
       else if (isPaired && use.facing.length === 0) rest.push(verdict);
-      else left.push(remark(rule, verdict.cause === 'requests' ? 'http' : 'peer', verdict.why));
+      else
+        left.push({
+          ...remark(rule, verdict.cause === 'requests' ? 'http' : 'peer', verdict.why),
+          call: keyOfCall(use),
+        });
     }
     narrowings.set(rule, [...noteRest(rule, uses, rest, survey), ...notes]);
   }
@@ -166,6 +178,10 @@ function callsOf({ caller, callee, span: { ports, egress, ingress } }: Use, carr
     callee,
     ...carried,
     granted,
+    routed: ingress.allows
+      .map(({ rule }) => rule)
+      .filter((rule) => rule.origin === 'grant' && rule.filter)
+      .filter((rule) => areAlike(rule.caller, caller) && areAlike(rule.callee, callee)),
     isCallerOpen: caller.namespace !== GATEWAY && !egress.allows.some(isSure),
     isCalleeOpen: !ingress.defaultDeny || !isSure(ingress.defaultDeny),
   };

@@ -69,7 +69,7 @@ function surelyAllowed(side: Side, call: string): Allowed | Refusal {
   if (usable.length > 0) return { routes: usable.flatMap(({ rule }) => rule.filter?.requests?.routes ?? []) };
   if (sure[0])
     return { cause: 'unknown', why: `its other half, at ${placeOfRule(sure[0].rule)}, is not carried over` };
-  if (side.isSeen && !side.defaultDeny) return {};
+  if (side.isSeen && !side.faultyPolicy && !side.defaultDeny) return {};
 
   const [possible] = written.toSorted((left, right) => left.doubts.length - right.doubts.length);
   if (possible) {
@@ -78,13 +78,17 @@ function surelyAllowed(side: Side, call: string): Allowed | Refusal {
   }
   const lone = `a lone half: no ${side.direction} rule allows ${call}`;
   if (isClosed(side)) return { cause: 'closed', why: lone };
-  const fix = side.isSeen
-    ? 'pass --workloads'
-    : "name the other side's policies too, or pass --complete if it has none";
   return {
     cause: 'lone',
-    why: `${lone}, but the call may be live, because ${explainOpenSide(side)}: ${fix}`,
+    why: `${lone}, but the call may be live, because ${explainOpenSide(side)}: ${adviseOn(side)}`,
   };
+}
+
+function adviseOn({ faultyPolicy, isSeen }: Side): string {
+  if (faultyPolicy) return 'correct that policy first';
+  return isSeen
+    ? 'pass --workloads'
+    : "name the other side's policies too, or pass --complete if it has none";
 }
 
 /** Whether the egress rules certainly pass every request that an ingress rule lets in, query strings aside. */

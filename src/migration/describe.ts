@@ -30,8 +30,10 @@ export function describeDoubts(doubts: readonly string[]): string {
 }
 
 /** Why a side that has no allow for a call may pass it all the same. */
-export function explainOpenSide({ direction, defaultDeny, isSeen }: Side): string {
+export function explainOpenSide({ direction, defaultDeny, isSeen, faultyPolicy }: Side): string {
   const whose = direction === 'egress' ? 'caller' : 'callee';
+  if (faultyPolicy)
+    return `the ${whose}'s policy at ${placeOf({ document: faultyPolicy, path: [] })} may not be in force as written`;
   if (!isSeen) return `the input has no policy from the ${whose}'s namespace`;
   if (!defaultDeny) return `the ${whose} has no default deny`;
   const { isolation, doubts } = defaultDeny;

@@ -4,7 +4,7 @@ import { decide } from '../access/network/verdict.ts';
 import { findingIn, type Finding, type LocatedFinding } from '../api/finding.ts';
 import { NETWORK_PATH } from '../api/grant.ts';
 import { POLICY_TYPE, toPolicies } from '../cilium/policies.ts';
-import { areAlike, keyOfPods, podsOfParty } from '../cilium/read/pods.ts';
+import { areAlike, podsOfParty } from '../cilium/read/pods.ts';
 import { isRendered } from '../cilium/read/policies.ts';
 import { onePort, type Remark } from '../cilium/read/policy-rule.ts';
 import { groupBy } from '../document/group-by.ts';
@@ -38,10 +38,10 @@ export function reviewGrantedCalls(
     return [{ ...call, grant, document, spans, text: describeCall(call, survey.serviceLabel) }];
   });
   const findings = [
+    ...findShadowing(calls, survey),
     ...calls.flatMap((call) => [
-      ...findShadowing(call, survey),
       ...findDenials(call, survey),
-      ...findConflicts(call),
+      ...findConflicts(call, survey),
       ...findClosedGateway(call),
     ]),
     ...findTakenNames(calls, survey),
@@ -87,17 +87,20 @@ function onBoth(document: SourceDocument, other: SourceDocument, finding: Findin
   return { ...findingIn(document, finding), about: [document, other] };
 }
 
-function findShadowing(call: GrantedCall, survey: Survey): LocatedFinding[] {
-  if (!call.grant.routes) return [];
+/** A rule that reaches a grant only by unrelated labels could reach many, so it is reported for one. */
+function findShadowing(calls: readonly GrantedCall[], survey: Survey): LocatedFinding[] {
   // Routes are enforced on ingress alone, so a wide egress voids nothing.
-  return hitsOn(call, ({ ingress }) => ingress.allows)
-    .filter(
-      ({ hit }) => (!hit.rule.filter || hit.rule.filter.requests?.allowsAny) && isAbout(call, hit, survey),
-    )
-    .map(({ hit, ports }) => {
-      const message = `this allows any request from ${call.text} on port ${ports}${proviso(hit)}, so the routes of grant ${call.grant.name} narrow nothing: remove or narrow this rule`;
+  const all = calls
+    .filter(({ grant }) => grant.routes)
+    .flatMap((call) => hitsOn(call, ({ ingress }) => ingress.allows).map((each) => ({ ...each, call })))
+    .filter(({ hit }) => !hit.rule.filter || hit.rule.filter.requests?.allowsAny);
+  return [...groupBy(all, ({ hit }) => hit.rule).values()].flatMap((group) => {
+    const likely = group.filter(({ call, hit }) => isAbout(call, hit, survey));
+    return (likely.length > 0 ? likely : [group[0]]).map(({ call, hit, ports }) => {
+      const message = `this allows any request from ${call.text} on port ${ports}${proviso(hit)}, so the routes of grant ${call.grant.name} narrow nothing: remove or narrow this rule${likely.length > 0 ? '' : ', or pass --workloads'}`;
       return findingIn(hit.rule.document, { reason: 'Shadowed', path: hit.rule.at.peer, message });
     });
+  });
 }
 
 function findDenials(call: GrantedCall, survey: Survey): LocatedFinding[] {
@@ -117,28 +120,14 @@ function noteDoubtfulDenials(call: GrantedCall, survey: Survey): Remark[] {
     );
 }
 
-/** Two rules that disagree on one selector and port fail the computation of the pod's whole policy. */
-function findConflicts(call: GrantedCall): LocatedFinding[] {
-  const { grant, document } = call;
-  return hitsOn(call, ({ ingress }) => ingress.allows).flatMap(({ hit, ports }) => {
-    const { rule } = hit;
-    if (
-      !isSure(hit) ||
-      hit.ports.first !== hit.ports.last ||
-      keyOfPods(rule.caller) !== keyOfPods(call.caller)
-    )
-      return [];
-    const clashes = [
-      ...(grant.authentication && rule.authentication === 'disabled' ? ['disables authentication'] : []),
-      ...(grant.routes && ['kafka', 'l7', 'l7proto'].includes(rule.filter?.also ?? '')
-        ? ['filters another protocol than HTTP']
-        : []),
-    ];
-    return clashes.map((clash) => {
-      const message = `the rule at ${placeOfRule(rule)} ${clash} for the same caller on port ${ports}, so Cilium cannot compute the target's policy: remove that rule, or make the two agree`;
+function findConflicts({ callee, document }: GrantedCall, { network }: Survey): LocatedFinding[] {
+  return network.conflicts
+    .on('ingress', callee)
+    .filter(({ other }) => other.document === document)
+    .map(({ rule, clash }) => {
+      const message = `the rule at ${placeOfRule(rule)} ${clash} for the same caller on port ${rule.ports.first}, so Cilium cannot compute the target's policy: remove that rule, or make the two agree`;
       return onBoth(document, rule.document, { reason: 'Blocked', path: NETWORK_PATH, message });
     });
-  });
 }
 
 /** A grant for Cilium's Gateway has no egress half, so a default deny that selects the Gateway stops it. */

@@ -2,16 +2,18 @@ import { keyOfCall } from '../access/network/network.ts';
 import { CallIndex } from '../access/network/pods-index.ts';
 import { isCovered, scopesOf, WHOLE_PORT, type Scope } from '../access/routes.ts';
 import { MAX_PORTS, MAX_ROUTES, type GrantSpec } from '../api/grant-schema.ts';
-import { formatRoute } from '../api/route.ts';
+import { formatRoute, SUBTREE } from '../api/route.ts';
 import { formatService, type Service } from '../api/service.ts';
 import { takeName } from '../authoring/names.ts';
+import { ROUTE_METHODS } from '../cilium/read/http.ts';
 import { openConditions } from '../cilium/read/pods.ts';
-import type { Remark } from '../cilium/read/policy-rule.ts';
 import { groupBy } from '../document/group-by.ts';
+import { printable } from '../document/text.ts';
+import { textAt } from '../document/value.ts';
 import { obstaclesToSpec } from '../gate/review.ts';
 import type { Facts } from '../rules/facts.ts';
 import { formatInstant } from '../schema/instant.ts';
-import type { AllowedCall } from './allowed-calls.ts';
+import type { AllowedCall, Leftover } from './allowed-calls.ts';
 import { remark } from './describe.ts';
 import type { ServiceFinder } from './services.ts';
 
@@ -25,7 +27,7 @@ export interface Choice {
   readonly wanted: readonly WantedCall[];
   /** The calls that the new grants and the existing ones cover. */
   readonly carried: readonly AllowedCall[];
-  readonly left: readonly Remark[];
+  readonly left: readonly Leftover[];
 }
 
 /** Judges a port at a time, so that one port over a ceiling does not take the others with it. */
@@ -37,19 +39,19 @@ export function chooseCalls(
 ): Choice {
   const wanted: WantedCall[] = [];
   const carried: AllowedCall[] = [];
-  const left: Remark[] = [];
+  const left: Leftover[] = [];
   const chosen = new CallIndex<WantedCall>();
 
   // The widest first, so that a grant for a whole namespace saves one for each of its services.
-  for (const call of calls.toSorted((one, other) => narrowness(one) - narrowness(other))) {
+  for (const call of calls.toSorted((one, other) => countSelectorTerms(one) - countSelectorTerms(other))) {
     const missing = missingParts(call, chosen.near(call));
-    const named = missing.length > 0 ? nameParts(call, missing, serviceOf) : [];
+    const named = missing.length > 0 ? (explainShadowing(call) ?? nameParts(call, missing, serviceOf)) : [];
     const refusal =
       typeof named === 'string'
         ? named
         : named.map((part) => refusalOf(toSpec(part, [part.port], expiresAt), facts)).find(Boolean);
     if (refusal !== undefined) {
-      for (const half of call.halves) left.push(remark(half, 'peer', refusal));
+      for (const half of call.halves) left.push({ ...remark(half, 'peer', refusal), call: keyOfCall(call) });
       continue;
     }
     carried.push(call);
@@ -61,7 +63,15 @@ export function chooseCalls(
   return { wanted, carried, left };
 }
 
-function narrowness({ caller, callee }: AllowedCall): number {
+/** An owner chose those routes. A grant for every request would void them for good, where the rule can still be deleted. */
+function explainShadowing({ routes, routed: [existing], port }: AllowedCall): string | undefined {
+  const allowsAny = !routes || ROUTE_METHODS.every((method) => isCovered({ method, path: SUBTREE }, routes));
+  if (!existing || !allowsAny) return undefined;
+  const name = printable(textAt(existing.document.value, 'metadata', 'name') ?? '');
+  return `a grant for every request on port ${port} would void the routes of grant ${name}, as the ingress rule does today: add the routes in use to that grant, and delete or narrow the rule`;
+}
+
+function countSelectorTerms({ caller, callee }: AllowedCall): number {
   return [caller, callee].flatMap(({ labels, conditions }) => [...Object.keys(labels), ...conditions]).length;
 }
 

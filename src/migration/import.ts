@@ -6,11 +6,13 @@ import { namesInUse } from '../authoring/names.ts';
 import { keyOfPods, type Pods } from '../cilium/read/pods.ts';
 import type { Policies } from '../cilium/read/policies.ts';
 import type { Remark } from '../cilium/read/policy-rule.ts';
+import { groupBy } from '../document/group-by.ts';
 import type { PolicyFile } from '../document/source.ts';
 import type { Repository } from '../repository/files.ts';
 import { judgeFiles } from '../repository/judge.ts';
 import { factsOf, readPlatform, type Platform } from '../repository/platform.ts';
-import { findCalls, noteOpenCallee, type AllowedCall } from './allowed-calls.ts';
+import { findCalls, noteOpenCallee, type AllowedCall, type Leftover } from './allowed-calls.ts';
+import { placeOf } from './describe.ts';
 import { chooseCalls, draftGrants, nameParts, type Choice } from './import-grants.ts';
 import {
   explainUnusable,
@@ -20,7 +22,7 @@ import {
   toWanted,
   type ServiceFinder,
 } from './services.ts';
-import { surveyPolicies, type Survey, type SurveyInput } from './survey.ts';
+import { crossingRules, surveyPolicies, type Survey, type SurveyInput } from './survey.ts';
 
 export interface ImportOptions extends Pick<SurveyInput, 'workloads' | 'isComplete'> {
   readonly now: number;
@@ -31,6 +33,8 @@ export interface ImportOptions extends Pick<SurveyInput, 'workloads' | 'isComple
 
 export interface ImportPlan {
   readonly policies: Policies;
+  /** Some rule of those policies is between teams. */
+  readonly crossesTeams: boolean;
   readonly grants: readonly { readonly name: string; readonly spec: GrantSpec }[];
   /** What the catalog gains for those grants. */
   readonly catalog?: CatalogPlan;
@@ -63,7 +67,7 @@ export function importFiles(
     isComplete,
   });
   const found = findCalls(survey, options.catalog !== undefined);
-  const choice = options.catalog
+  const choice: CatalogChoice | { blockers: readonly LocatedFinding[] } = options.catalog
     ? chooseWithCatalog(found.calls, repository, platform, survey, options)
     : chooseCalls(found.calls, serviceFinder(platform), facts, expiresAt);
   if ('blockers' in choice) return choice;
@@ -73,13 +77,14 @@ export function importFiles(
   const covering = new Set(carried.flatMap(({ granted }) => granted.map(({ document }) => document)));
   return {
     policies: survey.policies,
+    crossesTeams: crossingRules(survey).length > 0,
     grants: draftGrants(wanted, namesInUse(repository.grants), expiresAt),
-    catalog: (choice as CatalogChoice).catalog,
+    catalog: choice.catalog,
     reused: existing.flatMap(({ document, verdict }) =>
       covering.has(document) ? (verdict.grant ?? []) : [],
     ),
     carried,
-    left: [...found.left, ...choice.left],
+    left: onePerCall([...found.left, ...choice.left]),
     notes: [
       ...[...halves].flatMap((rule) => found.narrowings.get(rule) ?? []),
       ...wanted.flatMap((call) => noteOpenCallee(call, survey)),
@@ -91,6 +96,20 @@ export function importFiles(
       [...call.halves].some(({ filter }) => filter?.requests?.gainsQueries),
     ),
   };
+}
+
+/** Halves that are left for one cause are one item, which names them all. */
+function onePerCall(left: readonly Leftover[]): Remark[] {
+  const groups = groupBy(left, (each) => (each.call === undefined ? each : each.call + each.message));
+  return [...groups.values()].map((group) => {
+    const [, ...others] = new Set(group.map(placeOf));
+    const [{ document, path, message }] = group;
+    return {
+      document,
+      path,
+      message: others.length > 0 ? `${message} (also for ${others.join(', ')})` : message,
+    };
+  });
 }
 
 interface CatalogChoice extends Choice {

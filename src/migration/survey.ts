@@ -8,7 +8,7 @@ import {
 } from '../access/network/network.ts';
 import { getOrAdd, type Call } from '../access/network/pods-index.ts';
 import { type Policies } from '../cilium/read/policies.ts';
-import { commonPorts, peerOf, type PolicyRule } from '../cilium/read/policy-rule.ts';
+import { commonPorts, type PolicyRule } from '../cilium/read/policy-rule.ts';
 import type { Facts } from '../rules/facts.ts';
 import { Teams } from './teams.ts';
 
@@ -59,10 +59,8 @@ export function usesOf(rule: PolicyRule, { network, teams }: Survey): Use[] {
   const { caller, callee, direction } = rule;
   const whole = { caller, callee, isLikely: true, facing: new Set<PolicyRule>() };
   const calls = new Map([[keyOfCall(rule), whole]]);
-  for (const other of network.rulesNear(rule)) {
-    if (other.direction === direction || other.denies || other.origin === 'unread') continue;
-    // Two rules that each allow any namespace say nothing about one another.
-    if (peerOf(rule).namespace === undefined && peerOf(other).namespace === undefined) continue;
+  for (const other of network.rulesFacing(rule)) {
+    if (other.denies || other.origin === 'unread') continue;
     if (!commonPorts(rule.ports, other.ports)) continue;
     const from = network.inventory.meet(caller, other.caller);
     const to = from && network.inventory.meet(callee, other.callee);
@@ -71,8 +69,9 @@ export function usesOf(rule: PolicyRule, { network, teams }: Survey): Use[] {
     getOrAdd(calls, keyOfCall(call), () => ({ ...call, facing: new Set<PolicyRule>() })).facing.add(other);
   }
 
+  // A rule for one namespace settles nothing about a call from any. It has a narrower call of its own here.
   return [...calls.values()].flatMap((call) =>
-    network.spansOf(call, rule.ports).flatMap((span) => {
+    network.spansOf(call, rule.ports, 'whole').flatMap((span) => {
       const own = span[direction].allows.find((hit) => hit.rule === rule);
       const otherSide = span[direction === 'egress' ? 'ingress' : 'egress'];
       const facing = otherSide.allows.filter((hit) => call.facing.has(hit.rule));

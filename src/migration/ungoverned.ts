@@ -3,7 +3,7 @@ import { isSure, keyOfCall, type Hit } from '../access/network/network.ts';
 import { isCovered } from '../access/routes.ts';
 import { findingIn, type LocatedFinding } from '../api/finding.ts';
 import { formatRoute } from '../api/route.ts';
-import { commonPorts, type PolicyRule } from '../cilium/read/policy-rule.ts';
+import { commonPorts, type Filter, type PolicyRule } from '../cilium/read/policy-rule.ts';
 import { groupBy } from '../document/group-by.ts';
 import { printable, quote } from '../document/text.ts';
 import { textAt } from '../document/value.ts';
@@ -17,6 +17,8 @@ interface Gap {
   readonly ports: string;
   /** Empty where all that the rule allows on those ports is ungranted. */
   readonly requests: readonly string[];
+  /** Where the rule's routes are all granted, what its regexes match beyond them. */
+  readonly excess?: string;
 }
 
 /** One finding for each written peer and each call that it lets through, or may, with no grant. */
@@ -59,7 +61,15 @@ export function findGap(use: Use): Gap | undefined {
     use,
     ports,
     requests: [method && path ? `all of ${quote(`${method} ${path}`)}` : 'these filters'],
+    excess: filter.requests && filter.http && describeExcess(filter.http),
   };
+}
+
+function describeExcess({ method, path }: NonNullable<Filter['http']>): string {
+  const literal = path.replace(/\[\^\/\]\+|(\(\/\.\*\)\?|\/\.\*)\$?$/g, '');
+  return /^[A-Z|]+$/.test(method) && !/(?<!\\)[.[]/.test(literal)
+    ? `paths with ";" under ${quote(path)}`
+    : `what ${quote(`${method} ${path}`)} matches beyond the grant's routes`;
 }
 
 /** The rule's ports, as far as the widest facing rule has them too. */
@@ -82,6 +92,13 @@ function describeTraffic(gaps: readonly Gap[]): string {
 function toFinding(gaps: readonly [Gap, ...Gap[]], { teams, serviceLabel }: Survey): LocatedFinding {
   const { use } = gaps.find((gap) => gap.use.facing.length > 0) ?? gaps[0];
   const { document, at } = use.own.rule;
+  if (gaps.every(({ excess }) => excess !== undefined)) {
+    const [ports, excess] = (['ports', 'excess'] as const).map((key) =>
+      [...new Set(gaps.map((gap) => gap[key]))].join(' and '),
+    );
+    const message = `a grant covers ${describeCall(use, serviceLabel)} on ${ports}, except for ${excess}: delete this rule, unless such requests are in use`;
+    return findingIn(document, { reason: 'Ungoverned', path: at.peer, message });
+  }
   const traffic = describeTraffic(gaps);
   const unrecorded = teams.explainUnrecorded(use);
   const advice = unrecorded ?? adviceFor(use);

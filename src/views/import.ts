@@ -27,11 +27,20 @@ export function importReport(plan: ImportPlan, dryRun: boolean): string {
     left.length > 0 ? `${count(left.length, 'item')} not carried over` : 'no cross-team rule is left';
   return [
     plan.catalog ? `${catalogReport(plan.catalog, dryRun)}\n` : '',
+    describeInput(plan),
     section('Already granted on the same ports', reused),
     section('Notes', notes),
     section('Not carried over', left),
     `${dryRun ? 'Would write' : 'Wrote'} ${count(plan.grants.length, 'grant')}; ${outcome}.\n`,
   ].join('');
+}
+
+function describeInput({ policies: { documents }, crossesTeams }: ImportPlan): string {
+  if (documents.length === 0) return '';
+  const read = `Read ${documents.length} ${documents.length === 1 ? 'policy' : 'policies'}`;
+  return crossesTeams
+    ? `${read}.\n`
+    : `${read}, and found no rule between teams. If you expected one, check each source's namespace.\n`;
 }
 
 function withField(fault: LocatedFinding): LocatedFinding {

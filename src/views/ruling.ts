@@ -5,7 +5,7 @@ import type { SideVerdict } from '../access/network/verdict.ts';
 import type { Question } from '../access/question.ts';
 import { formatRoute } from '../api/route.ts';
 import { formatService } from '../api/service.ts';
-import { GRANT_LABEL } from '../cilium/labels.ts';
+import { GRANT_LABEL, type Direction } from '../cilium/labels.ts';
 import { formatPath, textAt } from '../document/value.ts';
 import { describeDoubts, describePorts, placeOf } from '../migration/describe.ts';
 import {
@@ -30,7 +30,7 @@ export function rulingText(question: Question, answer: Answer, ruling: Ruling, s
     ? yesRows(question, answer, display)
     : noRows(question, answer, style).filter(([label]) => !['caller', 'watch'].includes(label));
   const rows: Row[] = [
-    ...DIRECTIONS.map((direction): Row => [direction, describeSide(ruling[direction], display)]),
+    ...DIRECTIONS.map((direction): Row => [direction, describeSide(direction, question, ruling, display)]),
     ...(isStopped ? [['caller', EFFECTS[outcome as keyof typeof EFFECTS]] as const] : []),
     ...onGrants,
     ...(word === 'yes' ? [] : watchCommand(question, style).map((command): Row => ['watch', command])),
@@ -42,8 +42,7 @@ export function rulingText(question: Question, answer: Answer, ruling: Ruling, s
 export function rulingJson(question: Question, answer: Answer, ruling: Ruling, display: Display): string {
   const { outcome, ports } = ruling;
   const [egress, ingress] = DIRECTIONS.map((direction) => {
-    const side = ruling[direction];
-    const { verdict, cause, by, doubts } = side;
+    const { verdict, cause, by, doubts } = ruling[direction];
     const rule = by && {
       file: by.origin === 'grant' ? display(by.document.file) : by.document.file,
       line: by.document.lineOf(by.path) || null,
@@ -55,7 +54,7 @@ export function rulingJson(question: Question, answer: Answer, ruling: Ruling, d
       cause,
       rule: rule ?? null,
       dependsOn: [...new Set(doubts)],
-      message: describeSide(side, display),
+      message: describeSide(direction, question, ruling, display),
     };
   });
   return toJson({
@@ -76,7 +75,20 @@ const EFFECTS = {
   redirect: "gets a redirect from Cilium's proxy",
 };
 
-function headline({ subject, target, request, port }: Question, isGranted: boolean, ruling: Ruling): string {
+/** The namespace of a side that is open only because nothing was given for it. */
+function assumedOpen(
+  direction: Direction,
+  { subject, target }: Question,
+  ruling: Ruling,
+): string | undefined {
+  const { namespace, entity } = direction === 'egress' ? subject : target;
+  const { verdict, cause } = ruling[direction];
+  const isOpen = verdict === 'allowed' && cause === 'open';
+  return isOpen && !entity && ruling.unseen.includes(namespace) ? namespace : undefined;
+}
+
+function headline(question: Question, isGranted: boolean, ruling: Ruling): string {
+  const { subject, target, request, port } = question;
   const { outcome, ports } = ruling;
   const action = request ? `send ${formatRoute(request)} to` : 'connect to';
   const isAboutAny = port === undefined && outcome !== 'allowed' && ports.first < ports.last;
@@ -86,6 +98,9 @@ function headline({ subject, target, request, port }: Question, isGranted: boole
     `${formatService(subject)} ${verb} ${action} ${formatService(target)}${where}`;
   if (outcome === 'unknown')
     return `${call('may or may not be able to')}: ${isGranted ? 'granted' : 'not granted'}`;
+  const assumed = new Set(DIRECTIONS.flatMap((direction) => assumedOpen(direction, question, ruling) ?? []));
+  if (outcome === 'allowed' && assumed.size > 0)
+    return `${call('may')}: ${isGranted ? '' : 'not granted, and '}open only because the input has no policy from ${[...assumed].join(' or ')}`;
   if (outcome === 'allowed') return call('may') + (isGranted ? '' : ': not granted, but let in');
   return call('may not') + (isGranted ? ': granted, but denied' : '');
 }
@@ -95,7 +110,11 @@ function grantOf({ document: { value }, origin }: NonNullable<SideVerdict['by']>
   return origin === 'rendered' ? textAt(value, 'metadata', 'labels', GRANT_LABEL) : undefined;
 }
 
-function describeSide({ verdict, cause, by, doubts }: SideVerdict, display: Display): string {
+function describeSide(direction: Direction, question: Question, ruling: Ruling, display: Display): string {
+  const { verdict, cause, by, doubts } = ruling[direction];
+  const assumed = assumedOpen(direction, question, ruling);
+  if (assumed !== undefined)
+    return `taken to be open: if ${assumed} has policies, add them with --policies, or ask with --cluster`;
   if (!by)
     return verdict === 'allowed'
       ? 'allowed: no policy gives these pods a default deny'
@@ -105,6 +124,9 @@ function describeSide({ verdict, cause, by, doubts }: SideVerdict, display: Disp
   const place = placeOf({ document: { ...by.document, file }, path: by.path });
   const named = (what: string): string =>
     grant === undefined ? `${what} at ${place}` : `${what} of grant ${grant} (${place})`;
+  if (cause === 'conflict')
+    return `unknown: Cilium cannot compute these pods' policy, because ${place} has ${describeDoubts(doubts)}`;
+  if (cause === 'other-kind') return `unknown: it depends on ${describeDoubts(doubts)}, at ${place}`;
   if (verdict === 'unknown') {
     const what = named(
       cause === 'allow' ? 'the rule' : cause === 'deny' ? 'the deny rule' : 'the default deny',

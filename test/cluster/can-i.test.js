@@ -29,7 +29,7 @@ async function canI(...request) {
 test('can-i --cluster follows the live policies, whatever is committed', async () => {
   await cluster.apply(kubernetes(DISPATCH, { podSelector: {} }));
   expect(await canI('POST', '/shipments')).toMatch(
-    /^no: .*granted, but denied\n.*\n.*default deny at NetworkPolicy\/bravo-dispatch-dev\/by-hand/,
+    /^no: .*granted, but denied\n.*\n.*default deny at NetworkPolicy\/bravo-dispatch-dev\/by-hand-\d+/,
   );
 
   await cluster.apply(...Object.values(expectedPair()));
@@ -45,8 +45,9 @@ test('can-i --cluster follows the live policies, whatever is committed', async (
   expect(await canI('DELETE', '/admin')).toMatch(/^yes: .*not granted, but let in/);
 
   const ingressDeny = [{ fromEndpoints: [pods(SHOP)], toPorts: tcp(8080) }];
-  await cluster.apply(policy(undefined, { endpointSelector: {}, ingressDeny }, CLUSTERWIDE));
+  const denial = policy(undefined, { endpointSelector: {}, ingressDeny }, CLUSTERWIDE);
+  await cluster.apply(denial);
   expect(await canI('POST', '/shipments')).toContain(
-    `denied by the rule at ${CLUSTERWIDE}/by-hand spec.ingressDeny[0].fromEndpoints[0]`,
+    `denied by the rule at ${CLUSTERWIDE}/${denial.metadata.name} spec.ingressDeny[0].fromEndpoints[0]`,
   );
 });

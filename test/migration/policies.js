@@ -23,8 +23,16 @@ export function tcp(port, http) {
   return [{ ports: [{ port: String(port), protocol: 'TCP' }], ...(http && { rules: { http } }) }];
 }
 
+let policiesMade = 0;
+
+/** Each has a name of its own, since two of one name would be versions of one policy. */
 export function policy(namespace, spec, kind = 'CiliumNetworkPolicy') {
-  return { apiVersion: 'cilium.io/v2', kind, metadata: { name: 'by-hand', namespace }, spec };
+  return {
+    apiVersion: 'cilium.io/v2',
+    kind,
+    metadata: { name: `by-hand-${++policiesMade}`, namespace },
+    spec,
+  };
 }
 
 /** By default, orders may call intake on 8080. A key that is undefined is left out. */

@@ -1,20 +1,22 @@
 import type { Direction } from '../../cilium/labels.ts';
-import { GATEWAY, keyOfPods, type Pods } from '../../cilium/read/pods.ts';
+import { keyOfPods, type Pods } from '../../cilium/read/pods.ts';
 import { readPolicies, type Policies } from '../../cilium/read/policies.ts';
 import {
   commonPorts,
+  peerOf,
   unite,
   type Isolation,
   type PolicyRule,
   type Ports,
 } from '../../cilium/read/policy-rule.ts';
-import { documentsOf, type PolicyFile } from '../../document/source.ts';
-import { textAt } from '../../document/value.ts';
+import type { PolicyFile, SourceDocument } from '../../document/source.ts';
 import type { JudgedGrant } from '../../repository/judge.ts';
 import { readWorkloads, type Workloads } from '../../workloads/read.ts';
+import { Conflicts } from './conflicts.ts';
+import { Coverage } from './coverage.ts';
 import { rulesOfGrant } from './grant-rules.ts';
 import { Inventory } from './inventory.ts';
-import { CallIndex, getOrAdd, PodsIndex, type Call } from './pods-index.ts';
+import { CallIndex, getOrAdd, PodsIndex, type Call, type Reach } from './pods-index.ts';
 
 export const DIRECTIONS = ['egress', 'ingress'] as const;
 
@@ -38,8 +40,10 @@ export interface Side {
   readonly denies: readonly Hit[];
   /** Without one, the side passes whatever no deny rule stops, and HTTP rules narrow nothing. */
   readonly defaultDeny?: DefaultDeny;
-  /** False when the input has nothing of this side's namespace, whose policies may then be elsewhere. */
+  /** False when the input has no readable policy of this side's namespace, whose policies may then be elsewhere. */
   readonly isSeen: boolean;
+  /** A policy for that namespace that is not in force as written. An older version of it may be. */
+  readonly faultyPolicy?: SourceDocument;
 }
 
 /** Ports of one protocol that every rule treats alike. */
@@ -48,7 +52,7 @@ export interface Span extends Readonly<Record<Direction, Side>> {
 }
 
 export interface NetworkInput {
-  /** Manifests or live objects. Those that are not network policies show which namespaces the input covers. */
+  /** Manifests or live objects: the policies, and any Namespaces. */
   readonly files: readonly PolicyFile[];
   /** The accepted ones add their policies. */
   readonly grants?: readonly JudgedGrant[];
@@ -65,33 +69,32 @@ export function isSure({ doubts }: { readonly doubts: readonly string[] }): bool
 export class Network {
   readonly policies: Policies;
   readonly inventory: Inventory;
+  readonly conflicts: Conflicts;
   private readonly rules: CallIndex<PolicyRule>;
+  private readonly rulesWithPlacedPeer: CallIndex<PolicyRule>;
   private readonly isolations = {
     egress: new PodsIndex<Isolation[]>(() => []),
     ingress: new PodsIndex<Isolation[]>(() => []),
   };
   private readonly defaultDenies = new Map<string, DefaultDeny | undefined>();
   private readonly hits = new Map<string, Hit[]>();
-  private readonly seen?: ReadonlySet<string | undefined>;
+  private readonly coverage?: Coverage;
 
   constructor({ files, grants = [], workloads, isComplete }: NetworkInput) {
     this.policies = readPolicies(files);
     const { rules, isolations } = unite([this.policies, ...grants.map(rulesOfGrant)]);
     this.rules = new CallIndex(rules);
+    this.rulesWithPlacedPeer = new CallIndex(rules.filter((rule) => peerOf(rule).namespace !== undefined));
     for (const each of isolations) this.isolations[each.direction].bucketFor(each.pods).push(each);
     const namespaces = new Map([...readWorkloads(files).namespaces, ...(workloads?.namespaces ?? [])]);
     this.inventory = new Inventory(workloads?.workloads ?? [], namespaces);
-    // A policy that Cilium rejects may have left an older version of itself in force.
-    const faulty = new Set(this.policies.faults.flatMap(({ about }) => about));
-    const seen = documentsOf(files)
-      .filter((document) => !faulty.has(document))
-      .flatMap(({ value }) => textAt(value, 'metadata', 'namespace') ?? []);
-    this.seen = isComplete ? undefined : new Set([...seen, GATEWAY]);
+    this.coverage = isComplete ? undefined : new Coverage(this.policies);
+    this.conflicts = new Conflicts(rules, this.inventory);
   }
 
   /** Both sides of a call, for each stretch of these ports. */
-  spansOf(call: Call, ports: Ports): Span[] {
-    const hits = this.hitsOn(call).filter((hit) => commonPorts(hit.ports, ports));
+  spansOf(call: Call, ports: Ports, reach: Reach = 'some'): Span[] {
+    const hits = this.hitsOn(call, reach).filter((hit) => commonPorts(hit.ports, ports));
     const edges = hits.flatMap((hit) => [hit.ports.first, hit.ports.last + 1]);
     const starts = [
       ...new Set([ports.first, ...edges.filter((port) => ports.first < port && port <= ports.last)]),
@@ -125,14 +128,15 @@ export class Network {
     });
   }
 
-  /** Every rule that may apply to some of a call, on any port. */
-  rulesNear(call: Call): PolicyRule[] {
-    return this.rules.near(call);
+  /** The other side's rules that may name some of a rule's calls. Two that each allow any namespace name none. */
+  rulesFacing(rule: PolicyRule): PolicyRule[] {
+    const index = peerOf(rule).namespace === undefined ? this.rulesWithPlacedPeer : this.rules;
+    return index.near(rule).filter(({ direction }) => direction !== rule.direction);
   }
 
-  private hitsOn(call: Call): Hit[] {
-    return getOrAdd(this.hits, keyOfCall(call), () =>
-      this.rules.near(call).flatMap((rule) => {
+  private hitsOn(call: Call, reach: Reach): Hit[] {
+    return getOrAdd(this.hits, reach + keyOfCall(call), () =>
+      this.rules.near(call, reach).flatMap((rule) => {
         const onCaller = this.inventory.doubtsOn(rule.caller, call.caller);
         const onCallee = onCaller && withDoubt(this.inventory.doubtsOn(rule.callee, call.callee), rule.doubt);
         if (!onCaller || !onCallee) return [];
@@ -152,7 +156,8 @@ export class Network {
       allows: own.filter(({ rule }) => !rule.denies),
       denies: own.filter(({ rule }) => rule.denies),
       defaultDeny: this.defaultDenyOf(direction, pods),
-      isSeen: this.seen?.has(pods.namespace) ?? true,
+      isSeen: this.coverage?.has(pods) ?? true,
+      faultyPolicy: this.coverage?.faultyPolicyFor(pods),
     };
   }
 }

@@ -10,6 +10,9 @@ export function getOrAdd<Key, Value>(map: Map<Key, Value>, key: Key, make: () =>
   return map.get(key) as Value;
 }
 
+/** With `whole`, pods of any namespace match only the selectors that name no namespace either. */
+export type Reach = 'some' | 'whole';
+
 /** Buckets filed under a selector's namespace and first label, so that a lookup skips what cannot match. */
 export class PodsIndex<Bucket> {
   private readonly buckets = new Map<string | undefined, Map<string, Map<string, Bucket>>>();
@@ -24,8 +27,9 @@ export class PodsIndex<Bucket> {
   }
 
   /** The buckets of every selector that may select some of these pods. */
-  *near({ namespace, labels }: Pods): Generator<Bucket> {
-    for (const place of namespace === undefined ? this.buckets.keys() : [namespace, undefined]) {
+  *near({ namespace, labels }: Pods, reach: Reach = 'some'): Generator<Bucket> {
+    const isAnywhere = namespace === undefined && reach === 'some';
+    for (const place of isAnywhere ? this.buckets.keys() : new Set([namespace, undefined])) {
       for (const [key, byValue] of this.buckets.get(place) ?? []) {
         const value = labelOf(labels, key);
         const bucket = value === undefined ? undefined : byValue.get(value);
@@ -51,15 +55,15 @@ export class CallIndex<Item extends Call> {
   }
 
   /** Every item that may apply to some of this call. It starts from the end that narrows the search most. */
-  near({ caller, callee }: Call): Item[] {
+  near({ caller, callee }: Call, reach?: Reach): Item[] {
     const [index, first, second] =
-      narrowness(caller) > narrowness(callee)
+      selectivity(caller) > selectivity(callee)
         ? [this.byCaller, caller, callee]
         : [this.byCallee, callee, caller];
-    return [...index.near(first)].flatMap((inner) => [...inner.near(second)].flat());
+    return [...index.near(first, reach)].flatMap((inner) => [...inner.near(second, reach)].flat());
   }
 }
 
-function narrowness({ namespace, labels }: Pods): number {
+function selectivity({ namespace, labels }: Pods): number {
   return 2 * Number(namespace !== undefined) + Number(Object.keys(labels).length > 0);
 }

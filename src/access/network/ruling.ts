@@ -1,8 +1,10 @@
-import { podsOfParty } from '../../cilium/read/pods.ts';
+import type { Direction } from '../../cilium/labels.ts';
+import { podsOfParty, type Pods } from '../../cilium/read/pods.ts';
 import { EVERY_PORT, type Ports } from '../../cilium/read/policy-rule.ts';
+import { textAt } from '../../document/value.ts';
 import type { Question } from '../question.ts';
 import { DIRECTIONS, type Network, type Span } from './network.ts';
-import { decide, type SideVerdict } from './verdict.ts';
+import { at, decide, type SideVerdict } from './verdict.ts';
 
 /** What all policies together do to the call in a question. */
 export interface Ruling {
@@ -11,7 +13,7 @@ export interface Ruling {
   readonly ports: Ports;
   readonly egress: SideVerdict;
   readonly ingress: SideVerdict;
-  /** The namespaces of which the input has nothing, so that their pods are taken to have no other policy. */
+  /** The namespaces of which the input has no policy, so that their pods are taken to have no other policy. */
   readonly unseen: readonly string[];
 }
 
@@ -40,19 +42,44 @@ export function ruleOn(network: Network, question: Question, granted: readonly n
     last: port ?? EVERY_PORT.last,
     protocols: protocol ? [protocol] : EVERY_PORT.protocols,
   };
-  const ranked = network
-    .spansOf({ caller: podsOfParty(subject), callee: podsOfParty(target) }, asked)
-    .map((span) => {
-      const [egress, ingress] = [decide(span.egress, request), decide(span.ingress, request)];
-      const outcome = outcomeOf([egress, ingress]);
-      const unseen = [
-        ...(span.egress.isSeen ? [] : [subject.namespace]),
-        ...(span.ingress.isSeen ? [] : [target.namespace]),
-      ];
-      const ruling = { outcome, ports: span.ports, egress, ingress, unseen: [...new Set(unseen)] };
-      return { ruling, rank: rankOf(outcome, span, granted) };
-    });
+  const call = { caller: podsOfParty(subject), callee: podsOfParty(target) };
+  const doubted = {
+    egress: doubtOn(network, 'egress', call.caller),
+    ingress: doubtOn(network, 'ingress', call.callee),
+  };
+  const ranked = network.spansOf(call, asked).map((span) => {
+    const egress = doubted.egress ?? decide(span.egress, request);
+    const ingress = doubted.ingress ?? decide(span.ingress, request);
+    const outcome = outcomeOf([egress, ingress]);
+    const unseen = [
+      ...(span.egress.isSeen ? [] : [subject.namespace]),
+      ...(span.ingress.isSeen ? [] : [target.namespace]),
+    ];
+    const ruling = { outcome, ports: span.ports, egress, ingress, unseen: [...new Set(unseen)] };
+    return { ruling, rank: rankOf(outcome, span, granted) };
+  });
   return ranked.sort((left, right) => right.rank - left.rank)[0]?.ruling ?? UNLOCATED;
+}
+
+/** What leaves every call of these pods in doubt, whatever the rules for it say. */
+function doubtOn(network: Network, direction: Direction, pods: Pods): SideVerdict | undefined {
+  const [conflict] = network.conflicts.on(direction, pods);
+  if (conflict) {
+    const doubt = `a rule that ${conflict.clash} on port ${conflict.rule.ports.first}, where another for the same peer does not`;
+    return { verdict: 'unknown', cause: 'conflict', by: at(conflict.rule, 'peer'), doubts: [doubt] };
+  }
+  const passedOver = network.policies.notes.find(({ document }) =>
+    [undefined, pods.namespace].includes(textAt(document.value, 'metadata', 'namespace')),
+  );
+  if (!passedOver) return undefined;
+  const { document, path } = passedOver;
+  const doubt = `what a ${textAt(document.value, 'kind') ?? ''} does`;
+  return {
+    verdict: 'unknown',
+    cause: 'other-kind',
+    by: { document, path, origin: 'unread' },
+    doubts: [doubt],
+  };
 }
 
 function outcomeOf(sides: readonly SideVerdict[]): Ruling['outcome'] {

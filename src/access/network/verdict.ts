@@ -7,7 +7,8 @@ import { isSure, type Hit, type Side } from './network.ts';
 /** What one side does to a call, and the rule that decides it. */
 export interface SideVerdict {
   readonly verdict: 'allowed' | 'denied' | 'unknown';
-  readonly cause: 'allow' | 'open' | 'deny' | 'default-deny' | 'filter' | 'redirect';
+  readonly cause:
+    'allow' | 'open' | 'deny' | 'default-deny' | 'filter' | 'redirect' | 'conflict' | 'other-kind';
   /** Absent only where no policy has a say. */
   readonly by?: Origin & { readonly path: FieldPath };
   /** What an unknown verdict depends on. */
@@ -58,6 +59,9 @@ function admit(hit: Hit, request?: Request): Hit | undefined {
   return also === undefined ? hit : { ...hit, doubts: [...hit.doubts, `the rule's ${also}`] };
 }
 
-function at({ document, origin, at: paths }: PolicyRule, field: keyof PolicyRule['at']): SideVerdict['by'] {
+export function at(
+  { document, origin, at: paths }: PolicyRule,
+  field: keyof PolicyRule['at'],
+): SideVerdict['by'] {
   return { document, origin, path: paths[field] };
 }

@@ -17,6 +17,8 @@ export interface Pods {
   readonly namespace?: string;
   readonly labels: Labels;
   readonly conditions: readonly Condition[];
+  /** The selector asks for something that every pod meets and the Gateway does not, such as having a namespace. */
+  readonly omitsGateway?: boolean;
 }
 
 export const ANY_PODS: Pods = { labels: {}, conditions: [] };
@@ -69,6 +71,7 @@ function holds({ key, operator, values }: Condition, pods: Pods, lookUp?: LabelL
  * undefined if it certainly selects none of them.
  */
 export function openConditions(selector: Pods, pods: Pods, lookUp?: LabelLookup): Condition[] | undefined {
+  if (selector.omitsGateway && pods.namespace === GATEWAY) return undefined;
   const open: Condition[] = [];
   if (selector.namespace !== undefined) {
     if (pods.namespace === undefined) open.push(equals(NAMESPACE_KEY, selector.namespace));

@@ -11,6 +11,7 @@ import { KUBERNETES_POLICY_TYPE, readKubernetesPolicy } from './kubernetes-polic
 import { ANY_PODS, podsIn } from './pods.ts';
 import { between, EVERY_PORT, unite, type Origin, type Remark, type Rules } from './policy-rule.ts';
 import { rejected } from './rejections.ts';
+import { doubtRivalVersions } from './versions.ts';
 
 const CILIUM_KINDS = [POLICY_TYPE.kind, CLUSTERWIDE_KIND];
 const MENTIONS_POLICY = /\bkind["']?\s*:\s*["']?\w*NetworkPolicy|\bendpointSelector\b/;
@@ -22,15 +23,18 @@ export interface Policies extends Rules {
   readonly documents: readonly SourceDocument[];
   /** Policies that cannot be read, or that Cilium rejects. */
   readonly faults: readonly LocatedFinding[];
+  /** One for each policy of a kind that is passed over. */
   readonly notes: readonly Remark[];
 }
 
 /** The network policies among manifests. One that cannot be read leaves a doubt on all that it could affect. */
 export function readPolicies(files: readonly PolicyFile[]): Policies {
-  const parts = files.flatMap((file) => [
-    ...file.documents.flatMap((document) => readDocument(document, file.doubt) ?? []),
-    ...readLostPolicies(file),
-  ]);
+  const parts = doubtRivalVersions(
+    files.flatMap((file) => [
+      ...file.documents.flatMap((document) => readDocument(document, file.doubt) ?? []),
+      ...readLostPolicies(file),
+    ]),
+  );
   return {
     ...unite(parts),
     documents: parts.flatMap(({ documents }) => documents),

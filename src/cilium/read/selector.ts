@@ -6,6 +6,7 @@ import {
   hasVariable,
   NAMESPACE_KEY,
   NAMESPACE_LABELS,
+  openConditions,
   podsIn,
   RESERVED,
   type Condition,
@@ -60,7 +61,9 @@ export function select(namespace: string | undefined, conditions: readonly Condi
         ),
       );
   }
-  return narrow(sets, [{ ...ANY_PODS, conditions }]);
+  const written = { ...ANY_PODS, conditions };
+  const omitsGateway = !openConditions(written, podsIn(GATEWAY));
+  return narrow(sets, [written]).map((pods) => ({ ...pods, omitsGateway }));
 }
 
 function narrow(sets: readonly Pods[], choices: readonly Pods[]): Pods[] {

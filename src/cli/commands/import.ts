@@ -60,7 +60,7 @@ export function addImport(program: Command): void {
       "manifests that settle the pods' labels and named ports (repeatable)",
       repeated,
     )
-    .option('--complete', 'the sources hold every policy, so a namespace that has none there is open')
+    .option('--complete', 'the sources hold every policy, so a namespace with no default deny there is open')
     .option('--dry-run', 'report, and write nothing')
     .addOption(nowOption())
     .addHelpText(
