@@ -56,6 +56,7 @@ const denying = (rule) => ({ ingressDeny: [{ fromEndpoints: [pods(SHOP)], ...rul
 
 describe.concurrent('import', () => {
   const apps = { key: 'app', operator: 'In', values: ['orders', 'cart'] };
+  const openToCallers = policy(DISPATCH, { endpointSelector: {}, egress: [{}] });
   const others = {
     egress: [
       { toEndpoints: [pods('kube-system')], ...ports({ port: '53' }) },
@@ -142,17 +143,13 @@ describe.concurrent('import', () => {
       ],
       [PLAIN],
     ],
-    ['an egress half whose callee is open', [egress(), workload(DISPATCH, { app: 'intake' })], [PLAIN]],
+    ['an egress half whose callee is open', [egress(), openToCallers], [PLAIN]],
     [
       'an ingress half whose caller is open',
       [ingress(), policy(SHOP, { endpointSelector: {}, ingress: [{}] })],
       [PLAIN],
     ],
-    [
-      'routes on egress, where the callee is open',
-      [egress(get('/a')), workload(DISPATCH, { app: 'intake' })],
-      [`${PLAIN} GET /a`],
-    ],
+    ['routes on egress, where the callee is open', [egress(get('/a')), openToCallers], [`${PLAIN} GET /a`]],
     ['a plain allow beside routes', [egress(), ingress(get('/a')), ingress()], [PLAIN]],
     ['authentication', [egress({ authentication: { mode: 'required' } }), ingress()], [`${PLAIN} required`]],
     ['a deny on another port', [egress(), ingress({}, denying({ toPorts: tcp(9090) }))], [PLAIN]],
