@@ -240,6 +240,7 @@ describe.concurrent('kustomizations', () => {
       'has no kustomization',
     ],
     ['nothing', { 'grants/alpha/kustomization.yaml': '' }, 'is empty'],
+    ['in a second document', { [OWN]: [{ resources: [] }, listed[OWN]] }, 'only the first'],
     ['beside another', { 'grants/bravo/kustomization.yml': { resources: [] } }, 'second kustomization'],
   ])('one that lists %s would stop the sync', async ([, files, words], { expect }) => {
     expect(await check({ ...listed, ...files }, { base: listed })).toMatchObject({

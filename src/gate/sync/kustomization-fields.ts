@@ -1,7 +1,7 @@
 import type { LocatedFinding } from '../../api/finding.ts';
 import { parseFile } from '../../document/parse.ts';
 import type { SourceFile } from '../../document/source.ts';
-import { isRecord, valueAt } from '../../document/value.ts';
+import { isRecord, listAt, valueAt } from '../../document/value.ts';
 import { faultOf, STOPS } from './fault.ts';
 
 const API_VERSION = 'kustomize.config.k8s.io/v1beta1';
@@ -20,7 +20,7 @@ const METADATA = new Map([
 export function checkKustomizationFields(file: SourceFile): LocatedFinding[] {
   if (file.lists === undefined || file.faults.length > 0) return [];
   // A kustomization is kept without its documents, which are no manifests.
-  const [document, second] = parseFile(file.path, Buffer.from(file.text)).documents;
+  const [document, ...later] = parseFile(file.path, Buffer.from(file.text)).documents;
   if (!document) return [];
   const field = (key: string, unset: unknown): unknown => {
     const value = valueAt(document.value, key);
@@ -35,6 +35,7 @@ export function checkKustomizationFields(file: SourceFile): LocatedFinding[] {
   const metadata = field('metadata', {});
   if (!isRecord(metadata) || !Object.entries(metadata).every(([key, value]) => METADATA.get(key)?.(value)))
     faults.push(fault('metadata', 'is not a map of name, namespace, labels and annotations', 'remove it'));
+  const second = later.find(({ value }) => listAt(value, 'resources').length > 0);
   if (second)
     faults.push(
       faultOf(file, second.lineOf([]), 'Kustomize reads only the first document: merge this one into it'),
