@@ -3,10 +3,9 @@ import { isCovered, scopesOf } from '../access/routes.ts';
 import { findingIn, type LocatedFinding } from '../api/finding.ts';
 import type { GrantSpec } from '../api/grant-schema.ts';
 import { grantText } from '../api/grant-text.ts';
-import { hasNetwork, type Grant } from '../api/grant.ts';
+import { hasNetwork, type Grant, type Role } from '../api/grant.ts';
 import type { Reason, Severity } from '../api/reasons.ts';
 import { formatService, sameService, type Service } from '../api/service.ts';
-import { groupBy } from '../document/group-by.ts';
 import { parseFile } from '../document/parse.ts';
 import { documentsOf, type SourceDocument, type SourceFile } from '../document/source.ts';
 import { printable } from '../document/text.ts';
@@ -14,6 +13,8 @@ import { textAt } from '../document/value.ts';
 import { reviewGrant } from '../gate/review.ts';
 import { findShadowedGrants } from '../gate/shadowing.ts';
 import { grantFile, suggestGrantName } from '../parties/naming.ts';
+import { PairIndex } from '../parties/pair-index.ts';
+import { nowhere, type Party } from '../parties/party.ts';
 import { judgeFiles, type JudgedGrant } from '../repository/judge.ts';
 import type { Facts } from '../rules/facts.ts';
 import { namesInUse, takeName } from './names.ts';
@@ -43,18 +44,17 @@ export interface Draft {
 export class Drafts {
   private readonly used: Set<string>;
   private readonly byName: Map<string | undefined, SourceDocument>;
-  private readonly byNamespaces: Map<string | undefined, JudgedGrant[]>;
+  private readonly byPods = new PairIndex<JudgedGrant>();
 
+  /** `severities` are for a command that is stricter than the gate. */
   constructor(
     files: readonly SourceFile[],
     private readonly facts: Facts,
+    private readonly severities: Partial<Record<Reason, Severity>> = {},
   ) {
     this.used = namesInUse(files);
     this.byName = new Map(documentsOf(files).map((each) => [textAt(each.value, ...NAME_PATH), each]));
-    this.byNamespaces = groupBy(
-      judgeFiles(files, facts).grants,
-      ({ verdict }) => verdict.grant && this.namespacesOf(verdict.grant),
-    );
+    for (const judged of judgeFiles(files, facts).grants) this.remember(judged);
   }
 
   /** Without a name, it chooses one, and refuses a call that has a grant: a second one must be meant. */
@@ -74,7 +74,10 @@ export class Drafts {
       ...findShadowedGrants([...neighbours, ...grants]).filter(({ about }) =>
         about.some((document) => document.file === file),
       ),
-    ].map((found) => ({ ...found, severity: DRAFT_SEVERITIES[found.reason] ?? found.severity }));
+    ].map((found) => ({
+      ...found,
+      severity: this.severities[found.reason] ?? DRAFT_SEVERITIES[found.reason] ?? found.severity,
+    }));
 
     const errors = findings.filter(({ severity }) => severity === 'error');
     const others = findings.filter(({ severity }) => severity !== 'error');
@@ -82,7 +85,7 @@ export class Drafts {
     if (errors.length === 0) {
       this.used.add(name);
       for (const { document } of grants) this.byName.set(name, document);
-      this.byNamespaces.set(this.namespacesOf(spec), [...neighbours, ...grants]);
+      for (const judged of grants) this.remember(judged);
     }
     return { name, file, text, spec, errors, warnings, needsDependency: warnings.length < others.length };
   }
@@ -136,17 +139,19 @@ export class Drafts {
     );
   }
 
-  private neighboursOf(spec: GrantSpec): JudgedGrant[] {
-    return this.byNamespaces.get(this.namespacesOf(spec)) ?? [];
+  private remember(judged: JudgedGrant): void {
+    if (judged.verdict.grant) this.byPods.add(this.partiesOf(judged.verdict.grant), judged);
   }
 
-  /** Only grants between the same namespaces can shadow each other. Cilium's Gateway is in none. */
-  private namespacesOf({ subject, target }: Pick<Grant, 'subject' | 'target'>): string {
-    const placeOf = (service: Service): string => {
-      const party = this.facts.parties.locate(service);
-      return party?.entity ?? party?.namespace ?? formatService(service);
-    };
-    return `${placeOf(subject)} ${placeOf(target)}`;
+  /** Only grants whose pods overlap at both ends can shadow or repeat each other. */
+  private neighboursOf(spec: GrantSpec): JudgedGrant[] {
+    return this.byPods.overlapping(this.partiesOf(spec));
+  }
+
+  private partiesOf({ subject, target }: Record<Role, Service>): Record<Role, Party> {
+    const place = (service: Service): Party =>
+      this.facts.parties.locate(service) ?? { ...nowhere(service), namespace: formatService(service) };
+    return { subject: place(subject), target: place(target) };
   }
 }
 

@@ -36,8 +36,9 @@ async function readLog(path: string, traffic: Traffic): Promise<void> {
   const isPiped = path === STANDARD_INPUT;
   if (isPiped) process.once('SIGINT', onInterrupt);
   const label = isPiped ? 'Reading until the end or Ctrl-C' : `Reading ${printable(path)}`;
+  const onCut = (): void => void traffic.coverage.cutLogs.push(isPiped ? 'standard input' : path);
   try {
-    for await (const text of streamLog(path, interrupt.signal)) {
+    for await (const text of streamLog(path, onCut, interrupt.signal)) {
       splitter.write(text);
       if (traffic.isOverLimit) return;
       progress.show(() => `${label}: ${count(traffic.coverage.records, 'record')}`);

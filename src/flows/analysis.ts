@@ -3,8 +3,9 @@ import type { Access } from '../access/model.ts';
 import { podsOf } from '../parties/party.ts';
 import { callsOf, isLikelyReply, mergeCalls, type Call } from './calls.ts';
 import { GrantIndex } from './grant-index.ts';
+import type { ObservedCall } from './observed-calls.ts';
 import type { Coverage, Traffic } from './traffic.ts';
-import { unmatchedIn, type Unmatched } from './unmatched.ts';
+import { isWholeNamespace, unmatchedIn, type Unmatched } from './unmatched.ts';
 import { usageOf, type GrantUse } from './usage.ts';
 
 export interface FlowAnalysis {
@@ -21,7 +22,14 @@ export interface FlowAnalysis {
 /** Observed calls against the grants. */
 export function analyseFlows({ calls: observed, coverage }: Traffic, access: Access): FlowAnalysis {
   const index = new GrantIndex(access);
-  const all = mergeCalls(observed.all().flatMap((call) => callsOf(call, index)));
+  const ungranted = new Set<ObservedCall>();
+  const all = mergeCalls(
+    observed.all().flatMap((each) => {
+      const found = callsOf(each, index);
+      if (found.some((call) => call.grants.length === 0 && !isLikelyReply(call))) ungranted.add(each);
+      return found;
+    }),
+  );
   const calls = all.filter((call) => !isLikelyReply(call));
   const doubtful = all.filter(isLikelyReply);
   return {
@@ -29,18 +37,28 @@ export function analyseFlows({ calls: observed, coverage }: Traffic, access: Acc
     coverage,
     calls,
     doubtful,
-    unmatched: unmatchedIn(observed.all(), index),
+    unmatched: unmatchedIn(observed.all(), index, ungranted),
     usage: usageOf(access, calls, coverage),
   };
 }
 
 /** No grant can join a service to itself, and a team's own calls are usually left to its baseline. */
 export function needsGrant({ subject, target, isAmbiguous }: Call, withinTeams: boolean): boolean {
-  return podsOf(subject) !== podsOf(target) && (withinTeams || isAmbiguous || subject.team !== target.team);
+  // Two pods that only `allPods` takes in may well be two services.
+  const isToItself = podsOf(subject) === podsOf(target) && !isWholeNamespace(subject);
+  return !isToItself && (withinTeams || isAmbiguous || subject.team !== target.team);
 }
 
 export function missingCalls({ calls }: FlowAnalysis, withinTeams: boolean): Call[] {
   return calls.filter((call) => call.grants.length === 0 && needsGrant(call, withinTeams));
+}
+
+/** Calls with requests that were not kept, where routes decide. Any of those may have no grant. */
+export function partlyJudgedCalls({ calls }: FlowAnalysis, withinTeams: boolean): Call[] {
+  return calls.filter(
+    (call) =>
+      call.hasMoreRequests && needsGrant(call, withinTeams) && call.onPort.every(({ grant }) => grant.routes),
+  );
 }
 
 /** What `can-i` says of a call that no grant allows. */

@@ -4,6 +4,18 @@ import { isCovered, scopesOf } from '../access/routes.ts';
 import { callsOf, mergeCalls, type Call } from './calls.ts';
 import { GrantIndex } from './grant-index.ts';
 import type { Coverage, Traffic } from './traffic.ts';
+import { blindnessToPort, type Blindness } from './usage.ts';
+
+interface BlindSpot {
+  readonly record: AcceptedRecord;
+  readonly port: number;
+  readonly blindness: Blindness;
+}
+
+interface Loss {
+  readonly record: AcceptedRecord;
+  readonly ports: readonly number[];
+}
 
 /** What a change does to the calls that passed. Each call has the names and grants of the base. */
 export interface Breakage {
@@ -12,23 +24,43 @@ export interface Breakage {
   readonly broken: readonly Call[];
   /** Connections on a port that the change narrows, whose requests the log does not show. */
   readonly atRisk: readonly Call[];
+  /** Ports that lose access, and whose calls the log could not have shown. */
+  readonly unknown: readonly BlindSpot[];
 }
 
 /** Pods are matched by their labels on each side, so a change to the catalog or the settings counts too. */
-export function findBreakage({ calls, coverage }: Traffic, base: Access, head: Access): Breakage {
+export function findBreakage(
+  { calls, coverage }: Traffic,
+  base: Access,
+  head: Access,
+  lost: readonly Loss[],
+): Breakage {
   const [before, after] = [new GrantIndex(base), new GrantIndex(head)];
   const broken: Call[] = [];
   const atRisk: Call[] = [];
+  const seen = new Set<string>();
   for (const observed of calls.all()) {
     const remaining = after.between(observed.source, observed.destination);
-    for (const call of callsOf(observed, before)) {
-      if (call.seen === 'blocked' || call.grants.length === 0) continue;
-      const allowing = remaining.filter(({ grant }) => opensPort(grant, call) && admitsRequest(grant, call));
+    const passed = callsOf(observed, before).filter((call) => call.seen === 'passed');
+    for (const call of passed) {
+      for (const { name } of call.onPort) seen.add(`${name} ${call.port}`);
+      if (call.grants.length === 0) continue;
+      const open = remaining.filter(({ grant }) => opensPort(grant, call));
+      const allowing = open.filter(({ grant }) => admitsRequest(grant, call));
       if (allowing.length === 0) broken.push(call);
-      else if (!call.request && isNarrowed(call.grants, allowing)) atRisk.push(call);
+      else if ((!call.request || call.hasMoreRequests) && isNarrowed(call.onPort, open))
+        atRisk.push({ ...call, request: undefined, grants: call.onPort });
     }
   }
-  return { coverage, broken: mergeCalls(broken), atRisk: mergeCalls(atRisk) };
+  const unknown = lost.flatMap(({ record, ports }) =>
+    ports.flatMap((port) => {
+      if (seen.has(`${record.name} ${port}`)) return [];
+      seen.add(`${record.name} ${port}`);
+      const blindness = blindnessToPort(record, port, coverage);
+      return blindness ? { record, port, blindness } : [];
+    }),
+  );
+  return { coverage, broken: mergeCalls(broken), atRisk: mergeCalls(atRisk), unknown };
 }
 
 function isNarrowed(before: readonly AcceptedRecord[], after: readonly AcceptedRecord[]): boolean {

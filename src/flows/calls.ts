@@ -8,7 +8,7 @@ import { compareText } from '../document/text.ts';
 import { podsOf, type Party } from '../parties/party.ts';
 import type { GrantIndex } from './grant-index.ts';
 import type { ObservedCall } from './observed-calls.ts';
-import { FIRST_EPHEMERAL_PORT } from './sighting.ts';
+import { eitherSide, FIRST_EPHEMERAL_PORT, type Side } from './sighting.ts';
 import { withNames, type Tally } from './tally.ts';
 
 /** One request between two services, or with no `request`, the connections that have no HTTP record. */
@@ -27,6 +27,10 @@ export interface Call extends Question {
   readonly policies: readonly string[];
   readonly isAudited: boolean;
   readonly hasOpening: boolean;
+  /** A record shows more than that it left the caller. */
+  readonly hasArrived: boolean;
+  /** Whose rule sends this port through the proxy. */
+  readonly redirectedBy?: Side;
   readonly hasMoreRequests: boolean;
   /** Its pods are just as much those of another team's service. */
   readonly isAmbiguous: boolean;
@@ -34,7 +38,7 @@ export interface Call extends Question {
 
 /** What was observed, under the names and grants of one gitops directory. None when a peer is no service. */
 export function callsOf(observed: ObservedCall, index: GrantIndex): Call[] {
-  const { source, destination, port, protocol, hasOpening, hasMoreRequests } = observed;
+  const { source, destination, port, protocol, hasOpening, redirectedBy, hasMoreRequests } = observed;
   const [subjects, targets] = [index.identify(source).services, index.identify(destination).services];
   const [target] = targets;
   const between = index.between(source, destination);
@@ -66,6 +70,8 @@ export function callsOf(observed: ObservedCall, index: GrantIndex): Call[] {
         policies: isPassed ? withNames(tally.allowedBy, observed.bare.allowedBy) : tally.deniedBy,
         isAudited: isPassed && (tally.isAudited || observed.bare.isAudited),
         hasOpening,
+        hasArrived: tally.hasArrived || observed.bare.hasArrived,
+        redirectedBy,
         hasMoreRequests,
         isAmbiguous,
       });
@@ -116,6 +122,8 @@ function joinCalls(one: Call, other: Call): Call {
     dropReasons: withNames(one.dropReasons, other.dropReasons),
     policies: withNames(one.policies, other.policies),
     isAudited: one.isAudited || other.isAudited,
+    hasArrived: one.hasArrived || other.hasArrived,
+    redirectedBy: eitherSide(one.redirectedBy, other.redirectedBy),
     hasOpening: one.hasOpening || other.hasOpening,
     hasMoreRequests: one.hasMoreRequests || other.hasMoreRequests,
   };

@@ -1,5 +1,6 @@
 import { isAccepted } from '../access/model.ts';
 import { admitsRequest, opensPort } from '../access/question.ts';
+import type { LocatedFinding } from '../api/finding.ts';
 import { MAX_ROUTES, type GrantSpec } from '../api/grant-schema.ts';
 import { grantText } from '../api/grant-text.ts';
 import { ROLES } from '../api/grant.ts';
@@ -13,9 +14,10 @@ import { formatInstant } from '../schema/instant.ts';
 import { missingCalls, type FlowAnalysis } from './analysis.ts';
 import type { Call } from './calls.ts';
 import type { GrantIndex } from './grant-index.ts';
-import { ANY_SEGMENT } from './identifiers.ts';
+import { ANY_SEGMENT, looksLikeDate } from './identifiers.ts';
 import { isProposed, leastRoutes, proposeRoute } from './proposed-routes.ts';
 import { DENY_RULE, NOT_ALLOWED } from './sighting.ts';
+import { isWholeNamespace } from './unmatched.ts';
 
 const PROPOSAL_COMMENT = '# Each {id} is proposed for a segment that looked like an identifier: check it.\n';
 const BY_HAND = 'write the grant with servicegrant new';
@@ -32,9 +34,14 @@ export interface Undrafted {
   readonly why: string;
 }
 
+export interface FlowDraft extends Draft {
+  /** What the log leaves open, for whoever reviews it. */
+  readonly doubts: readonly string[];
+}
+
 export interface DraftPlan {
   /** Reviewed, and ready to write. */
-  readonly drafts: readonly Draft[];
+  readonly drafts: readonly FlowDraft[];
   readonly left: readonly Undrafted[];
 }
 
@@ -65,8 +72,8 @@ export function draftGrants(
   }
   if (needs.length === 0) return { drafts: [], left };
 
-  const reviewer = new Drafts(files, facts);
-  const drafts: Draft[] = [];
+  const reviewer = new Drafts(files, facts, { Shadowed: 'error' });
+  const drafts: FlowDraft[] = [];
   const alike = groupBy(needs, ({ calls, routes = [] }) =>
     [pairKey(calls[0]), ...routes.map(formatRoute)].join(' '),
   );
@@ -74,13 +81,38 @@ export function draftGrants(
     const calls = [...first.calls, ...others.flatMap((need) => need.calls)] as const;
     const spec = specOf({ calls, routes: first.routes }, coverage.to, options);
     const name = reviewer.freeName(spec);
-    const comment = first.routes?.some(isProposed) ? PROPOSAL_COMMENT : '';
+    const doubts = doubtsOn({ calls, routes: first.routes });
+    const proposal = first.routes?.some(isProposed) ? PROPOSAL_COMMENT : '';
+    const comment = proposal + doubts.map((doubt) => `# ${doubt}\n`).join('');
     const draft = reviewer.add(spec, name, comment + grantText(facts.settings.apiGroup, name, spec));
-    const why = draft.errors.map((found) => `${found.reason}: ${found.message}`).join('; ');
-    if (why === '') drafts.push(draft);
+    const why = draft.errors.map((found) => describeError(found, draft)).join('; ');
+    if (why === '') drafts.push({ ...draft, doubts });
     else left.push({ calls, why });
   }
   return { drafts, left };
+}
+
+function describeError({ reason, message, file }: LocatedFinding, draft: Draft): string {
+  return reason === 'Shadowed' && file !== draft.file
+    ? `${reason}: the whole port would void the routes of ${file}: ${BY_HAND}, with routes`
+    : `${reason}: ${message}`;
+}
+
+function doubtsOn({ calls, routes = [] }: Need): string[] {
+  const passed = calls.filter(({ seen }) => seen === 'passed');
+  const unconfirmed = [...groupBy(passed, ({ port }) => port)].flatMap(([port, onPort]) =>
+    onPort.some(({ hasArrived }) => hasArrived) ? [] : port,
+  );
+  const dates = new Set(routes.flatMap(({ path }) => path.split('/').filter(looksLikeDate)));
+  return [
+    unconfirmed.length > 0 &&
+      `Calls to port ${unconfirmed.join(', ')} were seen only leaving the caller: check that they arrive today.`,
+    routes.length === 0 &&
+      calls.some(({ redirectedBy }) => redirectedBy) &&
+      "A rule on the caller's side sends this through the proxy, and this grant voids any limit in it: add routes if it has some.",
+    dates.size > 0 &&
+      `A date (${[...dates].join(', ')}) is kept as it is, since it may be an API version: write {id} if it varies.`,
+  ].filter((doubt) => doubt !== false);
 }
 
 function pairKey({ subject, target, protocol }: Call): string {
@@ -109,10 +141,18 @@ function whyNotCall(call: Call, index: GrantIndex, { includeBlocked }: DraftOpti
     return `${refused.name} asks for it, and is refused (${refused.state}): renew or correct that grant`;
   if (seen === 'blocked' && !includeBlocked)
     return 'it was blocked: add --include-blocked if it should be allowed';
+  const unnamed = ROLES.map((role) => call[role]).find(isWholeNamespace);
+  if (unnamed)
+    return `${formatService(unnamed)} is every pod of ${unnamed.namespace}, and only some were seen: name those in the catalog first`;
   if (isAmbiguous) return "its pods could be more than one team's: give their namespace a catalog entry";
   if (!hasOpening)
     return `no connection was seen to open, so these may be replies: take a longer log, or ${BY_HAND}`;
   return undefined;
+}
+
+/** Where only the caller's side has a proxy, and traffic is seen past it, the callee takes the whole port. */
+function isLeftToProxy({ redirectedBy, hasArrived }: Call): boolean {
+  return redirectedBy === 'callee' || (redirectedBy === 'caller' && !hasArrived);
 }
 
 /** A port is drafted whole or not at all, since routes that miss one live request would cut it. */
@@ -128,6 +168,8 @@ function needOf(calls: Need['calls'], onPort: readonly Call[]): Need | string {
   const tooMany = `it has too many distinct paths: ${BY_HAND}, with {name} or /** in its routes`;
   if (calls.some(({ hasMoreRequests, request }) => hasMoreRequests || request?.path.includes(ANY_SEGMENT)))
     return tooMany;
+  if (requests.length === 0 && onPort.some(isLeftToProxy))
+    return `a rule sends it through the proxy, and the whole port would void that rule: take a log with its HTTP records, or ${BY_HAND}`;
   if (requests.length === 0) return { calls };
   const proposed: Route[] = [];
   for (const request of requests) {

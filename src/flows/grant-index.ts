@@ -1,14 +1,9 @@
-import {
-  hasParties,
-  isAccepted,
-  type AcceptedRecord,
-  type Access,
-  type GrantRecord,
-} from '../access/model.ts';
+import { isAccepted, type AcceptedRecord, type Access, type GrantRecord } from '../access/model.ts';
 import { hasNetwork, ROLES, type Role } from '../api/grant.ts';
-import { formatService, type Service } from '../api/service.ts';
+import { formatService } from '../api/service.ts';
 import { groupBy } from '../document/group-by.ts';
 import { podsOf, selects, type Party } from '../parties/party.ts';
+import { NearGrants } from './near-grants.ts';
 import type { Peer } from './peers.ts';
 
 /** Who a peer is, to the platform and to the grants. */
@@ -24,7 +19,7 @@ export class GrantIndex {
   private readonly byPair: ReadonlyMap<string, readonly AcceptedRecord[]>;
   private readonly partiesByNamespace: ReadonlyMap<string | undefined, readonly Party[]>;
   private readonly identities = new Map<Peer, Identity>();
-  private byProducts?: ReadonlyMap<string, readonly GrantRecord[]>;
+  private nearGrants?: NearGrants;
 
   constructor(readonly access: Access) {
     const accepted = access.records.filter(isAccepted).filter(({ grant }) => hasNetwork(grant));
@@ -54,10 +49,10 @@ export class GrantIndex {
       .sort((left, right) => lifeOf(right) - lifeOf(left));
   }
 
-  /** The grants that could be a near miss: between the two products, either way, in any stage and state. */
-  near(pair: Record<Role, Service>): readonly GrantRecord[] {
-    this.byProducts ??= groupBy(this.access.records.filter(hasParties), productsOf);
-    return this.byProducts.get(productsOf(pair)) ?? [];
+  /** The grants that could be a near miss. */
+  near(call: Record<Role, Party> & { readonly port: number }): readonly GrantRecord[] {
+    this.nearGrants ??= new NearGrants(this.access);
+    return this.nearGrants.of(call);
   }
 
   private findIdentity({ kind, namespace, labels }: Peer): Identity {
@@ -74,10 +69,4 @@ export class GrantIndex {
     const services = preferred.length > 0 ? preferred : [...known, ...granted];
     return { services, selectors: [...new Set(granted.map(podsOf))] };
   }
-}
-
-function productsOf(pair: Record<Role, Service>): string {
-  return ROLES.map((role) => `${pair[role].team}/${pair[role].product}`)
-    .sort()
-    .join(' ');
 }

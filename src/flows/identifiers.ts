@@ -5,7 +5,7 @@ export const ANY_SEGMENT = '{any}';
 // None of these takes a name with a number in it, such as v1, v2beta1, oauth2 or sha256.
 const SHAPES = [
   /^\d+$/,
-  // ord-17, chk-1001, 2030-01-31, SHP2030A
+  // ord-17, chk-1001, SHP2030A
   /^[a-z]+[-_]\d{2,}$/i,
   /^(?=.*\d{4})[-\w]+$/,
   // A UUID or a hash
@@ -16,18 +16,31 @@ const SHAPES = [
   /^(?=(?:\D*\d){3})\w{16,}$/,
 ];
 
-/** A guess, so whatever is made of it is shown to a person as one. */
-export function looksLikeIdentifier(segment: string): boolean {
-  return /\d/.test(segment) && SHAPES.some((shape) => shape.test(segment));
+// 2024-01-01, 2024-10, 2023-05-01-preview, v20240101
+const DATE = /^v?(19|20)\d\d-[01]\d(-[0-3]\d)?([-.][a-z]+)?$|^v(19|20)\d{4,6}([a-z]+\d?)?$/i;
+
+/** Many APIs name their versions so. */
+export function looksLikeDate(segment: string): boolean {
+  return DATE.test(segment);
+}
+
+/**
+ * A guess, so whatever is made of it is shown to a person as one. Never the first segment, where a parameter
+ * would also stand for /admin and /metrics.
+ */
+export function looksLikeIdentifier(segment: string, index: number): boolean {
+  return (
+    index > 0 && /\d/.test(segment) && !looksLikeDate(segment) && SHAPES.some((shape) => shape.test(segment))
+  );
 }
 
 export function replaceSegments(
   path: string,
   mark: string,
-  isReplaced: (segment: string) => boolean,
+  isReplaced: (segment: string, index: number) => boolean,
 ): string {
   return path
     .split('/')
-    .map((segment) => (segment !== '' && isReplaced(segment) ? mark : segment))
+    .map((segment, index) => (segment !== '' && isReplaced(segment, index - 1) ? mark : segment))
     .join('/');
 }

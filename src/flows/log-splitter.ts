@@ -4,6 +4,9 @@ import { MAX_RECORD_LENGTH } from './limits.ts';
 const OPENING = /\{\s{0,200}"|\[\s{0,200}"\d{19}"/g;
 /** The outer layers of a Loki response. It can be of any size, so its entries are read one by one. */
 const LOKI_LAYER = /\{\s*"(status":\s*"success"|resultType"|stream":\s*\{)/y;
+/** The same for an Elasticsearch search response, down to its hits. */
+const SEARCH_LAYER =
+  /\{\s*"(took"\s*:\s*\d+,\s*"timed_out"|(_scroll_id|pit_id|max_score)"|hits"\s*:\s*[{[]|total"\s*:\s*(\{\s*"value"|\d+,\s*"max_score"))/y;
 const INDENTED = /[{[]\r?\n/y;
 const RECORD_START = '{"flow":';
 const NEXT_RECORD = /\n|\{"flow":/g;
@@ -63,7 +66,7 @@ export class LogSplitter {
       return true;
     }
     const lineEnd = text.indexOf('\n', start);
-    if (matchesAt(LOKI_LAYER, text, start)) {
+    if (matchesAt(LOKI_LAYER, text, start) || matchesAt(SEARCH_LAYER, text, start)) {
       this.position++;
       this.isLineCounted = true;
       return true;

@@ -3,7 +3,7 @@ import { Connections } from './connections.ts';
 import { ANY_SEGMENT, IDENTIFIER, looksLikeIdentifier, replaceSegments } from './identifiers.ts';
 import { MAX_PATH_LENGTH, PATH_LIMITS } from './limits.ts';
 import type { Peer } from './peers.ts';
-import type { Sighting } from './sighting.ts';
+import { eitherSide, type Sighting, type Side } from './sighting.ts';
 import { FATE, fateOf, Tally } from './tally.ts';
 
 /** In a connection's state: it is counted under its requests, and no longer by itself. */
@@ -22,6 +22,7 @@ export interface ObservedCall {
   /** By `METHOD /path`. */
   requests?: Map<string, Tally>;
   hasOpening: boolean;
+  redirectedBy: Side | undefined;
   /** Some requests were past the limits, and were not kept. */
   hasMoreRequests: boolean;
 }
@@ -48,6 +49,7 @@ export class ObservedCalls {
   add(source: Peer, destination: Peer, sighting: Sighting, addresses: string, flows: number): void {
     const call = this.callOf(source, destination, sighting);
     call.hasOpening ||= sighting.isOpening;
+    call.redirectedBy = eitherSide(call.redirectedBy, sighting.redirectedBy);
     const request = sighting.http && this.requestOf(call, sighting.http);
     const tally = request ?? call.bare;
     tally.note(sighting);
@@ -80,7 +82,16 @@ export class ObservedCalls {
     let call = this.byKey.get(key);
     if (!call) {
       const bare = new Tally(this.tallies++);
-      call = { source, destination, port, protocol, bare, hasOpening: false, hasMoreRequests: false };
+      call = {
+        source,
+        destination,
+        port,
+        protocol,
+        bare,
+        hasOpening: false,
+        redirectedBy: undefined,
+        hasMoreRequests: false,
+      };
       this.byKey.set(key, call);
     }
     return call;
@@ -111,8 +122,8 @@ export class ObservedCalls {
     return replaceSegments(
       path,
       step === 'identifiers' ? IDENTIFIER : ANY_SEGMENT,
-      (segment) =>
-        !this.namedSegments.has(segment) && segment.length <= MAX_PATH_LENGTH && isFoldable(segment),
+      (segment, index) =>
+        !this.namedSegments.has(segment) && segment.length <= MAX_PATH_LENGTH && isFoldable(segment, index),
     );
   }
 }

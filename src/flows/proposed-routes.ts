@@ -9,12 +9,13 @@ export function proposeRoute(request: Request, refused: readonly Request[]): Rou
   const path = request.reading;
   const { segments, subtree } = splitPath(path);
   // What a caller sends must not turn into a route's own syntax.
-  const hasSyntax = subtree || segments.some((each) => isParameter(each) && each !== IDENTIFIER);
+  const hasSyntax =
+    subtree || segments.some((each, index) => isParameter(each) && (each !== IDENTIFIER || index === 0));
   if (hasSyntax || method !== method.toUpperCase()) return undefined;
 
   // Below the first segment, one that is percent-encoded is a value, and no route can spell it.
-  const isValue = (segment: string): boolean =>
-    looksLikeIdentifier(segment) || (segment.includes('%') && segment !== segments[0]);
+  const isValue = (segment: string, index: number): boolean =>
+    looksLikeIdentifier(segment, index) || (segment.includes('%') && index > 0);
   return [replaceSegments(path, IDENTIFIER, isValue), path]
     .map((each) => ({ method, path: each }))
     .find(

@@ -23,6 +23,13 @@ const POLICY_FIELDS = {
 };
 const LONGEST_NAME = 200;
 
+export type Side = 'caller' | 'callee';
+
+/** The callee's rule counts for more: it is the one that guards the service. */
+export function eitherSide(one: Side | undefined, other: Side | undefined): Side | undefined {
+  return one === 'callee' ? one : (other ?? one);
+}
+
 /** What one record shows of a caller's packet or request. */
 export interface Sighting {
   readonly port: number;
@@ -34,6 +41,8 @@ export interface Sighting {
   readonly dropReason?: string;
   /** It passed only because the policy is in audit mode. */
   readonly isAudited: boolean;
+  /** Whose rule sent it to the proxy, which decides on each request. */
+  readonly redirectedBy?: Side;
   /** It shows who opened the connection. Anything else may be a reply that conntrack has lost. */
   readonly isOpening: boolean;
   /** It left the caller, and the callee's side may still have dropped it. */
@@ -75,10 +84,10 @@ export function readSighting(flow: Fields): Reading {
   if (!isCertain && mayBeReply(isReply === false, clientPort, port)) return { ignored: 'maybeReply', port };
 
   const isDropped = verdict === 'DROPPED';
-  const isAtCaller =
-    event === EVENT.trace
-      ? point !== undefined && point !== 'TO_ENDPOINT'
-      : (flow.traffic_direction ?? flow.trafficDirection) === 'EGRESS';
+  const isEgress = (flow.traffic_direction ?? flow.trafficDirection) === 'EGRESS';
+  const isAtCaller = event === EVENT.trace ? point !== undefined && point !== 'TO_ENDPOINT' : isEgress;
+  const isRedirected = verdict === 'REDIRECTED' || point === 'TO_PROXY';
+  const side = isEgress ? 'caller' : 'callee';
   return {
     port,
     protocol: l4.TCP ? 'TCP' : 'UDP',
@@ -86,9 +95,10 @@ export function readSighting(flow: Fields): Reading {
     http: l4.TCP ? httpOf(fieldsOf(l7.http)) : undefined,
     dropReason: isDropped ? dropReasonOf(flow) : undefined,
     isAudited: verdict === 'AUDIT',
+    redirectedBy: isRedirected ? side : undefined,
     // UDP has no flags, and a mask may have dropped TCP's: then only the port can tell.
     isOpening: isCertain || (segment.flags === undefined && port < FIRST_EPHEMERAL_PORT),
-    isUnderway: isAtCaller && !ACK,
+    isUnderway: isAtCaller && (!ACK || isRedirected),
     policies: event === EVENT.policyVerdict ? policiesOf(flow, isDropped) : undefined,
   };
 }

@@ -18,7 +18,8 @@ export class Tally {
   private faults = 0;
   private passes = 0;
   private blocks = 0;
-  private hasArrived = false;
+  /** A record shows more than that a connection left the caller. */
+  hasArrived = false;
   isAudited = false;
   dropReasons: readonly string[] = NONE;
   allowedBy: readonly string[] = NONE;

@@ -20,6 +20,8 @@ export class Coverage {
   /** Lines that hold anything else. */
   skipped = 0;
   oversized = 0;
+  /** Gzip files that end early. */
+  readonly cutLogs: string[] = [];
   lostEvents = 0;
   hasTextForm = false;
   /** Records of a caller's packet or request that have all the fields that it takes. */

@@ -6,7 +6,7 @@ import { groupBy } from '../document/group-by.ts';
 import { compareText } from '../document/text.ts';
 import { readingsOf } from '../parties/naming.ts';
 import { Parties } from '../parties/parties.ts';
-import { formatLabels, type Labels } from '../parties/party.ts';
+import { formatLabels, type Labels, type Party } from '../parties/party.ts';
 import { fileOf, isEntry } from '../parties/records.ts';
 import type { Platform } from '../repository/platform.ts';
 import { stableSelector } from '../workloads/selector.ts';
@@ -19,6 +19,8 @@ const MAX_NEIGHBOURS = 200;
 
 /** Pods, or Cilium's Gateway, that no service matches. Their calls are not judged. */
 export interface Unmatched {
+  /** Only `allPods` takes them in. Their calls are judged, and one needs a grant that cannot name them. */
+  readonly isInAllPods: boolean;
   readonly isGateway: boolean;
   readonly namespace: string;
   /** The labels that would select them for good. Undefined when they have none. */
@@ -36,7 +38,15 @@ export interface CatalogAdvice {
   readonly isAddition: boolean;
 }
 
-export function unmatchedIn(calls: readonly ObservedCall[], index: GrantIndex): Unmatched[] {
+export function isWholeNamespace({ podLabels, entity }: Party): boolean {
+  return !entity && Object.keys(podLabels).length === 0;
+}
+
+export function unmatchedIn(
+  calls: readonly ObservedCall[],
+  index: GrantIndex,
+  ungranted: ReadonlySet<ObservedCall>,
+): Unmatched[] {
   const byPeer = groupBy(
     calls.flatMap((call) => [...new Set([call.source, call.destination])].map((peer) => ({ peer, call }))),
     ({ peer }) => peer,
@@ -53,7 +63,8 @@ export function unmatchedIn(calls: readonly ObservedCall[], index: GrantIndex): 
     );
   const found = new Map<string, Unmatched>();
   for (const [peer, uses] of byPeer) {
-    if (index.identify(peer).services.length > 0) continue;
+    const [service] = index.identify(peer).services;
+    if (service && !(isWholeNamespace(service) && uses.some(({ call }) => ungranted.has(call)))) continue;
     const selector = selectorFor(peer);
     const key = `${peer.kind} ${peer.namespace} ${formatLabels(selector ?? {})}`;
     let { passed = 0, blocked = 0 } = found.get(key) ?? {};
@@ -62,6 +73,7 @@ export function unmatchedIn(calls: readonly ObservedCall[], index: GrantIndex): 
       blocked += tally.blocked;
     }
     found.set(key, {
+      isInAllPods: service !== undefined,
       isGateway: peer.kind === 'gateway',
       namespace: peer.namespace,
       selector,
@@ -88,7 +100,7 @@ export function adviseCatalog(unmatched: readonly Unmatched[], platform: Platfor
   return draft.added().map((addition) => {
     const { namespace } = addition;
     const services = Object.fromEntries(addition.services);
-    const entry = platform.parties.ownersOf(namespace).find(isEntry);
+    const entry = parties.ownersOf(namespace).find(isEntry);
     if (entry) return { namespace, file: fileOf(entry), text: servicesText(services), isAddition: true };
     const text = entryText(platform.settings.apiGroup, addition, services);
     return { namespace, file: catalogFile(namespace), text, isAddition: false };

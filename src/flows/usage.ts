@@ -59,7 +59,11 @@ function unusedFor(part: Pick<Unused, 'port' | 'route'>, blindness: Blindness | 
   return { ...part, state: blindness ? 'Unknown' : 'NotSeen', blindness };
 }
 
-function blindnessToPort({ grant }: AcceptedRecord, port: number, coverage: Coverage): Blindness | undefined {
+export function blindnessToPort(
+  { grant }: AcceptedRecord,
+  port: number,
+  coverage: Coverage,
+): Blindness | undefined {
   const namespaces = [grant.subject.namespace, grant.target.namespace];
   if (!coverage.hasPassedPackets && !coverage.hasPassedRequests) return 'onlyDrops';
   if (!coverage.hasPassedPackets && !grant.routes) return 'onlyHttp';

@@ -3,7 +3,8 @@ import { NETWORK_PATH } from '../api/grant.ts';
 import { groupBy } from '../document/group-by.ts';
 import type { SourceDocument } from '../document/source.ts';
 import { printable } from '../document/text.ts';
-import { covers, podsOf, type Party } from '../parties/party.ts';
+import { PairIndex } from '../parties/pair-index.ts';
+import { podsOf } from '../parties/party.ts';
 import type { JudgedGrant } from '../repository/judge.ts';
 import type { AcceptedGrant } from '../rules/evaluate.ts';
 
@@ -34,42 +35,22 @@ export function findShadowedGrants(
       ? [{ document, grant: verdict.grant }]
       : [],
   );
-  const keyOf = (subject: string, target: string): string => `${subject} ${target}`;
-  const byPair = groupBy(accepted, ({ grant }) => keyOf(podsOf(grant.subject), podsOf(grant.target)));
-  const overlaps = overlapsAmong(accepted.flatMap(({ grant }) => [grant.subject, grant.target]));
+  const index = new PairIndex<GrantInFile>();
+  for (const each of accepted) if (!each.grant.routes) index.add(each.grant, each);
+  const byPair = groupBy(accepted, ({ grant }) => `${podsOf(grant.subject)} ${podsOf(grant.target)}`);
   return [...byPair.values()].flatMap((pair) => {
-    const [subjects = [], targets = []] = [pair[0].grant.subject, pair[0].grant.target].map((party) =>
-      overlaps.get(podsOf(party)),
-    );
-    const beside = subjects.flatMap((subject) =>
-      targets.flatMap((target) => byPair.get(keyOf(subject, target)) ?? []),
-    );
-    const open = openPortsOf(beside, isNew);
-    return pair.flatMap((each) => (each.grant.routes ? checkShadowed(each, open) : []));
+    const narrow = pair.filter(({ grant }) => grant.routes);
+    if (narrow.length === 0) return [];
+    const open = openPortsOf(index.overlapping(pair[0].grant), isNew);
+    return narrow.flatMap((each) => checkShadowed(each, open));
   });
 }
 
-/** For each set of pods, those that hold it or that it holds, such as a whole namespace and one service in it. */
-function overlapsAmong(parties: readonly Party[]): Map<string, string[]> {
-  const distinct = [...new Map(parties.map((party) => [podsOf(party), party]))];
-  const byNamespace = groupBy(distinct, ([, { namespace }]) => namespace);
-  return new Map(
-    distinct.map(([pods, party]) => [
-      pods,
-      (byNamespace.get(party.namespace) ?? [])
-        .filter(([, other]) => covers(party, other) || covers(other, party))
-        .map(([key]) => key),
-    ]),
-  );
-}
-
 function openPortsOf(
-  pair: readonly GrantInFile[],
+  whole: readonly GrantInFile[],
   isNew?: (document: SourceDocument) => boolean,
 ): Map<number, OpenPort> {
-  const openings = pair.flatMap((each) =>
-    each.grant.routes ? [] : each.grant.ports.map((port) => ({ ...each, port })),
-  );
+  const openings = whole.flatMap((each) => each.grant.ports.map((port) => ({ ...each, port })));
   return new Map(
     [...groupBy(openings, ({ port }) => port)].map(([port, wider]) => {
       const named = wider.find(({ document }) => isNew?.(document)) ?? wider[0];

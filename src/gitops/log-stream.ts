@@ -1,36 +1,47 @@
 import { createReadStream } from 'node:fs';
-import { pipeline } from 'node:stream';
+import { finished } from 'node:stream/promises';
 import { StringDecoder } from 'node:string_decoder';
-import { constants, createGunzip } from 'node:zlib';
+import { createGunzip } from 'node:zlib';
 import { quote } from '../document/text.ts';
 import { CommandError, EXIT } from '../exit.ts';
 
 export const STANDARD_INPUT = '-';
 
 const CHUNK_BYTES = 64 * 1024;
-const GZIP_MARK = 0x1f8b;
-const UTF16_MARK = 0xfffe;
+const MARK_BYTES = 4;
+const GZIP_MARK = '1f8b';
+const UTF16_MARK = 'fffe';
+const ZIP_MARK = '504b0304';
 
 /** The text of a log of any size, piece by piece. Gzip and UTF-16 are told by content, not by name. */
-export async function* streamLog(path: string, stop?: AbortSignal): AsyncGenerator<string> {
+export async function* streamLog(
+  path: string,
+  onCut: () => void,
+  stop?: AbortSignal,
+): AsyncGenerator<string> {
   try {
     const source =
       path === STANDARD_INPUT ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
     stop?.addEventListener('abort', () => source.destroy());
     const stored = await peek(source);
-    const plain = stored.mark === GZIP_MARK ? await peek(gunzip(stored.bytes)) : stored;
-    const decoder = new StringDecoder(plain.mark === UTF16_MARK ? 'utf16le' : 'utf8');
+    if (stored.mark === ZIP_MARK)
+      throw new CommandError(
+        `${quote(path)} is a zip archive: unzip it, and name the logs in it, such as hubble-flows-*.json`,
+        EXIT.usage,
+      );
+    const plain = stored.mark.startsWith(GZIP_MARK) ? await peek(gunzip(stored.bytes, onCut)) : stored;
+    const decoder = new StringDecoder(plain.mark.startsWith(UTF16_MARK) ? 'utf16le' : 'utf8');
     for await (const chunk of plain.bytes) yield decoder.write(chunk);
   } catch (error) {
     if (!stop?.aborted) throw explain(error, path);
   }
 }
 
-/** A stream's first two bytes, and still the whole stream. */
-async function peek(stream: AsyncIterable<Buffer>): Promise<{ mark?: number; bytes: AsyncIterable<Buffer> }> {
+/** A stream's first bytes in hex, and still the whole stream. */
+async function peek(stream: AsyncIterable<Buffer>): Promise<{ mark: string; bytes: AsyncIterable<Buffer> }> {
   const rest = stream[Symbol.asyncIterator]();
   let head = Buffer.alloc(0);
-  while (head.length < 2) {
+  while (head.length < MARK_BYTES) {
     const next = await rest.next();
     if (next.done) break;
     head = Buffer.concat([head, next.value]);
@@ -39,13 +50,24 @@ async function peek(stream: AsyncIterable<Buffer>): Promise<{ mark?: number; byt
     yield head;
     yield* { [Symbol.asyncIterator]: () => rest };
   }
-  return { mark: head.length < 2 ? undefined : head.readUInt16BE(), bytes: bytes() };
+  return { mark: head.toString('hex', 0, MARK_BYTES), bytes: bytes() };
 }
 
-/** A file that was cut gives what it has. A failure reaches the reader, so the callback has nothing to do. */
-function gunzip(bytes: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
-  const options = { finishFlush: constants.Z_SYNC_FLUSH, chunkSize: CHUNK_BYTES };
-  return pipeline(bytes, createGunzip(options), () => undefined);
+/** A file that was cut gives what it has. A pipeline would drop its last records along with the error. */
+async function* gunzip(bytes: AsyncIterable<Buffer>, onCut: () => void): AsyncGenerator<Buffer> {
+  const output: Buffer[] = [];
+  const inflater = createGunzip({ chunkSize: CHUNK_BYTES }).on('data', (chunk: Buffer) => output.push(chunk));
+  const outcome = finished(inflater).catch((error: unknown) => error as NodeJS.ErrnoException);
+  for await (const chunk of bytes) {
+    await Promise.race([new Promise((resolve) => inflater.write(chunk, resolve)), outcome]);
+    yield* output.splice(0);
+    if (inflater.destroyed) break;
+  }
+  inflater.end();
+  const error = await outcome;
+  yield* output;
+  if (error?.code === 'Z_BUF_ERROR') onCut();
+  else if (error) throw error;
 }
 
 function explain(error: unknown, path: string): unknown {

@@ -18,6 +18,7 @@ export function diffJson(
     ...(breakage && {
       broken: breakage.broken.map(callJson),
       atRisk: breakage.atRisk.map(callJson),
+      unknown: breakage.unknown.map(({ record, port }) => ({ grant: record.name, port })),
       flows: coverageJson(breakage.coverage),
     }),
     gained: network.gained.map((move) => moveJson(move, inHead)),

@@ -9,7 +9,7 @@ import {
   type Comparison,
   type DiffRow,
 } from './diff-rows.ts';
-import { describeCoverage, gapsIn } from './flows-words.ts';
+import { describeEvidence } from './flows-words.ts';
 import { firstFew } from './values.ts';
 
 // GitHub refuses a comment past 65,536 characters. The rest is for headings, and a workflow's own lines.
@@ -45,11 +45,10 @@ export function diffMarkdown(comparison: Comparison, unread: readonly string[]):
 }
 
 function brokenBlocks(breakage: Breakage): string[] {
-  const { coverage } = breakage;
   return [
     `### ${summariseBreakage(breakage)}\n`,
     ...tableBlocks(brokenRows(breakage), 'broken', BROKEN_BUDGET),
-    `${[`The log has ${describeCoverage(coverage, code)}.`, ...gapsIn(coverage, code)].join(' ')}\n`,
+    `${describeEvidence(breakage, code).join(' ')}\n`,
   ];
 }
 

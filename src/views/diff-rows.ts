@@ -82,11 +82,18 @@ export function brokenRows({ broken, atRisk }: Breakage): DiffRow[] {
   });
   return [
     ...groupAlike(broken).map((alike) => toRow(alike)),
-    ...groupAlike(atRisk).map((alike) => toRow(alike, ', may be cut: fewer routes, and no HTTP records')),
+    ...groupAlike(atRisk).map((alike) =>
+      toRow(
+        alike,
+        `, may be cut: fewer routes, and ${alike[0].hasMoreRequests ? 'more paths than are kept' : 'no HTTP records'}`,
+      ),
+    ),
   ];
 }
 
-export function summariseBreakage({ broken, atRisk }: Breakage): string {
+export function summariseBreakage({ broken, atRisk, unknown }: Breakage): string {
+  if (unknown.length > 0 && broken.length + atRisk.length === 0)
+    return 'It is unknown whether this change cuts a call';
   const cuts = broken.length === 0 ? 'no observed call' : count(groupAlike(broken).length, 'observed call');
   return `This change cuts ${cuts}${atRisk.length > 0 ? `, and may cut ${atRisk.length}` : ''}`;
 }

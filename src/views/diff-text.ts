@@ -11,7 +11,7 @@ import {
   type Comparison,
   type DiffRow,
 } from './diff-rows.ts';
-import { describeCoverage, gapsIn } from './flows-words.ts';
+import { describeEvidence } from './flows-words.ts';
 
 export function diffText(comparison: Comparison, colours: Colours): string {
   const rows = diffRows(comparison);
@@ -24,9 +24,8 @@ export function diffText(comparison: Comparison, colours: Colours): string {
 }
 
 function brokenText(breakage: Breakage, colours: Colours): string {
-  const { coverage } = breakage;
   const marked = brokenRows(breakage).map((row) => ({ ...row, mark: colours.red('!') }));
-  const about = [`The log has ${describeCoverage(coverage)}.`, ...gapsIn(coverage)].map(printable).join('\n');
+  const about = describeEvidence(breakage).map(printable).join('\n');
   return `${colours.bold(summariseBreakage(breakage))}.\n${about}\n\n${byPair(marked, colours)}`;
 }
 

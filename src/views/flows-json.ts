@@ -37,10 +37,11 @@ export function flowsJson(report: FlowReport): string {
       blocked,
     })),
     catalog: catalog.map(({ file, text, isAddition }) => ({ file: display(file), text, isAddition })),
-    written: plan?.drafts.map(({ name, file, spec }) => ({
+    written: plan?.drafts.map(({ name, file, spec, doubts }) => ({
       grant: name,
       file: display(file),
       proposed: (spec.capability.network?.http ?? []).filter(isProposed).map(formatRoute),
+      doubts,
     })),
     notWritten: plan?.left.flatMap(({ calls: left, why }) =>
       left.map((call) => ({ ...callJson(call), message: why })),
@@ -49,12 +50,13 @@ export function flowsJson(report: FlowReport): string {
   });
 }
 
-export function coverageJson({ from, to, nodes, records, skipped, lostEvents }: Coverage) {
+export function coverageJson({ from, to, nodes, records, skipped, cutLogs, lostEvents }: Coverage) {
   return {
     window: { from: instantOrNull(from), to: instantOrNull(to) },
     nodes: [...nodes].sort(compareText),
     records,
     skipped,
+    cutLogs,
     lostEvents,
   };
 }

@@ -80,7 +80,6 @@ export function notesOn({ coverage, calls, doubtful }: FlowReport): string[] {
   const crowded = calls.filter(({ hasMoreRequests }) => hasMoreRequests);
   return [
     ...gapsIn(coverage),
-    ...(coverage.skipped > 0 ? [`Skipped ${count(coverage.skipped, 'line')} with no whole record.`] : []),
     ...(beyond.length > 0
       ? [`No grant can cover ${beyond.join(', ')}: default deny needs other policies for those.`]
       : []),

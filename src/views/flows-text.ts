@@ -1,7 +1,7 @@
 import { formatRoute } from '../api/route.ts';
 import { groupBy } from '../document/group-by.ts';
 import { count, printable } from '../document/text.ts';
-import { needsGrant } from '../flows/analysis.ts';
+import { needsGrant, partlyJudgedCalls } from '../flows/analysis.ts';
 import type { Call } from '../flows/calls.ts';
 import type { DraftPlan } from '../flows/drafting.ts';
 import { isProposed } from '../flows/proposed-routes.ts';
@@ -14,6 +14,7 @@ import { describeCall, describeCount, describeCoverage, describeUnused, groupAli
 import { formatExpiry, type Display } from './values.ts';
 
 const LABEL_WIDTH = 9;
+const NOTHING_JUDGED = 'No call was judged: the log has none between two known services.';
 
 export function flowsText(report: FlowReport, colours: Colours): string {
   const { coverage, calls, usage, plan, display } = report;
@@ -31,7 +32,7 @@ export function flowsText(report: FlowReport, colours: Colours): string {
       section('Wrote', writtenLines(plan, display)),
       section('Not written', leftLines(plan), colours.red),
     ];
-    return [heading, ...sections, ...ending, summarisePlan(plan)].join('');
+    return [heading, ...sections, ...ending, summarisePlan(plan, report)].join('');
   }
 
   const blocked = calls.filter(({ seen }) => seen === 'blocked');
@@ -83,12 +84,25 @@ function unmatchedLines({ unmatched, catalog, index, display }: FlowReport): str
     ...pods.map(describeUnmatched),
     ...adviceLines(advice.get(namespace), display),
   ]);
-  const isOff = lines.length > 0 && !index.access.facts.settings.catalog;
-  return isOff ? [...lines, 'Entries count once the catalog is on: see servicegrant catalog --help.'] : lines;
+  if (lines.length === 0 || index.access.facts.settings.catalog) return lines;
+  return [
+    ...lines,
+    'Entries count once the catalog is on: write catalog: true in servicegrant.yaml.',
+    ...(index.access.records.length > 0
+      ? ['The services that grants name must then be on record too: see servicegrant catalog --help.']
+      : []),
+  ];
 }
 
-function describeUnmatched({ isGateway, namespace, selector, passed, blocked }: Unmatched): string {
-  const connections = `(${count(passed + blocked, 'connection')}${blocked > 0 ? `, ${blocked} blocked` : ''})`;
+function describeUnmatched({
+  isGateway,
+  isInAllPods,
+  namespace,
+  selector,
+  passed,
+  blocked,
+}: Unmatched): string {
+  const connections = `(${count(passed + blocked, 'connection')}${blocked > 0 ? `, ${blocked} blocked` : ''}${isInAllPods ? ', matched only by allPods' : ''})`;
   if (isGateway)
     return `Cilium's Gateway ${connections}: add gateway: { entity: ingress } to the services of its team's catalog entry`;
   if (selector) return `${namespace} ${formatLabels(selector)} ${connections}`;
@@ -111,7 +125,7 @@ function adviceLines(advice: CatalogAdvice | undefined, display: Display): strin
 }
 
 function writtenLines({ drafts }: DraftPlan, display: Display): string[] {
-  return drafts.flatMap(({ file, spec: { target, capability } }) => {
+  return drafts.flatMap(({ file, doubts, spec: { target, capability } }) => {
     const routes = capability.network?.http?.map(
       (route) =>
         `  ${formatRoute(route)}${isProposed(route) ? '  ({id} is proposed: check that any value may go there)' : ''}`,
@@ -119,6 +133,7 @@ function writtenLines({ drafts }: DraftPlan, display: Display): string[] {
     return [
       `${display(file)}, for team ${target.team} to review`,
       ...(routes ?? ['  any traffic, as the log has no HTTP records of it']),
+      ...doubts.map((doubt) => `  ${doubt}`),
     ];
   });
 }
@@ -130,12 +145,32 @@ function leftLines({ left }: DraftPlan): string[] {
   ]);
 }
 
-function summarisePlan({ drafts, left }: DraftPlan): string {
+function summarisePlan({ drafts, left }: DraftPlan, report: FlowReport): string {
   const undrafted = groupAlike(left.flatMap(({ calls }) => calls)).length;
-  return `Wrote ${count(drafts.length, 'grant')}; ${count(undrafted, 'call')} left with no grant.\n`;
+  const outcome =
+    report.calls.length === 0
+      ? `Wrote no grant. ${NOTHING_JUDGED}`
+      : `Wrote ${count(drafts.length, 'grant')}; ${count(undrafted, 'call')} left with no grant.`;
+  return `${[outcome, ...caveatsOn(report)].join('\n')}\n`;
 }
 
-function summarise({ calls, withinTeams, unmatched }: FlowReport): string {
+function caveatsOn(report: FlowReport): string[] {
+  const { calls, unmatched, withinTeams, plan } = report;
+  const isLeftOut = (call: Call): boolean =>
+    call.grants.length === 0 && needsGrant(call, true) && !needsGrant(call, withinTeams);
+  return [
+    unmatched.some(({ isInAllPods }) => !isInAllPods) &&
+      'The calls of pods that no service matches are not judged.',
+    partlyJudgedCalls(report, withinTeams).length > 0 &&
+      'Some requests were not judged, and may have no grant: take a shorter window.',
+    plan !== undefined &&
+      calls.some(isLeftOut) &&
+      'Calls within a team are drafted only with --within-teams.',
+  ].filter((sentence) => sentence !== false);
+}
+
+function summarise(report: FlowReport): string {
+  const { calls, withinTeams } = report;
   const all = groupAlike(calls).map(([call]) => call);
   const ungranted = all.filter(({ grants }) => grants.length === 0);
   const missing = ungranted.filter((call) => needsGrant(call, withinTeams));
@@ -148,8 +183,10 @@ function summarise({ calls, withinTeams, unmatched }: FlowReport): string {
     toItself > 0 && `${toItself} from a service to itself`,
   ].filter((part) => part !== false);
   const sentences = [
-    `${count(all.length, 'call')} between known services: ${parts.join(', ')}.`,
-    unmatched.length > 0 && 'The calls of pods that no service matches are not judged.',
+    all.length === 0
+      ? NOTHING_JUDGED
+      : `${count(all.length, 'call')} between known services: ${parts.join(', ')}.`,
+    ...caveatsOn(report),
     missing.some(({ seen }) => seen === 'passed') && 'Add --write to draft grants for those that passed.',
   ].filter((sentence) => sentence !== false);
   return `${sentences.join('\n')}\n`;

@@ -1,6 +1,7 @@
 import { formatRoute } from '../api/route.ts';
 import { groupBy } from '../document/group-by.ts';
 import { compareText, count } from '../document/text.ts';
+import type { Breakage } from '../flows/broken.ts';
 import type { Call } from '../flows/calls.ts';
 import { IDENTIFIER, looksLikeIdentifier, replaceSegments } from '../flows/identifiers.ts';
 import type { Coverage } from '../flows/traffic.ts';
@@ -9,7 +10,7 @@ import type { Blindness, Unused } from '../flows/usage.ts';
 import { formatInstant } from '../schema/instant.ts';
 import { firstFew, formatPair } from './values.ts';
 
-const MAX_NODES_SHOWN = 5;
+const MAX_NAMES_SHOWN = 5;
 
 const BLINDNESS: Record<Blindness, string> = {
   onlyDrops: 'the log shows nothing that passed',
@@ -27,7 +28,7 @@ type Escape = (text: string) => string;
 const asItIs: Escape = (text) => text;
 
 function nameNodes(nodes: ReadonlySet<string>, escape: Escape): string {
-  const names = firstFew([...nodes].sort(compareText).map(escape), MAX_NODES_SHOWN);
+  const names = firstFew([...nodes].sort(compareText).map(escape), MAX_NAMES_SHOWN);
   return `${count(nodes.size, 'node')} (${names.join(', ')})`;
 }
 
@@ -41,6 +42,7 @@ export function describeCoverage({ records, from, to, nodes }: Coverage, escape 
 /** Sentences on what may be missing from the log. */
 export function gapsIn(coverage: Coverage, escape = asItIs): string[] {
   const { lostEvents, unreachableNodes, oversized, masked, hasPassedPackets, hasPassedRequests } = coverage;
+  const { skipped, cutLogs } = coverage;
   return [
     !hasPassedPackets &&
       !hasPassedRequests &&
@@ -49,7 +51,19 @@ export function gapsIn(coverage: Coverage, escape = asItIs): string[] {
     unreachableNodes.size > 0 && `Hubble could not reach ${nameNodes(unreachableNodes, escape)}.`,
     oversized > 0 && `Left out ${count(oversized, 'record')} over the limit of ${RECORD_LIMIT}.`,
     ...[...masked].map(([field, records]) => `Left out ${count(records, 'record')} with no ${field}.`),
+    skipped > 0 && `Skipped ${count(skipped, 'line')} with no whole record.`,
+    cutLogs.length > 0 &&
+      `The gzip data of ${firstFew(cutLogs.map(escape), MAX_NAMES_SHOWN).join(', ')} ends early, so records may be missing.`,
   ].filter((sentence) => sentence !== false);
+}
+
+/** What the log is, and what it cannot tell of a change. */
+export function describeEvidence({ coverage, unknown }: Breakage, escape = asItIs): string[] {
+  const blind = [...groupBy(unknown, ({ blindness }) => blindness)].map(([blindness, parts]) => {
+    const names = [...new Set(parts.map(({ record }) => record.name))].map(escape);
+    return `Unknown for ${firstFew(names, MAX_NAMES_SHOWN).join(', ')}: ${BLINDNESS[blindness]}.`;
+  });
+  return [`The log has ${describeCoverage(coverage, escape)}.`, ...blind, ...gapsIn(coverage, escape)];
 }
 
 export function describeUnused({ blindness }: Unused): string {

@@ -29,6 +29,9 @@ const CHANGING_KEY =
   /(^|[-_./])(version|hash|checksum|revision|rev|generation|sha|commit|build|tag|chart|track|canary|colou?r|slot|timestamp|uid|run-id|job-name|pod-name|instance-?name|instance-?role)$/i;
 /** Keys that tell of the tools around a pod, and not of what it is. */
 const TOOL_KEY = /^heritage$|managed-by$|(^|\.)(istio|linkerd|fluxcd|argoproj)\.io\/|^skaffold\.dev\//;
+/** Keys that ask for a sidecar or an agent, or that its injector sets: they come and go with the injector. */
+const INJECTOR_KEY =
+  /(^|[-_./])(inject(ed|ion|or)?|sidecar)($|[-_./])|(^|\.)(opentelemetry\.io|dapr\.io|kuma\.io|hashicorp\.com|admission\.datadoghq\.com|azure\.workload\.identity)\//i;
 /** A label that moves to another pod at a failover. */
 const FAILOVER_ROLE = /role=(master|primary|leader|replica|standby)$/i;
 /** A version number, a release track, a hash or a UUID. */
@@ -39,7 +42,7 @@ export function stableLabels(labels: Labels, serviceLabel: string): Labels {
   const isStable = ([key, value]: [string, string]): boolean => {
     if (!labelKey.safeParse(key).success || !labelValue.safeParse(value).success) return false;
     if (key === serviceLabel) return true;
-    if (UNUSABLE_LABEL.test(key) || CHANGING_KEY.test(key) || TOOL_KEY.test(key)) return false;
+    if ([UNUSABLE_LABEL, CHANGING_KEY, TOOL_KEY, INJECTOR_KEY].some((keys) => keys.test(key))) return false;
     return !CHANGING_VALUE.test(value) && !FAILOVER_ROLE.test(`${key}=${value}`);
   };
   return Object.fromEntries(Object.entries(labels).filter(isStable));

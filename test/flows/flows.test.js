@@ -26,6 +26,10 @@ const ACK = { flags: { ACK: true } };
 const call = (options, port = 8080) => packet(orders, intake, port, options);
 const send = (line, options) => request(orders, intake, 8080, line, options);
 const sendAll = (lines) => lines.map((line, index) => send(line, { sourcePort: 40000 + index }));
+// No folding joins paths of different depths, and all are on one connection.
+const CROWDED = Array.from({ length: 320 }, (_, index) =>
+  send(`GET /a${'/a'.repeat(index % 20)}/b${'/a'.repeat(Math.floor(index / 20))}`),
+);
 const withCatalog = (shop, dispatch) => [
   settings({ catalog: true }),
   entry('alpha-shop-dev', 'alpha/shop/dev', { services: shop }),
@@ -182,6 +186,35 @@ describe('records to calls', () => {
     expect(report.calls.filter(({ grant: name }) => !name)).toMatchObject([{ request: 'GET /c/{any}' }]);
     expect(report.unused).toEqual([]);
   });
+
+  test('requests past the limit on paths fail it, unless the whole port is granted', async () => {
+    const routed = grant({ http: [{ method: 'GET', path: '/a/**' }] });
+    for (const flags of [[], ['--write']]) {
+      const result = await flows([routed], CROWDED, ...flags);
+      expect(result).toMatchObject({ status: 1, stdout: expect.stringContaining('were not judged') });
+    }
+    expect((await flows([grant({ http: undefined })], CROWDED)).status).toBe(0);
+  });
+
+  test.each([[[]], [['--write']]])('says so when no call was judged, with %j', async (flags) => {
+    const saved = [entry('legacy', 'old/batch/prod', { services: { a: {}, b: {} } })];
+    const { stdout } = await flows(saved, packet(pod('legacy', 'a'), pod('legacy', 'b'), 80), ...flags);
+    expect(stdout).toMatch(/No call was judged.*\nThe calls of pods that no service matches are not judged/);
+    expect(stdout).toContain('write catalog: true in servicegrant.yaml');
+    expect(stdout).not.toContain('To name them');
+  });
+
+  test('compares a call with a bounded number of grants, and still finds the nearest', async () => {
+    const others = Array.from({ length: 40 }, (_, index) =>
+      grant({ name: `a${index}`, subject: `alpha/shop/dev/a${index}`, ports: [1] }),
+    );
+    const last = grant({ name: 'z', subject: 'alpha/shop/dev/z' });
+    expect((await flows([...others, last], call())).stdout).toMatch(/nearest +z .*another service/);
+    const own = grant({ ports: [1] });
+    expect((await flows([...others, own], call())).stdout).toMatch(
+      /nearest +orders-to-intake .*another port/,
+    );
+  });
 });
 
 describe('why a call was blocked', () => {
@@ -281,6 +314,13 @@ describe('--write', () => {
       ),
       [getting('/oauth2/{id}', '/u/{id}/x', '/v1/a/{id}', '/w/{id}')],
     ],
+    [
+      'a first segment and a date as they are',
+      [],
+      sendAll(['GET /404', 'GET /api/2024-01-01/users/7']),
+      [getting('/404', '/api/2024-01-01/users/{id}')],
+    ],
+    ['routes for a redirected port', [], [call({ verdict: 'REDIRECTED' }), send('GET /a')], [getting('/a')]],
     ['only the route that is missing', [grant()], sendAll(['POST /shipments', 'GET /a']), [getting('/a')]],
   ])('drafts %s, which pass the gate and leave nothing to draft', async (_, documents, records, expected) => {
     const report = await reportOn(
@@ -330,12 +370,77 @@ describe('--write', () => {
     [/no route fits "GET \/{x}"/, [], send('GET /{x}')],
     [/no route fits "GET \/a;b"/, [], send('GET /a;b')],
     [/no route fits "CONNECT/, [], send('CONNECT :443')],
+    [/no route fits "GET \/{id}"/, [], send('GET /{id}')],
+    [/through the proxy/, [], call({ verdict: 'REDIRECTED', event_type: { type: 5 } })],
+    [
+      /through the proxy/,
+      [],
+      call({ verdict: 'REDIRECTED', event_type: { type: 5 }, traffic_direction: 'EGRESS' }),
+    ],
+    [/through the proxy/, [], [call({ verdict: 'REDIRECTED' }), call(ACK)]],
+    [/through the proxy/, [], call({ trace_observation_point: 'TO_PROXY' })],
+    [
+      /would void the routes of grants\/bravo\/web.yaml/,
+      [
+        ...withCatalog({ orders: {}, web: { podLabels: { app: 'orders', tier: 'web' } } }, { intake: {} }),
+        grant({ name: 'web', subject: 'alpha/shop/dev/web' }),
+      ],
+      call(),
+    ],
     [/too many distinct paths/, [], sendAll(words)],
     [/more than one team/, [], packet(pod('a-b-c-dev', 'x'), intake, 8080)],
   ])('writes nothing, and says %s', async (message, documents, records) => {
     const report = await reportOn(documents, records, '--write', '--include-blocked');
     expect(report).toMatchObject({ status: 1, written: [] });
     expect(report.notWritten[0].message).toMatch(message);
+  });
+
+  test.each([
+    ['two namespaces', intake, ['orders: {}\n', 'intake: {}\n']],
+    ['one namespace', cart, ['cart: {}\norders: {}\n']],
+  ])('names the pods that only allPods matches in %s, and drafts nothing', async (_, callee, texts) => {
+    const any = { any: { allPods: true } };
+    const report = await reportOn(
+      withCatalog(any, any),
+      packet(orders, callee, 80),
+      '--write',
+      '--within-teams',
+    );
+    expect(report).toMatchObject({
+      status: 1,
+      written: [],
+      notWritten: [{ message: expect.stringContaining('/any is every pod of') }],
+      catalog: texts.map((text) => ({ text, isAddition: true })),
+    });
+  });
+
+  test.each([
+    [/seen only leaving the caller/, call({ trace_observation_point: 'TO_OVERLAY' })],
+    [
+      /caller's side sends this through the proxy/,
+      [call({ trace_observation_point: 'TO_PROXY', traffic_direction: 'EGRESS' }), call()],
+    ],
+    [/2024-01-01.*may be an API version/, send('GET /api/2024-01-01')],
+  ])('says %s beside the draft, and in it', async (doubt, records) => {
+    const { stdout, root } = await flows([], records, '--write');
+    expect(stdout).toMatch(doubt);
+    expect(readFileSync(join(root, 'grants/bravo/orders-to-intake.yaml'), 'utf8')).toMatch(doubt);
+  });
+
+  test('has no doubt of a call that was seen at both ends', async () => {
+    const records = [call({ trace_observation_point: 'TO_OVERLAY' }), call()];
+    expect((await reportOn([], records, '--write')).written).toMatchObject([{ doubts: [] }]);
+  });
+
+  test("proposes one service for pods that differ in an injector's label", async () => {
+    const marks = [
+      {},
+      { 'sidecar.opentelemetry.io/injected': 'otel' },
+      { 'dapr.io/metrics-enabled': 'true' },
+    ];
+    const records = marks.map((mark) => packet(pod('legacy', { app: 'reviews', ...mark }), intake, 80));
+    const { unmatched } = await reportOn([], records);
+    expect(unmatched.map(({ labels }) => labels)).toEqual([{ app: 'reviews' }]);
   });
 
   test('opens no whole port on which a request was refused', async () => {
@@ -374,7 +479,7 @@ describe('diff --flows', () => {
   const cut = (line) => ({
     broken: [{ subject: ORDERS, request: line, grant: 'orders-to-intake', count: 1 }],
   });
-  const none = { broken: [], atRisk: [] };
+  const none = { broken: [], atRisk: [], unknown: [] };
   const selecting = (podLabels) => [grant(), ...withCatalog({ orders: { podLabels } }, { intake: {} })];
   test.each([
     ['a deleted grant', [grant()], [], call(), cut(null)],
@@ -394,11 +499,31 @@ describe('diff --flows', () => {
       call(),
       cut(null),
     ],
+    [
+      'fewer routes, and more paths than are kept',
+      [whole],
+      [grant({ http: [{ method: 'GET', path: '/a/**' }] })],
+      CROWDED,
+      { broken: [], atRisk: [{ port: 8080 }] },
+    ],
     ['a renamed grant', [grant()], [grant({ name: 'other' })], call(), none],
     ['a call that had no grant', [grant()], [], call({}, 9090), none],
-    ['a call that was blocked already', [grant()], [], drop(orders, intake, 8080), none],
+    ['a call that was blocked already', [grant()], [], [drop(orders, intake, 8080), call({}, 1)], none],
   ])('%s', async (_, base, head, records, expected) => {
     expect(await diff(base, head, records)).toMatchObject(expected);
+  });
+
+  test.each(['text', 'markdown'])('says in %s what the log cannot tell', async (format) => {
+    const output = await diff([grant()], [], [packet(pod('a', 'a'), pod('b', 'b'), 80), 'noise'], format);
+    expect(output).toMatch(/unknown whether[^]*orders-to-intake.*either namespace[^]*Skipped 1 line/);
+    expect(output).not.toContain('no observed call');
+  });
+
+  test('says to repeat the option after a glob', async () => {
+    expect(await servicegrant(['diff', '.', '.', '--flows', 'a', 'b'])).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('repeat it'),
+    });
   });
 
   test('comes first in a comment, and leaves room for the gains', async () => {

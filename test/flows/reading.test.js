@@ -22,6 +22,16 @@ const loki = (values) => ({
   status: 'success',
   data: { resultType: 'streams', result: [{ stream: { app: 'cilium' }, values }], stats: { summary: {} } },
 });
+const search = (records) => ({
+  took: 3,
+  timed_out: false,
+  _shards: { total: 1, failed: 0 },
+  hits: {
+    total: { value: records.length, relation: 'eq' },
+    max_score: 1,
+    hits: records.map((record) => ({ _index: 'hubble', _source: record })),
+  },
+});
 const ENTRIES = LINES.map((line) => ['1898586000000000000', line]);
 const camelCase = (line) =>
   line.replace(
@@ -36,6 +46,8 @@ const FORMS = {
   'an indented array': JSON.stringify(RECORDS, null, '\t'),
   'records with no line ends': LINES.join(''),
   'CRLF behind a byte order mark': `\ufeff${LINES.join('\r\n')}`,
+  'an Elasticsearch response': JSON.stringify(search(RECORDS)),
+  'its hits alone, indented': JSON.stringify({ hits: { hits: search(RECORDS).hits.hits } }, null, 2),
   camelCase: eachLine(camelCase),
   "the container runtime's prefix": eachLine((line) => `2030-03-01T09:00:00.1Z stdout F ${line}`),
   "logcli's prefix": eachLine((line) => `2030-03-01T09:00:00Z {app="cilium"} ${line}`),
@@ -100,6 +112,17 @@ describe('the forms of a log', () => {
     expect(await reportOn(parts[0], gzipSync(parts[1]))).toMatchObject({ calls, window });
   });
 
+  test('names a gzip that ends early, and keeps what it has', async () => {
+    const whole = gzipSync(EXAMPLE_LOG.repeat(200), { level: 0 });
+    const cut = await reportOn(whole.subarray(0, -100));
+    expect(cut.records).toBe(200 * LINES.length - 1);
+    expect(cut.notes.join()).toMatch(/gzip data of .+ ends early/);
+    expect(await reportOn(Buffer.concat([whole, whole]))).toMatchObject({
+      records: 400 * LINES.length,
+      cutLogs: [],
+    });
+  });
+
   test('an array and a Loki response may be far over the limit on a record', async () => {
     const many = (items) => Array.from({ length: 60 }, () => items).flat();
     const report = await reportOn(JSON.stringify(many(RECORDS)), JSON.stringify(loki(many(ENTRIES))));
@@ -143,6 +166,8 @@ describe('a log that allows no answer', () => {
       [without({ source: { namespace: 'a', pod_name: 'orders-1' } }), /lack source\.labels: .*field mask/],
       [without({ l4: undefined }), /lack l4/],
       [without({ verdict: undefined }), /lack verdict/],
+      [Buffer.from('PK\x03\x04'), /unzip it/],
+      [gzipSync(EXAMPLE_LOG).subarray(0, 20), /ends early/],
       [damaged, /gzip data is damaged/],
     ].map(([log, message]) => [message, log]),
   )('%s', async (message, log) => {

@@ -22,7 +22,7 @@ const HELP = `
 It exits with 0 whether or not access changed.
 
 Examples:
-  servicegrant diff origin/main . --format markdown
+  servicegrant diff "$(git merge-base origin/main HEAD)" . --format markdown
   servicegrant diff ../main . --flows hubble.jsonl`;
 
 export function addDiff(program: Command): void {
@@ -39,7 +39,19 @@ export function addDiff(program: Command): void {
     .addOption(formatOption('text', 'markdown', 'json'))
     .addOption(nowOption())
     .addHelpText('after', HELP)
+    .allowExcessArguments()
+    .hook('preAction', refuseExcess)
     .action(diff);
+}
+
+/** A shell glob after --flows leaves all but its first file as arguments. */
+function refuseExcess(command: Command): void {
+  const { length } = command.args;
+  if (length <= 2) return;
+  const hint = command.opts<DiffOptions>().flows
+    ? ': --flows takes one log, so repeat it, as in --flows a.log --flows b.log'
+    : '';
+  command.error(`error: too many arguments for 'diff'. Expected 2 arguments but got ${length}${hint}.`);
 }
 
 function openSide(name: string, root: string, now: number): OpenAccess {
@@ -54,7 +66,7 @@ async function diff(baseName: string, headName: string, { flows, format, now }: 
   const head = openSide(headName, root, now);
   const network = diffAccess(base, head);
   const references = diffReferences(base, head);
-  const breakage = flows && findBreakage(await readFlowLogs(flows, base, head), base, head);
+  const breakage = flows && findBreakage(await readFlowLogs(flows, base, head), base, head, network.lost);
   const comparison = { network, references, breakage };
 
   const inBase = [...network.lost, ...references.lost];

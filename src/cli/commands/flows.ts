@@ -3,10 +3,11 @@ import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { accessOf } from '../../access/model.ts';
 import { CommandError, EXIT } from '../../exit.ts';
-import { analyseFlows, missingCalls, type FlowAnalysis } from '../../flows/analysis.ts';
+import { analyseFlows, missingCalls, partlyJudgedCalls, type FlowAnalysis } from '../../flows/analysis.ts';
 import { draftGrants, type DraftOptions, type DraftPlan } from '../../flows/drafting.ts';
 import { withoutPositions } from '../../flows/lean-access.ts';
 import { adviseCatalog } from '../../flows/unmatched.ts';
+import { readCatalog } from '../../repository/catalog-files.ts';
 import { factsOf, type Platform } from '../../repository/platform.ts';
 import { copyNotes } from '../../views/draft.ts';
 import { flowsJson } from '../../views/flows-json.ts';
@@ -34,8 +35,8 @@ const HELP = `
 It explains each blocked call, and lists the calls that default deny would break
 and the grants, ports and routes that were not seen.
 
-Exit status: 1 when a call between teams is left with no grant, 2 when the log
-has no usable record.
+Exit status: 1 when a call between teams is left with no grant, or has more
+paths than can be judged; 2 when the log has no usable record.
 
 Examples:
   hubble observe --since 1h -o jsonpb | servicegrant flows -
@@ -90,7 +91,9 @@ async function flows(logs: string[], options: FlowsOptions): Promise<void> {
   process.stdout.write(
     options.format === 'json' ? flowsJson(report) : flowsText(report, coloursFor(process.stdout)),
   );
-  if ((plan?.left ?? missingCalls(analysis, withinTeams)).length > 0) process.exitCode = EXIT.refused;
+  const missing = plan?.left ?? missingCalls(analysis, withinTeams);
+  if (missing.length > 0 || partlyJudgedCalls(analysis, withinTeams).length > 0)
+    process.exitCode = EXIT.refused;
 }
 
 /** It keeps only what judging takes, so that the rest is freed before the log is read. */
@@ -99,7 +102,14 @@ function openGrants({ root, now }: FlowsOptions): { access: OpenAccess; platform
   const platform = requirePlatform(workspace);
   const { directory, repository } = workspace;
   const access = withoutPositions(accessOf(repository.grants, factsOf(platform, now)), repository.grants);
-  return { access: { ...access, display: (file) => displayPath(join(directory, file)) }, platform };
+  // An entry that is saved is not proposed again, even while the catalog is off.
+  const { entries } = platform.settings.catalog
+    ? platform
+    : readCatalog(repository.catalog ?? [], platform.settings);
+  return {
+    access: { ...access, display: (file) => displayPath(join(directory, file)) },
+    platform: { ...platform, entries },
+  };
 }
 
 /** Reads the files again: they may have changed while a log was followed. */
