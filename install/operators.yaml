@@ -66,6 +66,14 @@ rules:
       - namespaces
     verbs:
       - list
+  - apiGroups:
+      - ""
+    resources:
+      - configmaps
+    verbs:
+      - list
+    resourceNames:
+      - cilium-config
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -1,10 +1,10 @@
 import { isSure, Network } from '../access/network/network.ts';
 import type { Direction } from '../cilium/labels.ts';
-import { liveFiles } from '../cilium/read/live.ts';
 import { podsOfParty } from '../cilium/read/pods.ts';
+import type { PolicyFile } from '../document/source.ts';
 import { recordAt, textAt, valueAt } from '../document/value.ts';
 import { formatLabels, type Labels, type Party } from '../parties/party.ts';
-import type { Reading } from './reading.ts';
+import type { EnforcedPolicies } from './enforced.ts';
 
 export const BASELINE_FIX =
   'apply a default deny to the namespace, such as examples/baseline/default-deny.yaml';
@@ -13,17 +13,17 @@ type Selected = Pick<Party, 'namespace' | 'podLabels'>;
 
 /** Whether these live policies certainly put some pods under default deny. Give the Namespaces too, for their labels. */
 export function defaultDenyIn(
-  objects: readonly unknown[],
+  files: readonly PolicyFile[],
 ): (pods: Selected, direction: Direction) => boolean {
-  const network = new Network({ files: liveFiles(objects), isComplete: true });
+  const network = new Network({ files, isComplete: true });
   return (pods, direction) => {
     const found = network.defaultDenyOf(direction, podsOfParty(pods));
     return found !== undefined && isSure(found);
   };
 }
 
-/** A warning for each callee that nothing keeps closed once `removed` are gone from `all`. */
-export function exposureOf(removed: readonly unknown[], all: Reading): string[] {
+/** A warning for each callee that nothing keeps closed once `removed` are gone, and only `left` remain. */
+export function exposureOf(removed: readonly unknown[], left: EnforcedPolicies): string[] {
   const callees = removed
     .filter((object) => valueAt(object, 'spec', 'ingress') !== undefined)
     .map((policy) => ({
@@ -31,14 +31,13 @@ export function exposureOf(removed: readonly unknown[], all: Reading): string[] 
       podLabels: recordAt(policy, 'spec', 'endpointSelector', 'matchLabels') as Labels,
     }));
   if (callees.length === 0) return [];
-  const gone = new Set(removed);
-  const denies = defaultDenyIn(all.items.filter((object) => !gone.has(object)));
+  const denies = defaultDenyIn(left.files);
   const open = callees.filter((pods) => !denies(pods, 'ingress'));
   const names = new Set(
     open.map(({ namespace, podLabels }) => `${namespace}/${formatLabels(podLabels) || '*'}`),
   );
   const fault =
-    all.failure === undefined ? 'has no default deny' : `may have no default deny (${all.failure})`;
+    left.failure === undefined ? 'has no default deny' : `may have no default deny (${left.failure})`;
   return [...names]
     .sort()
     .map((name) => `${name} ${fault}, so without its last policy it is open to everyone: ${BASELINE_FIX}`);

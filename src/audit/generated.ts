@@ -1,4 +1,5 @@
 import { GRANT_KIND } from '../api/grant-schema.ts';
+import { GRANT_LABEL } from '../cilium/labels.ts';
 import { NAME_PREFIX, POLICY_TYPE } from '../cilium/policies.ts';
 import { listAt, textAt } from '../document/value.ts';
 
@@ -42,6 +43,21 @@ export function owningGrantOf(object: unknown): unknown {
 export function grantNameOf(object: unknown): string | undefined {
   const suffix = textAt(object, 'kind') === POLICY_TYPE.kind ? '-(?:egress|ingress)' : '';
   return new RegExp(`^${NAME_PREFIX}(.+)${suffix}$`).exec(nameOf(object))?.[1];
+}
+
+/** The API group of the grant that owns it. */
+export function owningGroupOf(object: unknown): string | undefined {
+  return textAt(owningGrantOf(object), 'apiVersion')?.split('/')[0];
+}
+
+/** It has a generated name, and is not of an installation under another API group, which may share the cluster. */
+export function isOurs(object: unknown, apiGroup: string): boolean {
+  return grantNameOf(object) !== undefined && (owningGroupOf(object) ?? apiGroup) === apiGroup;
+}
+
+/** With neither a grant's label nor its owner reference, a person may have written it. */
+export function wasGenerated(object: unknown): boolean {
+  return (owningGrantOf(object) ?? textAt(object, 'metadata', 'labels', GRANT_LABEL)) !== undefined;
 }
 
 export function removeFinalizers(object: unknown): string {

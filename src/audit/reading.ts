@@ -5,13 +5,13 @@ export interface Reading {
   readonly isServed?: boolean;
 }
 
-export function failuresOf(...readings: readonly Reading[]): string[] {
-  return readings.flatMap(({ failure }) => failure ?? []);
+export function failureOf(readings: readonly Pick<Reading, 'failure'>[]): string | undefined {
+  return readings.flatMap(({ failure }) => failure ?? []).join('; ') || undefined;
 }
 
 export function together(readings: readonly Reading[]): Reading {
   return {
     items: readings.flatMap(({ items }) => items),
-    failure: failuresOf(...readings).join('; ') || undefined,
+    failure: failureOf(readings),
   };
 }

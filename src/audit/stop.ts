@@ -7,8 +7,17 @@ import { ENVIRONMENT_KEYS } from '../api/service.ts';
 import { partyLabel } from '../cilium/labels.ts';
 import { NAMESPACE_LABEL } from '../cilium/policies.ts';
 import { conditionOf, listAt, recordAt, textAt, valueAt } from '../document/value.ts';
+import type { Party } from '../parties/party.ts';
 import { matchesPattern } from '../rules/ceilings.ts';
-import { grantNameOf, nameOf } from './generated.ts';
+import {
+  formatId,
+  grantNameOf,
+  isOurs,
+  kubectlName,
+  nameOf,
+  owningGroupOf,
+  wasGenerated,
+} from './generated.ts';
 import { liveState } from './live-state.ts';
 
 const FIELDS = { team: 'deniedTeams', namespace: 'deniedNamespaces', grant: 'deniedGrants' } as const;
@@ -22,6 +31,7 @@ export interface Stop {
 
 /** What a stop is matched against. It needs no settings, so it works whatever state the Composition is in. */
 export interface StopContext {
+  readonly apiGroup: string;
   readonly grants: readonly unknown[];
   readonly entries: readonly unknown[];
   readonly namespaces: readonly unknown[];
@@ -74,13 +84,14 @@ export function isSyncedFromGit(object: unknown): boolean {
 /** The names at the stop's level that the cluster knows. */
 export function knownNames(
   { level }: Stop,
-  { grants, entries, namespaces }: StopContext,
-  objects: readonly unknown[],
+  { apiGroup, grants, entries, namespaces }: StopContext,
+  listed: readonly unknown[],
 ): Set<string> {
+  const objects = givenBy(apiGroup, listed);
   const names = {
     team: () => [
       ...[...grants, ...objects].flatMap(teamsOf),
-      ...entries.map((entry) => labelOf(entry, ownerLabel('team'))),
+      ...entries.map((entry) => metadataLabel(entry, ownerLabel('team'))),
     ],
     namespace: () => [...namespaces, ...entries].map(nameOf).concat(objects.flatMap(namespacesOf)),
     grant: () => [...grants.map(nameOf), ...objects.map(grantNameOf)],
@@ -88,22 +99,77 @@ export function knownNames(
   return new Set(names.filter((name) => name !== undefined));
 }
 
+function givenBy(apiGroup: string, objects: readonly unknown[]): unknown[] {
+  return objects.filter((object) => isOurs(object, apiGroup) && wasGenerated(object));
+}
+
+/** Whether a grant, or what it gave, has a party in the stopped team or namespace. */
+function partyMatcher({ level, name }: Stop, { entries }: StopContext): (object: unknown) => boolean {
+  if (level === 'grant') return () => false;
+  if (level === 'team') return (object) => teamsOf(object).includes(name);
+  const entry = entries.find((each) => nameOf(each) === name);
+  return (object) =>
+    namespacesOf(object).includes(name) || (entry !== undefined && admitsGatewayOf(entry, object));
+}
+
 /** The grants that a stop cuts, by name. Some may be gone, and have left their objects behind. */
-export function grantsCutBy(
-  stop: Stop,
-  { grants, entries }: StopContext,
-  objects: readonly unknown[],
-): string[] {
+export function grantsCutBy(stop: Stop, context: StopContext, objects: readonly unknown[]): string[] {
   if (stop.level === 'grant') return [stop.name];
-  const entry = entries.find((each) => nameOf(each) === stop.name);
-  const matches = (object: unknown): boolean =>
-    stop.level === 'team'
-      ? teamsOf(object).includes(stop.name)
-      : namespacesOf(object).includes(stop.name) || (entry !== undefined && admitsGatewayOf(entry, object));
+  const matches = partyMatcher(stop, context);
   return [
-    ...grants.filter(matches).map(nameOf),
-    ...objects.filter(matches).flatMap((object) => grantNameOf(object) ?? []),
+    ...context.grants.filter(matches).map(nameOf),
+    ...givenBy(context.apiGroup, objects)
+      .filter(matches)
+      .flatMap((object) => grantNameOf(object) ?? []),
   ];
+}
+
+/** What the `cut` grants gave. A name alone counts only where a live grant needs that name. */
+export function objectsOf(
+  cut: ReadonlySet<string>,
+  { apiGroup, grants }: StopContext,
+  objects: readonly unknown[],
+): unknown[] {
+  const live = new Set(grants.map(nameOf));
+  return objects.filter((object) => {
+    const name = grantNameOf(object) ?? '';
+    return cut.has(name) && isOurs(object, apiGroup) && (wasGenerated(object) || live.has(name));
+  });
+}
+
+/** A warning for each of the `left` objects that only looks like something that the stop cuts. */
+export function warnOfSpared(
+  stop: Stop,
+  cut: ReadonlySet<string>,
+  context: StopContext,
+  left: readonly unknown[],
+): string[] {
+  const matches = partyMatcher(stop, context);
+  return left.flatMap((object) => {
+    const name = grantNameOf(object);
+    if (name === undefined || !(cut.has(name) || matches(object))) return [];
+    const why = isOurs(object, context.apiGroup)
+      ? `has no grant's label or owner, so a person may have written it: if it should go, run kubectl delete ${kubectlName(object)}`
+      : `belongs to a grant of another API group: to cut it too, stop again with --api-group ${owningGroupOf(object) ?? ''}`;
+    return [`kept ${formatId(object)}, which ${why}`];
+  });
+}
+
+/** The wider stops that would cut a live grant too, as far as the grant itself shows. */
+export function stopsAround(grant: unknown): Stop[] {
+  return [
+    ...teamsOf(grant).flatMap((name): Stop[] => (name === undefined ? [] : [{ level: 'team', name }])),
+    ...namespacesOf(grant).map((name): Stop => ({ level: 'namespace', name })),
+  ];
+}
+
+/** Whether a stop cuts a call between these parties, which these grants would allow. */
+export function cutsCall(
+  { level, name }: Stop,
+  parties: readonly Party[],
+  grants: readonly string[],
+): boolean {
+  return level === 'grant' ? grants.includes(name) : parties.some((party) => party[level] === name);
 }
 
 /** Whether the function's last word on a live grant is a refusal. */
@@ -111,14 +177,14 @@ export function isRefused(grant: unknown): boolean {
   return textAt(conditionOf(grant, 'Accepted'), 'status') === 'False';
 }
 
-function labelOf(object: unknown, key: string): string | undefined {
+function metadataLabel(object: unknown, key: string): string | undefined {
   return textAt(object, 'metadata', 'labels', key);
 }
 
 /** Of a grant, or of what it gave. */
 function teamsOf(object: unknown): (string | undefined)[] {
   return ROLES.map(
-    (role) => textAt(object, 'spec', role, 'team') ?? labelOf(object, partyLabel(role, 'team')),
+    (role) => textAt(object, 'spec', role, 'team') ?? metadataLabel(object, partyLabel(role, 'team')),
   );
 }
 
@@ -144,7 +210,7 @@ function admitsGatewayOf(entry: unknown, object: unknown): boolean {
   return (
     listAt(object, 'spec', 'ingress', 0, 'fromEntities').length > 0 &&
     ENVIRONMENT_KEYS.every(
-      (key) => labelOf(object, partyLabel('subject', key)) === labelOf(entry, ownerLabel(key)),
+      (key) => metadataLabel(object, partyLabel('subject', key)) === metadataLabel(entry, ownerLabel(key)),
     )
   );
 }

@@ -73,3 +73,12 @@ export function sameClusterFlags({ kubeconfig, context, apiGroup }: ClusterOptio
     .map(([flag, value]) => (value === undefined ? '' : ` --${flag} ${forShell(value)}`))
     .join('');
 }
+
+/** Points each command that a message says to run at the cluster that the message is about. */
+export function onSameCluster(message: string, options: ClusterOptions): string {
+  return message.replace(
+    /\brun (?:(kubectl)|servicegrant (?:stop|doctor))\b/g,
+    (command, kubectl?: string) =>
+      command + sameClusterFlags(kubectl ? { ...options, apiGroup: undefined } : options),
+  );
+}

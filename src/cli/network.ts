@@ -1,15 +1,19 @@
 import type { Access } from '../access/model.ts';
 import { Network } from '../access/network/network.ts';
-import { CILIUM_POLICIES, CLUSTERWIDE_POLICIES, NETWORK_POLICIES } from '../api/kinds.ts';
-import { liveFiles } from '../cilium/read/live.ts';
-import { hasStatus, unlessMissing } from '../cluster/client.ts';
+import { CILIUM_POLICIES } from '../api/kinds.ts';
+import { doubtsOnEnforcement } from '../audit/doctor/cilium.ts';
+import { enforcedPolicies } from '../audit/enforced.ts';
+import type { Stop } from '../audit/stop.ts';
+import { hasStatus } from '../cluster/client.ts';
+import { listStops } from '../cluster/live-stops.ts';
 import { listLiveWorkloads } from '../cluster/live-workloads.ts';
-import type { SourceFile } from '../document/source.ts';
+import { readEnforcement } from '../cluster/reading.ts';
+import { printable } from '../document/text.ts';
 import { CommandError, EXIT } from '../exit.ts';
 import { formatLines, toLine } from '../views/lines.ts';
 import { readWorkloads } from '../workloads/read.ts';
 import { noteFindings } from './access.ts';
-import { connect, refuseUnusedClusterOptions, type ClusterOptions } from './cluster-options.ts';
+import { connect, refuseUnusedClusterOptions, withApiGroup, type ClusterOptions } from './cluster-options.ts';
 import { openSources } from './sources.ts';
 
 export interface NetworkOptions extends ClusterOptions {
@@ -18,11 +22,11 @@ export interface NetworkOptions extends ClusterOptions {
   readonly cluster?: boolean;
 }
 
-/** The evaluator over the policies that the options name, if they name any. */
+/** The evaluator over the policies that the options name, if they name any, and a cluster's emergency stops. */
 export async function openNetwork(
   options: NetworkOptions,
-  { records }: Access,
-): Promise<Network | undefined> {
+  { records, facts }: Access,
+): Promise<{ network: Network; stops: readonly Stop[] } | undefined> {
   const { policies = [], workloads = [], cluster } = options;
   refuseUnusedClusterOptions(options);
   if (policies.length === 0 && !cluster) {
@@ -33,7 +37,9 @@ export async function openNetwork(
     );
   }
   const [written, manifests] = [await openSources(policies), await openSources(workloads)];
-  const live = cluster ? await readCluster(options) : undefined;
+  const live = cluster
+    ? await readCluster(options, withApiGroup(options, facts.settings).apiGroup)
+    : undefined;
   const network = new Network({
     files: [...written, ...(live?.policies ?? [])],
     // A cluster has the policies of the grants that are in force there, whatever is committed.
@@ -43,22 +49,25 @@ export async function openNetwork(
   });
   noteFindings({ display: (file) => file }, network.policies.faults, 'is not judged as written');
   for (const line of formatLines(network.policies.notes.map(toLine))) process.stderr.write(`note: ${line}\n`);
-  return network;
+  return { network, stops: live?.stops ?? [] };
 }
 
-async function readCluster(options: ClusterOptions): Promise<Record<'policies' | 'workloads', SourceFile[]>> {
+async function readCluster(options: ClusterOptions, apiGroup: string) {
   const cluster = await connect(options);
-  const lists = await Promise.all([
+  const [items, enforcement, { stops, notes }] = await Promise.all([
     cluster.list(CILIUM_POLICIES),
-    unlessMissing(cluster.list(CLUSTERWIDE_POLICIES)),
-    cluster.list(NETWORK_POLICIES),
+    readEnforcement(cluster),
+    listStops(cluster, apiGroup),
   ]);
-  const policies = liveFiles(lists.flatMap((list) => list ?? []));
+  const { files: policies, failure } = enforcedPolicies(enforcement, { items });
+  if (failure !== undefined) throw new CommandError(failure, EXIT.refused);
+  for (const note of [...doubtsOnEnforcement(enforcement.ciliumConfigs), ...notes])
+    process.stderr.write(`note: ${printable(note)}\n`);
   try {
-    return { policies, workloads: [await listLiveWorkloads(cluster)] };
+    return { policies, stops, workloads: [await listLiveWorkloads(cluster)] };
   } catch (error) {
     if (!hasStatus(error, 403)) throw error;
     process.stderr.write(`note: pods' labels and named ports stay unknown: ${error.message}\n`);
-    return { policies, workloads: [] };
+    return { policies, stops, workloads: [] };
   }
 }

@@ -1,6 +1,6 @@
 import type { Committed } from '../audit/doctor/drift.ts';
 import { examine, type Examination } from '../audit/doctor/doctor.ts';
-import { enforcedPolicies } from '../audit/doctor/policies.ts';
+import { enforcedPolicies } from '../audit/enforced.ts';
 import { exposureOf } from '../audit/exposure.ts';
 import { formatId } from '../audit/generated.ts';
 import type { Cluster } from './client.ts';
@@ -30,10 +30,14 @@ export async function visitCluster(
 
   const failures = await removeAll(cluster, before.orphans, { ifUnchanged: true });
   const removed = before.orphans.filter((object) => !failures.has(object));
+  const gone = new Set(removed);
+  const left = { ...snapshot.composed, items: snapshot.composed.items.filter((object) => !gone.has(object)) };
   const actions = [
     ...removed.map((object) => `deleted ${formatId(object)}`),
     ...[...failures].map(([object, why]) => `failed ${formatId(object)}: ${why}`),
-    ...exposureOf(removed, enforcedPolicies(snapshot)).map((warning) => `warning: ${warning}`),
+    ...exposureOf(removed, enforcedPolicies(snapshot, left, snapshot.namespaces)).map(
+      (warning) => `warning: ${warning}`,
+    ),
   ];
   return { ...examine(await look(), now, committed), actions };
 }

@@ -1,4 +1,4 @@
-import { ceilingKind } from '../api/kinds.ts';
+import { ceilingKind, grantKind } from '../api/kinds.ts';
 import { kubectlName, nameOf } from '../audit/generated.ts';
 import {
   denies,
@@ -6,11 +6,13 @@ import {
   stopCeilingName,
   stopFlag,
   stopOf,
+  stopsAround,
   type LiftResult,
   type Stop,
 } from '../audit/stop.ts';
 import { CommandError, EXIT } from '../exit.ts';
 import type { Cluster } from './client.ts';
+import { read } from './reading.ts';
 import { removeAll } from './remove.ts';
 import type { StopOptions } from './stop.ts';
 
@@ -38,7 +40,13 @@ export async function liftStop(
       `the ceiling ${name} has been edited: read it, and then run kubectl delete ${kubectlName(own)}`,
     );
 
+  const grants = stop.level === 'grant' ? (await read(cluster.list(grantKind(apiGroup)))).items : [];
+  const covering = [stop, ...grants.filter((grant) => nameOf(grant) === stop.name).flatMap(stopsAround)];
+  const stillDeniedBy = others
+    .filter((ceiling) => covering.some((each) => denies(ceiling, each)))
+    .map(nameOf);
+
   const [failure] = dryRun ? [] : (await removeAll(cluster, [own], { ifUnchanged: true })).values();
   if (failure !== undefined) throw refuse(failure);
-  return { stop, dryRun, otherStops, stillDeniedBy: others.filter((each) => denies(each, stop)).map(nameOf) };
+  return { stop, dryRun, otherStops, stillDeniedBy };
 }

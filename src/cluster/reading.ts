@@ -1,3 +1,5 @@
+import { CILIUM_CONFIG, CLUSTERWIDE_POLICIES, CONFIG_MAPS, NETWORK_POLICIES } from '../api/kinds.ts';
+import type { Enforcement } from '../audit/enforced.ts';
 import { together, type Reading } from '../audit/reading.ts';
 import { COMPOSED_KINDS } from '../manifests/operators.ts';
 import { ClusterError, type Cluster } from './client.ts';
@@ -19,4 +21,14 @@ export async function read(
 /** Every object of the kinds that a grant can give, hand-written ones included. */
 export async function readComposedKinds(cluster: Cluster): Promise<Reading> {
   return together(await Promise.all(COMPOSED_KINDS.map((kind) => read(cluster.list(kind)))));
+}
+
+/** What decides, beside the CiliumNetworkPolicies, which calls Cilium lets through. */
+export async function readEnforcement(cluster: Cluster): Promise<Enforcement> {
+  const [clusterwidePolicies, networkPolicies, ciliumConfigs] = await Promise.all([
+    read(cluster.list(CLUSTERWIDE_POLICIES)),
+    read(cluster.list(NETWORK_POLICIES)),
+    read(cluster.list(CONFIG_MAPS, { fieldSelector: `metadata.name=${CILIUM_CONFIG}` })),
+  ]);
+  return { clusterwidePolicies, networkPolicies, ciliumConfigs };
 }

@@ -1,27 +1,15 @@
-import {
-  catalogKind,
-  ceilingKind,
-  CILIUM_CONFIG,
-  CLUSTERWIDE_POLICIES,
-  CONFIG_MAPS,
-  grantKind,
-  kindOf,
-  NAMESPACES,
-  NETWORK_POLICIES,
-  PODS,
-  type Kind,
-} from '../api/kinds.ts';
+import { catalogKind, ceilingKind, grantKind, kindOf, NAMESPACES, PODS, type Kind } from '../api/kinds.ts';
 import { DEFAULT_SETTINGS, type Settings } from '../api/settings.ts';
 import { ourStepOf, settingsOf, withRegistryOf, type Snapshot } from '../audit/doctor/snapshot.ts';
 import { idOf } from '../audit/generated.ts';
 import type { Reading } from '../audit/reading.ts';
-import { recordAt, textAt, valueAt } from '../document/value.ts';
+import { listAt, recordAt, textAt, valueAt } from '../document/value.ts';
 import { composition, functionPackage } from '../manifests/crossplane.ts';
 import { installation } from '../manifests/installation.ts';
 import type { Manifest } from '../manifests/manifest.ts';
 import { sweep } from '../manifests/sweep.ts';
 import type { Cluster } from './client.ts';
-import { read, readComposedKinds } from './reading.ts';
+import { read, readComposedKinds, readEnforcement } from './reading.ts';
 
 const NOTHING: Reading = { items: [] };
 
@@ -50,10 +38,8 @@ export async function takeSnapshot(
     entries: await list(catalogKind(apiGroup)),
     environments: settings?.environments ? await list(settings.environments) : NOTHING,
     namespaces: await list(NAMESPACES),
-    clusterwidePolicies: await list(CLUSTERWIDE_POLICIES),
-    networkPolicies: await list(NETWORK_POLICIES),
-    pods: await read(cluster.list(PODS, { fieldSelector: 'status.phase=Running' }, withoutContainers)),
-    ciliumConfigs: await read(cluster.list(CONFIG_MAPS, { fieldSelector: `metadata.name=${CILIUM_CONFIG}` })),
+    ...(await readEnforcement(cluster)),
+    pods: await read(cluster.list(PODS, { fieldSelector: 'status.phase=Running' }, labelsAndPorts)),
   };
 }
 
@@ -84,10 +70,21 @@ function readPart(cluster: Cluster, part: Manifest, options?: { mustAnswer: bool
   );
 }
 
-function withoutContainers(pod: unknown): unknown {
+function labelsAndPorts(pod: unknown): unknown {
   const { name, namespace, labels } = recordAt(pod, 'metadata');
+  const portsOf = (field: string) =>
+    listAt(pod, 'spec', field).map((container) => ({
+      ports: valueAt(container, 'ports'),
+      restartPolicy: valueAt(container, 'restartPolicy'),
+    }));
   return {
+    apiVersion: PODS.apiVersion,
+    kind: PODS.kind,
     metadata: { name, namespace, labels },
-    spec: { hostNetwork: valueAt(pod, 'spec', 'hostNetwork') },
+    spec: {
+      hostNetwork: valueAt(pod, 'spec', 'hostNetwork'),
+      containers: portsOf('containers'),
+      initContainers: portsOf('initContainers'),
+    },
   };
 }

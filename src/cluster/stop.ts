@@ -1,31 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  catalogKind,
-  ceilingKind,
-  CLUSTERWIDE_POLICIES,
-  grantKind,
-  NAMESPACES,
-  NETWORK_POLICIES,
-  type Kind,
-} from '../api/kinds.ts';
+import { catalogKind, ceilingKind, grantKind, NAMESPACES, type Kind } from '../api/kinds.ts';
+import { doubtsOnEnforcement } from '../audit/doctor/cilium.ts';
+import { enforcedPolicies } from '../audit/enforced.ts';
 import { exposureOf } from '../audit/exposure.ts';
-import {
-  formatId,
-  grantNameOf,
-  isTerminating,
-  kubectlName,
-  nameOf,
-  removeFinalizers,
-} from '../audit/generated.ts';
+import { formatId, isTerminating, kubectlName, nameOf, removeFinalizers } from '../audit/generated.ts';
 import { together, type Reading } from '../audit/reading.ts';
+import { stillAllowed } from '../audit/still-allowed.ts';
 import {
   denies,
   grantsCutBy,
   isRefused,
   knownNames,
+  objectsOf,
   stopCeiling,
   stopCeilingName,
   warnIfUnreadable,
+  warnOfSpared,
   type Stop,
   type StopContext,
   type StopResult,
@@ -34,7 +24,7 @@ import { nearest } from '../document/text.ts';
 import { listAt } from '../document/value.ts';
 import { CommandError, EXIT } from '../exit.ts';
 import { ClusterError, hasStatus, type Cluster } from './client.ts';
-import { read, readComposedKinds } from './reading.ts';
+import { read, readComposedKinds, readEnforcement } from './reading.ts';
 import { removeAll } from './remove.ts';
 
 // Crossplane puts a deleted policy back in about a second, if it has not seen the ceiling.
@@ -53,16 +43,14 @@ export interface StopOptions {
 export async function stopAccess(cluster: Cluster, stop: Stop, options: StopOptions): Promise<StopResult> {
   const { apiGroup, dryRun = false } = options;
   const list = (kind: Kind): Promise<Reading> => read(cluster.list(kind));
-  const [ceilings, grants, entries, namespaces, clusterwide, plain, objects] = await Promise.all([
+  const [ceilings, grants, entries, namespaces, objects] = await Promise.all([
     read(cluster.list(ceilingKind(apiGroup)), { mustAnswer: true }),
     list(grantKind(apiGroup)),
     list(catalogKind(apiGroup)),
     list(NAMESPACES),
-    list(CLUSTERWIDE_POLICIES),
-    list(NETWORK_POLICIES),
     readComposedKinds(cluster),
   ]);
-  const context = { grants: grants.items, entries: entries.items, namespaces: namespaces.items };
+  const context = { apiGroup, grants: grants.items, entries: entries.items, namespaces: namespaces.items };
   const existed = ceilings.items.some((ceiling) => nameOf(ceiling) === stopCeilingName(stop));
   const sawAll = grants.isServed && !together([entries, namespaces, objects]).failure;
   if (sawAll && !existed && !options.force) requireKnown(stop, context, objects.items);
@@ -75,16 +63,25 @@ export async function stopAccess(cluster: Cluster, stop: Stop, options: StopOpti
 
   const lost = refusal ?? (dryRun && !existed ? undefined : await checkCeiling(cluster, stop, apiGroup));
   const after = dryRun ? [] : (await list(grantKind(apiGroup))).items;
+  const gone = new Set(first);
+  const left = { ...objects, items: objects.items.filter((object) => !gone.has(object)) };
+  const removed = dryRun ? first : [...cut.deleted.values()];
+  // Only the warnings need this, so the deletes do not wait for it.
+  const enforcement = await readEnforcement(cluster);
+  const enforced = enforcedPolicies(enforcement, left, namespaces);
   // Without these, a policy that has lost its labels or that admits a gateway could be missed.
   const unread = together([grants, ...(stop.level === 'namespace' ? [entries] : [])]).failure;
   return {
     stop,
     dryRun,
     ceiling: lost ? 'missing' : existed ? 'existed' : 'created',
-    cut: dryRun ? first : [...cut.deleted.values()],
+    cut: removed,
     unrefused: after.filter((grant) => cut.grants.has(nameOf(grant)) && !isRefused(grant)).length,
     warnings: [
-      ...exposureOf(first, together([objects, clusterwide, plain, namespaces])),
+      ...stillAllowed(removed, enforced),
+      ...exposureOf(removed, enforced),
+      ...warnOfSpared(stop, cut.grants, context, left.items),
+      ...doubtsOnEnforcement(enforcement.ciliumConfigs),
       ...warnIfUnreadable(stop, after),
     ],
     failures: [
@@ -149,7 +146,7 @@ class Cut {
   select({ items, failure }: Reading): unknown[] {
     this.unread = failure;
     for (const name of grantsCutBy(this.stop, this.context, items)) this.grants.add(name);
-    return items.filter((object) => this.grants.has(grantNameOf(object) ?? ''));
+    return objectsOf(this.grants, this.context, items);
   }
 
   /** A reconcile that fetched the ceilings before ours can still apply its policies, so one round is not enough. */
@@ -165,6 +162,10 @@ class Cut {
           this.left = new Map(found.map((object) => [object, refused.get(object) ?? whyLeft(object)]));
           return;
         }
+      } else if (this.unread !== undefined) {
+        // A list that failed does not show that they have stayed gone.
+        quietSince = Date.now();
+        if (found !== first && quietSince > deadline) return;
       } else if (listedAt - quietSince >= QUIET_MS) return;
       await sleep(POLL_MS);
       listedAt = Date.now();

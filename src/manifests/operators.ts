@@ -39,10 +39,12 @@ export function operatorRoles({ apiGroup, environments }: Settings, parts: reado
     NETWORK_POLICIES,
     NAMESPACES,
   ];
+  const ciliumConfig = rule(CONFIG_MAPS, ['list'], [CILIUM_CONFIG]);
   const stop = clusterRole(STOP_ROLE, [
     rule(ceilingKind(apiGroup), ['list', 'create', 'delete']),
     ...COMPOSED_KINDS.map((kind) => rule(kind, ['list', 'delete'])),
     ...context.map((kind) => rule(kind, ['list'])),
+    ciliumConfig,
   ]);
 
   const listed = [...context, ...COMPOSED_KINDS, ceilingKind(apiGroup), PODS];
@@ -52,7 +54,7 @@ export function operatorRoles({ apiGroup, environments }: Settings, parts: reado
   }));
   const doctor = clusterRole(DOCTOR_ROLE, [
     ...[...listed, ...(environments ? [environments] : [])].map((kind) => rule(kind, ['list'])),
-    rule(CONFIG_MAPS, ['list'], [CILIUM_CONFIG]),
+    ciliumConfig,
     ...[...groupBy(named, ({ kind }) => resourceName(kind)).values()].map((group) =>
       rule(
         group[0].kind,

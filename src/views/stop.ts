@@ -1,5 +1,5 @@
 import { formatId, grantNameOf } from '../audit/generated.ts';
-import { stopCeilingName, stopFlag, type LiftResult, type StopResult } from '../audit/stop.ts';
+import { stopCeilingName, stopFlag, type LiftResult, type Stop, type StopResult } from '../audit/stop.ts';
 import { count, printable } from '../document/text.ts';
 
 function lines(texts: readonly string[]): string {
@@ -38,7 +38,7 @@ export function stopRemarks({ unrefused, warnings, failures }: StopResult): stri
 }
 
 export function liftReport({ stop, dryRun, stillDeniedBy, otherStops }: LiftResult): string {
-  const restored = 'Crossplane restores what the grants give within about a minute.';
+  const restored = `Crossplane restores what the grants give within about a minute${otherStops.length > 0 ? ', except what another stop covers' : ''}.`;
   const effect =
     stillDeniedBy.length > 0 ? `It is still denied by the ceiling ${stillDeniedBy.join(', ')}.` : restored;
   return lines([
@@ -46,4 +46,9 @@ export function liftReport({ stop, dryRun, stillDeniedBy, otherStops }: LiftResu
     dryRun ? 'Nothing was changed.' : `Lifted the stop of ${stop.level} ${stop.name}. ${effect}`,
     ...(otherStops.length > 0 ? [`Still in force: ${otherStops.map(stopFlag).join(', ')}`] : []),
   ]);
+}
+
+/** With Crossplane down, nothing else shows why a stopped grant gives no access. */
+export function stopInForce(stop: Stop): string {
+  return `the emergency stop of ${stop.level} ${stop.name} is in force (ServiceGrantCeiling/${stopCeilingName(stop)}): a grant that it covers gives no access, even if it shows as accepted`;
 }

@@ -47,7 +47,7 @@ async function install(root) {
 
 /** The kubelet's part too. */
 async function runPod(inNamespace, name, labels) {
-  const spec = { containers: [{ name, image: 'none' }] };
+  const spec = { containers: [{ name, image: 'none', ports: [{ name: 'web', containerPort: 8080 }] }] };
   const pod = await create(cluster, {
     apiVersion: 'v1',
     kind: 'Pod',
@@ -74,7 +74,7 @@ beforeAll(async () => {
       kind: 'ServiceAccount',
       metadata: { name: 'default', namespace: name },
     });
-    await runPod(name, app, { app });
+    await runPod(name, app, { app, tier: 'backend' });
   }
   token = await tokenWithRole(cluster, 'servicegrant:doctor');
 });
@@ -263,6 +263,63 @@ test('a selector that matches no running pod, and a hand-written policy that voi
     }),
   );
   expect(found).toContainEqual(expect.objectContaining({ reason: 'Shadowed' }));
+});
+
+test("a deny rule is judged by the running pods' other labels and named ports", async () => {
+  const deny = (name, tier) => ({
+    ...baseline(CALLEE),
+    metadata: { name, namespace: CALLEE },
+    spec: {
+      endpointSelector: { matchLabels: { tier } },
+      ingressDeny: [{ fromEntities: ['cluster'], toPorts: [{ ports: [{ port: 'web', protocol: 'TCP' }] }] }],
+    },
+  });
+  await create(cluster, deny('hits', 'backend'));
+  await create(cluster, deny('misses', 'frontend'));
+  expect((await findings()).map(({ reason, file }) => `${reason} ${file}`)).toEqual([
+    `Blocked CiliumNetworkPolicy/${CALLEE}/hits`,
+  ]);
+  await plant(cluster, { name: 'idle', target: 'bravo/dispatch/dev/idle' });
+  expect((await run([])).stderr).toMatch(/note: .*misses.* may deny granted calls .*\)\n/);
+});
+
+test("a tenant's cilium-config hides no policy, and is reported", async () => {
+  await cluster.must('DELETE', pathOf(baseline(CALLEE)));
+  for (const object of [
+    {
+      apiVersion: 'v1',
+      kind: 'ConfigMap',
+      metadata: { name: 'cilium-config', namespace: CALLER },
+      data: { 'enable-k8s-networkpolicy': 'false' },
+    },
+    {
+      apiVersion: 'networking.k8s.io/v1',
+      kind: 'NetworkPolicy',
+      metadata: { name: 'open', namespace: CALLEE },
+      spec: { podSelector: {}, ingress: [{}] },
+    },
+  ]) {
+    await create(cluster, object);
+    onTestFinished(() => cluster.must('DELETE', pathOf(object)));
+  }
+  expect((await findings()).map(({ reason, file }) => `${reason} ${file}`)).toEqual(
+    expect.arrayContaining([
+      `CiliumSetting ConfigMap/${CALLER}/cilium-config`,
+      `NoDefaultDeny Namespace/${CALLEE}`,
+      `Shadowed NetworkPolicy/${CALLEE}/open`,
+    ]),
+  );
+});
+
+test('the commands in its fixes go to the same cluster', async () => {
+  await patch(pathOf(halves[1]), { metadata: { annotations: null } });
+  await create(cluster, ceiling({ deniedTeams: ['mergers'] }, 'stop-team-mergers'));
+  const flags = `--kubeconfig ${cluster.adminKubeconfig} --context test`;
+  const { stdout } = await run([...flags.split(' '), '--api-group', 'platform.refplat.org']);
+  expect(stdout).toContain(`run kubectl ${flags} delete ciliumnetworkpolicy`);
+  expect(stdout).toContain(
+    `run servicegrant stop ${flags} --api-group platform.refplat.org --team mergers --lift`,
+  );
 });
 
 test('drift from git, in which a stop and a swept grant are none', async () => {

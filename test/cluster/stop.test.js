@@ -1,7 +1,9 @@
-import { beforeAll, beforeEach, expect, test } from 'vitest';
+import { beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { CEILINGS, CROSSPLANE, GITOPS, GRANTS, namespace, POLICIES } from '../support/cluster-objects.js';
 import { servicegrant } from '../support/command.js';
-import { ceiling, entry } from '../support/documents.js';
+import { ceiling, entry, grant, INTAKE, layOut, ORDERS } from '../support/documents.js';
+import { expectedPair } from '../support/expected-pair.js';
+import { writeRepository } from '../support/files.js';
 import { eventually } from '../support/processes.js';
 import { useInstalledCluster } from './installed.js';
 import {
@@ -203,7 +205,7 @@ test('it fails when its ceiling is pruned meanwhile, or a kind cannot be listed'
     if (method === 'DELETE') await cluster.must('DELETE', CEILINGS);
     return url.startsWith(REFERENCES) ? 403 : undefined;
   });
-  expect(await stop('--team alpha', address)).toMatchObject({
+  expect(await stop('--team alpha --wait 1', address)).toMatchObject({
     status: 1,
     stderr: expect.stringMatching(
       /something deleted the ceiling.*\n.*cannot tell what is left: cannot list referencegrants/,
@@ -217,9 +219,9 @@ test("it neither trusts nor lifts a ceiling of its name that is someone else's",
     status: 1,
     stderr: expect.stringContaining('does not deny team alpha'),
   });
-  expect(await stop('--team alpha --lift')).toMatchObject({
+  expect(await stop('--team alpha --lift --context test')).toMatchObject({
     status: 1,
-    stderr: expect.stringContaining('has been edited'),
+    stderr: expect.stringMatching(/has been edited.*run kubectl --context test delete/),
   });
 
   const synced = ceiling({ deniedGrants: ['billing'] }, 'stop-grant-billing');
@@ -250,4 +252,110 @@ test('its role cannot give access or delete a grant', async () => {
     'patch servicegrantceilings',
   ])
     expect((await cluster.tryKubectl(['auth', 'can-i', ...request.split(' '), ...as])).stdout).toBe('no\n');
+});
+
+test("it keeps and names a person's policy and another API group's, whatever they are called", async () => {
+  const namespace = 'bravo-dispatch-dev';
+  await create(cluster, {
+    ...baseline(namespace),
+    metadata: { name: 'servicegrant-baseline-ingress', namespace },
+  });
+  const ownerReferences = [
+    { apiVersion: 'other.example.org/v1beta1', kind: 'ServiceGrant', name: 'theirs', uid: 'u' },
+  ];
+  for (const half of Object.values(expectedPair({ name: 'theirs' })))
+    await create(cluster, { ...half, metadata: { ...half.metadata, ownerReferences } });
+  const { status, stderr } = await stop(`--namespace ${namespace} --context test`);
+  expect([status, await left()]).toEqual([0, ['servicegrant-baseline-ingress', ...halvesOf('theirs')]]);
+  expect(stderr).toMatch(/kept .*baseline-ingress.*run kubectl --context test delete/);
+  expect(stderr).toMatch(/kept .*theirs-egress.*--api-group other.example.org/);
+});
+
+test('it names the rule that still allows a call that it has cut', async () => {
+  const { metadata, ...ingress } = halves[1];
+  await create(cluster, { ...ingress, metadata: { name: 'copy', namespace: metadata.namespace } });
+  const warning =
+    /warning: .*orders.*intake.*8080.* is still allowed by the rule at CiliumNetworkPolicy\/bravo-dispatch-dev\/copy spec.ingress/;
+  expect((await stop('--team alpha --dry-run')).stderr).toMatch(warning);
+  // The caller's own default deny ends the call.
+  await create(cluster, baseline('alpha-shop-dev'));
+  expect((await stop('--team alpha --dry-run')).stderr).not.toContain('warning');
+  await cluster.must('DELETE', pathOf(baseline('alpha-shop-dev')));
+  expect(await stop('--team alpha')).toMatchObject({ status: 0, stderr: expect.stringMatching(warning) });
+});
+
+test('lists that fail do not count as time in which the policies stayed gone', async () => {
+  let looks;
+  const address = await relay(cluster, async (method, url) => {
+    if (method === 'DELETE') looks ??= 0;
+    if (looks === undefined || !url.startsWith(POLICIES)) return undefined;
+    // Seven looks take most of the quiet period, and a few good ones would end it.
+    if (++looks <= 7) return 403;
+    if (looks === 9) await create(cluster, halves[1]);
+  });
+  expect((await stop('--team alpha', address)).status).toBe(0);
+  expect(looks).toBeGreaterThan(9);
+  expect(await left()).toEqual(halvesOf('billing'));
+});
+
+/** As the administrator, or through a relay under the role. */
+const run = (args, address) =>
+  servicegrant(args, {
+    env: { KUBECONFIG: address ? cluster.kubeconfig(token, address) : cluster.adminKubeconfig },
+  });
+const canI = () =>
+  run(['can-i', ORDERS, INTAKE, '--port', '8080', '--root', writeRepository(layOut(grant())), '--cluster']);
+
+test("stop and can-i go by Cilium's settings, and stop works without them", async () => {
+  const namespace = 'bravo-dispatch-dev';
+  await cluster.must('DELETE', pathOf(baseline(namespace)));
+  const config = {
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { name: 'cilium-config', namespace: 'kube-system' },
+    data: { 'enable-k8s-networkpolicy': 'false' },
+  };
+  const ignored = {
+    apiVersion: 'networking.k8s.io/v1',
+    kind: 'NetworkPolicy',
+    metadata: { name: 'deny', namespace },
+    spec: { podSelector: {} },
+  };
+  for (const object of [config, ignored]) {
+    await create(cluster, object);
+    onTestFinished(() => cluster.must('DELETE', pathOf(object)));
+  }
+  const address = await relay(cluster, (_, url) => (url.includes('configmaps') ? 403 : undefined));
+  expect(await stop('--team bravo --dry-run', address)).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining('taken to enforce every kind'),
+  });
+  expect((await stop('--team bravo')).stderr).toContain('has no default deny');
+  expect((await canI()).stdout).toMatch(/^yes/);
+
+  await cluster.must('PATCH', pathOf(config), { body: { data: { 'enable-policy': 'always' } } });
+  expect((await canI()).stdout).toMatch(/^no[^]*enable-policy: always/);
+});
+
+test('list and can-i name a stop that Crossplane has not seen, and a lift promises no more than it does', async () => {
+  await Promise.all([stop('--team alpha'), stop('--grant orders-to-intake'), stop('--grant billing')]);
+  const note = 'the emergency stop of team alpha is in force';
+  expect((await run(['list', '--cluster'])).stderr).toContain(note);
+  const { stdout } = await canI();
+  expect([
+    stdout.includes(note),
+    stdout.includes('stop of grant orders-to-intake'),
+    stdout.includes('billing'),
+  ]).toEqual([true, true, false]);
+  const address = await relay(cluster, (_, url) => (url.startsWith(CEILINGS) ? 403 : undefined));
+  expect(await run(['list', '--cluster'], address)).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining('orders-to-intake'),
+    stderr: expect.stringContaining('would not show here'),
+  });
+
+  expect((await stop('--grant orders-to-intake --lift')).stdout).toContain(
+    'still denied by the ceiling stop-team-alpha',
+  );
+  expect((await stop('--team alpha --lift')).stdout).toContain('except what another stop covers');
 });

@@ -67,6 +67,7 @@ test("it uses the function's expiry rule, and a dry run deletes nothing", async 
     never: undefined,
   });
   const dry = await sweep(['--now', '2027-03-01', '--dry-run']);
+  expect(dry.stderr).toContain('nothing was changed');
   expect(dry.stdout).toBe(
     'would delete at (expired 2027-03-01T00:00:00Z)\nwould delete before (expired 2027-02-28T23:00:00Z)\n',
   );

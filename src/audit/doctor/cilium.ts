@@ -1,7 +1,9 @@
 import type { Grant } from '../../api/grant.ts';
 import { CILIUM_CONFIG } from '../../api/kinds.ts';
 import type { Severity } from '../../api/reasons.ts';
-import { recordAt, textAt } from '../../document/value.ts';
+import { recordAt } from '../../document/value.ts';
+import { POLICY_SWITCHES, switchingOff } from '../enforced.ts';
+import { formatId } from '../generated.ts';
 import type { Reading } from '../reading.ts';
 import { CLUSTER, diagnosis, ifRead, type Diagnosis } from './finding.ts';
 
@@ -83,21 +85,34 @@ export function checkCilium(configs: Reading, grants: readonly Grant[]): Diagnos
       const message = `Cilium's settings are not checked, because no namespace has a ConfigMap ${CILIUM_CONFIG}: make sure that Cilium runs here`;
       return [diagnosis(CLUSTER, 'NotChecked', message, { severity: 'warning' })];
     }
-    return configs.items.flatMap((map) => {
-      const config = recordAt(map, 'data');
-      return RELIANCES.filter(({ key, isBroken }) => isBroken(config[key], config, grants)).map(
-        ({ key, severity, message }) =>
-          diagnosis(map, 'CiliumSetting', message, { severity, path: `data.${key}` }),
-      );
-    });
+    return checkSettings(configs, grants);
   });
 }
 
-/** A tenant can make a ConfigMap of the same name, so one alone cannot say that all is well. */
-export function deniesByDefault({ items }: Reading): boolean {
-  return items.length > 0 && items.every((map) => textAt(map, 'data', 'enable-policy') === 'always');
+function checkSettings(configs: Reading, grants: readonly Grant[]): Diagnosis[] {
+  const broken = configs.items.flatMap((map) => {
+    const config = recordAt(map, 'data');
+    return RELIANCES.filter(({ key, isBroken }) => isBroken(config[key], config, grants)).map(
+      ({ key, severity, message }) =>
+        diagnosis(map, 'CiliumSetting', message, { severity, path: `data.${key}` }),
+    );
+  });
+  return [...broken, ...POLICY_SWITCHES.flatMap(({ key }) => checkAgreement(configs, key))];
 }
 
-export function isSwitchedOff({ items }: Reading, key: string): boolean {
-  return items.some((map) => textAt(map, 'data', key) === 'false');
+function checkAgreement(configs: Reading, key: string): Diagnosis[] {
+  const off = new Set(switchingOff(configs, key));
+  const on = configs.items.find((map) => !off.has(map));
+  if (on === undefined) return [];
+  const message = `is off here but not in ${formatId(on)}, so those policies count as no default deny: delete or rename the ConfigMap that is not Cilium's`;
+  return [...off].map((map) => diagnosis(map, 'CiliumSetting', message, { path: `data.${key}` }));
+}
+
+/** For the other commands that judge live policies: why Cilium may not do as those say. */
+export function doubtsOnEnforcement(configs: Reading): string[] {
+  if (configs.failure !== undefined)
+    return [`Cilium is taken to enforce every kind of policy: ${configs.failure}`];
+  return checkSettings(configs, [])
+    .filter(({ severity }) => severity === 'error')
+    .map(({ file, path, message }) => `${file} ${path} ${message}`);
 }

@@ -13,6 +13,8 @@ import { judgeLive, liveFacts } from './verdicts.ts';
 
 export interface Examination {
   readonly findings: readonly Diagnosis[];
+  /** What the review of the other policies could not settle. */
+  readonly notes: readonly string[];
   readonly grants: number;
   /** What `--remove-orphans` deletes. */
   readonly orphans: readonly unknown[];
@@ -30,6 +32,7 @@ export function examine(snapshot: Snapshot, now: number, committed?: Committed):
   const review = grants.isServed ? reviewObjects(judged, composed.items, apiGroup) : undefined;
   const unserved = `no grant or policy is checked, because the cluster serves no grants in ${apiGroup}: install the XRD, or set the API group`;
 
+  const others = checkOtherPolicies(judged, snapshot, facts, committed?.platform.settings);
   const onGrants = [
     ...ifRead('the grants are', [grants], () =>
       grants.isServed ? checkGrants(judged) : [diagnosis(CLUSTER, 'NotChecked', unserved)],
@@ -42,7 +45,7 @@ export function examine(snapshot: Snapshot, now: number, committed?: Committed):
     ),
     ...ifRead('the generated objects are', [composed], () => [...(review?.findings ?? [])]),
     ...checkParties(accepted, snapshot),
-    ...checkOtherPolicies(judged, snapshot, facts, committed?.platform.settings),
+    ...others.findings,
     ...(committed && grants.isServed ? checkDrift(snapshot, committed) : []),
   ];
   return {
@@ -52,6 +55,7 @@ export function examine(snapshot: Snapshot, now: number, committed?: Committed):
       ...checkCilium(ciliumConfigs, accepted),
       ...onGrants.sort((left, right) => compareText(left.file, right.file)),
     ],
+    notes: others.notes,
     grants: judged.length,
     orphans: composed.failure === undefined ? (review?.orphans ?? []) : [],
   };

@@ -1,8 +1,7 @@
 import type { LocatedFinding } from '../../api/finding.ts';
 import { REASONS, type Reason, type Severity } from '../../api/reasons.ts';
-import type { Reading } from '../reading.ts';
 import { formatId } from '../generated.ts';
-import { together } from '../reading.ts';
+import { failureOf, type Reading } from '../reading.ts';
 
 /** The reasons that only doctor gives, with their usual severity. docs/doctor.md explains each. */
 export const DOCTOR_REASONS = {
@@ -65,7 +64,11 @@ export function notChecked(what: string, failure: string): Diagnosis {
 }
 
 /** Runs a check only if all that it rests on was read. */
-export function ifRead(what: string, readings: readonly Reading[], check: () => Diagnosis[]): Diagnosis[] {
-  const { failure } = together(readings);
+export function ifRead(
+  what: string,
+  readings: readonly Pick<Reading, 'failure'>[],
+  check: () => Diagnosis[],
+): Diagnosis[] {
+  const failure = failureOf(readings);
   return failure === undefined ? check() : [notChecked(what, failure)];
 }

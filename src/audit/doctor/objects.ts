@@ -1,15 +1,16 @@
-import { GRANT_LABEL } from '../../cilium/labels.ts';
 import { findFault } from '../../composed/faults.ts';
 import type { ComposedObject } from '../../composed/resources.ts';
 import { listAt, textAt } from '../../document/value.ts';
 import {
   formatId,
   grantNameOf,
+  isOurs,
   isTerminating,
   kubectlName,
   nameOf,
   owningGrantOf,
   removeFinalizers,
+  wasGenerated,
 } from '../generated.ts';
 import { liveState, reconcileErrorOf } from '../live-state.ts';
 import { diagnosis, type Diagnosis } from './finding.ts';
@@ -60,18 +61,8 @@ function keyOf(object: unknown): string {
   return `${textAt(object, 'apiVersion') ?? ''} ${formatId(object)}`;
 }
 
-/** An installation under another API group may share the cluster. */
-function isOurs(object: unknown, apiGroup: string): boolean {
-  const ownerVersion = textAt(owningGrantOf(object), 'apiVersion');
-  return grantNameOf(object) !== undefined && (ownerVersion?.startsWith(`${apiGroup}/`) ?? true);
-}
-
 function isOwnedBy(object: unknown, grant: unknown): boolean {
   return textAt(owningGrantOf(object), 'uid') === textAt(grant, 'metadata', 'uid');
-}
-
-function wasGenerated(object: unknown): boolean {
-  return (owningGrantOf(object) ?? textAt(object, 'metadata', 'labels', GRANT_LABEL)) !== undefined;
 }
 
 function missing(wanted: ComposedObject, grant: unknown): Diagnosis {

@@ -1,14 +1,14 @@
 import { hasNetwork, ROLES, type Role } from '../../api/grant.ts';
 import { groupBy } from '../../document/group-by.ts';
+import type { PolicyFile } from '../../document/source.ts';
 import { count } from '../../document/text.ts';
 import { recordAt, valueAt } from '../../document/value.ts';
 import { podsOf, type Labels, type LocatedGrant, type Party } from '../../parties/party.ts';
 import { explainNoPods } from '../../workloads/compare.ts';
 import { BASELINE_FIX, defaultDenyIn } from '../exposure.ts';
 import { idOf, nameOf } from '../generated.ts';
-import { deniesByDefault } from './cilium.ts';
 import { diagnosis, ifRead, type Diagnosis } from './finding.ts';
-import { enforcedPolicies, withoutGenerated } from './policies.ts';
+import { otherPolicies } from './policies.ts';
 import type { Snapshot } from './snapshot.ts';
 
 /** One party's part in one grant. */
@@ -19,7 +19,7 @@ interface Use {
 }
 
 export function checkParties(grants: readonly LocatedGrant[], snapshot: Snapshot): Diagnosis[] {
-  const { namespaces, pods, ciliumConfigs } = snapshot;
+  const { namespaces, pods } = snapshot;
   const existing = new Set(namespaces.items.map(nameOf));
   const isMissing = ({ party }: Use): boolean =>
     namespaces.failure === undefined && !existing.has(party.namespace);
@@ -28,7 +28,7 @@ export function checkParties(grants: readonly LocatedGrant[], snapshot: Snapshot
     .flatMap((grant) => ROLES.map((role) => ({ grant, role, party: grant[role] })))
     .filter(({ party }) => !party.entity);
   const withTraffic = uses.filter((use) => hasNetwork(use.grant) && !isMissing(use));
-  const policies = withoutGenerated(enforcedPolicies(snapshot));
+  const policies = otherPolicies(snapshot);
   return [
     ...ifRead("the parties' namespaces are", [namespaces], () =>
       perNamespace(uses.filter(isMissing), (namespace, group) =>
@@ -39,14 +39,12 @@ export function checkParties(grants: readonly LocatedGrant[], snapshot: Snapshot
         ),
       ),
     ),
-    ...(deniesByDefault(ciliumConfigs)
-      ? []
-      : ifRead('default deny is', [policies], () => checkDefaultDeny(withTraffic, policies.items))),
+    ...ifRead('default deny is', [policies], () => checkDefaultDeny(withTraffic, policies.files)),
     ...ifRead("the parties' pods are", [pods], () => checkPods(withTraffic, pods.items)),
   ];
 }
 
-function checkDefaultDeny(uses: readonly Use[], policies: readonly unknown[]): Diagnosis[] {
+function checkDefaultDeny(uses: readonly Use[], policies: readonly PolicyFile[]): Diagnosis[] {
   const denies = defaultDenyIn(policies);
   const lacking = (role: Role, direction: 'ingress' | 'egress') =>
     uses.filter((use) => use.role === role && !denies(use.party, direction));
@@ -55,14 +53,14 @@ function checkDefaultDeny(uses: readonly Use[], policies: readonly unknown[]): D
       diagnosis(
         namespace,
         'NoDefaultDeny',
-        `nothing but its grants denies ingress to ${podsIn(group)}, so the last one to end opens it to everyone: ${BASELINE_FIX}`,
+        `nothing but its grants denies ingress to ${servicesOf(group)}, so the last one to end opens it to everyone: ${BASELINE_FIX}`,
       ),
     ),
     ...perNamespace(lacking('subject', 'egress'), (namespace, group) =>
       diagnosis(
         namespace,
         'NoDefaultDeny',
-        `nothing denies egress from ${podsIn(group)}, so only its callees limit what it reaches: ${BASELINE_FIX}`,
+        `nothing denies egress from ${servicesOf(group)}, so only its callees limit what it reaches: ${BASELINE_FIX}`,
         { severity: 'warning' },
       ),
     ),
@@ -111,7 +109,7 @@ function namedBy(uses: readonly Use[]): string {
   )}`;
 }
 
-function podsIn(uses: readonly Use[]): string {
+function servicesOf(uses: readonly Use[]): string {
   return `the service ${firstOf(
     uses.map(({ party }) => party.service),
     'service',

@@ -1,37 +1,22 @@
 import type { Settings } from '../../api/settings.ts';
-import { POLICY_TYPE } from '../../cilium/policies.ts';
 import { liveFiles } from '../../cilium/read/live.ts';
 import { documentsOf } from '../../document/source.ts';
-import { textAt } from '../../document/value.ts';
 import { isAcceptedWarning } from '../../gate/accepted-warnings.ts';
+import { placeOf } from '../../migration/describe.ts';
 import { reviewPolicies } from '../../migration/policy-review.ts';
 import type { Facts } from '../../rules/facts.ts';
-import { grantNameOf } from '../generated.ts';
-import { together, type Reading } from '../reading.ts';
-import { isSwitchedOff } from './cilium.ts';
-import { ifRead, type Diagnosis } from './finding.ts';
+import { readWorkloads } from '../../workloads/read.ts';
+import { enforcedPolicies, type EnforcedPolicies } from '../enforced.ts';
+import { isOurs } from '../generated.ts';
+import { notChecked, type Diagnosis } from './finding.ts';
 import type { Snapshot } from './snapshot.ts';
 import type { LiveGrant } from './verdicts.ts';
 
-/** The policies that Cilium enforces, and the Namespaces that they may select by. */
-export function enforcedPolicies(snapshot: Snapshot): Reading {
-  const { composed, clusterwidePolicies, networkPolicies, namespaces, ciliumConfigs } = snapshot;
-  const unlessOff = (key: string, policies: Reading) => (isSwitchedOff(ciliumConfigs, key) ? [] : [policies]);
-  return together([
-    composed,
-    namespaces,
-    ...unlessOff('enable-cilium-clusterwide-network-policy', clusterwidePolicies),
-    ...unlessOff('enable-k8s-networkpolicy', networkPolicies),
-  ]);
-}
-
-export function withoutGenerated(policies: Reading): Reading {
-  return {
-    ...policies,
-    items: policies.items.filter(
-      (object) => grantNameOf(object) === undefined || textAt(object, 'kind') !== POLICY_TYPE.kind,
-    ),
-  };
+/** The policies that Cilium enforces, but for those of the grants. */
+export function otherPolicies(snapshot: Snapshot): EnforcedPolicies {
+  const { composed, namespaces } = snapshot;
+  const items = composed.items.filter((object) => !isOurs(object, snapshot.apiGroup));
+  return enforcedPolicies(snapshot, { ...composed, items }, namespaces);
 }
 
 /** What the cluster's other policies do beside its grants. */
@@ -40,17 +25,30 @@ export function checkOtherPolicies(
   snapshot: Snapshot,
   facts: Facts,
   committed?: Settings,
-): Diagnosis[] {
+): { findings: Diagnosis[]; notes: string[] } {
   // Without them every call between teams would seem to have no grant. That they are missing is reported elsewhere.
-  if (!snapshot.grants.isServed || !snapshot.settings || live.some(({ gives }) => !gives)) return [];
-  const others = withoutGenerated(enforcedPolicies(snapshot));
+  if (!snapshot.grants.isServed || !snapshot.settings || live.some(({ gives }) => !gives))
+    return { findings: [], notes: [] };
+  const others = otherPolicies(snapshot);
+  if (others.failure !== undefined)
+    return { findings: [notChecked('the other policies are', others.failure)], notes: [] };
   const grants = live.flatMap(({ object, verdict, gives }) =>
     verdict && gives?.length
       ? documentsOf(liveFiles([object])).map((document) => ({ document, verdict }))
       : [],
   );
-  return ifRead('the other policies are', [others], () => {
-    const { findings } = reviewPolicies({ files: liveFiles(others.items), grants, facts, isComplete: true });
-    return findings.filter((finding) => !committed || !isAcceptedWarning(finding, committed));
+  const { findings, notes } = reviewPolicies({
+    // A policy that may be enforced is reviewed as if it were, or a tenant's ConfigMap could hide it.
+    files: others.files.map((file) => ({ ...file, doubt: undefined })),
+    grants,
+    facts,
+    workloads: readWorkloads(liveFiles(snapshot.pods.items)),
+    isComplete: true,
   });
+  // The running pods have been asked already, and doctor has no such option.
+  const lines = notes.map((note) => `${placeOf(note)}: ${note.message.replace(/: pass --workloads.*/, '')}`);
+  return {
+    findings: findings.filter((finding) => !committed || !isAcceptedWarning(finding, committed)),
+    notes: [...new Set(lines)],
+  };
 }

@@ -1,6 +1,7 @@
 import { DEFAULT_SETTINGS, readSettings, SETTINGS_KIND, type Settings } from '../../api/settings.ts';
 import { listAt, textAt, valueAt } from '../../document/value.ts';
 import type { Manifest } from '../../manifests/manifest.ts';
+import type { Enforcement } from '../enforced.ts';
 import type { Reading } from '../reading.ts';
 
 /** One object of the installation, as it should be and as it is. */
@@ -10,7 +11,7 @@ export interface Part {
 }
 
 /** All that doctor reads of a cluster. */
-export interface Snapshot {
+export interface Snapshot extends Enforcement {
   readonly apiGroup: string;
   /** What the function runs with, or else git's. Absent when neither can be read. */
   readonly settings?: Settings;
@@ -20,13 +21,10 @@ export interface Snapshot {
   readonly entries: Reading;
   readonly environments: Reading;
   readonly namespaces: Reading;
-  /** The running ones, each cut down to its metadata and `spec.hostNetwork`. */
+  /** The running ones, each cut down to its name, labels, ports and `spec.hostNetwork`. */
   readonly pods: Reading;
   /** CiliumNetworkPolicies and ReferenceGrants, whoever made them. */
   readonly composed: Reading;
-  readonly clusterwidePolicies: Reading;
-  readonly networkPolicies: Reading;
-  readonly ciliumConfigs: Reading;
 }
 
 export function ourStepOf(composition: unknown): unknown {

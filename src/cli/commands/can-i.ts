@@ -5,10 +5,13 @@ import type { Question } from '../../access/question.ts';
 import { readRequest, type Request } from '../../access/request.ts';
 import type { Protocol } from '../../api/grant.ts';
 import type { ServiceName } from '../../api/service.ts';
+import { cutsCall } from '../../audit/stop.ts';
+import { printable } from '../../document/text.ts';
 import { CommandError, EXIT } from '../../exit.ts';
 import { nowhere, type Party } from '../../parties/party.ts';
 import { answerJson, answerText } from '../../views/answer.ts';
 import { rulingJson, rulingText } from '../../views/ruling.ts';
+import { stopInForce } from '../../views/stop.ts';
 import { noteDoubts, openAccess } from '../access.ts';
 import {
   once,
@@ -104,8 +107,9 @@ async function canI(
     request,
   };
   const result = answer(access, question);
-  const network = await openNetwork(options, access);
-  const granted = (result.allowed ? result.grants : result.narrowing).flatMap(({ grant }) => grant.ports);
+  const { network, stops = [] } = (await openNetwork(options, access)) ?? {};
+  const grants = result.allowed ? result.grants : result.narrowing;
+  const granted = grants.flatMap(({ grant }) => grant.ports);
   const ruling = network && ruleOn(network, question, granted);
 
   noteDoubts(access, result.allowed ? result.grants : result.miss ? [result.miss.record] : []);
@@ -119,5 +123,8 @@ async function canI(
     process.stdout.write(
       ruling ? rulingText(question, result, ruling, style) : answerText(question, result, style),
     );
+  const names = grants.map(({ grant }) => grant.name);
+  for (const stop of stops.filter((each) => cutsCall(each, [question.subject, question.target], names)))
+    (format === 'json' ? process.stderr : process.stdout).write(`note: ${printable(stopInForce(stop))}\n`);
   if (ruling ? ruling.outcome !== 'allowed' : !result.allowed) process.exitCode = EXIT.refused;
 }

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { accessOf } from '../../access/model.ts';
+import { DEFAULT_SETTINGS } from '../../api/settings.ts';
 import type { Committed } from '../../audit/doctor/drift.ts';
 import { visitCluster } from '../../cluster/doctor.ts';
 import { printable } from '../../document/text.ts';
@@ -9,7 +10,13 @@ import { doctorSummary } from '../../views/doctor.ts';
 import { formatJson } from '../../views/findings-machine.ts';
 import { formatText, type Sources } from '../../views/findings-text.ts';
 import { noteFindings, unreadOf } from '../access.ts';
-import { addClusterOptions, connect, withApiGroup, type ClusterOptions } from '../cluster-options.ts';
+import {
+  addClusterOptions,
+  connect,
+  onSameCluster,
+  withApiGroup,
+  type ClusterOptions,
+} from '../cluster-options.ts';
 import { formatOption, nowOption, ROOT_HELP } from '../options.ts';
 import { coloursFor } from '../terminal.ts';
 import { openWorkspace, requirePlatform, type Workspace } from '../workspace.ts';
@@ -49,10 +56,14 @@ async function doctor(root: string | undefined, options: DoctorOptions): Promise
   const { apiGroup } = withApiGroup(options, committed?.platform.settings);
   const visit = await visitCluster(await connect(options), { ...options, apiGroup, committed });
 
-  for (const action of visit.actions) process.stderr.write(`${printable(action)}\n`);
+  for (const line of [...visit.actions, ...visit.notes.map((note) => `note: ${note}`)])
+    process.stderr.write(`${printable(line)}\n`);
+  // The commands in a fix name no root, so they need the group that it gave.
+  const same = { ...options, apiGroup: apiGroup === DEFAULT_SETTINGS.apiGroup ? options.apiGroup : apiGroup };
+  const findings = visit.findings.map((each) => ({ ...each, message: onSameCluster(each.message, same) }));
   const sources = workspace ?? NO_FILES;
-  if (format === 'json') process.stdout.write(formatJson(visit.findings, sources));
-  else process.stdout.write(formatText(visit.findings, sources, coloursFor(process.stdout)));
+  if (format === 'json') process.stdout.write(formatJson(findings, sources));
+  else process.stdout.write(formatText(findings, sources, coloursFor(process.stdout)));
   (format === 'text' ? process.stdout : process.stderr).write(doctorSummary(visit, committed !== undefined));
   if (visit.findings.some(({ severity }) => strict || severity === 'error')) process.exitCode = EXIT.refused;
 }

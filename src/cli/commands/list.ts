@@ -4,11 +4,13 @@ import { inAuditOrder } from '../../access/model.ts';
 import { DEFAULT_SETTINGS } from '../../api/settings.ts';
 import { committedRow, type AuditRow } from '../../audit/listing.ts';
 import { listLiveGrants } from '../../cluster/live-grants.ts';
-import { count } from '../../document/text.ts';
+import { listStops } from '../../cluster/live-stops.ts';
+import { count, printable } from '../../document/text.ts';
 import { EXIT } from '../../exit.ts';
 import { standaloneFacts } from '../../rules/facts.ts';
 import { listTable } from '../../views/list-table.ts';
 import { listCsv, listJson } from '../../views/list.ts';
+import { stopInForce } from '../../views/stop.ts';
 import { noteDoubts, noteSlips, openAccess, type OpenAccess } from '../access.ts';
 import {
   addClusterOptions,
@@ -68,9 +70,13 @@ async function list(root: string | undefined, options: ListOptions): Promise<voi
 }
 
 async function readCluster(access: OpenAccess | undefined, options: ListOptions): Promise<AuditRow[]> {
-  return listLiveGrants(
-    await connect(options),
-    withApiGroup(options, access?.facts.settings),
-    access?.records,
-  );
+  const cluster = await connect(options);
+  const settings = withApiGroup(options, access?.facts.settings);
+  const [rows, { stops, notes }] = await Promise.all([
+    listLiveGrants(cluster, settings, access?.records),
+    listStops(cluster, settings.apiGroup),
+  ]);
+  for (const note of [...stops.map(stopInForce), ...notes])
+    process.stderr.write(`note: ${printable(note)}\n`);
+  return rows;
 }

@@ -9,6 +9,7 @@ import { once, refuseArgument } from '../arguments.ts';
 import {
   addClusterOptions,
   connect,
+  onSameCluster,
   parseSeconds,
   sameClusterFlags,
   withApiGroup,
@@ -66,13 +67,17 @@ async function runStop(given: Options): Promise<void> {
   const options = { ...given, apiGroup: withApiGroup(given).apiGroup };
   const cluster = await connect(given);
   if (given.lift) {
-    process.stdout.write(liftReport(await liftStop(cluster, stop, options)));
+    const lifted = await liftStop(cluster, stop, options).catch((error: unknown) => {
+      if (error instanceof CommandError) error.message = onSameCluster(error.message, given);
+      throw error;
+    });
+    process.stdout.write(liftReport(lifted));
     return;
   }
 
   const result = await stopAccess(cluster, stop, options);
   process.stdout.write(stopReport(result, sameClusterFlags(given)));
-  process.stderr.write(stopRemarks(result));
+  process.stderr.write(onSameCluster(stopRemarks(result), given));
   if (result.failures.length === 0) return;
   const verdict = result.dryRun ? 'would not be confirmed' : 'is NOT confirmed';
   throw new CommandError(

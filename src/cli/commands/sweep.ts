@@ -35,6 +35,7 @@ async function sweep(options: SweepOptions): Promise<void> {
     `Of ${count(listed, 'grant')}, ${expired} expired: ${deleted} deleted, ${renewed} renewed meanwhile, ${failed} failed.\n`,
   );
   if (waiting > 0) process.stderr.write(`${count(waiting, 'other deletion')} waited for Crossplane.\n`);
+  if (options.dryRun) process.stderr.write('This was a dry run: nothing was changed.\n');
   if (failed > 0)
     throw new CommandError(
       'some expired grants are left: correct the cause above and sweep again',
