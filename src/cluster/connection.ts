@@ -34,7 +34,7 @@ export async function openCluster({
 async function requestOptions(context: Context, server: string, timeout: number): Promise<RequestOptions> {
   // It loads modules that Node has deprecated, which no user can do anything about.
   process.noDeprecation = true;
-  const { KubeConfig } = await import('@kubernetes/client-node');
+  const { KubeConfig } = await import('./client-library.ts');
 
   const isPlain = server.startsWith('http:');
   const cluster = {

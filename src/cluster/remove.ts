@@ -1,5 +1,6 @@
 import { kindOf } from '../api/kinds.ts';
 import { idOf } from '../audit/generated.ts';
+import { compareText } from '../document/text.ts';
 import { textAt } from '../document/value.ts';
 import { ClusterError, type Cluster } from './client.ts';
 
@@ -13,7 +14,8 @@ export async function removeAll(
   { ifUnchanged = false } = {},
 ): Promise<Map<unknown, string>> {
   const failures = new Map<unknown, string>();
-  const queue = objects.values();
+  // A grant's halves go together. Otherwise Crossplane starts on the second itself, in the slower foreground.
+  const queue = objects.toSorted((left, right) => compareText(idOf(left).name, idOf(right).name)).values();
   const work = async (): Promise<void> => {
     for (const object of queue) {
       const id = idOf(object);

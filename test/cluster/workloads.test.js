@@ -16,19 +16,8 @@ beforeAll(async () => {
 });
 afterAll(() => cluster?.stop());
 
-function catalog(out, kubeconfig = cluster.adminKubeconfig) {
-  const labels = ['team', 'product', 'stage'].flatMap((key) => [`--${key}-label`, key]);
-  const shared = ['kafka', 'ingress', 'monitoring'].flatMap((name) => ['--all-stages', name]);
-  return servicegrant([
-    'catalog',
-    '--cluster',
-    '--kubeconfig',
-    kubeconfig,
-    '--out',
-    out,
-    ...labels,
-    ...shared,
-  ]);
+function catalog(out, options = [], kubeconfig = cluster.adminKubeconfig) {
+  return servicegrant(['catalog', '--cluster', '--kubeconfig', kubeconfig, '--out', out, ...options]);
 }
 
 function textsIn(directory) {
@@ -67,7 +56,9 @@ test("the example's workloads give the example's catalog", async () => {
   await cluster.apply(standIn('argoproj.io/v1alpha1', 'Rollout', 'Namespaced'));
   await cluster.kubectl(['apply', '-f', join(EXAMPLE, 'workloads')]);
   const out = temporaryDirectory();
-  expect(await catalog(out)).toMatchObject({ status: 0 });
+  const labels = ['team', 'product', 'stage'].flatMap((key) => [`--${key}-label`, key]);
+  const shared = ['kafka', 'ingress', 'monitoring'].flatMap((name) => ['--all-stages', name]);
+  expect(await catalog(out, [...labels, ...shared])).toMatchObject({ status: 0 });
   expect(textsIn(join(out, 'catalog'))).toEqual(textsIn(join(EXAMPLE, 'gitops/catalog')));
 });
 
@@ -78,6 +69,7 @@ test('an account that may not list workloads writes nothing', async () => {
   const out = temporaryDirectory();
   const { status, stderr } = await catalog(
     out,
+    [],
     cluster.kubeconfig(await cluster.tokenOf('default', 'guest')),
   );
   expect(stderr).toMatch(/cannot list .*HTTP 403/);
