@@ -36,8 +36,13 @@ export function findShadowedGrants(
       : [],
   );
   const index = new PairIndex<GrantInFile>();
-  for (const each of accepted) if (!each.grant.routes) index.add(each.grant, each);
-  const byPair = groupBy(accepted, ({ grant }) => `${podsOf(grant.subject)} ${podsOf(grant.target)}`);
+  const whole = accepted.filter(({ grant }) => !grant.routes);
+  for (const each of whole) index.add(each.grant, each);
+  const opened = new Set(whole.map(({ grant }) => grant.target.namespace));
+  const byPair = groupBy(
+    accepted.filter(({ grant }) => opened.has(grant.target.namespace)),
+    ({ grant }) => `${podsOf(grant.subject)} ${podsOf(grant.target)}`,
+  );
   return [...byPair.values()].flatMap((pair) => {
     const narrow = pair.filter(({ grant }) => grant.routes);
     if (narrow.length === 0) return [];

@@ -103,7 +103,9 @@ export class Parties {
 
     const ownLabels = form?.podLabels ?? { [this.settings.serviceLabel]: service };
     return {
-      ...id,
+      team,
+      product,
+      stage,
       service,
       namespace,
       podLabels: (form?.allPods ?? form?.entity) ? {} : ownLabels,

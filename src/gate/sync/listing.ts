@@ -40,6 +40,7 @@ export function followKustomizations(files: readonly SourceFile[]): Listing {
       .find((owner) => owner !== undefined);
 
   const manifests = files.filter(({ documents }) => documents.length > 0);
+  if (kustomizations.size === 0) return { faults: [], leftovers: [], loose: manifests };
   const inUse = new Set(manifests.flatMap(({ path }) => directoriesAbove(path)));
   const listing: Listing = {
     faults: [],
