@@ -68,7 +68,7 @@ describe('a reason with a line that looks like a limit', () => {
     const files = {
       ...layOut(shop(), annotated),
       'environments/bravo.yaml': `${yamlOf(dispatch())}${reason}`,
-      'grants/bravo/people.yaml': `apiVersion: ${API_VERSION}\nkind: AccessGrant\nspec:\n${reason}`,
+      'grants/bravo/people.yaml': `apiVersion: ${API_VERSION}\nkind: AccessGrant\nmetadata: { name: people }\nspec:\n${reason}`,
     };
     expect(await check(files)).toMatchObject({ status: 0, findings: [] });
   });
