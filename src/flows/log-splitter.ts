@@ -110,6 +110,12 @@ export class LogSplitter {
   }
 
   private passOver(end: number): void {
+    // Between nearly all records there is only a line's end.
+    if (end === this.position + 1 && this.prefix === '' && this.text[this.position] === '\n') {
+      this.isLineCounted = false;
+      this.position = end;
+      return;
+    }
     const lines = this.text.slice(this.position, end).split('\n');
     for (const [index, line] of lines.entries()) {
       if (this.prefix.length < LONGEST_SAMPLE) this.prefix += line.slice(0, LONGEST_SAMPLE);
