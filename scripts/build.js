@@ -28,6 +28,8 @@ const options = {
   minifySyntax: true,
   minifyWhitespace: true,
   logLevel: 'warning',
+  // Its Node build reads the environment at every token, and prints each one when LOG_TOKENS is set.
+  alias: { yaml: './node_modules/yaml/browser/index.js' },
   define: { REPORT_PAGE: JSON.stringify(reportPage) },
   // Bundled CommonJS libraries call require() for Node's own modules.
   banner: {
