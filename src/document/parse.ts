@@ -19,6 +19,7 @@ const FIXES: Partial<Record<ErrorCode, string>> = {
   TAB_AS_INDENT: 'indent with spaces',
   BLOCK_AS_IMPLICIT_KEY: 'check the indentation, and put text that holds ": " in quotes',
   BAD_ALIAS: 'put a value that starts with * in quotes',
+  TAG_RESOLVE_FAILED: 'YAML tools disagree on this tag, so remove it',
   UNEXPECTED_TOKEN: 'inside { } or [ ], put a value that holds braces in quotes, as in path: "/items/{id}"',
 };
 
