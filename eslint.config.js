@@ -74,7 +74,7 @@ function layerRules([layer, allowed]) {
 }
 
 export default defineConfig(
-  { ignores: ['dist', 'build', '.tools'] },
+  { ignores: ['dist', 'build', '.tools', 'test/cases', 'test/data'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   {

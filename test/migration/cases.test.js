@@ -1,17 +1,14 @@
-import { cpSync, existsSync } from 'node:fs';
+import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { servicegrant, succeed } from '../support/command.js';
+import { servicegrant } from '../support/command.js';
 import { parseStream, temporaryDirectory, writeTree } from '../support/files.js';
-import { PROJECT } from '../support/paths.js';
+import { CASES } from '../support/paths.js';
 import { egress, gitops, pods } from './policies.js';
 
-const CASES = join(PROJECT, '../shared/cases');
-
-async function open(name) {
+function open(name) {
   const cwd = temporaryDirectory();
   cpSync(join(CASES, name), cwd, { recursive: true });
-  await succeed('chmod', ['-R', 'u+w', cwd]);
   const run = (...args) => servicegrant(args, { cwd });
   return {
     run,
@@ -25,41 +22,41 @@ async function open(name) {
 
 const WEB_TO_API = 'gitops/grants/blue/web-to-api.yaml\n';
 
-describe.skipIf(!existsSync(CASES)).concurrent('known pitfalls (need ../shared/cases)', () => {
+describe.concurrent('known pitfalls', () => {
   test('a filter on egress only gives no grant yet, and the edit to make first', async () => {
-    const result = await (await open('filter-on-egress-only')).runImport();
+    const result = await open('filter-on-egress-only').runImport();
     expect(result).toMatchObject({ status: 1, stdout: '' });
     expect(result.stderr).toMatch(/ingress rule at policies\/p\.yaml:\d+ .* first narrow/);
   });
 
   test("a rule that rides on a grant's egress is a finding", async () => {
-    const findings = await (await open('rides-on-grant-egress')).findings();
+    const findings = await open('rides-on-grant-egress').findings();
     expect(findings.map(({ message }) => message).join('\n')).toMatch(
       /covers orders in .* for DELETE \/admin/,
     );
   });
 
   test('NAMESPACE=PATH gives the namespace that Argo CD would', async () => {
-    const { runImport } = await open('namespace-from-argo');
+    const { runImport } = open('namespace-from-argo');
     expect((await runImport()).stderr).toContain('NAMESPACE=PATH');
     const result = await runImport('red-store-dev=policies/store', 'blue-books-dev=policies/books');
     expect(result).toMatchObject({ status: 0, stdout: WEB_TO_API });
   });
 
   test('a directory that Flux applies with no kustomization is imported, with a note', async () => {
-    const result = await (await open('flux-dir-without-kustomization')).runImport();
+    const result = await open('flux-dir-without-kustomization').runImport();
     expect(result).toMatchObject({ status: 0, stdout: WEB_TO_API });
     expect(result.stderr).toContain('taken to be live');
   });
 
   test('a file with no policy is never a finding', async () => {
-    const { runImport, findings } = await open('alias-as-key');
+    const { runImport, findings } = open('alias-as-key');
     expect(await runImport()).toMatchObject({ status: 0, stdout: WEB_TO_API });
     expect(await findings()).toEqual([]);
   });
 
   test('a lone half whose callee has no policy may be live, and is not to be deleted', async () => {
-    const { runImport, findings } = await open('lone-half-callee-has-no-policy');
+    const { runImport, findings } = open('lone-half-callee-has-no-policy');
     for (const text of [(await runImport()).stderr, (await findings())[0].message]) {
       expect(text).toContain('may be live');
       expect(text).not.toContain('delete');
@@ -71,11 +68,11 @@ describe.skipIf(!existsSync(CASES)).concurrent('known pitfalls (need ../shared/c
     ['baseline-cilium-rejects', ['RejectedByCilium']],
     ['policy-with-our-name', ['NameTaken']],
   ])('%s gives %j', async (name, reasons) => {
-    expect((await (await open(name)).findings()).map(({ reason }) => reason)).toEqual(reasons);
+    expect((await open(name).findings()).map(({ reason }) => reason)).toEqual(reasons);
   });
 
   test("check and import both take a product's own database namespace for its team's", async () => {
-    const { runImport, findings } = await open('own-db-namespace');
+    const { runImport, findings } = open('own-db-namespace');
     expect(await findings()).toEqual([]);
     expect(await runImport()).toMatchObject({ status: 0, stdout: '' });
   });
@@ -84,7 +81,7 @@ describe.skipIf(!existsSync(CASES)).concurrent('known pitfalls (need ../shared/c
     ['two-label-keys', { 'app.kubernetes.io/name': 'api' }],
     ['label-differs-from-service-key', { app: 'books-api' }],
   ])("%s renders with the policies' own labels after --add-to-catalog", async (name, matchLabels) => {
-    const { run, runImport, findings } = await open(name);
+    const { run, runImport, findings } = open(name);
     expect((await runImport('policies', '--add-to-catalog')).status).toBe(0);
     const rendered = parseStream((await run('render', 'gitops', '--root', 'gitops')).stdout);
     expect(rendered.map(({ spec }) => spec.endpointSelector.matchLabels)).toEqual([

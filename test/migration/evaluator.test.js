@@ -39,88 +39,80 @@ function recorded(verdicts) {
   return Object.fromEntries(CALLS.map(({ key }) => [key, sidesOf(key)]));
 }
 
-describe.skipIf(SETS.length === 0)(
-  "Cilium's own verdicts (need ../shared/data/cilium-verdicts.jsonl)",
-  () => {
-    test('the evaluator gives the same for each side of every call', () => {
-      expect(SETS).toHaveLength(400);
-      for (const [index, set] of SETS.entries()) {
-        const files = [fileOf([...set.policies, ...BASELINE])];
-        const rejected = readPolicies(files).faults.map(
-          ({ reason, about }) => `${reason} ${about[0].value.metadata.name}`,
-        );
-        expect(
-          {
-            rejected: [...new Set(rejected)],
-            alone: verdictsOf(files, []),
-            withGrants: verdictsOf(files, grantsOf(set)),
+describe("Cilium's own verdicts", () => {
+  test('the evaluator gives the same for each side of every call', () => {
+    expect(SETS).toHaveLength(400);
+    for (const [index, set] of SETS.entries()) {
+      const files = [fileOf([...set.policies, ...BASELINE])];
+      const rejected = readPolicies(files).faults.map(
+        ({ reason, about }) => `${reason} ${about[0].value.metadata.name}`,
+      );
+      expect(
+        {
+          rejected: [...new Set(rejected)],
+          alone: verdictsOf(files, []),
+          withGrants: verdictsOf(files, grantsOf(set)),
+        },
+        `line ${index + 1}`,
+      ).toEqual({
+        rejected: set.rejected.map((name) => `RejectedByCilium ${name}`),
+        alone: recorded(set.alone),
+        withGrants: recorded(set.withGrants),
+      });
+    }
+  }, 180_000);
+
+  const passes = (sides) => sides?.every((side) => side !== 'none') ?? false;
+  const isBetween =
+    ({ from, to, port }) =>
+    (each) =>
+      each.from === from && each.to === to && each.port === port;
+
+  test('import grants nothing that Cilium denied', () => {
+    let granted = 0;
+    for (const [index, set] of SETS.entries()) {
+      const plan = importFiles(
+        [fileOf([...set.policies, ...BASELINE])],
+        REPOSITORY,
+        readPlatform(REPOSITORY),
+        { now: 0 },
+      );
+      const keys = plan.grants.flatMap(
+        ({
+          spec: {
+            subject,
+            target,
+            capability: { network },
           },
-          `line ${index + 1}`,
-        ).toEqual({
-          rejected: set.rejected.map((name) => `RejectedByCilium ${name}`),
-          alone: recorded(set.alone),
-          withGrants: recorded(set.withGrants),
-        });
-      }
-    }, 180_000);
+        }) =>
+          network.protocol ? [] : network.ports.map((port) => `${subject.service}>${target.service}:${port}`),
+      );
+      const asked = CALLS.filter(({ key }) => keys.includes(key));
+      expect(
+        asked.filter(({ key }) => !passes(set.alone[key])),
+        `line ${index + 1}`,
+      ).toEqual([]);
+      granted += asked.length;
+    }
+    expect(granted).toBeGreaterThan(50);
+  }, 180_000);
 
-    const passes = (sides) => sides?.every((side) => side !== 'none') ?? false;
-    const isBetween =
-      ({ from, to, port }) =>
-      (each) =>
-        each.from === from && each.to === to && each.port === port;
-
-    test('import grants nothing that Cilium denied', () => {
-      let granted = 0;
-      for (const [index, set] of SETS.entries()) {
-        const plan = importFiles(
-          [fileOf([...set.policies, ...BASELINE])],
-          REPOSITORY,
-          readPlatform(REPOSITORY),
-          { now: 0 },
-        );
-        const keys = plan.grants.flatMap(
-          ({
-            spec: {
-              subject,
-              target,
-              capability: { network },
-            },
-          }) =>
-            network.protocol
-              ? []
-              : network.ports.map((port) => `${subject.service}>${target.service}:${port}`),
-        );
-        const asked = CALLS.filter(({ key }) => keys.includes(key));
-        expect(
-          asked.filter(({ key }) => !passes(set.alone[key])),
-          `line ${index + 1}`,
-        ).toEqual([]);
-        granted += asked.length;
+  test('check reports every ungranted call that gets through, and every granted one that does not', () => {
+    for (const [index, set] of SETS.entries()) {
+      const files = [fileOf([...set.policies, ...BASELINE])];
+      const { findings } = checkPolicies(files, { grants: judged(grantsOf(set)), facts: FACTS });
+      const messagesOf = (wanted) =>
+        findings.filter(({ reason }) => reason === wanted).map(({ message }) => message);
+      const pods = (app) => `(${app}|(some )?pods) in (${NAMESPACES[app]}|any namespace)`;
+      for (const call of CALLS) {
+        const [isGranted, getsThrough] = [set.grants.some(isBetween(call)), passes(set.withGrants[call.key])];
+        const names = new RegExp(`${pods(call.from)} to ${pods(call.to)} on `);
+        const where = `line ${index + 1}, ${call.key}`;
+        if (getsThrough && !isGranted) expect(messagesOf('Ungoverned').join(), where).toMatch(names);
+        if (isGranted && !getsThrough) expect(messagesOf('Blocked').join(), where).toMatch(names);
       }
-      expect(granted).toBeGreaterThan(50);
-    }, 180_000);
-
-    test('check reports every ungranted call that gets through, and every granted one that does not', () => {
-      for (const [index, set] of SETS.entries()) {
-        const files = [fileOf([...set.policies, ...BASELINE])];
-        const { findings } = checkPolicies(files, { grants: judged(grantsOf(set)), facts: FACTS });
-        const messagesOf = (wanted) =>
-          findings.filter(({ reason }) => reason === wanted).map(({ message }) => message);
-        const pods = (app) => `(${app}|(some )?pods) in (${NAMESPACES[app]}|any namespace)`;
-        for (const call of CALLS) {
-          const [isGranted, getsThrough] = [
-            set.grants.some(isBetween(call)),
-            passes(set.withGrants[call.key]),
-          ];
-          const names = new RegExp(`${pods(call.from)} to ${pods(call.to)} on `);
-          const where = `line ${index + 1}, ${call.key}`;
-          if (getsThrough && !isGranted) expect(messagesOf('Ungoverned').join(), where).toMatch(names);
-          if (isGranted && !getsThrough) expect(messagesOf('Blocked').join(), where).toMatch(names);
-        }
-        if (set.grants.every(({ from, to, port }) => passes(set.withGrants[`${from}>${to}:${port}`])))
-          expect(messagesOf('Blocked'), `line ${index + 1}`).toEqual([]);
-      }
-    }, 180_000);
-  },
-);
+      if (set.grants.every(({ from, to, port }) => passes(set.withGrants[`${from}>${to}:${port}`])))
+        expect(messagesOf('Blocked'), `line ${index + 1}`).toEqual([]);
+    }
+  }, 180_000);
+});

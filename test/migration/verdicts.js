@@ -1,15 +1,16 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { judgeFiles } from '../../src/repository/judge.ts';
 import { factsOf, readPlatform } from '../../src/repository/platform.ts';
 import { environment, grant } from '../support/documents.js';
 import { PROJECT } from '../support/paths.js';
 import { closed } from './policies.js';
 
-const DATA = join(PROJECT, '../shared/data/cilium-verdicts.jsonl');
+const DATA = join(PROJECT, 'test/data/cilium-verdicts.jsonl.gz');
 
 /** Generated sets of policies, each with the verdicts of Cilium's policy engine. */
-export const SETS = existsSync(DATA) ? readFileSync(DATA, 'utf8').trim().split('\n').map(JSON.parse) : [];
+export const SETS = gunzipSync(readFileSync(DATA)).toString().trim().split('\n').map(JSON.parse);
 
 const HOMES = {
   'alpha/shop/dev': ['orders', 'cart'],

@@ -5,3 +5,4 @@ export const DIST = join(PROJECT, 'dist');
 export const COMMAND = join(DIST, 'servicegrant.js');
 export const SERVER = join(DIST, 'function-servicegrant.js');
 export const EXAMPLE = join(PROJECT, 'examples/gitops');
+export const CASES = join(PROJECT, 'test/cases');

@@ -1,16 +1,15 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { servicegrant } from '../support/command.js';
 import { ceiling, entry, grant, layOut, settings } from '../support/documents.js';
 import { writeRepository, writeTree, yamlOf } from '../support/files.js';
-import { PROJECT } from '../support/paths.js';
+import { CASES } from '../support/paths.js';
 import { kubernetesService, metadataOf, workload } from './manifests.js';
 
 const INTAKE = 'bravo-dispatch-dev/intake';
 const APP = { app: 'intake' };
-const SERVICE_PORT_CASE = join(PROJECT, '../shared/cases/service-port');
+const SERVICE_PORT_CASE = join(CASES, 'service-port');
 
 async function run(args, input) {
   const { status, stdout, stderr } = await servicegrant(
@@ -157,8 +156,7 @@ describe('WrongPort', () => {
     expect((await check([grant({ ports: [80] })], manifests)).lines).toEqual([]);
   });
 
-  test('the service-port case names 8080', async ({ skip }) => {
-    skip(!existsSync(SERVICE_PORT_CASE), '../shared/cases is not there');
+  test('the service-port case names 8080', async () => {
     const { lines } = await run([SERVICE_PORT_CASE, '--workloads', join(SERVICE_PORT_CASE, 'policies')]);
     expect(lines).toEqual([expect.stringMatching(/^WrongPort: .*8080/)]);
   });
