@@ -1,16 +1,12 @@
-// The inputs whose results are pinned. After adding one, record again from the release: see record.js.
-import { ceiling, environment, grant, INTAKE, layOut, ORDERS, settings } from '../support/documents.js';
-import { expectedPair } from '../support/expected-pair.js';
-import { yamlOf } from '../support/files.js';
-
-export const NOW = '2027-01-01T00:00:00Z';
+// The first release: grants, ceilings and environments. After adding a scenario, see ../record.js.
+import { ceiling, environment, grant, INTAKE, ORDERS, settings } from '../../support/documents.js';
+import { expectedPair } from '../../support/expected-pair.js';
+import { yamlOf } from '../../support/files.js';
+import { gitops, mapped, NOW, routes, scenarios, WHOLE_PORT, words } from './helpers.js';
 
 const TRACKING = 'bravo/dispatch/dev/tracking';
 const CART = 'alpha/shop/dev/cart';
 const PROD = { subject: 'alpha/shop/prod/orders', target: 'bravo/dispatch/prod/intake' };
-const WHOLE_PORT = { http: undefined };
-
-const routes = (...texts) => texts.map((text) => text.split(' ')).map(([method, path]) => ({ method, path }));
 
 const EXAMPLE_GRANT = `apiVersion: platform.refplat.org/v1beta1
 kind: ServiceGrant
@@ -118,10 +114,6 @@ const pair = (rules) => [
   handWritten('bravo-dispatch-dev', 'intake', 'ingress', 'alpha-shop-dev', 'orders', rules),
 ];
 
-const gitops = (...documents) => ({ 'grants/.gitkeep': '', ...layOut(...documents) });
-const mapped = (table, make) =>
-  Object.fromEntries(Object.entries(table).map(([key, each]) => make(key, each)));
-
 /** Directories that fail the gate, or draw a warning. */
 const FAULTY = {
   ...mapped(CEILING_FORMS, (name, [spec, fields]) => [
@@ -174,11 +166,8 @@ export const DIRECTORIES = {
   },
 };
 
-const words = (line) => line.split(' ');
-const scenarios = (pin, ...lines) => lines.map((line) => ({ name: line, args: words(line), pin }));
 const canI = (question, root = 'main') => `can-i ${question} --root ${root} --format json`;
 
-/** Beside the exit status, `pin` is stdout as `bytes`, `json` or a csv `header`, or the `files` written. */
 export const COMMANDS = [
   ...scenarios(
     'bytes',
@@ -244,6 +233,14 @@ export const COMMANDS = [
     'no-such-command',
   ),
 ];
+
+/** The settings in these directories are also pinned as a cluster stores them, in the Composition. */
+export const COMPOSITIONS = {
+  example: { composite: grant() },
+  tenants: { composite: grant() },
+  'other-group': { composite: inOtherGroup },
+  main: { composite: grant(), objects: platform },
+};
 
 export const COMMAND_NAMES = words('render check can-i diff list graph new import manifests sweep');
 
