@@ -45,4 +45,11 @@ writeFileSync('dist/package.json', '{ "type": "module" }\n');
 
 const [outdir] = process.argv.slice(2);
 if (outdir)
-  await build({ ...options, entryPoints: ['src/cli/program.ts'], outdir, outExtension: { '.js': '.mjs' } });
+  await build({
+    ...options,
+    entryPoints: ['src/cli/program.ts'],
+    outdir,
+    outExtension: { '.js': '.mjs' },
+    // Most of a build's time. A test that calls a cluster runs dist/.
+    external: ['@kubernetes/client-node'],
+  });
