@@ -26,7 +26,7 @@ function replace(values) {
   return () => Object.defineProperties(process, originals);
 }
 
-async function runNow(args, { input, cwd, env }) {
+async function runNow(args, { input, cwd, env, mergeStreams }) {
   // Built by global-setup.js.
   program ??= await import(pathToFileURL(process.env.SERVICEGRANT_TEST_PROGRAM).href);
   const [stdout, stderr] = [capture(), capture()];
@@ -35,7 +35,7 @@ async function runNow(args, { input, cwd, env }) {
   const restore = replace({
     stdin: Readable.from([Buffer.from(input)], { objectMode: false }),
     stdout: stdout.stream,
-    stderr: stderr.stream,
+    stderr: (mergeStreams ? stdout : stderr).stream,
     env,
   });
   try {

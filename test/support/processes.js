@@ -8,6 +8,13 @@ import { PROJECT } from './paths.js';
 
 const KEPT_OUTPUT = 200_000;
 
+/** Given extra authorities, Node 20 parses all of its own as it starts. Only npm needs the developer's. */
+export const QUICK_START = { NODE_EXTRA_CA_CERTS: undefined };
+
+export function environmentFor(program, env) {
+  return { ...process.env, ...(program === process.execPath && QUICK_START), ...env };
+}
+
 /** From an environment variable, from where scripts/install-tools.sh puts programs, or from PATH. */
 export function findProgram(name, variable) {
   if (variable && process.env[variable]) return process.env[variable];
@@ -55,7 +62,7 @@ export async function eventually(attempt, { timeout = 60_000, interval = 100 } =
 export function startProcess(program, args, { env, cwd } = {}) {
   const child = spawn(program, args, {
     cwd,
-    env: { ...process.env, ...env },
+    env: environmentFor(program, env),
     stdio: ['ignore', 'pipe', 'pipe'],
   });
   const exited = once(child, 'close').then(([status]) => status);

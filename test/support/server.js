@@ -18,11 +18,14 @@ export async function whenListening(process) {
       .split('\n')
       .filter(Boolean)
       .map((line) => JSON.parse(line));
-  const { address, metricsAddress } = await eventually(() => {
-    const listening = logs().find(({ msg }) => msg === 'Listening');
-    if (!listening) throw new Error(`The server is not listening:\n${process.output()}`);
-    return listening;
-  });
+  const { address, metricsAddress } = await eventually(
+    () => {
+      const listening = logs().find(({ msg }) => msg === 'Listening');
+      if (!listening) throw new Error(`The server is not listening:\n${process.output()}`);
+      return listening;
+    },
+    { interval: 10 },
+  );
   return { ...process, logs, address, metricsAddress };
 }
 
