@@ -3,13 +3,13 @@ import { chmodSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
 const entryPoints = {
-  'function-servicegrant': 'src/server/main.ts',
+  'function-servicegrant': 'src/function/server/main.ts',
   servicegrant: 'src/cli/main.ts',
 };
 
 /** @param {string} file One of the report page's, which the command puts into its HTML as text. */
 async function bundleForPage(file) {
-  const entryPoints = [`src/views/report/page/${file}`];
+  const entryPoints = [`src/commands/report/page/${file}`];
   const { outputFiles } = await build({ entryPoints, bundle: true, minify: true, write: false });
   return outputFiles.map(({ text }) => text.trim()).join('');
 }

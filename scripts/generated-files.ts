@@ -2,22 +2,22 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { reasonEntries } from '../src/api/reasons.ts';
 import { withEnvironments, type Settings } from '../src/api/settings.ts';
-import { toYaml, toYamlStream } from '../src/document/yaml-output.ts';
-import { kyvernoAdmission } from '../src/manifests/admission/kyverno.ts';
-import { nativeAdmission } from '../src/manifests/admission/native.ts';
-import { composition, crossplaneRole, imageConfig } from '../src/manifests/crossplane.ts';
+import { toYaml, toYamlStream } from '../src/base/yaml/output.ts';
+import { kyvernoAdmission } from '../src/install/admission/kyverno.ts';
+import { nativeAdmission } from '../src/install/admission/native.ts';
+import { composition, crossplaneRole, imageConfig } from '../src/install/crossplane.ts';
 import {
   catalogDefinition,
   ceilingDefinition,
   grantDefinition,
   settingsDefinition,
-} from '../src/manifests/definitions.ts';
-import { jsonSchemas } from '../src/manifests/json-schemas.ts';
-import { configurationMeta, functionMeta } from '../src/manifests/packages.ts';
-import { workingParts } from '../src/manifests/installation.ts';
-import { operatorRoles } from '../src/manifests/operators.ts';
-import { disruptionBudget, runtimeConfig } from '../src/manifests/runtime.ts';
-import { sweep } from '../src/manifests/sweep.ts';
+} from '../src/install/definitions.ts';
+import { jsonSchemas } from '../src/install/json-schemas.ts';
+import { configurationMeta, functionMeta } from '../src/install/packages.ts';
+import { workingParts } from '../src/install/installation.ts';
+import { operatorRoles } from '../src/install/operators.ts';
+import { disruptionBudget, runtimeConfig } from '../src/install/runtime.ts';
+import { sweep } from '../src/install/sweep.ts';
 
 /** Content by path. */
 export type Files = Record<string, string>;

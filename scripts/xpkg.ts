@@ -5,8 +5,8 @@ import { join, resolve } from 'node:path';
 import { Command } from 'commander';
 import { DEFAULT_SETTINGS, readSettings, type Settings } from '../src/api/settings.ts';
 import { openWorkspace, requirePlatform } from '../src/cli/workspace.ts';
-import { CommandError } from '../src/exit.ts';
-import { configurationImage, functionImage } from '../src/manifests/packages.ts';
+import { CommandError } from '../src/base/exit.ts';
+import { configurationImage, functionImage } from '../src/install/packages.ts';
 import { configurationFiles, functionPackageFiles, installFiles, writeFiles } from './generated-files.ts';
 
 const program = new Command('npm run xpkg --')

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { field, rule } from '../schema/field.ts';
-import { memoize } from '../schema/memoize.ts';
-import { dnsLabel, labelKey, labelValue, MAX_NAME_LENGTH, metadataSchema } from '../schema/metadata.ts';
-import { validate, type Parsed } from '../schema/validate.ts';
+import { field, rule } from '../base/schema/field.ts';
+import { memoize } from '../base/schema/memoize.ts';
+import { dnsLabel, labelKey, labelValue, MAX_NAME_LENGTH, metadataSchema } from '../base/schema/metadata.ts';
+import { validate, type Parsed } from '../base/schema/validate.ts';
 import { VERSION } from './grant-schema.ts';
 import { ENVIRONMENT_KEYS, environmentIdFields, type EnvironmentId } from './service.ts';
 import { SETTINGS_GROUP, UNUSABLE_LABEL } from './settings.ts';

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { field } from '../schema/field.ts';
-import { memoize } from '../schema/memoize.ts';
-import { DNS_SUBDOMAIN, dnsLabel, MAX_NAME_LENGTH, metadataSchema } from '../schema/metadata.ts';
-import { validate, type Parsed } from '../schema/validate.ts';
+import { field } from '../base/schema/field.ts';
+import { memoize } from '../base/schema/memoize.ts';
+import { DNS_SUBDOMAIN, dnsLabel, MAX_NAME_LENGTH, metadataSchema } from '../base/schema/metadata.ts';
+import { validate, type Parsed } from '../base/schema/validate.ts';
 import { portSchema, VERSION } from './grant-schema.ts';
 import { referenceKindSchema } from './references.ts';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { listAt, recordAt, textAt } from '../document/value.ts';
-import { field } from '../schema/field.ts';
-import { validate } from '../schema/validate.ts';
+import { field } from '../base/schema/field.ts';
+import { validate } from '../base/schema/validate.ts';
+import { listAt, recordAt, textAt } from '../base/value.ts';
 import type { Finding } from './finding.ts';
 import { groupOf } from './kinds.ts';
 import { environmentIdFields, serviceFields, type EnvironmentId, type Service } from './service.ts';

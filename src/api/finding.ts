@@ -1,5 +1,5 @@
-import type { FileFault, SourceDocument, SourceFile } from '../document/source.ts';
-import { formatPath, type FieldPath } from '../document/value.ts';
+import type { FileFault, SourceDocument, SourceFile } from '../base/source.ts';
+import { formatPath, type FieldPath } from '../base/value.ts';
 import { REASONS, type Reason, type Severity } from './reasons.ts';
 
 /** One thing wrong with one document. The message says what to write instead. */

@@ -1,4 +1,4 @@
-import type { FieldPath } from '../document/value.ts';
+import type { FieldPath } from '../base/value.ts';
 import { NETWORK_PATH } from './grant.ts';
 
 /** The optional fields that narrow a grant, and where each belongs. A grant that loses one is still valid. */

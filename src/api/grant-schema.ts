@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { quote } from '../document/text.ts';
-import { anyCase, field, rule } from '../schema/field.ts';
-import { instantSchema } from '../schema/instant.ts';
-import { memoize } from '../schema/memoize.ts';
-import { MAX_NAME_LENGTH, metadataSchema } from '../schema/metadata.ts';
+import { anyCase, field, rule } from '../base/schema/field.ts';
+import { instantSchema } from '../base/schema/instant.ts';
+import { memoize } from '../base/schema/memoize.ts';
+import { MAX_NAME_LENGTH, metadataSchema } from '../base/schema/metadata.ts';
+import { quote } from '../base/text.ts';
 import { referencesFieldsSchema } from './references.ts';
 import { routeSchema } from './route.ts';
 import { sameService, SERVICE_KEYS, serviceSchema } from './service.ts';

@@ -1,4 +1,4 @@
-import { toYaml } from '../document/yaml-output.ts';
+import { toYaml } from '../base/yaml/output.ts';
 import { FIELD_LIKE_LINE } from './grant-limits.ts';
 import { GRANT_KIND, VERSION, type GrantSpec } from './grant-schema.ts';
 import type { Service } from './service.ts';

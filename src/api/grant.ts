@@ -1,5 +1,5 @@
-import { isRecord } from '../document/value.ts';
-import { validate, type Parsed } from '../schema/validate.ts';
+import { validate, type Parsed } from '../base/schema/validate.ts';
+import { isRecord } from '../base/value.ts';
 import { CROSSPLANE_FIELDS, grantSchema, type GrantSpec, type PROTOCOLS } from './grant-schema.ts';
 import type { References } from './references.ts';
 import type { Route } from './route.ts';

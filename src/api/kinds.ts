@@ -1,7 +1,7 @@
-import { CATALOG_KIND, CATALOG_PLURAL } from '../api/catalog.ts';
-import { CEILING_KIND, CEILING_PLURAL } from '../api/ceiling.ts';
-import { GRANT_KIND, GRANT_PLURAL, VERSION } from '../api/grant-schema.ts';
-import { REFERENCE_KIND } from '../api/references.ts';
+import { CATALOG_KIND, CATALOG_PLURAL } from './catalog.ts';
+import { CEILING_KIND, CEILING_PLURAL } from './ceiling.ts';
+import { GRANT_KIND, GRANT_PLURAL, VERSION } from './grant-schema.ts';
+import { REFERENCE_KIND } from './references.ts';
 
 /** What a request or an RBAC rule needs to know about a kind. */
 export interface Kind {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { field } from '../schema/field.ts';
-import { DNS_SUBDOMAIN } from '../schema/metadata.ts';
+import { field } from '../base/schema/field.ts';
+import { DNS_SUBDOMAIN } from '../base/schema/metadata.ts';
 
 export const REFERENCE_KIND = 'ReferenceGrant';
 export const REFERENCE_PLURAL = 'referencegrants';

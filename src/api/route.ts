@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { count, quote } from '../document/text.ts';
-import { anyCase, field, rule } from '../schema/field.ts';
+import { anyCase, field, rule } from '../base/schema/field.ts';
+import { count, quote } from '../base/text.ts';
 
 export const METHODS = [
   'GET',

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { field } from '../schema/field.ts';
-import { DNS_LABEL, dnsLabel, MAX_NAME_LENGTH } from '../schema/metadata.ts';
+import { field } from '../base/schema/field.ts';
+import { DNS_LABEL, dnsLabel, MAX_NAME_LENGTH } from '../base/schema/metadata.ts';
 
 export const ENVIRONMENT_KEYS = ['team', 'product', 'stage'] as const;
 export const SERVICE_KEYS = [...ENVIRONMENT_KEYS, 'service'] as const;

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { field } from '../schema/field.ts';
-import { dnsLabel } from '../schema/metadata.ts';
-import { validate, type Parsed } from '../schema/validate.ts';
+import { field } from '../base/schema/field.ts';
+import { dnsLabel } from '../base/schema/metadata.ts';
+import { validate, type Parsed } from '../base/schema/validate.ts';
 import { VERSION } from './grant-schema.ts';
 import { WARNING_REASONS } from './reasons.ts';
 import { REFERENCE_API_VERSIONS } from './references.ts';

@@ -1,9 +1,15 @@
-import { findSlips, type Filter } from '../access/filter.ts';
-import { accessOf, gateErrorsOf, type Access, type GrantSummary, type GrantRecord } from '../access/model.ts';
 import { findingIn, type LocatedFinding } from '../api/finding.ts';
-import { count, printable } from '../document/text.ts';
-import { factsOf } from '../repository/platform.ts';
-import { messageWithField } from '../views/findings-text.ts';
+import { count, printable } from '../base/text.ts';
+import { factsOf } from '../repo/platform.ts';
+import {
+  accessOf,
+  gateErrorsOf,
+  type Access,
+  type GrantRecord,
+  type GrantSummary,
+} from '../repo/workspace.ts';
+import { findSlips, type Filter } from './filter.ts';
+import { messageWithField } from './output/findings-text.ts';
 import { openWorkspace, requirePlatform, type Workspace } from './workspace.ts';
 
 const MAX_NOTES = 20;

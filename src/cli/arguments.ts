@@ -10,10 +10,10 @@ import {
   type Service,
   type ServiceName,
 } from '../api/service.ts';
-import { nearest } from '../document/text.ts';
-import { CommandError, EXIT } from '../exit.ts';
-import { Parties } from '../parties/parties.ts';
-import { DAY, formatInstant, INSTANT_FORM, parseInstant } from '../schema/instant.ts';
+import { CommandError, EXIT } from '../base/exit.ts';
+import { DAY, formatInstant, INSTANT_FORM, parseInstant } from '../base/schema/instant.ts';
+import { nearest } from '../base/text.ts';
+import type { Parties } from '../grant/parties/parties.ts';
 
 const UNITS: Record<string, number> = { h: DAY / 24, d: DAY, w: 7 * DAY };
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import type { CatalogFile } from '../authoring/catalog.ts';
-import { createFile, replaceFile } from '../gitops/create-file.ts';
+import type { CatalogFile } from '../repo/catalog/plan.ts';
+import { createFile, replaceFile } from '../repo/files/write.ts';
 import { displayPath } from './workspace.ts';
 
 /** Writes each file whole or not at all, and returns the paths to show. */

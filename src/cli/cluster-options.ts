@@ -1,10 +1,10 @@
 import { Option, type Command } from 'commander';
 import { DEFAULT_SETTINGS, type Settings } from '../api/settings.ts';
+import { CommandError, EXIT } from '../base/exit.ts';
+import { DNS_SUBDOMAIN } from '../base/schema/metadata.ts';
+import { printable } from '../base/text.ts';
 import type { Cluster } from '../cluster/client.ts';
 import type { ConnectOptions } from '../cluster/connection.ts';
-import { printable } from '../document/text.ts';
-import { CommandError, EXIT } from '../exit.ts';
-import { DNS_SUBDOMAIN } from '../schema/metadata.ts';
 import { once, refuseArgument } from './arguments.ts';
 
 export interface ClusterOptions extends ConnectOptions {

@@ -1,10 +1,10 @@
-import type { Access } from '../access/model.ts';
-import { count, printable } from '../document/text.ts';
-import { CommandError, EXIT } from '../exit.ts';
-import { LogSplitter } from '../flows/log-splitter.ts';
-import { Traffic } from '../flows/traffic.ts';
-import { whyUnusable } from '../flows/unusable.ts';
-import { STANDARD_INPUT, streamLog } from '../gitops/log-stream.ts';
+import { CommandError, EXIT } from '../base/exit.ts';
+import { count, printable } from '../base/text.ts';
+import { LogSplitter } from '../network/hubble/log-splitter.ts';
+import { Traffic } from '../network/hubble/traffic.ts';
+import { whyUnusable } from '../network/hubble/unusable.ts';
+import type { Access } from '../repo/workspace.ts';
+import { STANDARD_INPUT, streamLog } from './log-stream.ts';
 import { startProgress } from './terminal.ts';
 
 /** For an option that names a log, and may be repeated. */

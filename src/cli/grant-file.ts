@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { encodeLike } from '../authoring/editor.ts';
-import type { SourceFile } from '../document/source.ts';
-import { CommandError, EXIT } from '../exit.ts';
-import { createFile, FileExistsError, replaceFile } from '../gitops/create-file.ts';
+import { CommandError, EXIT } from '../base/exit.ts';
+import type { SourceFile } from '../base/source.ts';
+import { encodeLike } from '../base/yaml/editor.ts';
+import { createFile, FileExistsError, replaceFile } from '../repo/files/write.ts';
 import { displayPath, type Workspace } from './workspace.ts';
 
 /** Never overwrites, and never writes through a link. Returns the path to show. */

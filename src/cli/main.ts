@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { fstatSync, writeFileSync } from 'node:fs';
-import { EXIT } from '../exit.ts';
+import { EXIT } from '../base/exit.ts';
 import { runCommand } from './program.ts';
 
 let outputFault: string | undefined;

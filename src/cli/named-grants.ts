@@ -1,8 +1,8 @@
-import type { GrantRecord } from '../access/model.ts';
-import type { Skipped } from '../authoring/obstacles.ts';
-import { groupBy } from '../document/group-by.ts';
-import { nearest, printable, quote } from '../document/text.ts';
-import { CommandError, EXIT } from '../exit.ts';
+import { groupBy } from '../base/collections.ts';
+import { CommandError, EXIT } from '../base/exit.ts';
+import { nearest, printable, quote } from '../base/text.ts';
+import type { Skipped } from '../repo/plan/obstacles.ts';
+import type { GrantRecord } from '../repo/workspace.ts';
 
 /** The grants of these names. One that is not there is reported, fails the run, and stops no other. */
 export function grantsNamed(names: readonly string[], records: readonly GrantRecord[]): GrantRecord[] {

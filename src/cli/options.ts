@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import { isName } from '../api/service.ts';
-import { INSTANT_FORM, parseInstant } from '../schema/instant.ts';
-import { DNS_SUBDOMAIN, MAX_NAME_LENGTH } from '../schema/metadata.ts';
+import { INSTANT_FORM, parseInstant } from '../base/schema/instant.ts';
+import { DNS_SUBDOMAIN, MAX_NAME_LENGTH } from '../base/schema/metadata.ts';
 import { DURATION_FORM, durationOf, once, parseServicePrefix, refuseArgument } from './arguments.ts';
 
 export const ROOT_HELP = 'the gitops directory, or a directory that holds gitops/';

@@ -1,24 +1,24 @@
 import { Command, CommanderError } from 'commander';
-import { printable } from '../document/text.ts';
-import { CommandError, EXIT } from '../exit.ts';
-import { RELEASE } from '../release.ts';
-import { addCanI } from './commands/can-i.ts';
-import { addCatalog } from './commands/catalog.ts';
-import { addCheck } from './commands/check.ts';
-import { addDiff } from './commands/diff.ts';
-import { addDoctor } from './commands/doctor.ts';
-import { addFlows } from './commands/flows.ts';
-import { addGraph } from './commands/graph.ts';
-import { addImport } from './commands/import.ts';
-import { addList } from './commands/list.ts';
-import { addManifests } from './commands/manifests.ts';
-import { addNew } from './commands/new.ts';
-import { addPromote } from './commands/promote.ts';
-import { addRender } from './commands/render.ts';
-import { addRenew } from './commands/renew.ts';
-import { addReport } from './commands/report.ts';
-import { addStop } from './commands/stop.ts';
-import { addSweep } from './commands/sweep.ts';
+import { CommandError, EXIT } from '../base/exit.ts';
+import { RELEASE } from '../base/release.ts';
+import { printable } from '../base/text.ts';
+import { addCanI } from '../commands/can-i/command.ts';
+import { addCatalog } from '../commands/catalog/command.ts';
+import { addCheck } from '../commands/check/command.ts';
+import { addDiff } from '../commands/diff/command.ts';
+import { addDoctor } from '../commands/doctor/command.ts';
+import { addFlows } from '../commands/flows/command.ts';
+import { addGraph } from '../commands/graph/command.ts';
+import { addImport } from '../commands/import/command.ts';
+import { addList } from '../commands/list/command.ts';
+import { addManifests } from '../commands/manifests/command.ts';
+import { addNew } from '../commands/new/command.ts';
+import { addPromote } from '../commands/promote/command.ts';
+import { addRender } from '../commands/render/command.ts';
+import { addRenew } from '../commands/renew/command.ts';
+import { addReport } from '../commands/report/command.ts';
+import { addStop } from '../commands/stop/command.ts';
+import { addSweep } from '../commands/sweep/command.ts';
 
 const COMMANDS_BY_TASK = {
   'Write grants:': [addNew, addRenew, addPromote],

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { isName } from '../api/service.ts';
-import type { PolicyFile } from '../document/source.ts';
-import { quote } from '../document/text.ts';
-import { CommandError, EXIT } from '../exit.ts';
-import { placeFile, readPolicyFiles, type PolicySource } from '../gitops/policy-files.ts';
-import { readStream } from '../gitops/read-file.ts';
+import { CommandError, EXIT } from '../base/exit.ts';
+import type { PolicyFile } from '../base/source.ts';
+import { quote } from '../base/text.ts';
+import { placeFile, readPolicyFiles, type PolicySource } from '../repo/files/policy-files.ts';
+import { readStream } from '../repo/files/read-file.ts';
 import { withProgress } from './terminal.ts';
 import { displayPath, type Version } from './workspace.ts';
 

@@ -1,7 +1,7 @@
 import { WriteStream } from 'node:tty';
 import picocolors from 'picocolors';
-import type { OnProgress } from '../gitops/directory.ts';
-import type { Colours } from '../views/colours.ts';
+import type { OnProgress } from '../repo/files/directory.ts';
+import type { Colours } from './output/colours.ts';
 
 const PROGRESS_AFTER_MS = 500;
 const PROGRESS_EVERY_MS = 100;

@@ -1,13 +1,18 @@
 import { existsSync } from 'node:fs';
 import { basename, isAbsolute, join, relative, resolve, sep } from 'node:path';
-import { printable, quote } from '../document/text.ts';
-import { CommandError, EXIT } from '../exit.ts';
-import { findGitopsDirectories, mayBeRead, readPlatformFiles, readRepository } from '../gitops/repository.ts';
-import { findCommit, isAddedSince, pathInRepository, Snapshot, type Revision } from '../gitops/revision.ts';
-import { isDirectory, isKustomizationName } from '../gitops/walk.ts';
-import { filesOf, type Repository } from '../repository/files.ts';
-import { readPlatform, type Platform } from '../repository/platform.ts';
-import { formatText, type Sources } from '../views/findings-text.ts';
+import { CommandError, EXIT } from '../base/exit.ts';
+import { printable, quote } from '../base/text.ts';
+import {
+  findGitopsDirectories,
+  mayBeRead,
+  readPlatformFiles,
+  readRepository,
+} from '../repo/files/repository.ts';
+import { isDirectory, isKustomizationName } from '../repo/files/walk.ts';
+import { findCommit, isAddedSince, pathInRepository, Snapshot, type Revision } from '../repo/git/revision.ts';
+import { readPlatform, type Platform } from '../repo/platform.ts';
+import { filesOf, type Repository } from '../repo/repository.ts';
+import { formatText, type Sources } from './output/findings-text.ts';
 import { coloursFor, withProgress } from './terminal.ts';
 
 const SHORT_ID = 12;

@@ -3,9 +3,9 @@ import { request as httpsRequest, type RequestOptions } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { resourceName, type Kind } from '../api/kinds.ts';
-import { truncate } from '../document/text.ts';
-import { listAt, recordAt, textAt } from '../document/value.ts';
-import { CommandError, EXIT } from '../exit.ts';
+import { CommandError, EXIT } from '../base/exit.ts';
+import { truncate } from '../base/text.ts';
+import { listAt, recordAt, textAt } from '../base/value.ts';
 
 const PAGE_SIZE = 500;
 const ATTEMPTS = 5;

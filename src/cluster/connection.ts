@@ -1,6 +1,6 @@
 import type { RequestOptions } from 'node:https';
-import { listAt, textAt } from '../document/value.ts';
-import { CommandError } from '../exit.ts';
+import { CommandError } from '../base/exit.ts';
+import { listAt, textAt } from '../base/value.ts';
 import { Cluster } from './client.ts';
 import { resolveUser } from './credentials.ts';
 import { chooseContext, kubeconfigError, type Context } from './kubeconfig.ts';

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { isatty } from 'node:tty';
-import { listAt, textAt, valueAt } from '../document/value.ts';
+import { listAt, textAt, valueAt } from '../base/value.ts';
 import { ClusterError } from './client.ts';
 import type { Context } from './kubeconfig.ts';
 

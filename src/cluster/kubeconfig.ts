@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { parse } from 'yaml';
-import { listAt, recordAt, textAt } from '../document/value.ts';
-import { CommandError, EXIT } from '../exit.ts';
+import { CommandError, EXIT } from '../base/exit.ts';
+import { listAt, recordAt, textAt } from '../base/value.ts';
 
 const POD_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 const PATH_KEYS = ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile'];

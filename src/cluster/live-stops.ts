@@ -1,7 +1,7 @@
 import { ceilingKind } from '../api/kinds.ts';
-import { stopOf, type Stop } from '../audit/stop.ts';
 import type { Cluster } from './client.ts';
-import { read } from './reading.ts';
+import { read } from './read.ts';
+import { stopOf, type Stop } from './stops.ts';
 
 /** The emergency stops in force, and a note for stderr if they cannot be listed. */
 export async function listStops(

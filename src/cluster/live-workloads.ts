@@ -1,6 +1,6 @@
 import { kindOf, NAMESPACES } from '../api/kinds.ts';
-import type { SourceFile } from '../document/source.ts';
-import { isMadeByWorkload, WORKLOAD_KINDS } from '../workloads/read.ts';
+import type { SourceFile } from '../base/source.ts';
+import { isMadeByWorkload, WORKLOAD_KINDS } from '../network/workloads/read.ts';
 import { unlessMissing, type Cluster } from './client.ts';
 
 const PATH = '<cluster>';

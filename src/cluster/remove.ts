@@ -1,8 +1,8 @@
 import { kindOf } from '../api/kinds.ts';
-import { idOf } from '../audit/generated.ts';
-import { compareText } from '../document/text.ts';
-import { textAt } from '../document/value.ts';
+import { compareText } from '../base/text.ts';
+import { textAt } from '../base/value.ts';
 import { ClusterError, type Cluster } from './client.ts';
+import { idOf } from './generated.ts';
 
 // Each deletion starts a reconcile, and the later ones would queue behind that work.
 const PARALLEL_DELETES = 64;

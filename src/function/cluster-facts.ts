@@ -2,9 +2,9 @@ import { CEILING_KIND, CEILINGS_REQUIREMENT, readCeiling, type Ceiling } from '.
 import { VERSION } from '../api/grant-schema.ts';
 import type { Grant } from '../api/grant.ts';
 import type { Settings } from '../api/settings.ts';
-import { compareText, quote } from '../document/text.ts';
-import { textAt } from '../document/value.ts';
-import type { Facts } from '../rules/facts.ts';
+import { compareText, quote } from '../base/text.ts';
+import { textAt } from '../base/value.ts';
+import type { Facts } from '../grant/facts.ts';
 import { fetchParties } from './fetch-parties.ts';
 import type { Lookups } from './lookups.ts';
 import { describeFindings } from './response.ts';

@@ -2,12 +2,12 @@ import type { Condition, RunFunctionRequest } from '@crossplane-org/function-sdk
 import { readEnvironment, type Environment } from '../api/environment.ts';
 import { ENVIRONMENT_KEYS, SERVICE_KEYS, type Service } from '../api/service.ts';
 import type { Settings } from '../api/settings.ts';
-import { DIRECTION_LABEL, GRANT_LABEL, partyLabel } from '../cilium/labels.ts';
-import { POLICY_TYPE, policyName } from '../cilium/policies.ts';
-import { invalidityOf } from '../cilium/status.ts';
-import { textAt, valueAt } from '../document/value.ts';
-import { readParties } from '../parties/read.ts';
-import { describeMissingGrant } from '../rules/not-granted.ts';
+import { textAt, valueAt } from '../base/value.ts';
+import { DIRECTION_LABEL, GRANT_LABEL, partyLabel } from '../grant/labels.ts';
+import { readParties } from '../grant/parties/read.ts';
+import { POLICY_TYPE, policyName } from '../grant/policies.ts';
+import { invalidityOf } from '../grant/policy-status.ts';
+import { describeMissingGrant } from '../grant/rules/not-granted.ts';
 import { fetchEntries } from './fetch-parties.ts';
 import { Lookups } from './lookups.ts';
 import { condition, describeFindings, MAX_TTL_SECONDS, respondTo, type StepResult } from './response.ts';

@@ -3,6 +3,7 @@ import { VERSION } from '../api/grant-schema.ts';
 import { ROLES, type Grant, type Role } from '../api/grant.ts';
 import { ENVIRONMENT_KEYS, type EnvironmentId } from '../api/service.ts';
 import type { EnvironmentSettings, Settings } from '../api/settings.ts';
+import type { Facts } from '../grant/facts.ts';
 import {
   environmentNames,
   fillTemplate,
@@ -10,10 +11,9 @@ import {
   looksShortened,
   namespaceOf,
   readingsOf,
-} from '../parties/naming.ts';
-import { readParties } from '../parties/read.ts';
-import type { Facts } from '../rules/facts.ts';
-import { Lookups } from './lookups.ts';
+} from '../grant/parties/naming.ts';
+import { readParties } from '../grant/parties/read.ts';
+import type { Lookups } from './lookups.ts';
 
 /** Past this many names, one list is cheaper than a lookup for each. */
 const MAX_NAMES = 16;

@@ -11,15 +11,15 @@ import { formatPorts, hasNetwork, type Grant } from '../api/grant.ts';
 import { REFERENCE_KIND } from '../api/references.ts';
 import { formatService } from '../api/service.ts';
 import type { Settings } from '../api/settings.ts';
-import { GRANT_LABEL } from '../cilium/labels.ts';
-import { NAME_PREFIX, POLICY_TYPE, policyName } from '../cilium/policies.ts';
-import { findFault, type Fault } from '../composed/faults.ts';
-import { toResources, type ComposedObject } from '../composed/resources.ts';
-import { conditionOf, recordAt, textAt, valueAt } from '../document/value.ts';
-import type { AcceptedGrant } from '../rules/evaluate.ts';
-import type { Facts } from '../rules/facts.ts';
-import { formatInstant } from '../schema/instant.ts';
-import { Lookups } from './lookups.ts';
+import { formatInstant } from '../base/schema/instant.ts';
+import { conditionOf, recordAt, textAt, valueAt } from '../base/value.ts';
+import type { AcceptedGrant } from '../grant/evaluate.ts';
+import type { Facts } from '../grant/facts.ts';
+import { findFault, type Fault } from '../grant/faults.ts';
+import { GRANT_LABEL } from '../grant/labels.ts';
+import { NAME_PREFIX, POLICY_TYPE, policyName } from '../grant/policies.ts';
+import { toResources, type ComposedObject } from '../grant/resources.ts';
+import type { Lookups } from './lookups.ts';
 import { nothingComposed, POLICIES_VALID, policiesValid, WITHDRAWING } from './readiness.ts';
 import {
   condition,

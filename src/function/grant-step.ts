@@ -1,10 +1,10 @@
 import type { RunFunctionRequest } from '@crossplane-org/function-sdk-typescript';
 import { readGrant, type Grant } from '../api/grant.ts';
 import type { Settings } from '../api/settings.ts';
-import { evaluateGrant } from '../rules/evaluate.ts';
-import { isExpired } from '../rules/expiry.ts';
-import { standaloneFacts } from '../rules/facts.ts';
-import type { Parsed } from '../schema/validate.ts';
+import type { Parsed } from '../base/schema/validate.ts';
+import { evaluateGrant } from '../grant/evaluate.ts';
+import { standaloneFacts } from '../grant/facts.ts';
+import { isExpired } from '../grant/rules/expiry.ts';
 import { clusterFacts } from './cluster-facts.ts';
 import { accept, ACCEPTED, awaitLookups, composedIn, refuse } from './grant-response.ts';
 import { Lookups } from './lookups.ts';

@@ -1,6 +1,6 @@
 import type { Condition } from '@crossplane-org/function-sdk-typescript';
-import { nameOf, type Fault } from '../composed/faults.ts';
-import { textAt } from '../document/value.ts';
+import { textAt } from '../base/value.ts';
+import { nameOf, type Fault } from '../grant/faults.ts';
 import { condition } from './response.ts';
 
 export const POLICIES_VALID = 'PoliciesValid';

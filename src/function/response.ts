@@ -9,7 +9,7 @@ import {
   type RunFunctionResponse,
 } from '@crossplane-org/function-sdk-typescript';
 import { describeFinding, type Finding } from '../api/finding.ts';
-import { truncate } from '../document/text.ts';
+import { truncate } from '../base/text.ts';
 
 export const MAX_TTL_SECONDS = 60;
 const MAX_MESSAGE_LENGTH = 2000;

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { toYaml } from '../../src/document/yaml-output.ts';
+import { toYaml } from '../../src/base/yaml/output.ts';
 import { servicegrant, servicegrantProcess } from '../support/command.js';
 import { grant, layOut } from '../support/documents.js';
 import { writeRepository } from '../support/files.js';

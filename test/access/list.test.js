@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import picocolors from 'picocolors';
 import { describe, expect, test } from 'vitest';
-import { listTable } from '../../src/views/list-table.ts';
+import { listTable } from '../../src/commands/list/table.ts';
 import { servicegrant } from '../support/command.js';
 import { ceiling, grant, INTAKE, layOut, ORDERS, service, settings } from '../support/documents.js';
 import { writeRepository, writeTree } from '../support/files.js';

@@ -1,15 +1,15 @@
 import fc from 'fast-check';
 import { RE2JS } from 're2js';
 import { expect, test } from 'vitest';
-import { answer } from '../../src/access/answer.ts';
-import { diffAccess } from '../../src/access/diff.ts';
-import { accessOf, isAccepted } from '../../src/access/model.ts';
-import { readRequest } from '../../src/access/request.ts';
+import { answer } from '../../src/repo/plan/answer.ts';
+import { diffAccess } from '../../src/commands/diff/access.ts';
+import { accessOf, isAccepted } from '../../src/repo/workspace.ts';
+import { readRequest } from '../../src/network/request.ts';
 import { pathToRegex } from '../../src/api/route.ts';
 import { DEFAULT_SETTINGS } from '../../src/api/settings.ts';
-import { NAMESPACE_LABEL, toPolicies } from '../../src/cilium/policies.ts';
-import { standaloneFacts } from '../../src/rules/facts.ts';
-import { memoize } from '../../src/schema/memoize.ts';
+import { NAMESPACE_LABEL, toPolicies } from '../../src/grant/policies.ts';
+import { standaloneFacts } from '../../src/grant/facts.ts';
+import { memoize } from '../../src/base/schema/memoize.ts';
 import { grant, INTAKE, ORDERS, service } from '../support/documents.js';
 
 const SEED = 20270301;

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
-import { DOCTOR_REASONS } from '../../src/audit/doctor/finding.ts';
+import { DOCTOR_REASONS } from '../../src/commands/doctor/finding.ts';
 import { CROSSPLANE, GITOPS, inBatches, namespace, POLICIES, standIn } from '../support/cluster-objects.js';
 import { servicegrant } from '../support/command.js';
 import { ceiling, entry, grant, layOut, settings } from '../support/documents.js';

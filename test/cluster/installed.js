@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect } from 'vitest';
 import { readSettings } from '../../src/api/settings.ts';
-import { nativeAdmission } from '../../src/manifests/admission/native.ts';
+import { nativeAdmission } from '../../src/install/admission/native.ts';
 import {
   CEILINGS,
   ciliumCrd,

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { DEFAULT_SETTINGS } from '../../src/api/settings.ts';
-import { parseFile } from '../../src/document/parse.ts';
-import { findShadowedGrants } from '../../src/gate/shadowing.ts';
-import { judgeFiles } from '../../src/repository/judge.ts';
-import { standaloneFacts } from '../../src/rules/facts.ts';
+import { parseFile } from '../../src/base/yaml/parse.ts';
+import { findShadowedGrants } from '../../src/network/shadowing.ts';
+import { judgeFiles } from '../../src/repo/judge.ts';
+import { standaloneFacts } from '../../src/grant/facts.ts';
 import { check, NOW } from '../gate/check.js';
 import { servicegrant } from '../support/command.js';
 import { ceiling, grant, INTAKE, layOut, ORDERS } from '../support/documents.js';

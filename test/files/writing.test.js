@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { chmodSync, existsSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { createFile, FileExistsError, replaceFile } from '../../src/gitops/create-file.ts';
+import { createFile, FileExistsError, replaceFile } from '../../src/repo/files/write.ts';
 import { dispatch, shop } from '../gate/check.js';
 import { run, servicegrant } from '../support/command.js';
 import { grant, INTAKE, layOut, ORDERS } from '../support/documents.js';

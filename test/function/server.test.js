@@ -6,7 +6,7 @@ import { connect as connectTls } from 'node:tls';
 import { status } from '@grpc/grpc-js';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { DEFAULT_SETTINGS } from '../../src/api/settings.ts';
-import { disruptionBudget, runtimeConfig } from '../../src/manifests/runtime.ts';
+import { disruptionBudget, runtimeConfig } from '../../src/install/runtime.ts';
 import { clientCredentials, createAuthority, FOR_CLIENTS, issue } from '../support/certificates.js';
 import { run } from '../support/command.js';
 import { grant } from '../support/documents.js';

@@ -1,12 +1,12 @@
 import { describe, expect, test } from 'vitest';
-import { Network } from '../../src/access/network/network.ts';
-import { decide } from '../../src/access/network/verdict.ts';
-import { podsIn } from '../../src/cilium/read/pods.ts';
-import { readPolicies } from '../../src/cilium/read/policies.ts';
-import { onePort } from '../../src/cilium/read/policy-rule.ts';
-import { importFiles } from '../../src/migration/import.ts';
-import { checkPolicies } from '../../src/migration/policy-review.ts';
-import { readPlatform } from '../../src/repository/platform.ts';
+import { Network } from '../../src/network/network.ts';
+import { decide } from '../../src/network/verdict.ts';
+import { podsIn } from '../../src/network/pods.ts';
+import { readPolicies } from '../../src/network/policies/read.ts';
+import { onePort } from '../../src/network/policies/policy-rule.ts';
+import { importFiles } from '../../src/commands/import/import.ts';
+import { checkPolicies } from '../../src/repo/review/policies/review.ts';
+import { readPlatform } from '../../src/repo/platform.ts';
 import {
   BASELINE,
   FACTS,

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { RE2JS } from 're2js';
 import { expect, test } from 'vitest';
-import { toPolicies } from '../../src/cilium/policies.ts';
-import { importFiles } from '../../src/migration/import.ts';
-import { factsOf, readPlatform } from '../../src/repository/platform.ts';
-import { evaluate } from '../../src/rules/evaluate.ts';
+import { toPolicies } from '../../src/grant/policies.ts';
+import { importFiles } from '../../src/commands/import/import.ts';
+import { factsOf, readPlatform } from '../../src/repo/platform.ts';
+import { evaluate } from '../../src/grant/evaluate.ts';
 import { grant, INTAKE, ORDERS } from '../support/documents.js';
 import { closed, DISPATCH, egress, ENVIRONMENTS, ingress, NAMESPACE, pods, SHOP } from './policies.js';
 

@@ -1,8 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { gunzipSync } from 'node:zlib';
-import { judgeFiles } from '../../src/repository/judge.ts';
-import { factsOf, readPlatform } from '../../src/repository/platform.ts';
+import { judgeFiles } from '../../src/repo/judge.ts';
+import { factsOf, readPlatform } from '../../src/repo/platform.ts';
 import { environment, grant } from '../support/documents.js';
 import { PROJECT } from '../support/paths.js';
 import { closed } from './policies.js';

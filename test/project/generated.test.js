@@ -6,7 +6,7 @@ import * as z from 'zod';
 import { generatedFiles } from '../../scripts/generated-files.ts';
 import { REASONS } from '../../src/api/reasons.ts';
 import { DEFAULT_SETTINGS } from '../../src/api/settings.ts';
-import { toOpenApi } from '../../src/manifests/openapi.ts';
+import { toOpenApi } from '../../src/install/openapi.ts';
 import { cases } from '../conformance/cases.js';
 import { servicegrant } from '../support/command.js';
 import { ceiling, entry, grant, layOut, settings } from '../support/documents.js';

@@ -3,11 +3,11 @@ import fc from 'fast-check';
 import { RE2JS } from 're2js';
 import { expect, test } from 'vitest';
 import { DEFAULT_SETTINGS } from '../../src/api/settings.ts';
-import { toPolicies } from '../../src/cilium/policies.ts';
-import { parseFile } from '../../src/document/parse.ts';
-import { toYaml } from '../../src/document/yaml-output.ts';
-import { evaluate } from '../../src/rules/evaluate.ts';
-import { standaloneFacts } from '../../src/rules/facts.ts';
+import { toPolicies } from '../../src/grant/policies.ts';
+import { parseFile } from '../../src/base/yaml/parse.ts';
+import { toYaml } from '../../src/base/yaml/output.ts';
+import { evaluate } from '../../src/grant/evaluate.ts';
+import { standaloneFacts } from '../../src/grant/facts.ts';
 import { grant } from '../support/documents.js';
 
 const SEEDED = { seed: 20270101, numRuns: 500 };

@@ -1,0 +1,47 @@
+import type { LocatedFinding } from '../../api/finding.ts';
+import { groupBy } from '../../base/collections.ts';
+import { printable, truncate } from '../../base/text.ts';
+import type { Colours } from './colours.ts';
+
+const LONGEST_EXCERPT = 160;
+
+/** A finding on a live object has a reason of its own, and the line 0. */
+export type ShownFinding = Omit<LocatedFinding, 'reason' | 'about'> & { readonly reason: string };
+
+/** How to show the files that findings name. */
+export interface Sources {
+  readonly display: (file: string) => string;
+  readonly textOf: (file: string) => string | undefined;
+}
+
+export function messageWithField({ path, message }: ShownFinding): string {
+  return path === '' ? message : `${path}: ${message}`;
+}
+
+/** Findings for people: grouped by file, each with the line that it is about. */
+export function formatText(findings: readonly ShownFinding[], sources: Sources, colours: Colours): string {
+  const groups = [...groupBy(findings, ({ file }) => file)].map(([file, inFile]) => {
+    const name = printable(sources.display(file));
+    const lines = sources.textOf(file)?.split(/\r?\n/) ?? [];
+    const entries = inFile
+      .toSorted((left, right) => left.line - right.line)
+      .map((finding) => formatFinding(finding, name, lines[finding.line - 1] ?? '', colours));
+    return `${colours.bold(name)}\n${entries.join('')}\n`;
+  });
+  return groups.join('');
+}
+
+function formatFinding(finding: ShownFinding, file: string, source: string, colours: Colours): string {
+  const { severity, reason, line } = finding;
+  const paint = severity === 'error' ? colours.red : colours.yellow;
+  const excerpt = printable(truncate(source.replaceAll('\t', '  '), LONGEST_EXCERPT));
+  const place = line === 0 ? '' : ` ${colours.dim(`at ${file}:${line}`)}`;
+  return [
+    `  ${paint(`${severity} ${reason}`)}${place}`,
+    ...messageWithField(finding)
+      .split('\n')
+      .map((text, index) => `${index === 0 ? '    ' : '      '}${printable(text)}`),
+    ...(excerpt.trim() === '' ? [] : [`    ${colours.dim(`${line} |`)} ${excerpt}`]),
+    '',
+  ].join('\n');
+}

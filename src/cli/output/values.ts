@@ -1,0 +1,58 @@
+import { hasNetwork, type Grant, type Role } from '../../api/grant.ts';
+import { formatService, type Service } from '../../api/service.ts';
+import { formatInstant } from '../../base/schema/instant.ts';
+import { escapeUnit, printable } from '../../base/text.ts';
+import { formatScope, scopesOf } from '../../network/scopes.ts';
+
+/** Turns a path inside the gitops directory into one that the user can open. */
+export type Display = (file: string) => string;
+
+/** As short as it can be written in a grant: a date alone is 00:00 UTC. */
+export function formatExpiry(expiresAt: number | undefined): string {
+  return expiresAt === undefined ? 'never' : formatInstant(expiresAt).replace('T00:00:00Z', '');
+}
+
+export function describeExpiry(expiresAt: number | undefined): string {
+  return expiresAt === undefined ? 'no expiry' : `until ${formatExpiry(expiresAt)}`;
+}
+
+export function instantOrNull(instant: number | undefined): string | null {
+  return instant === undefined ? null : formatInstant(instant);
+}
+
+export function formatPair({ subject, target }: Record<Role, Service>): string {
+  return `${formatService(subject)} -> ${formatService(target)}`;
+}
+
+/** The first few of a list that has no bound. */
+export function firstFew(items: readonly string[], most: number): string[] {
+  return items.length <= most
+    ? [...items]
+    : [...items.slice(0, most - 1), `and ${items.length - most + 1} more`];
+}
+
+/** JSON that is safe on a terminal too, and reads back unchanged. */
+export function toJson(value: unknown): string {
+  const text = JSON.stringify(value, null, 2).replace(/[^\n -~]/gu, (character) =>
+    printable(character) === character ? character : character.split('').map(escapeUnit).join(''),
+  );
+  return `${text}\n`;
+}
+
+/** One line for each object that may be referred to, with the kinds that may refer. */
+export function referenceLines({ references }: Pick<Grant, 'references'>): string[] {
+  const from = references?.from.map(({ kind }) => kind).join(', ');
+  return (references?.to ?? []).map(
+    ({ kind, name }) =>
+      `${from ?? ''} may refer to ${name === undefined ? `any ${kind}` : `${kind}/${name}`}`,
+  );
+}
+
+/** The requests that a grant allows on its ports. None where it has only references. */
+export function routeLines(grant: Grant): string[] {
+  return hasNetwork(grant) ? scopesOf(grant).map(formatScope) : [];
+}
+
+export function printableLines(lines: readonly string[]): string {
+  return lines.map((line) => `${printable(line)}\n`).join('');
+}

@@ -1,0 +1,44 @@
+import type { PolicyFile } from '../base/source.ts';
+import { recordAt, textAt, valueAt } from '../base/value.ts';
+import type { Direction } from '../grant/labels.ts';
+import { formatLabels, type Labels, type Party } from '../grant/parties/party.ts';
+import { isSure, Network } from '../network/network.ts';
+import { podsOfParty } from '../network/pods.ts';
+import type { EnforcedPolicies } from './enforced.ts';
+
+export const BASELINE_FIX =
+  'apply a default deny to the namespace, such as examples/baseline/default-deny.yaml';
+
+type Selected = Pick<Party, 'namespace' | 'podLabels'>;
+
+/** Whether these live policies certainly put some pods under default deny. Give the Namespaces too, for their labels. */
+export function defaultDenyIn(
+  files: readonly PolicyFile[],
+): (pods: Selected, direction: Direction) => boolean {
+  const network = new Network({ files, isComplete: true });
+  return (pods, direction) => {
+    const found = network.defaultDenyOf(direction, podsOfParty(pods));
+    return found !== undefined && isSure(found);
+  };
+}
+
+/** A warning for each callee that nothing keeps closed once `removed` are gone, and only `left` remain. */
+export function exposureOf(removed: readonly unknown[], left: EnforcedPolicies): string[] {
+  const callees = removed
+    .filter((object) => valueAt(object, 'spec', 'ingress') !== undefined)
+    .map((policy) => ({
+      namespace: textAt(policy, 'metadata', 'namespace') ?? '',
+      podLabels: recordAt(policy, 'spec', 'endpointSelector', 'matchLabels') as Labels,
+    }));
+  if (callees.length === 0) return [];
+  const denies = defaultDenyIn(left.files);
+  const open = callees.filter((pods) => !denies(pods, 'ingress'));
+  const names = new Set(
+    open.map(({ namespace, podLabels }) => `${namespace}/${formatLabels(podLabels) || '*'}`),
+  );
+  const fault =
+    left.failure === undefined ? 'has no default deny' : `may have no default deny (${left.failure})`;
+  return [...names]
+    .sort()
+    .map((name) => `${name} ${fault}, so without its last policy it is open to everyone: ${BASELINE_FIX}`);
+}

@@ -1,0 +1,199 @@
+import { ENVIRONMENT_KEYS, formatEnvironment, type EnvironmentId } from '../../api/service.ts';
+import { groupBy } from '../../base/collections.ts';
+import type { SourceFile } from '../../base/source.ts';
+import { compareText, printable } from '../../base/text.ts';
+import { textAt } from '../../base/value.ts';
+import { formatLabels, hasLabels, type Labels, type Party } from '../../grant/parties/party.ts';
+import { matchesPattern } from '../../grant/rules/ceilings.ts';
+import { formatObject } from '../../network/workloads/compare.ts';
+import { findGaps } from '../../network/workloads/gaps.ts';
+import { readWorkloads, type Workload } from '../../network/workloads/read.ts';
+import { stableSelector, toName } from '../../network/workloads/selector.ts';
+import type { CatalogDraft } from '../../repo/catalog/draft.ts';
+import { planCatalog, refusedPlan, type CatalogOptions, type CatalogPlan } from '../../repo/catalog/plan.ts';
+import type { Repository } from '../../repo/repository.ts';
+
+/** Kubernetes' own namespaces. An entry would make one a team's, and so a party to grants. */
+const SYSTEM_NAMESPACES = 'kube-*';
+
+export interface WorkloadOptions extends CatalogOptions {
+  /** The namespace label that holds each coordinate. */
+  readonly labelKeys: Partial<EnvironmentId>;
+  /** Patterns of the namespaces to enter. Empty for all but Kubernetes' own. */
+  readonly only: readonly string[];
+  /** Patterns of the namespaces that serve every stage. */
+  readonly allStages: readonly string[];
+}
+
+/** The catalog with a service for each workload in `files` that it does not select yet. */
+export function catalogWorkloads(
+  repository: Repository,
+  files: readonly SourceFile[],
+  options: WorkloadOptions,
+): CatalogPlan & { readonly workloads: number; readonly unusedLabel?: string } {
+  const { workloads, namespaces, unplaced } = readWorkloads(files);
+  // A selector that is chosen without all of a namespace's workloads could select those too.
+  const gaps = findGaps(files, unplaced);
+  if (gaps.length > 0) return { ...refusedPlan(repository, gaps), workloads: 0 };
+
+  const { labelKeys, only, allStages } = options;
+  // Owners are written once and never corrected, so a misspelt label must stop the first run.
+  const keys = new Set([...namespaces.values()].flatMap(Object.keys));
+  const unusedLabel = ENVIRONMENT_KEYS.flatMap((each) => labelKeys[each] ?? []).find((key) => !keys.has(key));
+  if (unusedLabel !== undefined && namespaces.size > 0)
+    return { ...refusedPlan(repository, []), workloads: 0, unusedLabel };
+
+  const isAmong = (patterns: readonly string[], namespace: string): boolean =>
+    patterns.some((pattern) => matchesPattern(pattern, namespace));
+  const isWanted = ({ namespace }: Workload): boolean =>
+    only.length > 0 ? isAmong(only, namespace) : !isAmong([SYSTEM_NAMESPACES], namespace);
+  const wanted = workloads.filter(isWanted);
+  const groups = [...groupBy(wanted, ({ namespace }) => namespace)]
+    .map(([namespace, own]) => ({ namespace, own, owner: ownerIn(namespaces.get(namespace), labelKeys) }))
+    // Where two ask for the same coordinates, the one whose labels spell them all has them.
+    .sort(
+      (a, b) =>
+        Object.keys(b.owner).length - Object.keys(a.owner).length || compareText(a.namespace, b.namespace),
+    );
+
+  const labelledTeamOf = (namespace: string): string | undefined =>
+    ownerIn(namespaces.get(namespace), labelKeys).team;
+  const plan = planCatalog(repository, { ...options, labelledTeamOf }, (draft) => {
+    for (const pattern of allStages.filter(
+      (each) => !groups.some(({ namespace }) => matchesPattern(each, namespace)),
+    ))
+      draft.notes.add(`--all-stages ${pattern} matches no namespace that has a workload: correct it`);
+    for (const { namespace, own, owner } of groups) {
+      const hasRecord =
+        draft.platform.parties.ownersOf(namespace).length + draft.servicesIn(namespace).length > 0;
+      const entry = draft.entryFor(namespace, owner);
+      if (!entry) continue;
+      if (!hasRecord && !namespaces.has(namespace) && ENVIRONMENT_KEYS.some((key) => labelKeys[key]))
+        draft.notes.add(
+          `${namespace} has no Namespace among the sources, so no label gave its owner: check it`,
+        );
+      entry.allStages = isAmong(allStages, namespace);
+      const unlabelled = (['team', 'stage'] as const).filter(
+        (key) => labelKeys[key] && !owner[key] && !(key === 'stage' && entry.allStages),
+      );
+      if (!hasRecord && namespaces.has(namespace) && unlabelled.length > 0)
+        draft.notes.add(
+          `${namespace} has no label for its ${unlabelled.join(' or ')}, so it is entered as ${formatEnvironment(entry)}: check it`,
+        );
+      if (!hasRecord && labelKeys.stage && !labelKeys.product)
+        draft.notes.add(
+          "with no --product-label, each namespace is its own product: give one product's stages the same product before you write grants, or promote cannot pair them",
+        );
+      if (hasRecord && ENVIRONMENT_KEYS.some((key) => (owner[key] ?? entry[key]) !== entry[key]))
+        draft.notes.add(
+          `${namespace} stays ${formatEnvironment(entry)}, although its labels say ${formatEnvironment({ ...entry, ...owner })}: edit its entry if they are right`,
+        );
+      if (entry.allStages && !entry.isNew && !draft.platform.parties.entriesOf(entry)[0]?.allStages)
+        draft.notes.add(`${namespace} has an entry already: write allStages: true in it by hand`);
+      addServices(draft, namespace, own);
+    }
+  });
+  return { ...plan, workloads: wanted.length };
+}
+
+function ownerIn(labels: Labels = {}, labelKeys: Partial<EnvironmentId>): Partial<EnvironmentId> {
+  return Object.fromEntries(
+    ENVIRONMENT_KEYS.flatMap((coordinate) => {
+      const key = labelKeys[coordinate];
+      const name = key === undefined ? undefined : toName(textAt(labels, key) ?? '');
+      return name === undefined ? [] : [[coordinate, name]];
+    }),
+  );
+}
+
+function addServices(draft: CatalogDraft, namespace: string, workloads: readonly Workload[]): void {
+  const { serviceLabel } = draft.platform.settings;
+  const note = (text: string): unknown => draft.notes.add(`${namespace}: ${text}`);
+  const selectedBy = indexByLabel(workloads.filter(({ isOnHostNetwork }) => !isOnHostNetwork));
+  const selectors = new Map(workloads.map((each) => [each, selectorOf(each, serviceLabel, selectedBy)]));
+
+  const inUse = draft.servicesIn(namespace).filter(({ podLabels }) => selectedBy(podLabels).length > 0);
+  for (const party of inUse) draft.list(party);
+  const known = new Set(inUse.flatMap(({ podLabels }) => selectedBy(podLabels)));
+
+  const fresh = workloads.flatMap((workload) => {
+    const selector = selectors.get(workload);
+    if (workload.isOnHostNetwork)
+      note(`${formatObject(workload)} is left out, because no policy can select a pod on the host network`);
+    else if (known.has(workload)) return [];
+    else if (selector) return { workload, selector, text: formatLabels(selector) };
+    else
+      note(
+        `${formatObject(workload)} is left out, because its pods have no stable label: give them ${serviceLabel}`,
+      );
+    return [];
+  });
+  // The platform's own label has the first claim on a name, and the order of the files has none.
+  const rank = ({ text }: { text: string }): number => Number(!text.startsWith(`${serviceLabel}=`));
+  fresh.sort((left, right) => rank(left) - rank(right) || compareText(left.text, right.text));
+
+  for (const { workload, selector, text } of fresh) {
+    const wanted = { namespace, pods: { podLabels: selector } };
+    const namesake = draft.namesakeOf(wanted);
+    if (namesake && isStale(namesake, selectedBy)) {
+      note(
+        `${namesake.service} stays ${formatLabels(namesake.podLabels)}, which no workload has: if it means ${formatObject(workload)}, give it ${text} as podLabels`,
+      );
+    } else draft.add(wanted);
+  }
+
+  for (const { service, podLabels } of draft.servicesIn(namespace)) {
+    const distinct = groupBy(selectedBy(podLabels), (each) => formatLabels(selectors.get(each) ?? {}));
+    const [one, another] = [...distinct.values()].map(([first]) => formatObject(first));
+    if (one && another)
+      note(`${printable(service)} selects both ${one} and ${another}, so a grant for it covers both`);
+  }
+}
+
+type SelectedBy = (selector: Labels) => Workload[];
+
+function isStale({ podLabels }: Party, selectedBy: SelectedBy): boolean {
+  return Object.keys(podLabels).length > 0 && selectedBy(podLabels).length === 0;
+}
+
+/** A service of every pod names no workload, so an empty selector finds none. */
+function indexByLabel(workloads: readonly Workload[]): SelectedBy {
+  const pairsOf = (labels: Labels): string[] =>
+    Object.entries(labels).map(([key, value]) => `${key}=${value}`);
+  const byPair = groupBy(
+    workloads.flatMap((workload) => pairsOf(workload.podLabels).map((pair) => ({ pair, workload }))),
+    ({ pair }) => pair,
+  );
+  const find: SelectedBy = (selector) => {
+    const [fewest = []] = pairsOf(selector)
+      .map((pair) => byPair.get(pair) ?? [])
+      .sort((left, right) => left.length - right.length);
+    return fewest.map(({ workload }) => workload).filter(({ podLabels }) => hasLabels(podLabels, selector));
+  };
+  // Every workload of a chart asks for the same name label.
+  const answers = new Map<string, Workload[]>();
+  return (selector) => {
+    const answer = answers.get(formatLabels(selector)) ?? find(selector);
+    answers.set(formatLabels(selector), answer);
+    return answer;
+  };
+}
+
+/** From the workload's own selector, which can never change, unless its other labels are more exact. */
+function selectorOf({ podLabels, ownSelector }: Workload, serviceLabel: string, selectedBy: SelectedBy) {
+  const choose = (labels: Labels): Labels | undefined => {
+    const widest = stableSelector(labels, serviceLabel);
+    return (
+      widest &&
+      stableSelector(
+        labels,
+        serviceLabel,
+        selectedBy(widest).map((each) => each.podLabels),
+      )
+    );
+  };
+  const service = textAt(podLabels, serviceLabel);
+  const fixed = choose(service === undefined ? ownSelector : { ...ownSelector, [serviceLabel]: service });
+  const exact = choose(podLabels);
+  return fixed && exact && selectedBy(fixed).length <= selectedBy(exact).length ? fixed : exact;
+}

@@ -1,0 +1,94 @@
+import type { Dependency, Environment } from '../../api/environment.ts';
+import { findingIn, type LocatedFinding } from '../../api/finding.ts';
+import { grantText } from '../../api/grant-text.ts';
+import { hasNetwork, type Role } from '../../api/grant.ts';
+import {
+  ENVIRONMENT_KEYS,
+  formatEnvironment,
+  formatService,
+  SERVICE_KEYS,
+  type EnvironmentId,
+  type Service,
+} from '../../api/service.ts';
+import { groupBy } from '../../base/collections.ts';
+import { printable } from '../../base/text.ts';
+import { textAt } from '../../base/value.ts';
+import type { Facts } from '../../grant/facts.ts';
+import { describeMissingGrant, nameForDependency } from '../../grant/rules/not-granted.ts';
+import type { JudgedGrant, Judgement } from '../../repo/judge.ts';
+import { suggestGrant } from '../../repo/plan/suggested-grant.ts';
+import type { Platform } from '../../repo/platform.ts';
+
+export interface MissingGrant {
+  readonly key: string;
+  readonly finding: LocatedFinding;
+}
+
+function pairKey(consumer: EnvironmentId, target: Service): string {
+  return `${formatEnvironment(consumer)} ${formatService(target)}`;
+}
+
+/** From the text, so that a malformed grant is pointed at and no second one is asked for. */
+function writtenPairKey({ document: { value } }: JudgedGrant): string {
+  const written = (role: Role, keys: readonly string[]): string =>
+    keys.map((key) => textAt(value, 'spec', role, key)).join('/');
+  return `${written('subject', ENVIRONMENT_KEYS)} ${written('target', SERVICE_KEYS)}`;
+}
+
+/** Says which environment declares what, whichever file or line it is on. */
+export function declarationKey(consumer: Environment, target: Service): string {
+  return consumer.isCustomers
+    ? `${consumer.name ?? ''} ${pairKey(consumer, target)}`
+    : pairKey(consumer, target);
+}
+
+export function findMissingGrants(
+  platform: Platform,
+  { grants, strays }: Judgement,
+  facts: Facts,
+): MissingGrant[] {
+  const byPair = groupBy(
+    grants.filter(({ verdict }) => !verdict.grant || hasNetwork(verdict.grant)),
+    writtenPairKey,
+  );
+  const unreadByTeam = groupBy(
+    strays.filter(({ reason }) => reason === 'Unreadable'),
+    ({ file }) => file.split('/')[1],
+  );
+  return platform.environments.flatMap((consumer) =>
+    consumer.dependencies.flatMap((dependency) => {
+      const key = declarationKey(consumer, dependency);
+      const candidates = byPair.get(key) ?? [];
+      // An undecided grant waits on a platform fault, which is reported where it is.
+      if (candidates.some(({ verdict }) => verdict.outcome !== 'refused')) return [];
+      const unread = candidates.length === 0 ? unreadByTeam.get(dependency.team)?.[0] : undefined;
+      const doubt = unread
+        ? `${printable(unread.file)} cannot be read and may be the grant, so mend it first. Otherwise, `
+        : '';
+      const message = doubt + explain(consumer, dependency, candidates[0], facts);
+      const path = ['spec', 'dependencies', dependency.index];
+      return [{ key, finding: findingIn(consumer.document, { reason: 'NotGranted', path, message }) }];
+    }),
+  );
+}
+
+function explain(
+  consumer: Environment,
+  target: Dependency,
+  refused: JudgedGrant | undefined,
+  facts: Facts,
+): string {
+  if (consumer.isCustomers) {
+    return `team ${target.team} cannot grant ${formatService(target)} to a customer's environment, which is never a grant's party: remove the dependency`;
+  }
+  if (refused?.verdict.outcome === 'refused') {
+    const reason = refused.verdict.findings[0]?.reason ?? '';
+    return `${formatService(target)} is not granted, because ${printable(refused.document.file)} is refused (${reason}): ask team ${target.team} to correct or renew it, or remove the dependency`;
+  }
+  const spec = suggestGrant(consumer, target, facts);
+  const content = grantText(facts.settings.apiGroup, nameForDependency(consumer, target), spec);
+  const real = spec.capability.network?.http
+    ? 'calling service, port and routes'
+    : 'calling service and port';
+  return `${describeMissingGrant(consumer, target)}, like this but with the real ${real}:\n${content.trimEnd()}`;
+}

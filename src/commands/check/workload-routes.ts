@@ -1,0 +1,153 @@
+import { findingIn, type LocatedFinding } from '../../api/finding.ts';
+import { grantText } from '../../api/grant-text.ts';
+import { formatReferent } from '../../api/references.ts';
+import { isName, type Service } from '../../api/service.ts';
+import { SETTINGS_FILE } from '../../api/settings.ts';
+import { groupBy } from '../../base/collections.ts';
+import { documentsOf, type SourceFile } from '../../base/source.ts';
+import { printable } from '../../base/text.ts';
+import { textAt, valueAt } from '../../base/value.ts';
+import type { Facts } from '../../grant/facts.ts';
+import { grantFile } from '../../grant/parties/naming.ts';
+import type { Parties } from '../../grant/parties/parties.ts';
+import { comparePods, formatObject } from '../../network/workloads/compare.ts';
+import { sendsTo } from '../../network/workloads/ports.ts';
+import type { Workloads } from '../../network/workloads/read.ts';
+import {
+  consentsTo,
+  GATEWAY_API,
+  GATEWAY_GROUP,
+  isHandWrittenReferenceGrant,
+  type ForeignBackend,
+} from '../../network/workloads/routes.ts';
+import { toName } from '../../network/workloads/selector.ts';
+import { judgeFiles, type JudgedGrant } from '../../repo/judge.ts';
+import { namesInUse, takeName } from '../../repo/plan/names.ts';
+import { suggestGrant } from '../../repo/plan/suggested-grant.ts';
+import { factsOf } from '../../repo/platform.ts';
+import type { Proposal } from './gate.ts';
+
+/** The backends that neither a grant nor a hand-written ReferenceGrant among `files` consents to. */
+export function findUngrantedBackends(
+  backends: readonly ForeignBackend[],
+  files: readonly SourceFile[],
+  given: Workloads,
+  { grants, facts, head, base, before }: Proposal,
+): LocatedFinding[] {
+  if (backends.length === 0) return [];
+  const handWritten = groupBy(documentsOf(files).filter(isHandWrittenReferenceGrant), ({ value }) =>
+    textAt(value, 'metadata', 'namespace'),
+  );
+  const grantsFor = consentIn(grants, facts);
+  const lacking = backends.filter(
+    (backend) =>
+      !handWritten.get(backend.namespace)?.some(({ value }) => consentsTo(valueAt(value, 'spec'), backend)) &&
+      // An undecided grant waits on a platform fault, which is reported where it is.
+      grantsFor(backend).every(({ verdict }) => verdict.outcome === 'refused'),
+  );
+  if (lacking.length === 0) return [];
+
+  const baseFacts = before && factsOf(before, facts.now);
+  const formerGrantsFor =
+    base && baseFacts && consentIn(judgeFiles(base.grants, baseFacts).grants, baseFacts);
+  const names = namesInUse(head.grants);
+  const needs = groupBy(lacking, (each) =>
+    [each.route.namespace, each.route.kind, each.namespace, formatReferent(each)].join(),
+  );
+  return [...needs.values()].flatMap((sameNeed) => {
+    const [first] = sameNeed;
+    const advice = adviceFor(first, grantsFor(first)[0], given, facts, names);
+    const former = formerGrantsFor?.(first).find(
+      ({ verdict }) =>
+        verdict.outcome !== 'refused' || verdict.findings.every(({ reason }) => reason === 'Expired'),
+    );
+    // A route that names one backend in many rules has one thing to mend.
+    return [...groupBy(sameNeed, ({ route }) => route).values()].map(([{ route, path, ...backend }]) => {
+      const what = printable(`${formatReferent(backend)} in ${backend.namespace}`);
+      const message = `${formatObject(route)} may not refer to ${what}: ${advice}`;
+      const finding = findingIn(route.document, { reason: 'NotGranted', path, message });
+      // A revocation always merges, even where piped routes all count as the change's.
+      return former ? { ...finding, about: [former.document] } : finding;
+    });
+  });
+}
+
+/** The grants, accepted or not, whose references cover a backend. */
+function consentIn(grants: readonly JudgedGrant[], { parties, settings }: Facts) {
+  const isGatewayApi = settings.references?.apiVersion === GATEWAY_API;
+  const byTarget = groupBy(isGatewayApi ? grants : [], ({ verdict: { grant } }) =>
+    grant?.references ? parties.namespaceOf(grant.target) : undefined,
+  );
+  return (backend: ForeignBackend): JudgedGrant[] =>
+    byTarget.get(backend.namespace)?.filter(({ verdict: { grant } }) => {
+      const namespace = grant && parties.namespaceOf(grant.subject);
+      const from = grant?.references?.from.map((kind) => ({ ...kind, namespace }));
+      return consentsTo({ from, to: grant?.references?.to }, backend);
+    }) ?? [];
+}
+
+function adviceFor(
+  backend: ForeignBackend,
+  refused: JudgedGrant | undefined,
+  given: Workloads,
+  facts: Facts,
+  names: Set<string>,
+): string {
+  if (refused?.verdict.outcome === 'refused') {
+    const { grant, findings } = refused.verdict;
+    return `${printable(refused.document.file)} is refused (${findings[0]?.reason ?? ''}), so ask team ${grant?.target.team ?? ''} to correct or renew it`;
+  }
+  const { parties, settings } = facts;
+  const { route, namespace, group, kind, name } = backend;
+  const target = serviceBehind(backend, given, parties) ?? serviceIn(namespace, name, parties);
+  const subject = serviceIn(route.namespace, route.name, parties);
+  if (!target || !subject) {
+    const unknown = printable(target ? route.namespace : namespace);
+    const owner = target ? `team ${target.team}` : 'its owner';
+    return `no grant can name ${unknown} yet, so add it with servicegrant catalog, or ask ${owner} for a hand-written ReferenceGrant`;
+  }
+  if (settings.references && settings.references.apiVersion !== GATEWAY_API)
+    return `grants here give another kind of ReferenceGrant, so ask team ${target.team} for a hand-written one`;
+
+  const grantName = takeName({ subject, target, protocol: 'TCP' }, names);
+  const references = { from: [{ group: GATEWAY_GROUP, kind: route.kind }], to: [{ group, kind, name }] };
+  const { expiresAt } = suggestGrant(
+    { ...subject, name: undefined, tier: '', isCustomers: false, services: [], dependencies: [] },
+    target,
+    facts,
+  );
+  const text = grantText(settings.apiGroup, grantName, {
+    target,
+    subject,
+    capability: { references },
+    expiresAt,
+  });
+  const first = settings.references
+    ? ''
+    : `ask the platform team to write references: {} in ${SETTINGS_FILE}, and then `;
+  return `${first}ask team ${target.team} to create ${grantFile(target.team, grantName)}, like this:\n${text.trimEnd()}`;
+}
+
+/** The service on record whose pods the backend sends to. */
+function serviceBehind({ namespace, kind, name }: ForeignBackend, given: Workloads, parties: Parties) {
+  const isHere = (each: { namespace: string }): boolean => each.namespace === namespace;
+  const service = given.services.find((each) => isHere(each) && each.kind === kind && each.name === name);
+  if (!service) return undefined;
+  const workloads = given.workloads.filter(isHere);
+  return parties
+    .servicesIn(namespace)
+    .find((party) => !party.entity && sendsTo(service, party, comparePods(party, workloads).selected));
+}
+
+/** A reference is between namespaces, so any service there will do where none has the name. */
+function serviceIn(namespace: string, name: string, parties: Parties): Service | undefined {
+  const service = toName(name) ?? 'service';
+  if (!parties.hasRecords) {
+    const [reading, ...others] = parties.named({ namespace, service });
+    return others.length === 0 ? reading : undefined;
+  }
+  const listed = parties.servicesIn(namespace).filter((party) => isName(party.service) && !party.entity);
+  return (
+    listed.find((party) => party.service === service) ?? listed[0] ?? parties.named({ namespace, service })[0]
+  );
+}

@@ -1,0 +1,115 @@
+import { findingIn, type Finding, type LocatedFinding } from '../../api/finding.ts';
+import { hasNetwork, NETWORK_PATH, ROLES } from '../../api/grant.ts';
+import { groupBy } from '../../base/collections.ts';
+import { documentsOf, type SourceDocument, type SourceFile } from '../../base/source.ts';
+import { count } from '../../base/text.ts';
+import type { Parties } from '../../grant/parties/parties.ts';
+import { podsOf, type Party } from '../../grant/parties/party.ts';
+import { fileOf, type Owner } from '../../grant/parties/records.ts';
+import { comparePods, explainNoPods } from '../../network/workloads/compare.ts';
+import { findGaps, unreadAmong } from '../../network/workloads/gaps.ts';
+import { explainWrongPort, sendsTo } from '../../network/workloads/ports.ts';
+import { readWorkloads, type Placed, type Workloads } from '../../network/workloads/read.ts';
+import { foreignBackendsOf } from '../../network/workloads/routes.ts';
+import type { Proposal } from './gate.ts';
+import { findUngrantedBackends } from './workload-routes.ts';
+
+const MOST_NAMED = 5;
+
+export interface WorkloadReview {
+  readonly findings: LocatedFinding[];
+  /** What was not judged, in sentences. */
+  readonly notes: string[];
+}
+
+/** The grants against the pods and ports that really exist, and routes against the consent that they need. */
+export function checkWorkloads(files: readonly SourceFile[], proposal: Proposal): WorkloadReview {
+  if (files.length === 0) return { findings: [], notes: [] };
+  const given = readWorkloads(files);
+  const backends = documentsOf(files).flatMap(foreignBackendsOf);
+  const homeless = new Set(backends.flatMap(({ route }) => (route.namespace ? [] : route.document)));
+  const { findings, unjudged } = checkGrants(given, unreadAmong(files), proposal);
+  const placedBackends = backends.filter(({ route }) => !homeless.has(route.document));
+  return {
+    findings: [
+      ...findGaps(files, [...given.unplaced, ...homeless]).map((gap) => ({
+        ...gap,
+        severity: 'warning' as const,
+      })),
+      ...findings,
+      ...findUngrantedBackends(placedBackends, files, given, proposal),
+    ],
+    notes: unjudged.length > 0 ? [describeUnjudged(unjudged)] : [],
+  };
+}
+
+function checkGrants(given: Workloads, unread: readonly SourceFile[], { grants, platform }: Proposal) {
+  const workloadsIn = groupBy(given.workloads, ({ namespace }) => namespace);
+  const servicesIn = groupBy(given.services, ({ namespace }) => namespace);
+  const unjudged = new Set<string>();
+  const look = (party: Party) => {
+    const workloads = workloadsIn.get(party.namespace) ?? [];
+    if (workloads.length === 0 && !party.entity) unjudged.add(party.namespace);
+    const { selected, nearest } = comparePods(party, workloads);
+    const mayBeUnread = (): boolean =>
+      unread.some(
+        ({ text }) => text === '' || Object.values(party.podLabels).every((value) => text.includes(value)),
+      );
+    const isMissing = workloads.length > 0 && selected.length === 0 && !mayBeUnread();
+    return {
+      selected,
+      nearest: nearest?.pods,
+      noPods: isMissing ? explainNoPods(party, workloads) : undefined,
+      services: servicesIn.get(party.namespace)?.filter((service) => sendsTo(service, party, selected)) ?? [],
+    };
+  };
+  // Many grants share a party.
+  const seen = new Map<string, ReturnType<typeof look>>();
+  const sightOf = (party: Party): ReturnType<typeof look> => {
+    const sight = seen.get(podsOf(party)) ?? look(party);
+    seen.set(podsOf(party), sight);
+    return sight;
+  };
+
+  const findings = grants.flatMap(({ document, verdict }) => {
+    if (verdict.outcome !== 'accepted' || !hasNetwork(verdict.grant)) return [];
+    const { grant } = verdict;
+    const locate = (finding: Finding, party: Party, evidence: readonly Placed[]): LocatedFinding => ({
+      ...findingIn(document, finding),
+      about: [document, ...recordsOf(party, platform.parties), ...evidence.map((each) => each.document)],
+    });
+    const onPods = ROLES.flatMap((role) => {
+      const { noPods, nearest } = sightOf(grant[role]);
+      if (noPods === undefined) return [];
+      const message = `${noPods}: correct the service, or ${howToSelect(grant[role], platform.parties)}`;
+      const finding = { reason: 'NoSuchPods', path: ['spec', role, 'service'], message } as const;
+      return locate(finding, grant[role], nearest ? [nearest] : []);
+    });
+    const { selected, services } = sightOf(grant.target);
+    const onPorts = [...new Set(grant.ports)].flatMap((port) => {
+      const wrong = explainWrongPort(port, grant.protocol, selected, services);
+      const path = [...NETWORK_PATH, 'ports', grant.ports.indexOf(port)];
+      return wrong
+        ? locate({ reason: 'WrongPort', path, message: wrong.message }, grant.target, wrong.evidence)
+        : [];
+    });
+    return [...onPods, ...onPorts];
+  });
+  return { findings, unjudged: [...unjudged].sort() };
+}
+
+function recordsOf(party: Party, parties: Parties): SourceDocument[] {
+  return parties.entriesOf(party).flatMap((entry: Owner) => entry.document ?? []);
+}
+
+function howToSelect(party: Party, parties: Parties): string {
+  const [entry] = parties.entriesOf(party);
+  return entry
+    ? `give it the pods' labels as podLabels in ${fileOf(entry)}`
+    : "ask the platform team to give it the pods' labels in a catalog entry (see servicegrant catalog --help)";
+}
+
+function describeUnjudged(namespaces: readonly string[]): string {
+  const names = namespaces.slice(0, MOST_NAMED).join(', ') + (namespaces.length > MOST_NAMED ? ', ...' : '');
+  return `no workloads were given for ${count(namespaces.length, 'namespace')}, so the pods there are not checked: ${names}`;
+}

@@ -1,0 +1,53 @@
+import { isDeepStrictEqual } from 'node:util';
+import { ROLES, type Role } from '../../api/grant.ts';
+import { formatEnvironment, formatService, type Service } from '../../api/service.ts';
+import { compareText } from '../../base/text.ts';
+import type { AcceptedRecord, Access, GrantRecord } from '../../repo/workspace.ts';
+
+type Services = Readonly<Record<Role, Service>>;
+
+/** What explains access that only one side of a change has. */
+export interface Origin {
+  /** The grant of the same name on the other side. */
+  readonly counterpart?: GrantRecord;
+  /** The catalog says something else of one of the two services. */
+  readonly isCatalogChanged: boolean;
+}
+
+export function withOrigins<T extends { readonly record: AcceptedRecord }>(
+  moves: readonly T[],
+  side: Access,
+  other: Access,
+): (T & Origin)[] {
+  const byName = new Map(other.records.map((record) => [record.name, record]));
+  return moves.map((move) => ({
+    ...move,
+    counterpart: byName.get(move.record.name),
+    isCatalogChanged: catalogDiffers(move.record.grant, side, other),
+  }));
+}
+
+export function catalogDiffers(services: Services, one: Access, other: Access): boolean {
+  return ROLES.some(
+    (role) => !isDeepStrictEqual(listing(services[role], one), listing(services[role], other)),
+  );
+}
+
+/** All that the catalog says of a service. */
+function listing(service: Service, { facts }: Access): unknown[] {
+  return facts.parties
+    .entriesOf(service)
+    .map(({ namespace, tier, allStages, forms }) => [namespace, tier, allStages, forms.get(service.service)]);
+}
+
+/** Equal when the same teams answer for both sides, under the same products and stages. */
+export function ownersOf(services: Services): string {
+  return ROLES.map((role) => formatEnvironment(services[role])).join(' ');
+}
+
+export function byTargetAndSubject(left: Services, right: Services): number {
+  return (
+    compareText(formatService(left.target), formatService(right.target)) ||
+    compareText(formatService(left.subject), formatService(right.subject))
+  );
+}

@@ -1,0 +1,78 @@
+import { formatReferent, type ReferenceKind, type Referent } from '../../api/references.ts';
+import type { Party } from '../../grant/parties/party.ts';
+import { isAccepted, type AcceptedRecord, type Access } from '../../repo/workspace.ts';
+import { byTargetAndSubject, catalogDiffers, ownersOf, withOrigins, type Origin } from './cause.ts';
+
+/** Objects of one kind in the subject's namespace may refer to one thing in the target's. */
+export interface Reference {
+  readonly subject: Party;
+  readonly target: Party;
+  /** Of the ReferenceGrant that says so. */
+  readonly apiVersion: string;
+  readonly from: ReferenceKind;
+  readonly to: Referent;
+  /** The grant that gives it for longest. */
+  readonly record: AcceptedRecord;
+}
+
+export interface ReferenceChange extends Reference {
+  readonly before: AcceptedRecord;
+  readonly isCatalogChanged: boolean;
+}
+
+export interface ReferenceDiff {
+  /** The settings of either side allow references. */
+  readonly isOn: boolean;
+  readonly gained: readonly (Reference & Origin)[];
+  readonly lost: readonly (Reference & Origin)[];
+  /** With another expiry or owner. */
+  readonly changed: readonly ReferenceChange[];
+}
+
+export function diffReferences(base: Access, head: Access): ReferenceDiff {
+  const [before, after] = [referencesOf(base), referencesOf(head)];
+  const changed = [...after].flatMap(([key, reference]) => {
+    const old = before.get(key);
+    if (!old || (expiryOf(old) === expiryOf(reference) && ownersOf(old) === ownersOf(reference))) return [];
+    return { ...reference, before: old.record, isCatalogChanged: catalogDiffers(reference, base, head) };
+  });
+  return {
+    isOn: [base, head].some(({ facts }) => facts.settings.references !== undefined),
+    gained: withOrigins(onlyIn(after, before), head, base),
+    lost: withOrigins(onlyIn(before, after), base, head),
+    changed: changed.sort(byTargetAndSubject),
+  };
+}
+
+/** A ReferenceGrant knows namespaces and no pods, so grants of different services can give the same one. */
+function referencesOf({ records, facts }: Access): Map<string, Reference> {
+  const apiVersion = facts.settings.references?.apiVersion ?? '';
+  const all = records.filter(isAccepted).flatMap((record) => {
+    const { subject, target, references } = record.grant;
+    return (references?.from ?? []).flatMap((from) =>
+      (references?.to ?? []).map((to) => ({ subject, target, apiVersion, from, to, record })),
+    );
+  });
+  const longest = new Map<string, Reference>();
+  for (const reference of all) {
+    const { subject, target, from, to } = reference;
+    const key = [
+      apiVersion,
+      subject.namespace,
+      target.namespace,
+      formatReferent(from),
+      formatReferent(to),
+    ].join(' ');
+    const known = longest.get(key);
+    if (!known || expiryOf(reference) > expiryOf(known)) longest.set(key, reference);
+  }
+  return longest;
+}
+
+function expiryOf({ record }: Reference): number {
+  return record.grant.expiresAt ?? Infinity;
+}
+
+function onlyIn(side: ReadonlyMap<string, Reference>, other: ReadonlyMap<string, Reference>): Reference[] {
+  return [...side].flatMap(([key, reference]) => (other.has(key) ? [] : reference)).sort(byTargetAndSubject);
+}

@@ -1,0 +1,89 @@
+import { isDeepStrictEqual } from 'node:util';
+import { readCatalogEntry } from '../../api/catalog.ts';
+import { readCeiling } from '../../api/ceiling.ts';
+import { GRANT_KIND } from '../../api/grant-schema.ts';
+import type { Parsed } from '../../base/schema/validate.ts';
+import type { SourceDocument } from '../../base/source.ts';
+import { formatId, kubectlName, nameOf } from '../../cluster/generated.ts';
+import { compareWithGit, type Drift } from '../../cluster/listing.ts';
+import { stopOf } from '../../cluster/stops.ts';
+import type { Platform } from '../../repo/platform.ts';
+import type { GrantRecord } from '../../repo/workspace.ts';
+import { diagnosis, ifRead, type Diagnosis } from './finding.ts';
+import type { Snapshot } from './snapshot.ts';
+
+/** What a gitops directory says that the cluster should hold. */
+export interface Committed {
+  readonly platform: Platform;
+  readonly records: readonly GrantRecord[];
+}
+
+const SYNC = "read GitOps' sync status, and sync";
+
+export function checkDrift(
+  { grants, ceilings, entries }: Snapshot,
+  { platform, records }: Committed,
+): Diagnosis[] {
+  const { apiGroup, catalog } = platform.settings;
+  const committedCeilings = new Set(platform.ceilings.map(({ name }) => name));
+  const notStops = ceilings.items.filter((each) => !stopOf(each) || committedCeilings.has(nameOf(each)));
+  return [
+    ...ifRead('drift of the grants is', [grants], () => grantDrift(grants.items, records, platform)),
+    ...ifRead('drift of the ceilings is', [ceilings], () =>
+      driftOf(notStops, platform.ceilings, (document) => readCeiling(document, apiGroup)),
+    ),
+    ...ifRead('drift of the catalog is', catalog ? [entries] : [], () =>
+      driftOf(catalog ? entries.items : [], platform.entries, (document) =>
+        readCatalogEntry(document, apiGroup),
+      ),
+    ),
+  ];
+}
+
+function grantDrift(
+  live: readonly unknown[],
+  records: readonly GrantRecord[],
+  { settings }: Platform,
+): Diagnosis[] {
+  const documents = new Map(records.map(({ name, document }) => [name, document]));
+  return compareWithGit(live, records, settings).flatMap(({ name, state, drift = 'same' }) => {
+    // What git refuses gives no access, whether admission keeps it out or the sweep has deleted it.
+    if (drift === 'not in cluster' && state !== 'NotApplied') return [];
+    return describe({ kind: GRANT_KIND, metadata: { name } }, drift, documents.get(name));
+  });
+}
+
+function driftOf(
+  live: readonly unknown[],
+  committed: readonly { readonly document: SourceDocument }[],
+  read: (document: unknown) => Parsed<unknown>,
+): Diagnosis[] {
+  const stored = new Map(live.map((object) => [nameOf(object), object]));
+  const inGit = new Set(committed.map(({ document }) => nameOf(document.value)));
+  return [
+    ...committed.flatMap(({ document }) => {
+      const object = stored.get(nameOf(document.value));
+      if (object === undefined) return describe(document.value, 'not in cluster', document);
+      return describe(
+        object,
+        isDeepStrictEqual(read(object), read(document.value)) ? 'same' : 'differs',
+        document,
+      );
+    }),
+    ...live
+      .filter((object) => !inGit.has(nameOf(object)))
+      .flatMap((object) => describe(object, 'not in git')),
+  ];
+}
+
+function describe(object: unknown, drift: Drift, document?: SourceDocument): Diagnosis[] {
+  if (drift === 'same') return [];
+  const message = {
+    differs: `${formatId(object)} is different in the cluster: ${SYNC}`,
+    'not in cluster': `${formatId(object)} is not in the cluster: ${SYNC}`,
+    'not in git': `is not in git: commit it, or run kubectl delete ${kubectlName(object)}`,
+  }[drift];
+  return [
+    diagnosis(object, 'Drift', message, document && { file: document.file, line: document.lineOf([]) }),
+  ];
+}

@@ -1,0 +1,97 @@
+import {
+  conditionOf,
+  formatPath,
+  isRecord,
+  recordAt,
+  textAt,
+  valueAt,
+  type FieldPath,
+} from '../../base/value.ts';
+import { formatId, isTerminating, kubectlName } from '../../cluster/generated.ts';
+import type { Manifest } from '../../install/manifest.ts';
+import { diagnosis, ifRead, type Diagnosis } from './finding.ts';
+import type { Part } from './snapshot.ts';
+
+const APPLY = 'apply the output of servicegrant manifests';
+const HEALTH: Record<string, string | undefined> = {
+  Function: 'Healthy',
+  CompositeResourceDefinition: 'Established',
+  CustomResourceDefinition: 'Established',
+};
+/** What the API server fills in on an admission policy or its binding. */
+const ADMISSION_DEFAULTS: Record<string, unknown> = { matchPolicy: 'Equivalent', scope: '*' };
+
+/** Without git's settings, a difference from the defaults may be meant. */
+export function checkInstallation(parts: readonly Part[], hasSettings: boolean): Diagnosis[] {
+  return parts.flatMap(({ wanted, live }) =>
+    ifRead(`${formatId(wanted)} is`, [live], () => {
+      const [object] = live.items;
+      if (object === undefined || isTerminating(object)) {
+        return [diagnosis(wanted, 'NotInstalled', `is missing from the cluster: ${APPLY}`)];
+      }
+      return [...checkCurrent(wanted, object, hasSettings), ...checkHealth(object)];
+    }),
+  );
+}
+
+function checkCurrent(wanted: Manifest, live: unknown, hasSettings: boolean): Diagnosis[] {
+  const { metadata, ...body } = wanted;
+  // A Function that came as a dependency gets its other fields from an ImageConfig.
+  const compared =
+    wanted.kind === 'Function' ? { spec: { package: valueAt(body, 'spec', 'package') } } : body;
+  const labels = Object.entries(recordAt(metadata, 'labels')).filter(([key]) =>
+    key.includes('/aggregate-to-'),
+  );
+  const isAdmission = wanted.apiVersion.startsWith('admissionregistration.');
+  const field = findDifference(
+    { ...compared, metadata: { labels: Object.fromEntries(labels) } },
+    live,
+    [],
+    (path) => (isAdmission ? path[0] === 'spec' : path.includes('input')),
+  );
+  if (!field) return [];
+  const path = formatPath(field);
+  if (hasSettings)
+    return [diagnosis(live, 'Stale', `is not what this release and the settings give: ${APPLY}`, { path })];
+  const message = `is not what this release gives by default: name the gitops directory, so that its settings count, or ${APPLY}`;
+  return [diagnosis(live, 'Stale', message, { path, severity: 'warning' })];
+}
+
+/** The first field that differs. Servers add defaults, so an added field counts only where `isClosed` says so. */
+function findDifference(
+  wanted: unknown,
+  live: unknown,
+  path: FieldPath,
+  isClosed: (path: FieldPath) => boolean,
+): FieldPath | undefined {
+  if (wanted === undefined)
+    return !isClosed(path) || isEmpty(live) || live === ADMISSION_DEFAULTS[String(path.at(-1))]
+      ? undefined
+      : path;
+  if (live === undefined) return isEmpty(wanted) ? undefined : path;
+  if (typeof wanted !== 'object' || wanted === null) return wanted === live ? undefined : path;
+  if (Array.isArray(wanted) && valueAt(live, 'length') !== wanted.length) return path;
+  const keys = Array.isArray(wanted) ? [...wanted.keys()] : Object.keys({ ...wanted, ...recordAt(live) });
+  for (const key of keys) {
+    const found = findDifference(valueAt(wanted, key), valueAt(live, key), [...path, key], isClosed);
+    if (found) return found;
+  }
+  return undefined;
+}
+
+/** Go leaves these out of what it stores. */
+function isEmpty(value: unknown): boolean {
+  return isRecord(value)
+    ? Object.values(value).every(isEmpty)
+    : Array.isArray(value)
+      ? value.length === 0
+      : !value;
+}
+
+function checkHealth(live: unknown): Diagnosis[] {
+  const type = HEALTH[textAt(live, 'kind') ?? ''];
+  const condition = type && conditionOf(live, type);
+  if (!type || textAt(condition, 'status') === 'True') return [];
+  const why = textAt(condition, 'message') ?? textAt(condition, 'reason') ?? 'nothing has reported on it';
+  return [diagnosis(live, 'Unhealthy', `is not ${type} (${why}): run kubectl describe ${kubectlName(live)}`)];
+}

@@ -1,0 +1,49 @@
+import { DAY } from '../../base/schema/instant.ts';
+import { textAt, valueAt } from '../../base/value.ts';
+import { idOf } from '../../cluster/generated.ts';
+import { diagnosis, type Diagnosis } from './finding.ts';
+import type { Part } from './snapshot.ts';
+
+const MINUTE = 60_000;
+/** A run may take this long. */
+const RUN_MS = 5 * MINUTE;
+
+export function checkSweep(parts: readonly Part[], now: number): Diagnosis[] {
+  const job = parts.find(({ wanted }) => wanted.kind === 'CronJob')?.live.items[0];
+  if (job === undefined) return [];
+  const { name, namespace = '' } = idOf(job);
+  const report = (fault: string, fix: string): Diagnosis[] => [
+    diagnosis(
+      job,
+      'SweepNotRunning',
+      `${fault}, so nothing ends an expired grant while Crossplane is down: ${fix}`,
+    ),
+  ];
+  if (valueAt(job, 'spec', 'suspend') === true)
+    return report(
+      'is suspended',
+      `run kubectl patch cronjob ${name} -n ${namespace} -p '{"spec":{"suspend":false}}'`,
+    );
+
+  const succeededAt = textAt(job, 'status', 'lastSuccessfulTime');
+  const since = Date.parse(succeededAt ?? textAt(job, 'metadata', 'creationTimestamp') ?? '');
+  // One failed run is no outage: the next one is its retry.
+  if (now - since <= 2 * longestGap(textAt(job, 'spec', 'schedule') ?? '') + RUN_MS) return [];
+  const fault = succeededAt ? `has not succeeded since ${succeededAt}` : 'has never succeeded';
+  return report(
+    fault,
+    `run kubectl describe cronjob ${name} -n ${namespace}, and read the log of its last job`,
+  );
+}
+
+/** No two runs of a schedule are further apart than this. */
+function longestGap(schedule: string): number {
+  const fields = ({ '@hourly': '0 * * * *', '@daily': '0 0 * * *' }[schedule] ?? schedule).split(' ');
+  const [minute = '', hour = '', day, month, weekday] = fields.map((field) => field.replace('?', '*'));
+  const stepOf = (field: string, cycle: number): number =>
+    field === '*' ? 1 : Number(/^\*\/(\d+)$/.exec(field)?.[1] ?? cycle);
+  if (month !== '*') return 366 * DAY;
+  if (day !== '*') return 62 * DAY;
+  if (weekday !== '*') return 7 * DAY;
+  return (hour === '*' ? stepOf(minute, 60) : stepOf(hour, 24) * 60) * MINUTE;
+}

@@ -1,0 +1,199 @@
+import { formatRoute } from '../../api/route.ts';
+import { groupBy } from '../../base/collections.ts';
+import { count, printable } from '../../base/text.ts';
+import type { Colours } from '../../cli/output/colours.ts';
+import {
+  describeCall,
+  describeCount,
+  describeCoverage,
+  describeUnused,
+  groupAlike,
+} from '../../cli/output/traffic.ts';
+import { formatExpiry, type Display } from '../../cli/output/values.ts';
+import { formatLabels } from '../../grant/parties/party.ts';
+import { needsGrant, partlyJudgedCalls } from '../../network/traffic/analysis.ts';
+import type { Call } from '../../network/traffic/calls.ts';
+import type { GrantUse } from '../../network/traffic/usage.ts';
+import type { DraftPlan } from './drafting.ts';
+import { isProposed } from './proposed-routes.ts';
+import { notesOn, remarksOn, type FlowReport } from './remarks.ts';
+import type { CatalogAdvice, Unmatched } from './unmatched.ts';
+
+const LABEL_WIDTH = 9;
+const NOTHING_JUDGED = 'No call was judged: the log has none between two known services.';
+
+export function flowsText(report: FlowReport, colours: Colours): string {
+  const { coverage, calls, usage, plan, display } = report;
+  const section = (title: string, lines: readonly string[], paint = colours.bold): string =>
+    lines.length > 0
+      ? `${paint(`${title}:`)}\n${lines.map((line) => `  ${printable(line)}\n`).join('')}\n`
+      : '';
+  const heading = `${printable(`Read ${describeCoverage(coverage)}.`)}\n\n`;
+  const ending = [
+    section('Pods that no service matches', unmatchedLines(report)),
+    section('Notes', notesOn(report)),
+  ];
+  if (plan) {
+    const sections = [
+      section('Wrote', writtenLines(plan, display)),
+      section('Not written', leftLines(plan), colours.red),
+    ];
+    return [heading, ...sections, ...ending, summarisePlan(plan, report)].join('');
+  }
+
+  const blocked = calls.filter(({ seen }) => seen === 'blocked');
+  const atRisk = calls.filter(
+    (call) =>
+      call.seen === 'passed' &&
+      (call.grants.length > 0 ? call.isAudited : needsGrant(call, report.withinTeams)),
+  );
+  return [
+    heading,
+    section('Blocked', callLines(blocked, report), colours.red),
+    section('Would break under default deny', callLines(atRisk, report), colours.yellow),
+    section(
+      'In use, and about to expire',
+      usage.filter(({ isExpiring }) => isExpiring).map(expiringLine),
+      colours.yellow,
+    ),
+    section('Not seen in this window, on these nodes', unusedLines(report)),
+    ...ending,
+    summarise(report),
+  ].join('');
+}
+
+function callLines(calls: readonly Call[], report: FlowReport): string[] {
+  return groupAlike(calls).flatMap((alike) => [
+    `${describeCall(alike[0])} (${describeCount(alike)})`,
+    ...remarksOn(alike[0], report).map(([label, text]) => `  ${label.padEnd(LABEL_WIDTH)}${text}`),
+  ]);
+}
+
+function expiringLine({ record: { name, grant } }: GrantUse): string {
+  return `${name} expires ${formatExpiry(grant.expiresAt)}: run servicegrant renew ${name} --expires 90d`;
+}
+
+function unusedLines({ usage, coverage }: FlowReport): string[] {
+  // A log of drops would list every grant, and a note says why it cannot tell.
+  if (!coverage.hasPassedPackets && !coverage.hasPassedRequests) return [];
+  return usage.flatMap(({ record: { name, grant }, unused }) =>
+    unused.map((part) => {
+      const what = `${part.port}/${grant.protocol}${part.route ? ` ${formatRoute(part.route)}` : ''}`;
+      return `${name} ${what}  ${describeUnused(part)}`;
+    }),
+  );
+}
+
+function unmatchedLines({ unmatched, catalog, index, display }: FlowReport): string[] {
+  const advice = new Map(catalog.map((each) => [each.namespace, each]));
+  const lines = [...groupBy(unmatched, ({ namespace }) => namespace)].flatMap(([namespace, pods]) => [
+    ...pods.map(describeUnmatched),
+    ...adviceLines(advice.get(namespace), display),
+  ]);
+  if (lines.length === 0 || index.access.facts.settings.catalog) return lines;
+  return [
+    ...lines,
+    'Entries count once the catalog is on: write catalog: true in servicegrant.yaml.',
+    ...(index.access.records.length > 0
+      ? ['The services that grants name must then be on record too: see servicegrant catalog --help.']
+      : []),
+  ];
+}
+
+function describeUnmatched({
+  isGateway,
+  isInAllPods,
+  namespace,
+  selector,
+  passed,
+  blocked,
+}: Unmatched): string {
+  const connections = `(${count(passed + blocked, 'connection')}${blocked > 0 ? `, ${blocked} blocked` : ''}${isInAllPods ? ', matched only by allPods' : ''})`;
+  if (isGateway)
+    return `Cilium's Gateway ${connections}: add gateway: { entity: ingress } to the services of its team's catalog entry`;
+  if (selector) return `${namespace} ${formatLabels(selector)} ${connections}`;
+  return `${namespace} ${connections}: give the pods a label that lasts, such as app`;
+}
+
+function adviceLines(advice: CatalogAdvice | undefined, display: Display): string[] {
+  if (!advice) return [];
+  const { file, text, isAddition } = advice;
+  const action = isAddition
+    ? `add under spec.services in ${display(file)}`
+    : `check the owner, and save as ${display(file)}`;
+  return [
+    `  To name them, ${action}:`,
+    ...text
+      .trimEnd()
+      .split('\n')
+      .map((line) => `    ${line}`),
+  ];
+}
+
+function writtenLines({ drafts }: DraftPlan, display: Display): string[] {
+  return drafts.flatMap(({ file, doubts, spec: { target, capability } }) => {
+    const routes = capability.network?.http?.map(
+      (route) =>
+        `  ${formatRoute(route)}${isProposed(route) ? '  ({id} is proposed: check that any value may go there)' : ''}`,
+    );
+    return [
+      `${display(file)}, for team ${target.team} to review`,
+      ...(routes ?? ['  any traffic, as the log has no HTTP records of it']),
+      ...doubts.map((doubt) => `  ${doubt}`),
+    ];
+  });
+}
+
+function leftLines({ left }: DraftPlan): string[] {
+  return left.flatMap(({ calls, why }) => [
+    ...groupAlike(calls).map((alike) => `${describeCall(alike[0])} (${describeCount(alike)})`),
+    `  ${why}`,
+  ]);
+}
+
+function summarisePlan({ drafts, left }: DraftPlan, report: FlowReport): string {
+  const undrafted = groupAlike(left.flatMap(({ calls }) => calls)).length;
+  const outcome =
+    report.calls.length === 0
+      ? `Wrote no grant. ${NOTHING_JUDGED}`
+      : `Wrote ${count(drafts.length, 'grant')}; ${count(undrafted, 'call')} left with no grant.`;
+  return `${[outcome, ...caveatsOn(report)].join('\n')}\n`;
+}
+
+function caveatsOn(report: FlowReport): string[] {
+  const { calls, unmatched, withinTeams, plan } = report;
+  const isLeftOut = (call: Call): boolean =>
+    call.grants.length === 0 && needsGrant(call, true) && !needsGrant(call, withinTeams);
+  return [
+    unmatched.some(({ isInAllPods }) => !isInAllPods) &&
+      'The calls of pods that no service matches are not judged.',
+    partlyJudgedCalls(report, withinTeams).length > 0 &&
+      'Some requests were not judged, and may have no grant: take a shorter window.',
+    plan !== undefined &&
+      calls.some(isLeftOut) &&
+      'Calls within a team are drafted only with --within-teams.',
+  ].filter((sentence) => sentence !== false);
+}
+
+function summarise(report: FlowReport): string {
+  const { calls, withinTeams } = report;
+  const all = groupAlike(calls).map(([call]) => call);
+  const ungranted = all.filter(({ grants }) => grants.length === 0);
+  const missing = ungranted.filter((call) => needsGrant(call, withinTeams));
+  const own = ungranted.filter((call) => needsGrant(call, true)).length - missing.length;
+  const toItself = ungranted.length - missing.length - own;
+  const parts = [
+    `${all.length - ungranted.length} granted`,
+    `${missing.length} with no grant`,
+    own > 0 && `${own} within a team (count those with --within-teams)`,
+    toItself > 0 && `${toItself} from a service to itself`,
+  ].filter((part) => part !== false);
+  const sentences = [
+    all.length === 0
+      ? NOTHING_JUDGED
+      : `${count(all.length, 'call')} between known services: ${parts.join(', ')}.`,
+    ...caveatsOn(report),
+    missing.some(({ seen }) => seen === 'passed') && 'Add --write to draft grants for those that passed.',
+  ].filter((sentence) => sentence !== false);
+  return `${sentences.join('\n')}\n`;
+}

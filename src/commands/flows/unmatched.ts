@@ -1,0 +1,108 @@
+import { catalogFile } from '../../api/catalog.ts';
+import type { EnvironmentId } from '../../api/service.ts';
+import { groupBy } from '../../base/collections.ts';
+import { compareText } from '../../base/text.ts';
+import { readingsOf } from '../../grant/parties/naming.ts';
+import { Parties } from '../../grant/parties/parties.ts';
+import { formatLabels, type Labels, type Party } from '../../grant/parties/party.ts';
+import { fileOf, isEntry } from '../../grant/parties/records.ts';
+import type { ObservedCall } from '../../network/hubble/observed-calls.ts';
+import type { Peer } from '../../network/hubble/peers.ts';
+import type { GrantIndex } from '../../network/traffic/grant-index.ts';
+import { stableSelector } from '../../network/workloads/selector.ts';
+import { CatalogDraft, type WantedService } from '../../repo/catalog/draft.ts';
+import { entryText, servicesText } from '../../repo/catalog/text.ts';
+import type { Platform } from '../../repo/platform.ts';
+
+/** Each selector is compared with this many other pods of its namespace at most. */
+const MAX_NEIGHBOURS = 200;
+
+/** Pods, or Cilium's Gateway, that no service matches. Their calls are not judged. */
+export interface Unmatched {
+  /** Only `allPods` takes them in. Their calls are judged, and one needs a grant that cannot name them. */
+  readonly isInAllPods: boolean;
+  readonly isGateway: boolean;
+  readonly namespace: string;
+  /** The labels that would select them for good. Undefined when they have none. */
+  readonly selector?: Labels;
+  /** The connections that they took part in. */
+  readonly passed: number;
+  readonly blocked: number;
+}
+
+/** What to put in one catalog file: a whole entry, or with `isAddition`, lines for its `spec.services`. */
+export interface CatalogAdvice {
+  readonly namespace: string;
+  readonly file: string;
+  readonly text: string;
+  readonly isAddition: boolean;
+}
+
+export function isWholeNamespace({ podLabels, entity }: Party): boolean {
+  return !entity && Object.keys(podLabels).length === 0;
+}
+
+export function unmatchedIn(
+  calls: readonly ObservedCall[],
+  index: GrantIndex,
+  ungranted: ReadonlySet<ObservedCall>,
+): Unmatched[] {
+  const byPeer = groupBy(
+    calls.flatMap((call) => [...new Set([call.source, call.destination])].map((peer) => ({ peer, call }))),
+    ({ peer }) => peer,
+  );
+  const neighbours = groupBy(byPeer.keys(), ({ namespace }) => namespace);
+  const selectorFor = ({ namespace, labels }: Peer): Labels | undefined =>
+    stableSelector(
+      labels,
+      index.access.facts.settings.serviceLabel,
+      neighbours
+        .get(namespace)
+        ?.slice(0, MAX_NEIGHBOURS)
+        .map((other) => other.labels),
+    );
+  const found = new Map<string, Unmatched>();
+  for (const [peer, uses] of byPeer) {
+    const [service] = index.identify(peer).services;
+    if (service && !(isWholeNamespace(service) && uses.some(({ call }) => ungranted.has(call)))) continue;
+    const selector = selectorFor(peer);
+    const key = `${peer.kind} ${peer.namespace} ${formatLabels(selector ?? {})}`;
+    let { passed = 0, blocked = 0 } = found.get(key) ?? {};
+    for (const tally of uses.flatMap(({ call }) => [call.bare, ...(call.requests?.values() ?? [])])) {
+      passed += tally.passed;
+      blocked += tally.blocked;
+    }
+    found.set(key, {
+      isInAllPods: service !== undefined,
+      isGateway: peer.kind === 'gateway',
+      namespace: peer.namespace,
+      selector,
+      passed,
+      blocked,
+    });
+  }
+  return [...found].sort(([left], [right]) => compareText(left, right)).map(([, each]) => each);
+}
+
+/** The entries that would name them, by the same rule as the `catalog` command. */
+export function adviseCatalog(unmatched: readonly Unmatched[], platform: Platform): CatalogAdvice[] {
+  const ownerOf = (namespace: string): Partial<EnvironmentId> | undefined =>
+    platform.parties.hasRecords ? undefined : readingsOf(platform.settings.namespace, namespace)[0];
+  const wanted = unmatched.flatMap(({ namespace, selector }): WantedService[] =>
+    selector ? [{ namespace, pods: { podLabels: selector }, owner: ownerOf(namespace) }] : [],
+  );
+  if (wanted.length === 0) return [];
+  // A draft needs the catalog on: with it off, the template claims every name.
+  const settings = { ...platform.settings, catalog: true };
+  const parties = platform.settings.catalog ? platform.parties : new Parties(settings, platform);
+  const draft = new CatalogDraft({ ...platform, settings, parties }, []);
+  for (const each of wanted) draft.add(each);
+  return draft.added().map((addition) => {
+    const { namespace } = addition;
+    const services = Object.fromEntries(addition.services);
+    const entry = parties.ownersOf(namespace).find(isEntry);
+    if (entry) return { namespace, file: fileOf(entry), text: servicesText(services), isAddition: true };
+    const text = entryText(platform.settings.apiGroup, addition, services);
+    return { namespace, file: catalogFile(namespace), text, isAddition: false };
+  });
+}

@@ -1,0 +1,122 @@
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { Command } from 'commander';
+import { DEFAULT_SETTINGS, SETTINGS_FILE } from '../../api/settings.ts';
+import { CommandError, EXIT } from '../../base/exit.ts';
+import type { SourceFile } from '../../base/source.ts';
+import { printable, quote } from '../../base/text.ts';
+import { toYamlStream } from '../../base/yaml/output.ts';
+import { nowOption } from '../../cli/options.ts';
+import { formatText } from '../../cli/output/findings-text.ts';
+import { coloursFor, withProgress } from '../../cli/terminal.ts';
+import { displayPath, findGitopsDirectory, openWorkspace, requirePlatform } from '../../cli/workspace.ts';
+import { standaloneFacts } from '../../grant/facts.ts';
+import { toResources } from '../../grant/resources.ts';
+import { readPath } from '../../repo/files/directory.ts';
+import { readStream } from '../../repo/files/read-file.ts';
+import { readPlatformFiles } from '../../repo/files/repository.ts';
+import { judgeFiles, refusalsOf } from '../../repo/judge.ts';
+import { factsOf, readPlatform } from '../../repo/platform.ts';
+import { checkUniqueNames } from '../../repo/review/placement.ts';
+import { COPY_LABEL, toCopy } from './copies.ts';
+
+interface RenderOptions {
+  readonly root?: string;
+  readonly copies?: boolean;
+  readonly now: number;
+}
+
+export function addRender(program: Command): void {
+  program
+    .command('render')
+    .description('print the CiliumNetworkPolicies and ReferenceGrants of these grants')
+    .argument('<path...>', 'grant files, directories of them, or - for standard input')
+    .option('--root <root>', "apply this gitops directory's settings, ceilings, catalog and environments")
+    .option('--copies', 'print them under other names and labels, to bridge a takeover or a removal')
+    .addOption(nowOption())
+    .addHelpText('after', '\nExample:\n  servicegrant render grants/bravo/orders-to-intake.yaml --root .')
+    .action(render);
+}
+
+async function render(paths: string[], { root, copies = false, now }: RenderOptions): Promise<void> {
+  const facts =
+    root === undefined
+      ? standaloneFacts(DEFAULT_SETTINGS, now)
+      : factsOf(requirePlatform(openWorkspace(root, { grants: false })), now);
+  const files = await readPaths(paths);
+  const { grants, strays } = judgeFiles([...files.values()], facts);
+
+  // Namesakes would give policies that overwrite each other, so neither is printed.
+  const duplicates = checkUniqueNames(grants.map(({ document }) => document));
+  const duplicated = new Set(duplicates.flatMap(({ about }) => about));
+  const composed = grants.flatMap(({ document, verdict }) =>
+    verdict.outcome === 'accepted' && !duplicated.has(document)
+      ? toResources(verdict.grant, facts.settings)
+      : [],
+  );
+  process.stdout.write(toYamlStream(composed.map(({ object }) => (copies ? toCopy(object) : object))));
+  if (root === undefined && composed.length > 0) noteUnusedSettings(paths);
+  if (copies && composed.length > 0) noteOnCopies(root);
+
+  const refusals = [...strays, ...grants.flatMap(refusalsOf), ...duplicates].map((finding) => ({
+    ...finding,
+    severity: 'error' as const,
+  }));
+  const sources = { display: (file: string) => file, textOf: (file: string) => files.get(file)?.text };
+  process.stderr.write(formatText(refusals, sources, coloursFor(process.stderr)));
+  if (refusals.length > 0) process.exitCode = EXIT.refused;
+  else if (grants.length === 0) process.stderr.write('There is no ServiceGrant in the input.\n');
+}
+
+/** Policies by the default conventions look right, and would select nothing on a platform that has its own. */
+function noteUnusedSettings(paths: readonly string[]): void {
+  const roots = paths
+    .filter((path) => path !== '-')
+    .map((path) => /^(.*)[/\\]grants([/\\]|$)/.exec(resolve(grantsIn(path)))?.[1]);
+  for (const root of new Set(roots.filter((each) => each !== undefined))) {
+    if (!existsSync(join(root, SETTINGS_FILE))) continue;
+    const { catalog, namespace, serviceLabel } = readPlatform(readPlatformFiles(root)).settings;
+    if (
+      !catalog &&
+      namespace === DEFAULT_SETTINGS.namespace &&
+      serviceLabel === DEFAULT_SETTINGS.serviceLabel
+    )
+      continue;
+    const note = `these namespaces and labels follow the default conventions, and not the platform's: add --root ${displayPath(root) || '.'}`;
+    process.stderr.write(`note: ${printable(note)}\n`);
+  }
+}
+
+function noteOnCopies(root: string | undefined): void {
+  const notes = [
+    `copies never expire, and no revocation or stop reaches them: delete them afterwards, by the label ${COPY_LABEL}`,
+    ...(root === undefined ? ['without --root, this also copies grants that a ceiling or tier refuses'] : []),
+  ];
+  process.stderr.write(notes.map((note) => `note: ${note}\n`).join(''));
+}
+
+/** A whole gitops directory stands for its grants: the rest of it is no mistake. */
+function grantsIn(path: string): string {
+  const grants = join(findGitopsDirectory(path) ?? path, 'grants');
+  return existsSync(grants) ? grants : path;
+}
+
+/** Keyed by path, so that a file named twice is read once. */
+async function readPaths(paths: readonly string[]): Promise<Map<string, SourceFile>> {
+  const files: SourceFile[][] = [];
+  for (const path of new Set(paths)) {
+    if (path === '-') {
+      files.push([await readStream(process.stdin, '<stdin>')]);
+    } else if (existsSync(path)) {
+      files.push(
+        withProgress('Reading', (onProgress) => readPath(displayPath(grantsIn(path)) || '.', onProgress)),
+      );
+    } else {
+      throw new CommandError(
+        `${quote(path)} does not exist: name a grant file, a directory, or -`,
+        EXIT.usage,
+      );
+    }
+  }
+  return new Map(files.flat().map((file) => [file.path, file]));
+}

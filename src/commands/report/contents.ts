@@ -1,0 +1,159 @@
+import type { LocatedFinding } from '../../api/finding.ts';
+import { formatPorts, hasNetwork, type Grant } from '../../api/grant.ts';
+import { formatRoute } from '../../api/route.ts';
+import { formatService, type Service } from '../../api/service.ts';
+import { groupBy } from '../../base/collections.ts';
+import { formatInstant } from '../../base/schema/instant.ts';
+import { messageWithField } from '../../cli/output/findings-text.ts';
+import { describeCoverage, describeUnused, gapsIn } from '../../cli/output/traffic.ts';
+import { instantOrNull, referenceLines, routeLines } from '../../cli/output/values.ts';
+import type { Parties } from '../../grant/parties/parties.ts';
+import { covers, selectorOf } from '../../grant/parties/party.ts';
+import { expiresSoon } from '../../grant/rules/expiry.ts';
+import { findShadowedGrants } from '../../network/shadowing.ts';
+import type { FlowAnalysis } from '../../network/traffic/analysis.ts';
+import type { Call } from '../../network/traffic/calls.ts';
+import type { GrantUse, Unused } from '../../network/traffic/usage.ts';
+import { reviewGrant } from '../../repo/review/grant.ts';
+import { checkUniqueNames } from '../../repo/review/placement.ts';
+import { inAuditOrder, isAccepted, type Access, type GrantRecord } from '../../repo/workspace.ts';
+import type { CallData, GrantData, ReportData, ServiceData, UseData } from './data.ts';
+import type { Commit, History } from './history.ts';
+
+export interface ReportSources {
+  readonly title: string;
+  readonly access: Access;
+  /** Or why there is none. */
+  readonly history: History | string;
+  readonly flows?: FlowAnalysis;
+}
+
+/** Gives each distinct item a number, so that the page holds it once. */
+class Table<Item> {
+  readonly items: Item[] = [];
+  private readonly indexes = new Map<string, number>();
+
+  constructor(private readonly keyOf: (item: Item) => string) {}
+
+  indexOf(item: Item): number {
+    const key = this.keyOf(item);
+    const index = this.indexes.get(key) ?? this.items.push(item) - 1;
+    this.indexes.set(key, index);
+    return index;
+  }
+}
+
+export function reportContents({ title, access, history, flows }: ReportSources): ReportData {
+  const { records, facts, strays } = access;
+  const { parties, now } = facts;
+  const services = new Table<Service>(formatService);
+  const commits = new Table<Commit>(({ id }) => id);
+  const known = typeof history === 'string' ? undefined : history;
+  if (known?.latest) commits.indexOf(known.latest);
+  const uses = new Map<GrantRecord, UseData>(flows?.usage.map((use) => [use.record, toUse(use)]));
+  const clashes = groupBy(
+    [
+      ...findShadowedGrants(records, () => false),
+      ...checkUniqueNames(records.map(({ document }) => document)),
+    ],
+    ({ about }) => about[0],
+  );
+
+  const grants = inAuditOrder(records).map((record): GrantData => {
+    const { name, subject, target, grant, document } = record;
+    const { added, changed } = known?.grants.get(document) ?? {};
+    const own = reviewGrant(record, facts).filter(({ refuses, severity }) => refuses || severity === 'error');
+    return {
+      name,
+      from: subject && services.indexOf(subject),
+      to: target && services.indexOf(target),
+      status: statusOf(record, now),
+      ...termsOf(grant),
+      problems: [...own, ...(clashes.get(document) ?? [])].map(toProblem),
+      file: `${document.file}:${document.lineOf([])}`,
+      added: added && commits.indexOf(added),
+      changed: changed && commits.indexOf(changed),
+      use: uses.get(record),
+    };
+  });
+  const traffic = flows && {
+    coverage: describeCoverage(flows.coverage),
+    gaps: gapsIn(flows.coverage),
+    calls: flows.calls.map((call) => toCall(call, services)),
+  };
+  // "No grant reaches it" is an answer too.
+  for (const namespace of parties.namespaces())
+    for (const party of parties.servicesIn(namespace)) services.indexOf(party);
+
+  return {
+    title,
+    now: formatInstant(now - (now % 1000)),
+    services: describeServices(services.items, parties),
+    grants,
+    unread: strays.map((found) => ({ ...toProblem(found), file: `${found.file}:${found.line}` })),
+    commits: commits.items.map(({ time, ...commit }) => ({ ...commit, date: formatInstant(time) })),
+    whyNoHistory: typeof history === 'string' ? history : undefined,
+    flows: traffic,
+  };
+}
+
+function statusOf(record: GrantRecord, now: number): GrantData['status'] {
+  if (!isAccepted(record)) return record.state === 'Expired' ? 'expired' : 'refused';
+  return expiresSoon(record.grant.expiresAt, now) ? 'expiring' : 'active';
+}
+
+function termsOf(grant: Grant | undefined) {
+  const network = grant && hasNetwork(grant) ? grant : undefined;
+  return {
+    ports: network && formatPorts(network),
+    isWholePort: network !== undefined && !network.routes,
+    routes: network?.routes ? routeLines(network) : [],
+    references: grant ? referenceLines(grant) : [],
+    authentication: grant?.authentication ?? false,
+    expires: grant && (instantOrNull(grant.expiresAt) ?? 'never'),
+    reason: grant?.reason?.trim(),
+  };
+}
+
+function toProblem(found: LocatedFinding) {
+  // Only these messages make no sense without their field, and a reader of the page has no file open.
+  const needsField = found.reason === 'InvalidSpec' || found.reason === 'ReservedField';
+  return { reason: found.reason, message: needsField ? messageWithField(found) : found.message };
+}
+
+function toUse({ state, calls, unused }: GrantUse): UseData {
+  const connections = calls.reduce((sum, call) => sum + call.count, 0);
+  const describe = (part: Unused): string =>
+    `${part.port}${part.route ? ` ${formatRoute(part.route)}` : ''}: ${describeUnused(part)}`;
+  return { state, connections, unused: unused.map(describe) };
+}
+
+function toCall(call: Call, services: Table<Service>): CallData {
+  return {
+    from: services.indexOf(call.subject),
+    to: services.indexOf(call.target),
+    what: `${call.port}/${call.protocol}${call.request ? ` ${call.request.method} ${call.request.path}` : ''}`,
+    seen: call.seen,
+    connections: call.count,
+    grant: call.grants[0]?.name,
+  };
+}
+
+function describeServices(services: readonly Service[], parties: Parties): ServiceData[] {
+  const placed = services.map((service, index) => ({ service, index, party: parties.locate(service) }));
+  const byNamespace = groupBy(placed, ({ party }) => party?.namespace);
+  return placed.map(({ service, index, party }) => ({
+    id: formatService(service),
+    team: service.team,
+    product: service.product,
+    stage: service.stage,
+    name: service.service,
+    namespace: party?.namespace,
+    pods: party && (selectorOf(party) || 'every pod'),
+    within: party
+      ? (byNamespace.get(party.namespace) ?? [])
+          .filter((other) => other.index !== index && other.party && covers(other.party, party))
+          .map((other) => other.index)
+      : [],
+  }));
+}

@@ -1,0 +1,158 @@
+import type { SourceDocument, SourceFile } from '../../base/source.ts';
+import { recordAt, textAt } from '../../base/value.ts';
+
+const NO_CONTENT = /^\s*(#|$)/;
+
+export interface Commit {
+  readonly id: string;
+  /** Milliseconds since the epoch. */
+  readonly time: number;
+  readonly author: string;
+  readonly subject: string;
+  /** A shallow clone starts here, so what it seems to add may be older. */
+  readonly isBoundary: boolean;
+}
+
+export interface Hunk {
+  /** In the newer version. When no line is added, the line above those removed. */
+  readonly start: number;
+  readonly added: number;
+  readonly removed: number;
+  removesDocument: boolean;
+}
+
+/** What one commit did to one file. */
+export interface FileChange {
+  path: string;
+  /** The id of the new content. */
+  blob?: string;
+  isCreation: boolean;
+  readonly hunks: Hunk[];
+  /** The values of the `name` fields in the lines added and removed. */
+  readonly addedNames: Set<string>;
+  readonly removedNames: Set<string>;
+}
+
+export interface GrantHistory {
+  /** Absent for a grant that is not committed. */
+  added?: Commit;
+  /** Absent while its file differs from the last commit. */
+  changed?: Commit;
+}
+
+export interface History {
+  /** The newest commit that touched a grant. */
+  readonly latest?: Commit;
+  readonly grants: ReadonlyMap<SourceDocument, GrantHistory>;
+}
+
+interface Span {
+  readonly history: GrantHistory;
+  readonly first: number;
+  readonly last: number;
+}
+
+/**
+ * Takes commits from the newest back. A grant is followed by its name, from file to file, to the commit
+ * that added it, and by its lines to the last one that changed it. So grants may share a file.
+ */
+export class HistoryTracker implements History {
+  latest?: Commit;
+  readonly grants = new Map<SourceDocument, GrantHistory>();
+  private readonly unseen: Map<string, SourceFile>;
+  /** By file: the grants whose last change, and whose first commit, are still to come. */
+  private readonly unchanged = new Map<string, Span[]>();
+  private readonly unborn = new Map<string, Map<string, GrantHistory>>();
+
+  constructor(
+    files: readonly SourceFile[],
+    private readonly isContentOf: (file: SourceFile, blob: string) => boolean,
+  ) {
+    this.unseen = new Map(files.map((file) => [file.path, file]));
+  }
+
+  add(commit: Commit, changes: readonly FileChange[]): void {
+    this.latest ??= commit;
+    for (const change of changes) this.startFollowing(change);
+    for (const change of changes) this.followLines(commit, change);
+
+    const formerFiles = new Map(
+      changes.flatMap(({ path, removedNames }) => [...removedNames].map((name) => [name, path] as const)),
+    );
+    for (const { path, addedNames, removedNames, isCreation } of changes) {
+      const waiting = this.unborn.get(path);
+      for (const name of isCreation ? [...(waiting?.keys() ?? [])] : addedNames) {
+        const history = waiting?.get(name);
+        if (!waiting || !history || removedNames.has(name)) continue;
+        waiting.delete(name);
+        const former = formerFiles.get(name);
+        if (former !== undefined) this.waitingIn(former).set(name, history);
+        else if (addedNames.has(name) || history.changed) history.added = commit;
+      }
+    }
+  }
+
+  private waitingIn(path: string): Map<string, GrantHistory> {
+    const waiting = this.unborn.get(path) ?? new Map<string, GrantHistory>();
+    this.unborn.set(path, waiting);
+    return waiting;
+  }
+
+  private startFollowing({ path, blob }: FileChange): void {
+    const file = this.unseen.get(path);
+    if (!file || blob === undefined) return;
+    this.unseen.delete(path);
+    const spans = linesOf(file).map(({ document, first, last }) => {
+      const history = {};
+      this.grants.set(document, history);
+      this.waitingIn(path).set(textAt(document.value, 'metadata', 'name') ?? '', history);
+      return { history, first, last };
+    });
+    if (this.isContentOf(file, blob)) this.unchanged.set(path, spans);
+  }
+
+  private followLines(commit: Commit, { path, hunks }: FileChange): void {
+    const spans = this.unchanged.get(path);
+    if (!spans) return;
+    // Spans and hunks are both in file order, so one pass moves each span to the older version's lines.
+    let [next, shift] = [0, 0];
+    const untouched = spans.flatMap((span) => {
+      let hunk = hunks[next];
+      for (; hunk && lastLineOf(hunk) < span.first; hunk = hunks[++next]) shift += hunk.removed - hunk.added;
+      const isNeighbourGone = hunk?.added === 0 && hunk.removesDocument;
+      if (!hunk || hunk.start > span.last || isNeighbourGone)
+        return [{ ...span, first: span.first + shift, last: span.last + shift }];
+      span.history.changed = commit;
+      return [];
+    });
+    this.unchanged.set(path, untouched);
+  }
+}
+
+function indentOf(line = ''): number {
+  return line.search(/\S/);
+}
+
+function lastLineOf({ start, added }: Hunk): number {
+  return start + Math.max(0, added - 1);
+}
+
+/** A span leaves out the lines that every document starts with: a diff may give those to either neighbour. */
+function linesOf({ documents, text }: SourceFile) {
+  if (documents.length === 1) return documents.map((document) => ({ document, first: 0, last: Infinity }));
+  const lines = text.split('\n');
+  return documents.map((document, index) => {
+    const fields = Object.keys(recordAt(document.value, 'metadata')).map((key) => ['metadata', key]);
+    const first = [...fields, ['spec']].reduce(
+      (least, path) => Math.min(least, document.lineOf(path)),
+      Infinity,
+    );
+    let last = Math.max(first, (documents[index + 1]?.lineOf([]) ?? lines.length + 1) - 1);
+    // Comments, separators and closing brackets lie between two documents, and belong to neither.
+    const depth = indentOf(lines[document.lineOf(['spec']) - 1]);
+    const isBetween = (line = ''): boolean =>
+      NO_CONTENT.test(line) || line.startsWith('---') || indentOf(line) < depth;
+    while (last > first && isBetween(lines[last - 1])) last -= 1;
+    return { document, first, last };
+  });
+}

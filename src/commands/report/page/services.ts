@@ -1,0 +1,76 @@
+import { compareText } from '../../../base/text.ts';
+import type { ServiceData } from '../data.ts';
+import { link, type Address } from './address.ts';
+import { serviceCell } from './cells.ts';
+import { counted, element, heading, type Child } from './dom.ts';
+import { grantsTable } from './grants.ts';
+import { givesAccess, grantsWith, hasWords, namesOf, report, serviceAt, type Between } from './model.ts';
+import { neighbours } from './neighbours.ts';
+import { table, type Column } from './table.ts';
+
+type Row = ServiceData & { readonly index: number };
+
+function countColumn(title: string, side: keyof Between): Column<Row> {
+  const other = side === 'to' ? 'from' : 'to';
+  const countOf = ({ index }: Row): string =>
+    String(
+      new Set(
+        grantsWith(side, index)
+          .filter(givesAccess)
+          .map((grant) => grant[other]),
+      ).size,
+    );
+  return { title, cell: countOf, sort: { key: `count-${side}`, by: (row) => countOf(row).padStart(9) } };
+}
+
+const COLUMNS: readonly Column<Row>[] = [
+  {
+    title: 'Service',
+    cell: ({ index }) => serviceCell(index),
+    sort: { key: 'name', by: ({ name }) => name },
+  },
+  { title: 'Namespace', cell: ({ namespace }) => namespace ?? 'not known' },
+  { title: 'Pods', cell: ({ pods }) => element('code', {}, pods) },
+  countColumn('Callers', 'to'),
+  countColumn('Callees', 'from'),
+];
+
+export function servicesView({ q, team, stage }: Address): Child {
+  const rows = report.services
+    .map((service, index) => ({ ...service, index }))
+    .filter(
+      (row) =>
+        (!team || row.team === team) && (!stage || row.stage === stage) && hasWords(q, () => namesOf(row)),
+    )
+    .sort((left, right) => compareText(left.id, right.id));
+  return [
+    heading(counted(rows.length, 'service')),
+    element('p', { class: 'aside' }, 'Choose one to see who can reach it, and what it can reach.'),
+    table(rows, COLUMNS, 'No service matches these filters.'),
+  ];
+}
+
+export function serviceView({ service: id = '' }: Address): Child {
+  const index = report.services.findIndex((each) => each.id === id);
+  const service = serviceAt(index);
+  if (!service)
+    return [heading(id), element('p', { class: 'empty' }, 'This report has no service of that name.')];
+  const { name, team, namespace, pods, within } = service;
+  const [inbound, outbound] = [grantsWith('to', index), grantsWith('from', index)];
+  const wider = within.flatMap((each) => serviceAt(each)?.name ?? []);
+  return [
+    heading(id),
+    element(
+      'p',
+      { class: 'aside' },
+      ['Team ', link({ team }, team), '. '],
+      namespace && ['Namespace ', element('code', {}, namespace), ', ', element('code', {}, pods), '. '],
+      wider.length > 0 && `Its pods are also part of ${wider.join(' and ')}, whose grants are included.`,
+    ),
+    neighbours(service, inbound, outbound),
+    element('h3', {}, `Who can reach ${name}`),
+    grantsTable(inbound, 'No grant lets anything reach it.'),
+    element('h3', {}, `What ${name} can reach`),
+    grantsTable(outbound, 'No grant lets it reach anything.'),
+  ];
+}

@@ -1,0 +1,70 @@
+import { compareText } from '../../../base/text.ts';
+import { currentAddress, link } from './address.ts';
+import { counted, element, fill, type Child } from './dom.ts';
+
+const PAGE = 100;
+
+export interface Column<Row> {
+  readonly title: string;
+  readonly cell: (row: Row) => Child;
+  /** Its name in the address, and what it sorts by. */
+  readonly sort?: { readonly key: string; readonly by: (row: Row) => string };
+}
+
+/** A long table starts with one page of rows. Printing shows them all. */
+export function table<Row>(
+  rows: readonly Row[],
+  columns: readonly Column<Row>[],
+  whenEmpty: string,
+): HTMLElement {
+  if (rows.length === 0) return element('p', { class: 'empty' }, whenEmpty);
+  const sorted = inOrder(rows, columns);
+  const body = element('tbody');
+  const status = element('span');
+  const more = element('button', { type: 'button' }, 'Show more');
+  const all = element('button', { type: 'button', class: 'show-all' }, 'Show all');
+  const footer = element('p', { class: 'more' }, status, more, all);
+
+  const toRow = (row: Row): HTMLElement =>
+    element(
+      'tr',
+      {},
+      columns.map(({ title, cell }) => element('td', { 'data-title': title }, element('div', {}, cell(row)))),
+    );
+  const show = (amount: number): HTMLElement | undefined => {
+    const shown = body.rows.length;
+    const added = sorted.slice(shown, shown + amount).map(toRow);
+    fill(body, {}, added);
+    status.textContent = `${body.rows.length.toLocaleString('en')} of ${counted(rows.length, 'row')}`;
+    if (body.rows.length === rows.length) footer.remove();
+    return added[0];
+  };
+  more.onclick = () => show(PAGE)?.querySelector('a')?.focus();
+  all.onclick = ({ isTrusted }) => {
+    const first = show(Infinity);
+    // Printing clicks it too, and must not move the reader.
+    if (isTrusted) first?.querySelector('a')?.focus();
+  };
+
+  const head = element('thead', {}, element('tr', {}, columns.map(headerOf)));
+  const whole = element('div', {}, element('table', { class: 'rows' }, head, body), footer);
+  show(PAGE);
+  return whole;
+}
+
+function inOrder<Row>(rows: readonly Row[], columns: readonly Column<Row>[]): readonly Row[] {
+  const { sort: wanted = '' } = currentAddress();
+  const by = columns.find(({ sort }) => sort?.key === wanted.replace(/^-/, ''))?.sort?.by;
+  if (!by) return rows;
+  const sign = wanted.startsWith('-') ? -1 : 1;
+  return rows.toSorted((left, right) => sign * compareText(by(left), by(right)));
+}
+
+function headerOf<Row>({ title, sort }: Column<Row>): HTMLElement {
+  if (!sort) return element('th', { scope: 'col' }, title);
+  const address = currentAddress();
+  const isAscending = address.sort === sort.key;
+  const order = isAscending ? 'ascending' : address.sort === `-${sort.key}` && 'descending';
+  const toggle = link({ ...address, sort: isAscending ? `-${sort.key}` : sort.key }, title);
+  return element('th', { scope: 'col', 'aria-sort': order }, fill(toggle, { id: `sort-${sort.key}` }, []));
+}

@@ -1,0 +1,83 @@
+import { groupBy } from '../../../base/collections.ts';
+import type { GrantData } from '../data.ts';
+import { filtersIn, link, type Address } from './address.ts';
+import { counted, element, fill, heading, type Child } from './dom.ts';
+import { givesAccess, grantsAt, serviceAt, type Between } from './model.ts';
+
+/** The cells grow with the square of the teams. */
+const MAX_TEAMS = 120;
+/** Past this many columns, their names stand upright. */
+const MAX_LEVEL_NAMES = 10;
+const SHADES = 4;
+
+export function teamsView(address: Address): Child {
+  const grants = grantsAt(address).filter(({ from, to }) => from !== undefined && to !== undefined);
+  const title = heading('Which team calls which');
+  if (grants.length === 0)
+    return [title, element('p', { class: 'empty' }, 'No grant matches these filters.')];
+
+  const teamOf = (grant: GrantData, side: keyof Between): string => serviceAt(grant[side])?.team ?? '';
+  const [callers = [], callees = []] = (['from', 'to'] as const).map((side) =>
+    [...groupBy(grants, (grant) => teamOf(grant, side))]
+      .sort(([, left], [, right]) => right.length - left.length)
+      .map(([team]) => team),
+  );
+  const [rows = [], columns = []] = [callers, callees].map((teams) => teams.slice(0, MAX_TEAMS).sort());
+  const pairs = groupBy(grants, (grant) => `${teamOf(grant, 'from')} ${teamOf(grant, 'to')}`);
+  const most = [...pairs.values()].reduce((largest, { length }) => Math.max(largest, length), 1);
+  const filters = filtersIn(address);
+
+  const cell = (from: string, to: string): HTMLElement => {
+    const between = pairs.get(`${from} ${to}`);
+    if (!between) return element('td');
+    const active = between.filter(givesAccess).length;
+    const refused = between.length - active;
+    const label = `${from} to ${to}: ${counted(active, 'active grant')}${refused > 0 ? `, ${refused} refused or expired` : ''}`;
+    const attributes = {
+      class: `shade-${Math.ceil((SHADES * active) / most)}`,
+      'aria-label': label,
+      title: label,
+    };
+    const figures = [String(active), refused > 0 && element('sup', {}, `+${refused}`)];
+    return element('td', {}, fill(link({ ...filters, from, to }), attributes, figures));
+  };
+  const head = element(
+    'tr',
+    {},
+    element('td', { class: 'corner' }, 'caller ↓ callee →'),
+    columns.map((to) => element('th', { scope: 'col' }, link({ ...filters, to }, to))),
+  );
+  const body = rows.map((from) =>
+    element(
+      'tr',
+      {},
+      element('th', { scope: 'row' }, link({ ...filters, from }, from)),
+      columns.map((to) => cell(from, to)),
+    ),
+  );
+
+  return [
+    title,
+    element(
+      'p',
+      { class: 'aside' },
+      'A row is what a team depends on, and a column is who depends on it. Each number counts active grants and leads to them; a red one adds those refused or expired.',
+    ),
+    Math.max(callers.length, callees.length) > MAX_TEAMS &&
+      element(
+        'p',
+        { class: 'notice' },
+        `Only the ${MAX_TEAMS} teams with the most grants are shown. Filter to see the others.`,
+      ),
+    element(
+      'div',
+      { class: 'scroller' },
+      element(
+        'table',
+        { class: columns.length > MAX_LEVEL_NAMES ? 'matrix dense' : 'matrix' },
+        element('thead', {}, head),
+        element('tbody', {}, body),
+      ),
+    ),
+  ];
+}

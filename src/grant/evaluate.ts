@@ -1,0 +1,64 @@
+import type { Finding } from '../api/finding.ts';
+import { SAME_SERVICE } from '../api/grant-schema.ts';
+import { readGrant, ROLES, type Grant } from '../api/grant.ts';
+import { invalid } from '../base/schema/validate.ts';
+import type { Facts } from './facts.ts';
+import { podsOf, type LocatedGrant, type Party } from './parties/party.ts';
+import { checkCeiling } from './rules/ceilings.ts';
+import { checkConsent } from './rules/consent.ts';
+import { checkExpiry } from './rules/expiry.ts';
+import { checkParty } from './rules/ownership.ts';
+import { checkReferences } from './rules/references.ts';
+
+declare const accepted: unique symbol;
+
+/** Only `evaluate` makes one, so rendering an unchecked grant does not compile. */
+export type AcceptedGrant = LocatedGrant & { readonly [accepted]: true };
+
+export type Verdict =
+  | { readonly outcome: 'accepted'; readonly grant: AcceptedGrant }
+  /** `grant` is absent when the document is malformed. The first finding names the refusal. */
+  | { readonly outcome: 'refused'; readonly grant?: Grant; readonly findings: readonly Finding[] }
+  /** Nothing known refuses it, but a fact is missing. */
+  | { readonly outcome: 'undecided'; readonly grant: Grant };
+
+/** The one verdict on a grant, for the function, the gate and every command. */
+export function evaluate(document: unknown, facts: Facts): Verdict {
+  const parsed = readGrant(document, facts.settings);
+  return parsed.ok ? evaluateGrant(parsed.value, facts) : { outcome: 'refused', findings: parsed.findings };
+}
+
+/** For a caller that reads the grant first, to know which facts to fetch. */
+export function evaluateGrant(grant: Grant, facts: Facts): Verdict {
+  const { parties, settings, now, awaited = [] } = facts;
+  const [target, subject] = ROLES.map((role) => parties.locate(grant[role]));
+  const malformed = [...checkReferences(grant, settings), ...checkPods(target, subject)];
+  const expiry = checkExpiry(grant, now);
+  if (malformed.length > 0 && expiry.length === 0) return { outcome: 'refused', findings: malformed };
+
+  const placed = { ...grant, target: target ?? grant.target, subject: subject ?? grant.subject };
+  const known = ROLES.filter((role) => !awaited.includes(role));
+  const needsConsent = settings.environments?.requireDependency && known.includes('subject');
+  const findings = [
+    ...expiry,
+    ...known.flatMap((role) => checkParty(grant[role], role, facts) ?? []),
+    ...(needsConsent ? checkConsent(grant, parties) : []),
+    ...facts.ceilings.flatMap((ceiling) => checkCeiling(placed, ceiling, now)),
+  ];
+  if (findings.length > 0) return { outcome: 'refused', grant: placed, findings };
+  if (!facts.ceilingsComplete || awaited.length > 0 || !target || !subject)
+    return { outcome: 'undecided', grant: placed };
+  return { outcome: 'accepted', grant: placed as AcceptedGrant };
+}
+
+/** What the schema cannot know, because it depends on where the parties are. */
+function checkPods(target?: Party, subject?: Party): Finding[] {
+  if (target?.entity) {
+    const message = `is Cilium's own Gateway, which can only be a subject: name the service behind it as the target`;
+    return [invalid(['spec', 'target', 'service'], message)];
+  }
+  // Different coordinates can spell one namespace.
+  return target && subject && podsOf(target) === podsOf(subject)
+    ? [invalid(['spec', 'subject'], SAME_SERVICE)]
+    : [];
+}

@@ -1,0 +1,151 @@
+import type { CatalogEntry } from '../../api/catalog.ts';
+import type { Environment } from '../../api/environment.ts';
+import {
+  formatEnvironment,
+  isName,
+  type EnvironmentId,
+  type Service,
+  type ServiceName,
+} from '../../api/service.ts';
+import { withEnvironments, type Settings } from '../../api/settings.ts';
+import { groupBy } from '../../base/collections.ts';
+import { compareText } from '../../base/text.ts';
+import { environmentNames, isWhole, namespaceOf, readingsOf } from './naming.ts';
+import { selects, type Labels, type Party } from './party.ts';
+import type { Owner, PartyRecords, UnreadableOwner } from './records.ts';
+
+/** Where each service is, and whose each pod is. Nothing else maps between the two. */
+export class Parties {
+  private readonly environmentsById: ReadonlyMap<string, readonly Environment[]>;
+  private readonly environmentsByNamespace: ReadonlyMap<string, readonly Environment[]>;
+  private readonly entriesById: ReadonlyMap<string, readonly CatalogEntry[]>;
+  private readonly entriesByNamespace: ReadonlyMap<string, readonly CatalogEntry[]>;
+  private readonly unreadableById: ReadonlyMap<string | undefined, readonly UnreadableOwner[]>;
+  private readonly unreadableByNamespace: ReadonlyMap<string | undefined, readonly UnreadableOwner[]>;
+  private readonly servicesByNamespace = new Map<string, Party[]>();
+
+  constructor(
+    private readonly settings: Settings,
+    { environments = [], entries = [], unreadable = [] }: PartyRecords = {},
+  ) {
+    // A customer's environment is in a namespace that we do not know.
+    const shared = environments.filter(({ isCustomers }) => !isCustomers);
+    this.environmentsById = groupBy(shared, formatEnvironment);
+    this.environmentsByNamespace = groupBy(shared, (environment) => namespaceOf(environment, settings));
+    this.entriesById = groupBy(entries, formatEnvironment);
+    this.entriesByNamespace = groupBy(entries, ({ namespace }) => namespace);
+    this.unreadableById = groupBy(unreadable, ({ id }) => id && formatEnvironment(id));
+    this.unreadableByNamespace = groupBy(unreadable, ({ namespace }) => namespace);
+  }
+
+  /** False when the template alone places every party, and nothing proves whose a namespace is. */
+  get hasRecords(): boolean {
+    return this.settings.catalog || this.settings.environments !== undefined;
+  }
+
+  /** Of several with these coordinates, the one with the name that the settings give, whatever their order. */
+  environmentOf(id: EnvironmentId): Environment | undefined {
+    const all = this.environmentsById.get(formatEnvironment(id)) ?? [];
+    if (all.length <= 1) return all[0];
+    const names = environmentNames(id, withEnvironments(this.settings).environments);
+    const sorted = all.toSorted((left, right) => compareText(left.name ?? '', right.name ?? ''));
+    return sorted.find(({ name = '' }) => names.includes(name)) ?? sorted[0];
+  }
+
+  /** More than one is a conflict. */
+  entriesOf(id: EnvironmentId): readonly CatalogEntry[] {
+    return this.entriesById.get(formatEnvironment(id)) ?? [];
+  }
+
+  /** With the catalog on: a record that cannot be read, and that may be about this party or its namespace. */
+  unreadableFor(id: EnvironmentId): UnreadableOwner | undefined {
+    if (!this.settings.catalog) return undefined;
+    const namespace = this.entriesOf(id)[0]?.namespace ?? namespaceOf(id, this.settings);
+    return (this.unreadableById.get(formatEnvironment(id)) ?? this.unreadableByNamespace.get(namespace))?.[0];
+  }
+
+  /** With the catalog on, undefined unless one entry or an environment gives it. */
+  namespaceOf(id: EnvironmentId): string | undefined {
+    if (!this.settings.catalog) return namespaceOf(id, this.settings);
+    const [entry, twin] = this.entriesOf(id);
+    if (twin ?? this.unreadableFor(id)) return undefined;
+    return entry?.namespace ?? (this.environmentOf(id) && namespaceOf(id, this.settings));
+  }
+
+  /** The namespaces that have an owner on record. */
+  namespaces(): string[] {
+    return [...new Set([...this.entriesByNamespace.keys(), ...this.environmentsByNamespace.keys()])];
+  }
+
+  /** Its entry first, then the environments. They differ when a template shares it, or when it is contested. */
+  ownersOf(namespace: string): readonly Owner[] {
+    const entries = this.entriesByNamespace.get(namespace);
+    const environments = this.environmentsByNamespace.get(namespace) ?? [];
+    if (!entries) return environments;
+    const placedHere = entries.flatMap((entry) => this.environmentsById.get(formatEnvironment(entry)) ?? []);
+    return [...new Set([...entries, ...placedHere, ...environments])];
+  }
+
+  /** The names that its entry and its environment list. */
+  servicesOf(id: EnvironmentId): string[] {
+    const listed = this.entriesOf(id).flatMap(({ forms }) => [...forms.keys()]);
+    return [...new Set([...listed, ...(this.environmentOf(id)?.services ?? [])])];
+  }
+
+  /** Undefined where the catalog is on and does not say. It never falls back to the template alone. */
+  locate({ team, product, stage, service }: Service): Party | undefined {
+    const id = { team, product, stage };
+    const namespace = this.namespaceOf(id);
+    if (namespace === undefined) return undefined;
+    const [entry] = this.entriesOf(id);
+    const form = entry?.forms.get(service);
+    if (entry && !form && !this.environmentOf(id)) return undefined;
+
+    const ownLabels = form?.podLabels ?? { [this.settings.serviceLabel]: service };
+    return {
+      team,
+      product,
+      stage,
+      service,
+      namespace,
+      podLabels: (form?.allPods ?? form?.entity) ? {} : ownLabels,
+      ...(form?.entity && { entity: form.entity }),
+      ...(entry?.allStages && { allStages: true }),
+    };
+  }
+
+  /** The services on record in a namespace, the one with the most labels first. */
+  servicesIn(namespace: string): readonly Party[] {
+    const known = this.servicesByNamespace.get(namespace);
+    if (known) return known;
+    const ids = new Map(this.ownersOf(namespace).map((owner) => [formatEnvironment(owner), owner]));
+    const services = [...ids.values()]
+      .flatMap((id) => this.servicesOf(id).flatMap((service) => this.locate({ ...id, service }) ?? []))
+      .filter((party) => party.namespace === namespace)
+      .sort((left, right) => Object.keys(right.podLabels).length - Object.keys(left.podLabels).length);
+    if (ids.size > 0) this.servicesByNamespace.set(namespace, services);
+    return services;
+  }
+
+  /**
+   * The services that a pod is part of, the one with the most labels first. With nothing on record, there
+   * is one for each way to read the namespace by the template.
+   */
+  identify(namespace: string, labels: Labels): Party[] {
+    if (this.hasRecords) return this.servicesIn(namespace).filter((party) => selects(party, labels));
+    const service = labels[this.settings.serviceLabel] ?? '';
+    const readings = isName(service) ? readingsOf(this.settings.namespace, namespace).filter(isWhole) : [];
+    return readings.flatMap((id) => this.locate({ ...id, service }) ?? []);
+  }
+
+  /** The services that a name could mean. One that no record lists is taken to be its namespace's owner's. */
+  named(name: ServiceName): Service[] {
+    if ('team' in name) return [name];
+    const { namespace, service } = name;
+    if (!this.hasRecords) return this.identify(namespace, { [this.settings.serviceLabel]: service });
+    const listed = this.servicesIn(namespace).filter((party) => party.service === service);
+    const [owner] = this.ownersOf(namespace).filter((each) => this.namespaceOf(each) === namespace);
+    if (listed.length > 0 || !owner) return listed;
+    return [{ team: owner.team, product: owner.product, stage: owner.stage, service }];
+  }
+}

@@ -1,0 +1,54 @@
+import type { Grant } from '../../api/grant.ts';
+import type { Service } from '../../api/service.ts';
+
+export type Labels = Readonly<Record<string, string>>;
+
+/** A service, and where its pods are. */
+export interface Party extends Service {
+  readonly namespace: string;
+  /** Empty for every pod in the namespace, and for an entity. */
+  readonly podLabels: Labels;
+  /** Cilium's own Gateway, which is no pod. */
+  readonly entity?: 'ingress';
+  readonly allStages?: boolean;
+}
+
+export interface LocatedGrant extends Grant {
+  readonly target: Party;
+  readonly subject: Party;
+}
+
+/** Policies select pods, not coordinates, and two spellings of a service can name the same pods. */
+export function podsOf(party: Party): string {
+  return party.entity ? selectorOf(party) : `${party.namespace}/${selectorOf(party) || '*'}`;
+}
+
+export function selectorOf({ podLabels, entity }: Party): string {
+  return entity ? `reserved:${entity}` : formatLabels(podLabels).split(',').sort().join(',');
+}
+
+/** Whether a pod with these labels, in the party's namespace, is one of its pods. */
+export function selects({ podLabels, entity }: Party, labels: Labels): boolean {
+  return !entity && hasLabels(labels, podLabels);
+}
+
+/** Whether every pod of `inner` is certainly one of `outer`. */
+export function covers(outer: Party, inner: Party): boolean {
+  if (outer.entity ?? inner.entity) return outer.entity === inner.entity;
+  return outer.namespace === inner.namespace && selects(outer, inner.podLabels);
+}
+
+/** Stands in for a service that cannot be located. It is in no namespace, so no grant or policy covers it. */
+export function nowhere({ team, product, stage, service }: Service): Party {
+  return { team, product, stage, service, namespace: '', podLabels: {} };
+}
+
+export function hasLabels(labels: Labels, selector: Labels): boolean {
+  return Object.entries(selector).every(([key, value]) => labels[key] === value);
+}
+
+export function formatLabels(labels: Labels): string {
+  return Object.entries(labels)
+    .map(([key, value]) => `${key}=${value}`)
+    .join(',');
+}

@@ -1,0 +1,98 @@
+import type { ICiliumNetworkPolicy } from '@kubernetes-models/cilium/cilium.io/v2';
+import { hasNetwork } from '../api/grant.ts';
+import { pathToRegex, type Route } from '../api/route.ts';
+import type { AcceptedGrant } from './evaluate.ts';
+import { policyLabels, type Direction } from './labels.ts';
+import type { Party } from './parties/party.ts';
+
+export const POLICY_TYPE = { apiVersion: 'cilium.io/v2', kind: 'CiliumNetworkPolicy' } as const;
+export const NAMESPACE_LABEL = 'k8s:io.kubernetes.pod.namespace';
+
+type PolicySpec = Extract<ICiliumNetworkPolicy['spec'], { endpointSelector: unknown }>;
+
+export type Policy = Pick<ICiliumNetworkPolicy, 'apiVersion' | 'kind'> & {
+  readonly metadata: {
+    readonly name: string;
+    readonly namespace: string;
+    readonly labels: Record<string, string>;
+  };
+  readonly spec: PolicySpec;
+};
+
+export interface Half {
+  /**
+   * Its key in a function response. It holds the namespace because Crossplane keeps a resource's old
+   * namespace under an unchanged key. Changing a key or a policy name drops live traffic.
+   */
+  readonly key: string;
+  readonly policy: Policy;
+}
+
+/** The egress half and then the ingress half. Cilium's own Gateway is in no namespace, so it has no egress half. */
+export function toPolicies(grant: AcceptedGrant): Half[] {
+  if (!hasNetwork(grant)) return [];
+  const { subject, target, protocol, routes } = grant;
+  const ports = [...new Set(grant.ports)].map((port) => ({ port: String(port), protocol }));
+  const ingress = half(grant, 'ingress', target, {
+    // Without default deny, Cilium adds an allow-all beside the HTTP rules.
+    enableDefaultDeny: { ingress: true },
+    ingress: [
+      {
+        ...(subject.entity ? { fromEntities: [subject.entity] } : { fromEndpoints: [peer(subject)] }),
+        // Even an empty `rules` would start a proxy.
+        toPorts: [routes ? { ports, rules: { http: httpRules(routes) } } : { ports }],
+        ...(grant.authentication && { authentication: { mode: 'required' } }),
+      },
+    ],
+  });
+  if (subject.entity) return [ingress];
+  const egress = half(grant, 'egress', subject, {
+    // A grant must not cut the caller's DNS or its other calls.
+    enableDefaultDeny: { egress: false },
+    // No HTTP rules here: a second proxy would multiply Envoy's retries.
+    egress: [{ toEndpoints: [peer(target)], toPorts: [{ ports }] }],
+  });
+  return [egress, ingress];
+}
+
+/** What the name of every generated object starts with. */
+export const NAME_PREFIX = 'servicegrant-';
+
+export function policyName(grantName: string, direction: string): string {
+  return `${NAME_PREFIX}${grantName}-${direction}`;
+}
+
+function half(
+  grant: AcceptedGrant,
+  direction: Direction,
+  selected: Party,
+  rules: Pick<PolicySpec, 'enableDefaultDeny'> &
+    (Required<Pick<PolicySpec, 'egress'>> | Required<Pick<PolicySpec, 'ingress'>>),
+): Half {
+  const { namespace, podLabels } = selected;
+  return {
+    key: `${direction}-${namespace}`,
+    policy: {
+      ...POLICY_TYPE,
+      metadata: {
+        name: policyName(grant.name, direction),
+        namespace,
+        labels: policyLabels(grant, direction),
+      },
+      spec: {
+        endpointSelector: Object.keys(podLabels).length > 0 ? { matchLabels: podLabels } : {},
+        ...rules,
+      },
+    },
+  };
+}
+
+/** One selector for both: as two they would be ORed. */
+function peer({ namespace, podLabels }: Party) {
+  return { matchLabels: { [NAMESPACE_LABEL]: namespace, ...podLabels } };
+}
+
+function httpRules(routes: readonly Route[]): Route[] {
+  const rules = routes.map(({ method, path }) => ({ method, path: pathToRegex(path) }));
+  return [...new Map(rules.map((rule) => [`${rule.method} ${rule.path}`, rule])).values()];
+}

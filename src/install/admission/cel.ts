@@ -1,0 +1,103 @@
+import { CATALOG_PLURAL } from '../../api/catalog.ts';
+import { CROSSPLANE_FIELDS, GRANT_PLURAL, VERSION } from '../../api/grant-schema.ts';
+import type { Settings } from '../../api/settings.ts';
+import { MAX_NAME_LENGTH } from '../../base/schema/metadata.ts';
+import { HASH_DIGITS, KEPT_BEFORE_HASH, PLACEHOLDER } from '../../grant/parties/naming.ts';
+
+export interface Variable {
+  readonly name: string;
+  readonly expression: string;
+}
+
+export interface Validation {
+  readonly expression: string;
+  readonly message?: string;
+  readonly messageExpression?: string;
+}
+
+/** The parts that a native policy and a Kyverno one have in common. */
+export interface PolicyBody {
+  readonly matchConstraints: { readonly resourceRules: readonly object[] };
+  readonly matchConditions?: readonly Variable[];
+  readonly variables?: readonly Variable[];
+  readonly validations: readonly Validation[];
+}
+
+export function literal(value: string | readonly string[]): string {
+  if (typeof value !== 'string') return `[${value.map(literal).join(', ')}]`;
+  return `'${value.replace(/['\\]/g, '\\$&')}'`;
+}
+
+/** A CEL string expression: the template's own text is literal, and each `${}` is a CEL expression. */
+export function text(parts: TemplateStringsArray, ...expressions: string[]): string {
+  return parts
+    .flatMap((part, index) => [
+      ...(part === '' ? [] : [literal(part)]),
+      ...expressions.slice(index, index + 1),
+    ])
+    .join(' + ');
+}
+
+export function variables(expressions: Record<string, string>): Variable[] {
+  return Object.entries(expressions).map(([name, expression]) => ({ name, expression }));
+}
+
+/** `fillTemplate`, for the CEL value `id`. */
+export function fillTemplate(template: string, id: string): string {
+  const pieces = template.split(PLACEHOLDER);
+  return pieces
+    .flatMap((piece, index) =>
+      index % 2 === 1 ? `string(${id}.${piece})` : piece === '' ? [] : literal(piece),
+    )
+    .join(' + ');
+}
+
+/** `shorten`, given an expression for the hash of `full`. The one-item list stands in for a binding. */
+export function shorten(name: string, hash = `sha256(full).substring(0, ${HASH_DIGITS})`): string {
+  return `[${name}].map(full, size(full) <= ${MAX_NAME_LENGTH} ? full : full.substring(0, ${KEPT_BEFORE_HASH}) + '-' + ${hash})[0]`;
+}
+
+/** Requests in the kind's other versions match too. Kyverno cannot resolve `*` for a version. */
+export function matching(apiVersion: string, resource: string, operations = ['CREATE', 'UPDATE']) {
+  const [group, version] = apiVersion.split('/');
+  return {
+    matchPolicy: 'Equivalent',
+    resourceRules: [{ apiGroups: [group], apiVersions: [version], operations, resources: [resource] }],
+  };
+}
+
+export function matchingGrants({ apiGroup }: Settings, operations?: string[]) {
+  return matching(`${apiGroup}/${VERSION}`, GRANT_PLURAL, operations);
+}
+
+export function matchingEntries({ apiGroup }: Settings) {
+  return matching(`${apiGroup}/${VERSION}`, CATALOG_PLURAL);
+}
+
+/** How a DELETE treats dependents. */
+export const PROPAGATION =
+  "(request.options == null ? 'Background' : request.options.?orphanDependents.orValue(false) == true ? 'Orphan' :\n" +
+  "request.options.?propagationPolicy.orValue('Background'))";
+
+/** What a grant lets others refer to. */
+export const REFERENTS = 'dyn(object.spec.capability).?references.?to.orValue([])';
+
+/** Whether two maps differ in any key but the `ignored` ones. */
+export function differ(left: string, right: string, ignored: readonly string[]): string {
+  const oneWay = (from: string, to: string): string =>
+    `dyn(${from}).exists(key, !(key in ${literal(ignored)}) && !(key in dyn(${to}) && dyn(${to})[key] == dyn(${from})[key]))`;
+  return `${oneWay(left, right)} ||\n${oneWay(right, left)}`;
+}
+
+/** False for bookkeeping, so a grant that would be refused today can still lose its finalizer and go. */
+export const OWN_FIELDS_CHANGE: Variable = {
+  name: 'own-fields-change',
+  // On a create, Kyverno has an empty old object where the API server has none.
+  expression: `oldObject == null || !has(oldObject.spec) ||\n${differ('object.spec', 'oldObject.spec', CROSSPLANE_FIELDS)}`,
+};
+
+/** The same for a catalog entry, whose labels say whose the namespace is. */
+export const ENTRY_CHANGES: Variable = {
+  name: 'entry-changes',
+  expression: `oldObject == null || dyn(object.metadata).?labels != dyn(oldObject.metadata).?labels ||\n${differ('object', 'oldObject', ['metadata'])}`,
+};

@@ -1,0 +1,58 @@
+import { REFERENCE_PLURAL } from '../../api/references.ts';
+import type { Settings } from '../../api/settings.ts';
+import { NAME_PREFIX, policyName } from '../../grant/policies.ts';
+import { differ, literal, matching, PROPAGATION, text, variables, type PolicyBody } from './cel.ts';
+import { isBookkeeper, isCrossplane } from './users.ts';
+
+// A request to delete a collection has no name of its own.
+const NAME = '(object == null ? oldObject : object).metadata.name';
+
+export function policiesGuard(settings: Settings): PolicyBody {
+  return guard(settings, 'cilium.io/v2', 'ciliumnetworkpolicies', policyName('.+', '(egress|ingress)'));
+}
+
+export function referencesGuard(settings: Settings, apiVersion: string): PolicyBody {
+  return guard(settings, apiVersion, REFERENCE_PLURAL, `${NAME_PREFIX}.+`);
+}
+
+/**
+ * Keeps the generated names for Crossplane. One object that has lost its annotation stops every reconcile
+ * of its grant, and one that has lost its owner is never removed. The status subresource is not matched.
+ */
+function guard(settings: Settings, apiVersion: string, resource: string, namePattern: string): PolicyBody {
+  const finalizers = (object: string): string => `dyn(${object}.metadata).?finalizers.orValue([])`;
+  const follows = ['finalizers', 'managedFields'];
+  return {
+    matchConstraints: matching(apiVersion, resource, ['CREATE', 'UPDATE', 'DELETE']),
+    matchConditions: variables({
+      'generated-name': `${NAME}.matches(${literal(`^${namePattern}$`)})`,
+      'not-crossplane': `!(${isCrossplane(settings)})`,
+    }),
+    variables: variables({
+      isCollector: isBookkeeper(settings),
+      contentChanges: differ('object', 'oldObject', ['metadata']),
+      metadataChanges: differ('object.metadata', 'oldObject.metadata', follows),
+      // Anyone may free an object that a finalizer holds.
+      dropsFinalizers: `size(${finalizers('object')}) < size(${finalizers('oldObject')}) &&\n${finalizers('object')}.all(item, item in ${finalizers('oldObject')})`,
+      // A storage migration writes every object back as it is.
+      isRewrite: 'dyn(object.metadata) == dyn(oldObject.metadata)',
+    }),
+    validations: [
+      {
+        expression: "request.operation != 'CREATE'",
+        messageExpression: text`the name ${NAME} is reserved for what Crossplane makes of a ServiceGrant: commit the grant, or use another name. After a restore, Crossplane makes it again if the grant still holds`,
+      },
+      {
+        expression:
+          "request.operation != 'UPDATE' || (!variables.contentChanges &&\n" +
+          '(variables.isCollector || (!variables.metadataChanges && (variables.dropsFinalizers || variables.isRewrite))))',
+        messageExpression: text`${NAME} is made from a ServiceGrant, and only Crossplane may change it: edit the grant, or delete this object to have it made again`,
+      },
+      {
+        // The other ways add a finalizer, and the object stays in force for as long as a dependent holds it.
+        expression: `request.operation != 'DELETE' || variables.isCollector ||\n${PROPAGATION} == 'Background'`,
+        messageExpression: text`${NAME} would stay in force while it waits for its dependents: delete it with --cascade=background`,
+      },
+    ],
+  };
+}

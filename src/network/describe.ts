@@ -1,0 +1,55 @@
+import { printable } from '../base/text.ts';
+import { formatPath } from '../base/value.ts';
+import { formatLabels } from '../grant/parties/party.ts';
+import type { Side } from './network.ts';
+import type { Call } from './pods-index.ts';
+import { GATEWAY, labelOf, type Pods } from './pods.ts';
+import type { PolicyRule, Ports, Remark } from './policies/policy-rule.ts';
+
+export function describePods({ namespace, labels, conditions }: Pods, serviceLabel: string): string {
+  if (namespace === GATEWAY) return "Cilium's Gateway";
+  const service = Object.keys(labels).length === 1 ? labelOf(labels, serviceLabel) : undefined;
+  const pods =
+    service ?? (formatLabels(labels) || (conditions.length > 0 && namespace ? 'some pods' : 'pods'));
+  return printable(`${pods} in ${namespace ?? 'any namespace'}`);
+}
+
+export function describeCall({ caller, callee }: Call, serviceLabel: string): string {
+  return `${describePods(caller, serviceLabel)} to ${describePods(callee, serviceLabel)}`;
+}
+
+export function describePorts({ first, last, protocols }: Ports): string {
+  if (protocols.length === 0) return 'a protocol other than TCP and UDP';
+  const protocol = protocols.length === 1 ? `/${protocols.join()}` : '';
+  if (first === last) return `port ${first}${protocol}`;
+  return first === 1 && last === 65535 ? 'every port' : `ports ${first}-${last}${protocol}`;
+}
+
+export function describeDoubts(doubts: readonly string[]): string {
+  return [...new Set(doubts)].join(' and ');
+}
+
+/** Why a side that has no allow for a call may pass it all the same. */
+export function explainOpenSide({ direction, defaultDeny, isSeen, faultyPolicy }: Side): string {
+  const whose = direction === 'egress' ? 'caller' : 'callee';
+  if (faultyPolicy)
+    return `the ${whose}'s policy at ${placeOf({ document: faultyPolicy, path: [] })} may not be in force as written`;
+  if (!isSeen) return `the input has no policy from the ${whose}'s namespace`;
+  if (!defaultDeny) return `the ${whose} has no default deny`;
+  const { isolation, doubts } = defaultDeny;
+  return `the ${whose}'s default deny, at ${placeOf(isolation)}, depends on ${describeDoubts(doubts)}`;
+}
+
+export function placeOf({ document, path }: Pick<Remark, 'document' | 'path'>): string {
+  const line = document.lineOf(path);
+  // A live object has no lines.
+  return printable(line > 0 ? `${document.file}:${line}` : `${document.file} ${formatPath(path)}`.trim());
+}
+
+export function placeOfRule({ document, at }: PolicyRule): string {
+  return placeOf({ document, path: at.peer });
+}
+
+export function remark({ document, at }: PolicyRule, field: keyof PolicyRule['at'], message: string): Remark {
+  return { document, path: at[field], message };
+}

@@ -1,0 +1,133 @@
+import type { Protocol } from '../../api/grant.ts';
+import { Connections } from './connections.ts';
+import { ANY_SEGMENT, IDENTIFIER, looksLikeIdentifier, replaceSegments } from './identifiers.ts';
+import { MAX_PATH_LENGTH, PATH_LIMITS } from './limits.ts';
+import type { Peer } from './peers.ts';
+import { eitherSide, type Side, type Sighting } from './sighting.ts';
+import { FATE, fateOf, Tally } from './tally.ts';
+
+/** In a connection's state: it is counted under its requests, and no longer by itself. */
+const HAS_REQUEST = 4;
+/** Envoy gives these a meaning, so a segment with one is not like any other. */
+const SPECIAL_SEGMENT = /^(\.|%2e){1,2}$|[;\\]|%(00|2f|5c|2[de]|3\d|[46][1-9a-f]|[57][\da]|5f|7e)/i;
+
+/** All that went from one peer to one port of another. */
+export interface ObservedCall {
+  readonly source: Peer;
+  readonly destination: Peer;
+  readonly port: number;
+  readonly protocol: Protocol;
+  /** The connections that have no HTTP record. */
+  readonly bare: Tally;
+  /** By `METHOD /path`. */
+  requests?: Map<string, Tally>;
+  hasOpening: boolean;
+  redirectedBy: Side | undefined;
+  /** Some requests were past the limits, and were not kept. */
+  hasMoreRequests: boolean;
+}
+
+/** Groups sightings into calls, and counts connections rather than records. */
+export class ObservedCalls {
+  private readonly byKey = new Map<number, ObservedCall>();
+  private readonly connections = new Connections();
+  private tallies = 0;
+  private requests = 0;
+
+  /** `namedSegments` are those in any grant's routes. They are never folded, so folding changes no answer. */
+  constructor(private readonly namedSegments: ReadonlySet<string>) {}
+
+  get size(): number {
+    return this.byKey.size;
+  }
+
+  all(): ObservedCall[] {
+    return [...this.byKey.values()];
+  }
+
+  /** `flows` is above zero for an aggregated record, which stands for that many and has no connection. */
+  add(source: Peer, destination: Peer, sighting: Sighting, addresses: string, flows: number): void {
+    const call = this.callOf(source, destination, sighting);
+    call.hasOpening ||= sighting.isOpening;
+    call.redirectedBy = eitherSide(call.redirectedBy, sighting.redirectedBy);
+    const request = sighting.http && this.requestOf(call, sighting.http);
+    const tally = request ?? call.bare;
+    tally.note(sighting);
+    if (flows > 0) {
+      tally.count(fateOf(sighting), flows);
+      return;
+    }
+    this.countOnce(tally, sighting, addresses);
+    if (!request) return;
+    const slot = this.connections.find(call.bare.id, addresses, sighting.clientPort);
+    const state = this.connections.stateAt(slot);
+    if (state !== FATE.passed && state !== FATE.unseen) return;
+    call.bare.count(state, -1);
+    this.connections.setState(slot, HAS_REQUEST);
+  }
+
+  private countOnce(tally: Tally, sighting: Sighting, addresses: string): void {
+    const slot = this.connections.find(tally.id, addresses, sighting.clientPort);
+    const state = this.connections.stateAt(slot);
+    const fate = fateOf(sighting);
+    if (state === HAS_REQUEST ? fate !== FATE.blocked : fate <= state) return;
+    tally.count(state, -1);
+    tally.count(fate, 1);
+    this.connections.setState(slot, fate);
+  }
+
+  private callOf(source: Peer, destination: Peer, { port, protocol }: Sighting): ObservedCall {
+    // Each part is below 2 ** 17, so the key is exact.
+    const key = (source.id * 2 ** 17 + destination.id) * 2 ** 17 + port * 2 + Number(protocol === 'UDP');
+    let call = this.byKey.get(key);
+    if (!call) {
+      const bare = new Tally(this.tallies++);
+      call = {
+        source,
+        destination,
+        port,
+        protocol,
+        bare,
+        hasOpening: false,
+        redirectedBy: undefined,
+        hasMoreRequests: false,
+      };
+      this.byKey.set(key, call);
+    }
+    return call;
+  }
+
+  private requestOf(call: ObservedCall, { method, path }: NonNullable<Sighting['http']>): Tally | undefined {
+    const requests = (call.requests ??= new Map<string, Tally>());
+    for (const step of ['literal', 'identifiers', 'unnamed'] as const) {
+      const folded = this.fold(path, step);
+      if (folded.length > MAX_PATH_LENGTH) continue;
+      const key = `${method} ${folded}`;
+      const known = requests.get(key);
+      if (known) return known;
+      if (requests.size >= PATH_LIMITS[step].perCall || this.requests >= PATH_LIMITS[step].perLog) continue;
+      const tally = new Tally(this.tallies++);
+      // A copy: a part of a string keeps the whole URL alive.
+      requests.set(structuredClone(key), tally);
+      this.requests++;
+      return tally;
+    }
+    call.hasMoreRequests = true;
+    return undefined;
+  }
+
+  private fold(path: string, step: keyof typeof PATH_LIMITS): string {
+    if (step === 'literal') return path;
+    const isFoldable = step === 'identifiers' ? looksLikeIdentifier : isOrdinary;
+    return replaceSegments(
+      path,
+      step === 'identifiers' ? IDENTIFIER : ANY_SEGMENT,
+      (segment, index) =>
+        !this.namedSegments.has(segment) && segment.length <= MAX_PATH_LENGTH && isFoldable(segment, index),
+    );
+  }
+}
+
+function isOrdinary(segment: string): boolean {
+  return !SPECIAL_SEGMENT.test(segment);
+}

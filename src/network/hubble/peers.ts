@@ -1,0 +1,69 @@
+import type { Labels } from '../../grant/parties/party.ts';
+import { textOf, textsOf, type Fields } from './record.ts';
+
+const NAMESPACE_LABEL = 'io.kubernetes.pod.namespace';
+const CLUSTER_LABEL = 'io.cilium.k8s.policy.cluster';
+const GATEWAY_LABEL = 'reserved:ingress';
+
+/** One end of a call, as Cilium's policies see it: all pods with the same labels are one peer. */
+export interface Peer {
+  readonly id: number;
+  /** `outside` is the world, a node, or anything else that is no pod. */
+  readonly kind: 'pod' | 'gateway' | 'outside';
+  readonly namespace: string;
+  readonly labels: Labels;
+  readonly cluster?: string;
+}
+
+const OUTSIDE: Peer = { id: 0, kind: 'outside', namespace: '', labels: {} };
+const GATEWAY: Peer = { id: 1, kind: 'gateway', namespace: '', labels: {} };
+
+/** Gives the same object for the same peer, so that its labels are read only once. */
+export class Peers {
+  private readonly byLabels = new Map<string, Peer>();
+  /** A shortcut only: another cluster, or a later day, may give the number to other labels. */
+  private readonly byIdentity = new Map<unknown, { labels: readonly unknown[]; peer: Peer }>();
+
+  get size(): number {
+    return Math.max(this.byLabels.size, this.byIdentity.size);
+  }
+
+  /** Undefined when the record has no labels. A pod's name is no evidence of them. */
+  of(endpoint: Fields): Peer | undefined {
+    const { identity } = endpoint;
+    if (!Array.isArray(endpoint.labels) || endpoint.labels.length === 0) return undefined;
+    const labels: readonly unknown[] = endpoint.labels;
+    const known = this.byIdentity.get(identity);
+    if (known?.labels.length === labels.length && known.labels.every((each, index) => each === labels[index]))
+      return known.peer;
+
+    const texts = textsOf(labels);
+    if (texts.includes(GATEWAY_LABEL)) return GATEWAY;
+    if (!texts.some((label) => label.startsWith('k8s:'))) return OUTSIDE;
+    // The labels follow the identity that policies judge, while `namespace` follows the address.
+    const hasNamespace = texts.some((label) => label.startsWith(`k8s:${NAMESPACE_LABEL}=`));
+    const namespace = hasNamespace ? '' : (textOf(endpoint.namespace) ?? '');
+    const key = `${namespace}\n${texts.join('\n')}`;
+    const peer = this.byLabels.get(key) ?? podOf(this.byLabels.size + 2, texts, namespace, endpoint);
+    this.byLabels.set(key, peer);
+    if (hasNamespace && typeof identity === 'number') this.byIdentity.set(identity, { labels, peer });
+    return peer;
+  }
+}
+
+function podOf(id: number, texts: readonly string[], namespace: string, endpoint: Fields): Peer {
+  const all = new Map(
+    texts.flatMap((label) => {
+      const [, key, value = ''] = /^k8s:([^=]+)(?:=(.*))?$/s.exec(label) ?? [];
+      return key === undefined ? [] : [[key, value] as const];
+    }),
+  );
+  const own = [...all].filter(([key]) => key !== NAMESPACE_LABEL && !key.startsWith('io.cilium.'));
+  return {
+    id,
+    kind: 'pod',
+    namespace: all.get(NAMESPACE_LABEL) ?? namespace,
+    labels: Object.fromEntries(own),
+    cluster: all.get(CLUSTER_LABEL) ?? textOf(endpoint.cluster_name ?? endpoint.clusterName),
+  };
+}

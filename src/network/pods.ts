@@ -1,0 +1,109 @@
+import type { Labels, Party } from '../grant/parties/party.ts';
+
+export const NAMESPACE_KEY = 'io.kubernetes.pod.namespace';
+export const NAMESPACE_LABELS = 'io.cilium.k8s.namespace.labels.';
+export const RESERVED = 'reserved:';
+/** Cilium's own Gateway is no pod and has this one label. It stands in for its namespace too. */
+export const GATEWAY = `${RESERVED}ingress`;
+
+export interface Condition {
+  readonly key: string;
+  readonly operator: 'In' | 'NotIn' | 'Exists' | 'DoesNotExist';
+  readonly values: readonly string[];
+}
+
+/** The pods of a namespace, or of every one, that have these labels and meet these conditions. */
+export interface Pods {
+  readonly namespace?: string;
+  readonly labels: Labels;
+  readonly conditions: readonly Condition[];
+  /** The selector asks for something that every pod meets and the Gateway does not, such as having a namespace. */
+  readonly omitsGateway?: boolean;
+}
+
+export const ANY_PODS: Pods = { labels: {}, conditions: [] };
+
+/** A label's value, null if there is certainly none, or undefined if that is not known. */
+export type LabelLookup = (key: string) => string | null | undefined;
+
+export function podsIn(namespace: string | undefined, labels: Labels = {}): Pods {
+  return { namespace, labels, conditions: [] };
+}
+
+export function podsOfParty(party: Pick<Party, 'namespace' | 'podLabels' | 'entity'>): Pods {
+  return podsIn(party.entity ? GATEWAY : party.namespace, party.podLabels);
+}
+
+/** Equal for the same selector, however it was written. */
+export function keyOfPods({ namespace, labels, conditions }: Pods): string {
+  return JSON.stringify([namespace, Object.entries(labels).sort(), conditions]);
+}
+
+export function labelOf(labels: Labels, key: string): string | undefined {
+  return Object.hasOwn(labels, key) ? labels[key] : undefined;
+}
+
+export function equals(key: string, value: string): Condition {
+  return { key, operator: 'In', values: [value] };
+}
+
+/** Flux and envsubst fill these in later. */
+export function hasVariable(text: string): boolean {
+  return text.includes('${');
+}
+
+function holds({ key, operator, values }: Condition, pods: Pods, lookUp?: LabelLookup): boolean | undefined {
+  let value: ReturnType<LabelLookup>;
+  if (pods.namespace === GATEWAY) value = key === GATEWAY ? '' : null;
+  else if (key.startsWith(RESERVED)) value = null;
+  else if (key === NAMESPACE_KEY) value = pods.namespace;
+  else value = labelOf(pods.labels, key) ?? lookUp?.(key);
+
+  if (value === undefined) return undefined;
+  if (operator === 'Exists' || operator === 'DoesNotExist')
+    return (value !== null) === (operator === 'Exists');
+  if (value !== null && values.some(hasVariable)) return undefined;
+  return (value !== null && values.includes(value)) === (operator === 'In');
+}
+
+/**
+ * What must also be true for `selector` to select all of `pods`: nothing if it certainly does, and
+ * undefined if it certainly selects none of them.
+ */
+export function openConditions(selector: Pods, pods: Pods, lookUp?: LabelLookup): Condition[] | undefined {
+  if (selector.omitsGateway && pods.namespace === GATEWAY) return undefined;
+  const open: Condition[] = [];
+  if (selector.namespace !== undefined) {
+    if (pods.namespace === undefined) open.push(equals(NAMESPACE_KEY, selector.namespace));
+    else if (pods.namespace !== selector.namespace) return undefined;
+  }
+  const equalities = Object.entries(selector.labels).map(([key, value]) => equals(key, value));
+  for (const condition of [...equalities, ...selector.conditions]) {
+    const verdict = holds(condition, pods, lookUp);
+    if (verdict === false) return undefined;
+    // Whatever is not the Gateway is a pod, and has some namespace.
+    if (condition.key === NAMESPACE_KEY && condition.operator === 'Exists') continue;
+    if (verdict === undefined && !pods.conditions.some((own) => isSame(own, condition))) open.push(condition);
+  }
+  return open;
+}
+
+function isSame(left: Condition, right: Condition): boolean {
+  return (
+    left.key === right.key && left.operator === right.operator && left.values.join() === right.values.join()
+  );
+}
+
+/** The pods in both sets, unless there are certainly none. It keeps only the conditions that are still open. */
+export function commonPods(left: Pods, right: Pods, lookUp?: LabelLookup): Pods | undefined {
+  const named = podsIn(left.namespace ?? right.namespace, { ...left.labels, ...right.labels });
+  const own = openConditions(left, named, lookUp);
+  const others = own && openConditions(right, { ...named, conditions: own }, lookUp);
+  return own && others && { ...named, conditions: [...own, ...others] };
+}
+
+/** Whether two selectors seem to be about the same pods. `app=web` and `k8s-app=dns` could be, but hardly are. */
+export function areAlike(left: Pods, right: Pods): boolean {
+  const [ours, theirs] = [Object.values(left.labels), Object.values(right.labels)];
+  return ours.length === 0 || theirs.length === 0 || ours.some((value) => theirs.includes(value));
+}

@@ -1,0 +1,114 @@
+import * as z from 'zod';
+import type { Finding } from '../../api/finding.ts';
+import { validate } from '../../base/schema/validate.ts';
+import type { FieldPath } from '../../base/value.ts';
+import type { Direction } from '../../grant/labels.ts';
+import { ANY_PODS, NAMESPACE_LABELS, type Pods } from '../pods.ts';
+import { between, EVERY_PORT, unite, type Origin, type Rules } from './policy-rule.ts';
+import { list, portSchema, selectorSchema, unread } from './policy-schema.ts';
+import { readPort } from './ports.ts';
+import { inSelector } from './rejections.ts';
+import { conditionsOf, IS_POD, select } from './selector.ts';
+
+export const KUBERNETES_POLICY_TYPE = { apiVersion: 'networking.k8s.io/v1', kind: 'NetworkPolicy' } as const;
+
+const peers = list(
+  z.strictObject({
+    podSelector: selectorSchema.nullish(),
+    namespaceSelector: selectorSchema.nullish(),
+    ipBlock: unread,
+  }),
+);
+const ports = list(portSchema);
+
+const schema = z.strictObject({
+  apiVersion: z.literal(KUBERNETES_POLICY_TYPE.apiVersion),
+  kind: unread,
+  metadata: z.looseObject({}),
+  spec: z
+    .strictObject({
+      podSelector: selectorSchema.nullish(),
+      policyTypes: list(z.enum(['Ingress', 'Egress'])),
+      ingress: list(z.strictObject({ from: peers, ports })),
+      egress: list(z.strictObject({ to: peers, ports })),
+    })
+    .nullish(),
+  status: unread,
+});
+
+type Peers = z.output<typeof peers>;
+
+interface Rule {
+  readonly from?: Peers;
+  readonly to?: Peers;
+  readonly ports?: z.output<typeof ports>;
+}
+
+/** The rules of a Kubernetes NetworkPolicy, as Cilium enforces them, or why it has none. */
+export function readKubernetesPolicy(origin: Origin, namespace?: string): Rules | Finding[] {
+  const parsed = validate(schema, origin.document.value);
+  if (!parsed.ok) return [...parsed.findings];
+  const { podSelector, policyTypes, ingress, egress } = parsed.value.spec ?? {};
+  const written: Record<Direction, readonly Rule[]> = { ingress: ingress ?? [], egress: egress ?? [] };
+  const rejections = [...inSelector(podSelector ?? {}, ['spec', 'podSelector'])];
+
+  const selected = select(namespace, conditionsOf(podSelector ?? {}));
+  const types = policyTypes?.length ? policyTypes : ['Ingress', ...(egress?.length ? ['Egress'] : [])];
+  const parts = (['ingress', 'egress'] as const).flatMap((direction): Rules[] => {
+    const isListed = types.some((type) => type.toLowerCase() === direction);
+    if (!isListed && written[direction].length === 0) return [];
+    const doubt = `whether Cilium enforces ${direction} rules that policyTypes leaves out`;
+    const source = isListed ? origin : { ...origin, doubt };
+
+    const rules = written[direction].flatMap((rule, index) => {
+      const path = ['spec', direction, index];
+      const openings = readOpenings(rule, path, origin);
+      return readPeers(rule, path, rejections, namespace).flatMap((peer) =>
+        selected.flatMap((own) =>
+          openings.map(({ portPath, ...opening }) => ({
+            ...source,
+            ...between(direction, own, peer.pods),
+            ...opening,
+            denies: false,
+            at: { peer: peer.path, port: portPath, http: portPath },
+          })),
+        ),
+      );
+    });
+    const path = ['spec', 'podSelector'];
+    return [{ rules, isolations: selected.map((pods) => ({ ...source, path, direction, pods })) }];
+  });
+  return rejections.length > 0 ? rejections : unite(parts);
+}
+
+function readOpenings({ ports: written }: Rule, path: FieldPath, { document }: Origin) {
+  if (!written?.length) return [{ ports: EVERY_PORT, portPath: path }];
+  return written.map((port, index) =>
+    readPort({ ...port, protocol: port.protocol ?? 'TCP' }, document, [...path, 'ports', index]),
+  );
+}
+
+function readPeers(
+  { from, to }: Rule,
+  rulePath: FieldPath,
+  rejections: Finding[],
+  namespace?: string,
+): { pods: Pods; path: FieldPath }[] {
+  const written = from ?? to;
+  if (!written?.length) return [{ pods: ANY_PODS, path: rulePath }];
+  return written.flatMap(({ podSelector, namespaceSelector }, index) => {
+    // Cilium matches no pod by its address, so an ipBlock selects none.
+    if (!podSelector && !namespaceSelector) return [];
+    const path = [...rulePath, from ? 'from' : 'to', index];
+    rejections.push(
+      ...inSelector(podSelector ?? {}, [...path, 'podSelector']),
+      ...inSelector(namespaceSelector ?? {}, [...path, 'namespaceSelector']),
+    );
+    const conditions = [
+      ...conditionsOf(namespaceSelector ?? {}, NAMESPACE_LABELS),
+      ...conditionsOf(podSelector ?? {}),
+      IS_POD,
+    ];
+    return select(namespaceSelector ? undefined : namespace, conditions).map((pods) => ({ pods, path }));
+  });
+}

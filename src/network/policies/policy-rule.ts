@@ -1,0 +1,107 @@
+import type { Protocol } from '../../api/grant.ts';
+import type { Route } from '../../api/route.ts';
+import type { SourceDocument } from '../../base/source.ts';
+import type { FieldPath } from '../../base/value.ts';
+import type { Direction } from '../../grant/labels.ts';
+import type { Pods } from '../pods.ts';
+
+/** Something to say about one field of a network policy. */
+export interface Remark {
+  readonly document: SourceDocument;
+  readonly path: FieldPath;
+  readonly message: string;
+}
+
+export interface Ports {
+  readonly first: number;
+  readonly last: number;
+  readonly protocols: readonly Protocol[];
+}
+
+export const EVERY_PORT: Ports = { first: 1, last: 65535, protocols: ['TCP', 'UDP'] };
+
+/** One HTTP rule, as the routes that it is known to allow. */
+export interface Requests {
+  readonly routes: readonly Route[];
+  readonly allowsAny: boolean;
+  /** The routes allow less than the rule. */
+  readonly isNarrowed: boolean;
+  /** The routes allow query strings that the rule rejects. */
+  readonly gainsQueries: boolean;
+}
+
+/** What a rule asks of the traffic above the port. */
+export interface Filter {
+  /** The regexes of an HTTP rule. */
+  readonly http?: { readonly method: string; readonly path: string };
+  /** Absent when no routes can stand for the rule. */
+  readonly requests?: Requests;
+  /** A field that asks for more than a method and a path, such as `headers` or `kafka`. */
+  readonly also?: string;
+}
+
+/** Where a rule comes from. */
+export interface Origin {
+  readonly document: SourceDocument;
+  /** `rendered` is a copy of a grant's policy. `unread` stands in for a policy that could not be read for sure. */
+  readonly origin: 'hand-written' | 'rendered' | 'grant' | 'unread';
+  /** Why it may not apply even where its selectors match. It completes "it depends on ...". */
+  readonly doubt?: string;
+}
+
+/** The smallest piece of a network policy: one peer, one port or range, and at most one HTTP rule. */
+export interface PolicyRule extends Origin {
+  readonly at: Readonly<Record<'peer' | 'port' | 'http', FieldPath>>;
+  readonly direction: Direction;
+  readonly denies: boolean;
+  readonly caller: Pods;
+  readonly callee: Pods;
+  /** Every port for a named one, which could be any. */
+  readonly ports: Ports;
+  readonly portName?: string;
+  readonly filter?: Filter;
+  readonly authentication?: 'required' | 'disabled';
+  /** What a grant cannot say, apart from selectors and port names. */
+  readonly obstacle?: Remark;
+}
+
+/** A policy that turns default deny on for some pods, in one direction. */
+export interface Isolation extends Origin {
+  readonly path: FieldPath;
+  readonly direction: Direction;
+  readonly pods: Pods;
+}
+
+export interface Rules {
+  readonly rules: readonly PolicyRule[];
+  readonly isolations: readonly Isolation[];
+}
+
+export function unite(parts: readonly Rules[]): Rules {
+  return {
+    rules: parts.flatMap(({ rules }) => rules),
+    isolations: parts.flatMap(({ isolations }) => isolations),
+  };
+}
+
+export function between(direction: Direction, own: Pods, peer: Pods) {
+  return direction === 'egress'
+    ? { direction, caller: own, callee: peer }
+    : { direction, caller: peer, callee: own };
+}
+
+export function peerOf({ direction, caller, callee }: PolicyRule): Pods {
+  return direction === 'egress' ? callee : caller;
+}
+
+export function commonPorts(left: Ports, right: Ports): Ports | undefined {
+  const first = Math.max(left.first, right.first);
+  const last = Math.min(left.last, right.last);
+  if (first > last) return undefined;
+  const protocols = left.protocols.filter((protocol) => right.protocols.includes(protocol));
+  return protocols.length > 0 ? { first, last, protocols } : undefined;
+}
+
+export function onePort(port: number, protocol: Protocol): Ports {
+  return { first: port, last: port, protocols: [protocol] };
+}

@@ -1,0 +1,71 @@
+import {
+  ANY_PODS,
+  commonPods,
+  equals,
+  GATEWAY,
+  hasVariable,
+  NAMESPACE_KEY,
+  NAMESPACE_LABELS,
+  openConditions,
+  podsIn,
+  RESERVED,
+  type Condition,
+  type Pods,
+} from '../pods.ts';
+import type { Selector } from './policy-schema.ts';
+
+const NAMESPACE_NAME_KEY = `${NAMESPACE_LABELS}kubernetes.io/metadata.name`;
+/** Past this many sets for one selector, a list of values stays a condition. */
+const MAX_SETS = 1024;
+
+/** Met by every pod, and not by Cilium's own Gateway. */
+export const IS_POD: Condition = { key: NAMESPACE_KEY, operator: 'Exists', values: [] };
+
+export function conditionsOf({ matchLabels, matchExpressions }: Selector, prefix = ''): Condition[] {
+  const equalities = Object.entries(matchLabels ?? {}).map(([key, value]) => equals(key, value));
+  return [...equalities, ...(matchExpressions ?? [])].map(({ key: sourced, operator, values }) => {
+    const key = prefix + sourced.replace(/^(any|k8s):/, '');
+    return { key: key === NAMESPACE_NAME_KEY ? NAMESPACE_KEY : key, operator, values: values ?? [] };
+  });
+}
+
+/** The pods that a Cilium policy applies to. A clusterwide policy has no namespace. */
+export function readEndpointSelector(selector: Selector, namespace?: string): Pods[] {
+  // Cilium writes the policy's own namespace over this one spelling of the key.
+  const labels = Object.entries(selector.matchLabels ?? {}).filter(
+    ([key]) => namespace === undefined || key !== `k8s:${NAMESPACE_KEY}`,
+  );
+  return select(namespace, conditionsOf({ ...selector, matchLabels: Object.fromEntries(labels) }));
+}
+
+export function readPeerSelector(selector: Selector, namespace?: string): Pods[] {
+  const conditions = conditionsOf(selector);
+  const leavesNamespace = conditions.some(
+    ({ key }) => key === NAMESPACE_KEY || key.startsWith(NAMESPACE_LABELS) || key.startsWith(RESERVED),
+  );
+  return leavesNamespace ? select(undefined, conditions) : select(namespace, [...conditions, IS_POD]);
+}
+
+/** One set of pods for each combination of values that the conditions name. */
+export function select(namespace: string | undefined, conditions: readonly Condition[]): Pods[] {
+  let sets = [podsIn(namespace)];
+  for (const { key, operator, values } of conditions) {
+    const names = operator === 'In' && !values.some(hasVariable) && sets.length * values.length <= MAX_SETS;
+    if (key === GATEWAY && (operator === 'In' || operator === 'Exists'))
+      sets = narrow(sets, [podsIn(GATEWAY)]);
+    else if (names)
+      sets = narrow(
+        sets,
+        [...new Set(values)].map((value) =>
+          key === NAMESPACE_KEY ? podsIn(value) : podsIn(undefined, { [key]: value }),
+        ),
+      );
+  }
+  const written = { ...ANY_PODS, conditions };
+  const omitsGateway = !openConditions(written, podsIn(GATEWAY));
+  return narrow(sets, [written]).map((pods) => ({ ...pods, omitsGateway }));
+}
+
+function narrow(sets: readonly Pods[], choices: readonly Pods[]): Pods[] {
+  return sets.flatMap((pods) => choices.flatMap((choice) => commonPods(pods, choice) ?? []));
+}

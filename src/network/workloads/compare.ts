@@ -1,0 +1,71 @@
+import { distance } from 'fastest-levenshtein';
+import { printable } from '../../base/text.ts';
+import { formatLabels, selects, type Labels, type Party } from '../../grant/parties/party.ts';
+import type { Workload } from './read.ts';
+
+/** A workload, or a running pod. */
+export interface Pods {
+  readonly kind: string;
+  readonly name: string;
+  readonly podLabels: Labels;
+  readonly isOnHostNetwork?: boolean;
+}
+
+export interface PodComparison<T> {
+  readonly selected: readonly T[];
+  /** When none is selected: the pods most likely meant, and those of their labels that come closest. */
+  readonly nearest?: { readonly pods: T; readonly labels: Labels };
+}
+
+/** Which of the pods in a party's namespace its policies select. */
+export function comparePods<T extends Pods>(party: Party, inNamespace: readonly T[]): PodComparison<T> {
+  const selected = inNamespace.filter((pods) => !pods.isOnHostNetwork && selects(party, pods.podLabels));
+  if (selected.length > 0 || party.entity) return { selected };
+
+  let best: { pods: T; labels: Labels; cost: number } | undefined;
+  for (const pods of inNamespace) {
+    const closest = Object.entries(party.podLabels).map((wanted) => closestLabel(wanted, pods.podLabels));
+    const cost = closest.reduce((total, each) => total + each.cost, 0);
+    if (cost < (best?.cost ?? Infinity))
+      best = { pods, labels: Object.fromEntries(closest.map(({ label }) => label)), cost };
+  }
+  return { selected, nearest: best && { pods: best.pods, labels: best.labels } };
+}
+
+/** As `Deployment api`. */
+export function formatObject({ kind, name }: Pick<Pods, 'kind' | 'name'>): string {
+  return printable(`${kind} ${name}`);
+}
+
+/** Why a party's policies select none of the pods in its namespace. Undefined if they select some. */
+export function explainNoPods(party: Party, inNamespace: readonly Pods[]): string | undefined {
+  const { selected, nearest } = comparePods(party, inNamespace);
+  if (selected.length > 0 || party.entity) return undefined;
+  const onHost = inNamespace.find(({ podLabels }) => selects(party, podLabels));
+  if (onHost)
+    return `${formatObject(onHost)} runs on the host network, where Cilium takes its pods for the node and no label selects them`;
+  const labels = formatLabels(party.podLabels);
+  const none = labels ? `no pod in ${party.namespace} has ${labels}` : `${party.namespace} has no pods`;
+  return nearest
+    ? `${none} (the nearest is ${formatObject(nearest.pods)}, with ${printable(formatLabels(nearest.labels))})`
+    : none;
+}
+
+/** The same value under another key is closer than another value under the same key. */
+function closestLabel([key, value]: [string, string], labels: Labels) {
+  let best = { label: [key, value] as [string, string], cost: Infinity };
+  for (const label of Object.entries(labels)) {
+    const unlikeness = distance(value, label[1]) / Math.max(1, value.length, label[1].length);
+    const cost = unlikeness + (label[0] === key ? 0 : 0.1);
+    if (cost < best.cost) best = { label, cost };
+  }
+  return best;
+}
+
+/** The numbers that a port's name stands for in these workloads. More than one means that they disagree. */
+export function resolvePortName(name: string, protocol: string, workloads: readonly Workload[]): number[] {
+  const named = workloads
+    .flatMap(({ ports }) => ports)
+    .filter((each) => each.name === name && each.protocol === protocol);
+  return [...new Set(named.map(({ port }) => port))];
+}

@@ -1,0 +1,60 @@
+import { printable } from '../../base/text.ts';
+import { hasLabels, type Party } from '../../grant/parties/party.ts';
+import { formatObject, resolvePortName } from './compare.ts';
+import type { KubernetesService, Placed, Workload } from './read.ts';
+
+const MOST_LISTED = 8;
+
+/** Whether a Service sends to a party's pods. With none of those given, its selector has to tell. */
+export function sendsTo(
+  { selector }: KubernetesService,
+  party: Party,
+  selected: readonly Workload[],
+): boolean {
+  if (Object.keys(selector).length === 0) return false;
+  return selected.length > 0
+    ? selected.some(({ podLabels }) => hasLabels(podLabels, selector))
+    : hasLabels(selector, party.podLabels) || hasLabels(party.podLabels, selector);
+}
+
+/** Why a port is not one of the `selected` pods, which `services` send to. Undefined if it is, or may be. */
+export function explainWrongPort(
+  port: number,
+  protocol: string,
+  selected: readonly Workload[],
+  services: readonly KubernetesService[],
+): { message: string; evidence: readonly Placed[] } | undefined {
+  const mappings = services.flatMap((service) => service.ports.map((mapping) => ({ ...mapping, service })));
+  // A container need not declare a port, so a Service's word counts as much.
+  const known = [
+    ...selected.flatMap(({ ports }) => ports),
+    ...mappings.flatMap(({ targetPort, protocol }) =>
+      typeof targetPort === 'number' ? { port: targetPort, protocol } : [],
+    ),
+  ];
+  const isIt = (each: { port: number; protocol: string }): boolean =>
+    each.port === port && each.protocol === protocol;
+  if (known.some(isIt)) return undefined;
+
+  const mapping = mappings.find(isIt);
+  if (mapping) {
+    const { targetPort, service } = mapping;
+    const numbers =
+      typeof targetPort === 'number' ? [targetPort] : resolvePortName(targetPort, protocol, selected);
+    // With no pod in sight, the name may well stand for this very number.
+    if (numbers.length === 0 && selected.length === 0) return undefined;
+    const fix =
+      numbers.length > 0
+        ? `write ${numbers.join(' and ')}`
+        : `write the number behind ${printable(String(targetPort))}, a port name that no container has`;
+    const message = `${port} is the port of ${formatObject(service)}, but a policy sees the pod's port: ${fix}`;
+    return { message, evidence: [service, ...selected] };
+  }
+
+  const [workload] = selected;
+  if (!workload || known.length === 0) return undefined;
+  const offered = [...new Set(known.map((each) => `${each.port}/${printable(each.protocol)}`))];
+  const listed = offered.slice(0, MOST_LISTED).join(', ') + (offered.length > MOST_LISTED ? ', ...' : '');
+  const message = `no container of ${formatObject(workload)} has port ${port}/${protocol}: write one that it has (${listed}), or declare this one as a containerPort`;
+  return { message, evidence: [...selected, ...services] };
+}

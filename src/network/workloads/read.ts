@@ -1,0 +1,201 @@
+import { groupOf } from '../../api/kinds.ts';
+import { documentsOf, type SourceDocument, type SourceFile } from '../../base/source.ts';
+import { isRecord, listAt, recordAt, textAt, valueAt, type FieldPath } from '../../base/value.ts';
+import type { Labels } from '../../grant/parties/party.ts';
+
+export interface ContainerPort {
+  readonly name?: string;
+  readonly port: number;
+  readonly protocol: string;
+}
+
+/** An object in a namespace. */
+export interface Placed {
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace: string;
+  readonly document: SourceDocument;
+}
+
+/** Something that runs pods. */
+export interface Workload extends Placed {
+  readonly podLabels: Labels;
+  /** The labels by which it finds its own pods. Kubernetes lets nobody change them. */
+  readonly ownSelector: Labels;
+  /** As its containers declare them. A container may listen on more. */
+  readonly ports: readonly ContainerPort[];
+  /** Its pods have the node's identity in Cilium, so no label selects them. */
+  readonly isOnHostNetwork: boolean;
+}
+
+export interface ServicePort {
+  readonly port: number;
+  /** The pod's port, or the name of one. */
+  readonly targetPort: number | string;
+  readonly protocol: string;
+}
+
+export interface KubernetesService extends Placed {
+  /** Empty for a Service that selects no pods. */
+  readonly selector: Labels;
+  readonly ports: readonly ServicePort[];
+}
+
+export interface Workloads {
+  readonly workloads: readonly Workload[];
+  readonly services: readonly KubernetesService[];
+  /** The labels of each Namespace. */
+  readonly namespaces: ReadonlyMap<string, Labels>;
+  /** Workloads and Services that name no namespace. They are in neither list. */
+  readonly unplaced: readonly SourceDocument[];
+}
+
+const TEMPLATE = ['spec', 'template'];
+
+/** The kinds that run pods, and where each has its pod. */
+export const WORKLOAD_KINDS = [
+  { apiVersion: 'apps/v1', kind: 'Deployment', pod: TEMPLATE },
+  { apiVersion: 'apps/v1', kind: 'StatefulSet', pod: TEMPLATE },
+  { apiVersion: 'apps/v1', kind: 'DaemonSet', pod: TEMPLATE },
+  { apiVersion: 'apps/v1', kind: 'ReplicaSet', pod: TEMPLATE },
+  { apiVersion: 'batch/v1', kind: 'Job', pod: TEMPLATE },
+  { apiVersion: 'batch/v1', kind: 'CronJob', pod: ['spec', 'jobTemplate', ...TEMPLATE] },
+  { apiVersion: 'argoproj.io/v1alpha1', kind: 'Rollout', pod: TEMPLATE },
+  { apiVersion: 'v1', kind: 'Pod', pod: [] },
+] as const;
+
+/** Any version counts, but not another group's kind of the same name, such as Knative's Service. */
+export function isKind(value: unknown, apiVersion: string, kind: string): boolean {
+  return textAt(value, 'kind') === kind && groupOf(textAt(value, 'apiVersion')) === groupOf(apiVersion);
+}
+
+export function placed(document: SourceDocument): Placed {
+  const { value } = document;
+  return {
+    kind: textAt(value, 'kind') ?? '',
+    name: textAt(value, 'metadata', 'name') ?? textAt(value, 'metadata', 'generateName') ?? '',
+    namespace: textAt(value, 'metadata', 'namespace') ?? '',
+    document,
+  };
+}
+
+/** The workloads, Services and Namespaces among manifests or live objects. It passes over other kinds. */
+export function readWorkloads(files: readonly SourceFile[]): Workloads {
+  const workloads: Workload[] = [];
+  const services: KubernetesService[] = [];
+  const namespaces = new Map<string, Labels>();
+  for (const document of documentsOf(files)) {
+    const { value } = document;
+    const type = WORKLOAD_KINDS.find(({ apiVersion, kind }) => isKind(value, apiVersion, kind));
+    if (isHelmTest(value)) continue;
+    if (type) workloads.push(readWorkload(document, type.pod));
+    else if (isKind(value, 'v1', 'Service')) services.push(readService(document));
+    else if (isKind(value, 'v1', 'Namespace')) {
+      const { name } = placed(document);
+      namespaces.set(name, { ...namespaces.get(name), ...labelsAt(value, 'metadata', 'labels') });
+    }
+  }
+  const keyOf = (...parts: (string | undefined)[]): string => parts.join('/');
+  const given = new Set(workloads.map(({ namespace, kind, name }) => keyOf(namespace, kind, name)));
+  const hasGivenOwner = ({ namespace, document }: Workload): boolean =>
+    listAt(document.value, 'metadata', 'ownerReferences').some((owner) =>
+      given.has(keyOf(namespace, textAt(owner, 'kind'), textAt(owner, 'name'))),
+    );
+  const isPlaced = ({ namespace }: Placed): boolean => namespace !== '';
+  return {
+    workloads: withBorrowedPods(
+      withPatches(workloads.filter((each) => isPlaced(each) && !hasGivenOwner(each))),
+    ),
+    services: services.filter(isPlaced),
+    namespaces,
+    unplaced: [...workloads, ...services].filter((each) => !isPlaced(each)).map(({ document }) => document),
+  };
+}
+
+/** In a live cluster, its owner stands for it. A pod that an operator runs has no such owner, and so counts by itself. */
+export function isMadeByWorkload(value: unknown): boolean {
+  return listAt(value, 'metadata', 'ownerReferences').some((owner) =>
+    WORKLOAD_KINDS.some(({ apiVersion, kind }) => isKind(owner, apiVersion, kind)),
+  );
+}
+
+/** `helm template` prints a chart's test pod, which has the labels of the whole chart and is not running. */
+function isHelmTest(value: unknown): boolean {
+  return /\btest/.test(textAt(value, 'metadata', 'annotations', 'helm.sh/hook') ?? '');
+}
+
+function readWorkload(document: SourceDocument, podPath: FieldPath): Workload {
+  const pod = valueAt(document.value, ...podPath);
+  const ownSelector = labelsAt(document.value, 'spec', 'selector', 'matchLabels');
+  const sidecars = listAt(pod, 'spec', 'initContainers').filter(
+    (container) => textAt(container, 'restartPolicy') === 'Always',
+  );
+  return {
+    ...placed(document),
+    podLabels: { ...ownSelector, ...labelsAt(pod, 'metadata', 'labels') },
+    ownSelector,
+    ports: [...listAt(pod, 'spec', 'containers'), ...sidecars]
+      .flatMap((container) => listAt(container, 'ports'))
+      .flatMap((entry) => {
+        const port = valueAt(entry, 'containerPort');
+        if (typeof port !== 'number') return [];
+        return { name: textAt(entry, 'name'), port, protocol: protocolOf(entry) };
+      }),
+    isOnHostNetwork: valueAt(pod, 'spec', 'hostNetwork') === true,
+  };
+}
+
+/** A Kustomize patch repeats its workload's name, with only the fields that it changes. */
+function withPatches(workloads: readonly Workload[]): Map<string, Workload> {
+  const isPartial = ({ kind, ownSelector, podLabels }: Workload): boolean =>
+    Object.keys(['Pod', 'Job', 'CronJob'].includes(kind) ? podLabels : ownSelector).length === 0;
+  const byName = new Map<string, Workload>();
+  for (const next of workloads) {
+    const key = `${next.namespace}/${next.kind}/${next.name}`;
+    const first = byName.get(key);
+    if (first && (isPartial(first) || isPartial(next))) {
+      const [base, patch] = isPartial(next) ? [first, next] : [next, first];
+      const podLabels = { ...base.podLabels, ...patch.podLabels };
+      byName.set(key, { ...base, podLabels, ports: [...base.ports, ...patch.ports] });
+    } else {
+      byName.set(first ? `${key}/${byName.size}` : key, next);
+    }
+  }
+  return byName;
+}
+
+/** A Rollout may run the pod template of a Deployment that it names. */
+function withBorrowedPods(byName: ReadonlyMap<string, Workload>): Workload[] {
+  return [...byName.values()].map((workload) => {
+    const { kind, name } = recordAt(workload.document.value, 'spec', 'workloadRef');
+    const isNamed = typeof kind === 'string' && typeof name === 'string';
+    const lender = isNamed ? byName.get(`${workload.namespace}/${kind}/${name}`) : undefined;
+    return lender ? { ...lender, ...placed(workload.document) } : workload;
+  });
+}
+
+function readService(document: SourceDocument): KubernetesService {
+  return {
+    ...placed(document),
+    selector: labelsAt(document.value, 'spec', 'selector'),
+    ports: listAt(document.value, 'spec', 'ports').flatMap((entry) => {
+      if (!isRecord(entry) || typeof entry.port !== 'number') return [];
+      const { port, targetPort } = entry;
+      const isGiven = (typeof targetPort === 'number' || typeof targetPort === 'string') && targetPort;
+      return { port, targetPort: isGiven ? targetPort : port, protocol: protocolOf(entry) };
+    }),
+  };
+}
+
+function protocolOf(port: unknown): string {
+  return textAt(port, 'protocol') ?? 'TCP';
+}
+
+/** Only text is a label: the API server refuses the rest. */
+function labelsAt(value: unknown, ...path: FieldPath): Labels {
+  return Object.fromEntries(
+    Object.entries(recordAt(value, ...path)).filter(
+      (entry): entry is [string, string] => typeof entry[1] === 'string',
+    ),
+  );
+}

@@ -1,0 +1,60 @@
+import { REFERENCE_API_VERSIONS, REFERENCE_KIND, type Referent } from '../../api/references.ts';
+import type { SourceDocument } from '../../base/source.ts';
+import { listAt, textAt, valueAt, type FieldPath } from '../../base/value.ts';
+import { GRANT_LABEL } from '../../grant/labels.ts';
+import { isKind, placed, type Placed } from './read.ts';
+
+export const GATEWAY_API = REFERENCE_API_VERSIONS[0];
+export const GATEWAY_GROUP = 'gateway.networking.k8s.io';
+export const ROUTE_KINDS = ['HTTPRoute', 'GRPCRoute', 'TLSRoute', 'TCPRoute', 'UDPRoute'];
+
+/** A backend of a Gateway API route that is in another namespace. */
+export interface ForeignBackend extends Required<Referent> {
+  readonly namespace: string;
+  readonly route: Placed;
+  readonly path: FieldPath;
+}
+
+/** Where a route names a backend in another namespace, which that namespace must consent to. */
+export function foreignBackendsOf(document: SourceDocument): ForeignBackend[] {
+  const { value } = document;
+  if (!ROUTE_KINDS.some((kind) => isKind(value, GATEWAY_API, kind))) return [];
+  const parents = listAt(value, 'spec', 'parentRefs');
+  // A mesh route is attached to a Service, and needs no consent.
+  if (parents.length > 0 && parents.every((parent) => textAt(parent, 'kind') === 'Service')) return [];
+
+  const itemsOf = (path: FieldPath): FieldPath[] =>
+    listAt(value, ...path).map((_, index) => [...path, index]);
+  const mirrorsOf = (path: FieldPath): FieldPath[] =>
+    itemsOf([...path, 'filters']).map((filter) => [...filter, 'requestMirror', 'backendRef']);
+  const route = placed(document);
+  return itemsOf(['spec', 'rules'])
+    .flatMap((rule) => [
+      ...mirrorsOf(rule),
+      ...itemsOf([...rule, 'backendRefs']).flatMap((backend) => [backend, ...mirrorsOf(backend)]),
+    ])
+    .flatMap((path) => {
+      const [group = '', kind = 'Service', name, namespace] = ['group', 'kind', 'name', 'namespace'].map(
+        (key) => textAt(value, ...path, key),
+      );
+      const isForeign = name !== undefined && namespace && namespace !== route.namespace;
+      return isForeign ? { group, kind, name, namespace, route, path } : [];
+    });
+}
+
+/** One that a grant generated does not count: it goes when the grant does. */
+export function isHandWrittenReferenceGrant({ value }: SourceDocument): boolean {
+  const isGenerated = valueAt(value, 'metadata', 'labels', GRANT_LABEL) !== undefined;
+  return isKind(value, GATEWAY_API, REFERENCE_KIND) && !isGenerated;
+}
+
+/** Whether the spec of a ReferenceGrant in the backend's namespace lets the route refer to it. */
+export function consentsTo(spec: unknown, { route, group, kind, name }: ForeignBackend): boolean {
+  const has = (entry: unknown, fields: Record<string, string>): boolean =>
+    Object.entries(fields).every(([key, value]) => (textAt(entry, key) ?? '') === value);
+  const referrer = { group: GATEWAY_GROUP, kind: route.kind, namespace: route.namespace };
+  return (
+    listAt(spec, 'from').some((from) => has(from, referrer)) &&
+    listAt(spec, 'to').some((to) => has(to, { group, kind }) && (textAt(to, 'name') ?? name) === name)
+  );
+}

@@ -1,0 +1,194 @@
+import { catalogFile } from '../../api/catalog.ts';
+import { faultsOf, findingIn, type LocatedFinding } from '../../api/finding.ts';
+import { ROLES } from '../../api/grant.ts';
+import { formatEnvironment, type EnvironmentId } from '../../api/service.ts';
+import { groupBy } from '../../base/collections.ts';
+import type { SourceFile } from '../../base/source.ts';
+import { compareText, printable } from '../../base/text.ts';
+import { readingsOf } from '../../grant/parties/naming.ts';
+import type { Party } from '../../grant/parties/party.ts';
+import { isRegulated } from '../../grant/rules/ownership.ts';
+import { judgeFiles } from '../judge.ts';
+import { factsOf, readPlatform, type Platform } from '../platform.ts';
+import type { Repository } from '../repository.ts';
+import { CatalogDraft, type Addition, type WantedService } from './draft.ts';
+import {
+  entryText,
+  servicesText,
+  withCatalogOn,
+  withDocument,
+  withServices,
+  type ServiceForms,
+} from './text.ts';
+
+export interface CatalogFile {
+  /** From the gitops directory. */
+  readonly path: string;
+  readonly text: string;
+  readonly isNew: boolean;
+}
+
+export interface CatalogPlan {
+  /** While there are any, there is nothing to write. */
+  readonly faults: readonly LocatedFinding[];
+  /** In the order to write them: the settings come last, so that a write that stops halfway cuts nothing. */
+  readonly files: readonly CatalogFile[];
+  readonly added: readonly Addition[];
+  /** The repository with those files. */
+  readonly repository: Repository;
+  /** What was left out or named otherwise than asked, and why. */
+  readonly notes: readonly string[];
+}
+
+export interface CatalogOptions {
+  readonly now: number;
+  /** For a namespace whose stage nothing gives. */
+  readonly stage?: string;
+  /** The team that a namespace's own label names. */
+  readonly labelledTeamOf?: (namespace: string) => string | undefined;
+}
+
+/** The files that give each wanted service a name, and the party that each one then is. */
+export function addToCatalog(
+  repository: Repository,
+  wanted: readonly WantedService[],
+  options: CatalogOptions,
+): CatalogPlan & { readonly parties: readonly (Party | undefined)[] } {
+  let parties: (Party | undefined)[] = [];
+  const plan = planCatalog(repository, options, (draft) => {
+    // Those on record come first, so that a new service cannot take the name of one.
+    const known = wanted.map((each) => draft.find(each));
+    parties = wanted.map((each, index) => known[index] ?? draft.find(each) ?? draft.add(each));
+  });
+  return { ...plan, parties: plan.faults.length > 0 ? [] : parties };
+}
+
+/** Turns the catalog on with every grant's parties where they are today, and lets `extend` add to it. */
+export function planCatalog(
+  repository: Repository,
+  { now, stage, labelledTeamOf }: CatalogOptions,
+  extend: (draft: CatalogDraft) => void,
+): CatalogPlan {
+  const before = readPlatform(repository);
+  if (before.blockers.length > 0) return refusedPlan(repository, before.blockers);
+  const settings = before.settings.catalog ? repository.settings : turnOn(repository.settings);
+  const platform = readPlatform({ ...repository, settings });
+  // A record that cannot be read may be about any namespace.
+  const unread = [...faultsOf(settings), ...platform.partyFaults];
+  if (unread.length > 0) return refusedPlan(repository, unread);
+
+  const uses = partiesOfGrants(repository, before, now);
+  const draft = new CatalogDraft(
+    platform,
+    uses.flatMap(({ party }) => (before.parties.hasRecords ? (platform.parties.locate(party) ?? []) : [])),
+    stage,
+  );
+  const displaced = before.parties.hasRecords ? [] : keepParties(uses, draft, labelledTeamOf);
+  if (displaced.length > 0) return refusedPlan(repository, displaced);
+  if (draft.added().length > 0)
+    draft.notes.add(
+      'the owners of the namespaces that grants already name come from those grants: check them',
+    );
+  extend(draft);
+
+  const added = draft.added().sort((left, right) => compareText(left.namespace, right.namespace));
+  for (const { tier } of added) {
+    if (tier !== undefined && !isRegulated(tier, platform.settings))
+      draft.notes.add(
+        `add ${printable(tier)} to the top-level regulatedTiers, or it protects a namespace only while its environment exists`,
+      );
+  }
+  const catalog = withAdditions(repository.catalog ?? [], added, platform);
+  const faults = faultsOf(catalog);
+  if (faults.length > 0) return refusedPlan(repository, faults);
+  const old = new Map(
+    [...(repository.catalog ?? []), ...repository.settings].map((file) => [file.path, file]),
+  );
+  const files = [...catalog, ...settings]
+    .filter((file) => old.get(file.path) !== file)
+    .map(({ path, text }) => ({ path, text, isNew: !old.has(path) }));
+  const kustomization = catalog.find(({ path }) => /^catalog\/kustomization(\.ya?ml)?$/i.test(path));
+  if (kustomization && added.some(({ isNew }) => isNew))
+    draft.notes.add(`list the new files in ${kustomization.path}, or they will not be applied`);
+  return { faults, files, added, repository: { ...repository, settings, catalog }, notes: [...draft.notes] };
+}
+
+export function refusedPlan(repository: Repository, faults: readonly LocatedFinding[]): CatalogPlan {
+  return { faults, files: [], added: [], repository, notes: [] };
+}
+
+function turnOn(files: readonly SourceFile[]): SourceFile[] {
+  const file = files.find(({ documents }) => documents.length > 0) ?? files[0];
+  const edited = withCatalogOn(file) ?? (file && uneditable(file, 'catalog: true'));
+  return [...files.filter((other) => other !== file), ...(edited ? [edited] : [])];
+}
+
+function uneditable(file: SourceFile, lines: string): SourceFile {
+  const message = `cannot be edited without changing something else, as when it uses an alias: add this by hand:\n${lines.trimEnd()}`;
+  return { ...file, faults: [{ reason: 'Unreadable', line: 1, message }] };
+}
+
+/** Those of accepted grants come first: where two disagree on a namespace, live access decides. */
+function partiesOfGrants({ grants }: Repository, platform: Platform, now: number) {
+  return judgeFiles(grants, factsOf(platform, now))
+    .grants.flatMap(({ document, verdict }) =>
+      ROLES.flatMap((role) => {
+        const party = verdict.grant && platform.parties.locate(verdict.grant[role]);
+        return party ? { party, role, document, isLive: verdict.outcome === 'accepted' } : [];
+      }),
+    )
+    .sort((left, right) => Number(right.isLive) - Number(left.isLive));
+}
+
+/** With nothing on record, only the template places these parties, and the catalog never falls back to it. */
+function keepParties(
+  uses: ReturnType<typeof partiesOfGrants>,
+  draft: CatalogDraft,
+  labelledTeamOf: CatalogOptions['labelledTeamOf'],
+): LocatedFinding[] {
+  const { parties, settings } = draft.platform;
+  return uses.flatMap(({ party, role, document, isLive }) => {
+    // An entry that was written ahead of the switch has the last word.
+    const namespace = parties.entriesOf(party)[0]?.namespace ?? party.namespace;
+    // The template cannot prove a grant's word, so it must not outweigh a label that the template also allows.
+    const labelled = labelledTeamOf?.(namespace) ?? party.team;
+    const couldBe = ({ team = labelled }: Partial<EnvironmentId>): boolean => team === labelled;
+    if (labelled !== party.team && readingsOf(settings.namespace, namespace).some(couldBe)) {
+      const message = `this names team ${party.team} for namespace ${printable(namespace)}, whose label says ${labelled}: correct the grant or the label first`;
+      return isLive
+        ? findingIn(document, { reason: 'NamespaceConflict', path: ['spec', role], message })
+        : [];
+    }
+    if (draft.list({ ...party, namespace }) || !isLive) return [];
+    const owner = draft.entryFor(namespace);
+    const other = owner ? formatEnvironment(owner) : 'another';
+    const message = `namespace ${printable(namespace)} is named both as ${other} and as ${formatEnvironment(party)}, and the catalog gives it one owner: write the real owner's team, product and stage in all of its grants first`;
+    return findingIn(document, { reason: 'NamespaceConflict', path: ['spec', role], message });
+  });
+}
+
+function withAdditions(
+  catalog: readonly SourceFile[],
+  added: readonly Addition[],
+  { entries, settings }: Platform,
+): SourceFile[] {
+  const files = new Map(catalog.map((file) => [file.path, file]));
+  const homes = new Map(entries.map(({ namespace, document }) => [namespace, document.file]));
+  const sorted = ({ services }: Addition): ServiceForms =>
+    Object.fromEntries([...services].sort(([left], [right]) => compareText(left, right)));
+  for (const [path, additions] of groupBy(added, ({ namespace }) => homes.get(namespace))) {
+    const file = path === undefined ? undefined : files.get(path);
+    if (!file) continue;
+    const services = new Map(additions.map((addition) => [addition.namespace, sorted(addition)]));
+    const byHand = (): string =>
+      [...services].map(([name, forms]) => `# ${name}\n${servicesText(forms)}`).join('');
+    files.set(file.path, withServices(file, services) ?? uneditable(file, byHand()));
+  }
+  for (const addition of added.filter(({ isNew }) => isNew)) {
+    const path = catalogFile(addition.namespace);
+    const file = files.get(path) ?? { path, text: '', faults: [] };
+    if (file.faults.length === 0)
+      files.set(path, withDocument(file, entryText(settings.apiGroup, addition, sorted(addition))));
+  }
+  return [...files.values()];
+}

@@ -1,0 +1,105 @@
+import { lstatSync } from 'node:fs';
+import { join, parse } from 'node:path';
+import { SETTINGS_FILE } from '../../api/settings.ts';
+import type { SourceFile } from '../../base/source.ts';
+import { resembles } from '../../base/text.ts';
+import { unreadable } from '../../base/yaml/decode.ts';
+import type { Repository } from '../repository.ts';
+import { readApplied, readShared, SOURCE_IGNORE, type OnProgress } from './directory.ts';
+import { findRewrites, readKustomization } from './kustomization.ts';
+import { findMisnamed, findStrayCeilings, findUnreadCeilings } from './misnamed.ts';
+import { readFile } from './read-file.ts';
+import { isKustomizationName, isManifestName, KUSTOMIZATION_NAMES } from './walk.ts';
+
+const SETTINGS_FILES = [SETTINGS_FILE, 'servicegrant.yml'];
+const APPLIED = ['grants', 'ceilings', 'catalog'];
+// Git keeps no empty directory, so any one of these is enough: revoking the last grant removes `grants/`.
+const MARKERS = ['grants', 'ceilings', 'environments', ...SETTINGS_FILES];
+
+/** True of a dangling link too, which must be reported and not taken for "no ceilings". */
+function exists(path: string): boolean {
+  try {
+    lstatSync(path);
+    return true;
+  } catch (error) {
+    return !['ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '');
+  }
+}
+
+/** Those of `root` and its `gitops/` that could be the gitops directory. */
+export function findGitopsDirectories(root: string): string[] {
+  const isMarked = (directory: string): boolean => MARKERS.some((marker) => exists(join(directory, marker)));
+  const nested = join(root, 'gitops');
+  if (!isMarked(nested)) return isMarked(root) ? [root] : [];
+  // Beside `gitops/`, an `environments/` is likely some other tool's.
+  return exists(join(root, 'grants')) ? [root, nested] : [nested];
+}
+
+/** Whether a path from ROOT could be read, under a right name or a nearly right one. */
+export function mayBeRead(path: string): boolean {
+  const [name = ''] = path.replace(/^gitops\//, '').split('/');
+  const isLike = (known: string): boolean => resembles(name, known) || resembles(parse(name).name, known);
+  return (
+    path === 'gitops' ||
+    name === SOURCE_IGNORE ||
+    isKustomizationName(name) ||
+    [...MARKERS, 'catalog'].some(isLike)
+  );
+}
+
+/** Reads the settings, ceilings, catalog and environments, and no grants. */
+export function readPlatformFiles(directory: string, onProgress?: OnProgress): Repository {
+  const has = (name: string): boolean => exists(join(directory, name));
+  const settings = SETTINGS_FILES.filter(has).map((name) => readFile(join(directory, name), name));
+  return {
+    settings: settings.length > 0 ? settings : findMisnamed(directory, SETTINGS_FILE),
+    ceilings: has('ceilings') ? readCeilingFiles(directory) : findMisnamed(directory, 'ceilings'),
+    catalog: has('catalog') ? readApplied(directory, 'catalog', onProgress) : [],
+    environments: has('environments')
+      ? readShared(directory, 'environments', onProgress)
+      : findMisnamed(directory, 'environments'),
+    grants: [],
+  };
+}
+
+function readCeilingFiles(directory: string): SourceFile[] {
+  const files = readApplied(directory, 'ceilings');
+  return [...files.map(warnIfEmpty), ...findUnreadCeilings(directory, files)];
+}
+
+/** Only a warning: emptying its file is one way to lift a ceiling. */
+function warnIfEmpty(file: SourceFile): SourceFile {
+  if (file.documents.length + file.faults.length > 0 || file.lists !== undefined) return file;
+  if (!isManifestName(file.path)) return file;
+  const message = 'holds no ceiling, so it restricts nothing: write one, or delete the file';
+  return { ...file, warnings: [unreadable(1, message)] };
+}
+
+export function readRepository(directory: string, onProgress?: OnProgress): Repository {
+  const platform = readPlatformFiles(directory, onProgress);
+  const grants = exists(join(directory, 'grants')) ? readApplied(directory, 'grants', onProgress) : [];
+  // Like any stray among the grants, these fail the gate and stop nothing else. A fault among the ceilings would.
+  const strays = findStrayCeilings(directory, platform.ceilings);
+  return {
+    ...platform,
+    grants: [...grants, ...strays, ...readTopKustomization(directory), ...readTopIgnoreFile(directory)],
+    absent: APPLIED.filter((name) => !exists(join(directory, name))),
+  };
+}
+
+/** It may build other things in any way, so only what it does to our directories is of interest. */
+function readTopKustomization(directory: string): SourceFile[] {
+  return KUSTOMIZATION_NAMES.filter((name) => exists(join(directory, name))).flatMap((name) => {
+    const source = readFile(join(directory, name), name);
+    const file = readKustomization(source, directory, '.');
+    const lists = (file.lists ?? []).filter(({ path }) => APPLIED.includes(path.split('/')[0] ?? ''));
+    const faults = source.documents.flatMap((document) => findRewrites(document, directory));
+    return lists.length > 0 ? [{ ...file, faults, lists }] : [];
+  });
+}
+
+/** It is no manifest, so only its text is kept. */
+function readTopIgnoreFile(directory: string): SourceFile[] {
+  const location = join(directory, SOURCE_IGNORE);
+  return exists(location) ? [{ ...readFile(location, SOURCE_IGNORE), documents: [], faults: [] }] : [];
+}

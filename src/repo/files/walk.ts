@@ -1,0 +1,47 @@
+import { readdirSync, statSync, type Dirent } from 'node:fs';
+import { posix, resolve } from 'node:path';
+import { compareText } from '../../base/text.ts';
+
+export const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+
+export interface DirectoryEntry {
+  /** Starts with the directory walked, and has forward slashes. */
+  readonly path: string;
+  readonly name: string;
+  /** `special` is a symbolic link, a pipe or a device. A directory is listed only when it cannot be read. */
+  readonly type: 'file' | 'special' | 'unlistable';
+  readonly error?: unknown;
+}
+
+export function isDirectory(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+export function isManifestName(name: string): boolean {
+  return /\.(ya?ml|json)$/i.test(name);
+}
+
+export function isKustomizationName(name: string): boolean {
+  return KUSTOMIZATION_NAMES.includes(name);
+}
+
+/** Everything under `directory`, which is relative to `root`, in a stable order. It follows no links. */
+export function walk(root: string, directory: string): DirectoryEntry[] {
+  let entries: Dirent[];
+  try {
+    entries = readdirSync(resolve(root, directory), { withFileTypes: true });
+  } catch (error) {
+    return [{ path: directory, name: '', type: 'unlistable', error }];
+  }
+  return entries
+    .sort((left, right) => compareText(left.name, right.name))
+    .flatMap((entry): DirectoryEntry[] => {
+      const path = posix.join(directory, entry.name);
+      if (entry.isDirectory()) return walk(root, path);
+      return [{ path, name: entry.name, type: entry.isFile() ? 'file' : 'special' }];
+    });
+}

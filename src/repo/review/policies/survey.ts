@@ -1,0 +1,88 @@
+import type { Facts } from '../../../grant/facts.ts';
+import {
+  keyOfCall,
+  Network,
+  type Hit,
+  type NetworkInput,
+  type Side,
+  type Span,
+} from '../../../network/network.ts';
+import { getOrAdd, type Call } from '../../../network/pods-index.ts';
+import { commonPorts, type PolicyRule } from '../../../network/policies/policy-rule.ts';
+import type { Policies } from '../../../network/policies/read.ts';
+import { Teams } from './teams.ts';
+
+export interface SurveyInput extends NetworkInput {
+  readonly facts: Pick<Facts, 'parties' | 'settings'>;
+}
+
+/** Hand-written policies beside the grants, ready to be asked about. */
+export interface Survey {
+  readonly policies: Policies;
+  readonly network: Network;
+  readonly teams: Teams;
+  readonly serviceLabel: string;
+}
+
+/** One call that an allow takes part in, on ports that every rule treats alike. */
+export interface Use extends Call {
+  readonly span: Span;
+  readonly own: Hit;
+  readonly otherSide: Side;
+  /** The other side's allows that name this call. With none, the rule is a lone half here. */
+  readonly facing: readonly Hit[];
+  /** False where only a pod with two unrelated labels would make the call. */
+  readonly isLikely: boolean;
+}
+
+export function surveyPolicies({ facts, ...input }: SurveyInput): Survey {
+  const network = new Network(input);
+  return {
+    policies: network.policies,
+    network,
+    teams: new Teams(facts.parties, facts.settings),
+    serviceLabel: facts.settings.serviceLabel,
+  };
+}
+
+/** The allows that a grant could replace. A copy of a rendered policy outlives its grant, even inside one team. */
+export function crossingRules({ policies, teams }: Survey): PolicyRule[] {
+  return policies.rules.filter(
+    (rule) =>
+      !rule.denies &&
+      (rule.origin === 'rendered' || (rule.origin === 'hand-written' && teams.isCrossing(rule, rule.ports))),
+  );
+}
+
+/** The call that a rule names by itself, and the narrower ones that it names together with the other side. */
+export function usesOf(rule: PolicyRule, { network, teams }: Survey): Use[] {
+  const { caller, callee, direction } = rule;
+  const whole = { caller, callee, isLikely: true, facing: new Set<PolicyRule>() };
+  const calls = new Map([[keyOfCall(rule), whole]]);
+  for (const other of network.rulesFacing(rule)) {
+    if (other.denies || other.origin === 'unread') continue;
+    if (!commonPorts(rule.ports, other.ports)) continue;
+    const from = network.inventory.meet(caller, other.caller);
+    const to = from && network.inventory.meet(callee, other.callee);
+    if (!from || !to) continue;
+    const call = { caller: from.pods, callee: to.pods, isLikely: from.isLikely && to.isLikely };
+    getOrAdd(calls, keyOfCall(call), () => ({ ...call, facing: new Set<PolicyRule>() })).facing.add(other);
+  }
+
+  // A rule for one namespace settles nothing about a call from any. It has a narrower call of its own here.
+  return [...calls.values()].flatMap((call) =>
+    network.spansOf(call, rule.ports, 'whole').flatMap((span) => {
+      const own = span[direction].allows.find((hit) => hit.rule === rule);
+      const otherSide = span[direction === 'egress' ? 'ingress' : 'egress'];
+      const facing = otherSide.allows.filter((hit) => call.facing.has(hit.rule));
+      if (!own || (call !== whole && facing.length === 0)) return [];
+      const isOurs = rule.origin === 'rendered' || teams.isCrossing(call, facing[0]?.ports ?? own.ports);
+      return isOurs ? [{ ...call, span, own, otherSide, facing }] : [];
+    }),
+  );
+}
+
+/** The evaluator shows that this side lets nothing through but what its allows name. */
+export function isClosed({ defaultDeny, isSeen }: Side): boolean {
+  return isSeen && defaultDeny?.doubts.length === 0;
+}
