@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Command } from 'commander';
 import { DEFAULT_SETTINGS, readSettings, type Settings } from '../src/api/settings.ts';
-import { openWorkspace, requirePlatform } from '../src/cli/workspace.ts';
+import { openCheckout, requirePlatform } from '../src/cli/workspace.ts';
 import { CommandError } from '../src/base/exit.ts';
 import { configurationImage, functionImage } from '../src/install/packages.ts';
 import { configurationFiles, functionPackageFiles, installFiles, writeFiles } from './generated-files.ts';
@@ -79,7 +79,7 @@ function platformSettings(root: string): Settings {
   try {
     // npm runs a script in the project's directory, and names the user's in INIT_CWD.
     const directory = root && resolve(process.env.INIT_CWD ?? '.', root);
-    return requirePlatform(openWorkspace(directory, { grants: false })).settings;
+    return requirePlatform(openCheckout(directory, { grants: false })).settings;
   } catch (error) {
     if (error instanceof CommandError) return program.error(`error: ${error.message}`);
     throw error;

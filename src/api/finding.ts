@@ -13,8 +13,9 @@ export function describeFinding({ path, message }: Finding): string {
   return path.length === 0 ? message : `${formatPath(path)}: ${message}`;
 }
 
-export interface LocatedFinding {
-  readonly reason: Reason;
+/** A finding as it is shown. For a live object, `file` is its kind and name, and `line` is 0. */
+export interface LocatedFinding<Reasons extends string = Reason> {
+  readonly reason: Reasons;
   readonly severity: Severity;
   readonly file: string;
   readonly line: number;
@@ -22,6 +23,8 @@ export interface LocatedFinding {
   readonly message: string;
   /** The documents whose change can cause it. Empty for a fault of the whole file. */
   readonly about: readonly SourceDocument[];
+  /** Under `--base`: the change did not cause it, so it cannot fail the change. */
+  readonly inherited?: boolean;
 }
 
 export function findingIn(document: SourceDocument, { reason, path, message }: Finding): LocatedFinding {

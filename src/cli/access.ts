@@ -1,52 +1,36 @@
 import { findingIn, type LocatedFinding } from '../api/finding.ts';
 import { count, printable } from '../base/text.ts';
-import { factsOf } from '../repo/platform.ts';
-import {
-  accessOf,
-  gateErrorsOf,
-  type Access,
-  type GrantRecord,
-  type GrantSummary,
-} from '../repo/workspace.ts';
-import { findSlips, type Filter } from './filter.ts';
+import { isAccepted, type GrantEntry, type GrantSummary } from '../grant/entry.ts';
+import { reviewGrant } from '../repo/review/grant.ts';
+import { checkUniqueNames } from '../repo/review/placement.ts';
+import type { Checkout, Workspace } from '../repo/workspace.ts';
+import { findSlips, type GrantFilter } from './filter.ts';
 import { messageWithField } from './output/findings-text.ts';
-import { openWorkspace, requirePlatform, type Workspace } from './workspace.ts';
 
 const MAX_NOTES = 20;
 
-export type OpenAccess = Access & Pick<Workspace, 'display'>;
-
-export function openAccess(root: string, now: number): OpenAccess {
-  return accessIn(openWorkspace(root), now);
-}
-
-export function accessIn(workspace: Workspace, now: number): OpenAccess {
-  const facts = factsOf(requirePlatform(workspace), now);
-  return { ...accessOf(workspace.repository.grants, facts), display: workspace.display };
-}
-
 /** What could not be read as a grant, so that no view can say what it was meant to allow. */
-export function unreadOf({ strays, records }: Access): LocatedFinding[] {
-  const malformed = records.flatMap(({ document, grant, refusal }) =>
+export function unreadOf({ strays, entries }: Workspace): LocatedFinding[] {
+  const malformed = entries.flatMap(({ document, grant, refusal }) =>
     !grant && refusal ? [findingIn(document, refusal)] : [],
   );
   return [...strays, ...malformed];
 }
 
 /** Tells stderr what an answer leaves out, and which of the grants that it shows would fail the gate. */
-export function noteDoubts(access: OpenAccess, shown: readonly GrantRecord[]): void {
+export function noteDoubts(access: Workspace, shown: readonly GrantEntry[]): void {
   noteFindings(access, unreadOf(access), 'gives no access here');
   noteFindings(access, gateErrorsOf(access, shown), 'is counted, but fails the gate');
 }
 
 /** An empty audit must not pass for "nobody has access" when a name was mistyped. */
-export function noteSlips(summaries: readonly GrantSummary[], filter: Filter): void {
+export function noteSlips(summaries: readonly GrantSummary[], filter: GrantFilter): void {
   for (const { given, meant } of findSlips(summaries, filter))
     process.stderr.write(`note: no grant names ${given} on that side: did you mean ${meant}?\n`);
 }
 
 export function noteFindings(
-  { display }: Pick<Workspace, 'display'>,
+  { display }: Pick<Checkout, 'display'>,
   findings: readonly LocatedFinding[],
   effect: string,
 ): void {
@@ -59,4 +43,17 @@ export function noteFindings(
   if (findings.length > MAX_NOTES)
     lines.push(`and ${count(findings.length - MAX_NOTES, 'more fault')}: run servicegrant check for all`);
   process.stderr.write(lines.map((line) => `note: ${printable(line)}\n`).join(''));
+}
+
+/** What fails the gate but does not stop the function, on those of `shown` that give access. */
+function gateErrorsOf({ entries, facts }: Workspace, shown: readonly GrantEntry[]): LocatedFinding[] {
+  const accepted = [...new Set(shown)].filter(isAccepted);
+  const names = new Set(accepted.map(({ name }) => name));
+  const namesakes = entries.filter(({ name }) => names.has(name)).map(({ document }) => document);
+  return [
+    ...accepted
+      .flatMap((record) => reviewGrant(record, facts))
+      .filter(({ severity }) => severity === 'error'),
+    ...checkUniqueNames(namesakes),
+  ];
 }

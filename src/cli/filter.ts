@@ -7,13 +7,13 @@ import {
   type Service,
 } from '../api/service.ts';
 import { nearest } from '../base/text.ts';
+import type { GrantSummary } from '../grant/entry.ts';
 import type { Facts } from '../grant/facts.ts';
 import type { Parties } from '../grant/parties/parties.ts';
 import { covers, type Party } from '../grant/parties/party.ts';
 import { isExpired } from '../grant/rules/expiry.ts';
-import type { GrantSummary } from '../repo/workspace.ts';
 
-export interface Filter {
+export interface GrantFilter {
   /** The first coordinates of a service. Two parts may also be a namespace and a service. */
   readonly to?: readonly string[];
   readonly from?: readonly string[];
@@ -24,7 +24,7 @@ export interface Filter {
 }
 
 export function matcherOf(
-  { to, from, stage, expiring }: Filter,
+  { to, from, stage, expiring }: GrantFilter,
   { parties, now }: Pick<Facts, 'parties' | 'now'>,
 ): (summary: GrantSummary) => boolean {
   const [isTarget, isSubject] = [sideMatcher(to, parties), sideMatcher(from, parties)];
@@ -58,7 +58,7 @@ function sideMatcher(
 /** A prefix or stage that no grant has, beside the one that it is likely a slip for. */
 export function findSlips(
   summaries: readonly GrantSummary[],
-  { to, from, stage }: Filter,
+  { to, from, stage }: GrantFilter,
 ): { given: string; meant: string }[] {
   const servicesOf = (role: Role): Service[] => summaries.flatMap((summary) => summary[role] ?? []);
   const slipIn = (given: string | undefined, known: readonly string[]) => {

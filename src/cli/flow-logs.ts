@@ -3,7 +3,7 @@ import { count, printable } from '../base/text.ts';
 import { LogSplitter } from '../network/hubble/log-splitter.ts';
 import { Traffic } from '../network/hubble/traffic.ts';
 import { whyUnusable } from '../network/hubble/unusable.ts';
-import type { Access } from '../repo/workspace.ts';
+import type { Workspace } from '../repo/workspace.ts';
 import { STANDARD_INPUT, streamLog } from './log-stream.ts';
 import { startProgress } from './terminal.ts';
 
@@ -13,7 +13,7 @@ export function addLog(path: string, earlier: string[] = []): string[] {
 }
 
 /** Reads Hubble logs, to be compared with each of `judges`. */
-export async function readFlowLogs(paths: readonly string[], ...judges: Access[]): Promise<Traffic> {
+export async function readFlowLogs(paths: readonly string[], ...judges: Workspace[]): Promise<Traffic> {
   const traffic = new Traffic(judges);
   for (const path of new Set(paths)) {
     const before = traffic.coverage.records;

@@ -1,11 +1,11 @@
 import { groupBy } from '../base/collections.ts';
 import { CommandError, EXIT } from '../base/exit.ts';
 import { nearest, printable, quote } from '../base/text.ts';
+import type { GrantEntry } from '../grant/entry.ts';
 import type { Skipped } from '../repo/plan/obstacles.ts';
-import type { GrantRecord } from '../repo/workspace.ts';
 
 /** The grants of these names. One that is not there is reported, fails the run, and stops no other. */
-export function grantsNamed(names: readonly string[], records: readonly GrantRecord[]): GrantRecord[] {
+export function grantsNamed(names: readonly string[], records: readonly GrantEntry[]): GrantEntry[] {
   const byName = groupBy(records, ({ name }) => name);
   return [...new Set(names)].flatMap((name) => {
     const found = byName.get(name);
@@ -20,7 +20,7 @@ export function grantsNamed(names: readonly string[], records: readonly GrantRec
 }
 
 /** Writes one file. A failure becomes the reason that its grants were skipped, so that the rest go on. */
-export function tryToWrite(records: readonly GrantRecord[], write: () => void): Skipped[] {
+export function tryToWrite(records: readonly GrantEntry[], write: () => void): Skipped[] {
   try {
     write();
     return [];

@@ -9,22 +9,23 @@ import {
   readRepository,
 } from '../repo/files/repository.ts';
 import { isDirectory, isKustomizationName } from '../repo/files/walk.ts';
-import { findCommit, isAddedSince, pathInRepository, Snapshot, type Revision } from '../repo/git/revision.ts';
+import {
+  findCommit,
+  isAddedSince,
+  pathInRepository,
+  RevisionFiles,
+  type Revision,
+} from '../repo/git/revision.ts';
 import { readPlatform, type Platform } from '../repo/platform.ts';
-import { filesOf, type Repository } from '../repo/repository.ts';
-import { formatText, type Sources } from './output/findings-text.ts';
+import { filesOf } from '../repo/repository.ts';
+import { load, type Checkout, type Sources, type Workspace } from '../repo/workspace.ts';
+import { formatText } from './output/findings-text.ts';
 import { coloursFor, withProgress } from './terminal.ts';
 
 const SHORT_ID = 12;
 
-/** A gitops directory as the user named it. */
-export interface Workspace extends Sources {
-  readonly directory: string;
-  readonly repository: Repository;
-}
-
 /** One side of a change. Open it with `using`, which removes the files of a revision afterwards. */
-export interface Version extends Workspace, Disposable {
+export interface Version extends Checkout, Disposable {
   /**
    * Where this version has a file or directory of the working tree. That is the path itself for what lies
    * outside the change, and undefined for what the change adds.
@@ -57,19 +58,19 @@ function requireGitopsDirectory(root: string): string {
   throw new CommandError(message, EXIT.usage);
 }
 
-export function openWorkspace(root: string, { grants = true } = {}): Workspace {
+export function openCheckout(root: string, { grants = true } = {}): Checkout {
   const directory = requireGitopsDirectory(root);
   const shown = displayPath(directory);
   const display = (file: string): string => join(shown, file).split(sep).join('/');
-  return readWorkspace(directory, directory, display, grants ? readRepository : readPlatformFiles);
+  return readCheckout(directory, directory, display, grants ? readRepository : readPlatformFiles);
 }
 
-function readWorkspace(
+function readCheckout(
   directory: string,
   label: string,
   display: Sources['display'],
   read = readRepository,
-): Workspace {
+): Checkout {
   const repository = withProgress(`Reading ${printable(label)}`, (onProgress) => read(directory, onProgress));
   const texts = new Map(filesOf(repository).map(({ path, text }) => [path, text]));
   return {
@@ -83,7 +84,7 @@ function readWorkspace(
 /** Opens another version of the gitops directory at `root`, given as a directory or as a git revision. */
 export function openVersion(name: string, root: string): Version {
   const commit = commitMeantBy(name, root);
-  return commit ? openRevision(name, commit, root) : openCheckout(name, root);
+  return commit ? openRevision(name, commit, root) : openDirectoryVersion(name, root);
 }
 
 /** A directory wins, unless the change under review could have put it there to pass for its own base. */
@@ -102,8 +103,8 @@ function commitMeantBy(name: string, root: string): Revision | undefined {
   throw new CommandError(message, EXIT.usage);
 }
 
-function openCheckout(name: string, root: string): Version {
-  const workspace = openWorkspace(name);
+function openDirectoryVersion(name: string, root: string): Version {
+  const workspace = openCheckout(name);
   const counterpartOf = (path: string): string | undefined => {
     const location = resolve(workspace.directory, relative(requireGitopsDirectory(root), path));
     if (existsSync(location)) return location;
@@ -113,7 +114,7 @@ function openCheckout(name: string, root: string): Version {
 }
 
 function openRevision(name: string, commit: Revision, root: string): Version {
-  const snapshot = new Snapshot(commit);
+  const snapshot = new RevisionFiles(commit);
   const counterpartOf = (path: string): string | undefined => {
     const inside = pathInRepository(commit, path);
     if (inside === undefined) return path;
@@ -136,7 +137,7 @@ function openRevision(name: string, commit: Revision, root: string): Version {
     const label = name === commit.id ? name.slice(0, SHORT_ID) : name;
     const display = (file: string): string =>
       `${label}:${relative(snapshot.directory, join(directory, file)).split(sep).join('/')}`;
-    const workspace = readWorkspace(directory, label, display);
+    const workspace = readCheckout(directory, label, display);
     return { ...workspace, counterpartOf, [Symbol.dispose]: () => snapshot[Symbol.dispose]() };
   } catch (error) {
     snapshot[Symbol.dispose]();
@@ -145,7 +146,7 @@ function openRevision(name: string, commit: Revision, root: string): Version {
 }
 
 /** For every command but `check`: an answer that skipped a ceiling or the settings would be wrong. */
-export function requirePlatform(workspace: Workspace): Platform {
+export function requirePlatform(workspace: Checkout): Platform {
   const platform = readPlatform(workspace.repository);
   if (platform.blockers.length === 0) return platform;
   process.stderr.write(formatText(platform.blockers, workspace, coloursFor(process.stderr)));
@@ -153,4 +154,12 @@ export function requirePlatform(workspace: Workspace): Platform {
     'the settings and ceilings bind every answer: correct the faults above first',
     EXIT.refused,
   );
+}
+
+export function openWorkspace(root: string, now: number): Workspace {
+  return requireWorkspace(openCheckout(root), now);
+}
+
+export function requireWorkspace(checkout: Checkout, now: number): Workspace {
+  return load(checkout, now, requirePlatform(checkout));
 }

@@ -4,13 +4,13 @@ import { POLICY_TYPE } from '../grant/policies.ts';
 import { CLUSTERWIDE_KIND } from '../network/policies/cilium-policy.ts';
 import { liveFiles } from '../network/policies/live.ts';
 import { formatId } from './generated.ts';
-import { together, type Reading } from './reading.ts';
+import { together, type ListResult } from './reading.ts';
 
 /** The kinds of policy that Cilium can be told to ignore, and the settings that tell it. */
 export interface Enforcement {
-  readonly clusterwidePolicies: Reading;
-  readonly networkPolicies: Reading;
-  readonly ciliumConfigs: Reading;
+  readonly clusterwidePolicies: ListResult;
+  readonly networkPolicies: ListResult;
+  readonly ciliumConfigs: ListResult;
 }
 
 export interface EnforcedPolicies {
@@ -31,7 +31,7 @@ const DENY_ALL = {
   spec: { endpointSelector: {}, ingress: [{}], egress: [{}] },
 };
 
-export function switchingOff({ items }: Reading, key: string): unknown[] {
+export function switchingOff({ items }: ListResult, key: string): unknown[] {
   return items.filter((map) => textAt(map, 'data', key) === 'false');
 }
 
@@ -39,7 +39,10 @@ export function switchingOff({ items }: Reading, key: string): unknown[] {
  * The policies that Cilium enforces. `others` are the CiliumNetworkPolicies, and the Namespaces that they may
  * select by. A tenant can make a ConfigMap of Cilium's name, so a setting is certain only when all agree.
  */
-export function enforcedPolicies(enforcement: Enforcement, ...others: readonly Reading[]): EnforcedPolicies {
+export function enforcedPolicies(
+  enforcement: Enforcement,
+  ...others: readonly ListResult[]
+): EnforcedPolicies {
   const { ciliumConfigs } = enforcement;
   const kinds = POLICY_SWITCHES.flatMap(({ key, policies }) => {
     const off = switchingOff(ciliumConfigs, key).length;
@@ -58,7 +61,7 @@ export function enforcedPolicies(enforcement: Enforcement, ...others: readonly R
 }
 
 /** `enable-policy: always` does what a default deny for every pod would. */
-function standInForAlways({ items }: Reading): PolicyFile[] {
+function standInForAlways({ items }: ListResult): PolicyFile[] {
   if (items.length === 0 || items.some((map) => textAt(map, 'data', 'enable-policy') !== 'always')) return [];
   const path = `${formatId(items[0])} (enable-policy: always)`;
   return [{ path, text: '', faults: [], documents: [{ file: path, value: DENY_ALL, lineOf: () => 0 }] }];

@@ -5,8 +5,8 @@ import { formatService } from '../api/service.ts';
 import type { Settings } from '../api/settings.ts';
 import { groupBy } from '../base/collections.ts';
 import { recordAt } from '../base/value.ts';
+import { summaryOf, type GrantEntry, type GrantSummary } from '../grant/entry.ts';
 import { scopeKey, scopesOf } from '../network/scopes.ts';
-import { summaryOf, type GrantRecord, type GrantSummary } from '../repo/workspace.ts';
 import { liveState } from './live-state.ts';
 
 export type Drift = 'same' | 'differs' | 'not in git' | 'not in cluster';
@@ -29,7 +29,7 @@ export function committedRow({
   state,
   document,
   refusal,
-}: GrantRecord): AuditRow {
+}: GrantEntry): AuditRow {
   return {
     name,
     subject,
@@ -49,7 +49,7 @@ export function liveRow(document: unknown, settings: Settings): AuditRow {
 
 export function compareWithGit(
   live: readonly unknown[],
-  records: readonly GrantRecord[],
+  records: readonly GrantEntry[],
   settings: Settings,
 ): AuditRow[] {
   const byName = groupBy(records, ({ name }) => name);

@@ -2,13 +2,13 @@ import { CILIUM_CONFIG, CLUSTERWIDE_POLICIES, CONFIG_MAPS, NETWORK_POLICIES } fr
 import { COMPOSED_KINDS } from '../install/operators.ts';
 import { ClusterError, type Cluster } from './client.ts';
 import type { Enforcement } from './enforced.ts';
-import { together, type Reading } from './reading.ts';
+import { together, type ListResult } from './reading.ts';
 
 /** For a command that carries on past what it may not read. A failed login ends it, and with `mustAnswer` so does silence. */
 export async function read(
   request: Promise<readonly unknown[]>,
   { mustAnswer = false } = {},
-): Promise<Reading> {
+): Promise<ListResult> {
   try {
     return { items: await request, isServed: true };
   } catch (error) {
@@ -19,7 +19,7 @@ export async function read(
 }
 
 /** Every object of the kinds that a grant can give, hand-written ones included. */
-export async function readComposedKinds(cluster: Cluster): Promise<Reading> {
+export async function readComposedKinds(cluster: Cluster): Promise<ListResult> {
   return together(await Promise.all(COMPOSED_KINDS.map((kind) => read(cluster.list(kind)))));
 }
 

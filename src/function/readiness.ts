@@ -1,6 +1,6 @@
 import type { Condition } from '@crossplane-org/function-sdk-typescript';
 import { textAt } from '../base/value.ts';
-import { nameOf, type Fault } from '../grant/faults.ts';
+import { namespacedName, type Fault } from '../grant/faults.ts';
 import { condition } from './response.ts';
 
 export const POLICIES_VALID = 'PoliciesValid';
@@ -17,7 +17,7 @@ export function policiesValid(faults: readonly Fault[]): Condition {
 export function nothingComposed(remaining: readonly unknown[]): Condition {
   if (remaining.length === 0) return condition(POLICIES_VALID, false, 'NoPolicies');
   const names = remaining
-    .map((object) => `${textAt(object, 'kind') ?? ''} ${nameOf(object)}`)
+    .map((object) => `${textAt(object, 'kind') ?? ''} ${namespacedName(object)}`)
     .sort()
     .join(' and ');
   return condition(

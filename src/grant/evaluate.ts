@@ -3,7 +3,7 @@ import { SAME_SERVICE } from '../api/grant-schema.ts';
 import { readGrant, ROLES, type Grant } from '../api/grant.ts';
 import { invalid } from '../base/schema/validate.ts';
 import type { Facts } from './facts.ts';
-import { podsOf, type LocatedGrant, type Party } from './parties/party.ts';
+import { selectorKey, type LocatedGrant, type Party } from './parties/party.ts';
 import { checkCeiling } from './rules/ceilings.ts';
 import { checkConsent } from './rules/consent.ts';
 import { checkExpiry } from './rules/expiry.ts';
@@ -58,7 +58,7 @@ function checkPods(target?: Party, subject?: Party): Finding[] {
     return [invalid(['spec', 'target', 'service'], message)];
   }
   // Different coordinates can spell one namespace.
-  return target && subject && podsOf(target) === podsOf(subject)
+  return target && subject && selectorKey(target) === selectorKey(subject)
     ? [invalid(['spec', 'subject'], SAME_SERVICE)]
     : [];
 }

@@ -36,12 +36,12 @@ export interface Fault {
   readonly message: string;
 }
 
-export function nameOf(object: unknown): string {
+export function namespacedName(object: unknown): string {
   return printable(['namespace', 'name'].map((key) => textAt(object, 'metadata', key)).join('/'));
 }
 
 export function findFault(wanted: ComposedObject, live: unknown, grant: unknown): Fault | undefined {
-  const name = nameOf(wanted);
+  const name = namespacedName(wanted);
   if (!live || valueAt(live, 'metadata', 'deletionTimestamp') !== undefined)
     return { reason: 'Creating', message: `Waiting for ${name} to exist` };
   const invalidity = invalidityOf(live);

@@ -4,7 +4,7 @@ import { labelKey } from '../base/schema/metadata.ts';
 
 type OpenApi = Record<string, unknown>;
 
-interface Options {
+interface OpenApiOptions {
   /**
    * Keep unknown and null fields for admission to refuse. Pruned, `htpp:` would open the whole port and
    * an empty `expiresAt:` would mean forever.
@@ -36,7 +36,7 @@ const COPIED_KEYWORDS = [
 const LONGEST_READABLE_PATTERN = 60;
 
 /** A zod schema as a structural CRD schema. Throws on whatever a CRD cannot say. */
-export function toOpenApi(outer: z.core.$ZodType, options: Options): OpenApi {
+export function toOpenApi(outer: z.core.$ZodType, options: OpenApiOptions): OpenApi {
   const schema = unwrap(outer);
   const description = z.globalRegistry.get(outer)?.description ?? z.globalRegistry.get(schema)?.description;
   const keywords = ownKeywords(schema);
@@ -69,7 +69,7 @@ function ownKeywords(schema: z.core.$ZodType): OpenApi {
   return Object.fromEntries(converted.filter(([keyword]) => COPIED_KEYWORDS.includes(keyword)));
 }
 
-function children(schema: z.core.$ZodType, options: Options): OpenApi {
+function children(schema: z.core.$ZodType, options: OpenApiOptions): OpenApi {
   if (schema instanceof z.ZodArray) return { items: toOpenApi(schema.element, options) };
   if (schema instanceof z.ZodRecord) {
     const nullable = options.keepMistakes ? true : undefined;

@@ -1,7 +1,7 @@
 import { groupBy } from '../base/collections.ts';
 import type { Direction } from '../grant/labels.ts';
 import type { Inventory } from './inventory.ts';
-import { CallIndex, getOrAdd } from './pods-index.ts';
+import { EndsIndex, getOrAdd } from './pods-index.ts';
 import { ANY_PODS, keyOfPods, type Pods } from './pods.ts';
 import { between, commonPorts, peerOf, type PolicyRule } from './policies/policy-rule.ts';
 
@@ -27,7 +27,7 @@ const CLASHES = [
 
 /** Two rules that disagree on one peer and port fail the computation of a pod's whole policy. */
 export class Conflicts {
-  private readonly causes: CallIndex<PolicyRule>;
+  private readonly causes: EndsIndex<PolicyRule>;
   private readonly byPeer: ReadonlyMap<string, readonly PolicyRule[]>;
   private readonly found = new Map<string, Conflict[]>();
 
@@ -39,7 +39,7 @@ export class Conflicts {
       ({ denies, doubt, ports }) => !denies && !doubt && ports.first === ports.last,
     );
     const causes = allows.filter((rule) => CLASHES.some(({ isCause }) => isCause(rule)));
-    this.causes = new CallIndex(causes);
+    this.causes = new EndsIndex(causes);
     this.byPeer = groupBy(causes.length > 0 ? allows : [], keyOfPeer);
   }
 

@@ -7,7 +7,7 @@ import type { Policies } from './policies/read.ts';
 const EVERY_NAMESPACE = '*';
 
 /** The namespaces whose policies an input shows. Other manifests say nothing about where those are kept. */
-export class Coverage {
+export class PolicyCoverage {
   private readonly seen = new Set<string | undefined>([GATEWAY]);
   private readonly faulty = new Map<string | undefined, SourceDocument>();
 

@@ -2,7 +2,7 @@ import { printable } from '../base/text.ts';
 import { formatPath } from '../base/value.ts';
 import { formatLabels } from '../grant/parties/party.ts';
 import type { Side } from './network.ts';
-import type { Call } from './pods-index.ts';
+import type { Ends } from './pods-index.ts';
 import { GATEWAY, labelOf, type Pods } from './pods.ts';
 import type { PolicyRule, Ports, Remark } from './policies/policy-rule.ts';
 
@@ -14,7 +14,7 @@ export function describePods({ namespace, labels, conditions }: Pods, serviceLab
   return printable(`${pods} in ${namespace ?? 'any namespace'}`);
 }
 
-export function describeCall({ caller, callee }: Call, serviceLabel: string): string {
+export function describeEnds({ caller, callee }: Ends, serviceLabel: string): string {
   return `${describePods(caller, serviceLabel)} to ${describePods(callee, serviceLabel)}`;
 }
 

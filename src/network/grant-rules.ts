@@ -1,17 +1,17 @@
 import { NETWORK_PATH } from '../api/grant.ts';
 import { pathToRegex } from '../api/route.ts';
-import type { JudgedGrant } from '../repo/judge.ts';
+import type { GrantEntry } from '../grant/entry.ts';
 import { podsOfParty } from './pods.ts';
-import { onePort, type Filter, type PolicyRule, type Rules } from './policies/policy-rule.ts';
+import { onePort, type PolicyRule, type RequestFilter, type Rules } from './policies/policy-rule.ts';
 
 /** What a grant's two policies say, located in the grant's own file. */
-export function rulesOfGrant({ document, verdict }: JudgedGrant): Rules {
+export function rulesOfGrant({ document, verdict }: GrantEntry): Rules {
   if (verdict.outcome !== 'accepted' || verdict.grant.ports.length === 0)
     return { rules: [], isolations: [] };
   const { subject, target, ports, protocol, routes, authentication } = verdict.grant;
   const [caller, callee] = [podsOfParty(subject), podsOfParty(target)];
   const origin = { document, origin: 'grant' } as const;
-  const filters = routes?.map((route): Filter => ({
+  const filters = routes?.map((route): RequestFilter => ({
     http: { method: route.method, path: pathToRegex(route.path) },
     requests: { routes: [route], allowsAny: false, isNarrowed: false, gainsQueries: false },
   }));

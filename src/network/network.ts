@@ -1,11 +1,11 @@
 import type { PolicyFile, SourceDocument } from '../base/source.ts';
+import type { GrantEntry } from '../grant/entry.ts';
 import type { Direction } from '../grant/labels.ts';
-import type { JudgedGrant } from '../repo/judge.ts';
 import { Conflicts } from './conflicts.ts';
-import { Coverage } from './coverage.ts';
+import { PolicyCoverage } from './coverage.ts';
 import { rulesOfGrant } from './grant-rules.ts';
 import { Inventory } from './inventory.ts';
-import { CallIndex, getOrAdd, PodsIndex, type Call, type Reach } from './pods-index.ts';
+import { EndsIndex, getOrAdd, PodsIndex, type Ends, type Reach } from './pods-index.ts';
 import { keyOfPods, type Pods } from './pods.ts';
 import {
   commonPorts,
@@ -21,7 +21,7 @@ import { readWorkloads, type Workloads } from './workloads/read.ts';
 export const DIRECTIONS = ['egress', 'ingress'] as const;
 
 /** A rule that applies to a call, or may. */
-export interface Hit {
+export interface RuleHit {
   readonly rule: PolicyRule;
   readonly ports: Ports;
   /** What it depends on. Empty when it certainly applies to every pod of the call. */
@@ -36,8 +36,8 @@ export interface DefaultDeny {
 /** What the caller's policies, or the callee's, have to say about a call on some ports. */
 export interface Side {
   readonly direction: Direction;
-  readonly allows: readonly Hit[];
-  readonly denies: readonly Hit[];
+  readonly allows: readonly RuleHit[];
+  readonly denies: readonly RuleHit[];
   /** Without one, the side passes whatever no deny rule stops, and HTTP rules narrow nothing. */
   readonly defaultDeny?: DefaultDeny;
   /** False when the input has no readable policy of this side's namespace, whose policies may then be elsewhere. */
@@ -55,7 +55,7 @@ export interface NetworkInput {
   /** Manifests or live objects: the policies, and any Namespaces. */
   readonly files: readonly PolicyFile[];
   /** The accepted ones add their policies. */
-  readonly grants?: readonly JudgedGrant[];
+  readonly grants?: readonly GrantEntry[];
   readonly workloads?: Pick<Workloads, 'workloads' | 'namespaces'>;
   /** The files hold every policy of the cluster. */
   readonly isComplete?: boolean;
@@ -70,30 +70,30 @@ export class Network {
   readonly policies: Policies;
   readonly inventory: Inventory;
   readonly conflicts: Conflicts;
-  private readonly rules: CallIndex<PolicyRule>;
-  private readonly rulesWithPlacedPeer: CallIndex<PolicyRule>;
+  private readonly rules: EndsIndex<PolicyRule>;
+  private readonly rulesWithPlacedPeer: EndsIndex<PolicyRule>;
   private readonly isolations = {
     egress: new PodsIndex<Isolation[]>(() => []),
     ingress: new PodsIndex<Isolation[]>(() => []),
   };
   private readonly defaultDenies = new Map<string, DefaultDeny | undefined>();
-  private readonly hits = new Map<string, Hit[]>();
-  private readonly coverage?: Coverage;
+  private readonly hits = new Map<string, RuleHit[]>();
+  private readonly coverage?: PolicyCoverage;
 
   constructor({ files, grants = [], workloads, isComplete }: NetworkInput) {
     this.policies = readPolicies(files);
     const { rules, isolations } = unite([this.policies, ...grants.map(rulesOfGrant)]);
-    this.rules = new CallIndex(rules);
-    this.rulesWithPlacedPeer = new CallIndex(rules.filter((rule) => peerOf(rule).namespace !== undefined));
+    this.rules = new EndsIndex(rules);
+    this.rulesWithPlacedPeer = new EndsIndex(rules.filter((rule) => peerOf(rule).namespace !== undefined));
     for (const each of isolations) this.isolations[each.direction].bucketFor(each.pods).push(each);
     const namespaces = new Map([...readWorkloads(files).namespaces, ...(workloads?.namespaces ?? [])]);
     this.inventory = new Inventory(workloads?.workloads ?? [], namespaces);
-    this.coverage = isComplete ? undefined : new Coverage(this.policies);
+    this.coverage = isComplete ? undefined : new PolicyCoverage(this.policies);
     this.conflicts = new Conflicts(rules, this.inventory);
   }
 
   /** Both sides of a call, for each stretch of these ports. */
-  spansOf(call: Call, ports: Ports, reach: Reach = 'some'): Span[] {
+  spansOf(call: Ends, ports: Ports, reach: Reach = 'some'): Span[] {
     const hits = this.hitsOn(call, reach).filter((hit) => commonPorts(hit.ports, ports));
     const edges = hits.flatMap((hit) => [hit.ports.first, hit.ports.last + 1]);
     const starts = [
@@ -134,8 +134,8 @@ export class Network {
     return index.near(rule).filter(({ direction }) => direction !== rule.direction);
   }
 
-  private hitsOn(call: Call, reach: Reach): Hit[] {
-    return getOrAdd(this.hits, reach + keyOfCall(call), () =>
+  private hitsOn(call: Ends, reach: Reach): RuleHit[] {
+    return getOrAdd(this.hits, reach + keyOfEnds(call), () =>
       this.rules.near(call, reach).flatMap((rule) => {
         const onCaller = this.inventory.doubtsOn(rule.caller, call.caller);
         const onCallee = onCaller && withDoubt(this.inventory.doubtsOn(rule.callee, call.callee), rule.doubt);
@@ -149,7 +149,7 @@ export class Network {
     );
   }
 
-  private sideOf(direction: Direction, pods: Pods, hits: readonly Hit[]): Side {
+  private sideOf(direction: Direction, pods: Pods, hits: readonly RuleHit[]): Side {
     const own = hits.filter(({ rule }) => rule.direction === direction);
     return {
       direction,
@@ -162,7 +162,7 @@ export class Network {
   }
 }
 
-export function keyOfCall({ caller, callee }: Call): string {
+export function keyOfEnds({ caller, callee }: Ends): string {
   return keyOfPods(caller) + keyOfPods(callee);
 }
 

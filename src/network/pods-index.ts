@@ -1,6 +1,6 @@
 import { labelOf, type Pods } from './pods.ts';
 
-export interface Call {
+export interface Ends {
   readonly caller: Pods;
   readonly callee: Pods;
 }
@@ -41,7 +41,7 @@ export class PodsIndex<Bucket> {
 }
 
 /** Things that each join a caller to a callee. */
-export class CallIndex<Item extends Call> {
+export class EndsIndex<Item extends Ends> {
   private readonly byCaller = new PodsIndex(() => new PodsIndex<Item[]>(() => []));
   private readonly byCallee = new PodsIndex(() => new PodsIndex<Item[]>(() => []));
 
@@ -55,7 +55,7 @@ export class CallIndex<Item extends Call> {
   }
 
   /** Every item that may apply to some of this call. It starts from the end that narrows the search most. */
-  near({ caller, callee }: Call, reach?: Reach): Item[] {
+  near({ caller, callee }: Ends, reach?: Reach): Item[] {
     const [index, first, second] =
       selectivity(caller) > selectivity(callee)
         ? [this.byCaller, caller, callee]

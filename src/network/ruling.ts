@@ -4,7 +4,7 @@ import { DIRECTIONS, type Network, type Span } from './network.ts';
 import { podsOfParty, type Pods } from './pods.ts';
 import { EVERY_PORT, type Ports } from './policies/policy-rule.ts';
 import type { Question } from './question.ts';
-import { at, decide, type SideVerdict } from './verdict.ts';
+import { locateRule, decide, type SideVerdict } from './verdict.ts';
 
 /** What all policies together do to the call in a question. */
 export interface Ruling {
@@ -66,7 +66,7 @@ function doubtOn(network: Network, direction: Direction, pods: Pods): SideVerdic
   const [conflict] = network.conflicts.on(direction, pods);
   if (conflict) {
     const doubt = `a rule that ${conflict.clash} on port ${conflict.rule.ports.first}, where another for the same peer does not`;
-    return { verdict: 'unknown', cause: 'conflict', by: at(conflict.rule, 'peer'), doubts: [doubt] };
+    return { verdict: 'unknown', cause: 'conflict', by: locateRule(conflict.rule, 'peer'), doubts: [doubt] };
   }
   const passedOver = network.policies.notes.find(({ document }) =>
     [undefined, pods.namespace].includes(textAt(document.value, 'metadata', 'namespace')),

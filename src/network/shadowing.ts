@@ -3,10 +3,10 @@ import { NETWORK_PATH } from '../api/grant.ts';
 import { groupBy } from '../base/collections.ts';
 import type { SourceDocument } from '../base/source.ts';
 import { printable } from '../base/text.ts';
+import type { GrantEntry } from '../grant/entry.ts';
 import type { AcceptedGrant } from '../grant/evaluate.ts';
 import { PairIndex } from '../grant/parties/pair-index.ts';
-import { podsOf } from '../grant/parties/party.ts';
-import type { JudgedGrant } from '../repo/judge.ts';
+import { selectorKey } from '../grant/parties/party.ts';
 
 interface GrantInFile {
   readonly document: SourceDocument;
@@ -27,7 +27,7 @@ interface OpenPort {
  * it is about only one for each port, a new one if there is any, which keeps it small however many there are.
  */
 export function findShadowedGrants(
-  grants: readonly JudgedGrant[],
+  grants: readonly GrantEntry[],
   isNew?: (document: SourceDocument) => boolean,
 ): LocatedFinding[] {
   const accepted = grants.flatMap(({ document, verdict }) =>
@@ -41,7 +41,7 @@ export function findShadowedGrants(
   const opened = new Set(whole.map(({ grant }) => grant.target.namespace));
   const byPair = groupBy(
     accepted.filter(({ grant }) => opened.has(grant.target.namespace)),
-    ({ grant }) => `${podsOf(grant.subject)} ${podsOf(grant.target)}`,
+    ({ grant }) => `${selectorKey(grant.subject)} ${selectorKey(grant.target)}`,
   );
   return [...byPair.values()].flatMap((pair) => {
     const narrow = pair.filter(({ grant }) => grant.routes);

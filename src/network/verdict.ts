@@ -1,7 +1,7 @@
 import type { FieldPath } from '../base/value.ts';
-import { isSure, type Hit, type Side } from './network.ts';
+import { isSure, type RuleHit, type Side } from './network.ts';
 import { matchesRegex } from './policies/http.ts';
-import type { Origin, PolicyRule } from './policies/policy-rule.ts';
+import type { RuleSource, PolicyRule } from './policies/policy-rule.ts';
 import type { Request } from './request.ts';
 
 /** What one side does to a call, and the rule that decides it. */
@@ -10,7 +10,7 @@ export interface SideVerdict {
   readonly cause:
     'allow' | 'open' | 'deny' | 'default-deny' | 'filter' | 'redirect' | 'conflict' | 'other-kind';
   /** Absent only where no policy has a say. */
-  readonly by?: Origin & { readonly path: FieldPath };
+  readonly by?: RuleSource & { readonly path: FieldPath };
   /** What an unknown verdict depends on. */
   readonly doubts: readonly string[];
 }
@@ -18,21 +18,26 @@ export interface SideVerdict {
 /** With no request, the question is whether the caller can connect at all. */
 export function decide(side: Side, request?: Request): SideVerdict {
   const denial = side.denies.find(isSure);
-  if (denial) return { verdict: 'denied', cause: 'deny', by: at(denial.rule, 'peer'), doubts: [] };
+  if (denial) return { verdict: 'denied', cause: 'deny', by: locateRule(denial.rule, 'peer'), doubts: [] };
   const otherwise = decideAllows(side, request);
   const [possible] = side.denies;
   if (!possible || otherwise.verdict === 'denied') return otherwise;
-  return { verdict: 'unknown', cause: 'deny', by: at(possible.rule, 'peer'), doubts: possible.doubts };
+  return {
+    verdict: 'unknown',
+    cause: 'deny',
+    by: locateRule(possible.rule, 'peer'),
+    doubts: possible.doubts,
+  };
 }
 
 function decideAllows({ allows, defaultDeny }: Side, request?: Request): SideVerdict {
   const proxied = allows.find((hit) => isSure(hit) && hit.rule.filter?.http);
   if (proxied && request?.isRedirected)
-    return { verdict: 'denied', cause: 'redirect', by: at(proxied.rule, 'http'), doubts: [] };
+    return { verdict: 'denied', cause: 'redirect', by: locateRule(proxied.rule, 'http'), doubts: [] };
 
   const admitting = allows.flatMap((hit) => admit(hit, request) ?? []);
   const sure = admitting.filter(isSure);
-  const allowedBy = ({ rule }: Hit) => at(rule, request && rule.filter ? 'http' : 'peer');
+  const allowedBy = ({ rule }: RuleHit) => locateRule(rule, request && rule.filter ? 'http' : 'peer');
   const best = sure.find(({ rule }) => rule.origin !== 'hand-written') ?? sure[0];
   if (best) return { verdict: 'allowed', cause: 'allow', by: allowedBy(best), doubts: [] };
   if (!defaultDeny) return { verdict: 'allowed', cause: 'open', doubts: [] };
@@ -43,12 +48,12 @@ function decideAllows({ allows, defaultDeny }: Side, request?: Request): SideVer
   const { isolation: by, doubts } = defaultDeny;
   if (doubts.length > 0) return { verdict: 'unknown', cause: 'default-deny', by, doubts };
   return proxied
-    ? { verdict: 'denied', cause: 'filter', by: at(proxied.rule, 'http'), doubts }
+    ? { verdict: 'denied', cause: 'filter', by: locateRule(proxied.rule, 'http'), doubts }
     : { verdict: 'denied', cause: 'default-deny', by, doubts };
 }
 
 /** The hit, with what else it depends on for this request. Undefined if its filter stops the request. */
-function admit(hit: Hit, request?: Request): Hit | undefined {
+function admit(hit: RuleHit, request?: Request): RuleHit | undefined {
   const { http, also } = hit.rule.filter ?? {};
   if (!request) return hit;
   const target = request.reading + request.path.replace(/^[^?]*/, '');
@@ -59,7 +64,7 @@ function admit(hit: Hit, request?: Request): Hit | undefined {
   return also === undefined ? hit : { ...hit, doubts: [...hit.doubts, `the rule's ${also}`] };
 }
 
-export function at(
+export function locateRule(
   { document, origin, at: paths }: PolicyRule,
   field: keyof PolicyRule['at'],
 ): SideVerdict['by'] {

@@ -14,7 +14,7 @@ import { checkKind } from './kinds.ts';
 const OUR_KIND = new RegExp(`\\bkind\\W+${GRANT_KIND}`);
 
 export interface Catalog {
-  readonly entries: readonly Sourced<CatalogEntry>[];
+  readonly catalog: readonly Sourced<CatalogEntry>[];
   readonly unreadable: readonly UnreadableOwner[];
   readonly faults: readonly LocatedFinding[];
 }
@@ -35,7 +35,7 @@ export function readCatalog(files: readonly SourceFile[], { apiGroup }: Settings
     faults.push(...parsed.findings.map((finding) => findingIn(document, finding)));
     if (!stray) unreadable.push({ ...unreadableEntry(document.value), name: printable(document.file) });
   }
-  return { entries, unreadable, faults };
+  return { catalog: entries, unreadable, faults };
 }
 
 /** The labels are taken from the text, so that an entry that is not YAML still refuses its own grants. */

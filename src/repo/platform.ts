@@ -18,7 +18,7 @@ export interface Platform {
   readonly settings: Settings;
   readonly ceilings: readonly Sourced<Ceiling>[];
   readonly environments: readonly Sourced<Environment>[];
-  readonly entries: readonly Sourced<CatalogEntry>[];
+  readonly catalog: readonly Sourced<CatalogEntry>[];
   readonly parties: Parties;
   /** Faults in the settings and ceilings. While there are any, no grant can be accepted. */
   readonly blockers: readonly LocatedFinding[];
@@ -67,19 +67,19 @@ export function readPlatform(repository: Repository, binding?: Settings): Platfo
   // An unreadable environment is still one: it must not switch the checks off.
   const settings = environments.length + environmentFaults.length > 0 ? withEnvironments(given) : given;
   const {
-    entries,
+    catalog: entries,
     unreadable,
     faults: catalogFaults,
   } = readCatalog(settings.catalog ? catalog : [], settings);
   const isOff = !written.catalog;
   const records = {
     environments,
-    entries,
+    catalog: entries,
     unreadable: [...unreadable, ...unreadableEnvironments(repository.environments, environments, settings)],
   };
   return {
     settings,
-    entries,
+    catalog: entries,
     ceilings,
     environments,
     parties: new Parties(settings, records),

@@ -1,88 +1,69 @@
-import type { Finding, LocatedFinding } from '../api/finding.ts';
-import { ROLES, type Grant, type Role } from '../api/grant.ts';
-import type { Reason } from '../api/reasons.ts';
-import { formatService, parseService, SERVICE_KEYS, type Service } from '../api/service.ts';
-import type { SourceFile } from '../base/source.ts';
-import { compareText } from '../base/text.ts';
-import { textAt } from '../base/value.ts';
-import type { AcceptedGrant } from '../grant/evaluate.ts';
+import { faultsOf, findingIn, type LocatedFinding } from '../api/finding.ts';
+import { FIELD_LIKE_LINE } from '../api/grant-limits.ts';
+import { GRANT_KIND } from '../api/grant-schema.ts';
+import { documentsOf, type SourceDocument, type SourceFile } from '../base/source.ts';
+import { toEntry, type GrantEntry } from '../grant/entry.ts';
 import type { Facts } from '../grant/facts.ts';
-import { judgeFiles, type JudgedGrant } from './judge.ts';
-import { reviewGrant } from './review/grant.ts';
-import { checkUniqueNames } from './review/placement.ts';
+import { checkKind, isAccessGrant } from './kinds.ts';
+import { factsOf, readPlatform, type Platform } from './platform.ts';
+import type { Repository } from './repository.ts';
 
-/** What a document asks for. A malformed one has no `grant`, but may still name its parties. */
-export interface GrantSummary {
-  readonly name: string;
-  readonly subject?: Service;
-  readonly target?: Service;
-  readonly grant?: Grant;
+/** Turns a path inside the gitops directory into one that the user can open. */
+export type Display = (file: string) => string;
+
+/** How to show the files that findings name. */
+export interface Sources {
+  readonly display: Display;
+  readonly textOf: (file: string) => string | undefined;
 }
 
-/** A committed grant, and what the function would make of it. */
-export interface GrantRecord extends GrantSummary, JudgedGrant {
-  readonly state: 'Accepted' | 'Undecided' | Reason;
-  readonly refusal?: Finding;
+/** A gitops directory as the user named it, read but not judged. */
+export interface Checkout extends Sources {
+  readonly directory: string;
+  readonly repository: Repository;
 }
 
-export interface AcceptedRecord extends GrantRecord {
-  readonly grant: AcceptedGrant;
-}
-
-/** The one model behind every view of access. */
-export interface Access {
+/** A gitops directory with its grants judged. */
+export interface Workspace extends Checkout {
+  readonly platform: Platform;
   readonly facts: Facts;
-  readonly records: readonly GrantRecord[];
-  /** Files and documents among the grants that could not be read as one. */
+  readonly entries: readonly GrantEntry[];
+  /** Files that cannot be read, and documents that are not grants at all. */
   readonly strays: readonly LocatedFinding[];
 }
 
-export function accessOf(files: readonly SourceFile[], facts: Facts): Access {
-  const { grants, strays } = judgeFiles(files, facts);
-  return { facts, strays, records: grants.map(toRecord) };
+export function load(
+  checkout: Checkout,
+  now: number,
+  platform = readPlatform(checkout.repository),
+): Workspace {
+  const facts = factsOf(platform, now);
+  return { ...checkout, platform, facts, ...judgeFiles(checkout.repository.grants, facts) };
 }
 
-export function summaryOf(document: unknown, grant: Grant | undefined): GrantSummary {
-  if (grant) return { name: grant.name, subject: grant.subject, target: grant.target, grant };
-  const partyAt = (role: Role): Service | undefined =>
-    parseService(SERVICE_KEYS.map((key) => textAt(document, 'spec', role, key)).join('/'));
-  const name = textAt(document, 'metadata', 'name') ?? '';
-  return { name, subject: partyAt('subject'), target: partyAt('target') };
+/** What the function would make of each grant in these files. */
+export function judgeFiles(
+  files: readonly SourceFile[],
+  facts: Facts,
+): Pick<Workspace, 'entries' | 'strays'> {
+  const entries: GrantEntry[] = [];
+  const strays = faultsOf(files);
+  for (const document of documentsOf(files)) {
+    if (isAccessGrant(document.value, facts.settings)) continue;
+    const wrongKind = checkKind(document.value, GRANT_KIND, 'a grants directory');
+    const stray = wrongKind ? findingIn(document, wrongKind) : findSwallowedLimit(document);
+    if (stray) strays.push(stray);
+    else entries.push(toEntry(document, facts));
+  }
+  return { entries, strays };
 }
 
-function toRecord({ document, verdict }: JudgedGrant): GrantRecord {
-  const refusal = verdict.outcome === 'refused' ? verdict.findings[0] : undefined;
-  const state = verdict.outcome === 'accepted' ? 'Accepted' : (refusal?.reason ?? 'Undecided');
-  return { ...summaryOf(document.value, verdict.grant), document, verdict, state, refusal };
-}
-
-export function isAccepted(record: GrantRecord): record is AcceptedRecord {
-  return record.state === 'Accepted';
-}
-
-export function hasParties<T extends GrantSummary>(summary: T): summary is T & Record<Role, Service> {
-  return ROLES.every((role) => summary[role] !== undefined);
-}
-
-/** What fails the gate but does not stop the function, on those of `shown` that give access. */
-export function gateErrorsOf({ records, facts }: Access, shown: readonly GrantRecord[]): LocatedFinding[] {
-  const accepted = [...new Set(shown)].filter(isAccepted);
-  const names = new Set(accepted.map(({ name }) => name));
-  const namesakes = records.filter(({ name }) => names.has(name)).map(({ document }) => document);
-  return [
-    ...accepted
-      .flatMap((record) => reviewGrant(record, facts))
-      .filter(({ severity }) => severity === 'error'),
-    ...checkUniqueNames(namesakes),
-  ];
-}
-
-/** By callee, then caller. */
-export function inAuditOrder<T extends GrantSummary>(summaries: readonly T[]): T[] {
-  const keyOf = ({ target, subject, name }: GrantSummary): string =>
-    [target && formatService(target), subject && formatService(subject), name].join(' ');
-  return summaries
-    .map((summary) => ({ summary, key: keyOf(summary) }))
-    .sort((left, right) => compareText(left.key, right.key))
-    .map(({ summary }) => summary);
+/** Indented too far, a limit becomes text of the reason, and the grant is wider than it looks in review. */
+function findSwallowedLimit(document: SourceDocument): LocatedFinding | undefined {
+  const reason = document.sourceOf?.(['spec', 'reason']);
+  const found = reason && FIELD_LIKE_LINE.exec(reason.text);
+  if (!found) return undefined;
+  const message = `${found[1]} is indented into the text of reason, and has no effect there: move it out, or start the line with another word if it is text`;
+  const line = reason.line + reason.text.slice(0, found.index).split('\n').length;
+  return { ...findingIn(document, { reason: 'Unreadable', path: [], message }), line };
 }

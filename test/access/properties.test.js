@@ -1,15 +1,17 @@
 import fc from 'fast-check';
 import { RE2JS } from 're2js';
 import { expect, test } from 'vitest';
-import { answer } from '../../src/repo/plan/answer.ts';
-import { diffAccess } from '../../src/commands/diff/access.ts';
-import { accessOf, isAccepted } from '../../src/repo/workspace.ts';
-import { readRequest } from '../../src/network/request.ts';
 import { pathToRegex } from '../../src/api/route.ts';
 import { DEFAULT_SETTINGS } from '../../src/api/settings.ts';
-import { NAMESPACE_LABEL, toPolicies } from '../../src/grant/policies.ts';
-import { standaloneFacts } from '../../src/grant/facts.ts';
 import { memoize } from '../../src/base/schema/memoize.ts';
+import { diffAccess } from '../../src/commands/diff/access.ts';
+import { isAccepted } from '../../src/grant/entry.ts';
+import { standaloneFacts } from '../../src/grant/facts.ts';
+import { NAMESPACE_LABEL, toPolicies } from '../../src/grant/policies.ts';
+import { readRequest } from '../../src/network/request.ts';
+import { answer } from '../../src/repo/plan/answer.ts';
+import { judgeFiles } from '../../src/repo/workspace.ts';
+
 import { grant, INTAKE, ORDERS, service } from '../support/documents.js';
 
 const SEED = 20270301;
@@ -43,11 +45,11 @@ function modelOf(fields) {
     value: grant({ name: `g${index}`, ...each }),
     lineOf: () => 1,
   }));
-  return accessOf([{ path: 'f', text: '', documents, faults: [] }], FACTS);
+  return { facts: FACTS, ...judgeFiles([{ path: 'f', text: '', documents, faults: [] }], FACTS) };
 }
 
 function policiesOf(access) {
-  return access.records
+  return access.entries
     .filter(isAccepted)
     .flatMap((record) => toPolicies(record.grant).map(({ policy }) => policy));
 }

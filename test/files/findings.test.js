@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { DEFAULT_SETTINGS } from '../../src/api/settings.ts';
 import { parseFile } from '../../src/base/yaml/parse.ts';
-import { findShadowedGrants } from '../../src/network/shadowing.ts';
-import { judgeFiles } from '../../src/repo/judge.ts';
 import { standaloneFacts } from '../../src/grant/facts.ts';
+import { findShadowedGrants } from '../../src/network/shadowing.ts';
+import { judgeFiles } from '../../src/repo/workspace.ts';
 import { check, NOW } from '../gate/check.js';
 import { servicegrant } from '../support/command.js';
 import { ceiling, grant, INTAKE, layOut, ORDERS } from '../support/documents.js';
@@ -70,7 +70,7 @@ describe('Shadowed', () => {
       index % 2 ? whole(`g${index}`) : grant({ name: `g${index}` }),
     );
     const file = parseFile('all.json', Buffer.from(JSON.stringify({ kind: 'List', items })));
-    const { grants } = judgeFiles([file], standaloneFacts(DEFAULT_SETTINGS, 0));
+    const { entries: grants } = judgeFiles([file], standaloneFacts(DEFAULT_SETTINGS, 0));
     const findings = findShadowedGrants(grants);
     expect(findings).toHaveLength(1000);
     expect(findings[0].message).toContain('g1 (all.json) and others');

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { judgeFiles } from '../../src/repo/judge.ts';
 import { factsOf, readPlatform } from '../../src/repo/platform.ts';
+import { judgeFiles } from '../../src/repo/workspace.ts';
 import { environment, grant } from '../support/documents.js';
 import { PROJECT } from '../support/paths.js';
 import { closed } from './policies.js';
@@ -42,7 +42,7 @@ export const REPOSITORY = {
 export const FACTS = factsOf(readPlatform(REPOSITORY), 0);
 
 export function judged(grants) {
-  return judgeFiles([fileOf(grants, 'grants.yaml')], FACTS).grants;
+  return judgeFiles([fileOf(grants, 'grants.yaml')], FACTS).entries;
 }
 
 export function grantsOf({ grants }) {

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { settingsSchema } from '../../src/api/settings.ts';
 import { fieldsOf, unwrap } from '../../src/base/schema/field.ts';
-import { run, succeed } from '../support/command.js';
+import { run, servicegrantTranscript, succeed } from '../support/command.js';
 import { parseStream, temporaryDirectory, writeRepository } from '../support/files.js';
 import { layOut } from '../support/documents.js';
 import { COMMAND, PROJECT, SERVER } from '../support/paths.js';

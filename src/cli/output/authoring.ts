@@ -2,12 +2,13 @@ import { groupBy } from '../../base/collections.ts';
 import { compareText, count } from '../../base/text.ts';
 import type { Copy } from '../../commands/promote/promote.ts';
 import type { RenewedFile } from '../../commands/renew/renew.ts';
+import type { GrantEntry } from '../../grant/entry.ts';
 import type { Skipped } from '../../repo/plan/obstacles.ts';
-import type { GrantRecord } from '../../repo/workspace.ts';
-import { describeExpiry, formatExpiry, formatPair, printableLines, type Display } from './values.ts';
+import type { Display } from '../../repo/workspace.ts';
+import { describeExpiry, formatExpiry, formatPair, printableLines } from './values.ts';
 
 /** Under the team that reviews them, so that each group can be one pull request. */
-function byTeam(entries: readonly { record: GrantRecord; line: string }[]): string {
+function byTeam(entries: readonly { record: GrantEntry; line: string }[]): string {
   const teams = [...groupBy(entries, ({ record }) => record.target?.team ?? '')];
   return printableLines(
     teams

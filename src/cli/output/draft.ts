@@ -3,8 +3,8 @@ import type { Facts } from '../../grant/facts.ts';
 import { fileOf } from '../../grant/parties/records.ts';
 import type { Draft } from '../../repo/plan/planner.ts';
 import type { Repository } from '../../repo/repository.ts';
+import type { Display } from '../../repo/workspace.ts';
 import { messageWithField } from './findings-text.ts';
-import type { Display } from './values.ts';
 
 const KUSTOMIZATION = /^(.*\/)(kustomization\.ya?ml|Kustomization)$/;
 

@@ -1,9 +1,10 @@
 import type { LocatedFinding } from '../../api/finding.ts';
 import { printable } from '../../base/text.ts';
-import { messageWithField, type ShownFinding, type Sources } from './findings-text.ts';
+import type { Sources } from '../../repo/workspace.ts';
+import { messageWithField } from './findings-text.ts';
 import { toJson } from './values.ts';
 
-export function formatJson(findings: readonly ShownFinding[], sources: Sources): string {
+export function formatJson(findings: readonly LocatedFinding<string>[], sources: Sources): string {
   const shown = findings.map(({ reason, severity, file, line, path, message }) => ({
     reason,
     severity,
@@ -19,10 +20,7 @@ export function formatJson(findings: readonly ShownFinding[], sources: Sources):
  * GitHub Actions workflow commands, which become annotations on the pull request. GitHub shows only the
  * first ten of each severity, so what the change caused goes first.
  */
-export function formatGithub(
-  findings: readonly (LocatedFinding & { readonly inherited?: boolean })[],
-  sources: Sources,
-): string {
+export function formatGithub(findings: readonly LocatedFinding[], sources: Sources): string {
   return findings
     .toSorted((left, right) => Number(left.inherited ?? false) - Number(right.inherited ?? false))
     .map((finding) => {

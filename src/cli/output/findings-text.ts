@@ -1,25 +1,21 @@
 import type { LocatedFinding } from '../../api/finding.ts';
 import { groupBy } from '../../base/collections.ts';
 import { printable, truncate } from '../../base/text.ts';
+import type { Sources } from '../../repo/workspace.ts';
 import type { Colours } from './colours.ts';
 
 const LONGEST_EXCERPT = 160;
 
-/** A finding on a live object has a reason of its own, and the line 0. */
-export type ShownFinding = Omit<LocatedFinding, 'reason' | 'about'> & { readonly reason: string };
-
-/** How to show the files that findings name. */
-export interface Sources {
-  readonly display: (file: string) => string;
-  readonly textOf: (file: string) => string | undefined;
-}
-
-export function messageWithField({ path, message }: ShownFinding): string {
+export function messageWithField({ path, message }: LocatedFinding<string>): string {
   return path === '' ? message : `${path}: ${message}`;
 }
 
 /** Findings for people: grouped by file, each with the line that it is about. */
-export function formatText(findings: readonly ShownFinding[], sources: Sources, colours: Colours): string {
+export function formatText(
+  findings: readonly LocatedFinding<string>[],
+  sources: Sources,
+  colours: Colours,
+): string {
   const groups = [...groupBy(findings, ({ file }) => file)].map(([file, inFile]) => {
     const name = printable(sources.display(file));
     const lines = sources.textOf(file)?.split(/\r?\n/) ?? [];
@@ -31,7 +27,12 @@ export function formatText(findings: readonly ShownFinding[], sources: Sources, 
   return groups.join('');
 }
 
-function formatFinding(finding: ShownFinding, file: string, source: string, colours: Colours): string {
+function formatFinding(
+  finding: LocatedFinding<string>,
+  file: string,
+  source: string,
+  colours: Colours,
+): string {
   const { severity, reason, line } = finding;
   const paint = severity === 'error' ? colours.red : colours.yellow;
   const excerpt = printable(truncate(source.replaceAll('\t', '  '), LONGEST_EXCERPT));

@@ -4,15 +4,15 @@ import { formatInstant } from '../../base/schema/instant.ts';
 import { compareText, count } from '../../base/text.ts';
 import type { Breakage } from '../../commands/diff/broken.ts';
 import { IDENTIFIER, looksLikeIdentifier, replaceSegments } from '../../network/hubble/identifiers.ts';
-import type { Coverage } from '../../network/hubble/traffic.ts';
+import type { LogCoverage } from '../../network/hubble/traffic.ts';
 import { RECORD_LIMIT } from '../../network/hubble/unusable.ts';
-import type { Call } from '../../network/traffic/calls.ts';
-import type { Blindness, Unused } from '../../network/traffic/usage.ts';
+import type { ServiceCall } from '../../network/traffic/calls.ts';
+import type { CoverageGap, Unused } from '../../network/traffic/usage.ts';
 import { firstFew, formatPair } from './values.ts';
 
 const MAX_NAMES_SHOWN = 5;
 
-const BLINDNESS: Record<Blindness, string> = {
+const COVERAGE_GAPS: Record<CoverageGap, string> = {
   onlyDrops: 'the log shows nothing that passed',
   onlyHttp: 'the log has only HTTP records',
   namespaces: 'the log shows no traffic of either namespace',
@@ -32,7 +32,7 @@ function nameNodes(nodes: ReadonlySet<string>, escape: Escape): string {
   return `${count(nodes.size, 'node')} (${names.join(', ')})`;
 }
 
-export function describeCoverage({ records, from, to, nodes }: Coverage, escape = asItIs): string {
+export function describeCoverage({ records, from, to, nodes }: LogCoverage, escape = asItIs): string {
   const toSecond = (time: number): string => formatInstant(Math.floor(time / 1000) * 1000);
   const window =
     from === undefined || to === undefined ? 'with no times' : `from ${toSecond(from)} to ${toSecond(to)}`;
@@ -40,7 +40,7 @@ export function describeCoverage({ records, from, to, nodes }: Coverage, escape 
 }
 
 /** Sentences on what may be missing from the log. */
-export function gapsIn(coverage: Coverage, escape = asItIs): string[] {
+export function gapsIn(coverage: LogCoverage, escape = asItIs): string[] {
   const { lostEvents, unreachableNodes, oversized, masked, hasPassedPackets, hasPassedRequests } = coverage;
   const { skipped, cutLogs } = coverage;
   return [
@@ -59,28 +59,28 @@ export function gapsIn(coverage: Coverage, escape = asItIs): string[] {
 
 /** What the log is, and what it cannot tell of a change. */
 export function describeEvidence({ coverage, unknown }: Breakage, escape = asItIs): string[] {
-  const blind = [...groupBy(unknown, ({ blindness }) => blindness)].map(([blindness, parts]) => {
+  const blind = [...groupBy(unknown, ({ gap }) => gap)].map(([gap, parts]) => {
     const names = [...new Set(parts.map(({ record }) => record.name))].map(escape);
-    return `Unknown for ${firstFew(names, MAX_NAMES_SHOWN).join(', ')}: ${BLINDNESS[blindness]}.`;
+    return `Unknown for ${firstFew(names, MAX_NAMES_SHOWN).join(', ')}: ${COVERAGE_GAPS[gap]}.`;
   });
   return [`The log has ${describeCoverage(coverage, escape)}.`, ...blind, ...gapsIn(coverage, escape)];
 }
 
-export function describeUnused({ blindness }: Unused): string {
-  return blindness ? `Unknown: ${BLINDNESS[blindness]}` : 'NotSeen';
+export function describeUnused({ gap }: Unused): string {
+  return gap ? `Unknown: ${COVERAGE_GAPS[gap]}` : 'NotSeen';
 }
 
-export function describeRequest({ request }: Call): string {
+export function describeRequest({ request }: ServiceCall): string {
   return request ? formatRoute(request) : '';
 }
 
-export function describeCall(call: Call): string {
+export function describeCall(call: ServiceCall): string {
   return `${formatPair(call)} ${call.port}/${call.protocol} ${describeRequest(call)}`.trimEnd();
 }
 
 /** Requests that differ only in an identifier are one line to a reader. */
-export function groupAlike(calls: readonly Call[]): [Call, ...Call[]][] {
-  const keyOf = (call: Call): string =>
+export function groupAlike(calls: readonly ServiceCall[]): [ServiceCall, ...ServiceCall[]][] {
+  const keyOf = (call: ServiceCall): string =>
     [
       formatPair(call),
       call.port,
@@ -94,7 +94,7 @@ export function groupAlike(calls: readonly Call[]): [Call, ...Call[]][] {
   return [...groupBy(calls, keyOf).values()];
 }
 
-export function describeCount([first, ...others]: readonly [Call, ...Call[]]): string {
+export function describeCount([first, ...others]: readonly [ServiceCall, ...ServiceCall[]]): string {
   const connections = count(first.count, 'connection');
   return others.length === 0 ? connections : `${connections}, and ${count(others.length, 'path')} like it`;
 }

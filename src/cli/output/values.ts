@@ -4,9 +4,6 @@ import { formatInstant } from '../../base/schema/instant.ts';
 import { escapeUnit, printable } from '../../base/text.ts';
 import { formatScope, scopesOf } from '../../network/scopes.ts';
 
-/** Turns a path inside the gitops directory into one that the user can open. */
-export type Display = (file: string) => string;
-
 /** As short as it can be written in a grant: a date alone is 00:00 UTC. */
 export function formatExpiry(expiresAt: number | undefined): string {
   return expiresAt === undefined ? 'never' : formatInstant(expiresAt).replace('T00:00:00Z', '');

@@ -3,7 +3,7 @@ import type { Protocol } from '../../api/grant.ts';
 import type { ServiceName } from '../../api/service.ts';
 import { CommandError, EXIT } from '../../base/exit.ts';
 import { printable } from '../../base/text.ts';
-import { noteDoubts, openAccess } from '../../cli/access.ts';
+import { noteDoubts } from '../../cli/access.ts';
 import {
   once,
   parseMethod,
@@ -18,6 +18,7 @@ import { addClusterOptions } from '../../cli/cluster-options.ts';
 import { formatOption, nowOption, rootOption } from '../../cli/options.ts';
 import { SOURCE_HELP } from '../../cli/sources.ts';
 import { coloursFor } from '../../cli/terminal.ts';
+import { openWorkspace } from '../../cli/workspace.ts';
 import { cutsCall } from '../../cluster/stops.ts';
 import { nowhere, type Party } from '../../grant/parties/party.ts';
 import type { Question } from '../../network/question.ts';
@@ -94,7 +95,7 @@ async function canI(
 ): Promise<void> {
   const { port, protocol, root, format, now } = options;
   const request = requestOf(method, path, protocol);
-  const access = openAccess(root, now);
+  const access = openWorkspace(root, now);
   const partyOf = (name: ServiceName): Party => {
     const service = requireService(name, access.facts.parties);
     return access.facts.parties.locate(service) ?? nowhere(service);

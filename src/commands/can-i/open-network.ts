@@ -18,7 +18,7 @@ import { readEnforcement } from '../../cluster/read.ts';
 import type { Stop } from '../../cluster/stops.ts';
 import { Network } from '../../network/network.ts';
 import { readWorkloads } from '../../network/workloads/read.ts';
-import type { Access } from '../../repo/workspace.ts';
+import type { Workspace } from '../../repo/workspace.ts';
 import { doubtsOnEnforcement } from '../doctor/cilium.ts';
 
 export interface NetworkOptions extends ClusterOptions {
@@ -30,7 +30,7 @@ export interface NetworkOptions extends ClusterOptions {
 /** The evaluator over the policies that the options name, if they name any, and a cluster's emergency stops. */
 export async function openNetwork(
   options: NetworkOptions,
-  { records, facts }: Access,
+  { entries, facts }: Workspace,
 ): Promise<{ network: Network; stops: readonly Stop[] } | undefined> {
   const { policies = [], workloads = [], cluster } = options;
   refuseUnusedClusterOptions(options);
@@ -48,7 +48,7 @@ export async function openNetwork(
   const network = new Network({
     files: [...written, ...(live?.policies ?? [])],
     // A cluster has the policies of the grants that are in force there, whatever is committed.
-    grants: live ? [] : records,
+    grants: live ? [] : entries,
     workloads: readWorkloads([...manifests, ...(live?.workloads ?? [])]),
     isComplete: live !== undefined,
   });

@@ -4,16 +4,17 @@ import { formatRoute } from '../../api/route.ts';
 import { formatService } from '../../api/service.ts';
 import { printable } from '../../base/text.ts';
 import type { Colours } from '../../cli/output/colours.ts';
-import { describeExpiry, formatPair, instantOrNull, toJson, type Display } from '../../cli/output/values.ts';
-import { selectorOf, type Party } from '../../grant/parties/party.ts';
+import { describeExpiry, formatPair, instantOrNull, toJson } from '../../cli/output/values.ts';
+import type { AcceptedEntry, GrantEntry } from '../../grant/entry.ts';
+import { formatSelector, type Party } from '../../grant/parties/party.ts';
 import type { Question } from '../../network/question.ts';
 import { passes } from '../../network/request.ts';
 import { formatScope, scopesOf, WHOLE_PORT } from '../../network/scopes.ts';
 import type { Answer, No, Yes } from '../../repo/plan/answer.ts';
 import type { Miss } from '../../repo/plan/near-miss.ts';
-import type { AcceptedRecord, GrantRecord } from '../../repo/workspace.ts';
+import type { Display } from '../../repo/workspace.ts';
 
-export type Row = readonly [label: string, text: string];
+export type LabelledLine = readonly [label: string, text: string];
 
 const LABEL_WIDTH = 9;
 const LIMIT = 'This judges grants only. Other network policies can allow or deny more.';
@@ -27,9 +28,9 @@ export interface AnswerStyle {
 
 export function answerText(question: Question, answer: Answer, style: AnswerStyle): string {
   const { display, colours } = style;
-  const rows: Row[] = [
+  const rows: LabelledLine[] = [
     ...(answer.allowed ? yesRows(question, answer, display) : noRows(question, answer, style)),
-    ...notesOn(question, answer).map((note): Row => ['note', note]),
+    ...notesOn(question, answer).map((note): LabelledLine => ['note', note]),
   ];
   const text = formatAnswer(answer.allowed ? 'yes' : 'no', headline(question, answer), rows, colours);
   return `${text}${colours.dim(LIMIT)}\n`;
@@ -38,7 +39,7 @@ export function answerText(question: Question, answer: Answer, style: AnswerStyl
 export function formatAnswer(
   word: 'yes' | 'no' | 'unknown',
   call: string,
-  rows: readonly Row[],
+  rows: readonly LabelledLine[],
   colours: Colours,
 ): string {
   const paint = { yes: colours.green, no: colours.red, unknown: colours.yellow }[word];
@@ -100,19 +101,19 @@ function portsAsked({ ports }: Grant, { port }: Question): number[] {
   return port === undefined ? [...new Set(ports)] : [port];
 }
 
-function openPorts(records: readonly AcceptedRecord[], question: Question): string {
+function openPorts(records: readonly AcceptedEntry[], question: Question): string {
   const ports = records.flatMap(({ grant }) =>
     portsAsked(grant, question).map((port) => `${port}/${grant.protocol}`),
   );
   return [...new Set(ports)].join(', ');
 }
 
-function nameAndFile({ name, document }: GrantRecord, display: Display): string {
+function nameAndFile({ name, document }: GrantEntry, display: Display): string {
   return `${name} (${display(document.file)})`;
 }
 
-export function yesRows({ request }: Question, { grants }: Yes, display: Display): Row[] {
-  return grants.flatMap((record): Row[] => {
+export function yesRows({ request }: Question, { grants }: Yes, display: Display): LabelledLine[] {
+  return grants.flatMap((record): LabelledLine[] => {
     const { grant } = record;
     const scopes = scopesOf(grant).filter(
       (scope) => !request || scope === WHOLE_PORT || passes(request, scope),
@@ -125,10 +126,10 @@ export function yesRows({ request }: Question, { grants }: Yes, display: Display
   });
 }
 
-export function noRows(question: Question, answer: No, style: AnswerStyle): Row[] {
+export function noRows(question: Question, answer: No, style: AnswerStyle): LabelledLine[] {
   const { display } = style;
   const { miss, obstacles } = answer;
-  const nearest: Row[] = miss
+  const nearest: LabelledLine[] = miss
     ? [
         ['nearest', nameAndFile(miss.record, display)],
         ['', describeMiss(miss, question)],
@@ -137,10 +138,10 @@ export function noRows(question: Question, answer: No, style: AnswerStyle): Row[
   const unsaid = obstacles.filter(({ message }) => message !== miss?.record.refusal?.message);
   return [
     ...nearest,
-    ...unsaid.map(({ reason, message }): Row => ['obstacle', `${reason}: ${message}`]),
+    ...unsaid.map(({ reason, message }): LabelledLine => ['obstacle', `${reason}: ${message}`]),
     ['caller', describeOutcome(question, answer)],
     ['ask', whomToAsk(question, answer)],
-    ...watchCommand(question, style).map((command): Row => ['watch', command]),
+    ...watchCommand(question, style).map((command): LabelledLine => ['watch', command]),
   ];
 }
 
@@ -189,7 +190,7 @@ function hubbleCommand({ subject, target, port }: Question): string | undefined 
   // Hubble ORs repeated label flags, and ANDs the labels inside one.
   const filters = (end: string, party: Party): string[] => [
     ...(party.entity ? [] : [`--${end}-namespace ${party.namespace}`]),
-    ...(selectorOf(party) ? [`--${end}-label ${selectorOf(party)}`] : []),
+    ...(formatSelector(party) ? [`--${end}-label ${formatSelector(party)}`] : []),
   ];
   return [
     'hubble observe --follow --verdict DROPPED',

@@ -1,7 +1,7 @@
 import { formatRoute } from '../../api/route.ts';
 import { formatService } from '../../api/service.ts';
 import { formatPath, textAt } from '../../base/value.ts';
-import { toJson, type Display } from '../../cli/output/values.ts';
+import { toJson } from '../../cli/output/values.ts';
 import { GRANT_LABEL, type Direction } from '../../grant/labels.ts';
 import { describeDoubts, describePorts, placeOf } from '../../network/describe.ts';
 import { DIRECTIONS } from '../../network/network.ts';
@@ -9,6 +9,7 @@ import type { Question } from '../../network/question.ts';
 import type { Ruling } from '../../network/ruling.ts';
 import type { SideVerdict } from '../../network/verdict.ts';
 import type { Answer } from '../../repo/plan/answer.ts';
+import type { Display } from '../../repo/workspace.ts';
 import {
   answerData,
   formatAnswer,
@@ -17,7 +18,7 @@ import {
   watchCommand,
   yesRows,
   type AnswerStyle,
-  type Row,
+  type LabelledLine,
 } from './output.ts';
 
 /** The answer of all policies together, above what the grants alone say. */
@@ -29,12 +30,17 @@ export function rulingText(question: Question, answer: Answer, ruling: Ruling, s
   const onGrants = answer.allowed
     ? yesRows(question, answer, display)
     : noRows(question, answer, style).filter(([label]) => !['caller', 'watch'].includes(label));
-  const rows: Row[] = [
-    ...DIRECTIONS.map((direction): Row => [direction, describeSide(direction, question, ruling, display)]),
+  const rows: LabelledLine[] = [
+    ...DIRECTIONS.map((direction): LabelledLine => [
+      direction,
+      describeSide(direction, question, ruling, display),
+    ]),
     ...(isStopped ? [['caller', EFFECTS[outcome as keyof typeof EFFECTS]] as const] : []),
     ...onGrants,
-    ...(word === 'yes' ? [] : watchCommand(question, style).map((command): Row => ['watch', command])),
-    ...allNotes(question, answer, ruling).map((note): Row => ['note', note]),
+    ...(word === 'yes'
+      ? []
+      : watchCommand(question, style).map((command): LabelledLine => ['watch', command])),
+    ...allNotes(question, answer, ruling).map((note): LabelledLine => ['note', note]),
   ];
   return formatAnswer(word, headline(question, answer.allowed, ruling), rows, style.colours);
 }

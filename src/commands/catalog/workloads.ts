@@ -10,13 +10,13 @@ import { findGaps } from '../../network/workloads/gaps.ts';
 import { readWorkloads, type Workload } from '../../network/workloads/read.ts';
 import { stableSelector, toName } from '../../network/workloads/selector.ts';
 import type { CatalogDraft } from '../../repo/catalog/draft.ts';
-import { planCatalog, refusedPlan, type CatalogOptions, type CatalogPlan } from '../../repo/catalog/plan.ts';
+import { planCatalog, refusedPlan, type CatalogContext, type CatalogPlan } from '../../repo/catalog/plan.ts';
 import type { Repository } from '../../repo/repository.ts';
 
 /** Kubernetes' own namespaces. An entry would make one a team's, and so a party to grants. */
 const SYSTEM_NAMESPACES = 'kube-*';
 
-export interface WorkloadOptions extends CatalogOptions {
+export interface WorkloadOptions extends CatalogContext {
   /** The namespace label that holds each coordinate. */
   readonly labelKeys: Partial<EnvironmentId>;
   /** Patterns of the namespaces to enter. Empty for all but Kubernetes' own. */

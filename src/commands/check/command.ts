@@ -9,7 +9,7 @@ import { formatText } from '../../cli/output/findings-text.ts';
 import { formatLines, toLine } from '../../cli/output/lines.ts';
 import { openBaseSources, openSources, SOURCE_HELP } from '../../cli/sources.ts';
 import { coloursFor } from '../../cli/terminal.ts';
-import { openVersion, openWorkspace } from '../../cli/workspace.ts';
+import { openVersion, openCheckout } from '../../cli/workspace.ts';
 import { check, type BothSides } from './check.ts';
 import { formatSarif } from './sarif.ts';
 import { checkSummary } from './summary.ts';
@@ -51,7 +51,7 @@ export function addCheck(program: Command): void {
 
 async function runCheck(root: string, options: CheckOptions): Promise<void> {
   const { base, strict = false, format, now } = options;
-  const head = openWorkspace(root);
+  const head = openCheckout(root);
   using before = base === undefined ? undefined : openVersion(base, root);
   const openBothSides = async (sources: readonly string[] = []): Promise<BothSides> => ({
     head: await openSources(sources),
@@ -64,7 +64,7 @@ async function runCheck(root: string, options: CheckOptions): Promise<void> {
       '--workloads names no manifest: name the output of kustomize build or helm template',
       EXIT.usage,
     );
-  const result = check({ head: head.repository, base: before?.repository, policies, workloads, now, strict });
+  const result = check({ head, base: before?.repository, policies, workloads, now, strict });
 
   const notes = [
     ...formatLines(result.remarks.map(toLine)),

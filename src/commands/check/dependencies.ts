@@ -13,11 +13,12 @@ import {
 import { groupBy } from '../../base/collections.ts';
 import { printable } from '../../base/text.ts';
 import { textAt } from '../../base/value.ts';
+import type { GrantEntry } from '../../grant/entry.ts';
 import type { Facts } from '../../grant/facts.ts';
 import { describeMissingGrant, nameForDependency } from '../../grant/rules/not-granted.ts';
-import type { JudgedGrant, Judgement } from '../../repo/judge.ts';
 import { suggestGrant } from '../../repo/plan/suggested-grant.ts';
 import type { Platform } from '../../repo/platform.ts';
+import type { Workspace } from '../../repo/workspace.ts';
 
 export interface MissingGrant {
   readonly key: string;
@@ -29,7 +30,7 @@ function pairKey(consumer: EnvironmentId, target: Service): string {
 }
 
 /** From the text, so that a malformed grant is pointed at and no second one is asked for. */
-function writtenPairKey({ document: { value } }: JudgedGrant): string {
+function writtenPairKey({ document: { value } }: GrantEntry): string {
   const written = (role: Role, keys: readonly string[]): string =>
     keys.map((key) => textAt(value, 'spec', role, key)).join('/');
   return `${written('subject', ENVIRONMENT_KEYS)} ${written('target', SERVICE_KEYS)}`;
@@ -44,11 +45,11 @@ export function declarationKey(consumer: Environment, target: Service): string {
 
 export function findMissingGrants(
   platform: Platform,
-  { grants, strays }: Judgement,
+  { entries, strays }: Workspace,
   facts: Facts,
 ): MissingGrant[] {
   const byPair = groupBy(
-    grants.filter(({ verdict }) => !verdict.grant || hasNetwork(verdict.grant)),
+    entries.filter(({ verdict }) => !verdict.grant || hasNetwork(verdict.grant)),
     writtenPairKey,
   );
   const unreadByTeam = groupBy(
@@ -75,7 +76,7 @@ export function findMissingGrants(
 function explain(
   consumer: Environment,
   target: Dependency,
-  refused: JudgedGrant | undefined,
+  refused: GrantEntry | undefined,
   facts: Facts,
 ): string {
   if (consumer.isCustomers) {

@@ -1,35 +1,32 @@
 import { warningsOf, type LocatedFinding } from '../../api/finding.ts';
-import type { SourceFile } from '../../base/source.ts';
+import { ROLES } from '../../api/grant.ts';
+import type { Service } from '../../api/service.ts';
+import { documentsOf, type SourceDocument, type SourceFile } from '../../base/source.ts';
 import { compareText } from '../../base/text.ts';
-import type { Facts } from '../../grant/facts.ts';
+import { selectorKey } from '../../grant/parties/party.ts';
 import { findShadowedGrants } from '../../network/shadowing.ts';
-import { judgeFiles, type Judgement } from '../../repo/judge.ts';
-import { factsOf, readPlatform, type Platform } from '../../repo/platform.ts';
+import type { Platform } from '../../repo/platform.ts';
 import { filesOf, type Repository } from '../../repo/repository.ts';
 import { isAcceptedWarning } from '../../repo/review/accepted-warnings.ts';
-import { displacedBySwitch, readBothSides } from '../../repo/review/base.ts';
+import { readBothSides } from '../../repo/review/base.ts';
 import { reviewGrant } from '../../repo/review/grant.ts';
 import { checkUniqueNames } from '../../repo/review/placement.ts';
+import { load, type Checkout, type Workspace } from '../../repo/workspace.ts';
 import { changeBetween, EVERYTHING } from './change.ts';
 import { declarationKey, findMissingGrants } from './dependencies.ts';
 import { checkPlatform } from './platform.ts';
 import { checkAccessGrantNames } from './sync/access-grants.ts';
 import { checkSync } from './sync/check.ts';
 
-export interface GateFinding extends LocatedFinding {
-  /** The change did not cause it, so it cannot fail the change, even under `--strict`. */
-  readonly inherited: boolean;
-  /** A warning that the settings accept. */
-  readonly accepted: boolean;
+/** A gitops directory, and the base branch that it would change. */
+export interface Proposal extends Workspace {
+  readonly base?: Repository;
+  readonly before?: Platform;
 }
 
-/** A gitops directory with its grants judged, and the base branch that it would change. */
-export interface Proposal extends Judgement {
-  readonly head: Repository;
-  readonly base?: Repository;
-  readonly platform: Platform;
-  readonly before?: Platform;
-  readonly facts: Facts;
+export function readProposal(head: Checkout, base: Repository | undefined, now: number): Proposal {
+  const { before, after } = base ? readBothSides(base, head.repository) : {};
+  return { ...load(head, now, after), base, before };
 }
 
 /** Findings on files outside the gitops directory, with those files on each side of the change. */
@@ -37,15 +34,9 @@ export interface OutsideFindings extends Readonly<Record<'head' | 'base', readon
   readonly findings: readonly LocatedFinding[];
 }
 
-export function readProposal(head: Repository, base: Repository | undefined, now: number): Proposal {
-  const { before, after: platform } = base ? readBothSides(base, head) : { after: readPlatform(head) };
-  const facts = factsOf(platform, now);
-  return { head, base, platform, before, facts, ...judgeFiles(head.grants, facts) };
-}
-
-/** Every finding, each marked as the change's own or as inherited. */
-export function checkProposal(proposal: Proposal, outside: readonly OutsideFindings[] = []): GateFinding[] {
-  const { head, base, platform, before, facts, grants, strays } = proposal;
+/** Every finding, each marked as the change's own or as inherited, and how many more the settings accept. */
+export function checkProposal(proposal: Proposal, outside: readonly OutsideFindings[]) {
+  const { repository: head, base, platform, before, facts, entries, strays } = proposal;
   const change = base
     ? changeBetween(
         [...filesOf(base), ...outside.flatMap((each) => each.base)],
@@ -54,15 +45,9 @@ export function checkProposal(proposal: Proposal, outside: readonly OutsideFindi
       )
     : EVERYTHING;
 
-  const attribute = (finding: LocatedFinding, isTheChanges: boolean): GateFinding => ({
-    ...finding,
-    severity: isTheChanges ? finding.severity : 'warning',
-    inherited: !isTheChanges,
-    // The base's settings alone, so that a change cannot accept its own warnings.
-    accepted: isAcceptedWarning(finding, (before ?? platform).settings),
-  });
+  const attribute = (finding: LocatedFinding, causedByChange: boolean) => ({ finding, causedByChange });
 
-  const touchedGrants = new Set(grants.filter(({ document }) => change.touchesDocument(document)));
+  const touchedGrants = new Set(entries.filter(({ document }) => change.touchesDocument(document)));
   const declaredBefore = new Set(
     before?.environments.flatMap((consumer) =>
       consumer.dependencies.map((target) => declarationKey(consumer, target)),
@@ -71,10 +56,10 @@ export function checkProposal(proposal: Proposal, outside: readonly OutsideFindi
   const ordinary = [
     ...strays,
     ...checkPlatform(platform),
-    ...grants.flatMap((grant) => reviewGrant(grant, facts, touchedGrants.has(grant) ? before : undefined)),
-    ...checkUniqueNames(grants.map(({ document }) => document)),
+    ...entries.flatMap((grant) => reviewGrant(grant, facts, touchedGrants.has(grant) ? before : undefined)),
+    ...checkUniqueNames(entries.map(({ document }) => document)),
     ...checkAccessGrantNames(head.grants, platform.settings),
-    ...findShadowedGrants(grants, change.touchesDocument),
+    ...findShadowedGrants(entries, change.touchesDocument),
     ...outside.flatMap(({ findings }) => findings),
   ];
   const findings = [
@@ -83,14 +68,32 @@ export function checkProposal(proposal: Proposal, outside: readonly OutsideFindi
     ...platform.blockers.map((finding) =>
       attribute(finding, change.touches(finding) || touchedGrants.size > 0),
     ),
-    ...findMissingGrants(platform, { grants, strays }, facts).map(({ key, finding }) =>
+    ...findMissingGrants(platform, proposal, facts).map(({ key, finding }) =>
       attribute(finding, !declaredBefore.has(key)),
     ),
-    ...checkSync(proposal, platform.settings, change.touchesDocument).map(({ finding, isTheChanges }) =>
-      attribute(finding, isTheChanges),
-    ),
+    ...checkSync({ head, base }, platform.settings, change.touchesDocument),
     // Emptying its file is one way to lift a ceiling.
     ...warningsOf(head.ceilings).map((finding) => attribute(finding, !base)),
   ];
-  return findings.sort((left, right) => compareText(left.file, right.file) || left.line - right.line);
+  // The base's settings alone, so that a change cannot accept its own warnings.
+  const shown = findings
+    .filter(({ finding }) => !isAcceptedWarning(finding, (before ?? platform).settings))
+    .map(({ finding, causedByChange }): LocatedFinding =>
+      causedByChange ? finding : { ...finding, severity: 'warning', inherited: true },
+    )
+    .sort((left, right) => compareText(left.file, right.file) || left.line - right.line);
+  return { findings: shown, accepted: findings.length - shown.length };
+}
+
+/** Turning the catalog on or off edits no grant, but it touches every entry and each grant that it moves or cuts. */
+function displacedBySwitch({ repository, before, platform, entries }: Proposal): SourceDocument[] {
+  if (!before || before.settings.catalog === platform.settings.catalog) return [];
+  const isDisplaced = (service: Service): boolean => {
+    const [was, is] = [before, platform].map(({ parties }) => parties.locate(service));
+    return was !== undefined && (!is || selectorKey(is) !== selectorKey(was));
+  };
+  const displaced = entries.filter(
+    ({ verdict: { grant } }) => grant && ROLES.some((role) => isDisplaced(grant[role])),
+  );
+  return [...documentsOf(repository.catalog ?? []), ...displaced.map(({ document }) => document)];
 }

@@ -12,7 +12,7 @@ import { warnAboutEmptyLists } from '../../repo/review/warnings.ts';
 
 /** What is wrong with the platform's own files, short of making them unreadable. */
 export function checkPlatform(platform: Platform): LocatedFinding[] {
-  const { ceilings, entries, environments, parties, settings } = platform;
+  const { ceilings, catalog: entries, environments, parties, settings } = platform;
   const contested = (owner: Sourced<EnvironmentId>, namespace: string, path: FieldPath): LocatedFinding[] => {
     const rival = parties.ownersOf(namespace).find((other) => areRivals(other, owner, settings));
     if (!rival) return [];

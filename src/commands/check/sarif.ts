@@ -1,8 +1,9 @@
 import type { LocatedFinding } from '../../api/finding.ts';
 import { REASONS, type Reason } from '../../api/reasons.ts';
 import { printable } from '../../base/text.ts';
-import { messageWithField, type Sources } from '../../cli/output/findings-text.ts';
+import { messageWithField } from '../../cli/output/findings-text.ts';
 import { toJson } from '../../cli/output/values.ts';
+import type { Sources } from '../../repo/workspace.ts';
 
 const SCHEMA = 'https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json';
 

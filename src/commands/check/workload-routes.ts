@@ -7,6 +7,7 @@ import { groupBy } from '../../base/collections.ts';
 import { documentsOf, type SourceFile } from '../../base/source.ts';
 import { printable } from '../../base/text.ts';
 import { textAt, valueAt } from '../../base/value.ts';
+import type { GrantEntry } from '../../grant/entry.ts';
 import type { Facts } from '../../grant/facts.ts';
 import { grantFile } from '../../grant/parties/naming.ts';
 import type { Parties } from '../../grant/parties/parties.ts';
@@ -21,10 +22,10 @@ import {
   type ForeignBackend,
 } from '../../network/workloads/routes.ts';
 import { toName } from '../../network/workloads/selector.ts';
-import { judgeFiles, type JudgedGrant } from '../../repo/judge.ts';
 import { namesInUse, takeName } from '../../repo/plan/names.ts';
 import { suggestGrant } from '../../repo/plan/suggested-grant.ts';
 import { factsOf } from '../../repo/platform.ts';
+import { judgeFiles } from '../../repo/workspace.ts';
 import type { Proposal } from './gate.ts';
 
 /** The backends that neither a grant nor a hand-written ReferenceGrant among `files` consents to. */
@@ -32,13 +33,13 @@ export function findUngrantedBackends(
   backends: readonly ForeignBackend[],
   files: readonly SourceFile[],
   given: Workloads,
-  { grants, facts, head, base, before }: Proposal,
+  { entries, facts, repository: head, base, before }: Proposal,
 ): LocatedFinding[] {
   if (backends.length === 0) return [];
   const handWritten = groupBy(documentsOf(files).filter(isHandWrittenReferenceGrant), ({ value }) =>
     textAt(value, 'metadata', 'namespace'),
   );
-  const grantsFor = consentIn(grants, facts);
+  const grantsFor = consentIn(entries, facts);
   const lacking = backends.filter(
     (backend) =>
       !handWritten.get(backend.namespace)?.some(({ value }) => consentsTo(valueAt(value, 'spec'), backend)) &&
@@ -49,7 +50,7 @@ export function findUngrantedBackends(
 
   const baseFacts = before && factsOf(before, facts.now);
   const formerGrantsFor =
-    base && baseFacts && consentIn(judgeFiles(base.grants, baseFacts).grants, baseFacts);
+    base && baseFacts && consentIn(judgeFiles(base.grants, baseFacts).entries, baseFacts);
   const names = namesInUse(head.grants);
   const needs = groupBy(lacking, (each) =>
     [each.route.namespace, each.route.kind, each.namespace, formatReferent(each)].join(),
@@ -73,12 +74,12 @@ export function findUngrantedBackends(
 }
 
 /** The grants, accepted or not, whose references cover a backend. */
-function consentIn(grants: readonly JudgedGrant[], { parties, settings }: Facts) {
+function consentIn(grants: readonly GrantEntry[], { parties, settings }: Facts) {
   const isGatewayApi = settings.references?.apiVersion === GATEWAY_API;
   const byTarget = groupBy(isGatewayApi ? grants : [], ({ verdict: { grant } }) =>
     grant?.references ? parties.namespaceOf(grant.target) : undefined,
   );
-  return (backend: ForeignBackend): JudgedGrant[] =>
+  return (backend: ForeignBackend): GrantEntry[] =>
     byTarget.get(backend.namespace)?.filter(({ verdict: { grant } }) => {
       const namespace = grant && parties.namespaceOf(grant.subject);
       const from = grant?.references?.from.map((kind) => ({ ...kind, namespace }));
@@ -88,7 +89,7 @@ function consentIn(grants: readonly JudgedGrant[], { parties, settings }: Facts)
 
 function adviceFor(
   backend: ForeignBackend,
-  refused: JudgedGrant | undefined,
+  refused: GrantEntry | undefined,
   given: Workloads,
   facts: Facts,
   names: Set<string>,

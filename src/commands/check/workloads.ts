@@ -4,12 +4,12 @@ import { groupBy } from '../../base/collections.ts';
 import { documentsOf, type SourceDocument, type SourceFile } from '../../base/source.ts';
 import { count } from '../../base/text.ts';
 import type { Parties } from '../../grant/parties/parties.ts';
-import { podsOf, type Party } from '../../grant/parties/party.ts';
+import { selectorKey, type Party } from '../../grant/parties/party.ts';
 import { fileOf, type Owner } from '../../grant/parties/records.ts';
 import { comparePods, explainNoPods } from '../../network/workloads/compare.ts';
 import { findGaps, unreadAmong } from '../../network/workloads/gaps.ts';
 import { explainWrongPort, sendsTo } from '../../network/workloads/ports.ts';
-import { readWorkloads, type Placed, type Workloads } from '../../network/workloads/read.ts';
+import { readWorkloads, type NamespacedObject, type Workloads } from '../../network/workloads/read.ts';
 import { foreignBackendsOf } from '../../network/workloads/routes.ts';
 import type { Proposal } from './gate.ts';
 import { findUngrantedBackends } from './workload-routes.ts';
@@ -43,7 +43,7 @@ export function checkWorkloads(files: readonly SourceFile[], proposal: Proposal)
   };
 }
 
-function checkGrants(given: Workloads, unread: readonly SourceFile[], { grants, platform }: Proposal) {
+function checkGrants(given: Workloads, unread: readonly SourceFile[], { entries, platform }: Proposal) {
   const workloadsIn = groupBy(given.workloads, ({ namespace }) => namespace);
   const servicesIn = groupBy(given.services, ({ namespace }) => namespace);
   const unjudged = new Set<string>();
@@ -66,15 +66,19 @@ function checkGrants(given: Workloads, unread: readonly SourceFile[], { grants, 
   // Many grants share a party.
   const seen = new Map<string, ReturnType<typeof look>>();
   const sightOf = (party: Party): ReturnType<typeof look> => {
-    const sight = seen.get(podsOf(party)) ?? look(party);
-    seen.set(podsOf(party), sight);
+    const sight = seen.get(selectorKey(party)) ?? look(party);
+    seen.set(selectorKey(party), sight);
     return sight;
   };
 
-  const findings = grants.flatMap(({ document, verdict }) => {
+  const findings = entries.flatMap(({ document, verdict }) => {
     if (verdict.outcome !== 'accepted' || !hasNetwork(verdict.grant)) return [];
     const { grant } = verdict;
-    const locate = (finding: Finding, party: Party, evidence: readonly Placed[]): LocatedFinding => ({
+    const locate = (
+      finding: Finding,
+      party: Party,
+      evidence: readonly NamespacedObject[],
+    ): LocatedFinding => ({
       ...findingIn(document, finding),
       about: [document, ...recordsOf(party, platform.parties), ...evidence.map((each) => each.document)],
     });

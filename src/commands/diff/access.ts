@@ -1,9 +1,10 @@
 import type { Protocol } from '../../api/grant.ts';
 import { groupBy } from '../../base/collections.ts';
-import { covers, podsOf, type Party } from '../../grant/parties/party.ts';
+import { isAccepted, type AcceptedEntry } from '../../grant/entry.ts';
+import { covers, selectorKey, type Party } from '../../grant/parties/party.ts';
 import { intersect, isCovered, scopeKey, scopesOf, type Scope } from '../../network/scopes.ts';
-import { isAccepted, type AcceptedRecord, type Access } from '../../repo/workspace.ts';
-import { byTargetAndSubject, catalogDiffers, ownersOf, withOrigins, type Origin } from './cause.ts';
+import type { Workspace } from '../../repo/workspace.ts';
+import { byTargetAndSubject, catalogDiffers, ownersOf, withCauses, type ChangeCause } from './cause.ts';
 
 /** Requests between two sets of pods: those in `scope` and in none of `except`. */
 export interface Slice {
@@ -16,13 +17,13 @@ export interface Slice {
 }
 
 export interface Terms {
-  readonly record: AcceptedRecord;
+  readonly record: AcceptedEntry;
   /** True when any grant on the port asks for it, since Cilium merges them. */
   readonly authentication: boolean;
 }
 
 /** Access that only one side has. */
-export interface Move extends Slice, Terms, Origin {}
+export interface Move extends Slice, Terms, ChangeCause {}
 
 /** Access that both sides have, with another expiry, authentication or owner. */
 export interface TermsChange extends Slice {
@@ -49,7 +50,7 @@ interface Allowance extends Terms {
   readonly isWider: boolean;
 }
 
-export function diffAccess(base: Access, head: Access): Diff {
+export function diffAccess(base: Workspace, head: Workspace): Diff {
   const [before, after] = [byPair(base), byPair(head)];
   const pairs = new Map([...before, ...after].map(([key, [{ grant }]]) => [key, grant]));
   const widerThan = widerParties([...pairs.values()].flatMap(({ subject, target }) => [subject, target]));
@@ -57,7 +58,7 @@ export function diffAccess(base: Access, head: Access): Diff {
     const keys = widerThan(pair.subject).flatMap((subject) =>
       widerThan(pair.target).map((target) => pairKey({ subject, target, protocol: pair.protocol })),
     );
-    const allowancesIn = (side: Map<string, AcceptedRecord[]>): Map<number, Allowance[]> =>
+    const allowancesIn = (side: Map<string, AcceptedEntry[]>): Map<number, Allowance[]> =>
       allowancesOf(
         keys.flatMap((each) => side.get(each) ?? []),
         new Set(side.get(key)),
@@ -68,8 +69,8 @@ export function diffAccess(base: Access, head: Access): Diff {
   const lost = ports.flatMap(({ old, fresh }) => onlyIn(old, fresh));
   const changed = ports.flatMap(({ old, fresh }) => withOtherTerms(old, fresh));
   return {
-    gained: withOrigins(mergePorts(gained, termsKey), head, base),
-    lost: withOrigins(mergePorts(lost, termsKey), base, head),
+    gained: withCauses(mergePorts(gained, termsKey), head, base),
+    lost: withCauses(mergePorts(lost, termsKey), base, head),
     changed: mergePorts(changed, (change) => `${termsKey(change.before)} ${termsKey(change.after)}`).map(
       (change) => ({ ...change, isCatalogChanged: catalogDiffers(change, base, head) }),
     ),
@@ -77,17 +78,17 @@ export function diffAccess(base: Access, head: Access): Diff {
 }
 
 function pairKey({ subject, target, protocol }: Pair): string {
-  return `${podsOf(subject)} ${podsOf(target)} ${protocol}`;
+  return `${selectorKey(subject)} ${selectorKey(target)} ${protocol}`;
 }
 
-function byPair({ records }: Access): Map<string, [AcceptedRecord, ...AcceptedRecord[]]> {
-  return groupBy(records.filter(isAccepted), ({ grant }) => pairKey(grant));
+function byPair({ entries }: Workspace): Map<string, [AcceptedEntry, ...AcceptedEntry[]]> {
+  return groupBy(entries.filter(isAccepted), ({ grant }) => pairKey(grant));
 }
 
 /** Gives a party, and those among `all` that hold all of its pods and more. */
 function widerParties(all: readonly Party[]): (party: Party) => Party[] {
   const sizeOf = ({ podLabels }: Party): number => Object.keys(podLabels).length;
-  const distinct = [...new Map(all.map((party) => [podsOf(party), party])).values()];
+  const distinct = [...new Map(all.map((party) => [selectorKey(party), party])).values()];
   const byNamespace = groupBy(
     distinct.sort((left, right) => sizeOf(left) - sizeOf(right)),
     ({ namespace }) => namespace,
@@ -112,11 +113,11 @@ function byPort(
 }
 
 function allowancesOf(
-  records: readonly AcceptedRecord[],
-  own: ReadonlySet<AcceptedRecord>,
+  entries: readonly AcceptedEntry[],
+  own: ReadonlySet<AcceptedEntry>,
 ): Map<number, Allowance[]> {
-  const authenticated = new Set(records.flatMap(({ grant }) => (grant.authentication ? grant.ports : [])));
-  const allowances = records.flatMap((record) => {
+  const authenticated = new Set(entries.flatMap(({ grant }) => (grant.authentication ? grant.ports : [])));
+  const allowances = entries.flatMap((record) => {
     const { ports, expiresAt: expiry = Infinity } = record.grant;
     return scopesOf(record.grant).flatMap((scope) =>
       [...new Set(ports)].map((port) => ({

@@ -2,24 +2,25 @@ import { isDeepStrictEqual } from 'node:util';
 import { ROLES, type Role } from '../../api/grant.ts';
 import { formatEnvironment, formatService, type Service } from '../../api/service.ts';
 import { compareText } from '../../base/text.ts';
-import type { AcceptedRecord, Access, GrantRecord } from '../../repo/workspace.ts';
+import type { AcceptedEntry, GrantEntry } from '../../grant/entry.ts';
+import type { Workspace } from '../../repo/workspace.ts';
 
 type Services = Readonly<Record<Role, Service>>;
 
 /** What explains access that only one side of a change has. */
-export interface Origin {
+export interface ChangeCause {
   /** The grant of the same name on the other side. */
-  readonly counterpart?: GrantRecord;
+  readonly counterpart?: GrantEntry;
   /** The catalog says something else of one of the two services. */
   readonly isCatalogChanged: boolean;
 }
 
-export function withOrigins<T extends { readonly record: AcceptedRecord }>(
+export function withCauses<T extends { readonly record: AcceptedEntry }>(
   moves: readonly T[],
-  side: Access,
-  other: Access,
-): (T & Origin)[] {
-  const byName = new Map(other.records.map((record) => [record.name, record]));
+  side: Workspace,
+  other: Workspace,
+): (T & ChangeCause)[] {
+  const byName = new Map(other.entries.map((record) => [record.name, record]));
   return moves.map((move) => ({
     ...move,
     counterpart: byName.get(move.record.name),
@@ -27,14 +28,14 @@ export function withOrigins<T extends { readonly record: AcceptedRecord }>(
   }));
 }
 
-export function catalogDiffers(services: Services, one: Access, other: Access): boolean {
+export function catalogDiffers(services: Services, one: Workspace, other: Workspace): boolean {
   return ROLES.some(
     (role) => !isDeepStrictEqual(listing(services[role], one), listing(services[role], other)),
   );
 }
 
 /** All that the catalog says of a service. */
-function listing(service: Service, { facts }: Access): unknown[] {
+function listing(service: Service, { facts }: Workspace): unknown[] {
   return facts.parties
     .entriesOf(service)
     .map(({ namespace, tier, allStages, forms }) => [namespace, tier, allStages, forms.get(service.service)]);

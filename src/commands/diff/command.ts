@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
-import { accessIn, noteDoubts, unreadOf, type OpenAccess } from '../../cli/access.ts';
+import { noteDoubts, unreadOf } from '../../cli/access.ts';
 import { addLog, readFlowLogs } from '../../cli/flow-logs.ts';
 import { formatOption, nowOption } from '../../cli/options.ts';
 import { coloursFor } from '../../cli/terminal.ts';
-import { openVersion } from '../../cli/workspace.ts';
+import { openVersion, requireWorkspace } from '../../cli/workspace.ts';
 import { isDirectory } from '../../repo/files/walk.ts';
+import type { Workspace } from '../../repo/workspace.ts';
 import { diffAccess } from './access.ts';
 import { findBreakage } from './broken.ts';
 import { diffJson } from './json.ts';
@@ -54,9 +55,9 @@ function refuseExcess(command: Command): void {
   command.error(`error: too many arguments for 'diff'. Expected 2 arguments but got ${length}${hint}.`);
 }
 
-function openSide(name: string, root: string, now: number): OpenAccess {
+function openSide(name: string, root: string, now: number): Workspace {
   using version = openVersion(name, root);
-  return accessIn(version, now);
+  return requireWorkspace(version, now);
 }
 
 async function diff(baseName: string, headName: string, { flows, format, now }: DiffOptions): Promise<void> {

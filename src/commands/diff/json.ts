@@ -1,11 +1,12 @@
 import { formatService } from '../../api/service.ts';
-import { instantOrNull, toJson, type Display } from '../../cli/output/values.ts';
+import { instantOrNull, toJson } from '../../cli/output/values.ts';
+import type { AcceptedEntry } from '../../grant/entry.ts';
 import type { Party } from '../../grant/parties/party.ts';
 import { WHOLE_PORT } from '../../network/scopes.ts';
-import type { AcceptedRecord } from '../../repo/workspace.ts';
+import type { Display } from '../../repo/workspace.ts';
 import { callJson, coverageJson } from '../flows/json.ts';
 import type { Move, Slice, Terms } from './access.ts';
-import type { Origin } from './cause.ts';
+import type { ChangeCause } from './cause.ts';
 import type { Reference, ReferenceDiff } from './references.ts';
 import type { Comparison } from './rows.ts';
 
@@ -35,10 +36,10 @@ export function diffJson(
 }
 
 function referencesJson({ gained, lost, changed }: ReferenceDiff, inBase: Display, inHead: Display) {
-  const moved = (move: Reference & Origin, display: Display) => ({
+  const moved = (move: Reference & ChangeCause, display: Display) => ({
     ...referenceJson(move),
     ...grantJson(move.record, display),
-    ...originJson(move),
+    ...causeJson(move),
   });
   return {
     gained: gained.map((move) => moved(move, inHead)),
@@ -63,10 +64,10 @@ function referenceJson({ subject, target, apiVersion, from, to }: Reference) {
 }
 
 function moveJson(move: Move, display: Display) {
-  return { ...sliceJson(move), ...termsJson(move, display), ...originJson(move) };
+  return { ...sliceJson(move), ...termsJson(move, display), ...causeJson(move) };
 }
 
-function originJson({ counterpart, isCatalogChanged }: Origin) {
+function causeJson({ counterpart, isCatalogChanged }: ChangeCause) {
   return { otherSide: counterpart?.state ?? null, catalogChanged: isCatalogChanged };
 }
 
@@ -91,7 +92,7 @@ function termsJson({ record, authentication }: Terms, display: Display) {
   return { ...grantJson(record, display), authentication };
 }
 
-function grantJson({ name, document, grant }: AcceptedRecord, display: Display) {
+function grantJson({ name, document, grant }: AcceptedEntry, display: Display) {
   return {
     subject: formatService(grant.subject),
     target: formatService(grant.target),

@@ -5,7 +5,7 @@ import type { Breakage } from './broken.ts';
 import {
   brokenRows,
   diffRows,
-  SECTIONS,
+  DIFF_SECTIONS,
   summariseBreakage,
   summariseDiff,
   type Comparison,
@@ -36,7 +36,7 @@ export function diffMarkdown(comparison: Comparison, unread: readonly string[]):
     blocks.push(`**Not counted:** what could not be read as a grant in ${files.join(', ')}.\n`);
   }
   // Gains come first, so that no number of losses can push one out of the comment.
-  for (const section of SECTIONS.filter((name) => rows[name].length > 0)) {
+  for (const section of DIFF_SECTIONS.filter((name) => rows[name].length > 0)) {
     const table = tableBlocks(rows[section], section, room);
     room -= table.join('').length;
     blocks.push(`#### ${TITLES[section]}\n`, ...table);

@@ -1,7 +1,8 @@
 import { formatReferent, type ReferenceKind, type Referent } from '../../api/references.ts';
+import { isAccepted, type AcceptedEntry } from '../../grant/entry.ts';
 import type { Party } from '../../grant/parties/party.ts';
-import { isAccepted, type AcceptedRecord, type Access } from '../../repo/workspace.ts';
-import { byTargetAndSubject, catalogDiffers, ownersOf, withOrigins, type Origin } from './cause.ts';
+import type { Workspace } from '../../repo/workspace.ts';
+import { byTargetAndSubject, catalogDiffers, ownersOf, withCauses, type ChangeCause } from './cause.ts';
 
 /** Objects of one kind in the subject's namespace may refer to one thing in the target's. */
 export interface Reference {
@@ -12,24 +13,24 @@ export interface Reference {
   readonly from: ReferenceKind;
   readonly to: Referent;
   /** The grant that gives it for longest. */
-  readonly record: AcceptedRecord;
+  readonly record: AcceptedEntry;
 }
 
 export interface ReferenceChange extends Reference {
-  readonly before: AcceptedRecord;
+  readonly before: AcceptedEntry;
   readonly isCatalogChanged: boolean;
 }
 
 export interface ReferenceDiff {
   /** The settings of either side allow references. */
   readonly isOn: boolean;
-  readonly gained: readonly (Reference & Origin)[];
-  readonly lost: readonly (Reference & Origin)[];
+  readonly gained: readonly (Reference & ChangeCause)[];
+  readonly lost: readonly (Reference & ChangeCause)[];
   /** With another expiry or owner. */
   readonly changed: readonly ReferenceChange[];
 }
 
-export function diffReferences(base: Access, head: Access): ReferenceDiff {
+export function diffReferences(base: Workspace, head: Workspace): ReferenceDiff {
   const [before, after] = [referencesOf(base), referencesOf(head)];
   const changed = [...after].flatMap(([key, reference]) => {
     const old = before.get(key);
@@ -38,16 +39,16 @@ export function diffReferences(base: Access, head: Access): ReferenceDiff {
   });
   return {
     isOn: [base, head].some(({ facts }) => facts.settings.references !== undefined),
-    gained: withOrigins(onlyIn(after, before), head, base),
-    lost: withOrigins(onlyIn(before, after), base, head),
+    gained: withCauses(onlyIn(after, before), head, base),
+    lost: withCauses(onlyIn(before, after), base, head),
     changed: changed.sort(byTargetAndSubject),
   };
 }
 
 /** A ReferenceGrant knows namespaces and no pods, so grants of different services can give the same one. */
-function referencesOf({ records, facts }: Access): Map<string, Reference> {
+function referencesOf({ entries, facts }: Workspace): Map<string, Reference> {
   const apiVersion = facts.settings.references?.apiVersion ?? '';
-  const all = records.filter(isAccepted).flatMap((record) => {
+  const all = entries.filter(isAccepted).flatMap((record) => {
     const { subject, target, references } = record.grant;
     return (references?.from ?? []).flatMap((from) =>
       (references?.to ?? []).map((to) => ({ subject, target, apiVersion, from, to, record })),

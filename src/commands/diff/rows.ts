@@ -4,19 +4,19 @@ import { formatEnvironment, formatService, sameEnvironment, sameService } from '
 import { count } from '../../base/text.ts';
 import { describeCount, describeRequest, groupAlike } from '../../cli/output/traffic.ts';
 import { describeExpiry, firstFew, formatExpiry } from '../../cli/output/values.ts';
-import { podsOf } from '../../grant/parties/party.ts';
+import { isAccepted, type AcceptedEntry } from '../../grant/entry.ts';
+import { selectorKey } from '../../grant/parties/party.ts';
 import { formatScope } from '../../network/scopes.ts';
-import type { Call } from '../../network/traffic/calls.ts';
-import { isAccepted, type AcceptedRecord } from '../../repo/workspace.ts';
+import type { ServiceCall } from '../../network/traffic/calls.ts';
 import type { Diff, Slice, Terms } from './access.ts';
 import type { Breakage } from './broken.ts';
-import type { Origin } from './cause.ts';
+import type { ChangeCause } from './cause.ts';
 import type { Reference, ReferenceDiff } from './references.ts';
 
 const MAX_EXCEPTIONS = 5;
 
-export const SECTIONS = ['gained', 'lost', 'changed'] as const;
-export type Section = (typeof SECTIONS)[number];
+export const DIFF_SECTIONS = ['gained', 'lost', 'changed'] as const;
+export type DiffSection = (typeof DIFF_SECTIONS)[number];
 
 /** All that `diff` found. */
 export interface Comparison {
@@ -36,7 +36,7 @@ export interface DiffRow {
   readonly detail: string;
 }
 
-export type DiffRows = Record<Section, readonly DiffRow[]>;
+export type DiffRows = Record<DiffSection, readonly DiffRow[]>;
 
 type Granted = Pick<Terms, 'record'> & Partial<Terms>;
 
@@ -49,10 +49,8 @@ export function diffRows({ network, references }: Comparison): DiffRows {
       ...references.gained.map((move) => referenceRow(move, describeGain(move))),
     ],
     lost: [
-      ...network.lost.map((move) =>
-        sliceRow(move, move.record, describeOrigin(move, 'grant removed', 'now')),
-      ),
-      ...references.lost.map((move) => referenceRow(move, describeOrigin(move, 'grant removed', 'now'))),
+      ...network.lost.map((move) => sliceRow(move, move.record, describeCause(move, 'grant removed', 'now'))),
+      ...references.lost.map((move) => referenceRow(move, describeCause(move, 'grant removed', 'now'))),
     ],
     changed: [
       ...network.changed.map((change) =>
@@ -66,13 +64,13 @@ export function diffRows({ network, references }: Comparison): DiffRows {
 }
 
 export function summariseDiff(rows: DiffRows): string {
-  if (SECTIONS.every((section) => rows[section].length === 0)) return 'No access changes';
-  return `Access: ${SECTIONS.map((section) => `${rows[section].length} ${section}`).join(', ')}`;
+  if (DIFF_SECTIONS.every((section) => rows[section].length === 0)) return 'No access changes';
+  return `Access: ${DIFF_SECTIONS.map((section) => `${rows[section].length} ${section}`).join(', ')}`;
 }
 
 /** The calls that are cut, and then those that may be. */
 export function brokenRows({ broken, atRisk }: Breakage): DiffRow[] {
-  const toRow = (alike: [Call, ...Call[]], doubt = ''): DiffRow => ({
+  const toRow = (alike: [ServiceCall, ...ServiceCall[]], doubt = ''): DiffRow => ({
     subject: formatService(alike[0].subject),
     target: formatService(alike[0].target),
     ports: `${alike[0].port}/${alike[0].protocol}`,
@@ -98,7 +96,7 @@ export function summariseBreakage({ broken, atRisk, unknown }: Breakage): string
   return `This change cuts ${cuts}${atRisk.length > 0 ? `, and may cut ${atRisk.length}` : ''}`;
 }
 
-function sliceRow(slice: Slice, { name }: AcceptedRecord, details: readonly string[]): DiffRow {
+function sliceRow(slice: Slice, { name }: AcceptedEntry, details: readonly string[]): DiffRow {
   const except = firstFew(slice.except.map(formatScope), MAX_EXCEPTIONS).join(', ');
   return {
     subject: formatService(slice.subject),
@@ -121,9 +119,9 @@ function referenceRow({ subject, target, from, to, record }: Reference, details:
   };
 }
 
-function describeGain(move: Granted & Origin): string[] {
+function describeGain(move: Granted & ChangeCause): string[] {
   return [
-    ...describeOrigin(move, 'new grant', 'was'),
+    ...describeCause(move, 'new grant', 'was'),
     describeExpiry(move.record.grant.expiresAt),
     ...(move.authentication ? ['authenticated'] : []),
   ];
@@ -137,24 +135,31 @@ function wholeNamespaces({ subject, target }: Slice): string[] {
 }
 
 /** The catalog and the settings move access with no edit to the grant, and only the pods show it. */
-function describeOrigin(
-  { record: { grant }, counterpart, isCatalogChanged }: Granted & Origin,
+function describeCause(
+  { record: { grant }, counterpart, isCatalogChanged }: Granted & ChangeCause,
   whenAlone: string,
   tense: 'was' | 'now',
 ): string[] {
-  const pods = `pods ${podsOf(grant.subject)} to ${podsOf(grant.target)}`;
+  const pods = `pods ${selectorKey(grant.subject)} to ${selectorKey(grant.target)}`;
   const catalog = isCatalogChanged ? ['catalog changed', pods] : [];
   if (!counterpart) return [whenAlone, ...catalog];
   if (!isAccepted(counterpart)) return [`${tense} refused (${counterpart.state})`, ...catalog];
   const isMoved = ROLES.some((role) => {
     const [other, own] = [counterpart.grant[role], grant[role]];
-    return sameService(other, own) && (podsOf(other) !== podsOf(own) || other.namespace !== own.namespace);
+    return (
+      sameService(other, own) &&
+      (selectorKey(other) !== selectorKey(own) || other.namespace !== own.namespace)
+    );
   });
   if (!isMoved) return ['grant edited', ...catalog];
   return isCatalogChanged ? catalog : ['settings changed', pods];
 }
 
-function describeChange(before: Granted, after: Granted, origin: Pick<Origin, 'isCatalogChanged'>): string[] {
+function describeChange(
+  before: Granted,
+  after: Granted,
+  origin: Pick<ChangeCause, 'isCatalogChanged'>,
+): string[] {
   const [old, fresh] = [before.record.grant, after.record.grant];
   const parts = ROLES.filter((role) => !sameEnvironment(old[role], fresh[role])).map(
     (role) =>

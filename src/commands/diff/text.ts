@@ -6,7 +6,7 @@ import type { Breakage } from './broken.ts';
 import {
   brokenRows,
   diffRows,
-  SECTIONS,
+  DIFF_SECTIONS,
   summariseBreakage,
   summariseDiff,
   type Comparison,
@@ -16,7 +16,7 @@ import {
 export function diffText(comparison: Comparison, colours: Colours): string {
   const rows = diffRows(comparison);
   const marks = { gained: colours.green('+'), lost: colours.red('-'), changed: colours.yellow('~') };
-  const marked = SECTIONS.flatMap((section) =>
+  const marked = DIFF_SECTIONS.flatMap((section) =>
     rows[section].map((row) => ({ ...row, mark: marks[section] })),
   );
   const broken = comparison.breakage ? brokenText(comparison.breakage, colours) : '';

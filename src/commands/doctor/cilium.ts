@@ -4,12 +4,12 @@ import type { Severity } from '../../api/reasons.ts';
 import { recordAt } from '../../base/value.ts';
 import { POLICY_SWITCHES, switchingOff } from '../../cluster/enforced.ts';
 import { formatId } from '../../cluster/generated.ts';
-import type { Reading } from '../../cluster/reading.ts';
+import type { ListResult } from '../../cluster/reading.ts';
 import { CLUSTER, diagnosis, ifRead, type Diagnosis } from './finding.ts';
 
 type Config = Record<string, unknown>;
 
-interface Reliance {
+interface RequiredCiliumSetting {
   readonly key: string;
   readonly isBroken: (value: unknown, config: Config, grants: readonly Grant[]) => boolean;
   readonly severity: Severity;
@@ -18,7 +18,7 @@ interface Reliance {
 
 const is = (bad: string) => (value: unknown) => value === bad;
 
-const RELIANCES: readonly Reliance[] = [
+const REQUIRED_SETTINGS: readonly RequiredCiliumSetting[] = [
   {
     key: 'enable-policy',
     isBroken: is('never'),
@@ -79,7 +79,7 @@ const RELIANCES: readonly Reliance[] = [
   },
 ];
 
-export function checkCilium(configs: Reading, grants: readonly Grant[]): Diagnosis[] {
+export function checkCilium(configs: ListResult, grants: readonly Grant[]): Diagnosis[] {
   return ifRead("Cilium's settings are", [configs], () => {
     if (configs.items.length === 0) {
       const message = `Cilium's settings are not checked, because no namespace has a ConfigMap ${CILIUM_CONFIG}: make sure that Cilium runs here`;
@@ -89,10 +89,10 @@ export function checkCilium(configs: Reading, grants: readonly Grant[]): Diagnos
   });
 }
 
-function checkSettings(configs: Reading, grants: readonly Grant[]): Diagnosis[] {
+function checkSettings(configs: ListResult, grants: readonly Grant[]): Diagnosis[] {
   const broken = configs.items.flatMap((map) => {
     const config = recordAt(map, 'data');
-    return RELIANCES.filter(({ key, isBroken }) => isBroken(config[key], config, grants)).map(
+    return REQUIRED_SETTINGS.filter(({ key, isBroken }) => isBroken(config[key], config, grants)).map(
       ({ key, severity, message }) =>
         diagnosis(map, 'CiliumSetting', message, { severity, path: `data.${key}` }),
     );
@@ -100,7 +100,7 @@ function checkSettings(configs: Reading, grants: readonly Grant[]): Diagnosis[] 
   return [...broken, ...POLICY_SWITCHES.flatMap(({ key }) => checkAgreement(configs, key))];
 }
 
-function checkAgreement(configs: Reading, key: string): Diagnosis[] {
+function checkAgreement(configs: ListResult, key: string): Diagnosis[] {
   const off = new Set(switchingOff(configs, key));
   const on = configs.items.find((map) => !off.has(map));
   if (on === undefined) return [];
@@ -109,7 +109,7 @@ function checkAgreement(configs: Reading, key: string): Diagnosis[] {
 }
 
 /** For the other commands that judge live policies: why Cilium may not do as those say. */
-export function doubtsOnEnforcement(configs: Reading): string[] {
+export function doubtsOnEnforcement(configs: ListResult): string[] {
   if (configs.failure !== undefined)
     return [`Cilium is taken to enforce every kind of policy: ${configs.failure}`];
   return checkSettings(configs, [])

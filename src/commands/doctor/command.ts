@@ -12,12 +12,10 @@ import {
 } from '../../cli/cluster-options.ts';
 import { formatOption, nowOption, ROOT_HELP } from '../../cli/options.ts';
 import { formatJson } from '../../cli/output/findings-machine.ts';
-import { formatText, type Sources } from '../../cli/output/findings-text.ts';
+import { formatText } from '../../cli/output/findings-text.ts';
 import { coloursFor } from '../../cli/terminal.ts';
-import { openWorkspace, requirePlatform, type Workspace } from '../../cli/workspace.ts';
-import { factsOf } from '../../repo/platform.ts';
-import { accessOf } from '../../repo/workspace.ts';
-import type { Committed } from './drift.ts';
+import { openWorkspace } from '../../cli/workspace.ts';
+import type { Sources } from '../../repo/workspace.ts';
 import { doctorSummary } from './summary.ts';
 import { visitCluster } from './visit.ts';
 
@@ -51,8 +49,11 @@ export function addDoctor(program: Command): void {
 
 async function doctor(root: string | undefined, options: DoctorOptions): Promise<void> {
   const { format, strict = false, now } = options;
-  const workspace = root === undefined ? undefined : openWorkspace(root);
-  const committed = workspace && readCommitted(workspace, now);
+  const committed = root === undefined ? undefined : openWorkspace(root, now);
+  if (committed) {
+    const unread = [...committed.platform.partyFaults, ...unreadOf(committed)];
+    noteFindings(committed, unread, 'cannot be compared with the cluster');
+  }
   const { apiGroup } = withApiGroup(options, committed?.platform.settings);
   const visit = await visitCluster(await connect(options), { ...options, apiGroup, committed });
 
@@ -61,20 +62,9 @@ async function doctor(root: string | undefined, options: DoctorOptions): Promise
   // The commands in a fix name no root, so they need the group that it gave.
   const same = { ...options, apiGroup: apiGroup === DEFAULT_SETTINGS.apiGroup ? options.apiGroup : apiGroup };
   const findings = visit.findings.map((each) => ({ ...each, message: onSameCluster(each.message, same) }));
-  const sources = workspace ?? NO_FILES;
+  const sources = committed ?? NO_FILES;
   if (format === 'json') process.stdout.write(formatJson(findings, sources));
   else process.stdout.write(formatText(findings, sources, coloursFor(process.stdout)));
   (format === 'text' ? process.stdout : process.stderr).write(doctorSummary(visit, committed !== undefined));
   if (visit.findings.some(({ severity }) => strict || severity === 'error')) process.exitCode = EXIT.refused;
-}
-
-function readCommitted(workspace: Workspace, now: number): Committed {
-  const platform = requirePlatform(workspace);
-  const access = accessOf(workspace.repository.grants, factsOf(platform, now));
-  noteFindings(
-    workspace,
-    [...platform.partyFaults, ...unreadOf(access)],
-    'cannot be compared with the cluster',
-  );
-  return { platform, records: access.records };
 }

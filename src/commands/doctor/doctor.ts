@@ -1,13 +1,14 @@
 import { compareText } from '../../base/text.ts';
+import type { Workspace } from '../../repo/workspace.ts';
 import { checkCilium } from './cilium.ts';
-import { checkDrift, type Committed } from './drift.ts';
+import { checkDrift } from './drift.ts';
 import { CLUSTER, diagnosis, ifRead, type Diagnosis } from './finding.ts';
 import { checkCeilings, checkGrants } from './grants.ts';
 import { checkInstallation } from './installation.ts';
 import { reviewObjects } from './objects.ts';
 import { checkParties } from './parties.ts';
 import { checkOtherPolicies } from './policies.ts';
-import type { Snapshot } from './snapshot.ts';
+import type { ClusterSnapshot } from './snapshot.ts';
 import { checkSweep } from './sweep.ts';
 import { judgeLive, liveFacts } from './verdicts.ts';
 
@@ -21,7 +22,7 @@ export interface Examination {
 }
 
 /** Every finding on a cluster, the installation's first. */
-export function examine(snapshot: Snapshot, now: number, committed?: Committed): Examination {
+export function examine(snapshot: ClusterSnapshot, now: number, committed?: Workspace): Examination {
   const { parts, grants, ceilings, entries, environments, composed, ciliumConfigs, apiGroup } = snapshot;
   const facts = liveFacts(snapshot, now);
   const judged = judgeLive(snapshot, facts);

@@ -7,33 +7,28 @@ import type { SourceDocument } from '../../base/source.ts';
 import { formatId, kubectlName, nameOf } from '../../cluster/generated.ts';
 import { compareWithGit, type Drift } from '../../cluster/listing.ts';
 import { stopOf } from '../../cluster/stops.ts';
+import type { GrantEntry } from '../../grant/entry.ts';
 import type { Platform } from '../../repo/platform.ts';
-import type { GrantRecord } from '../../repo/workspace.ts';
+import type { Workspace } from '../../repo/workspace.ts';
 import { diagnosis, ifRead, type Diagnosis } from './finding.ts';
-import type { Snapshot } from './snapshot.ts';
-
-/** What a gitops directory says that the cluster should hold. */
-export interface Committed {
-  readonly platform: Platform;
-  readonly records: readonly GrantRecord[];
-}
+import type { ClusterSnapshot } from './snapshot.ts';
 
 const SYNC = "read GitOps' sync status, and sync";
 
 export function checkDrift(
-  { grants, ceilings, entries }: Snapshot,
-  { platform, records }: Committed,
+  { grants, ceilings, entries: catalogEntries }: ClusterSnapshot,
+  { platform, entries }: Workspace,
 ): Diagnosis[] {
   const { apiGroup, catalog } = platform.settings;
   const committedCeilings = new Set(platform.ceilings.map(({ name }) => name));
   const notStops = ceilings.items.filter((each) => !stopOf(each) || committedCeilings.has(nameOf(each)));
   return [
-    ...ifRead('drift of the grants is', [grants], () => grantDrift(grants.items, records, platform)),
+    ...ifRead('drift of the grants is', [grants], () => grantDrift(grants.items, entries, platform)),
     ...ifRead('drift of the ceilings is', [ceilings], () =>
       driftOf(notStops, platform.ceilings, (document) => readCeiling(document, apiGroup)),
     ),
-    ...ifRead('drift of the catalog is', catalog ? [entries] : [], () =>
-      driftOf(catalog ? entries.items : [], platform.entries, (document) =>
+    ...ifRead('drift of the catalog is', catalog ? [catalogEntries] : [], () =>
+      driftOf(catalog ? catalogEntries.items : [], platform.catalog, (document) =>
         readCatalogEntry(document, apiGroup),
       ),
     ),
@@ -42,11 +37,11 @@ export function checkDrift(
 
 function grantDrift(
   live: readonly unknown[],
-  records: readonly GrantRecord[],
+  entries: readonly GrantEntry[],
   { settings }: Platform,
 ): Diagnosis[] {
-  const documents = new Map(records.map(({ name, document }) => [name, document]));
-  return compareWithGit(live, records, settings).flatMap(({ name, state, drift = 'same' }) => {
+  const documents = new Map(entries.map(({ name, document }) => [name, document]));
+  return compareWithGit(live, entries, settings).flatMap(({ name, state, drift = 'same' }) => {
     // What git refuses gives no access, whether admission keeps it out or the sweep has deleted it.
     if (drift === 'not in cluster' && state !== 'NotApplied') return [];
     return describe({ kind: GRANT_KIND, metadata: { name } }, drift, documents.get(name));

@@ -1,7 +1,7 @@
 import type { LocatedFinding } from '../../api/finding.ts';
 import { REASONS, type Reason, type Severity } from '../../api/reasons.ts';
 import { formatId } from '../../cluster/generated.ts';
-import { failureOf, type Reading } from '../../cluster/reading.ts';
+import { failureOf, type ListResult } from '../../cluster/reading.ts';
 
 /** The reasons that only doctor gives, with their usual severity. docs/doctor.md explains each. */
 export const DOCTOR_REASONS = {
@@ -24,10 +24,7 @@ export const DOCTOR_REASONS = {
 
 type DoctorReason = keyof typeof DOCTOR_REASONS;
 
-/** For a live object, `file` is its kind and name, and `line` is 0. */
-export interface Diagnosis extends Omit<LocatedFinding, 'reason' | 'about'> {
-  readonly reason: Reason | DoctorReason;
-}
+export type Diagnosis = LocatedFinding<Reason | DoctorReason>;
 
 const SEVERITIES = {
   ...(Object.fromEntries(Object.entries(REASONS).map(([reason, { gate }]) => [reason, gate])) as Record<
@@ -50,6 +47,7 @@ export function diagnosis(
     line: 0,
     path: '',
     message,
+    about: [],
     ...more,
   };
 }
@@ -66,7 +64,7 @@ export function notChecked(what: string, failure: string): Diagnosis {
 /** Runs a check only if all that it rests on was read. */
 export function ifRead(
   what: string,
-  readings: readonly Pick<Reading, 'failure'>[],
+  readings: readonly Pick<ListResult, 'failure'>[],
   check: () => Diagnosis[],
 ): Diagnosis[] {
   const failure = failureOf(readings);

@@ -10,7 +10,7 @@ import {
 import { formatId, isTerminating, kubectlName } from '../../cluster/generated.ts';
 import type { Manifest } from '../../install/manifest.ts';
 import { diagnosis, ifRead, type Diagnosis } from './finding.ts';
-import type { Part } from './snapshot.ts';
+import type { InstallationPart } from './snapshot.ts';
 
 const APPLY = 'apply the output of servicegrant manifests';
 const HEALTH: Record<string, string | undefined> = {
@@ -22,7 +22,7 @@ const HEALTH: Record<string, string | undefined> = {
 const ADMISSION_DEFAULTS: Record<string, unknown> = { matchPolicy: 'Equivalent', scope: '*' };
 
 /** Without git's settings, a difference from the defaults may be meant. */
-export function checkInstallation(parts: readonly Part[], hasSettings: boolean): Diagnosis[] {
+export function checkInstallation(parts: readonly InstallationPart[], hasSettings: boolean): Diagnosis[] {
   return parts.flatMap(({ wanted, live }) =>
     ifRead(`${formatId(wanted)} is`, [live], () => {
       const [object] = live.items;

@@ -5,23 +5,23 @@ import { count } from '../../base/text.ts';
 import { recordAt, valueAt } from '../../base/value.ts';
 import { BASELINE_FIX, defaultDenyIn } from '../../cluster/exposure.ts';
 import { idOf, nameOf } from '../../cluster/generated.ts';
-import { podsOf, type Labels, type LocatedGrant, type Party } from '../../grant/parties/party.ts';
+import { selectorKey, type Labels, type LocatedGrant, type Party } from '../../grant/parties/party.ts';
 import { explainNoPods } from '../../network/workloads/compare.ts';
 import { diagnosis, ifRead, type Diagnosis } from './finding.ts';
 import { otherPolicies } from './policies.ts';
-import type { Snapshot } from './snapshot.ts';
+import type { ClusterSnapshot } from './snapshot.ts';
 
 /** One party's part in one grant. */
-interface Use {
+interface PartyInGrant {
   readonly grant: LocatedGrant;
   readonly role: Role;
   readonly party: Party;
 }
 
-export function checkParties(grants: readonly LocatedGrant[], snapshot: Snapshot): Diagnosis[] {
+export function checkParties(grants: readonly LocatedGrant[], snapshot: ClusterSnapshot): Diagnosis[] {
   const { namespaces, pods } = snapshot;
   const existing = new Set(namespaces.items.map(nameOf));
-  const isMissing = ({ party }: Use): boolean =>
+  const isMissing = ({ party }: PartyInGrant): boolean =>
     namespaces.failure === undefined && !existing.has(party.namespace);
   // Cilium's own Gateway has no pods, and gets no policy.
   const uses = grants
@@ -44,7 +44,7 @@ export function checkParties(grants: readonly LocatedGrant[], snapshot: Snapshot
   ];
 }
 
-function checkDefaultDeny(uses: readonly Use[], policies: readonly PolicyFile[]): Diagnosis[] {
+function checkDefaultDeny(uses: readonly PartyInGrant[], policies: readonly PolicyFile[]): Diagnosis[] {
   const denies = defaultDenyIn(policies);
   const lacking = (role: Role, direction: 'ingress' | 'egress') =>
     uses.filter((use) => use.role === role && !denies(use.party, direction));
@@ -67,7 +67,7 @@ function checkDefaultDeny(uses: readonly Use[], policies: readonly PolicyFile[])
   ];
 }
 
-function checkPods(uses: readonly Use[], running: readonly unknown[]): Diagnosis[] {
+function checkPods(uses: readonly PartyInGrant[], running: readonly unknown[]): Diagnosis[] {
   const pods = running.map((pod) => ({
     ...idOf(pod),
     kind: 'Pod',
@@ -75,7 +75,7 @@ function checkPods(uses: readonly Use[], running: readonly unknown[]): Diagnosis
     isOnHostNetwork: valueAt(pod, 'spec', 'hostNetwork') === true,
   }));
   const byNamespace = groupBy(pods, ({ namespace }) => namespace);
-  return [...groupBy(uses, ({ party }) => podsOf(party)).values()].flatMap((group) => {
+  return [...groupBy(uses, ({ party }) => selectorKey(party)).values()].flatMap((group) => {
     const [{ party }] = group;
     const fault = explainNoPods(party, byNamespace.get(party.namespace) ?? []);
     if (fault === undefined) return [];
@@ -85,8 +85,8 @@ function checkPods(uses: readonly Use[], running: readonly unknown[]): Diagnosis
 }
 
 function perNamespace(
-  uses: readonly Use[],
-  describe: (namespace: object, group: readonly Use[]) => Diagnosis,
+  uses: readonly PartyInGrant[],
+  describe: (namespace: object, group: readonly PartyInGrant[]) => Diagnosis,
 ): Diagnosis[] {
   return [...groupBy(uses, ({ party }) => party.namespace)].map(([name, group]) =>
     describe(namespaceObject(name), group),
@@ -102,14 +102,14 @@ function firstOf(names: readonly string[], noun: string): string {
   return others.length === 0 ? first : `${first} and ${count(others.length, `other ${noun}`)}`;
 }
 
-function namedBy(uses: readonly Use[]): string {
+function namedBy(uses: readonly PartyInGrant[]): string {
   return `it is a party to the grant ${firstOf(
     uses.map(({ grant }) => grant.name),
     'grant',
   )}`;
 }
 
-function servicesOf(uses: readonly Use[]): string {
+function servicesOf(uses: readonly PartyInGrant[]): string {
   return `the service ${firstOf(
     uses.map(({ party }) => party.service),
     'service',

@@ -2,6 +2,7 @@ import type { Settings } from '../../api/settings.ts';
 import { documentsOf } from '../../base/source.ts';
 import { enforcedPolicies, type EnforcedPolicies } from '../../cluster/enforced.ts';
 import { isOurs } from '../../cluster/generated.ts';
+import { toEntry } from '../../grant/entry.ts';
 import type { Facts } from '../../grant/facts.ts';
 import { placeOf } from '../../network/describe.ts';
 import { liveFiles } from '../../network/policies/live.ts';
@@ -9,11 +10,11 @@ import { readWorkloads } from '../../network/workloads/read.ts';
 import { isAcceptedWarning } from '../../repo/review/accepted-warnings.ts';
 import { reviewPolicies } from '../../repo/review/policies/review.ts';
 import { notChecked, type Diagnosis } from './finding.ts';
-import type { Snapshot } from './snapshot.ts';
+import type { ClusterSnapshot } from './snapshot.ts';
 import type { LiveGrant } from './verdicts.ts';
 
 /** The policies that Cilium enforces, but for those of the grants. */
-export function otherPolicies(snapshot: Snapshot): EnforcedPolicies {
+export function otherPolicies(snapshot: ClusterSnapshot): EnforcedPolicies {
   const { composed, namespaces } = snapshot;
   const items = composed.items.filter((object) => !isOurs(object, snapshot.apiGroup));
   return enforcedPolicies(snapshot, { ...composed, items }, namespaces);
@@ -22,7 +23,7 @@ export function otherPolicies(snapshot: Snapshot): EnforcedPolicies {
 /** What the cluster's other policies do beside its grants. */
 export function checkOtherPolicies(
   live: readonly LiveGrant[],
-  snapshot: Snapshot,
+  snapshot: ClusterSnapshot,
   facts: Facts,
   committed?: Settings,
 ): { findings: Diagnosis[]; notes: string[] } {
@@ -34,7 +35,7 @@ export function checkOtherPolicies(
     return { findings: [notChecked('the other policies are', others.failure)], notes: [] };
   const grants = live.flatMap(({ object, verdict, gives }) =>
     verdict && gives?.length
-      ? documentsOf(liveFiles([object])).map((document) => ({ document, verdict }))
+      ? documentsOf(liveFiles([object])).map((document) => toEntry(document, facts))
       : [],
   );
   const { findings, notes } = reviewPolicies({

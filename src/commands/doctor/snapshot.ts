@@ -1,30 +1,30 @@
 import { DEFAULT_SETTINGS, readSettings, SETTINGS_KIND, type Settings } from '../../api/settings.ts';
 import { listAt, textAt, valueAt } from '../../base/value.ts';
 import type { Enforcement } from '../../cluster/enforced.ts';
-import type { Reading } from '../../cluster/reading.ts';
+import type { ListResult } from '../../cluster/reading.ts';
 import type { Manifest } from '../../install/manifest.ts';
 
 /** One object of the installation, as it should be and as it is. */
-export interface Part {
+export interface InstallationPart {
   readonly wanted: Manifest;
-  readonly live: Reading;
+  readonly live: ListResult;
 }
 
 /** All that doctor reads of a cluster. */
-export interface Snapshot extends Enforcement {
+export interface ClusterSnapshot extends Enforcement {
   readonly apiGroup: string;
   /** What the function runs with, or else git's. Absent when neither can be read. */
   readonly settings?: Settings;
-  readonly parts: readonly Part[];
-  readonly grants: Reading;
-  readonly ceilings: Reading;
-  readonly entries: Reading;
-  readonly environments: Reading;
-  readonly namespaces: Reading;
+  readonly parts: readonly InstallationPart[];
+  readonly grants: ListResult;
+  readonly ceilings: ListResult;
+  readonly entries: ListResult;
+  readonly environments: ListResult;
+  readonly namespaces: ListResult;
   /** The running ones, each cut down to its name, labels, ports and `spec.hostNetwork`. */
-  readonly pods: Reading;
+  readonly pods: ListResult;
   /** CiliumNetworkPolicies and ReferenceGrants, whoever made them. */
-  readonly composed: Reading;
+  readonly composed: ListResult;
 }
 
 export function ourStepOf(composition: unknown): unknown {

@@ -2,13 +2,13 @@ import { DAY } from '../../base/schema/instant.ts';
 import { textAt, valueAt } from '../../base/value.ts';
 import { idOf } from '../../cluster/generated.ts';
 import { diagnosis, type Diagnosis } from './finding.ts';
-import type { Part } from './snapshot.ts';
+import type { InstallationPart } from './snapshot.ts';
 
 const MINUTE = 60_000;
 /** A run may take this long. */
 const RUN_MS = 5 * MINUTE;
 
-export function checkSweep(parts: readonly Part[], now: number): Diagnosis[] {
+export function checkSweep(parts: readonly InstallationPart[], now: number): Diagnosis[] {
   const job = parts.find(({ wanted }) => wanted.kind === 'CronJob')?.live.items[0];
   if (job === undefined) return [];
   const { name, namespace = '' } = idOf(job);

@@ -4,24 +4,24 @@ import { listAt, recordAt, textAt, valueAt } from '../../base/value.ts';
 import type { Cluster } from '../../cluster/client.ts';
 import { idOf } from '../../cluster/generated.ts';
 import { read, readComposedKinds, readEnforcement } from '../../cluster/read.ts';
-import type { Reading } from '../../cluster/reading.ts';
+import type { ListResult } from '../../cluster/reading.ts';
 import { composition, functionPackage } from '../../install/crossplane.ts';
 import { installation } from '../../install/installation.ts';
 import type { Manifest } from '../../install/manifest.ts';
 import { sweep } from '../../install/sweep.ts';
-import { ourStepOf, settingsOf, withRegistryOf, type Snapshot } from './snapshot.ts';
+import { ourStepOf, settingsOf, withRegistryOf, type ClusterSnapshot } from './snapshot.ts';
 
-const NOTHING: Reading = { items: [] };
+const NOTHING: ListResult = { items: [] };
 
 /** One request for each part of the installation, and one list of each kind, however many grants there are. */
 export async function takeSnapshot(
   cluster: Cluster,
   apiGroup: string,
   committed?: Settings,
-): Promise<Snapshot> {
+): Promise<ClusterSnapshot> {
   const { running, expected } = await readSettingsInUse(cluster, apiGroup, committed);
   const settings = running ?? (committed && expected);
-  const list = (kind: Kind): Promise<Reading> => read(cluster.list(kind));
+  const list = (kind: Kind): Promise<ListResult> => read(cluster.list(kind));
   // Before the grants, or the policy of a grant that is created in between would pass for an orphan.
   const composed = await readComposedKinds(cluster);
   const parts = installation(expected).map(async (wanted) => ({
@@ -63,7 +63,7 @@ async function readSettingsInUse(cluster: Cluster, apiGroup: string, committed?:
   return { running, expected: { ...expected, install: { ...expected.install, crossplaneNamespace } } };
 }
 
-function readPart(cluster: Cluster, part: Manifest, options?: { mustAnswer: boolean }): Promise<Reading> {
+function readPart(cluster: Cluster, part: Manifest, options?: { mustAnswer: boolean }): Promise<ListResult> {
   return read(
     cluster.get(kindOf(part.apiVersion, part.kind), idOf(part)).then((object) => [object]),
     options,

@@ -2,12 +2,12 @@ import { readCeiling } from '../../api/ceiling.ts';
 import { ROLES } from '../../api/grant.ts';
 import { DEFAULT_SETTINGS } from '../../api/settings.ts';
 import { isTerminating } from '../../cluster/generated.ts';
-import type { Reading } from '../../cluster/reading.ts';
+import type { ListResult } from '../../cluster/reading.ts';
 import { evaluate, type Verdict } from '../../grant/evaluate.ts';
 import type { Facts } from '../../grant/facts.ts';
 import { readParties } from '../../grant/parties/read.ts';
 import { toResources, type ComposedObject } from '../../grant/resources.ts';
-import type { Snapshot } from './snapshot.ts';
+import type { ClusterSnapshot } from './snapshot.ts';
 
 /** A live grant, and what the function should make of it. Its own status may be out of date. */
 export interface LiveGrant {
@@ -19,10 +19,10 @@ export interface LiveGrant {
 }
 
 /** The facts that the function would get from this cluster. */
-export function liveFacts(snapshot: Snapshot, now: number): Facts {
+export function liveFacts(snapshot: ClusterSnapshot, now: number): Facts {
   const { settings = DEFAULT_SETTINGS, ceilings, entries, environments } = snapshot;
   const parsed = ceilings.items.map((ceiling) => readCeiling(ceiling, settings.apiGroup));
-  const isKnown = (isUsed: unknown, { isServed }: Reading) => !isUsed || isServed === true;
+  const isKnown = (isUsed: unknown, { isServed }: ListResult) => !isUsed || isServed === true;
   const hasParties = isKnown(settings.catalog, entries) && isKnown(settings.environments, environments);
   return {
     settings,
@@ -34,7 +34,7 @@ export function liveFacts(snapshot: Snapshot, now: number): Facts {
   };
 }
 
-export function judgeLive({ grants, settings }: Snapshot, facts: Facts): LiveGrant[] {
+export function judgeLive({ grants, settings }: ClusterSnapshot, facts: Facts): LiveGrant[] {
   return grants.items.map((object) => {
     const verdict = settings && evaluate(object, facts);
     if (isTerminating(object) || verdict?.outcome === 'refused') return { object, verdict, gives: [] };

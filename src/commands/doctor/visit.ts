@@ -3,15 +3,15 @@ import { enforcedPolicies } from '../../cluster/enforced.ts';
 import { exposureOf } from '../../cluster/exposure.ts';
 import { formatId } from '../../cluster/generated.ts';
 import { removeAll } from '../../cluster/remove.ts';
+import type { Workspace } from '../../repo/workspace.ts';
 import { examine, type Examination } from './doctor.ts';
-import type { Committed } from './drift.ts';
 import { takeSnapshot } from './take-snapshot.ts';
 
 interface DoctorOptions {
   readonly apiGroup: string;
   readonly now: number;
   readonly removeOrphans?: boolean;
-  readonly committed?: Committed;
+  readonly committed?: Workspace;
 }
 
 export interface Visit extends Examination {

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { CommandError, EXIT } from '../../base/exit.ts';
-import { noteDoubts, type OpenAccess } from '../../cli/access.ts';
+import { noteDoubts } from '../../cli/access.ts';
 import { once, parseExpiry, type Expiry } from '../../cli/arguments.ts';
 import { readFlowLogs } from '../../cli/flow-logs.ts';
 import { createGrantFile } from '../../cli/grant-file.ts';
@@ -10,7 +10,7 @@ import { formatOption, nowOption, rootOption } from '../../cli/options.ts';
 import { copyNotes } from '../../cli/output/draft.ts';
 import { printableLines } from '../../cli/output/values.ts';
 import { coloursFor } from '../../cli/terminal.ts';
-import { displayPath, openWorkspace, requirePlatform } from '../../cli/workspace.ts';
+import { displayPath, openCheckout, requirePlatform } from '../../cli/workspace.ts';
 import {
   analyseFlows,
   missingCalls,
@@ -18,8 +18,8 @@ import {
   type FlowAnalysis,
 } from '../../network/traffic/analysis.ts';
 import { readCatalog } from '../../repo/catalog-files.ts';
-import { factsOf, type Platform } from '../../repo/platform.ts';
-import { accessOf } from '../../repo/workspace.ts';
+import type { Platform } from '../../repo/platform.ts';
+import { load, type Workspace } from '../../repo/workspace.ts';
 import { draftGrants, type DraftOptions, type DraftPlan } from './drafting.ts';
 import { flowsJson } from './json.ts';
 import { withoutPositions } from './lean-access.ts';
@@ -102,18 +102,18 @@ async function flows(logs: string[], options: FlowsOptions): Promise<void> {
 }
 
 /** It keeps only what judging takes, so that the rest is freed before the log is read. */
-function openGrants({ root, now }: FlowsOptions): { access: OpenAccess; platform: Platform } {
-  const workspace = openWorkspace(root);
+function openGrants({ root, now }: FlowsOptions): { access: Workspace; platform: Platform } {
+  const workspace = openCheckout(root);
   const platform = requirePlatform(workspace);
   const { directory, repository } = workspace;
-  const access = withoutPositions(accessOf(repository.grants, factsOf(platform, now)), repository.grants);
+  const access = withoutPositions(load(workspace, now, platform), repository.grants);
   // An entry that is saved is not proposed again, even while the catalog is off.
-  const { entries } = platform.settings.catalog
+  const { catalog: entries } = platform.settings.catalog
     ? platform
     : readCatalog(repository.catalog ?? [], platform.settings);
   return {
     access: { ...access, display: (file) => displayPath(join(directory, file)) },
-    platform: { ...platform, entries },
+    platform: { ...platform, catalog: entries },
   };
 }
 
@@ -122,9 +122,9 @@ function writeDrafts(
   analysis: FlowAnalysis,
   wanted: DraftOptions,
   root: string,
-  { facts, display }: OpenAccess,
+  { facts, display }: Workspace,
 ): DraftPlan {
-  const workspace = openWorkspace(root);
+  const workspace = openCheckout(root);
   const plan = draftGrants(analysis, workspace.repository.grants, wanted);
   for (const draft of plan.drafts) {
     createGrantFile(workspace, draft.file, draft.text);

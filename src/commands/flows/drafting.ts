@@ -8,14 +8,14 @@ import { groupBy } from '../../base/collections.ts';
 import { formatInstant } from '../../base/schema/instant.ts';
 import type { SourceFile } from '../../base/source.ts';
 import { quote } from '../../base/text.ts';
+import { isAccepted } from '../../grant/entry.ts';
 import { ANY_SEGMENT, looksLikeDate } from '../../network/hubble/identifiers.ts';
 import { DENY_RULE, NOT_ALLOWED } from '../../network/hubble/sighting.ts';
 import { admitsRequest, opensPort } from '../../network/question.ts';
 import { missingCalls, type FlowAnalysis } from '../../network/traffic/analysis.ts';
-import type { Call } from '../../network/traffic/calls.ts';
+import type { ServiceCall } from '../../network/traffic/calls.ts';
 import type { GrantIndex } from '../../network/traffic/grant-index.ts';
 import { Drafts, type Draft } from '../../repo/plan/planner.ts';
-import { isAccepted } from '../../repo/workspace.ts';
 import { isProposed, leastRoutes, proposeRoute } from './proposed-routes.ts';
 import { isWholeNamespace } from './unmatched.ts';
 
@@ -30,7 +30,7 @@ export interface DraftOptions {
 
 /** Calls that still have no grant, and why. */
 export interface Undrafted {
-  readonly calls: readonly [Call, ...Call[]];
+  readonly calls: readonly [ServiceCall, ...ServiceCall[]];
   readonly why: string;
 }
 
@@ -47,7 +47,7 @@ export interface DraftPlan {
 
 /** What the calls to one port need. No `routes` is the whole port. */
 interface Need {
-  readonly calls: readonly [Call, ...Call[]];
+  readonly calls: readonly [ServiceCall, ...ServiceCall[]];
   readonly routes?: Route[];
 }
 
@@ -115,15 +115,19 @@ function doubtsOn({ calls, routes = [] }: Need): string[] {
   ].filter((doubt) => doubt !== false);
 }
 
-function pairKey({ subject, target, protocol }: Call): string {
+function pairKey({ subject, target, protocol }: ServiceCall): string {
   return `${formatService(subject)} ${formatService(target)} ${protocol}`;
 }
 
-function portKey(call: Call): string {
+function portKey(call: ServiceCall): string {
   return `${pairKey(call)} ${call.port}`;
 }
 
-function whyNotCall(call: Call, index: GrantIndex, { includeBlocked }: DraftOptions): string | undefined {
+function whyNotCall(
+  call: ServiceCall,
+  index: GrantIndex,
+  { includeBlocked }: DraftOptions,
+): string | undefined {
   const { seen, dropReasons, isAmbiguous, hasOpening } = call;
   if (seen === 'blocked' && (dropReasons.includes(DENY_RULE) || !dropReasons.includes(NOT_ALLOWED)))
     return `it was dropped for ${dropReasons.join(', ')}, which no grant changes`;
@@ -151,12 +155,12 @@ function whyNotCall(call: Call, index: GrantIndex, { includeBlocked }: DraftOpti
 }
 
 /** Where only the caller's side has a proxy, and traffic is seen past it, the callee takes the whole port. */
-function isLeftToProxy({ redirectedBy, hasArrived }: Call): boolean {
+function isLeftToProxy({ redirectedBy, hasArrived }: ServiceCall): boolean {
   return redirectedBy === 'callee' || (redirectedBy === 'caller' && !hasArrived);
 }
 
 /** A port is drafted whole or not at all, since routes that miss one live request would cut it. */
-function needOf(calls: Need['calls'], onPort: readonly Call[]): Need | string {
+function needOf(calls: Need['calls'], onPort: readonly ServiceCall[]): Need | string {
   const requests = calls.flatMap(({ request }) => request ?? []);
   const wanted = new Set(requests.map(formatRoute));
   const refused = onPort.flatMap(({ request }) =>

@@ -2,9 +2,9 @@ import { formatRoute } from '../../api/route.ts';
 import { formatService } from '../../api/service.ts';
 import { compareText } from '../../base/text.ts';
 import { instantOrNull, toJson } from '../../cli/output/values.ts';
-import type { Coverage } from '../../network/hubble/traffic.ts';
+import type { LogCoverage } from '../../network/hubble/traffic.ts';
 import { needsGrant } from '../../network/traffic/analysis.ts';
-import type { Call } from '../../network/traffic/calls.ts';
+import type { ServiceCall } from '../../network/traffic/calls.ts';
 import { isProposed } from './proposed-routes.ts';
 import { notesOn, remarksOn, type FlowReport } from './remarks.ts';
 
@@ -50,7 +50,7 @@ export function flowsJson(report: FlowReport): string {
   });
 }
 
-export function coverageJson({ from, to, nodes, records, skipped, cutLogs, lostEvents }: Coverage) {
+export function coverageJson({ from, to, nodes, records, skipped, cutLogs, lostEvents }: LogCoverage) {
   return {
     window: { from: instantOrNull(from), to: instantOrNull(to) },
     nodes: [...nodes].sort(compareText),
@@ -61,7 +61,7 @@ export function coverageJson({ from, to, nodes, records, skipped, cutLogs, lostE
   };
 }
 
-export function callJson({ subject, target, port, protocol, request, seen, grants, count }: Call) {
+export function callJson({ subject, target, port, protocol, request, seen, grants, count }: ServiceCall) {
   return {
     subject: formatService(subject),
     target: formatService(target),

@@ -1,23 +1,23 @@
 import type { SourceDocument, SourceFile } from '../../base/source.ts';
 import { parseFile } from '../../base/yaml/parse.ts';
-import type { Access } from '../../repo/workspace.ts';
+import type { Workspace } from '../../repo/workspace.ts';
 
 /**
  * The same grants without the position of every field, which is half of their memory. A file is parsed again
  * when a finding needs a line.
  */
-export function withoutPositions(access: Access, files: readonly SourceFile[]): Access {
+export function withoutPositions(access: Workspace, files: readonly SourceFile[]): Workspace {
   const lean = new Map<SourceDocument, SourceDocument>();
   for (const { path, text, documents } of files) {
     const lineIn = lineFinder(path, text);
     for (const [index, document] of documents.entries())
       lean.set(document, { file: document.file, value: document.value, lineOf: lineIn(index) });
   }
-  const records = access.records.map((record) => ({
+  const records = access.entries.map((record) => ({
     ...record,
     document: lean.get(record.document) ?? record.document,
   }));
-  return { ...access, records };
+  return { ...access, entries: records };
 }
 
 function lineFinder(path: string, text: string): (index: number) => SourceDocument['lineOf'] {

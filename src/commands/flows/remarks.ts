@@ -1,11 +1,12 @@
 import { count } from '../../base/text.ts';
 import { gapsIn } from '../../cli/output/traffic.ts';
-import { formatPair, type Display } from '../../cli/output/values.ts';
+import { formatPair } from '../../cli/output/values.ts';
 import { PATH_LIMITS } from '../../network/hubble/limits.ts';
 import { DENY_RULE, isPolicyDrop, NOT_ALLOWED, NOT_AUTHENTICATED } from '../../network/hubble/sighting.ts';
 import { explainCall, type FlowAnalysis } from '../../network/traffic/analysis.ts';
-import type { Call } from '../../network/traffic/calls.ts';
+import type { ServiceCall } from '../../network/traffic/calls.ts';
 import type { No } from '../../repo/plan/answer.ts';
+import type { Display } from '../../repo/workspace.ts';
 import { describeMiss, whomToAsk } from '../can-i/output.ts';
 import type { DraftPlan } from './drafting.ts';
 import type { CatalogAdvice } from './unmatched.ts';
@@ -24,7 +25,7 @@ export type Remark = readonly [label: 'cause' | 'nearest' | 'obstacle' | 'ask' |
 const FIND_POLICY = 'look at another policy, with servicegrant can-i --cluster';
 
 /** Why a call was blocked, or has no grant, and whom to ask. Nothing for one that is granted and works. */
-export function remarksOn(call: Call, { index, display }: FlowReport): Remark[] {
+export function remarksOn(call: ServiceCall, { index, display }: FlowReport): Remark[] {
   const isFine = call.grants.length > 0 && call.seen === 'passed' && !call.isAudited;
   if (isFine) return [];
   const cause = causeOf(call);
@@ -39,7 +40,7 @@ export function remarksOn(call: Call, { index, display }: FlowReport): Remark[] 
   ];
 }
 
-function causeOf({ seen, grants: [record], dropReasons, isAudited }: Call): string | undefined {
+function causeOf({ seen, grants: [record], dropReasons, isAudited }: ServiceCall): string | undefined {
   const granted = record && `granted by ${record.name}`;
   if (seen === 'passed')
     return isAudited
@@ -54,7 +55,7 @@ function causeOf({ seen, grants: [record], dropReasons, isAudited }: Call): stri
   return `${dropReasons.join(', ')}, which is no policy's doing: a grant changes nothing`;
 }
 
-function answerRemarks(call: Call, no: No, display: Display): Remark[] {
+function answerRemarks(call: ServiceCall, no: No, display: Display): Remark[] {
   const { miss, obstacles } = no;
   const nearest =
     miss && `${miss.record.name} (${display(miss.record.document.file)}) ${describeMiss(miss, call)}`;

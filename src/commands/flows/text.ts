@@ -9,11 +9,12 @@ import {
   describeUnused,
   groupAlike,
 } from '../../cli/output/traffic.ts';
-import { formatExpiry, type Display } from '../../cli/output/values.ts';
+import { formatExpiry } from '../../cli/output/values.ts';
 import { formatLabels } from '../../grant/parties/party.ts';
 import { needsGrant, partlyJudgedCalls } from '../../network/traffic/analysis.ts';
-import type { Call } from '../../network/traffic/calls.ts';
+import type { ServiceCall } from '../../network/traffic/calls.ts';
 import type { GrantUse } from '../../network/traffic/usage.ts';
+import type { Display } from '../../repo/workspace.ts';
 import type { DraftPlan } from './drafting.ts';
 import { isProposed } from './proposed-routes.ts';
 import { notesOn, remarksOn, type FlowReport } from './remarks.ts';
@@ -62,7 +63,7 @@ export function flowsText(report: FlowReport, colours: Colours): string {
   ].join('');
 }
 
-function callLines(calls: readonly Call[], report: FlowReport): string[] {
+function callLines(calls: readonly ServiceCall[], report: FlowReport): string[] {
   return groupAlike(calls).flatMap((alike) => [
     `${describeCall(alike[0])} (${describeCount(alike)})`,
     ...remarksOn(alike[0], report).map(([label, text]) => `  ${label.padEnd(LABEL_WIDTH)}${text}`),
@@ -94,7 +95,7 @@ function unmatchedLines({ unmatched, catalog, index, display }: FlowReport): str
   return [
     ...lines,
     'Entries count once the catalog is on: write catalog: true in servicegrant.yaml.',
-    ...(index.access.records.length > 0
+    ...(index.access.entries.length > 0
       ? ['The services that grants name must then be on record too: see servicegrant catalog --help.']
       : []),
   ];
@@ -162,7 +163,7 @@ function summarisePlan({ drafts, left }: DraftPlan, report: FlowReport): string 
 
 function caveatsOn(report: FlowReport): string[] {
   const { calls, unmatched, withinTeams, plan } = report;
-  const isLeftOut = (call: Call): boolean =>
+  const isLeftOut = (call: ServiceCall): boolean =>
     call.grants.length === 0 && needsGrant(call, true) && !needsGrant(call, withinTeams);
   return [
     unmatched.some(({ isInAllPods }) => !isInAllPods) &&

@@ -7,7 +7,7 @@ import { Parties } from '../../grant/parties/parties.ts';
 import { formatLabels, type Labels, type Party } from '../../grant/parties/party.ts';
 import { fileOf, isEntry } from '../../grant/parties/records.ts';
 import type { ObservedCall } from '../../network/hubble/observed-calls.ts';
-import type { Peer } from '../../network/hubble/peers.ts';
+import type { Endpoint } from '../../network/hubble/peers.ts';
 import type { GrantIndex } from '../../network/traffic/grant-index.ts';
 import { stableSelector } from '../../network/workloads/selector.ts';
 import { CatalogDraft, type WantedService } from '../../repo/catalog/draft.ts';
@@ -52,7 +52,7 @@ export function unmatchedIn(
     ({ peer }) => peer,
   );
   const neighbours = groupBy(byPeer.keys(), ({ namespace }) => namespace);
-  const selectorFor = ({ namespace, labels }: Peer): Labels | undefined =>
+  const selectorFor = ({ namespace, labels }: Endpoint): Labels | undefined =>
     stableSelector(
       labels,
       index.access.facts.settings.serviceLabel,

@@ -1,15 +1,16 @@
 import type { Command } from 'commander';
 import { CommandError, EXIT } from '../../base/exit.ts';
-import { noteDoubts, noteSlips, openAccess } from '../../cli/access.ts';
-import { matcherOf, type Filter } from '../../cli/filter.ts';
+import { noteDoubts, noteSlips } from '../../cli/access.ts';
+import { matcherOf, type GrantFilter } from '../../cli/filter.ts';
 import { addFilterOptions, formatOption, nowOption, ROOT_HELP } from '../../cli/options.ts';
+import { openWorkspace } from '../../cli/workspace.ts';
 import { graphDot } from './dot.ts';
 import { graphOf, type Graph } from './graph.ts';
 import { graphMermaid } from './mermaid.ts';
 
 const MAX_SVG_EDGES = 2000;
 
-interface GraphOptions extends Filter {
+interface GraphOptions extends GrantFilter {
   readonly format: 'svg' | 'mermaid' | 'dot';
   readonly now: number;
 }
@@ -28,14 +29,14 @@ export function addGraph(program: Command): void {
 
 async function draw(root: string, options: GraphOptions): Promise<void> {
   const { format, now } = options;
-  const access = openAccess(root, now);
-  const records = access.records.filter(matcherOf(options, access.facts));
+  const access = openWorkspace(root, now);
+  const records = access.entries.filter(matcherOf(options, access.facts));
   const graph = graphOf(records, now);
 
   noteDoubts(access, records);
   if (graph.edges.length === 0) {
     process.stderr.write('There is no grant to draw.\n');
-    noteSlips(access.records, options);
+    noteSlips(access.entries, options);
   }
   process.stdout.write(await { svg: graphSvg, mermaid: graphMermaid, dot: graphDot }[format](graph));
 }

@@ -1,8 +1,8 @@
 import type { Role } from '../../api/grant.ts';
 import { formatService, type Service } from '../../api/service.ts';
 import { groupBy } from '../../base/collections.ts';
+import { hasParties, inAuditOrder, isAccepted, type GrantEntry } from '../../grant/entry.ts';
 import { expiresSoon } from '../../grant/rules/expiry.ts';
-import { hasParties, inAuditOrder, isAccepted, type GrantRecord } from '../../repo/workspace.ts';
 
 /** Past this many grants, one connected drawing is a tangle. */
 const MAX_CONNECTED = 15;
@@ -18,7 +18,7 @@ export interface Edge {
   readonly id: string;
   readonly from: string;
   readonly to: string;
-  readonly record: GrantRecord;
+  readonly record: GrantEntry;
   readonly status: 'accepted' | 'expiring' | 'refused';
 }
 
@@ -36,7 +36,7 @@ export interface Graph {
   readonly isSplit: boolean;
 }
 
-export function graphOf(records: readonly GrantRecord[], now: number): Graph {
+export function graphOf(records: readonly GrantEntry[], now: number): Graph {
   const drawn = inAuditOrder(records.filter(hasParties));
   const isSplit = drawn.length > MAX_CONNECTED;
   const nodes = new Map<string, Node & { team: string }>();
@@ -72,7 +72,7 @@ export function graphOf(records: readonly GrantRecord[], now: number): Graph {
   return { teams, edges, isSplit };
 }
 
-function statusOf(record: GrantRecord, now: number): Edge['status'] {
+function statusOf(record: GrantEntry, now: number): Edge['status'] {
   if (!isAccepted(record)) return 'refused';
   return expiresSoon(record.grant.expiresAt, now) ? 'expiring' : 'accepted';
 }

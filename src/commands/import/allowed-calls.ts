@@ -1,22 +1,28 @@
 import type { Protocol } from '../../api/grant.ts';
 import { formatRoute } from '../../api/route.ts';
 import { quote } from '../../base/text.ts';
-import { describeCall, describePods, describePorts, placeOf, remark } from '../../network/describe.ts';
-import { isSure, keyOfCall, type Hit } from '../../network/network.ts';
-import { getOrAdd, type Call } from '../../network/pods-index.ts';
+import { describeEnds, describePods, describePorts, placeOf, remark } from '../../network/describe.ts';
+import { isSure, keyOfEnds, type RuleHit } from '../../network/network.ts';
+import { getOrAdd, type Ends } from '../../network/pods-index.ts';
 import { areAlike, GATEWAY } from '../../network/pods.ts';
 import { ROUTE_METHODS } from '../../network/policies/http.ts';
 import { commonPorts, peerOf, type PolicyRule, type Remark } from '../../network/policies/policy-rule.ts';
 import { commonRoutes } from '../../network/policy-routes.ts';
-import { crossingRules, isClosed, usesOf, type Survey, type Use } from '../../repo/review/policies/survey.ts';
-import { explainHow, findGap } from '../../repo/review/policies/ungoverned.ts';
-import { carry, type Carried, type Refusal } from './carry.ts';
+import {
+  crossingRules,
+  isClosed,
+  matchesOf,
+  type Survey,
+  type RuleMatch,
+} from '../../repo/review/policies/survey.ts';
+import { explainHow, findUngrantedTraffic } from '../../repo/review/policies/ungoverned.ts';
+import { grantTermsForCall, type GrantTerms, type Refusal } from './carry.ts';
 
 /** Ten grants' worth. A wider range was never a list of ports that a service listens on. */
 const MAX_RANGE = 400;
 
 /** What the policies allow between two sets of pods on one port, and a grant may say. */
-export interface AllowedCall extends Call, Carried {
+export interface AllowedCall extends Ends, GrantTerms {
   readonly protocol: Protocol;
   readonly port: number;
   /** The hand-written rules that it comes from. */
@@ -32,14 +38,14 @@ export interface AllowedCall extends Call, Carried {
 }
 
 /** Why a rule is not carried over. */
-export interface Leftover extends Remark {
+export interface UnimportedRule extends Remark {
   /** The key of the call, where the cause is the call's and so is the same for both halves. */
   readonly call?: string;
 }
 
 export interface FoundCalls {
   readonly calls: readonly AllowedCall[];
-  readonly left: readonly Leftover[];
+  readonly left: readonly UnimportedRule[];
   /** For each rule, where its grants would allow less than it does. */
   readonly narrowings: ReadonlyMap<PolicyRule, readonly Remark[]>;
 }
@@ -47,15 +53,15 @@ export interface FoundCalls {
 /** The traffic between teams that a grant can take over, and why the other rules gave none. */
 export function findCalls(survey: Survey, canAddToCatalog: boolean): FoundCalls {
   const calls = new Map<string, AllowedCall>();
-  const left: Leftover[] = [];
+  const left: UnimportedRule[] = [];
   const narrowings = new Map<PolicyRule, Remark[]>();
-  const verdicts = new Map<string, Carried | Refusal>();
-  const judge = (use: Use): Carried | Refusal => {
-    const text = describeCall(use, survey.serviceLabel);
-    const key = keyOfCall(use) + JSON.stringify(use.span.ports);
+  const verdicts = new Map<string, GrantTerms | Refusal>();
+  const judge = (use: RuleMatch): GrantTerms | Refusal => {
+    const text = describeEnds(use, survey.serviceLabel);
+    const key = keyOfEnds(use) + JSON.stringify(use.span.ports);
     return forRule(
       use,
-      getOrAdd(verdicts, key, () => carry(use.span, text)),
+      getOrAdd(verdicts, key, () => grantTermsForCall(use.span, text)),
       text,
     );
   };
@@ -69,7 +75,7 @@ export function findCalls(survey: Survey, canAddToCatalog: boolean): FoundCalls 
     }
     const isOpenEnded = !isPlaced(rule);
     if (isOpenEnded) left.push(remark(rule, 'peer', explainOpenEnded(rule)));
-    const uses = usesToCarry(usesOf(rule, survey).filter(isPlaced));
+    const uses = usesToCarry(matchesOf(rule, survey).filter(isPlaced));
     const isPaired = uses.some(({ facing }) => facing.length > 0);
     if (uses.length === 0 && !isOpenEnded && rule.portName !== undefined)
       left.push(
@@ -84,7 +90,7 @@ export function findCalls(survey: Survey, canAddToCatalog: boolean): FoundCalls 
     const notes = noteRoutes(rule);
     for (const use of uses) {
       if (use.facing.length > 0 && use.facing.every((hit) => hit.rule.origin === 'grant')) {
-        (keyOfCall(use) === keyOfCall(rule) ? left : notes).push(...explainRide(use, survey));
+        (keyOfEnds(use) === keyOfEnds(rule) ? left : notes).push(...warnRuleExceedsGrant(use, survey));
         continue;
       }
       const verdict = judge(use);
@@ -95,10 +101,10 @@ export function findCalls(survey: Survey, canAddToCatalog: boolean): FoundCalls 
       else
         left.push({
           ...remark(rule, verdict.cause === 'requests' ? 'http' : 'peer', verdict.why),
-          call: keyOfCall(use),
+          call: keyOfEnds(use),
         });
     }
-    narrowings.set(rule, [...noteRest(rule, uses, rest, survey), ...notes]);
+    narrowings.set(rule, [...noteUnimportedAccess(rule, uses, rest, survey), ...notes]);
   }
   return { calls: [...calls.values()], left, narrowings };
 }
@@ -107,17 +113,17 @@ export function findCalls(survey: Survey, canAddToCatalog: boolean): FoundCalls 
  * Halves that select by unrelated labels count only when nothing else faces the rule and the other side is
  * closed. All that the rule lets through is then for the pods that have both sets of labels.
  */
-function usesToCarry(uses: readonly Use[]): readonly Use[] {
+function usesToCarry(uses: readonly RuleMatch[]): readonly RuleMatch[] {
   const likely = uses.filter(({ isLikely }) => isLikely);
   return likely.every(({ facing, otherSide }) => facing.length === 0 && isClosed(otherSide)) ? uses : likely;
 }
 
-function isPlaced({ caller, callee }: Call): boolean {
+function isPlaced({ caller, callee }: Ends): boolean {
   return caller.namespace !== undefined && callee.namespace !== undefined;
 }
 
 function keyOfPort(call: AllowedCall): string {
-  return `${keyOfCall(call)} ${call.port}/${call.protocol}`;
+  return `${keyOfEnds(call)} ${call.port}/${call.protocol}`;
 }
 
 function explainOpenEnded(rule: PolicyRule): string {
@@ -126,19 +132,19 @@ function explainOpenEnded(rule: PolicyRule): string {
 }
 
 /** A rule whose other half is a grant's. Whether that grant was meant to be wider is for its owner to say. */
-function explainRide(use: Use, { serviceLabel }: Survey): Remark[] {
-  const gap = findGap(use);
+function warnRuleExceedsGrant(use: RuleMatch, { serviceLabel }: Survey): Remark[] {
+  const gap = findUngrantedTraffic(use);
   if (!gap) return [];
-  const message = `allows more than is granted from ${describeCall(use, serviceLabel)} on ${gap.ports}${explainHow(use)}: add it to that grant if it is meant`;
+  const message = `allows more than is granted from ${describeEnds(use, serviceLabel)} on ${gap.ports}${explainHow(use)}: add it to that grant if it is meant`;
   return [remark(use.own.rule, 'peer', message)];
 }
 
 /** A verdict is on all rules of a call together. This is what it means for one of them. */
 function forRule(
-  { own, facing, otherSide, span }: Use,
-  verdict: Carried | Refusal,
+  { own, facing, otherSide, span }: RuleMatch,
+  verdict: GrantTerms | Refusal,
   call: string,
-): Carried | Refusal {
+): GrantTerms | Refusal {
   const { portName, filter } = own.rule;
   if (portName !== undefined && !isSure(own))
     return {
@@ -157,7 +163,7 @@ function forRule(
       why: `a lone half: no ${otherSide.direction} rule allows ${call} for these requests`,
     };
 
-  const isNarrow = (other: Hit): boolean => {
+  const isNarrow = (other: RuleHit): boolean => {
     const { first, last } = commonPorts(own.ports, other.ports) ?? span.ports;
     return last - first < MAX_RANGE;
   };
@@ -169,7 +175,10 @@ function forRule(
   };
 }
 
-function callsOf({ caller, callee, span: { ports, egress, ingress } }: Use, carried: Carried): AllowedCall[] {
+function callsOf(
+  { caller, callee, span: { ports, egress, ingress } }: RuleMatch,
+  carried: GrantTerms,
+): AllowedCall[] {
   const granted = ingress.allows
     .filter((hit) => hit.rule.origin === 'grant' && isSure(hit))
     .map(({ rule }) => rule);
@@ -196,22 +205,22 @@ function callsOf({ caller, callee, span: { ports, egress, ingress } }: Use, carr
 }
 
 /** What a rule allows beyond the calls that the other side names. */
-function noteRest(
+function noteUnimportedAccess(
   rule: PolicyRule,
-  uses: readonly Use[],
+  uses: readonly RuleMatch[],
   rest: readonly Refusal[],
   { serviceLabel }: Survey,
 ): Remark[] {
   const joined = uses.find(({ isLikely }) => !isLikely);
   if (joined) {
-    const message = `the two halves select by different labels, so the grant has both: check that the pods of ${describeCall(joined, serviceLabel)} do`;
+    const message = `the two halves select by different labels, so the grant has both: check that the pods of ${describeEnds(joined, serviceLabel)} do`;
     return [remark(rule, 'peer', message)];
   }
   if (rest.length === 0) return [];
   const mayBeLive = uses.some(({ facing, otherSide }) => facing.length === 0 && !isClosed(otherSide));
   const warning = mayBeLive ? ', and others may be live, so keep this rule' : '';
-  if (uses.some((use) => keyOfCall(use) !== keyOfCall(rule))) {
-    const message = `allows ${describeCall(rule, serviceLabel)}: only the services that the other half names get a grant`;
+  if (uses.some((use) => keyOfEnds(use) !== keyOfEnds(rule))) {
+    const message = `allows ${describeEnds(rule, serviceLabel)}: only the services that the other half names get a grant`;
     return [remark(rule, 'peer', message + warning)];
   }
   const message = `allows ${describePorts(rule.ports)}: only those that the other half allows are granted`;

@@ -1,15 +1,15 @@
 import type { Route } from '../../api/route.ts';
 import { describeDoubts, explainOpenSide, placeOfRule } from '../../network/describe.ts';
-import { isSure, type Hit, type Side, type Span } from '../../network/network.ts';
+import { isSure, type RuleHit, type Side, type Span } from '../../network/network.ts';
 import { matchesAnyPath, matchesRegex } from '../../network/policies/http.ts';
-import type { Filter } from '../../network/policies/policy-rule.ts';
+import type { RequestFilter } from '../../network/policies/policy-rule.ts';
 import { shapesOf } from '../../network/policies/regex-shapes.ts';
 import { commonRoutes, fewestRoutes } from '../../network/policy-routes.ts';
 import { isCovered } from '../../network/scopes.ts';
 import { isClosed } from '../../repo/review/policies/survey.ts';
 
 /** What a grant may say for a call. */
-export interface Carried {
+export interface GrantTerms {
   /** Absent for the whole port. */
   readonly routes?: readonly Route[];
   readonly authentication: boolean;
@@ -25,7 +25,7 @@ export interface Refusal {
  * The grant for a call that keeps both promises: it allows nothing that was denied, and beside the old
  * policies it allows nothing more than they did. `call` is the call in words.
  */
-export function carry({ egress, ingress }: Span, call: string): Carried | Refusal {
+export function grantTermsForCall({ egress, ingress }: Span, call: string): GrantTerms | Refusal {
   const denies = [...egress.denies, ...ingress.denies];
   const deny = denies.find(isSure) ?? denies[0];
   if (deny) {
@@ -57,7 +57,7 @@ export function carry({ egress, ingress }: Span, call: string): Carried | Refusa
   return { routes: routes && fewestRoutes(routes), authentication };
 }
 
-type Allowed = Pick<Carried, 'routes'>;
+type Allowed = Pick<GrantTerms, 'routes'>;
 
 /** What a side passes for every pod of the call. Where it has rules, they count, even with no default deny. */
 function surelyAllowed(side: Side, call: string): Allowed | Refusal {
@@ -92,7 +92,7 @@ function adviseOn({ faultyPolicy, isSeen }: Side): string {
 }
 
 /** Whether the egress rules certainly pass every request that an ingress rule lets in, query strings aside. */
-function passesEgress({ rule: { filter } }: Hit, egress: Side, { routes = [] }: Allowed): boolean {
+function passesEgress({ rule: { filter } }: RuleHit, egress: Side, { routes = [] }: Allowed): boolean {
   if (!filter?.http) return false;
   const { requests } = filter;
   if (requests?.isNarrowed === false && requests.routes.every((route) => isCovered(route, routes)))
@@ -100,7 +100,7 @@ function passesEgress({ rule: { filter } }: Hit, egress: Side, { routes = [] }: 
   return egress.allows.some((hit) => isSure(hit) && takesIn(hit.rule.filter, filter));
 }
 
-function takesIn({ http: outer, also }: Filter = {}, { http: inner }: Filter): boolean {
+function takesIn({ http: outer, also }: RequestFilter = {}, { http: inner }: RequestFilter): boolean {
   if (!outer || !inner || also !== undefined) return false;
   const methods = shapesOf(inner.method);
   const takesMethods =

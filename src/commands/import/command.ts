@@ -11,7 +11,7 @@ import { nowOption, parseStage, ROOT_HELP } from '../../cli/options.ts';
 import { formatText } from '../../cli/output/findings-text.ts';
 import { openSources, SOURCE_HELP } from '../../cli/sources.ts';
 import { coloursFor } from '../../cli/terminal.ts';
-import { displayPath, openWorkspace, requirePlatform } from '../../cli/workspace.ts';
+import { displayPath, openCheckout, requirePlatform } from '../../cli/workspace.ts';
 import { grantFile } from '../../grant/parties/naming.ts';
 import { readWorkloads } from '../../network/workloads/read.ts';
 import { DEFAULT_STAGE } from '../../repo/catalog/draft.ts';
@@ -78,7 +78,7 @@ async function importPolicies(sources: string[], options: ImportOptions): Promis
   const { out, namespace, expires, addToCatalog, stage, workloads = [], dryRun = false, now } = options;
   if (stage !== undefined && !addToCatalog)
     throw new CommandError('--stage is for new catalog entries: add --add-to-catalog', EXIT.usage);
-  const workspace = openWorkspace(out);
+  const workspace = openCheckout(out);
   const files = await openSources(sources, namespace);
   const platform = requirePlatform(workspace);
   const plan = importFiles(files, workspace.repository, platform, {

@@ -7,14 +7,14 @@ import { printable } from '../../base/text.ts';
 import { textAt } from '../../base/value.ts';
 import type { Facts } from '../../grant/facts.ts';
 import { remark } from '../../network/describe.ts';
-import { keyOfCall } from '../../network/network.ts';
-import { CallIndex } from '../../network/pods-index.ts';
+import { keyOfEnds } from '../../network/network.ts';
+import { EndsIndex } from '../../network/pods-index.ts';
 import { openConditions } from '../../network/pods.ts';
 import { ROUTE_METHODS } from '../../network/policies/http.ts';
 import { isCovered, scopesOf, WHOLE_PORT, type Scope } from '../../network/scopes.ts';
 import { takeName } from '../../repo/plan/names.ts';
 import { obstaclesToSpec } from '../../repo/review/grant.ts';
-import type { AllowedCall, Leftover } from './allowed-calls.ts';
+import type { AllowedCall, UnimportedRule } from './allowed-calls.ts';
 import type { ServiceFinder } from './services.ts';
 
 /** Part of a call that needs a new grant, and fits in one. */
@@ -27,7 +27,7 @@ export interface Choice {
   readonly wanted: readonly WantedCall[];
   /** The calls that the new grants and the existing ones cover. */
   readonly carried: readonly AllowedCall[];
-  readonly left: readonly Leftover[];
+  readonly left: readonly UnimportedRule[];
 }
 
 /** Judges a port at a time, so that one port over a ceiling does not take the others with it. */
@@ -39,8 +39,8 @@ export function chooseCalls(
 ): Choice {
   const wanted: WantedCall[] = [];
   const carried: AllowedCall[] = [];
-  const left: Leftover[] = [];
-  const chosen = new CallIndex<WantedCall>();
+  const left: UnimportedRule[] = [];
+  const chosen = new EndsIndex<WantedCall>();
 
   // The widest first, so that a grant for a whole namespace saves one for each of its services.
   for (const call of calls.toSorted((one, other) => countSelectorTerms(one) - countSelectorTerms(other))) {
@@ -51,7 +51,7 @@ export function chooseCalls(
         ? named
         : named.map((part) => refusalOf(toSpec(part, [part.port], expiresAt), facts)).find(Boolean);
     if (refusal !== undefined) {
-      for (const half of call.halves) left.push({ ...remark(half, 'peer', refusal), call: keyOfCall(call) });
+      for (const half of call.halves) left.push({ ...remark(half, 'peer', refusal), call: keyOfEnds(call) });
       continue;
     }
     carried.push(call);
@@ -113,7 +113,7 @@ export function draftGrants(
 ): { name: string; spec: GrantSpec }[] {
   const names = new Set(usedNames);
   const alike = groupBy(wanted, (call) =>
-    [keyOfCall(call), call.protocol, call.authentication, call.routes?.map(formatRoute).sort()].join(' '),
+    [keyOfEnds(call), call.protocol, call.authentication, call.routes?.map(formatRoute).sort()].join(' '),
   );
   return [...alike.values()].flatMap((group) => {
     const ports = group.map(({ port }) => port).sort((one, other) => one - other);

@@ -8,7 +8,6 @@ import { keyOfPods, type Pods } from '../../network/pods.ts';
 import type { Remark } from '../../network/policies/policy-rule.ts';
 import type { Policies } from '../../network/policies/read.ts';
 import { addToCatalog, type CatalogPlan } from '../../repo/catalog/plan.ts';
-import { judgeFiles } from '../../repo/judge.ts';
 import { namesInUse } from '../../repo/plan/names.ts';
 import { factsOf, readPlatform, type Platform } from '../../repo/platform.ts';
 import type { Repository } from '../../repo/repository.ts';
@@ -18,10 +17,11 @@ import {
   type Survey,
   type SurveyInput,
 } from '../../repo/review/policies/survey.ts';
-import { findCalls, noteOpenCallee, type AllowedCall, type Leftover } from './allowed-calls.ts';
+import { judgeFiles } from '../../repo/workspace.ts';
+import { findCalls, noteOpenCallee, type AllowedCall, type UnimportedRule } from './allowed-calls.ts';
 import { chooseCalls, draftGrants, nameParts, type Choice } from './import-grants.ts';
 import {
-  explainUnusable,
+  explainUnnameablePods,
   serviceFinder,
   serviceOnly,
   servicesOnRecord,
@@ -29,7 +29,7 @@ import {
   type ServiceFinder,
 } from './services.ts';
 
-export interface ImportOptions extends Pick<SurveyInput, 'workloads' | 'isComplete'> {
+export interface ImportRequest extends Pick<SurveyInput, 'workloads' | 'isComplete'> {
   readonly now: number;
   readonly expiresAt?: number;
   /** Present when the catalog may gain what the policies need. */
@@ -59,11 +59,11 @@ export function importFiles(
   given: readonly PolicyFile[],
   repository: Repository,
   platform: Platform,
-  options: ImportOptions,
+  options: ImportRequest,
 ): ImportPlan | { blockers: readonly LocatedFinding[] } {
   const { now, expiresAt, workloads, isComplete } = options;
   const facts = factsOf(platform, now);
-  const existing = judgeFiles(repository.grants, facts).grants;
+  const existing = judgeFiles(repository.grants, facts).entries;
   const survey = surveyPolicies({
     files: given.map(doubtIfUnlisted),
     grants: existing,
@@ -104,7 +104,7 @@ export function importFiles(
 }
 
 /** Halves that are left for one cause are one item, which names them all. */
-function onePerCall(left: readonly Leftover[]): Remark[] {
+function onePerCall(left: readonly UnimportedRule[]): Remark[] {
   const groups = groupBy(left, (each) => (each.call === undefined ? each : each.call + each.message));
   return [...groups.values()].map((group) => {
     const [, ...others] = new Set(group.map(placeOf));
@@ -127,13 +127,13 @@ function chooseWithCatalog(
   repository: Repository,
   platform: Platform,
   { teams }: Survey,
-  { now, expiresAt, catalog: { stage } = {} }: ImportOptions,
+  { now, expiresAt, catalog: { stage } = {} }: ImportRequest,
 ): CatalogChoice | { blockers: readonly LocatedFinding[] } {
   const onRecord = servicesOnRecord(platform);
   const extend = (some: readonly AllowedCall[]): { catalog?: CatalogPlan; serviceOf: ServiceFinder } => {
     const all = some
       .flatMap(({ caller, callee }) => [caller, callee])
-      .filter((pods) => !explainUnusable(pods));
+      .filter((pods) => !explainUnnameablePods(pods));
     const distinct = [...new Map(all.map((pods) => [keyOfPods(pods), pods])).values()];
     if (distinct.every((pods) => onRecord(pods).length > 0)) return { serviceOf: serviceFinder(platform) };
     const wanted = distinct.map((pods) => toWanted(pods, teams.gateway?.namespace));
@@ -144,7 +144,7 @@ function chooseWithCatalog(
       const why = (): string =>
         catalog.notes.find((note) => note.includes(pods.namespace ?? '')) ??
         'the catalog cannot hold these pods';
-      return party ? serviceOnly(party) : (explainUnusable(pods) ?? why());
+      return party ? serviceOnly(party) : (explainUnnameablePods(pods) ?? why());
     };
     return { catalog, serviceOf };
   };

@@ -39,7 +39,7 @@ export function serviceFinder(platform: Platform): ServiceFinder {
       return ambiguous;
     if (listed[0]) return serviceOnly(listed[0]);
 
-    const unusable = explainUnusable(pods);
+    const unusable = explainUnnameablePods(pods);
     if (unusable !== undefined) return unusable;
     const [owner] = owners;
     if (!owner) return `the namespace ${quote(namespace)} is not on record: add its environment, ${ADD}`;
@@ -58,7 +58,7 @@ export function serviceFinder(platform: Platform): ServiceFinder {
 }
 
 /** Why no catalog entry could stand for these pods either. */
-export function explainUnusable({ labels, conditions }: Pods): string | undefined {
+export function explainUnnameablePods({ labels, conditions }: Pods): string | undefined {
   const keys = [
     ...conditions.map(({ key }) => key),
     ...Object.entries(labels)

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { DEFAULT_SETTINGS } from '../../api/settings.ts';
 import { EXIT } from '../../base/exit.ts';
 import { count, printable } from '../../base/text.ts';
-import { noteDoubts, noteSlips, openAccess, type OpenAccess } from '../../cli/access.ts';
+import { noteDoubts, noteSlips } from '../../cli/access.ts';
 import {
   addClusterOptions,
   connect,
@@ -10,19 +10,21 @@ import {
   withApiGroup,
   type ClusterOptions,
 } from '../../cli/cluster-options.ts';
-import { matcherOf, type Filter } from '../../cli/filter.ts';
+import { matcherOf, type GrantFilter } from '../../cli/filter.ts';
 import { addFilterOptions, formatOption, nowOption, ROOT_HELP } from '../../cli/options.ts';
 import { coloursFor } from '../../cli/terminal.ts';
+import { openWorkspace } from '../../cli/workspace.ts';
 import { committedRow, type AuditRow } from '../../cluster/listing.ts';
 import { listStops } from '../../cluster/live-stops.ts';
+import { inAuditOrder } from '../../grant/entry.ts';
 import { standaloneFacts } from '../../grant/facts.ts';
-import { inAuditOrder } from '../../repo/workspace.ts';
+import type { Workspace } from '../../repo/workspace.ts';
 import { stopInForce } from '../stop/output.ts';
 import { listLiveGrants } from './live-grants.ts';
 import { listCsv, listJson } from './records.ts';
 import { listTable } from './table.ts';
 
-interface ListOptions extends Filter, ClusterOptions {
+interface ListOptions extends GrantFilter, ClusterOptions {
   readonly exitCode?: boolean;
   readonly cluster?: boolean;
   readonly format: 'table' | 'json' | 'csv';
@@ -47,15 +49,15 @@ export function addList(program: Command): void {
 async function list(root: string | undefined, options: ListOptions): Promise<void> {
   const { cluster, format, now } = options;
   refuseUnusedClusterOptions(options);
-  const access = cluster && root === undefined ? undefined : openAccess(root ?? '.', now);
-  const all = cluster ? await readCluster(access, options) : (access?.records ?? []).map(committedRow);
+  const access = cluster && root === undefined ? undefined : openWorkspace(root ?? '.', now);
+  const all = cluster ? await readCluster(access, options) : (access?.entries ?? []).map(committedRow);
 
   const matches = matcherOf(options, access?.facts ?? standaloneFacts(DEFAULT_SETTINGS, now));
   // A live grant that has drifted out of the filter is just what an audit is looking for.
   const matching = all.filter((row) => matches(row) || (row.committed && matches(row.committed)));
   const rows = inAuditOrder(matching).map((row) => ({ ...row, file: row.file && access?.display(row.file) }));
 
-  if (access) noteDoubts(access, access.records.filter(matches));
+  if (access) noteDoubts(access, access.entries.filter(matches));
   if (format === 'json') process.stdout.write(listJson(rows));
   else if (format === 'csv') process.stdout.write(listCsv(rows));
   else process.stdout.write(listTable(rows, now, coloursFor(process.stdout), process.stdout.columns));
@@ -69,11 +71,11 @@ async function list(root: string | undefined, options: ListOptions): Promise<voi
     );
 }
 
-async function readCluster(access: OpenAccess | undefined, options: ListOptions): Promise<AuditRow[]> {
+async function readCluster(access: Workspace | undefined, options: ListOptions): Promise<AuditRow[]> {
   const cluster = await connect(options);
   const settings = withApiGroup(options, access?.facts.settings);
   const [rows, { stops, notes }] = await Promise.all([
-    listLiveGrants(cluster, settings, access?.records),
+    listLiveGrants(cluster, settings, access?.entries),
     listStops(cluster, settings.apiGroup),
   ]);
   for (const note of [...stops.map(stopInForce), ...notes])

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { DEFAULT_SETTINGS, SETTINGS_FILE } from '../../api/settings.ts';
 import { toYamlStream } from '../../base/yaml/output.ts';
 import { ROOT_HELP } from '../../cli/options.ts';
-import { openWorkspace, requirePlatform } from '../../cli/workspace.ts';
+import { openCheckout, requirePlatform } from '../../cli/workspace.ts';
 import { installation } from '../../install/installation.ts';
 
 export function addManifests(program: Command): void {
@@ -15,7 +15,7 @@ export function addManifests(program: Command): void {
 }
 
 function manifests(root: string): void {
-  const { settings } = requirePlatform(openWorkspace(root, { grants: false }));
+  const { settings } = requirePlatform(openCheckout(root, { grants: false }));
   process.stdout.write(toYamlStream(installation(settings)));
   const { registry } = settings.install;
   if (registry === DEFAULT_SETTINGS.install.registry) {

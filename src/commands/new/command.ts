@@ -26,7 +26,7 @@ import { nowOption, parseGrantName, rootOption } from '../../cli/options.ts';
 import { draftNotes } from '../../cli/output/draft.ts';
 import { messageWithField } from '../../cli/output/findings-text.ts';
 import { printableLines } from '../../cli/output/values.ts';
-import { openWorkspace, requirePlatform } from '../../cli/workspace.ts';
+import { openCheckout, requirePlatform } from '../../cli/workspace.ts';
 import { Drafts, type Draft } from '../../repo/plan/planner.ts';
 import { factsOf } from '../../repo/platform.ts';
 
@@ -137,7 +137,7 @@ function capabilityOf(options: NewOptions): GrantSpec['capability'] {
 function writeGrant(caller: ServiceName, callee: ServiceName, options: NewOptions): void {
   const { expires, reason, now } = options;
   const capability = capabilityOf(options);
-  const workspace = openWorkspace(options.root);
+  const workspace = openCheckout(options.root);
   const { repository, display } = workspace;
   const facts = factsOf(requirePlatform(workspace), now);
   const subject = requireService(caller, facts.parties);

@@ -8,9 +8,7 @@ import { nowOption, parseGrantName, parseStage, rootOption } from '../../cli/opt
 import { outcomeText, promotedText } from '../../cli/output/authoring.ts';
 import { copyNotes } from '../../cli/output/draft.ts';
 import { printableLines } from '../../cli/output/values.ts';
-import { openWorkspace, requirePlatform } from '../../cli/workspace.ts';
-import { factsOf } from '../../repo/platform.ts';
-import { accessOf } from '../../repo/workspace.ts';
+import { openCheckout, requireWorkspace } from '../../cli/workspace.ts';
 import { promoteGrants } from './promote.ts';
 
 interface PromoteOptions {
@@ -48,11 +46,11 @@ export function addPromote(program: Command): void {
 function promote(names: string[], { stage, expires, name, dryRun, root, now }: PromoteOptions): void {
   if (name !== undefined && names.length > 1)
     throw new CommandError('--name names one copy: promote one grant with it, or leave it out', EXIT.usage);
-  const workspace = openWorkspace(root);
+  const workspace = openCheckout(root);
   const { repository, display } = workspace;
-  const access = accessOf(repository.grants, factsOf(requirePlatform(workspace), now));
+  const access = requireWorkspace(workspace, now);
   const request = { stage, name, expiresAt: expires?.(now) };
-  const promotion = promoteGrants(grantsNamed(names, access.records), request, access, repository.grants);
+  const promotion = promoteGrants(grantsNamed(names, access.entries), request, access, repository.grants);
 
   const skipped = [...promotion.skipped];
   const written = promotion.copies.filter(({ record, draft: { file, text } }) => {

@@ -7,11 +7,12 @@ import type { SourceFile } from '../../base/source.ts';
 import { recordAt, valueAt } from '../../base/value.ts';
 import { Editor, withValue, type KeyPath } from '../../base/yaml/editor.ts';
 import { toYaml } from '../../base/yaml/output.ts';
+import { hasParties, type GrantEntry } from '../../grant/entry.ts';
 import type { Facts } from '../../grant/facts.ts';
 import { shorten } from '../../grant/parties/naming.ts';
-import { explainObstacle, explainUnusable, type Skipped } from '../../repo/plan/obstacles.ts';
+import { explainObstacle, explainUneditable, type Skipped } from '../../repo/plan/obstacles.ts';
 import { Drafts, type Draft } from '../../repo/plan/planner.ts';
-import { hasParties, type Access, type GrantRecord } from '../../repo/workspace.ts';
+import type { Workspace } from '../../repo/workspace.ts';
 
 export interface PromotionRequest {
   readonly stage: string;
@@ -21,7 +22,7 @@ export interface PromotionRequest {
 }
 
 export interface Copy {
-  readonly record: GrantRecord;
+  readonly record: GrantEntry;
   readonly draft: Draft;
 }
 
@@ -34,24 +35,24 @@ type Change = readonly [path: KeyPath, value: string];
 
 /** A draft in another stage for each of `chosen` that has none yet, and that the stage would accept. */
 export function promoteGrants(
-  chosen: readonly GrantRecord[],
+  chosen: readonly GrantEntry[],
   { stage, expiresAt, name: givenName }: PromotionRequest,
-  { records, facts }: Access,
+  { entries, facts }: Workspace,
   sources: readonly SourceFile[],
 ): Promotion {
   const drafts = new Drafts(sources, facts);
-  const byName = groupBy(records, ({ name }) => name);
+  const byName = groupBy(entries, ({ name }) => name);
   const files = new Map(sources.map((file) => [file.path, file]));
 
   const stoppedByPair = groupBy(
-    records.filter(({ state }) => state === 'GrantDenied').filter(hasParties),
+    entries.filter(({ state }) => state === 'GrantDenied').filter(hasParties),
     pairOf,
   );
 
-  const promote = (record: GrantRecord): Copy | Skipped => {
+  const promote = (record: GrantEntry): Copy | Skipped => {
     const { grant, document } = record;
     const skip = (why: string, isFailure: boolean): Skipped => ({ record, why, isFailure });
-    const unusable = explainUnusable(record, byName.get(record.name) ?? []);
+    const unusable = explainUneditable(record, byName.get(record.name) ?? []);
     if (unusable !== undefined || !grant) return skip(unusable ?? record.state, true);
 
     const staged = ROLES.filter((role) => !facts.parties.locate(grant[role])?.allStages);

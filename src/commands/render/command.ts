@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Command } from 'commander';
+import { findingIn, type LocatedFinding } from '../../api/finding.ts';
 import { DEFAULT_SETTINGS, SETTINGS_FILE } from '../../api/settings.ts';
 import { CommandError, EXIT } from '../../base/exit.ts';
 import type { SourceFile } from '../../base/source.ts';
@@ -9,15 +10,16 @@ import { toYamlStream } from '../../base/yaml/output.ts';
 import { nowOption } from '../../cli/options.ts';
 import { formatText } from '../../cli/output/findings-text.ts';
 import { coloursFor, withProgress } from '../../cli/terminal.ts';
-import { displayPath, findGitopsDirectory, openWorkspace, requirePlatform } from '../../cli/workspace.ts';
+import { displayPath, findGitopsDirectory, openCheckout, requirePlatform } from '../../cli/workspace.ts';
+import type { GrantEntry } from '../../grant/entry.ts';
 import { standaloneFacts } from '../../grant/facts.ts';
 import { toResources } from '../../grant/resources.ts';
 import { readPath } from '../../repo/files/directory.ts';
 import { readStream } from '../../repo/files/read-file.ts';
 import { readPlatformFiles } from '../../repo/files/repository.ts';
-import { judgeFiles, refusalsOf } from '../../repo/judge.ts';
 import { factsOf, readPlatform } from '../../repo/platform.ts';
 import { checkUniqueNames } from '../../repo/review/placement.ts';
+import { judgeFiles } from '../../repo/workspace.ts';
 import { COPY_LABEL, toCopy } from './copies.ts';
 
 interface RenderOptions {
@@ -42,14 +44,14 @@ async function render(paths: string[], { root, copies = false, now }: RenderOpti
   const facts =
     root === undefined
       ? standaloneFacts(DEFAULT_SETTINGS, now)
-      : factsOf(requirePlatform(openWorkspace(root, { grants: false })), now);
+      : factsOf(requirePlatform(openCheckout(root, { grants: false })), now);
   const files = await readPaths(paths);
-  const { grants, strays } = judgeFiles([...files.values()], facts);
+  const { entries, strays } = judgeFiles([...files.values()], facts);
 
   // Namesakes would give policies that overwrite each other, so neither is printed.
-  const duplicates = checkUniqueNames(grants.map(({ document }) => document));
+  const duplicates = checkUniqueNames(entries.map(({ document }) => document));
   const duplicated = new Set(duplicates.flatMap(({ about }) => about));
-  const composed = grants.flatMap(({ document, verdict }) =>
+  const composed = entries.flatMap(({ document, verdict }) =>
     verdict.outcome === 'accepted' && !duplicated.has(document)
       ? toResources(verdict.grant, facts.settings)
       : [],
@@ -58,14 +60,14 @@ async function render(paths: string[], { root, copies = false, now }: RenderOpti
   if (root === undefined && composed.length > 0) noteUnusedSettings(paths);
   if (copies && composed.length > 0) noteOnCopies(root);
 
-  const refusals = [...strays, ...grants.flatMap(refusalsOf), ...duplicates].map((finding) => ({
+  const refusals = [...strays, ...entries.flatMap(refusalsOf), ...duplicates].map((finding) => ({
     ...finding,
     severity: 'error' as const,
   }));
   const sources = { display: (file: string) => file, textOf: (file: string) => files.get(file)?.text };
   process.stderr.write(formatText(refusals, sources, coloursFor(process.stderr)));
   if (refusals.length > 0) process.exitCode = EXIT.refused;
-  else if (grants.length === 0) process.stderr.write('There is no ServiceGrant in the input.\n');
+  else if (entries.length === 0) process.stderr.write('There is no ServiceGrant in the input.\n');
 }
 
 /** Policies by the default conventions look right, and would select nothing on a platform that has its own. */
@@ -119,4 +121,8 @@ async function readPaths(paths: readonly string[]): Promise<Map<string, SourceFi
     }
   }
   return new Map(files.flat().map((file) => [file.path, file]));
+}
+
+function refusalsOf({ document, verdict }: GrantEntry): LocatedFinding[] {
+  return verdict.outcome === 'refused' ? verdict.findings.map((finding) => findingIn(document, finding)) : [];
 }

@@ -2,18 +2,16 @@ import type { Command } from 'commander';
 import { CommandError, EXIT } from '../../base/exit.ts';
 import { noteFindings, noteSlips, unreadOf } from '../../cli/access.ts';
 import { once, parseExpiry, type Expiry } from '../../cli/arguments.ts';
-import { matcherOf, type Filter } from '../../cli/filter.ts';
+import { matcherOf, type GrantFilter } from '../../cli/filter.ts';
 import { rewriteGrantFile } from '../../cli/grant-file.ts';
 import { grantsNamed, tryToWrite } from '../../cli/named-grants.ts';
 import { addFilterOptions, nowOption, rootOption } from '../../cli/options.ts';
 import { outcomeText, renewedText } from '../../cli/output/authoring.ts';
-import { openWorkspace, requirePlatform } from '../../cli/workspace.ts';
+import { openCheckout, requireWorkspace } from '../../cli/workspace.ts';
 import { isExpired } from '../../grant/rules/expiry.ts';
-import { factsOf } from '../../repo/platform.ts';
-import { accessOf } from '../../repo/workspace.ts';
 import { renewGrants } from './renew.ts';
 
-interface RenewOptions extends Filter {
+interface RenewOptions extends GrantFilter {
   readonly expires: Expiry;
   readonly shorten?: boolean;
   readonly dryRun?: boolean;
@@ -48,10 +46,10 @@ function renew(names: string[], options: RenewOptions): void {
   if (isExpired(Date.parse(expiresAt), now))
     throw new CommandError(`--expires ${expiresAt} has passed: write a later time, such as 90d`, EXIT.usage);
 
-  const workspace = openWorkspace(options.root);
+  const workspace = openCheckout(options.root);
   const { repository, display } = workspace;
-  const access = accessOf(repository.grants, factsOf(requirePlatform(workspace), now));
-  const candidates = names.length > 0 ? grantsNamed(names, access.records) : access.records;
+  const access = requireWorkspace(workspace, now);
+  const candidates = names.length > 0 ? grantsNamed(names, access.entries) : access.entries;
   const chosen = candidates.filter(matcherOf(options, access.facts));
   const renewal = renewGrants(
     chosen,
@@ -69,7 +67,7 @@ function renew(names: string[], options: RenewOptions): void {
 
   noteFindings(workspace, unreadOf(access), 'was not renewed');
   noteFindings(workspace, renewal.warnings, 'gets a warning once renewed');
-  if (chosen.length === 0) noteSlips(access.records, options);
+  if (chosen.length === 0) noteSlips(access.entries, options);
   process.stdout.write(renewedText(written, expiresAt, display));
   const done = written.flatMap(({ records }) => records).length;
   process.stderr.write(outcomeText('renew', { done, skipped, dryRun }, display));

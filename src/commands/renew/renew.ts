@@ -3,10 +3,11 @@ import { groupBy } from '../../base/collections.ts';
 import { formatInstant } from '../../base/schema/instant.ts';
 import type { SourceDocument, SourceFile } from '../../base/source.ts';
 import { Editor, withValue, type Edit } from '../../base/yaml/editor.ts';
+import type { GrantEntry } from '../../grant/entry.ts';
 import { evaluate, type Verdict } from '../../grant/evaluate.ts';
 import { findShadowedGrants } from '../../network/shadowing.ts';
-import { explainObstacle, explainUnusable, type Skipped } from '../../repo/plan/obstacles.ts';
-import type { Access, GrantRecord } from '../../repo/workspace.ts';
+import { explainObstacle, explainUneditable, type Skipped } from '../../repo/plan/obstacles.ts';
+import type { Workspace } from '../../repo/workspace.ts';
 
 const EXPIRY_PATH = ['spec', 'expiresAt'] as const;
 
@@ -22,7 +23,7 @@ export interface RenewedFile {
   readonly file: SourceFile;
   readonly text: string;
   /** As they were before. */
-  readonly records: readonly GrantRecord[];
+  readonly records: readonly GrantEntry[];
 }
 
 export interface Renewal {
@@ -34,21 +35,20 @@ export interface Renewal {
 
 /** The files with a new `expiresAt` on each of `chosen` that can have it. */
 export function renewGrants(
-  chosen: readonly GrantRecord[],
+  chosen: readonly GrantEntry[],
   request: RenewalRequest,
-  { records, facts }: Access,
+  { entries, facts }: Workspace,
   sources: readonly SourceFile[],
 ): Renewal {
-  const byName = groupBy(records, ({ name }) => name);
+  const byName = groupBy(entries, ({ name }) => name);
   const byFile = groupBy(chosen, ({ document }) => document.file);
   const skipped: Skipped[] = [];
-  const verdicts = new Map<GrantRecord, Verdict>();
-  const fail = (record: GrantRecord, why: string): void =>
-    void skipped.push({ record, why, isFailure: true });
+  const verdicts = new Map<GrantEntry, Verdict>();
+  const fail = (record: GrantEntry, why: string): void => void skipped.push({ record, why, isFailure: true });
 
-  const voiding = request.areNamed ? new Set() : findVoiding(chosen, request, { records, facts });
-  const isDue = (record: GrantRecord): boolean => {
-    const unusable = explainUnusable(record, byName.get(record.name) ?? []);
+  const voiding = request.areNamed ? new Set() : findVoiding(chosen, request, { entries, facts });
+  const isDue = (record: GrantEntry): boolean => {
+    const unusable = explainUneditable(record, byName.get(record.name) ?? []);
     const why = unusable ?? explainNoNeed(record.grant?.expiresAt, request);
     if (why !== undefined) {
       skipped.push({ record, why, isFailure: unusable !== undefined });
@@ -69,7 +69,7 @@ export function renewGrants(
     const due = byFile.get(file.path)?.filter(isDue) ?? [];
     if (due.length === 0) return [];
     const editor = new Editor(file);
-    const edits = new Map<GrantRecord, Edit>();
+    const edits = new Map<GrantEntry, Edit>();
     for (const record of due) {
       const edit = editor.plan(record.document, EXPIRY_PATH, request.expiresAt);
       if (edit) edits.set(record, edit);
@@ -85,10 +85,9 @@ export function renewGrants(
 
   const files = sources.flatMap(renewIn);
   const revived = new Set(files.flatMap((file) => file.records).filter(({ state }) => state === 'Expired'));
-  const after = records.map((record) => ({
-    document: record.document,
-    verdict: (revived.has(record) && verdicts.get(record)) || record.verdict,
-  }));
+  const after = entries.map((entry) =>
+    revived.has(entry) ? { ...entry, verdict: verdicts.get(entry) ?? entry.verdict } : entry,
+  );
   const documents = new Set([...revived].map(({ document }) => document));
   const isRevived = (document: SourceDocument): boolean => documents.has(document);
   const warnings = findShadowedGrants(after, isRevived).filter(({ about }) => about.some(isRevived));
@@ -97,18 +96,18 @@ export function renewGrants(
 
 /** The expired grants that open a port whole, where a live grant between the same pods has routes. */
 function findVoiding(
-  chosen: readonly GrantRecord[],
+  chosen: readonly GrantEntry[],
   { expiresAt }: RenewalRequest,
-  { records, facts }: Pick<Access, 'records' | 'facts'>,
+  { entries, facts }: Pick<Workspace, 'entries' | 'facts'>,
 ): Set<SourceDocument> {
   const revived = chosen
     .filter(({ state, grant }) => state === 'Expired' && !grant?.routes)
-    .map(({ document }) => ({
-      document,
-      verdict: evaluate(withValue(document.value, EXPIRY_PATH, expiresAt), facts),
+    .map((entry) => ({
+      ...entry,
+      verdict: evaluate(withValue(entry.document.value, EXPIRY_PATH, expiresAt), facts),
     }));
   if (revived.length === 0) return new Set();
-  const routed = records.filter(({ grant }) => grant?.routes);
+  const routed = entries.filter(({ grant }) => grant?.routes);
   return new Set(findShadowedGrants([...routed, ...revived]).flatMap(({ about }) => about.slice(1)));
 }
 

@@ -5,10 +5,8 @@ import { printable } from '../../base/text.ts';
 import { noteFindings, unreadOf } from '../../cli/access.ts';
 import { addLog, readFlowLogs } from '../../cli/flow-logs.ts';
 import { nowOption, ROOT_HELP } from '../../cli/options.ts';
-import { openWorkspace, requirePlatform } from '../../cli/workspace.ts';
+import { openCheckout, requireWorkspace } from '../../cli/workspace.ts';
 import { analyseFlows } from '../../network/traffic/analysis.ts';
-import { factsOf } from '../../repo/platform.ts';
-import { accessOf } from '../../repo/workspace.ts';
 import { reportContents } from './contents.ts';
 import { readHistory } from './git-log.ts';
 import { reportHtml } from './html.ts';
@@ -38,9 +36,9 @@ export function addReport(program: Command): void {
 async function report(root: string, { flows: logs, title, now }: ReportOptions): Promise<void> {
   if (process.stdout.isTTY)
     throw new CommandError('the report is a web page: add > grants.html, and open that file', EXIT.usage);
-  const workspace = openWorkspace(root);
+  const workspace = openCheckout(root);
   const { directory, repository } = workspace;
-  const access = accessOf(repository.grants, factsOf(requirePlatform(workspace), now));
+  const access = requireWorkspace(workspace, now);
   const flows = logs && analyseFlows(await readFlowLogs(logs, access), access);
   const history = await readHistory(directory, repository.grants);
 

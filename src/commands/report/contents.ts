@@ -7,22 +7,23 @@ import { formatInstant } from '../../base/schema/instant.ts';
 import { messageWithField } from '../../cli/output/findings-text.ts';
 import { describeCoverage, describeUnused, gapsIn } from '../../cli/output/traffic.ts';
 import { instantOrNull, referenceLines, routeLines } from '../../cli/output/values.ts';
+import { inAuditOrder, isAccepted, type GrantEntry } from '../../grant/entry.ts';
 import type { Parties } from '../../grant/parties/parties.ts';
-import { covers, selectorOf } from '../../grant/parties/party.ts';
+import { covers, formatSelector } from '../../grant/parties/party.ts';
 import { expiresSoon } from '../../grant/rules/expiry.ts';
 import { findShadowedGrants } from '../../network/shadowing.ts';
 import type { FlowAnalysis } from '../../network/traffic/analysis.ts';
-import type { Call } from '../../network/traffic/calls.ts';
+import type { ServiceCall } from '../../network/traffic/calls.ts';
 import type { GrantUse, Unused } from '../../network/traffic/usage.ts';
-import { reviewGrant } from '../../repo/review/grant.ts';
+import { isObstacle, reviewGrant } from '../../repo/review/grant.ts';
 import { checkUniqueNames } from '../../repo/review/placement.ts';
-import { inAuditOrder, isAccepted, type Access, type GrantRecord } from '../../repo/workspace.ts';
+import type { Workspace } from '../../repo/workspace.ts';
 import type { CallData, GrantData, ReportData, ServiceData, UseData } from './data.ts';
 import type { Commit, History } from './history.ts';
 
 export interface ReportSources {
   readonly title: string;
-  readonly access: Access;
+  readonly access: Workspace;
   /** Or why there is none. */
   readonly history: History | string;
   readonly flows?: FlowAnalysis;
@@ -44,25 +45,25 @@ class Table<Item> {
 }
 
 export function reportContents({ title, access, history, flows }: ReportSources): ReportData {
-  const { records, facts, strays } = access;
+  const { entries, facts, strays } = access;
   const { parties, now } = facts;
   const services = new Table<Service>(formatService);
   const commits = new Table<Commit>(({ id }) => id);
   const known = typeof history === 'string' ? undefined : history;
   if (known?.latest) commits.indexOf(known.latest);
-  const uses = new Map<GrantRecord, UseData>(flows?.usage.map((use) => [use.record, toUse(use)]));
+  const uses = new Map<GrantEntry, UseData>(flows?.usage.map((use) => [use.record, toUse(use)]));
   const clashes = groupBy(
     [
-      ...findShadowedGrants(records, () => false),
-      ...checkUniqueNames(records.map(({ document }) => document)),
+      ...findShadowedGrants(entries, () => false),
+      ...checkUniqueNames(entries.map(({ document }) => document)),
     ],
     ({ about }) => about[0],
   );
 
-  const grants = inAuditOrder(records).map((record): GrantData => {
+  const grants = inAuditOrder(entries).map((record): GrantData => {
     const { name, subject, target, grant, document } = record;
     const { added, changed } = known?.grants.get(document) ?? {};
-    const own = reviewGrant(record, facts).filter(({ refuses, severity }) => refuses || severity === 'error');
+    const own = reviewGrant(record, facts).filter(isObstacle);
     return {
       name,
       from: subject && services.indexOf(subject),
@@ -97,7 +98,7 @@ export function reportContents({ title, access, history, flows }: ReportSources)
   };
 }
 
-function statusOf(record: GrantRecord, now: number): GrantData['status'] {
+function statusOf(record: GrantEntry, now: number): GrantData['status'] {
   if (!isAccepted(record)) return record.state === 'Expired' ? 'expired' : 'refused';
   return expiresSoon(record.grant.expiresAt, now) ? 'expiring' : 'active';
 }
@@ -128,7 +129,7 @@ function toUse({ state, calls, unused }: GrantUse): UseData {
   return { state, connections, unused: unused.map(describe) };
 }
 
-function toCall(call: Call, services: Table<Service>): CallData {
+function toCall(call: ServiceCall, services: Table<Service>): CallData {
   return {
     from: services.indexOf(call.subject),
     to: services.indexOf(call.target),
@@ -149,7 +150,7 @@ function describeServices(services: readonly Service[], parties: Parties): Servi
     stage: service.stage,
     name: service.service,
     namespace: party?.namespace,
-    pods: party && (selectorOf(party) || 'every pod'),
+    pods: party && (formatSelector(party) || 'every pod'),
     within: party
       ? (byNamespace.get(party.namespace) ?? [])
           .filter((other) => other.index !== index && other.party && covers(other.party, party))

@@ -46,7 +46,7 @@ export interface History {
   readonly grants: ReadonlyMap<SourceDocument, GrantHistory>;
 }
 
-interface Span {
+interface LineSpan {
   readonly history: GrantHistory;
   readonly first: number;
   readonly last: number;
@@ -61,7 +61,7 @@ export class HistoryTracker implements History {
   readonly grants = new Map<SourceDocument, GrantHistory>();
   private readonly unseen: Map<string, SourceFile>;
   /** By file: the grants whose last change, and whose first commit, are still to come. */
-  private readonly unchanged = new Map<string, Span[]>();
+  private readonly unchanged = new Map<string, LineSpan[]>();
   private readonly unborn = new Map<string, Map<string, GrantHistory>>();
 
   constructor(

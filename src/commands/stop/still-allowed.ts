@@ -1,8 +1,8 @@
 import { DEFAULT_SETTINGS } from '../../api/settings.ts';
 import { groupBy } from '../../base/collections.ts';
 import type { EnforcedPolicies } from '../../cluster/enforced.ts';
-import { describeCall, describeDoubts, describePorts, placeOf } from '../../network/describe.ts';
-import { keyOfCall, Network, type Span } from '../../network/network.ts';
+import { describeEnds, describeDoubts, describePorts, placeOf } from '../../network/describe.ts';
+import { keyOfEnds, Network, type Span } from '../../network/network.ts';
 import { liveFiles } from '../../network/policies/live.ts';
 import { readPolicies } from '../../network/policies/read.ts';
 import { decide } from '../../network/verdict.ts';
@@ -12,11 +12,11 @@ export function stillAllowed(removed: readonly unknown[], left: EnforcedPolicies
   const allows = readPolicies(liveFiles(removed)).rules.filter(({ denies }) => !denies);
   if (allows.length === 0) return [];
   const network = new Network({ files: left.files, isComplete: true });
-  const calls = groupBy(allows, (rule) => keyOfCall(rule) + describePorts(rule.ports));
+  const calls = groupBy(allows, (rule) => keyOfEnds(rule) + describePorts(rule.ports));
   const warnings = [...calls.values()].flatMap(([call]) =>
     network
       .spansOf(call, call.ports)
-      .flatMap((span) => warnOf(span, describeCall(call, DEFAULT_SETTINGS.serviceLabel))),
+      .flatMap((span) => warnOf(span, describeEnds(call, DEFAULT_SETTINGS.serviceLabel))),
   );
   const unread = left.failure && `a policy that could not be read may still allow a call: ${left.failure}`;
   return [...new Set(warnings)].sort().concat(unread ?? []);

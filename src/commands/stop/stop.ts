@@ -8,7 +8,7 @@ import { enforcedPolicies } from '../../cluster/enforced.ts';
 import { exposureOf } from '../../cluster/exposure.ts';
 import { formatId, isTerminating, kubectlName, nameOf, removeFinalizers } from '../../cluster/generated.ts';
 import { read, readComposedKinds, readEnforcement } from '../../cluster/read.ts';
-import { together, type Reading } from '../../cluster/reading.ts';
+import { together, type ListResult } from '../../cluster/reading.ts';
 import { removeAll } from '../../cluster/remove.ts';
 import {
   denies,
@@ -42,7 +42,7 @@ export interface StopOptions {
 /** Creates the ceiling and deletes what the grants gave. No fault in one step keeps it from the next. */
 export async function stopAccess(cluster: Cluster, stop: Stop, options: StopOptions): Promise<StopResult> {
   const { apiGroup, dryRun = false } = options;
-  const list = (kind: Kind): Promise<Reading> => read(cluster.list(kind));
+  const list = (kind: Kind): Promise<ListResult> => read(cluster.list(kind));
   const [ceilings, grants, entries, namespaces, objects] = await Promise.all([
     read(cluster.list(ceilingKind(apiGroup)), { mustAnswer: true }),
     list(grantKind(apiGroup)),
@@ -143,7 +143,7 @@ class Cut {
     private readonly context: StopContext,
   ) {}
 
-  select({ items, failure }: Reading): unknown[] {
+  select({ items, failure }: ListResult): unknown[] {
     this.unread = failure;
     for (const name of grantsCutBy(this.stop, this.context, items)) this.grants.add(name);
     return objectsOf(this.grants, this.context, items);

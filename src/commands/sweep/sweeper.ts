@@ -19,7 +19,7 @@ interface DueGrant {
   readonly isTerminating: boolean;
 }
 
-export interface Tally {
+export interface SweepCounts {
   listed: number;
   expired: number;
   /** Deleted by someone else before they expired. */
@@ -54,7 +54,7 @@ export async function sweepExpired(
   cluster: Cluster,
   grants: Kind,
   { now, dryRun }: { now: number; dryRun?: boolean },
-): Promise<Tally> {
+): Promise<SweepCounts> {
   const listed = await cluster.list(grants, {}, (grant) => asDue(grant, now));
   const queue = listed.filter((grant) => grant !== undefined);
   const expired = queue.filter(({ expiredAt }) => expiredAt !== undefined).length;

@@ -2,15 +2,15 @@ import { isIPv6 } from 'node:net';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { RELEASE } from '../../base/release.ts';
 
-export interface Address {
+export interface ListenAddress {
   /** Absent for every interface. */
   readonly host?: string;
   readonly port: number;
 }
 
 export interface Flags {
-  readonly address: Address;
-  readonly metricsAddress: Address | undefined;
+  readonly address: ListenAddress;
+  readonly metricsAddress: ListenAddress | undefined;
   readonly insecure: boolean;
   readonly debug: boolean;
   readonly certsDirectory: string;
@@ -20,11 +20,11 @@ export interface Flags {
 const MEBIBYTE = 1024 * 1024;
 const MAX_MEBIBYTES = 1024;
 
-export function formatAddress({ host = '', port }: Address): string {
+export function formatAddress({ host = '', port }: ListenAddress): string {
   return `${isIPv6(host) ? `[${host}]` : host}:${port}`;
 }
 
-function parseAddress(text: string): Address {
+function parseAddress(text: string): ListenAddress {
   const [, bracketed, plain, port] = /^(?:\[([^\]]+)\]|([^:]*)):(\d{1,5})$/.exec(text) ?? [];
   if (port === undefined || Number(port) > 65535) {
     throw new InvalidArgumentError('Write host:port or :port, such as 127.0.0.1:9443.');
@@ -65,8 +65,8 @@ export function parseFlags(argv: readonly string[]): Flags {
     .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
     .parse(argv)
     .opts<{
-      address: Address;
-      metricsAddress: Address | false;
+      address: ListenAddress;
+      metricsAddress: ListenAddress | false;
       insecure: boolean;
       debug: boolean;
       tlsCertsDir: string;

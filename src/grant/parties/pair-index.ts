@@ -1,5 +1,5 @@
 import type { Role } from '../../api/grant.ts';
-import { covers, podsOf, type Party } from './party.ts';
+import { covers, selectorKey, type Party } from './party.ts';
 
 type Pair = Readonly<Record<Role, Party>>;
 
@@ -12,7 +12,7 @@ export class PairIndex<Item> {
   add({ subject, target }: Pair, item: Item): void {
     this.subjects.add(subject);
     this.targets.add(target);
-    append(this.byPair, `${podsOf(subject)} ${podsOf(target)}`, item);
+    append(this.byPair, `${selectorKey(subject)} ${selectorKey(target)}`, item);
   }
 
   /** Those whose pods, at both ends, hold the pair's or are held by them, as a namespace holds a service. */
@@ -30,8 +30,8 @@ class PodSets {
   private readonly byLabel = new Map<string, Party[]>();
 
   add(party: Party): void {
-    if (party.entity || this.known.has(podsOf(party))) return;
-    this.known.add(podsOf(party));
+    if (party.entity || this.known.has(selectorKey(party))) return;
+    this.known.add(selectorKey(party));
     append(this.byNamespace, party.namespace, party);
     for (const label of labelsOf(party)) append(this.byLabel, label, party);
   }
@@ -43,7 +43,7 @@ class PodSets {
       ? (this.byNamespace.get(party.namespace) ?? [])
       : [party.namespace, ...labels].flatMap((label) => this.byLabel.get(label) ?? []);
     const found = candidates.filter((other) => covers(party, other) || covers(other, party));
-    return [...new Set([...found, party].map(podsOf))];
+    return [...new Set([...found, party].map(selectorKey))];
   }
 }
 

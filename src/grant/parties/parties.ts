@@ -26,7 +26,7 @@ export class Parties {
 
   constructor(
     private readonly settings: Settings,
-    { environments = [], entries = [], unreadable = [] }: PartyRecords = {},
+    { environments = [], catalog: entries = [], unreadable = [] }: PartyRecords = {},
   ) {
     // A customer's environment is in a namespace that we do not know.
     const shared = environments.filter(({ isCustomers }) => !isCustomers);

@@ -19,11 +19,11 @@ export interface LocatedGrant extends Grant {
 }
 
 /** Policies select pods, not coordinates, and two spellings of a service can name the same pods. */
-export function podsOf(party: Party): string {
-  return party.entity ? selectorOf(party) : `${party.namespace}/${selectorOf(party) || '*'}`;
+export function selectorKey(party: Party): string {
+  return party.entity ? formatSelector(party) : `${party.namespace}/${formatSelector(party) || '*'}`;
 }
 
-export function selectorOf({ podLabels, entity }: Party): string {
+export function formatSelector({ podLabels, entity }: Party): string {
   return entity ? `reserved:${entity}` : formatLabels(podLabels).split(',').sort().join(',');
 }
 

@@ -31,5 +31,5 @@ export function readParties(
     if (environment) environments.push(environment);
     else unreadable.push(unreadableEnvironment(document));
   }
-  return new Parties(settings, { entries, environments, unreadable });
+  return new Parties(settings, { catalog: entries, environments, unreadable });
 }

@@ -20,7 +20,7 @@ export interface UnreadableOwner {
 /** What the platform has on record about its parties. */
 export interface PartyRecords {
   readonly environments?: readonly Environment[];
-  readonly entries?: readonly CatalogEntry[];
+  readonly catalog?: readonly CatalogEntry[];
   readonly unreadable?: readonly UnreadableOwner[];
 }
 

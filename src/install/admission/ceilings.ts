@@ -1,12 +1,12 @@
 import type { Settings } from '../../api/settings.ts';
 import { HASH_DIGITS } from '../../grant/parties/naming.ts';
 import {
-  fillTemplate,
+  fillTemplateInCel,
   literal,
   matchingGrants,
   OWN_FIELDS_CHANGE,
   REFERENTS,
-  shorten,
+  shortenInCel,
   text,
   variables,
   type PolicyBody,
@@ -35,7 +35,7 @@ function rule(holds: string, messageExpression: string): Validation {
 function namespaceVariables(template: string): Record<string, string> {
   const isAllowed = `${MATCHES} || (name.endsWith(${literal(UNKNOWN_HASH)}) && pattern.matches(${literal(MAY_MATCH_A_HASH)}))`;
   return {
-    namespaces: `variables.parties.map(party, ${shorten(fillTemplate(template, 'party'), literal(UNKNOWN_HASH))})`,
+    namespaces: `variables.parties.map(party, ${shortenInCel(fillTemplateInCel(template, 'party'), literal(UNKNOWN_HASH))})`,
     deniedNamespaces:
       `variables.namespaces.filter(name, ${list('deniedNamespaces')}.exists(pattern, ${MATCHES}) ||\n` +
       `(size(${list('allowedNamespaces')}) > 0 && !${list('allowedNamespaces')}.exists(pattern, ${isAllowed})))`,

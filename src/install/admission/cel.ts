@@ -43,7 +43,7 @@ export function variables(expressions: Record<string, string>): Variable[] {
 }
 
 /** `fillTemplate`, for the CEL value `id`. */
-export function fillTemplate(template: string, id: string): string {
+export function fillTemplateInCel(template: string, id: string): string {
   const pieces = template.split(PLACEHOLDER);
   return pieces
     .flatMap((piece, index) =>
@@ -53,7 +53,7 @@ export function fillTemplate(template: string, id: string): string {
 }
 
 /** `shorten`, given an expression for the hash of `full`. The one-item list stands in for a binding. */
-export function shorten(name: string, hash = `sha256(full).substring(0, ${HASH_DIGITS})`): string {
+export function shortenInCel(name: string, hash = `sha256(full).substring(0, ${HASH_DIGITS})`): string {
   return `[${name}].map(full, size(full) <= ${MAX_NAME_LENGTH} ? full : full.substring(0, ${KEPT_BEFORE_HASH}) + '-' + ${hash})[0]`;
 }
 

@@ -8,12 +8,12 @@ import { DEPENDENCY_NAME_PREFIX } from '../../grant/rules/not-granted.ts';
 import { owningKeys } from '../../grant/rules/ownership.ts';
 import { clusterRole, manifest, type Manifest } from '../manifest.ts';
 import {
-  fillTemplate,
+  fillTemplateInCel,
   literal,
   matching,
   matchingGrants,
   OWN_FIELDS_CHANGE,
-  shorten,
+  shortenInCel,
   text,
   variables,
   type PolicyBody,
@@ -57,7 +57,7 @@ function owner(id: string, space: string, regulatedTiers: readonly string[]): st
 }
 
 function namespaceOf(id: string, { namespace }: Settings): string {
-  return shorten(fillTemplate(namespace, id));
+  return shortenInCel(fillTemplateInCel(namespace, id));
 }
 
 /** One that cannot be read owns nothing, and must not fail the grants of others. */
@@ -185,7 +185,9 @@ function dependenciesPolicy(
   const expiry = 'grant.spec.expiresAt';
   // CEL's timestamps end with the year 9999, which a time zone could overrun.
   const isUnexpired = `(!has(${expiry}) || (${expiry} != null && (${expiry}.startsWith('9999') ||\ntimestamp(size(${expiry}) == 10 ? ${expiry} + 'T00:00:00Z' : ${expiry}) > time.now())))`;
-  const name = shorten(`${fillTemplate(DEPENDENCY_NAME_PREFIX, 'object.spec')} + string(target.service)`);
+  const name = shortenInCel(
+    `${fillTemplateInCel(DEPENDENCY_NAME_PREFIX, 'object.spec')} + string(target.service)`,
+  );
   const team = 'string(target.team)';
   const ask = text`${joined('target', SERVICE_KEYS)} is not granted: ask team ${team} to create grants/${team}/${name}.yaml`;
   return {

@@ -2,8 +2,8 @@ import type { Protocol } from '../../api/grant.ts';
 import { Connections } from './connections.ts';
 import { ANY_SEGMENT, IDENTIFIER, looksLikeIdentifier, replaceSegments } from './identifiers.ts';
 import { MAX_PATH_LENGTH, PATH_LIMITS } from './limits.ts';
-import type { Peer } from './peers.ts';
-import { eitherSide, type Side, type Sighting } from './sighting.ts';
+import type { Endpoint } from './peers.ts';
+import { preferCallee, type CallEnd, type Sighting } from './sighting.ts';
 import { FATE, fateOf, Tally } from './tally.ts';
 
 /** In a connection's state: it is counted under its requests, and no longer by itself. */
@@ -13,8 +13,8 @@ const SPECIAL_SEGMENT = /^(\.|%2e){1,2}$|[;\\]|%(00|2f|5c|2[de]|3\d|[46][1-9a-f]
 
 /** All that went from one peer to one port of another. */
 export interface ObservedCall {
-  readonly source: Peer;
-  readonly destination: Peer;
+  readonly source: Endpoint;
+  readonly destination: Endpoint;
   readonly port: number;
   readonly protocol: Protocol;
   /** The connections that have no HTTP record. */
@@ -22,7 +22,7 @@ export interface ObservedCall {
   /** By `METHOD /path`. */
   requests?: Map<string, Tally>;
   hasOpening: boolean;
-  redirectedBy: Side | undefined;
+  redirectedBy: CallEnd | undefined;
   /** Some requests were past the limits, and were not kept. */
   hasMoreRequests: boolean;
 }
@@ -46,10 +46,10 @@ export class ObservedCalls {
   }
 
   /** `flows` is above zero for an aggregated record, which stands for that many and has no connection. */
-  add(source: Peer, destination: Peer, sighting: Sighting, addresses: string, flows: number): void {
+  add(source: Endpoint, destination: Endpoint, sighting: Sighting, addresses: string, flows: number): void {
     const call = this.callOf(source, destination, sighting);
     call.hasOpening ||= sighting.isOpening;
-    call.redirectedBy = eitherSide(call.redirectedBy, sighting.redirectedBy);
+    call.redirectedBy = preferCallee(call.redirectedBy, sighting.redirectedBy);
     const request = sighting.http && this.requestOf(call, sighting.http);
     const tally = request ?? call.bare;
     tally.note(sighting);
@@ -76,7 +76,7 @@ export class ObservedCalls {
     this.connections.setState(slot, fate);
   }
 
-  private callOf(source: Peer, destination: Peer, { port, protocol }: Sighting): ObservedCall {
+  private callOf(source: Endpoint, destination: Endpoint, { port, protocol }: Sighting): ObservedCall {
     // Each part is below 2 ** 17, so the key is exact.
     const key = (source.id * 2 ** 17 + destination.id) * 2 ** 17 + port * 2 + Number(protocol === 'UDP');
     let call = this.byKey.get(key);

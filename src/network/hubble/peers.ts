@@ -6,7 +6,7 @@ const CLUSTER_LABEL = 'io.cilium.k8s.policy.cluster';
 const GATEWAY_LABEL = 'reserved:ingress';
 
 /** One end of a call, as Cilium's policies see it: all pods with the same labels are one peer. */
-export interface Peer {
+export interface Endpoint {
   readonly id: number;
   /** `outside` is the world, a node, or anything else that is no pod. */
   readonly kind: 'pod' | 'gateway' | 'outside';
@@ -15,21 +15,21 @@ export interface Peer {
   readonly cluster?: string;
 }
 
-const OUTSIDE: Peer = { id: 0, kind: 'outside', namespace: '', labels: {} };
-const GATEWAY: Peer = { id: 1, kind: 'gateway', namespace: '', labels: {} };
+const OUTSIDE: Endpoint = { id: 0, kind: 'outside', namespace: '', labels: {} };
+const GATEWAY: Endpoint = { id: 1, kind: 'gateway', namespace: '', labels: {} };
 
 /** Gives the same object for the same peer, so that its labels are read only once. */
-export class Peers {
-  private readonly byLabels = new Map<string, Peer>();
+export class Endpoints {
+  private readonly byLabels = new Map<string, Endpoint>();
   /** A shortcut only: another cluster, or a later day, may give the number to other labels. */
-  private readonly byIdentity = new Map<unknown, { labels: readonly unknown[]; peer: Peer }>();
+  private readonly byIdentity = new Map<unknown, { labels: readonly unknown[]; peer: Endpoint }>();
 
   get size(): number {
     return Math.max(this.byLabels.size, this.byIdentity.size);
   }
 
   /** Undefined when the record has no labels. A pod's name is no evidence of them. */
-  of(endpoint: Fields): Peer | undefined {
+  of(endpoint: Fields): Endpoint | undefined {
     const { identity } = endpoint;
     if (!Array.isArray(endpoint.labels) || endpoint.labels.length === 0) return undefined;
     const labels: readonly unknown[] = endpoint.labels;
@@ -51,7 +51,7 @@ export class Peers {
   }
 }
 
-function podOf(id: number, texts: readonly string[], namespace: string, endpoint: Fields): Peer {
+function podOf(id: number, texts: readonly string[], namespace: string, endpoint: Fields): Endpoint {
   const all = new Map(
     texts.flatMap((label) => {
       const [, key, value = ''] = /^k8s:([^=]+)(?:=(.*))?$/s.exec(label) ?? [];

@@ -15,7 +15,7 @@ const WRAPPERS = ['log', 'message', 'line', 'body', 'MESSAGE', 'textPayload', 'j
 const MAX_WRAPPERS = 3;
 const NOTHING: Fields = {};
 
-export function fieldsOf(value: unknown): Fields {
+export function asFields(value: unknown): Fields {
   return isRecord(value) ? value : NOTHING;
 }
 

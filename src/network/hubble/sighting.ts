@@ -1,6 +1,6 @@
 import type { Protocol } from '../../api/grant.ts';
 import { truncate } from '../../base/text.ts';
-import { countOf, fieldsOf, textOf, type Fields } from './record.ts';
+import { countOf, asFields, textOf, type Fields } from './record.ts';
 
 /** Linux picks a client's port from here up. */
 export const FIRST_EPHEMERAL_PORT = 32768;
@@ -23,10 +23,10 @@ const POLICY_FIELDS = {
 };
 const LONGEST_NAME = 200;
 
-export type Side = 'caller' | 'callee';
+export type CallEnd = 'caller' | 'callee';
 
 /** The callee's rule counts for more: it is the one that guards the service. */
-export function eitherSide(one: Side | undefined, other: Side | undefined): Side | undefined {
+export function preferCallee(one: CallEnd | undefined, other: CallEnd | undefined): CallEnd | undefined {
   return one === 'callee' ? one : (other ?? one);
 }
 
@@ -42,7 +42,7 @@ export interface Sighting {
   /** It passed only because the policy is in audit mode. */
   readonly isAudited: boolean;
   /** Whose rule sent it to the proxy, which decides on each request. */
-  readonly redirectedBy?: Side;
+  readonly redirectedBy?: CallEnd;
   /** It shows who opened the connection. Anything else may be a reply that conntrack has lost. */
   readonly isOpening: boolean;
   /** It left the caller, and the callee's side may still have dropped it. */
@@ -50,16 +50,16 @@ export interface Sighting {
   readonly policies?: readonly string[];
 }
 
-export type Reading =
+export type ParsedFlow =
   | Sighting
   | { readonly ignored: 'reply' | 'noCall' | 'otherProtocol' }
   | { readonly ignored: 'maybeReply'; readonly port: number }
   | { readonly ignored: 'masked'; readonly field: string };
 
 /** Generic protobuf printers write camelCase, so each field of two words has two spellings. */
-export function readSighting(flow: Fields): Reading {
+export function readSighting(flow: Fields): ParsedFlow {
   const { verdict } = flow;
-  const event = fieldsOf(flow.event_type ?? flow.eventType).type;
+  const event = asFields(flow.event_type ?? flow.eventType).type;
   const point = flow.trace_observation_point ?? flow.traceObservationPoint;
   // Before load balancing, the port is still the Service's.
   if (event === EVENT.socket || flow.Type === 'SOCK') return { ignored: 'noCall' };
@@ -67,18 +67,18 @@ export function readSighting(flow: Fields): Reading {
   if (typeof verdict !== 'string') return { ignored: 'masked', field: 'verdict' };
   if (!VERDICTS.has(verdict)) return { ignored: 'noCall' };
 
-  const l7 = fieldsOf(flow.l7);
+  const l7 = asFields(flow.l7);
   const isReply = flow.is_reply ?? flow.isReply ?? flow.reply;
   if (isReply === true || l7.type === 'RESPONSE') return { ignored: 'reply' };
 
-  const l4 = fieldsOf(flow.l4);
+  const l4 = asFields(flow.l4);
   if (l4.ICMPv4 ?? l4.ICMPv6 ?? l4.SCTP) return { ignored: 'otherProtocol' };
-  const segment = fieldsOf(l4.TCP ?? l4.UDP);
+  const segment = asFields(l4.TCP ?? l4.UDP);
   const port = countOf(segment.destination_port ?? segment.destinationPort);
   if (port === 0 || port > 65535) return { ignored: 'masked', field: 'l4' };
   const clientPort = countOf(segment.source_port ?? segment.sourcePort);
 
-  const { SYN, ACK } = fieldsOf(segment.flags);
+  const { SYN, ACK } = asFields(segment.flags);
   if (SYN && ACK) return { ignored: 'reply' };
   const isCertain = SYN === true || l7.type === 'REQUEST';
   if (!isCertain && mayBeReply(isReply === false, clientPort, port)) return { ignored: 'maybeReply', port };
@@ -92,7 +92,7 @@ export function readSighting(flow: Fields): Reading {
     port,
     protocol: l4.TCP ? 'TCP' : 'UDP',
     clientPort,
-    http: l4.TCP ? httpOf(fieldsOf(l7.http)) : undefined,
+    http: l4.TCP ? httpOf(asFields(l7.http)) : undefined,
     dropReason: isDropped ? dropReasonOf(flow) : undefined,
     isAudited: verdict === 'AUDIT',
     redirectedBy: isRedirected ? side : undefined,
@@ -133,7 +133,7 @@ function policiesOf(flow: Fields, isDropped: boolean): string[] {
   for (const field of POLICY_FIELDS[isDropped ? 'denied' : 'allowed']) {
     const policies = flow[field];
     if (!Array.isArray(policies)) continue;
-    for (const { namespace, name } of policies.map(fieldsOf))
+    for (const { namespace, name } of policies.map(asFields))
       names.push(truncate([textOf(namespace), textOf(name)].filter(Boolean).join('/'), LONGEST_NAME));
   }
   return names;

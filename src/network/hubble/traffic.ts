@@ -1,16 +1,16 @@
 import { truncate } from '../../base/text.ts';
-import type { Access } from '../../repo/workspace.ts';
+import type { Workspace } from '../../repo/workspace.ts';
 import { MAX_CALLS, MAX_NODES, MAX_PEERS } from './limits.ts';
 import type { LogListener } from './log-splitter.ts';
 import { ObservedCalls } from './observed-calls.ts';
-import { Peers, type Peer } from './peers.ts';
-import { countOf, fieldsOf, isTextForm, recordIn, textOf, type Fields } from './record.ts';
+import { Endpoints, type Endpoint } from './peers.ts';
+import { countOf, asFields, isTextForm, recordIn, textOf, type Fields } from './record.ts';
 import { readSighting, type Sighting } from './sighting.ts';
 
 const LONGEST_NAME = 253;
 
 /** What the logs cover and what they leave out, which bounds what their silence means. */
-export class Coverage {
+export class LogCoverage {
   from?: number;
   to?: number;
   readonly nodes = new Set<string>();
@@ -41,13 +41,15 @@ export class Coverage {
 
 /** Gathers the records of any number of logs, in any order. It knows no service, only pods and their labels. */
 export class Traffic implements LogListener {
-  readonly coverage = new Coverage();
+  readonly coverage = new LogCoverage();
   readonly calls: ObservedCalls;
-  private readonly peers = new Peers();
+  private readonly peers = new Endpoints();
 
   /** `judges` are all that the calls will be compared with. */
-  constructor(judges: readonly Access[]) {
-    const routes = judges.flatMap(({ records }) => records.flatMap(({ grant }) => grant?.routes ?? []));
+  constructor(judges: readonly Workspace[]) {
+    const routes = judges.flatMap(({ entries: records }) =>
+      records.flatMap(({ grant }) => grant?.routes ?? []),
+    );
     this.calls = new ObservedCalls(new Set(routes.flatMap(({ path }) => path.split('/'))));
   }
 
@@ -91,8 +93,8 @@ export class Traffic implements LogListener {
 
   private addSighting(flow: Fields, sighting: Sighting): void {
     const { coverage } = this;
-    const source = this.peers.of(fieldsOf(flow.source));
-    const destination = this.peers.of(fieldsOf(flow.destination));
+    const source = this.peers.of(asFields(flow.source));
+    const destination = this.peers.of(asFields(flow.destination));
     if (!source || !destination) {
       if (!source) this.addMasked(flow, 'source.labels');
       if (!destination) this.addMasked(flow, 'destination.labels');
@@ -113,7 +115,7 @@ export class Traffic implements LogListener {
   private addMasked(flow: Fields, field: string): void {
     const { masked, maskedNamespaces } = this.coverage;
     masked.set(field, (masked.get(field) ?? 0) + 1);
-    for (const endpoint of [flow.source, flow.destination].map(fieldsOf))
+    for (const endpoint of [flow.source, flow.destination].map(asFields))
       addName(maskedNamespaces, this.peers.of(endpoint)?.namespace ?? endpoint.namespace);
   }
 }
@@ -123,16 +125,16 @@ function addName(names: Set<string>, value: unknown): void {
   if (name !== undefined && names.size < MAX_NODES) names.add(truncate(name, LONGEST_NAME));
 }
 
-function crossesClusters({ cluster: from }: Peer, { cluster: to }: Peer): boolean {
+function crossesClusters({ cluster: from }: Endpoint, { cluster: to }: Endpoint): boolean {
   return from !== undefined && to !== undefined && from !== to;
 }
 
 function addressesOf(flow: Fields): string {
-  const { source, destination } = fieldsOf(flow.IP);
+  const { source, destination } = asFields(flow.IP);
   return `${textOf(source) ?? ''} ${textOf(destination) ?? ''}`;
 }
 
 function aggregatedFlows({ aggregate }: Fields): number {
   if (aggregate === undefined) return 0;
-  return Object.values(fieldsOf(aggregate)).reduce<number>((sum, each) => sum + countOf(each), 0);
+  return Object.values(asFields(aggregate)).reduce<number>((sum, each) => sum + countOf(each), 0);
 }

@@ -3,13 +3,13 @@ import { validate } from '../../base/schema/validate.ts';
 import { textAt, type FieldPath } from '../../base/value.ts';
 import type { Direction } from '../../grant/labels.ts';
 import { ANY_PODS, GATEWAY, podsIn, type Pods } from '../pods.ts';
-import { between, EVERY_PORT, unite, type Origin, type PolicyRule, type Rules } from './policy-rule.ts';
+import { between, EVERY_PORT, unite, type RuleSource, type PolicyRule, type Rules } from './policy-rule.ts';
 import {
   peerKinds,
   policySchema,
-  SECTIONS,
+  RULE_SECTIONS,
   type CiliumRule,
-  type Section,
+  type RuleSection,
   type Spec,
 } from './policy-schema.ts';
 import { readOpenings } from './ports.ts';
@@ -27,7 +27,7 @@ const ENTITY_PODS = new Map([
 const EMPTY_SELECTS_NOTHING = /(Endpoints|Entities|Nodes|CIDR|CIDRSet)$/;
 
 /** The rules of a CiliumNetworkPolicy or a clusterwide one, or why it has none. */
-export function readCiliumPolicy(origin: Origin, namespace?: string): Rules | Finding[] {
+export function readCiliumPolicy(origin: RuleSource, namespace?: string): Rules | Finding[] {
   const parsed = validate(policySchema, origin.document.value);
   if (!parsed.ok) return [...parsed.findings];
   const { kind, spec, specs } = parsed.value;
@@ -44,13 +44,13 @@ export function readCiliumPolicy(origin: Origin, namespace?: string): Rules | Fi
   return unite(all.map((each) => readSpec(each.spec, each.path, origin, namespace)));
 }
 
-function directionOf(section: Section): Direction {
+function directionOf(section: RuleSection): Direction {
   return section.startsWith('egress') ? 'egress' : 'ingress';
 }
 
-function readSpec(spec: Spec, path: FieldPath, origin: Origin, namespace?: string): Rules {
+function readSpec(spec: Spec, path: FieldPath, origin: RuleSource, namespace?: string): Rules {
   const selected = spec.endpointSelector ? readEndpointSelector(spec.endpointSelector, namespace) : [];
-  const written = SECTIONS.filter((section) => spec[section]?.length);
+  const written = RULE_SECTIONS.filter((section) => spec[section]?.length);
   const isolations = written
     .filter((section) => spec.enableDefaultDeny?.[directionOf(section)] !== false)
     .flatMap((section) =>
@@ -71,10 +71,10 @@ function readSpec(spec: Spec, path: FieldPath, origin: Origin, namespace?: strin
 
 function readRule(
   rule: CiliumRule,
-  section: Section,
+  section: RuleSection,
   selected: readonly Pods[],
   path: FieldPath,
-  origin: Origin,
+  origin: RuleSource,
   namespace?: string,
 ): PolicyRule[] {
   const direction = directionOf(section);
@@ -105,20 +105,25 @@ function readRule(
   );
 }
 
-interface Peer extends Pick<PolicyRule, 'obstacle' | 'doubt'> {
+interface RulePeer extends Pick<PolicyRule, 'obstacle' | 'doubt'> {
   readonly pods: Pods;
   readonly path: FieldPath;
 }
 
 /** Only the peers that can be pods or the Gateway: addresses, DNS names and nodes are no grant's business. */
-function readPeers(rule: CiliumRule, rulePath: FieldPath, { document }: Origin, namespace?: string): Peer[] {
+function readPeers(
+  rule: CiliumRule,
+  rulePath: FieldPath,
+  { document }: RuleSource,
+  namespace?: string,
+): RulePeer[] {
   const kinds = peerKinds(rule);
   if (kinds.some(([kind, peers]) => peers.length === 0 && EMPTY_SELECTS_NOTHING.test(kind))) return [];
   if (kinds.every(([, peers]) => peers.length === 0))
     return rule.toPorts?.length || rule.icmps?.length ? [{ pods: ANY_PODS, path: rulePath }] : [];
 
   return kinds.flatMap(([kind, peers]) =>
-    peers.flatMap((peer, index): Peer[] => {
+    peers.flatMap((peer, index): RulePeer[] => {
       const path = [...rulePath, kind, index];
       if (kind === 'toServices') {
         const home =

@@ -2,7 +2,7 @@ import { RE2JS } from 're2js';
 import { METHODS, pathToRegex, routeSchema, SUBTREE } from '../../api/route.ts';
 import { memoize } from '../../base/schema/memoize.ts';
 import { quote } from '../../base/text.ts';
-import type { Filter, Requests } from './policy-rule.ts';
+import type { RequestFilter, Requests } from './policy-rule.ts';
 import type { HttpRule } from './policy-schema.ts';
 import { shapesOf, WILD } from './regex-shapes.ts';
 
@@ -13,7 +13,7 @@ const ANY = /^\^?\/?\.\*\$?$/;
 export const ROUTE_METHODS = METHODS.filter((method) => method !== 'CONNECT');
 
 /** Why no routes can stand for an HTTP rule. */
-interface Gap {
+interface UnroutableField {
   readonly field: string;
   readonly why: string;
 }
@@ -37,7 +37,7 @@ export function matchesAnyPath(pattern: string): boolean {
   return ANY.test(pattern);
 }
 
-export function readHttpRule(rule: HttpRule): { filter: Filter; gap?: Gap } {
+export function readHttpRule(rule: HttpRule): { filter: RequestFilter; gap?: UnroutableField } {
   // Cilium leaves an empty field unconstrained.
   const http = {
     method: rule.method?.length ? rule.method : '.*',
@@ -55,7 +55,7 @@ export function readHttpRule(rule: HttpRule): { filter: Filter; gap?: Gap } {
 const requestsByMethod = memoize((method) => memoize((path) => requestsOf(method, path)));
 
 /** The routes that allow nothing but what an HTTP rule does, query strings aside. */
-function requestsOf(method: string, path: string): Requests | Gap {
+function requestsOf(method: string, path: string): Requests | UnroutableField {
   const methods = ROUTE_METHODS.filter((name) => matchesRegex(method, name));
   if (methods.length === 0)
     return { field: 'method', why: `${quote(method)} matches none of ${ROUTE_METHODS.join(', ')}` };

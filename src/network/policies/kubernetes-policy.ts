@@ -4,8 +4,8 @@ import { validate } from '../../base/schema/validate.ts';
 import type { FieldPath } from '../../base/value.ts';
 import type { Direction } from '../../grant/labels.ts';
 import { ANY_PODS, NAMESPACE_LABELS, type Pods } from '../pods.ts';
-import { between, EVERY_PORT, unite, type Origin, type Rules } from './policy-rule.ts';
-import { list, portSchema, selectorSchema, unread } from './policy-schema.ts';
+import { between, EVERY_PORT, unite, type RuleSource, type Rules } from './policy-rule.ts';
+import { list, policyPortSchema, selectorSchema, unread } from './policy-schema.ts';
 import { readPort } from './ports.ts';
 import { inSelector } from './rejections.ts';
 import { conditionsOf, IS_POD, select } from './selector.ts';
@@ -19,7 +19,7 @@ const peers = list(
     ipBlock: unread,
   }),
 );
-const ports = list(portSchema);
+const ports = list(policyPortSchema);
 
 const schema = z.strictObject({
   apiVersion: z.literal(KUBERNETES_POLICY_TYPE.apiVersion),
@@ -36,16 +36,16 @@ const schema = z.strictObject({
   status: unread,
 });
 
-type Peers = z.output<typeof peers>;
+type PeerList = z.output<typeof peers>;
 
 interface Rule {
-  readonly from?: Peers;
-  readonly to?: Peers;
+  readonly from?: PeerList;
+  readonly to?: PeerList;
   readonly ports?: z.output<typeof ports>;
 }
 
 /** The rules of a Kubernetes NetworkPolicy, as Cilium enforces them, or why it has none. */
-export function readKubernetesPolicy(origin: Origin, namespace?: string): Rules | Finding[] {
+export function readKubernetesPolicy(origin: RuleSource, namespace?: string): Rules | Finding[] {
   const parsed = validate(schema, origin.document.value);
   if (!parsed.ok) return [...parsed.findings];
   const { podSelector, policyTypes, ingress, egress } = parsed.value.spec ?? {};
@@ -81,7 +81,7 @@ export function readKubernetesPolicy(origin: Origin, namespace?: string): Rules 
   return rejections.length > 0 ? rejections : unite(parts);
 }
 
-function readOpenings({ ports: written }: Rule, path: FieldPath, { document }: Origin) {
+function readOpenings({ ports: written }: Rule, path: FieldPath, { document }: RuleSource) {
   if (!written?.length) return [{ ports: EVERY_PORT, portPath: path }];
   return written.map((port, index) =>
     readPort({ ...port, protocol: port.protocol ?? 'TCP' }, document, [...path, 'ports', index]),

@@ -31,7 +31,7 @@ export interface Requests {
 }
 
 /** What a rule asks of the traffic above the port. */
-export interface Filter {
+export interface RequestFilter {
   /** The regexes of an HTTP rule. */
   readonly http?: { readonly method: string; readonly path: string };
   /** Absent when no routes can stand for the rule. */
@@ -41,7 +41,7 @@ export interface Filter {
 }
 
 /** Where a rule comes from. */
-export interface Origin {
+export interface RuleSource {
   readonly document: SourceDocument;
   /** `rendered` is a copy of a grant's policy. `unread` stands in for a policy that could not be read for sure. */
   readonly origin: 'hand-written' | 'rendered' | 'grant' | 'unread';
@@ -50,7 +50,7 @@ export interface Origin {
 }
 
 /** The smallest piece of a network policy: one peer, one port or range, and at most one HTTP rule. */
-export interface PolicyRule extends Origin {
+export interface PolicyRule extends RuleSource {
   readonly at: Readonly<Record<'peer' | 'port' | 'http', FieldPath>>;
   readonly direction: Direction;
   readonly denies: boolean;
@@ -59,14 +59,14 @@ export interface PolicyRule extends Origin {
   /** Every port for a named one, which could be any. */
   readonly ports: Ports;
   readonly portName?: string;
-  readonly filter?: Filter;
+  readonly filter?: RequestFilter;
   readonly authentication?: 'required' | 'disabled';
   /** What a grant cannot say, apart from selectors and port names. */
   readonly obstacle?: Remark;
 }
 
 /** A policy that turns default deny on for some pods, in one direction. */
-export interface Isolation extends Origin {
+export interface Isolation extends RuleSource {
   readonly path: FieldPath;
   readonly direction: Direction;
   readonly pods: Pods;

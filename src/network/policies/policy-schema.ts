@@ -32,7 +32,7 @@ const portDigits = z
   .transform(Number)
   .pipe(portNumber);
 
-export const portSchema = z
+export const policyPortSchema = z
   .strictObject({
     port: field(z.union([portNumber, portDigits, z.string().regex(/^(?=.*[a-z])[-a-z\d]{1,15}$/i)]), {
       description: 'A port.',
@@ -50,7 +50,7 @@ export const portSchema = z
   );
 
 const portRule = z.strictObject({
-  ports: field(z.array(portSchema), {
+  ports: field(z.array(policyPortSchema), {
     description: 'The ports.',
     write: 'a list of entries such as { port: "8080", protocol: TCP }',
   }).nullish(),
@@ -121,7 +121,7 @@ const spec = z.strictObject({
   log: unread,
 });
 
-export const SECTIONS = ['ingress', 'ingressDeny', 'egress', 'egressDeny'] as const;
+export const RULE_SECTIONS = ['ingress', 'ingressDeny', 'egress', 'egressDeny'] as const;
 
 /** As much of a Cilium policy as decides which pods may call which. */
 export const policySchema = z.strictObject({
@@ -133,10 +133,10 @@ export const policySchema = z.strictObject({
   status: unread,
 });
 
-export type Section = (typeof SECTIONS)[number];
+export type RuleSection = (typeof RULE_SECTIONS)[number];
 export type Selector = z.output<typeof selectorSchema>;
 export type HttpRule = z.output<typeof httpRule>;
-export type Port = z.output<typeof portSchema>;
+export type Port = z.output<typeof policyPortSchema>;
 export type PortRule = z.output<typeof portRule>;
 export type CiliumRule = z.output<typeof ingressRule> & z.output<typeof egressRule>;
 export type Spec = z.output<typeof spec>;

@@ -9,7 +9,7 @@ import { invalidityOf } from '../../grant/policy-status.ts';
 import { ANY_PODS, podsIn } from '../pods.ts';
 import { CLUSTERWIDE_KIND, readCiliumPolicy } from './cilium-policy.ts';
 import { KUBERNETES_POLICY_TYPE, readKubernetesPolicy } from './kubernetes-policy.ts';
-import { between, EVERY_PORT, unite, type Origin, type Remark, type Rules } from './policy-rule.ts';
+import { between, EVERY_PORT, unite, type RuleSource, type Remark, type Rules } from './policy-rule.ts';
 import { rejected } from './rejections.ts';
 import { doubtRivalVersions } from './versions.ts';
 
@@ -82,7 +82,7 @@ function readDocument(document: SourceDocument, fileDoubt?: string): Policies | 
     return faulty([rejected([], `is marked invalid (${printable(invalidity)})`, 'correct it')]);
 
   const isPlaced = kind === CLUSTERWIDE_KIND || namespace !== undefined;
-  const origin: Origin =
+  const origin: RuleSource =
     isPlaced && fileDoubt === undefined
       ? { document, origin: isRendered(value) ? 'rendered' : 'hand-written' }
       : {
@@ -155,7 +155,7 @@ function readLostPolicies({ path, text, documents, faults }: PolicyFile): Polici
 
 /** What a policy that cannot be read may do, going by the words in it: allow, deny, and turn default deny on. */
 function standIn(document: SourceDocument, text: string, namespace?: string): Rules {
-  const origin: Origin = { document, origin: 'unread', doubt: 'a policy that cannot be read' };
+  const origin: RuleSource = { document, origin: 'unread', doubt: 'a policy that cannot be read' };
   const pods = podsIn(namespace);
   const at = { peer: [], port: [], http: [] };
   const mentions = (word: string): boolean => text.toLowerCase().includes(word);

@@ -7,10 +7,10 @@ import { hasVariable } from '../pods.ts';
 import { compileRegex } from './http.ts';
 import {
   peerKinds,
-  SECTIONS,
+  RULE_SECTIONS,
   type CiliumRule,
   type PortRule,
-  type Section,
+  type RuleSection,
   type Selector,
   type Spec,
 } from './policy-schema.ts';
@@ -40,7 +40,7 @@ export function rejected(path: FieldPath, cause: string, fix: string): Finding {
 
 /** What makes Cilium refuse a well-formed spec. One such fault voids the other specs of its policy too. */
 export function* rejectionsOf(spec: Spec, path: FieldPath, isClusterwide: boolean): Generator<Finding> {
-  if (SECTIONS.every((section) => !spec[section]?.length))
+  if (RULE_SECTIONS.every((section) => !spec[section]?.length))
     yield rejected(path, 'has no rules', 'for a default deny, write ingress: [{}] or egress: [{}]');
   if (Boolean(spec.endpointSelector) === Boolean(spec.nodeSelector))
     yield rejected(
@@ -55,7 +55,7 @@ export function* rejectionsOf(spec: Spec, path: FieldPath, isClusterwide: boolea
       'make the policy clusterwide',
     );
   if (spec.endpointSelector) yield* inSelector(spec.endpointSelector, [...path, 'endpointSelector']);
-  for (const section of SECTIONS) {
+  for (const section of RULE_SECTIONS) {
     for (const [index, rule] of (spec[section] ?? []).entries())
       yield* inRule(rule, section, [...path, section, index]);
   }
@@ -72,7 +72,7 @@ export function* inSelector({ matchExpressions }: Selector, path: FieldPath): Ge
   }
 }
 
-function* inRule(rule: CiliumRule, section: Section, path: FieldPath): Generator<Finding> {
+function* inRule(rule: CiliumRule, section: RuleSection, path: FieldPath): Generator<Finding> {
   const kinds = peerKinds(rule).filter(([, peers]) => peers.length > 0);
   if (kinds.length > 1) yield rejected(path, 'has two kinds of peer', 'write a rule for each');
   if (rule.icmps?.length && rule.toPorts?.length)
@@ -94,7 +94,7 @@ function* inRule(rule: CiliumRule, section: Section, path: FieldPath): Generator
     yield* inPortRule(entry, section, [...path, 'toPorts', index]);
 }
 
-function* inPortRule({ ports, rules }: PortRule, section: Section, path: FieldPath): Generator<Finding> {
+function* inPortRule({ ports, rules }: PortRule, section: RuleSection, path: FieldPath): Generator<Finding> {
   const filters = FILTER_KINDS.filter((kind) => rules?.[kind]?.length);
   const at = [...path, 'rules'];
   if (filters.length > 1) yield rejected(at, `has both ${filters.join(' and ')} rules`, 'keep one kind');

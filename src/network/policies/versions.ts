@@ -5,9 +5,9 @@ import { printable } from '../../base/text.ts';
 import { textAt } from '../../base/value.ts';
 import { keyOfPods } from '../pods.ts';
 import { CLUSTERWIDE_KIND } from './cilium-policy.ts';
-import type { Origin, Rules } from './policy-rule.ts';
+import type { RuleSource, Rules } from './policy-rule.ts';
 
-interface Part extends Rules {
+interface PolicyVersion extends Rules {
   readonly documents: readonly SourceDocument[];
   readonly faults: readonly LocatedFinding[];
 }
@@ -15,7 +15,7 @@ interface Part extends Rules {
 const DOUBT = { origin: 'unread', doubt: 'which version of this policy is applied' } as const;
 
 /** A cluster holds one object of a kind, namespace and name. Where the input has several that differ, any may be it. */
-export function doubtRivalVersions<Read extends Part>(parts: readonly Read[]): Read[] {
+export function doubtRivalVersions<Read extends PolicyVersion>(parts: readonly Read[]): Read[] {
   const rivals = new Map<Read, SourceDocument>();
   for (const [identity, versions] of groupBy(parts, identityOf)) {
     if (identity === undefined || versions.length === 1) continue;
@@ -40,8 +40,8 @@ export function doubtRivalVersions<Read extends Part>(parts: readonly Read[]): R
 }
 
 /** Undefined for a policy that is in doubt already, or has no name. */
-function identityOf({ documents: [document], rules, isolations }: Part): string | undefined {
-  const all: Origin[] = [...rules, ...isolations];
+function identityOf({ documents: [document], rules, isolations }: PolicyVersion): string | undefined {
+  const all: RuleSource[] = [...rules, ...isolations];
   if (!document || all.some(({ origin }) => origin === 'unread')) return undefined;
   const kind = textAt(document.value, 'kind');
   const [name, namespace] = ['name', 'namespace'].map((key) => textAt(document.value, 'metadata', key));
@@ -49,7 +49,7 @@ function identityOf({ documents: [document], rules, isolations }: Part): string 
 }
 
 /** Not the text, because an API server fills in defaults. */
-function effectOf({ rules, isolations }: Part): string {
+function effectOf({ rules, isolations }: PolicyVersion): string {
   const effects = [
     ...rules.map(({ direction, denies, caller, callee, ports, portName, filter, authentication }) => [
       [caller, callee].map((pods) => [keyOfPods(pods), pods.omitsGateway]),

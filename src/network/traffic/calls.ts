@@ -2,26 +2,26 @@ import type { Protocol } from '../../api/grant.ts';
 import { formatRoute } from '../../api/route.ts';
 import { formatService } from '../../api/service.ts';
 import { compareText } from '../../base/text.ts';
-import { podsOf, type Party } from '../../grant/parties/party.ts';
-import type { AcceptedRecord } from '../../repo/workspace.ts';
+import type { AcceptedEntry } from '../../grant/entry.ts';
+import { selectorKey, type Party } from '../../grant/parties/party.ts';
 import type { ObservedCall } from '../hubble/observed-calls.ts';
-import { eitherSide, FIRST_EPHEMERAL_PORT, type Side } from '../hubble/sighting.ts';
+import { FIRST_EPHEMERAL_PORT, preferCallee, type CallEnd } from '../hubble/sighting.ts';
 import { withNames, type Tally } from '../hubble/tally.ts';
 import { admitsRequest, opensPort, type Question } from '../question.ts';
 import { readRequest } from '../request.ts';
 import type { GrantIndex } from './grant-index.ts';
 
 /** One request between two services, or with no `request`, the connections that have no HTTP record. */
-export interface Call extends Question {
+export interface ServiceCall extends Question {
   readonly port: number;
   readonly protocol: Protocol;
   readonly seen: 'passed' | 'blocked';
   /** Connections. */
   readonly count: number;
   /** Each allows it by itself. The one that lasts longest is first. */
-  readonly grants: readonly AcceptedRecord[];
+  readonly grants: readonly AcceptedEntry[];
   /** The grants between these pods that open the port, to this request or to others. */
-  readonly onPort: readonly AcceptedRecord[];
+  readonly onPort: readonly AcceptedEntry[];
   readonly dropReasons: readonly string[];
   /** The policies that Hubble names for letting it pass, or for blocking it. */
   readonly policies: readonly string[];
@@ -30,14 +30,14 @@ export interface Call extends Question {
   /** A record shows more than that it left the caller. */
   readonly hasArrived: boolean;
   /** Whose rule sends this port through the proxy. */
-  readonly redirectedBy?: Side;
+  readonly redirectedBy?: CallEnd;
   readonly hasMoreRequests: boolean;
   /** Its pods are just as much those of another team's service. */
   readonly isAmbiguous: boolean;
 }
 
 /** What was observed, under the names and grants of one gitops directory. None when a peer is no service. */
-export function callsOf(observed: ObservedCall, index: GrantIndex): Call[] {
+export function callsOf(observed: ObservedCall, index: GrantIndex): ServiceCall[] {
   const { source, destination, port, protocol, hasOpening, redirectedBy, hasMoreRequests } = observed;
   const [subjects, targets] = [index.identify(source).services, index.identify(destination).services];
   const [target] = targets;
@@ -48,7 +48,7 @@ export function callsOf(observed: ObservedCall, index: GrantIndex): Call[] {
   const isAmbiguous = isContested(subjects) || isContested(targets);
   const onPort = between.filter(({ grant }) => opensPort(grant, { subject, target, port, protocol }));
   const tallies: [string | undefined, Tally][] = [[undefined, observed.bare], ...(observed.requests ?? [])];
-  const calls: Call[] = [];
+  const calls: ServiceCall[] = [];
   for (const [line, tally] of tallies) {
     const split = line?.indexOf(' /') ?? 0;
     const request = line === undefined ? undefined : readRequest(line.slice(0, split), line.slice(split + 1));
@@ -84,7 +84,7 @@ export function callsOf(observed: ObservedCall, index: GrantIndex): Call[] {
 function gatewayFor(
   names: readonly Party[],
   target: Party | undefined,
-  [granted]: readonly AcceptedRecord[],
+  [granted]: readonly AcceptedEntry[],
 ): Party | undefined {
   const fitting = names.find(({ stage, allStages }) => allStages ?? stage === target?.stage);
   return granted?.grant.subject ?? fitting ?? names[0];
@@ -92,13 +92,14 @@ function gatewayFor(
 
 function isContested([first, ...others]: readonly Party[]): boolean {
   return others.some(
-    (other) => first && !first.entity && other.team !== first.team && podsOf(other) === podsOf(first),
+    (other) =>
+      first && !first.entity && other.team !== first.team && selectorKey(other) === selectorKey(first),
   );
 }
 
 /** One for all the versions of two services' pods, in a stable order. */
-export function mergeCalls(calls: Iterable<Call>): Call[] {
-  const merged = new Map<string, Call>();
+export function mergeCalls(calls: Iterable<ServiceCall>): ServiceCall[] {
+  const merged = new Map<string, ServiceCall>();
   for (const call of calls) {
     const key = [
       formatService(call.target),
@@ -115,7 +116,7 @@ export function mergeCalls(calls: Iterable<Call>): Call[] {
   return [...merged].sort(([left], [right]) => compareText(left, right)).map(([, call]) => call);
 }
 
-function joinCalls(one: Call, other: Call): Call {
+function joinCalls(one: ServiceCall, other: ServiceCall): ServiceCall {
   return {
     ...one,
     count: one.count + other.count,
@@ -123,13 +124,13 @@ function joinCalls(one: Call, other: Call): Call {
     policies: withNames(one.policies, other.policies),
     isAudited: one.isAudited || other.isAudited,
     hasArrived: one.hasArrived || other.hasArrived,
-    redirectedBy: eitherSide(one.redirectedBy, other.redirectedBy),
+    redirectedBy: preferCallee(one.redirectedBy, other.redirectedBy),
     hasOpening: one.hasOpening || other.hasOpening,
     hasMoreRequests: one.hasMoreRequests || other.hasMoreRequests,
   };
 }
 
 /** Packets to a port that could be a client's, with neither an opening nor a grant to show that it is not. */
-export function isLikelyReply({ port, hasOpening, onPort }: Call): boolean {
+export function isLikelyReply({ port, hasOpening, onPort }: ServiceCall): boolean {
   return port >= FIRST_EPHEMERAL_PORT && !hasOpening && onPort.length === 0;
 }

@@ -1,42 +1,48 @@
 import { hasNetwork } from '../../api/grant.ts';
 import type { Route } from '../../api/route.ts';
 import { groupBy } from '../../base/collections.ts';
+import { isAccepted, type AcceptedEntry } from '../../grant/entry.ts';
 import { expiresSoon } from '../../grant/rules/expiry.ts';
-import { isAccepted, type AcceptedRecord, type Access } from '../../repo/workspace.ts';
-import type { Coverage } from '../hubble/traffic.ts';
+import type { Workspace } from '../../repo/workspace.ts';
+import type { LogCoverage } from '../hubble/traffic.ts';
 import { passes } from '../request.ts';
 import { scopesOf, WHOLE_PORT } from '../scopes.ts';
-import type { Call } from './calls.ts';
+import type { ServiceCall } from './calls.ts';
 
 /** Why the log could not have shown a port or a route. */
-export type Blindness = 'onlyDrops' | 'onlyHttp' | 'namespaces' | 'masked' | 'direction' | 'noHttp' | 'paths';
+export type CoverageGap =
+  'onlyDrops' | 'onlyHttp' | 'namespaces' | 'masked' | 'direction' | 'noHttp' | 'paths';
 
 /** A port of a grant with no call, or with `route`, a route with no request on a port that had calls. */
 export interface Unused {
   readonly port: number;
   readonly route?: Route;
   readonly state: 'NotSeen' | 'Unknown';
-  readonly blindness?: Blindness;
+  readonly gap?: CoverageGap;
 }
 
 export interface GrantUse {
-  readonly record: AcceptedRecord;
+  readonly record: AcceptedEntry;
   /** `Seen` when any of it was. */
   readonly state: 'Seen' | Unused['state'];
   /** The calls that it allows. One that something else blocked still needs the grant. */
-  readonly calls: readonly Call[];
+  readonly calls: readonly ServiceCall[];
   readonly unused: readonly Unused[];
   /** It expires soon, and no grant that lasts longer allows one of its calls. */
   readonly isExpiring: boolean;
 }
 
 /** For each accepted grant that opens a port. */
-export function usageOf({ records, facts }: Access, calls: readonly Call[], coverage: Coverage): GrantUse[] {
+export function usageOf(
+  { entries, facts }: Workspace,
+  calls: readonly ServiceCall[],
+  coverage: LogCoverage,
+): GrantUse[] {
   const byGrant = groupBy(
     calls.flatMap((call) => call.onPort.map((record) => ({ record, call }))),
     ({ record }) => record,
   );
-  return records
+  return entries
     .filter(isAccepted)
     .filter(({ grant }) => hasNetwork(grant))
     .map((record) => {
@@ -45,7 +51,7 @@ export function usageOf({ records, facts }: Access, calls: readonly Call[], cove
       const unused = [...new Set(ports)].flatMap((port) => {
         const onPort = onPorts.filter((call) => call.port === port);
         if (onPort.length > 0) return unusedRoutes(record, port, onPort);
-        return [unusedFor({ port }, blindnessToPort(record, port, coverage))];
+        return [unusedFor({ port }, coverageGapOnPort(record, port, coverage))];
       });
       const allowed = onPorts.filter(({ grants }) => grants.includes(record));
       const silence = unused.some(({ state }) => state === 'Unknown') ? 'Unknown' : 'NotSeen';
@@ -55,15 +61,15 @@ export function usageOf({ records, facts }: Access, calls: readonly Call[], cove
     });
 }
 
-function unusedFor(part: Pick<Unused, 'port' | 'route'>, blindness: Blindness | undefined): Unused {
-  return { ...part, state: blindness ? 'Unknown' : 'NotSeen', blindness };
+function unusedFor(part: Pick<Unused, 'port' | 'route'>, gap: CoverageGap | undefined): Unused {
+  return { ...part, state: gap ? 'Unknown' : 'NotSeen', gap };
 }
 
-export function blindnessToPort(
-  { grant }: AcceptedRecord,
+export function coverageGapOnPort(
+  { grant }: AcceptedEntry,
   port: number,
-  coverage: Coverage,
-): Blindness | undefined {
+  coverage: LogCoverage,
+): CoverageGap | undefined {
   const namespaces = [grant.subject.namespace, grant.target.namespace];
   if (!coverage.hasPassedPackets && !coverage.hasPassedRequests) return 'onlyDrops';
   if (!coverage.hasPassedPackets && !grant.routes) return 'onlyHttp';
@@ -72,15 +78,15 @@ export function blindnessToPort(
   return coverage.doubtedPorts.has(port) ? 'direction' : undefined;
 }
 
-function unusedRoutes({ grant }: AcceptedRecord, port: number, calls: readonly Call[]): Unused[] {
+function unusedRoutes({ grant }: AcceptedEntry, port: number, calls: readonly ServiceCall[]): Unused[] {
   return scopesOf(grant).flatMap((route) =>
     route === WHOLE_PORT || calls.some(({ request }) => request && passes(request, route))
       ? []
-      : [unusedFor({ port, route }, blindnessToRoutes(calls))],
+      : [unusedFor({ port, route }, coverageGapOnRoutes(calls))],
   );
 }
 
-function blindnessToRoutes(calls: readonly Call[]): Blindness | undefined {
+function coverageGapOnRoutes(calls: readonly ServiceCall[]): CoverageGap | undefined {
   if (calls.some(({ hasMoreRequests }) => hasMoreRequests)) return 'paths';
   return calls.some(({ request, seen }) => request && seen === 'passed') ? undefined : 'noHttp';
 }

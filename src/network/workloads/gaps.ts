@@ -3,7 +3,7 @@ import { groupBy } from '../../base/collections.ts';
 import type { SourceDocument, SourceFile } from '../../base/source.ts';
 import { count } from '../../base/text.ts';
 import { formatObject } from './compare.ts';
-import { placed, WORKLOAD_KINDS } from './read.ts';
+import { toNamespacedObject, WORKLOAD_KINDS } from './read.ts';
 import { ROUTE_KINDS } from './routes.ts';
 
 const KINDS = [
@@ -34,7 +34,7 @@ export function findGaps(
   });
   const homeless = [...groupBy(unplaced, ({ file }) => file).values()].map(([first, ...others]) => {
     const more = others.length > 0 ? `, like ${count(others.length, 'other')} here` : '';
-    const message = `${formatObject(placed(first))} names no namespace${more}: give its source as NAMESPACE=PATH, or as NAMESPACE=- for standard input`;
+    const message = `${formatObject(toNamespacedObject(first))} names no namespace${more}: give its source as NAMESPACE=PATH, or as NAMESPACE=- for standard input`;
     return findingIn(first, { reason: 'Unreadable', path: ['metadata'], message });
   });
   return [...unread, ...homeless];

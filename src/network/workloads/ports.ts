@@ -1,7 +1,7 @@
 import { printable } from '../../base/text.ts';
 import { hasLabels, type Party } from '../../grant/parties/party.ts';
 import { formatObject, resolvePortName } from './compare.ts';
-import type { KubernetesService, Placed, Workload } from './read.ts';
+import type { KubernetesService, NamespacedObject, Workload } from './read.ts';
 
 const MOST_LISTED = 8;
 
@@ -23,7 +23,7 @@ export function explainWrongPort(
   protocol: string,
   selected: readonly Workload[],
   services: readonly KubernetesService[],
-): { message: string; evidence: readonly Placed[] } | undefined {
+): { message: string; evidence: readonly NamespacedObject[] } | undefined {
   const mappings = services.flatMap((service) => service.ports.map((mapping) => ({ ...mapping, service })));
   // A container need not declare a port, so a Service's word counts as much.
   const known = [

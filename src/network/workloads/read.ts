@@ -10,7 +10,7 @@ export interface ContainerPort {
 }
 
 /** An object in a namespace. */
-export interface Placed {
+export interface NamespacedObject {
   readonly kind: string;
   readonly name: string;
   readonly namespace: string;
@@ -18,7 +18,7 @@ export interface Placed {
 }
 
 /** Something that runs pods. */
-export interface Workload extends Placed {
+export interface Workload extends NamespacedObject {
   readonly podLabels: Labels;
   /** The labels by which it finds its own pods. Kubernetes lets nobody change them. */
   readonly ownSelector: Labels;
@@ -35,7 +35,7 @@ export interface ServicePort {
   readonly protocol: string;
 }
 
-export interface KubernetesService extends Placed {
+export interface KubernetesService extends NamespacedObject {
   /** Empty for a Service that selects no pods. */
   readonly selector: Labels;
   readonly ports: readonly ServicePort[];
@@ -69,7 +69,7 @@ export function isKind(value: unknown, apiVersion: string, kind: string): boolea
   return textAt(value, 'kind') === kind && groupOf(textAt(value, 'apiVersion')) === groupOf(apiVersion);
 }
 
-export function placed(document: SourceDocument): Placed {
+export function toNamespacedObject(document: SourceDocument): NamespacedObject {
   const { value } = document;
   return {
     kind: textAt(value, 'kind') ?? '',
@@ -91,7 +91,7 @@ export function readWorkloads(files: readonly SourceFile[]): Workloads {
     if (type) workloads.push(readWorkload(document, type.pod));
     else if (isKind(value, 'v1', 'Service')) services.push(readService(document));
     else if (isKind(value, 'v1', 'Namespace')) {
-      const { name } = placed(document);
+      const { name } = toNamespacedObject(document);
       namespaces.set(name, { ...namespaces.get(name), ...labelsAt(value, 'metadata', 'labels') });
     }
   }
@@ -101,7 +101,7 @@ export function readWorkloads(files: readonly SourceFile[]): Workloads {
     listAt(document.value, 'metadata', 'ownerReferences').some((owner) =>
       given.has(keyOf(namespace, textAt(owner, 'kind'), textAt(owner, 'name'))),
     );
-  const isPlaced = ({ namespace }: Placed): boolean => namespace !== '';
+  const isPlaced = ({ namespace }: NamespacedObject): boolean => namespace !== '';
   return {
     workloads: withBorrowedPods(
       withPatches(workloads.filter((each) => isPlaced(each) && !hasGivenOwner(each))),
@@ -131,7 +131,7 @@ function readWorkload(document: SourceDocument, podPath: FieldPath): Workload {
     (container) => textAt(container, 'restartPolicy') === 'Always',
   );
   return {
-    ...placed(document),
+    ...toNamespacedObject(document),
     podLabels: { ...ownSelector, ...labelsAt(pod, 'metadata', 'labels') },
     ownSelector,
     ports: [...listAt(pod, 'spec', 'containers'), ...sidecars]
@@ -170,13 +170,13 @@ function withBorrowedPods(byName: ReadonlyMap<string, Workload>): Workload[] {
     const { kind, name } = recordAt(workload.document.value, 'spec', 'workloadRef');
     const isNamed = typeof kind === 'string' && typeof name === 'string';
     const lender = isNamed ? byName.get(`${workload.namespace}/${kind}/${name}`) : undefined;
-    return lender ? { ...lender, ...placed(workload.document) } : workload;
+    return lender ? { ...lender, ...toNamespacedObject(workload.document) } : workload;
   });
 }
 
 function readService(document: SourceDocument): KubernetesService {
   return {
-    ...placed(document),
+    ...toNamespacedObject(document),
     selector: labelsAt(document.value, 'spec', 'selector'),
     ports: listAt(document.value, 'spec', 'ports').flatMap((entry) => {
       if (!isRecord(entry) || typeof entry.port !== 'number') return [];

@@ -2,7 +2,7 @@ import { REFERENCE_API_VERSIONS, REFERENCE_KIND, type Referent } from '../../api
 import type { SourceDocument } from '../../base/source.ts';
 import { listAt, textAt, valueAt, type FieldPath } from '../../base/value.ts';
 import { GRANT_LABEL } from '../../grant/labels.ts';
-import { isKind, placed, type Placed } from './read.ts';
+import { isKind, toNamespacedObject, type NamespacedObject } from './read.ts';
 
 export const GATEWAY_API = REFERENCE_API_VERSIONS[0];
 export const GATEWAY_GROUP = 'gateway.networking.k8s.io';
@@ -11,7 +11,7 @@ export const ROUTE_KINDS = ['HTTPRoute', 'GRPCRoute', 'TLSRoute', 'TCPRoute', 'U
 /** A backend of a Gateway API route that is in another namespace. */
 export interface ForeignBackend extends Required<Referent> {
   readonly namespace: string;
-  readonly route: Placed;
+  readonly route: NamespacedObject;
   readonly path: FieldPath;
 }
 
@@ -27,7 +27,7 @@ export function foreignBackendsOf(document: SourceDocument): ForeignBackend[] {
     listAt(value, ...path).map((_, index) => [...path, index]);
   const mirrorsOf = (path: FieldPath): FieldPath[] =>
     itemsOf([...path, 'filters']).map((filter) => [...filter, 'requestMirror', 'backendRef']);
-  const route = placed(document);
+  const route = toNamespacedObject(document);
   return itemsOf(['spec', 'rules'])
     .flatMap((rule) => [
       ...mirrorsOf(rule),

@@ -8,7 +8,7 @@ import {
 } from '../../api/service.ts';
 import { quote } from '../../base/text.ts';
 import { shorten } from '../../grant/parties/naming.ts';
-import { podsOf, type Party } from '../../grant/parties/party.ts';
+import { selectorKey, type Party } from '../../grant/parties/party.ts';
 import { fileOf, isEntry } from '../../grant/parties/records.ts';
 import { isRegulated, rivalIn } from '../../grant/rules/ownership.ts';
 import { serviceNameOf } from '../../network/workloads/selector.ts';
@@ -56,8 +56,8 @@ export class CatalogDraft {
     for (const party of granted) this.inUse.set(formatService(party), party);
     for (const party of parties.namespaces().flatMap((namespace) => parties.servicesIn(namespace))) {
       if (this.isInEntry(party)) this.inUse.set(formatService(party), party);
-      const isBetter = !this.byPods.has(podsOf(party)) || this.inUse.has(formatService(party));
-      if (isName(party.service) && isBetter) this.byPods.set(podsOf(party), party);
+      const isBetter = !this.byPods.has(selectorKey(party)) || this.inUse.has(formatService(party));
+      if (isName(party.service) && isBetter) this.byPods.set(selectorKey(party), party);
     }
   }
 
@@ -77,7 +77,7 @@ export class CatalogDraft {
 
   /** The service on record that is exactly these pods. Its name then keeps them. */
   find(wanted: WantedService): Party | undefined {
-    const party = this.byPods.get(podsOf(partyOf({ team: '', product: '', stage: '' }, '', wanted)));
+    const party = this.byPods.get(selectorKey(partyOf({ team: '', product: '', stage: '' }, '', wanted)));
     if (party) this.inUse.set(formatService(party), party);
     return party;
   }
@@ -96,7 +96,8 @@ export class CatalogDraft {
     for (let number = 1; ; number++) {
       const party = partyOf(entry, number === 1 ? name : shorten(`${name}-${number}`), wanted);
       const namesake = this.inUse.get(formatService(party));
-      if (!namesake || podsOf(namesake) === podsOf(party)) return this.list(party) ? party : undefined;
+      if (!namesake || selectorKey(namesake) === selectorKey(party))
+        return this.list(party) ? party : undefined;
     }
   }
 
@@ -114,7 +115,7 @@ export class CatalogDraft {
     }
     entry.services.set(party.service, this.formOf(party));
     this.inUse.set(formatService(party), party);
-    if (!this.byPods.has(podsOf(party))) this.byPods.set(podsOf(party), party);
+    if (!this.byPods.has(selectorKey(party))) this.byPods.set(selectorKey(party), party);
     return true;
   }
 

@@ -8,9 +8,9 @@ import { compareText, printable } from '../../base/text.ts';
 import { readingsOf } from '../../grant/parties/naming.ts';
 import type { Party } from '../../grant/parties/party.ts';
 import { isRegulated } from '../../grant/rules/ownership.ts';
-import { judgeFiles } from '../judge.ts';
 import { factsOf, readPlatform, type Platform } from '../platform.ts';
 import type { Repository } from '../repository.ts';
+import { judgeFiles } from '../workspace.ts';
 import { CatalogDraft, type Addition, type WantedService } from './draft.ts';
 import {
   entryText,
@@ -40,7 +40,7 @@ export interface CatalogPlan {
   readonly notes: readonly string[];
 }
 
-export interface CatalogOptions {
+export interface CatalogContext {
   readonly now: number;
   /** For a namespace whose stage nothing gives. */
   readonly stage?: string;
@@ -52,7 +52,7 @@ export interface CatalogOptions {
 export function addToCatalog(
   repository: Repository,
   wanted: readonly WantedService[],
-  options: CatalogOptions,
+  options: CatalogContext,
 ): CatalogPlan & { readonly parties: readonly (Party | undefined)[] } {
   let parties: (Party | undefined)[] = [];
   const plan = planCatalog(repository, options, (draft) => {
@@ -66,7 +66,7 @@ export function addToCatalog(
 /** Turns the catalog on with every grant's parties where they are today, and lets `extend` add to it. */
 export function planCatalog(
   repository: Repository,
-  { now, stage, labelledTeamOf }: CatalogOptions,
+  { now, stage, labelledTeamOf }: CatalogContext,
   extend: (draft: CatalogDraft) => void,
 ): CatalogPlan {
   const before = readPlatform(repository);
@@ -131,7 +131,7 @@ function uneditable(file: SourceFile, lines: string): SourceFile {
 /** Those of accepted grants come first: where two disagree on a namespace, live access decides. */
 function partiesOfGrants({ grants }: Repository, platform: Platform, now: number) {
   return judgeFiles(grants, factsOf(platform, now))
-    .grants.flatMap(({ document, verdict }) =>
+    .entries.flatMap(({ document, verdict }) =>
       ROLES.flatMap((role) => {
         const party = verdict.grant && platform.parties.locate(verdict.grant[role]);
         return party ? { party, role, document, isLive: verdict.outcome === 'accepted' } : [];
@@ -144,7 +144,7 @@ function partiesOfGrants({ grants }: Repository, platform: Platform, now: number
 function keepParties(
   uses: ReturnType<typeof partiesOfGrants>,
   draft: CatalogDraft,
-  labelledTeamOf: CatalogOptions['labelledTeamOf'],
+  labelledTeamOf: CatalogContext['labelledTeamOf'],
 ): LocatedFinding[] {
   const { parties, settings } = draft.platform;
   return uses.flatMap(({ party, role, document, isLive }) => {
@@ -170,7 +170,7 @@ function keepParties(
 function withAdditions(
   catalog: readonly SourceFile[],
   added: readonly Addition[],
-  { entries, settings }: Platform,
+  { catalog: entries, settings }: Platform,
 ): SourceFile[] {
   const files = new Map(catalog.map((file) => [file.path, file]));
   const homes = new Map(entries.map(({ namespace, document }) => [namespace, document.file]));

@@ -93,7 +93,7 @@ function isWithin(path: string, directory: string): boolean {
  * The files of a commit in a temporary directory, each written only once it is asked for. This is a
  * checkout under the commit's own attributes, and no archive, so export-ignore and export-subst have no say.
  */
-export class Snapshot implements Disposable {
+export class RevisionFiles implements Disposable {
   readonly directory: string;
   readonly #commit: Revision;
   readonly #scratch = mkdtempSync(join(tmpdir(), 'servicegrant-'));

@@ -1,9 +1,10 @@
 import { hasNetwork, ROLES, type Role } from '../../api/grant.ts';
 import { formatEnvironment, type Service } from '../../api/service.ts';
 import { groupBy } from '../../base/collections.ts';
+import { hasParties, type GrantEntry } from '../../grant/entry.ts';
 import { PairIndex } from '../../grant/parties/pair-index.ts';
 import type { Party } from '../../grant/parties/party.ts';
-import { hasParties, type Access, type GrantRecord } from '../workspace.ts';
+import type { Workspace } from '../workspace.ts';
 
 /** Any one of a busy service's other grants makes the point, so only the first few are compared. */
 const MAX_SIBLINGS = 16;
@@ -11,7 +12,7 @@ const MAX_SIBLINGS = 16;
 type Pair = Readonly<Record<Role, Service>>;
 
 interface Placed extends Pair {
-  readonly record: GrantRecord;
+  readonly record: GrantEntry;
   readonly position: number;
 }
 
@@ -21,8 +22,8 @@ export class NearGrants {
   private readonly byNames: ReadonlyMap<string, readonly Placed[]>;
   private readonly siblings: ReadonlyMap<string, readonly { readonly placed: Placed }[]>;
 
-  constructor({ records, facts: { parties } }: Access) {
-    const all = records
+  constructor({ entries, facts: { parties } }: Workspace) {
+    const all = entries
       .filter(hasParties)
       .filter(({ grant }) => !grant || hasNetwork(grant))
       .map((record, position) => ({ subject: record.subject, target: record.target, record, position }));
@@ -40,7 +41,7 @@ export class NearGrants {
   }
 
   /** In any state and in the files' order: on these pods either way, in another stage, or with one end the same. */
-  of(call: Readonly<Record<Role, Party>> & { readonly port: number }): GrantRecord[] {
+  of(call: Readonly<Record<Role, Party>> & { readonly port: number }): GrantEntry[] {
     const found = new Set([
       ...this.byPods.overlapping(call),
       ...this.byPods.overlapping({ subject: call.target, target: call.subject }),

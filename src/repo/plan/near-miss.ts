@@ -3,18 +3,18 @@ import { hasNetwork, ROLES, type Grant, type Role } from '../../api/grant.ts';
 import type { Route } from '../../api/route.ts';
 import { sameEnvironment, sameService, type Service } from '../../api/service.ts';
 import { nearest } from '../../base/text.ts';
+import { hasParties, isAccepted, type GrantEntry } from '../../grant/entry.ts';
 import type { Parties } from '../../grant/parties/parties.ts';
 import { covers, type Party } from '../../grant/parties/party.ts';
 import { admitsRequest, joinsPods, opensPort, type Question } from '../../network/question.ts';
 import { pathPasses, type Request } from '../../network/request.ts';
-import { hasParties, isAccepted, type GrantRecord } from '../workspace.ts';
 
 /** How a grant falls short of a question, nearest first. */
 const KINDS = ['refused', 'method', 'port', 'path', 'stage', 'reverse', 'service'] as const;
 
 export interface Miss {
   readonly kind: (typeof KINDS)[number];
-  readonly record: GrantRecord & Record<Role, Service>;
+  readonly record: GrantEntry & Record<Role, Service>;
   /** For `method` and `path`: the grant's nearest route. */
   readonly route?: Route;
 }
@@ -29,7 +29,7 @@ interface RankedMiss extends Miss {
 }
 
 export function nearestMiss(
-  records: readonly GrantRecord[],
+  records: readonly GrantEntry[],
   question: Question,
   parties: Parties,
 ): Miss | undefined {

@@ -1,13 +1,13 @@
 import { describeFinding, type Finding } from '../../api/finding.ts';
 import { ROLES, type Grant, type Role } from '../../api/grant.ts';
 import { count } from '../../base/text.ts';
+import type { GrantEntry } from '../../grant/entry.ts';
 import type { Facts } from '../../grant/facts.ts';
 import { appliesTo } from '../../grant/rules/ceilings.ts';
-import type { GrantRecord } from '../workspace.ts';
 
 /** Why a command left one grant alone. */
 export interface Skipped {
-  readonly record: GrantRecord;
+  readonly record: GrantEntry;
   readonly why: string;
   /** False where there was nothing to do. */
   readonly isFailure: boolean;
@@ -30,7 +30,7 @@ export function explainObstacle(
 }
 
 /** A grant that cannot be read, or whose name another has too, is not for a command to guess at. */
-export function explainUnusable(record: GrantRecord, namesakes: readonly GrantRecord[]): string | undefined {
+export function explainUneditable(record: GrantEntry, namesakes: readonly GrantEntry[]): string | undefined {
   const other = namesakes.find((each) => each !== record);
   if (other) return `DuplicateName: ${other.document.file} has a grant of this name too: rename one`;
   return !record.grant && record.refusal ? `${record.state}: ${describeFinding(record.refusal)}` : undefined;

@@ -9,14 +9,15 @@ import { documentsOf, type SourceDocument, type SourceFile } from '../../base/so
 import { printable } from '../../base/text.ts';
 import { textAt } from '../../base/value.ts';
 import { parseFile } from '../../base/yaml/parse.ts';
+import type { GrantEntry } from '../../grant/entry.ts';
 import type { Facts } from '../../grant/facts.ts';
 import { grantFile, suggestGrantName } from '../../grant/parties/naming.ts';
 import { PairIndex } from '../../grant/parties/pair-index.ts';
 import { nowhere, type Party } from '../../grant/parties/party.ts';
 import { isCovered, scopesOf } from '../../network/scopes.ts';
 import { findShadowedGrants } from '../../network/shadowing.ts';
-import { judgeFiles, type JudgedGrant } from '../judge.ts';
 import { reviewGrant } from '../review/grant.ts';
+import { judgeFiles } from '../workspace.ts';
 import { namesInUse, takeName } from './names.ts';
 
 const NAME_PATH = ['metadata', 'name'];
@@ -44,7 +45,7 @@ export interface Draft {
 export class Drafts {
   private readonly used: Set<string>;
   private readonly byName: Map<string | undefined, SourceDocument>;
-  private readonly byPods = new PairIndex<JudgedGrant>();
+  private readonly byPods = new PairIndex<GrantEntry>();
 
   /** `severities` are for a command that is stricter than the gate. */
   constructor(
@@ -54,7 +55,7 @@ export class Drafts {
   ) {
     this.used = namesInUse(files);
     this.byName = new Map(documentsOf(files).map((each) => [textAt(each.value, ...NAME_PATH), each]));
-    for (const judged of judgeFiles(files, facts).grants) this.remember(judged);
+    for (const judged of judgeFiles(files, facts).entries) this.remember(judged);
   }
 
   /** Without a name, it chooses one, and refuses a call that has a grant: a second one must be meant. */
@@ -63,7 +64,7 @@ export class Drafts {
     const name = givenName ?? this.defaultName(spec);
     const file = grantFile(spec.target.team, name);
     const text = givenText ?? grantText(facts.settings.apiGroup, name, spec);
-    const { grants, strays } = judgeFiles([parseFile(file, Buffer.from(text))], facts);
+    const { entries: grants, strays } = judgeFiles([parseFile(file, Buffer.from(text))], facts);
     const neighbours = this.neighboursOf(spec);
     const findings = [
       ...strays,
@@ -101,7 +102,7 @@ export class Drafts {
   }
 
   /** A grant, accepted or not, that already asks for all that `spec` does. */
-  twinOf(spec: GrantSpec): JudgedGrant | undefined {
+  twinOf(spec: GrantSpec): GrantEntry | undefined {
     return this.sameCallAs(spec).find(({ verdict }) => verdict.grant && holdsAll(verdict.grant, spec));
   }
 
@@ -127,7 +128,7 @@ export class Drafts {
   }
 
   /** The grants between the same two services, over the same protocol or for references too. */
-  private sameCallAs(spec: GrantSpec): JudgedGrant[] {
+  private sameCallAs(spec: GrantSpec): GrantEntry[] {
     const { network, references } = spec.capability;
     return this.neighboursOf(spec).filter(
       ({ verdict: { grant } }) =>
@@ -139,12 +140,12 @@ export class Drafts {
     );
   }
 
-  private remember(judged: JudgedGrant): void {
+  private remember(judged: GrantEntry): void {
     if (judged.verdict.grant) this.byPods.add(this.partiesOf(judged.verdict.grant), judged);
   }
 
   /** Only grants whose pods overlap at both ends can shadow or repeat each other. */
-  private neighboursOf(spec: GrantSpec): JudgedGrant[] {
+  private neighboursOf(spec: GrantSpec): GrantEntry[] {
     return this.byPods.overlapping(this.partiesOf(spec));
   }
 

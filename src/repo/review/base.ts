@@ -1,11 +1,7 @@
 import type { Finding } from '../../api/finding.ts';
 import { ROLES, type Grant, type Role } from '../../api/grant.ts';
-import type { Service } from '../../api/service.ts';
 import { DEFAULT_SETTINGS, withEnvironments } from '../../api/settings.ts';
-import { documentsOf, type SourceDocument } from '../../base/source.ts';
-import type { Proposal } from '../../commands/check/gate.ts';
 import type { Parties } from '../../grant/parties/parties.ts';
-import { podsOf } from '../../grant/parties/party.ts';
 import { checkCeiling } from '../../grant/rules/ceilings.ts';
 import { checkTier, conflict, rivalIn } from '../../grant/rules/ownership.ts';
 import { readPlatform, readSettingsFiles, type Platform } from '../platform.ts';
@@ -54,17 +50,4 @@ export function checkAgainstBase(grant: Grant, head: Parties, before: Platform, 
     ...finding,
     message: `${finding.message} (as on the base branch: a change to that must merge first)`,
   }));
-}
-
-/** Turning the catalog on or off edits no grant, but it touches every entry and each grant that it moves or cuts. */
-export function displacedBySwitch({ head, before, platform, grants }: Proposal): SourceDocument[] {
-  if (!before || before.settings.catalog === platform.settings.catalog) return [];
-  const isDisplaced = (service: Service): boolean => {
-    const [was, is] = [before, platform].map(({ parties }) => parties.locate(service));
-    return was !== undefined && (!is || podsOf(is) !== podsOf(was));
-  };
-  const displaced = grants.filter(
-    ({ verdict: { grant } }) => grant && ROLES.some((role) => isDisplaced(grant[role])),
-  );
-  return [...documentsOf(head.catalog ?? []), ...displaced.map(({ document }) => document)];
 }

@@ -7,7 +7,7 @@ import { isCounted } from './fault.ts';
 /** It stops everyone's sync, keeps its object after the file is gone, or keeps it from being applied as written. */
 type Harm = 'stops' | 'outlives' | 'distorts';
 
-interface Steering {
+interface ForbiddenAnnotation {
   readonly key: RegExp;
   /** Any value, where there is none. */
   readonly value?: RegExp;
@@ -22,7 +22,7 @@ const OUTLIVES_APPLICATION = 'Argo CD keep this after its Application is deleted
 const RECREATES = 'replace this whole, which admission refuses or which drops live traffic';
 
 /** The worst come first, since an annotation is reported once. */
-const STEERING: readonly Steering[] = [
+const FORBIDDEN_ANNOTATIONS: readonly ForbiddenAnnotation[] = [
   {
     key: ARGO_OPTIONS,
     value: /\bPrune=confirm\b/,
@@ -92,11 +92,11 @@ function matters(harm: Harm, document: SourceDocument): boolean {
 }
 
 /** Annotations that steer the controller. Flux reads its own from labels too. */
-export function checkSteering(document: SourceDocument): LocatedFinding[] {
+export function checkAnnotations(document: SourceDocument): LocatedFinding[] {
   return ['annotations', 'labels'].flatMap((section) =>
     Object.entries(recordAt(document.value, 'metadata', section)).flatMap(([key, value]) => {
       if (section === 'labels' && !key.startsWith('kustomize.toolkit.fluxcd.io/')) return [];
-      const found = STEERING.find(
+      const found = FORBIDDEN_ANNOTATIONS.find(
         (each) =>
           each.key.test(key) && (each.value?.test(String(value)) ?? true) && matters(each.harm, document),
       );

@@ -2,17 +2,17 @@ import { warningsOf, type LocatedFinding } from '../../../api/finding.ts';
 import type { Settings } from '../../../api/settings.ts';
 import { documentsOf, type SourceDocument } from '../../../base/source.ts';
 import type { Repository } from '../../../repo/repository.ts';
-import { checkSteering } from './annotations.ts';
+import { checkAnnotations } from './annotations.ts';
 import { identityOf } from './fault.ts';
 import { checkFileForm } from './files.ts';
 import { findIgnored, findLooseJson, findVanished } from './flux.ts';
 import { checkKustomizationFields } from './kustomization-fields.ts';
-import { followKustomizations, type Leftover } from './listing.ts';
+import { followKustomizations, type DanglingEntry } from './listing.ts';
 import { leftByRevocation } from './revocation.ts';
 
 export interface SyncFinding {
   readonly finding: LocatedFinding;
-  readonly isTheChanges: boolean;
+  readonly causedByChange: boolean;
 }
 
 /**
@@ -27,7 +27,7 @@ export function checkSync(
   const { files, faults, annotations, leftovers } = review(head, settings);
   if (!base) {
     const warnings = leftovers.map(({ finding }) => asWarning(finding));
-    return [...faults, ...annotations, ...warnings].map((finding) => ({ finding, isTheChanges: true }));
+    return [...faults, ...annotations, ...warnings].map((finding) => ({ finding, causedByChange: true }));
   }
 
   const before = review(base, settings);
@@ -38,19 +38,22 @@ export function checkSync(
     path,
     message,
   ]);
-  const isNewLeftover = isNotAmong<Leftover>(before.leftovers, ({ finding, entry }) => [finding.file, entry]);
+  const isNewLeftover = isNotAmong<DanglingEntry>(before.leftovers, ({ finding, entry }) => [
+    finding.file,
+    entry,
+  ]);
   const isRevocation = leftByRevocation(before.files, files);
   return [
     ...faults.map((finding) => ({
       finding,
-      isTheChanges: finding.about.some(touches) || isNewFault(finding),
+      causedByChange: finding.about.some(touches) || isNewFault(finding),
     })),
-    ...annotations.map((finding) => ({ finding, isTheChanges: isNewAnnotation(finding) })),
+    ...annotations.map((finding) => ({ finding, causedByChange: isNewAnnotation(finding) })),
     ...leftovers.map((leftover) => ({
       finding: leftover.finding,
-      isTheChanges: isNewLeftover(leftover) && !isRevocation(leftover),
+      causedByChange: isNewLeftover(leftover) && !isRevocation(leftover),
     })),
-    ...findVanished(head, base, settings).map((finding) => ({ finding, isTheChanges: false })),
+    ...findVanished(head, base, settings).map((finding) => ({ finding, causedByChange: false })),
   ];
 }
 
@@ -78,7 +81,7 @@ function review({ grants, ceilings, catalog = [], environments }: Repository, se
       ...findIgnored(files, settings),
       ...amongEnvironments.map((finding) => ({ ...asWarning(finding), about: [] })),
     ],
-    annotations: documentsOf(files).flatMap(checkSteering),
+    annotations: documentsOf(files).flatMap(checkAnnotations),
     leftovers,
   };
 }

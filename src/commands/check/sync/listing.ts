@@ -5,7 +5,7 @@ import { printable, quote } from '../../../base/text.ts';
 import { countedIn, faultOf, STOPS } from './fault.ts';
 
 /** What deleting a grant's file can leave behind in a kustomization. */
-export interface Leftover {
+export interface DanglingEntry {
   readonly finding: LocatedFinding;
   /** The entry that leads nowhere, unless the whole kustomization is empty. */
   readonly entry?: string;
@@ -13,7 +13,7 @@ export interface Leftover {
 
 export interface Listing {
   readonly faults: LocatedFinding[];
-  readonly leftovers: Leftover[];
+  readonly leftovers: DanglingEntry[];
   /** Manifests with no kustomization above them, which the controller must find by itself. */
   readonly loose: SourceFile[];
 }

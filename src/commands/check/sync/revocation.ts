@@ -1,13 +1,13 @@
 import { documentsOf, type SourceDocument, type SourceFile } from '../../../base/source.ts';
 import { valueAt } from '../../../base/value.ts';
 import { identityOf } from './fault.ts';
-import { directoriesAbove, type Leftover } from './listing.ts';
+import { directoriesAbove, type DanglingEntry } from './listing.ts';
 
 /** Tells whether a leftover comes of deleting an object. Moving or renaming one deletes nothing. */
 export function leftByRevocation(
   base: readonly SourceFile[],
   head: readonly SourceFile[],
-): (leftover: Leftover) => boolean {
+): (leftover: DanglingEntry) => boolean {
   const specOf = ({ value }: SourceDocument): string => JSON.stringify(valueAt(value, 'spec'));
   const without = (files: readonly SourceFile[], others: readonly SourceFile[]): SourceDocument[] => {
     const identities = new Set(documentsOf(others).map(identityOf));

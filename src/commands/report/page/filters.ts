@@ -2,9 +2,9 @@ import { currentAddress, hrefOf, type Address, type FilterKey } from './address.
 import { element } from './dom.ts';
 import { report, STATES } from './model.ts';
 
-type Choice = readonly [value: string, label: string];
+type FilterChoice = readonly [value: string, label: string];
 
-function select(choices: readonly Choice[]): HTMLSelectElement {
+function select(choices: readonly FilterChoice[]): HTMLSelectElement {
   const options = [['', 'Any'], ...choices].map(([value, label]) => element('option', { value }, label));
   return element('select', {}, options);
 }

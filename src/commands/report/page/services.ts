@@ -8,11 +8,11 @@ import { givesAccess, grantsWith, hasWords, namesOf, report, serviceAt, type Bet
 import { neighbours } from './neighbours.ts';
 import { table, type Column } from './table.ts';
 
-type Row = ServiceData & { readonly index: number };
+type ServiceRow = ServiceData & { readonly index: number };
 
-function countColumn(title: string, side: keyof Between): Column<Row> {
+function countColumn(title: string, side: keyof Between): Column<ServiceRow> {
   const other = side === 'to' ? 'from' : 'to';
-  const countOf = ({ index }: Row): string =>
+  const countOf = ({ index }: ServiceRow): string =>
     String(
       new Set(
         grantsWith(side, index)
@@ -23,7 +23,7 @@ function countColumn(title: string, side: keyof Between): Column<Row> {
   return { title, cell: countOf, sort: { key: `count-${side}`, by: (row) => countOf(row).padStart(9) } };
 }
 
-const COLUMNS: readonly Column<Row>[] = [
+const COLUMNS: readonly Column<ServiceRow>[] = [
   {
     title: 'Service',
     cell: ({ index }) => serviceCell(index),

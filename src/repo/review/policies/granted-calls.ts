@@ -3,20 +3,20 @@ import { NETWORK_PATH } from '../../../api/grant.ts';
 import { groupBy } from '../../../base/collections.ts';
 import type { SourceDocument } from '../../../base/source.ts';
 import { textAt } from '../../../base/value.ts';
+import type { GrantEntry } from '../../../grant/entry.ts';
 import type { AcceptedGrant } from '../../../grant/evaluate.ts';
 import { POLICY_TYPE, toPolicies } from '../../../grant/policies.ts';
-import { describeCall, describeDoubts, placeOf, placeOfRule, remark } from '../../../network/describe.ts';
-import { isSure, type Hit, type Span } from '../../../network/network.ts';
-import type { Call } from '../../../network/pods-index.ts';
+import { describeDoubts, describeEnds, placeOf, placeOfRule, remark } from '../../../network/describe.ts';
+import { isSure, type RuleHit, type Span } from '../../../network/network.ts';
+import type { Ends } from '../../../network/pods-index.ts';
 import { areAlike, podsOfParty } from '../../../network/pods.ts';
 import { onePort, type Remark } from '../../../network/policies/policy-rule.ts';
 import { isRendered } from '../../../network/policies/read.ts';
 import { decide } from '../../../network/verdict.ts';
-import type { JudgedGrant } from '../../judge.ts';
 import type { Survey } from './survey.ts';
 
 /** A grant, and what all policies together do on each of its ports. */
-interface GrantedCall extends Call {
+interface GrantedCall extends Ends {
   readonly grant: AcceptedGrant;
   readonly document: SourceDocument;
   readonly spans: readonly Span[];
@@ -25,7 +25,7 @@ interface GrantedCall extends Call {
 
 /** Where other policies stop a grant's call, void its routes, or hold the name of one of its policies. */
 export function reviewGrantedCalls(
-  grants: readonly JudgedGrant[],
+  grants: readonly GrantEntry[],
   survey: Survey,
 ): { findings: LocatedFinding[]; notes: Remark[] } {
   const calls = grants.flatMap(({ document, verdict }): GrantedCall[] => {
@@ -35,7 +35,7 @@ export function reviewGrantedCalls(
     const spans = [...new Set(grant.ports)].flatMap((port) =>
       survey.network.spansOf(call, onePort(port, grant.protocol)),
     );
-    return [{ ...call, grant, document, spans, text: describeCall(call, survey.serviceLabel) }];
+    return [{ ...call, grant, document, spans, text: describeEnds(call, survey.serviceLabel) }];
   });
   const findings = [
     ...findShadowing(calls, survey),
@@ -50,7 +50,10 @@ export function reviewGrantedCalls(
 }
 
 /** The hand-written rules that `pick` finds, each with the grant's ports that it covers. */
-function hitsOn({ spans }: GrantedCall, pick: (span: Span) => readonly Hit[]): { hit: Hit; ports: string }[] {
+function hitsOn(
+  { spans }: GrantedCall,
+  pick: (span: Span) => readonly RuleHit[],
+): { hit: RuleHit; ports: string }[] {
   const all = spans.flatMap((span) =>
     pick(span)
       .filter(({ rule }) => rule.origin === 'hand-written' || rule.origin === 'rendered')
@@ -62,12 +65,12 @@ function hitsOn({ spans }: GrantedCall, pick: (span: Span) => readonly Hit[]): {
   }));
 }
 
-function deniesOf({ egress, ingress }: Span): Hit[] {
+function deniesOf({ egress, ingress }: Span): RuleHit[] {
   return [...egress.denies, ...ingress.denies];
 }
 
 /** A label or port name that nothing settles counts only where the rule seems to name this very service. */
-function isAbout(call: Call, hit: Hit, { network }: Survey): boolean {
+function isAbout(call: Ends, hit: RuleHit, { network }: Survey): boolean {
   const { rule } = hit;
   if (isSure(hit)) return true;
   if (rule.portName !== undefined && Object.keys(rule.caller.labels).length === 0) return false;
@@ -78,7 +81,7 @@ function isAbout(call: Call, hit: Hit, { network }: Survey): boolean {
   );
 }
 
-function proviso({ doubts }: Hit): string {
+function proviso({ doubts }: RuleHit): string {
   return doubts.length > 0 ? ` (depending on ${describeDoubts(doubts)})` : '';
 }
 

@@ -2,10 +2,10 @@ import type { LocatedFinding } from '../../../api/finding.ts';
 import { groupBy } from '../../../base/collections.ts';
 import type { PolicyFile } from '../../../base/source.ts';
 import { textAt } from '../../../base/value.ts';
-import type { Proposal } from '../../../commands/check/gate.ts';
 import type { Parties } from '../../../grant/parties/parties.ts';
 import { podsOfParty } from '../../../network/pods.ts';
 import type { Remark } from '../../../network/policies/policy-rule.ts';
+import type { Workspace } from '../../workspace.ts';
 import { reviewGrantedCalls } from './granted-calls.ts';
 import { surveyPolicies, type Survey, type SurveyInput } from './survey.ts';
 import { findUngoverned } from './ungoverned.ts';
@@ -18,7 +18,7 @@ export interface PolicyReview {
 /** What hand-written policies do beside the grants of a gitops directory. */
 export function checkPolicies(
   files: readonly PolicyFile[],
-  { grants, facts }: Pick<Proposal, 'grants' | 'facts'>,
+  { entries: grants, facts }: Pick<Workspace, 'entries' | 'facts'>,
   workloads?: SurveyInput['workloads'],
 ): PolicyReview {
   return files.length === 0

@@ -1,13 +1,13 @@
 import type { Facts } from '../../../grant/facts.ts';
 import {
-  keyOfCall,
+  keyOfEnds,
   Network,
-  type Hit,
+  type RuleHit,
   type NetworkInput,
   type Side,
   type Span,
 } from '../../../network/network.ts';
-import { getOrAdd, type Call } from '../../../network/pods-index.ts';
+import { getOrAdd, type Ends } from '../../../network/pods-index.ts';
 import { commonPorts, type PolicyRule } from '../../../network/policies/policy-rule.ts';
 import type { Policies } from '../../../network/policies/read.ts';
 import { Teams } from './teams.ts';
@@ -25,12 +25,12 @@ export interface Survey {
 }
 
 /** One call that an allow takes part in, on ports that every rule treats alike. */
-export interface Use extends Call {
+export interface RuleMatch extends Ends {
   readonly span: Span;
-  readonly own: Hit;
+  readonly own: RuleHit;
   readonly otherSide: Side;
   /** The other side's allows that name this call. With none, the rule is a lone half here. */
-  readonly facing: readonly Hit[];
+  readonly facing: readonly RuleHit[];
   /** False where only a pod with two unrelated labels would make the call. */
   readonly isLikely: boolean;
 }
@@ -55,10 +55,10 @@ export function crossingRules({ policies, teams }: Survey): PolicyRule[] {
 }
 
 /** The call that a rule names by itself, and the narrower ones that it names together with the other side. */
-export function usesOf(rule: PolicyRule, { network, teams }: Survey): Use[] {
+export function matchesOf(rule: PolicyRule, { network, teams }: Survey): RuleMatch[] {
   const { caller, callee, direction } = rule;
   const whole = { caller, callee, isLikely: true, facing: new Set<PolicyRule>() };
-  const calls = new Map([[keyOfCall(rule), whole]]);
+  const calls = new Map([[keyOfEnds(rule), whole]]);
   for (const other of network.rulesFacing(rule)) {
     if (other.denies || other.origin === 'unread') continue;
     if (!commonPorts(rule.ports, other.ports)) continue;
@@ -66,7 +66,7 @@ export function usesOf(rule: PolicyRule, { network, teams }: Survey): Use[] {
     const to = from && network.inventory.meet(callee, other.callee);
     if (!from || !to) continue;
     const call = { caller: from.pods, callee: to.pods, isLikely: from.isLikely && to.isLikely };
-    getOrAdd(calls, keyOfCall(call), () => ({ ...call, facing: new Set<PolicyRule>() })).facing.add(other);
+    getOrAdd(calls, keyOfEnds(call), () => ({ ...call, facing: new Set<PolicyRule>() })).facing.add(other);
   }
 
   // A rule for one namespace settles nothing about a call from any. It has a narrower call of its own here.

@@ -5,7 +5,7 @@ import { quote } from '../../../base/text.ts';
 import { readingsOf } from '../../../grant/parties/naming.ts';
 import type { Parties } from '../../../grant/parties/parties.ts';
 import type { Party } from '../../../grant/parties/party.ts';
-import type { Call } from '../../../network/pods-index.ts';
+import type { Ends } from '../../../network/pods-index.ts';
 import { GATEWAY, labelOf, type Pods } from '../../../network/pods.ts';
 import type { Ports } from '../../../network/policies/policy-rule.ts';
 
@@ -38,7 +38,7 @@ export class Teams {
   }
 
   /** Whether a call leaves its team, for all that is known, and is more than a DNS lookup. */
-  isCrossing({ caller, callee }: Call, ports: Ports): boolean {
+  isCrossing({ caller, callee }: Ends, ports: Ports): boolean {
     if (callee.namespace === GATEWAY || this.isDns(callee, ports)) return false;
     if (caller.namespace === undefined || callee.namespace === undefined) return true;
     if (caller.namespace === callee.namespace) return false;
@@ -53,7 +53,7 @@ export class Teams {
   }
 
   /** Why no grant can name an end of this call yet, and what to do. */
-  explainUnrecorded({ caller, callee }: Call): string | undefined {
+  explainUnrecorded({ caller, callee }: Ends): string | undefined {
     const pods = [caller, callee].find(
       ({ namespace }) => namespace !== undefined && !this.isOnRecord(namespace),
     );

@@ -3,17 +3,17 @@ import { formatRoute } from '../../../api/route.ts';
 import { groupBy } from '../../../base/collections.ts';
 import { printable, quote } from '../../../base/text.ts';
 import { textAt } from '../../../base/value.ts';
-import { describeCall, describeDoubts, describePorts, explainOpenSide } from '../../../network/describe.ts';
+import { describeEnds, describeDoubts, describePorts, explainOpenSide } from '../../../network/describe.ts';
 import { describeCondition } from '../../../network/inventory.ts';
-import { isSure, keyOfCall, type Hit } from '../../../network/network.ts';
-import { commonPorts, type Filter, type PolicyRule } from '../../../network/policies/policy-rule.ts';
+import { isSure, keyOfEnds, type RuleHit } from '../../../network/network.ts';
+import { commonPorts, type RequestFilter, type PolicyRule } from '../../../network/policies/policy-rule.ts';
 import { isCovered } from '../../../network/scopes.ts';
-import { crossingRules, isClosed, usesOf, type Survey, type Use } from './survey.ts';
+import { crossingRules, isClosed, matchesOf, type Survey, type RuleMatch } from './survey.ts';
 
 const REPLACE = 'replace this rule with a grant (see servicegrant import)';
 
-interface Gap {
-  readonly use: Use;
+interface UngrantedTraffic {
+  readonly use: RuleMatch;
   readonly ports: string;
   /** Empty where all that the rule allows on those ports is ungranted. */
   readonly requests: readonly string[];
@@ -25,23 +25,24 @@ interface Gap {
 export function findUngoverned(survey: Survey): LocatedFinding[] {
   const { teams } = survey;
   // A namespace such as `monitoring` is no team's, and no grant could replace a rule for it.
-  const joinsTeams = ({ caller, callee }: Use | PolicyRule) => teams.isTeams(caller) && teams.isTeams(callee);
+  const joinsTeams = ({ caller, callee }: RuleMatch | PolicyRule) =>
+    teams.isTeams(caller) && teams.isTeams(callee);
   const byPolicy = groupBy(crossingRules(survey).filter(joinsTeams), ({ document }) => document);
   return [...byPolicy.values()].flatMap((rules) => {
     const gaps = rules.flatMap((rule) => {
-      const all = usesOf(rule, survey)
+      const all = matchesOf(rule, survey)
         .filter(joinsTeams)
-        .flatMap((use) => findGap(use) ?? []);
+        .flatMap((use) => findUngrantedTraffic(use) ?? []);
       const likely = all.filter(({ use }) => use.isLikely);
       return likely.length > 0 ? likely : all.slice(0, 1);
     });
-    const byCall = groupBy(gaps, ({ use }) => use.own.rule.at.peer.join() + keyOfCall(use));
+    const byCall = groupBy(gaps, ({ use }) => use.own.rule.at.peer.join() + keyOfEnds(use));
     return [...byCall.values()].map((group) => toFinding(group, survey));
   });
 }
 
 /** What a use lets through that no grant covers. */
-export function findGap(use: Use): Gap | undefined {
+export function findUngrantedTraffic(use: RuleMatch): UngrantedTraffic | undefined {
   const { span, own, facing, otherSide } = use;
   const { filter, direction } = own.rule;
   if ([...span.egress.denies, ...span.ingress.denies].some(isSure)) return undefined;
@@ -65,7 +66,7 @@ export function findGap(use: Use): Gap | undefined {
   };
 }
 
-function describeExcess({ method, path }: NonNullable<Filter['http']>): string {
+function describeExcess({ method, path }: NonNullable<RequestFilter['http']>): string {
   const literal = path.replace(/\[\^\/\]\+|(\(\/\.\*\)\?|\/\.\*)\$?$/g, '');
   return /^[A-Z|]+$/.test(method) && !/(?<!\\)[.[]/.test(literal)
     ? `paths with ";" under ${quote(path)}`
@@ -73,15 +74,15 @@ function describeExcess({ method, path }: NonNullable<Filter['http']>): string {
 }
 
 /** The rule's ports, as far as the widest facing rule has them too. */
-function describeSharedPorts({ own, facing }: Use): string {
-  const width = ({ ports }: Hit): number => ports.last - ports.first;
+function describeSharedPorts({ own, facing }: RuleMatch): string {
+  const width = ({ ports }: RuleHit): number => ports.last - ports.first;
   const [widest = own] = facing.toSorted((left, right) => width(right) - width(left));
   const ports = commonPorts(own.ports, widest.ports) ?? own.ports;
   const name = own.rule.portName ?? widest.rule.portName;
   return name === undefined || ports.first === ports.last ? describePorts(ports) : `port ${quote(name)}`;
 }
 
-function describeTraffic(gaps: readonly Gap[]): string {
+function describeTraffic(gaps: readonly UngrantedTraffic[]): string {
   const parts = [...groupBy(gaps, ({ ports }) => ports)].map(([ports, group]) => {
     const requests = [...new Set(group.flatMap((gap) => gap.requests))];
     return requests.length > 0 ? `${ports} for ${requests.join(', ')}` : ports;
@@ -89,24 +90,27 @@ function describeTraffic(gaps: readonly Gap[]): string {
   return parts.join(' and ');
 }
 
-function toFinding(gaps: readonly [Gap, ...Gap[]], { teams, serviceLabel }: Survey): LocatedFinding {
+function toFinding(
+  gaps: readonly [UngrantedTraffic, ...UngrantedTraffic[]],
+  { teams, serviceLabel }: Survey,
+): LocatedFinding {
   const { use } = gaps.find((gap) => gap.use.facing.length > 0) ?? gaps[0];
   const { document, at } = use.own.rule;
   if (gaps.every(({ excess }) => excess !== undefined)) {
     const [ports, excess] = (['ports', 'excess'] as const).map((key) =>
       [...new Set(gaps.map((gap) => gap[key]))].join(' and '),
     );
-    const message = `a grant covers ${describeCall(use, serviceLabel)} on ${ports}, except for ${excess}: delete this rule, unless such requests are in use`;
+    const message = `a grant covers ${describeEnds(use, serviceLabel)} on ${ports}, except for ${excess}: delete this rule, unless such requests are in use`;
     return findingIn(document, { reason: 'Ungoverned', path: at.peer, message });
   }
   const traffic = describeTraffic(gaps);
   const unrecorded = teams.explainUnrecorded(use);
   const advice = unrecorded ?? adviceFor(use);
-  const message = `no grant covers ${describeCall(use, serviceLabel)} on ${traffic}${explainHow(use)}${unrecorded ? '; ' : ': '}${advice}`;
+  const message = `no grant covers ${describeEnds(use, serviceLabel)} on ${traffic}${explainHow(use)}${unrecorded ? '; ' : ': '}${advice}`;
   return findingIn(document, { reason: 'Ungoverned', path: at.peer, message });
 }
 
-function adviceFor({ facing, caller, callee }: Use): string {
+function adviceFor({ facing, caller, callee }: RuleMatch): string {
   if (caller.namespace === undefined || callee.namespace === undefined)
     return 'grant the calls in use and remove this rule, or list it under acceptedWarnings';
   if (facing.length === 0) return REPLACE;
@@ -114,7 +118,7 @@ function adviceFor({ facing, caller, callee }: Use): string {
   return isRide ? 'narrow this rule, or add the call to a grant' : `${REPLACE}, or delete it`;
 }
 
-export function explainHow({ own, facing, otherSide, isLikely, caller, callee }: Use): string {
+export function explainHow({ own, facing, otherSide, isLikely, caller, callee }: RuleMatch): string {
   const [first] = facing;
   if (!first) {
     const isOpenEnded = caller.namespace === undefined || callee.namespace === undefined;
