@@ -5,29 +5,18 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { resourceName, type Kind } from '../api/kinds.ts';
 import { CommandError, EXIT } from '../base/exit.ts';
 import { truncate } from '../base/text.ts';
-import { listAt, recordAt, textAt } from '../base/value.ts';
+import { listAt, textAt } from '../base/value.ts';
+import { parseJson } from '../network/hubble/log-splitter.ts';
+import { parseObject, type LiveObject, type ObjectName } from './object.ts';
 
 const PAGE_SIZE = 500;
 const ATTEMPTS = 5;
 const MAX_RETRY_SECONDS = 10;
 
-export interface Connection {
-  readonly server: string;
-  /** The context and the server, for people to read. */
-  readonly description: string;
-  /** The agent and the credentials. */
-  readonly options: RequestOptions;
-}
-
-export interface Query {
+interface Query {
   readonly namespace?: string;
   readonly labelSelector?: string;
   readonly fieldSelector?: string;
-}
-
-export interface ObjectName {
-  readonly name: string;
-  readonly namespace?: string;
 }
 
 interface DeleteOptions {
@@ -49,32 +38,22 @@ export function hasStatus(error: unknown, ...codes: number[]): error is ClusterE
   return error instanceof ClusterError && codes.includes(error.code ?? 0);
 }
 
-/** Turns a 404 into undefined: an object that does not exist, or a kind that is not served. */
-export async function unlessMissing<T>(request: Promise<T>): Promise<T | undefined> {
-  try {
-    return await request;
-  } catch (error) {
-    if (hasStatus(error, 404)) return undefined;
-    throw error;
-  }
-}
-
 /** Any kind in one cluster. Every failure is a `ClusterError`. */
 export class Cluster {
   constructor(
-    private readonly connection: Connection,
+    private readonly server: string,
+    /** The context and the server, for people to read. */
+    readonly description: string,
+    /** The agent and the credentials. */
+    private readonly options: RequestOptions,
     private readonly timeoutSeconds: number,
   ) {}
 
-  get description(): string {
-    return this.connection.description;
-  }
-
-  /** Every object, with its apiVersion and kind. `keep` can cut each one down as its page arrives. */
-  async list<T = unknown>(
+  /** Every object, through `keep` as its page arrives, which can parse it further or cut it down. */
+  async list<T = LiveObject>(
     kind: Kind,
     { namespace, ...selectors }: Query = {},
-    keep = (item: unknown) => item as T,
+    keep = (object: LiveObject) => object as T,
   ): Promise<T[]> {
     let items: T[] = [];
     let token: string | undefined;
@@ -82,25 +61,25 @@ export class Cluster {
       const query = queryString({ ...selectors, limit: String(PAGE_SIZE), continue: token });
       try {
         const page = await this.call('list', kind, 'GET', pathOf(kind, namespace) + query);
-        for (const item of listAt(page, 'items')) items.push(keep(asListed(item, kind)));
+        for (const item of listAt(page, 'items')) items.push(keep(parseObject(item, kind)));
         token = textAt(page, 'metadata', 'continue');
         if (!token) return items;
       } catch (error) {
-        // The version that the pages were cut from is gone, so the earlier ones are void.
+        // The continue token has expired, so the list must start again.
         if (!hasStatus(error, 410) || attempt++ === ATTEMPTS) throw error;
         [items, token] = [[], undefined];
       }
     }
   }
 
-  get(kind: Kind, { name, namespace }: ObjectName): Promise<unknown> {
-    return this.call('get', kind, 'GET', pathOf(kind, namespace, name));
+  async get(kind: Kind, { name, namespace }: ObjectName): Promise<LiveObject> {
+    return parseObject(await this.call('get', kind, 'GET', pathOf(kind, namespace, name)), kind);
   }
 
   /** A cluster-scoped object. A field that the cluster's schema lacks is refused, and never dropped. */
-  create(kind: Kind, object: object, { dryRun = false } = {}): Promise<unknown> {
+  async create(kind: Kind, object: object, { dryRun = false } = {}): Promise<void> {
     const query = queryString({ fieldValidation: 'Strict', dryRun: dryRun ? 'All' : undefined });
-    return this.call('create', kind, 'POST', pathOf(kind) + query, object);
+    await this.call('create', kind, 'POST', pathOf(kind) + query, object);
   }
 
   async delete(kind: Kind, { name, namespace }: ObjectName, options: DeleteOptions = {}): Promise<void> {
@@ -133,7 +112,7 @@ export class Cluster {
   }
 
   private async send(method: string, path: string, body?: object) {
-    const { server, options } = this.connection;
+    const { server, options } = this;
     const signal = AbortSignal.timeout(this.timeoutSeconds * 1000);
     const payload = Buffer.from(body ? JSON.stringify(body) : '');
     const headers = Object.assign(
@@ -166,19 +145,4 @@ function pathOf({ apiVersion, plural }: Kind, namespace?: string, name?: string)
 function queryString(values: Record<string, string | undefined>): string {
   const given = Object.entries(values).filter((entry): entry is [string, string] => entry[1] !== undefined);
   return `?${new URLSearchParams(given).toString()}`;
-}
-
-/** A list of a built-in kind leaves the kind out of its items. `managedFields` is large, and nothing reads it. */
-function asListed(item: unknown, { apiVersion, kind }: Kind): unknown {
-  const metadata = { ...recordAt(item, 'metadata') };
-  delete metadata.managedFields;
-  return { apiVersion, kind, ...recordAt(item), metadata };
-}
-
-function parseJson(content: string): unknown {
-  try {
-    return JSON.parse(content);
-  } catch {
-    return undefined;
-  }
 }

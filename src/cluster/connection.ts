@@ -24,13 +24,13 @@ export async function openCluster({
     .replace(/\/$/, '');
   try {
     const options = await requestOptions(context, server, timeout);
-    return new Cluster({ server, description: `${context.name} (${server})`, options }, timeout);
+    return new Cluster(server, `${context.name} (${server})`, options, timeout);
   } catch (error) {
     throw error instanceof CommandError ? error : kubeconfigError((error as Error).message);
   }
 }
 
-/** The library turns one cluster and user into TLS, a proxy and a login. Its choice of them is not kubectl's. */
+/** The library sets up TLS, the proxy and the login. It gets only one context, as it merges files unlike kubectl. */
 async function requestOptions(context: Context, server: string, timeout: number): Promise<RequestOptions> {
   // It loads modules that Node has deprecated, which no user can do anything about.
   process.noDeprecation = true;

@@ -1,16 +1,14 @@
 import type { PolicyFile } from '../base/source.ts';
-import { textAt } from '../base/value.ts';
 import { POLICY_TYPE } from '../grant/policies.ts';
 import { CLUSTERWIDE_KIND } from '../network/policies/cilium-policy.ts';
-import { liveFiles } from '../network/policies/live.ts';
-import { formatId } from './generated.ts';
-import { together, type ListResult } from './reading.ts';
+import { POLICY_SWITCHES, type CiliumConfig } from './cilium-settings.ts';
+import { failureOf, liveFiles, type ListResult } from './object.ts';
 
 /** The kinds of policy that Cilium can be told to ignore, and the settings that tell it. */
 export interface Enforcement {
   readonly clusterwidePolicies: ListResult;
   readonly networkPolicies: ListResult;
-  readonly ciliumConfigs: ListResult;
+  readonly ciliumConfigs: ListResult<CiliumConfig>;
 }
 
 export interface EnforcedPolicies {
@@ -19,11 +17,6 @@ export interface EnforcedPolicies {
   readonly failure?: string;
 }
 
-export const POLICY_SWITCHES = [
-  { key: 'enable-cilium-clusterwide-network-policy', policies: 'clusterwidePolicies' },
-  { key: 'enable-k8s-networkpolicy', policies: 'networkPolicies' },
-] as const;
-
 const DENY_ALL = {
   apiVersion: POLICY_TYPE.apiVersion,
   kind: CLUSTERWIDE_KIND,
@@ -31,38 +24,31 @@ const DENY_ALL = {
   spec: { endpointSelector: {}, ingress: [{}], egress: [{}] },
 };
 
-export function switchingOff({ items }: ListResult, key: string): unknown[] {
-  return items.filter((map) => textAt(map, 'data', key) === 'false');
-}
-
-/**
- * The policies that Cilium enforces. `others` are the CiliumNetworkPolicies, and the Namespaces that they may
- * select by. A tenant can make a ConfigMap of Cilium's name, so a setting is certain only when all agree.
- */
+/** The policies that Cilium enforces. `others` are the CiliumNetworkPolicies, and the Namespaces for their labels. */
 export function enforcedPolicies(
   enforcement: Enforcement,
   ...others: readonly ListResult[]
 ): EnforcedPolicies {
-  const { ciliumConfigs } = enforcement;
-  const kinds = POLICY_SWITCHES.flatMap(({ key, policies }) => {
-    const off = switchingOff(ciliumConfigs, key).length;
-    if (off > 0 && off === ciliumConfigs.items.length) return [];
+  const configs = enforcement.ciliumConfigs.items;
+  const switched = POLICY_SWITCHES.flatMap(({ key, policies }) => {
+    const off = configs.filter(({ data }) => data[key] === 'false').length;
+    if (off > 0 && off === configs.length) return [];
     const doubt = off > 0 ? `may not be enforced: Cilium's ConfigMaps disagree on ${key}` : undefined;
-    return [{ reading: enforcement[policies], doubt }];
+    return [{ ...enforcement[policies], doubt }];
   });
   return {
     files: [
-      ...liveFiles(together(others).items),
-      ...kinds.flatMap(({ reading, doubt }) => liveFiles(reading.items).map((file) => ({ ...file, doubt }))),
-      ...standInForAlways(ciliumConfigs),
+      ...others.flatMap(({ items }) => liveFiles(items)),
+      ...switched.flatMap(({ items, doubt }) => liveFiles(items).map((file) => ({ ...file, doubt }))),
+      ...impliedDefaultDeny(configs),
     ],
-    failure: together([...others, ...kinds.map(({ reading }) => reading)]).failure,
+    failure: failureOf([...others, ...switched]),
   };
 }
 
 /** `enable-policy: always` does what a default deny for every pod would. */
-function standInForAlways({ items }: ListResult): PolicyFile[] {
-  if (items.length === 0 || items.some((map) => textAt(map, 'data', 'enable-policy') !== 'always')) return [];
-  const path = `${formatId(items[0])} (enable-policy: always)`;
-  return [{ path, text: '', faults: [], documents: [{ file: path, value: DENY_ALL, lineOf: () => 0 }] }];
+function impliedDefaultDeny(configs: readonly CiliumConfig[]): PolicyFile[] {
+  const [first] = configs;
+  if (!first || configs.some(({ data }) => data['enable-policy'] !== 'always')) return [];
+  return liveFiles([{ ...first, name: `${first.name} (enable-policy: always)`, value: DENY_ALL }]);
 }

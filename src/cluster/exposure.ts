@@ -1,20 +1,18 @@
 import type { PolicyFile } from '../base/source.ts';
-import { recordAt, textAt, valueAt } from '../base/value.ts';
 import type { Direction } from '../grant/labels.ts';
-import { formatLabels, type Labels, type Party } from '../grant/parties/party.ts';
+import { formatLabels, type Party } from '../grant/parties/party.ts';
 import { isSure, Network } from '../network/network.ts';
 import { podsOfParty } from '../network/pods.ts';
 import type { EnforcedPolicies } from './enforced.ts';
+import type { GeneratedObject } from './generated.ts';
 
 export const BASELINE_FIX =
   'apply a default deny to the namespace, such as examples/baseline/default-deny.yaml';
 
-type Selected = Pick<Party, 'namespace' | 'podLabels'>;
-
 /** Whether these live policies certainly put some pods under default deny. Give the Namespaces too, for their labels. */
 export function defaultDenyIn(
   files: readonly PolicyFile[],
-): (pods: Selected, direction: Direction) => boolean {
+): (pods: Pick<Party, 'namespace' | 'podLabels'>, direction: Direction) => boolean {
   const network = new Network({ files, isComplete: true });
   return (pods, direction) => {
     const found = network.defaultDenyOf(direction, podsOfParty(pods));
@@ -23,13 +21,8 @@ export function defaultDenyIn(
 }
 
 /** A warning for each callee that nothing keeps closed once `removed` are gone, and only `left` remain. */
-export function exposureOf(removed: readonly unknown[], left: EnforcedPolicies): string[] {
-  const callees = removed
-    .filter((object) => valueAt(object, 'spec', 'ingress') !== undefined)
-    .map((policy) => ({
-      namespace: textAt(policy, 'metadata', 'namespace') ?? '',
-      podLabels: recordAt(policy, 'spec', 'endpointSelector', 'matchLabels') as Labels,
-    }));
+export function warnOfOpenCallees(removed: readonly GeneratedObject[], left: EnforcedPolicies): string[] {
+  const callees = removed.flatMap(({ callee }) => callee ?? []);
   if (callees.length === 0) return [];
   const denies = defaultDenyIn(left.files);
   const open = callees.filter((pods) => !denies(pods, 'ingress'));

@@ -1,65 +1,58 @@
 import { GRANT_KIND } from '../api/grant-schema.ts';
-import { listAt, textAt } from '../base/value.ts';
-import { GRANT_LABEL } from '../grant/labels.ts';
-import { NAME_PREFIX, POLICY_TYPE } from '../grant/policies.ts';
+import { ROLES } from '../api/grant.ts';
+import { listAt, recordAt, textAt } from '../base/value.ts';
+import { GRANT_LABEL, partyLabel } from '../grant/labels.ts';
+import type { Party } from '../grant/parties/party.ts';
+import { NAME_PREFIX, NAMESPACE_LABEL, POLICY_TYPE } from '../grant/policies.ts';
+import { labelsAt } from '../network/workloads/read.ts';
+import type { LiveObject } from './object.ts';
 
-/** A live object's name, in the parts that kubectl takes. */
-export interface ObjectId {
-  readonly kind: string;
-  readonly name: string;
-  readonly namespace?: string;
+/** A CiliumNetworkPolicy or ReferenceGrant, with what it shows of the grant that generated it, if one did. */
+export interface GeneratedObject extends LiveObject {
+  /** Read from its name, because an edit can remove its labels and owner but cannot rename it. */
+  readonly grantName?: string;
+  /** The API group and UID of the grant that owns it. */
+  readonly ownerGroup?: string;
+  readonly ownerUid?: string;
+  /** With neither a grant's label nor its owner reference, a person may have written it. */
+  readonly hasLabelOrOwner: boolean;
+  readonly teams: readonly string[];
+  /** Those of its peers, and its own. */
+  readonly namespaces: readonly string[];
+  /** For an ingress policy: the pods that it selects. */
+  readonly callee?: Pick<Party, 'namespace' | 'podLabels'>;
+  /** Its caller is Cilium's own Gateway. */
+  readonly admitsGateway: boolean;
 }
 
-export function nameOf(object: unknown): string {
-  return textAt(object, 'metadata', 'name') ?? '';
+export function readGeneratedObject(object: LiveObject): GeneratedObject {
+  const { kind, name, namespace, labels, owners } = object;
+  const spec = recordAt(object.value, 'spec');
+  const suffix = kind === POLICY_TYPE.kind ? '-(?:egress|ingress)' : '';
+  const owner = owners.find((each) => each.kind === GRANT_KIND);
+  const peers = [
+    ...listAt(spec, 'ingress').flatMap((rule) => listAt(rule, 'fromEndpoints')),
+    ...listAt(spec, 'egress').flatMap((rule) => listAt(rule, 'toEndpoints')),
+  ];
+  const podLabels = labelsAt(spec, 'endpointSelector', 'matchLabels');
+  return {
+    ...object,
+    grantName: new RegExp(`^${NAME_PREFIX}(.+)${suffix}$`).exec(name)?.[1],
+    ownerGroup: owner?.apiVersion?.split('/')[0],
+    ownerUid: owner?.uid,
+    hasLabelOrOwner: owner !== undefined || GRANT_LABEL in labels,
+    teams: ROLES.flatMap((role) => labels[partyLabel(role, 'team')] ?? []),
+    namespaces: [
+      ...peers.map((peer) => textAt(peer, 'matchLabels', NAMESPACE_LABEL)),
+      namespace,
+      ...listAt(spec, 'from').map((referrer) => textAt(referrer, 'namespace')),
+    ].filter((each) => each !== undefined),
+    callee: spec.ingress === undefined ? undefined : { namespace: namespace ?? '', podLabels },
+    admitsGateway: listAt(spec, 'ingress', 0, 'fromEntities').length > 0,
+  };
 }
 
-export function idOf(object: unknown): ObjectId {
-  const namespace = textAt(object, 'metadata', 'namespace');
-  return { kind: textAt(object, 'kind') ?? '', name: nameOf(object), namespace };
-}
-
-/** Such as `CiliumNetworkPolicy/alpha-shop-dev/default-deny`. */
-export function formatId(object: unknown): string {
-  const { kind, namespace, name } = idOf(object);
-  return [kind, namespace, name].filter(Boolean).join('/');
-}
-
-/** What follows a kubectl verb to name the object. */
-export function kubectlName(object: unknown): string {
-  const { kind, namespace, name } = idOf(object);
-  return `${kind.toLowerCase()} ${name}${namespace ? ` -n ${namespace}` : ''}`;
-}
-
-export function isTerminating(object: unknown): boolean {
-  return textAt(object, 'metadata', 'deletionTimestamp') !== undefined;
-}
-
-export function owningGrantOf(object: unknown): unknown {
-  return listAt(object, 'metadata', 'ownerReferences').find((owner) => textAt(owner, 'kind') === GRANT_KIND);
-}
-
-/** The grant that gives an object of this kind and name. An edit can take its labels and owner, but not its name. */
-export function grantNameOf(object: unknown): string | undefined {
-  const suffix = textAt(object, 'kind') === POLICY_TYPE.kind ? '-(?:egress|ingress)' : '';
-  return new RegExp(`^${NAME_PREFIX}(.+)${suffix}$`).exec(nameOf(object))?.[1];
-}
-
-/** The API group of the grant that owns it. */
-export function owningGroupOf(object: unknown): string | undefined {
-  return textAt(owningGrantOf(object), 'apiVersion')?.split('/')[0];
-}
-
-/** It has a generated name, and is not of an installation under another API group, which may share the cluster. */
-export function isOurs(object: unknown, apiGroup: string): boolean {
-  return grantNameOf(object) !== undefined && (owningGroupOf(object) ?? apiGroup) === apiGroup;
-}
-
-/** With neither a grant's label nor its owner reference, a person may have written it. */
-export function wasGenerated(object: unknown): boolean {
-  return (owningGrantOf(object) ?? textAt(object, 'metadata', 'labels', GRANT_LABEL)) !== undefined;
-}
-
-export function removeFinalizers(object: unknown): string {
-  return `run kubectl patch ${kubectlName(object)} --type merge -p '{"metadata":{"finalizers":null}}'`;
+/** It has a generated name, and no grant of another API group owns it. Two installations may share a cluster. */
+export function isOurs({ grantName, ownerGroup }: GeneratedObject, apiGroup: string): boolean {
+  return grantName !== undefined && (ownerGroup ?? apiGroup) === apiGroup;
 }

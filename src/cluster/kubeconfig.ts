@@ -7,13 +7,11 @@ import { listAt, recordAt, textAt } from '../base/value.ts';
 const POD_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 const PATH_KEYS = ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile'];
 
-type Fields = Record<string, unknown>;
-
 /** One context, with its cluster and user as a kubeconfig spells them. */
 export interface Context {
   readonly name: string;
-  readonly cluster: Fields;
-  readonly user: Fields;
+  readonly cluster: Record<string, unknown>;
+  readonly user: Record<string, unknown>;
 }
 
 interface ConfigFile {
@@ -35,8 +33,9 @@ export function chooseContext(kubeconfig: string | undefined, wanted: string | u
   if (name === undefined) return podContext(files);
 
   const context = entryOf(files, 'context', name);
-  if (!context) throw new CommandError(`the kubeconfig has no context ${name}: ${choose(files)}`, EXIT.usage);
-  const partOf = (section: string): Fields => {
+  if (!context)
+    throw new CommandError(`the kubeconfig has no context ${name}: ${howToChooseContext(files)}`, EXIT.usage);
+  const partOf = (section: string): Record<string, unknown> => {
     const entryName = textAt(context, section);
     const entry = entryName ? entryOf(files, section, entryName) : {};
     if (!entry)
@@ -69,7 +68,11 @@ function readConfig(path: string): ConfigFile {
   }
 }
 
-function entryOf(files: readonly ConfigFile[], section: string, name: string): Fields | undefined {
+function entryOf(
+  files: readonly ConfigFile[],
+  section: string,
+  name: string,
+): Record<string, unknown> | undefined {
   for (const { directory, value } of files) {
     const entry = listAt(value, `${section}s`).find((each) => textAt(each, 'name') === name);
     if (entry) return withAbsolutePaths({ ...recordAt(entry, section) }, directory);
@@ -77,7 +80,7 @@ function entryOf(files: readonly ConfigFile[], section: string, name: string): F
   return undefined;
 }
 
-function withAbsolutePaths(fields: Fields, directory: string): Fields {
+function withAbsolutePaths(fields: Record<string, unknown>, directory: string): Record<string, unknown> {
   for (const key of PATH_KEYS) {
     const path = textAt(fields, key);
     if (path) fields[key] = resolve(directory, path);
@@ -89,7 +92,7 @@ function withAbsolutePaths(fields: Fields, directory: string): Fields {
   return fields;
 }
 
-function choose(files: readonly ConfigFile[]): string {
+function howToChooseContext(files: readonly ConfigFile[]): string {
   const names = files.flatMap(({ value }) => listAt(value, 'contexts').map((each) => textAt(each, 'name')));
   return names.length > 0
     ? `pass --context with one of ${[...new Set(names)].join(', ')}`
@@ -100,7 +103,7 @@ function podContext(files: readonly ConfigFile[]): Context {
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = process.env;
   const tokenFile = `${POD_ACCOUNT}/token`;
   if (!host || !port || !existsSync(tokenFile))
-    throw new CommandError(`no cluster is configured: ${choose(files)}`, EXIT.usage);
+    throw new CommandError(`no cluster is configured: ${howToChooseContext(files)}`, EXIT.usage);
   const server = `https://${host.includes(':') ? `[${host}]` : host}:${port}`;
   return {
     name: 'in-cluster',

@@ -10,16 +10,14 @@ import {
 } from '../../cli/cluster-options.ts';
 import { formatLines, toLine } from '../../cli/output/lines.ts';
 import { openSources } from '../../cli/sources.ts';
+import { enforcementWarnings } from '../../cluster/cilium-settings.ts';
 import { hasStatus } from '../../cluster/client.ts';
 import { enforcedPolicies } from '../../cluster/enforced.ts';
-import { listStops } from '../../cluster/live-stops.ts';
-import { listLiveWorkloads } from '../../cluster/live-workloads.ts';
-import { readEnforcement } from '../../cluster/read.ts';
+import { listLiveWorkloads, listStops, readEnforcement } from '../../cluster/requests.ts';
 import type { Stop } from '../../cluster/stops.ts';
 import { Network } from '../../network/network.ts';
 import { readWorkloads } from '../../network/workloads/read.ts';
 import type { Workspace } from '../../repo/workspace.ts';
-import { doubtsOnEnforcement } from '../doctor/cilium.ts';
 
 export interface NetworkOptions extends ClusterOptions {
   readonly policies?: readonly string[];
@@ -66,7 +64,7 @@ async function readCluster(options: ClusterOptions, apiGroup: string) {
   ]);
   const { files: policies, failure } = enforcedPolicies(enforcement, { items });
   if (failure !== undefined) throw new CommandError(failure, EXIT.refused);
-  for (const note of [...doubtsOnEnforcement(enforcement.ciliumConfigs), ...notes])
+  for (const note of [...enforcementWarnings(enforcement.ciliumConfigs), ...notes])
     process.stderr.write(`note: ${printable(note)}\n`);
   try {
     return { policies, stops, workloads: [await listLiveWorkloads(cluster)] };

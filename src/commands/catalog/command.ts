@@ -18,7 +18,7 @@ import { formatText } from '../../cli/output/findings-text.ts';
 import { openSources, SOURCE_HELP } from '../../cli/sources.ts';
 import { coloursFor } from '../../cli/terminal.ts';
 import { displayPath, findGitopsDirectory } from '../../cli/workspace.ts';
-import { listLiveWorkloads } from '../../cluster/live-workloads.ts';
+import { listLiveWorkloads } from '../../cluster/requests.ts';
 import { DEFAULT_STAGE } from '../../repo/catalog/draft.ts';
 import { readRepository } from '../../repo/files/repository.ts';
 import { filesOf } from '../../repo/repository.ts';

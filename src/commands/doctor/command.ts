@@ -16,8 +16,8 @@ import { formatText } from '../../cli/output/findings-text.ts';
 import { coloursFor } from '../../cli/terminal.ts';
 import { openWorkspace } from '../../cli/workspace.ts';
 import type { Sources } from '../../repo/workspace.ts';
-import { doctorSummary } from './summary.ts';
-import { visitCluster } from './visit.ts';
+import { examineCluster } from './doctor.ts';
+import { doctorSummary } from './examine.ts';
 
 interface DoctorOptions extends ClusterOptions {
   readonly removeOrphans?: boolean;
@@ -55,7 +55,7 @@ async function doctor(root: string | undefined, options: DoctorOptions): Promise
     noteFindings(committed, unread, 'cannot be compared with the cluster');
   }
   const { apiGroup } = withApiGroup(options, committed?.platform.settings);
-  const visit = await visitCluster(await connect(options), { ...options, apiGroup, committed });
+  const visit = await examineCluster(await connect(options), { ...options, apiGroup, committed });
 
   for (const line of [...visit.actions, ...visit.notes.map((note) => `note: ${note}`)])
     process.stderr.write(`${printable(line)}\n`);

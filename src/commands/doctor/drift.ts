@@ -4,9 +4,15 @@ import { readCeiling } from '../../api/ceiling.ts';
 import { GRANT_KIND } from '../../api/grant-schema.ts';
 import type { Parsed } from '../../base/schema/validate.ts';
 import type { SourceDocument } from '../../base/source.ts';
-import { formatId, kubectlName, nameOf } from '../../cluster/generated.ts';
-import { compareWithGit, type Drift } from '../../cluster/listing.ts';
-import { stopOf } from '../../cluster/stops.ts';
+import { compareWithGit, type Drift } from '../../cluster/drift.ts';
+import type { LiveGrant } from '../../cluster/grant.ts';
+import {
+  formatId,
+  kubectlName,
+  objectNameOf,
+  type LiveObject,
+  type ObjectName,
+} from '../../cluster/object.ts';
 import type { GrantEntry } from '../../grant/entry.ts';
 import type { Platform } from '../../repo/platform.ts';
 import type { Workspace } from '../../repo/workspace.ts';
@@ -21,7 +27,7 @@ export function checkDrift(
 ): Diagnosis[] {
   const { apiGroup, catalog } = platform.settings;
   const committedCeilings = new Set(platform.ceilings.map(({ name }) => name));
-  const notStops = ceilings.items.filter((each) => !stopOf(each) || committedCeilings.has(nameOf(each)));
+  const notStops = ceilings.items.filter(({ stop, name }) => !stop || committedCeilings.has(name));
   return [
     ...ifRead('drift of the grants is', [grants], () => grantDrift(grants.items, entries, platform)),
     ...ifRead('drift of the ceilings is', [ceilings], () =>
@@ -36,7 +42,7 @@ export function checkDrift(
 }
 
 function grantDrift(
-  live: readonly unknown[],
+  live: readonly LiveGrant[],
   entries: readonly GrantEntry[],
   { settings }: Platform,
 ): Diagnosis[] {
@@ -44,34 +50,30 @@ function grantDrift(
   return compareWithGit(live, entries, settings).flatMap(({ name, state, drift = 'same' }) => {
     // What git refuses gives no access, whether admission keeps it out or the sweep has deleted it.
     if (drift === 'not in cluster' && state !== 'NotApplied') return [];
-    return describe({ kind: GRANT_KIND, metadata: { name } }, drift, documents.get(name));
+    return describeDrift({ kind: GRANT_KIND, name }, drift, documents.get(name));
   });
 }
 
 function driftOf(
-  live: readonly unknown[],
+  live: readonly LiveObject[],
   committed: readonly { readonly document: SourceDocument }[],
   read: (document: unknown) => Parsed<unknown>,
 ): Diagnosis[] {
-  const stored = new Map(live.map((object) => [nameOf(object), object]));
-  const inGit = new Set(committed.map(({ document }) => nameOf(document.value)));
+  const liveByName = new Map(live.map((object) => [object.name, object]));
+  const inGit = new Set(committed.map(({ document }) => objectNameOf(document.value).name));
   return [
     ...committed.flatMap(({ document }) => {
-      const object = stored.get(nameOf(document.value));
-      if (object === undefined) return describe(document.value, 'not in cluster', document);
-      return describe(
-        object,
-        isDeepStrictEqual(read(object), read(document.value)) ? 'same' : 'differs',
-        document,
-      );
+      const wanted = objectNameOf(document.value);
+      const object = liveByName.get(wanted.name);
+      if (!object) return describeDrift(wanted, 'not in cluster', document);
+      const isSame = isDeepStrictEqual(read(object.value), read(document.value));
+      return isSame ? [] : describeDrift(object, 'differs', document);
     }),
-    ...live
-      .filter((object) => !inGit.has(nameOf(object)))
-      .flatMap((object) => describe(object, 'not in git')),
+    ...live.flatMap((object) => (inGit.has(object.name) ? [] : describeDrift(object, 'not in git'))),
   ];
 }
 
-function describe(object: unknown, drift: Drift, document?: SourceDocument): Diagnosis[] {
+function describeDrift(object: ObjectName, drift: Drift, document?: SourceDocument): Diagnosis[] {
   if (drift === 'same') return [];
   const message = {
     differs: `${formatId(object)} is different in the cluster: ${SYNC}`,

@@ -1,7 +1,6 @@
 import type { LocatedFinding } from '../../api/finding.ts';
 import { REASONS, type Reason, type Severity } from '../../api/reasons.ts';
-import { formatId } from '../../cluster/generated.ts';
-import { failureOf, type ListResult } from '../../cluster/reading.ts';
+import { failureOf, formatId, type ListResult, type ObjectName } from '../../cluster/object.ts';
 
 /** The reasons that only doctor gives, with their usual severity. docs/doctor.md explains each. */
 export const DOCTOR_REASONS = {
@@ -22,37 +21,24 @@ export const DOCTOR_REASONS = {
   Drift: 'error',
 } as const satisfies Record<string, Severity>;
 
-type DoctorReason = keyof typeof DOCTOR_REASONS;
+export type Diagnosis = LocatedFinding<Reason | keyof typeof DOCTOR_REASONS>;
 
-export type Diagnosis = LocatedFinding<Reason | DoctorReason>;
-
-const SEVERITIES = {
-  ...(Object.fromEntries(Object.entries(REASONS).map(([reason, { gate }]) => [reason, gate])) as Record<
-    Reason,
-    Severity
-  >),
-  ...DOCTOR_REASONS,
-};
+function severityOf(reason: Diagnosis['reason']): Severity {
+  const own: Record<string, Severity | undefined> = DOCTOR_REASONS;
+  return own[reason] ?? REASONS[reason as Reason].gate;
+}
 
 export function diagnosis(
-  object: unknown,
+  object: ObjectName,
   reason: Diagnosis['reason'],
   message: string,
   more: Partial<Diagnosis> = {},
 ): Diagnosis {
-  return {
-    reason,
-    severity: SEVERITIES[reason],
-    file: formatId(object),
-    line: 0,
-    path: '',
-    message,
-    about: [],
-    ...more,
-  };
+  const severity = severityOf(reason);
+  return { reason, severity, file: formatId(object), line: 0, path: '', message, about: [], ...more };
 }
 
-export const CLUSTER = { kind: 'Cluster' };
+export const CLUSTER = { kind: 'Cluster', name: '' };
 
 export function notChecked(what: string, failure: string): Diagnosis {
   const fix = failure.includes('(HTTP 403)')
@@ -61,12 +47,12 @@ export function notChecked(what: string, failure: string): Diagnosis {
   return diagnosis(CLUSTER, 'NotChecked', `${what} not checked, because ${failure}: ${fix}`);
 }
 
-/** Runs a check only if all that it rests on was read. */
+/** Runs a check only if all that it needs was read. */
 export function ifRead(
   what: string,
-  readings: readonly Pick<ListResult, 'failure'>[],
+  results: readonly Pick<ListResult, 'failure'>[],
   check: () => Diagnosis[],
 ): Diagnosis[] {
-  const failure = failureOf(readings);
+  const failure = failureOf(results);
   return failure === undefined ? check() : [notChecked(what, failure)];
 }

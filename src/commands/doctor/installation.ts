@@ -1,15 +1,16 @@
+import type { Grant } from '../../api/grant.ts';
+import { CILIUM_CONFIG } from '../../api/kinds.ts';
+import { formatPath, isRecord, recordAt, valueAt, type FieldPath } from '../../base/value.ts';
+import { findSettingFaults, type CiliumConfig } from '../../cluster/cilium-settings.ts';
 import {
-  conditionOf,
-  formatPath,
-  isRecord,
-  recordAt,
-  textAt,
-  valueAt,
-  type FieldPath,
-} from '../../base/value.ts';
-import { formatId, isTerminating, kubectlName } from '../../cluster/generated.ts';
+  formatId,
+  kubectlName,
+  objectNameOf,
+  type ListResult,
+  type LiveObject,
+} from '../../cluster/object.ts';
 import type { Manifest } from '../../install/manifest.ts';
-import { diagnosis, ifRead, type Diagnosis } from './finding.ts';
+import { CLUSTER, diagnosis, ifRead, notChecked, type Diagnosis } from './finding.ts';
 import type { InstallationPart } from './snapshot.ts';
 
 const APPLY = 'apply the output of servicegrant manifests';
@@ -23,18 +24,29 @@ const ADMISSION_DEFAULTS: Record<string, unknown> = { matchPolicy: 'Equivalent',
 
 /** Without git's settings, a difference from the defaults may be meant. */
 export function checkInstallation(parts: readonly InstallationPart[], hasSettings: boolean): Diagnosis[] {
-  return parts.flatMap(({ wanted, live }) =>
-    ifRead(`${formatId(wanted)} is`, [live], () => {
-      const [object] = live.items;
-      if (object === undefined || isTerminating(object)) {
-        return [diagnosis(wanted, 'NotInstalled', `is missing from the cluster: ${APPLY}`)];
-      }
-      return [...checkCurrent(wanted, object, hasSettings), ...checkHealth(object)];
-    }),
+  return parts.flatMap(({ wanted, live }) => {
+    const name = objectNameOf(wanted);
+    const [object] = live.items;
+    return ifRead(`${formatId(name)} is`, [live], () =>
+      object && !object.isTerminating
+        ? [...checkCurrent(wanted, object, hasSettings), ...checkHealth(object)]
+        : [diagnosis(name, 'NotInstalled', `is missing from the cluster: ${APPLY}`)],
+    );
+  });
+}
+
+export function checkCilium(configs: ListResult<CiliumConfig>, grants: readonly Grant[]): Diagnosis[] {
+  if (configs.failure !== undefined) return [notChecked("Cilium's settings are", configs.failure)];
+  if (configs.items.length === 0) {
+    const message = `Cilium's settings are not checked, because no namespace has a ConfigMap ${CILIUM_CONFIG}: make sure that Cilium runs here`;
+    return [diagnosis(CLUSTER, 'NotChecked', message, { severity: 'warning' })];
+  }
+  return findSettingFaults(configs.items, grants).map(({ config, message, severity, path }) =>
+    diagnosis(config, 'CiliumSetting', message, { severity, path }),
   );
 }
 
-function checkCurrent(wanted: Manifest, live: unknown, hasSettings: boolean): Diagnosis[] {
+function checkCurrent(wanted: Manifest, live: LiveObject, hasSettings: boolean): Diagnosis[] {
   const { metadata, ...body } = wanted;
   // A Function that came as a dependency gets its other fields from an ImageConfig.
   const compared =
@@ -45,7 +57,7 @@ function checkCurrent(wanted: Manifest, live: unknown, hasSettings: boolean): Di
   const isAdmission = wanted.apiVersion.startsWith('admissionregistration.');
   const field = findDifference(
     { ...compared, metadata: { labels: Object.fromEntries(labels) } },
-    live,
+    live.value,
     [],
     (path) => (isAdmission ? path[0] === 'spec' : path.includes('input')),
   );
@@ -81,17 +93,15 @@ function findDifference(
 
 /** Go leaves these out of what it stores. */
 function isEmpty(value: unknown): boolean {
-  return isRecord(value)
-    ? Object.values(value).every(isEmpty)
-    : Array.isArray(value)
-      ? value.length === 0
-      : !value;
+  if (isRecord(value)) return Object.values(value).every(isEmpty);
+  return Array.isArray(value) ? value.length === 0 : !value;
 }
 
-function checkHealth(live: unknown): Diagnosis[] {
-  const type = HEALTH[textAt(live, 'kind') ?? ''];
-  const condition = type && conditionOf(live, type);
-  if (!type || textAt(condition, 'status') === 'True') return [];
-  const why = textAt(condition, 'message') ?? textAt(condition, 'reason') ?? 'nothing has reported on it';
+function checkHealth(live: LiveObject): Diagnosis[] {
+  const type = HEALTH[live.kind];
+  if (!type) return [];
+  const { status, reason, message } = live.conditions[type] ?? {};
+  if (status === 'True') return [];
+  const why = message ?? reason ?? 'nothing has reported on it';
   return [diagnosis(live, 'Unhealthy', `is not ${type} (${why}): run kubectl describe ${kubectlName(live)}`)];
 }

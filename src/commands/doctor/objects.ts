@@ -1,95 +1,80 @@
-import { listAt, textAt } from '../../base/value.ts';
+import { isOurs, type GeneratedObject } from '../../cluster/generated.ts';
+import type { LiveGrant } from '../../cluster/grant.ts';
 import {
   formatId,
-  grantNameOf,
-  isOurs,
-  isTerminating,
+  howToRemoveFinalizers,
   kubectlName,
-  nameOf,
-  owningGrantOf,
-  removeFinalizers,
-  wasGenerated,
-} from '../../cluster/generated.ts';
-import { liveState, reconcileErrorOf } from '../../cluster/live-state.ts';
+  objectNameOf,
+  type LiveObject,
+  type ObjectName,
+} from '../../cluster/object.ts';
 import { findFault } from '../../grant/faults.ts';
 import type { ComposedObject } from '../../grant/resources.ts';
 import { diagnosis, type Diagnosis } from './finding.ts';
-import type { LiveGrant } from './verdicts.ts';
+import type { JudgedGrant } from './grants.ts';
 
 /** Crossplane fails every reconcile of a grant whose object has lost this. */
 const KEY_ANNOTATION = 'crossplane.io/composition-resource-name';
 
-export interface ObjectReview {
-  readonly findings: readonly Diagnosis[];
-  /** What a grant once gave, and nothing will ever remove. */
-  readonly orphans: readonly unknown[];
-}
-
-/** Holds what the grants should have given against what is there, both ways. */
+/** Compares the objects that the grants should have with those that exist. `orphans` are safe to delete. */
 export function reviewObjects(
-  grants: readonly LiveGrant[],
-  objects: readonly unknown[],
+  grants: readonly JudgedGrant[],
+  objects: readonly GeneratedObject[],
   apiGroup: string,
-): ObjectReview {
-  const byName = new Map(grants.map((grant) => [nameOf(grant.object), grant]));
+): { findings: Diagnosis[]; orphans: GeneratedObject[] } {
+  // Two API groups have a ReferenceGrant, so the key includes the apiVersion.
+  const keyOf = (apiVersion: string, name: ObjectName): string => `${apiVersion} ${formatId(name)}`;
   const unclaimed = new Map(
-    objects.filter((object) => isOurs(object, apiGroup)).map((each) => [keyOf(each), each]),
+    objects.filter((each) => isOurs(each, apiGroup)).map((each) => [keyOf(each.apiVersion, each), each]),
   );
-  const findings = grants.flatMap(({ object: grant, gives = [] }) =>
-    gives.flatMap((wanted) => {
-      const live = unclaimed.get(keyOf(wanted));
-      unclaimed.delete(keyOf(wanted));
-      return live === undefined ? [missing(wanted, grant)] : checkObject(live, wanted, grant);
+  const findings = grants.flatMap((grant) =>
+    (grant.resources ?? []).flatMap((wanted) => {
+      const key = keyOf(wanted.apiVersion, objectNameOf(wanted));
+      const live = unclaimed.get(key);
+      unclaimed.delete(key);
+      return live ? checkObject(live, wanted, grant) : [missing(wanted, grant)];
     }),
   );
 
-  const orphans: unknown[] = [];
+  const byName = new Map(grants.map((grant) => [grant.name, grant]));
+  const orphans: GeneratedObject[] = [];
   for (const object of unclaimed.values()) {
-    const grant = byName.get(grantNameOf(object) ?? '');
-    if (grant && !grant.gives) continue;
-    if (grant && isOwnedBy(object, grant.object)) findings.push(notWithdrawn(object, grant.object));
+    const grant = byName.get(object.grantName ?? '');
+    if (grant && !grant.resources) continue;
+    if (grant && object.ownerUid === grant.uid) findings.push(notWithdrawn(object, grant));
     else {
       findings.push(orphaned(object, grant));
-      if (wasGenerated(object) && !isTerminating(object)) orphans.push(object);
+      if (object.hasLabelOrOwner && !object.isTerminating) orphans.push(object);
     }
   }
   return { findings, orphans };
 }
 
-/** Two API groups have a ReferenceGrant. */
-function keyOf(object: unknown): string {
-  return `${textAt(object, 'apiVersion') ?? ''} ${formatId(object)}`;
-}
-
-function isOwnedBy(object: unknown, grant: unknown): boolean {
-  return textAt(owningGrantOf(object), 'uid') === textAt(grant, 'metadata', 'uid');
-}
-
-function missing(wanted: ComposedObject, grant: unknown): Diagnosis {
-  const { state, message } = liveState(grant);
+function missing(wanted: ComposedObject, grant: LiveGrant): Diagnosis {
+  const { state, message, reconcileError } = grant;
   let fix = 'if that lasts a minute, check that Crossplane and the function are running';
   if (state === 'KindNotServed' && message) fix = message;
-  if (reconcileErrorOf(grant) !== undefined) fix = "correct Crossplane's error";
-  return diagnosis(
-    grant,
-    'NotComposed',
-    `${formatId(wanted)} does not exist, and the grant's state is ${state}: ${fix}`,
-  );
+  if (reconcileError !== undefined) fix = "correct Crossplane's error";
+  const id = formatId(objectNameOf(wanted));
+  return diagnosis(grant, 'NotComposed', `${id} does not exist, and the grant's state is ${state}: ${fix}`);
 }
 
-function checkObject(live: unknown, wanted: ComposedObject, grant: unknown): Diagnosis[] {
+function checkObject(live: GeneratedObject, wanted: ComposedObject, grant: LiveGrant): Diagnosis[] {
   const remake = `run kubectl delete ${kubectlName(live)}, and Crossplane makes it again`;
   const altered = (fault: string, path: string): Diagnosis[] => [diagnosis(live, 'Altered', fault, { path })];
-  if (finalizersOf(live).length > 0)
-    return altered(`would keep it past its grant's end: ${removeFinalizers(live)}`, 'metadata.finalizers');
-  if (!isOwnedBy(live, grant)) {
-    const message = `has the name that the grant ${nameOf(grant)} needs, but is not its own: save what you need of it, then ${remake}`;
+  if (hasBlockingFinalizer(live))
+    return altered(
+      `would keep it past its grant's end: ${howToRemoveFinalizers(live)}`,
+      'metadata.finalizers',
+    );
+  if (live.ownerUid !== grant.uid) {
+    const message = `has the name that the grant ${grant.name} needs, but is not its own: save what you need of it, then ${remake}`;
     return [diagnosis(live, 'NameTaken', message, { severity: 'error' })];
   }
-  if (textAt(live, 'metadata', 'annotations', KEY_ANNOTATION) === undefined)
+  if (live.annotations[KEY_ANNOTATION] === undefined)
     return altered(`has lost ${KEY_ANNOTATION}, which freezes its grant: ${remake}`, 'metadata.annotations');
 
-  const fault = findFault(wanted, live, grant);
+  const fault = findFault(wanted, live.value, grant.value);
   if (!fault) return [];
   if (fault.reason === 'Creating' || fault.reason === 'KindNotServed') return [missing(wanted, grant)];
   const fix = fault.reason === 'RejectedByCilium' ? ": correct the grant or Cilium's settings" : '';
@@ -97,28 +82,24 @@ function checkObject(live: unknown, wanted: ComposedObject, grant: unknown): Dia
 }
 
 /** The garbage collector's own finalizer goes by itself. */
-function finalizersOf(object: unknown): unknown[] {
-  return listAt(object, 'metadata', 'finalizers').filter((name) => name !== 'foregroundDeletion');
+function hasBlockingFinalizer({ finalizers }: LiveObject): boolean {
+  return finalizers.some((name) => name !== 'foregroundDeletion');
 }
 
-function notWithdrawn(object: unknown, grant: unknown): Diagnosis {
-  const fix =
-    finalizersOf(object).length > 0
-      ? removeFinalizers(object)
-      : `run kubectl delete ${kubectlName(object)}, and check that Crossplane and the function are running`;
-  return diagnosis(
-    object,
-    'NotWithdrawn',
-    `still gives access, but the grant ${nameOf(grant)} no longer gives it: ${fix}`,
-  );
+function notWithdrawn(object: GeneratedObject, grant: LiveGrant): Diagnosis {
+  const fix = hasBlockingFinalizer(object)
+    ? howToRemoveFinalizers(object)
+    : `run kubectl delete ${kubectlName(object)}, and check that Crossplane and the function are running`;
+  const message = `still gives access, but the grant ${grant.name} no longer gives it: ${fix}`;
+  return diagnosis(object, 'NotWithdrawn', message);
 }
 
-function orphaned(object: unknown, grant: LiveGrant | undefined): Diagnosis {
-  const name = grantNameOf(object) ?? '';
+function orphaned(object: GeneratedObject, grant: LiveGrant | undefined): Diagnosis {
+  const name = object.grantName ?? '';
   const why = grant ? `the grant ${name} neither gives nor owns it` : `there is no grant ${name}`;
   let fix = 'run servicegrant doctor --remove-orphans';
-  if (!wasGenerated(object))
+  if (!object.hasLabelOrOwner)
     fix = `if someone wrote it, give it another name. Otherwise run kubectl delete ${kubectlName(object)}`;
-  if (finalizersOf(object).length > 0) fix = `${removeFinalizers(object)}, and delete it`;
+  if (hasBlockingFinalizer(object)) fix = `${howToRemoveFinalizers(object)}, and delete it`;
   return diagnosis(object, 'Orphaned', `${why}, so nothing will ever remove it: ${fix}`);
 }

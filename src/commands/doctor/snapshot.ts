@@ -1,8 +1,12 @@
 import { DEFAULT_SETTINGS, readSettings, SETTINGS_KIND, type Settings } from '../../api/settings.ts';
 import { listAt, textAt, valueAt } from '../../base/value.ts';
 import type { Enforcement } from '../../cluster/enforced.ts';
-import type { ListResult } from '../../cluster/reading.ts';
+import type { GeneratedObject } from '../../cluster/generated.ts';
+import type { LiveGrant } from '../../cluster/grant.ts';
+import { liveDocument, type ListResult, type LiveObject } from '../../cluster/object.ts';
+import type { LiveCeiling } from '../../cluster/stops.ts';
 import type { Manifest } from '../../install/manifest.ts';
+import { readWorkload, type Workload } from '../../network/workloads/read.ts';
 
 /** One object of the installation, as it should be and as it is. */
 export interface InstallationPart {
@@ -16,31 +20,38 @@ export interface ClusterSnapshot extends Enforcement {
   /** What the function runs with, or else git's. Absent when neither can be read. */
   readonly settings?: Settings;
   readonly parts: readonly InstallationPart[];
-  readonly grants: ListResult;
-  readonly ceilings: ListResult;
+  readonly grants: ListResult<LiveGrant>;
+  readonly ceilings: ListResult<LiveCeiling>;
   readonly entries: ListResult;
   readonly environments: ListResult;
   readonly namespaces: ListResult;
-  /** The running ones, each cut down to its name, labels, ports and `spec.hostNetwork`. */
-  readonly pods: ListResult;
+  /** The running ones. */
+  readonly pods: ListResult<Workload>;
   /** CiliumNetworkPolicies and ReferenceGrants, whoever made them. */
-  readonly composed: ListResult;
+  readonly composed: ListResult<GeneratedObject>;
 }
 
-export function ourStepOf(composition: unknown): unknown {
-  return listAt(composition, 'spec', 'pipeline').find(
-    (step) => textAt(step, 'input', 'kind') === SETTINGS_KIND,
+/** The settings and the Function's name, from our step of a Composition. */
+export function readComposition(composition?: LiveObject): { settings?: Settings; functionName?: string } {
+  const step = listAt(composition?.value, 'spec', 'pipeline').find(
+    (each) => textAt(each, 'input', 'kind') === SETTINGS_KIND,
   );
+  const parsed = readSettings(valueAt(step, 'input'));
+  return {
+    settings: parsed.ok ? parsed.value : undefined,
+    functionName: textAt(step, 'functionRef', 'name'),
+  };
 }
 
-export function settingsOf(composition: unknown): Settings | undefined {
-  const parsed = readSettings(valueAt(ourStepOf(composition), 'input'));
-  return parsed.ok ? parsed.value : undefined;
+/** The pod's manifest is dropped, because a cluster has too many to hold in memory. */
+export function readPod(pod: LiveObject): Workload {
+  const document = liveDocument(pod);
+  return { ...readWorkload(document, []), document: { ...document, value: undefined } };
 }
 
 /** A platform that installed the package may never have written its registry into the settings. */
-export function withRegistryOf(functionPackage: unknown, settings: Settings): Settings {
-  const registry = /^(.+)\/[^/]+$/.exec(textAt(functionPackage, 'spec', 'package') ?? '')?.[1];
+export function withRegistryOf(functionPackage: LiveObject | undefined, settings: Settings): Settings {
+  const registry = /^(.+)\/[^/]+$/.exec(textAt(functionPackage?.value, 'spec', 'package') ?? '')?.[1];
   if (!registry || settings.install.registry !== DEFAULT_SETTINGS.install.registry) return settings;
   return { ...settings, install: { ...settings.install, registry } };
 }

@@ -1,6 +1,6 @@
 import { DAY } from '../../base/schema/instant.ts';
 import { textAt, valueAt } from '../../base/value.ts';
-import { idOf } from '../../cluster/generated.ts';
+import { kubectlName, type LiveObject } from '../../cluster/object.ts';
 import { diagnosis, type Diagnosis } from './finding.ts';
 import type { InstallationPart } from './snapshot.ts';
 
@@ -8,32 +8,29 @@ const MINUTE = 60_000;
 /** A run may take this long. */
 const RUN_MS = 5 * MINUTE;
 
+function readCronJob({ value }: LiveObject) {
+  return {
+    schedule: textAt(value, 'spec', 'schedule') ?? '',
+    isSuspended: valueAt(value, 'spec', 'suspend') === true,
+    succeededAt: textAt(value, 'status', 'lastSuccessfulTime'),
+  };
+}
+
 export function checkSweep(parts: readonly InstallationPart[], now: number): Diagnosis[] {
   const job = parts.find(({ wanted }) => wanted.kind === 'CronJob')?.live.items[0];
   if (job === undefined) return [];
-  const { name, namespace = '' } = idOf(job);
-  const report = (fault: string, fix: string): Diagnosis[] => [
-    diagnosis(
-      job,
-      'SweepNotRunning',
-      `${fault}, so nothing ends an expired grant while Crossplane is down: ${fix}`,
-    ),
-  ];
-  if (valueAt(job, 'spec', 'suspend') === true)
-    return report(
-      'is suspended',
-      `run kubectl patch cronjob ${name} -n ${namespace} -p '{"spec":{"suspend":false}}'`,
-    );
+  const { schedule, isSuspended, succeededAt } = readCronJob(job);
+  const report = (fault: string, fix: string): Diagnosis[] => {
+    const message = `${fault}, so nothing ends an expired grant while Crossplane is down: ${fix}`;
+    return [diagnosis(job, 'SweepNotRunning', message)];
+  };
+  if (isSuspended)
+    return report('is suspended', `run kubectl patch ${kubectlName(job)} -p '{"spec":{"suspend":false}}'`);
 
-  const succeededAt = textAt(job, 'status', 'lastSuccessfulTime');
-  const since = Date.parse(succeededAt ?? textAt(job, 'metadata', 'creationTimestamp') ?? '');
   // One failed run is no outage: the next one is its retry.
-  if (now - since <= 2 * longestGap(textAt(job, 'spec', 'schedule') ?? '') + RUN_MS) return [];
+  if (now - Date.parse(succeededAt ?? job.createdAt ?? '') <= 2 * longestGap(schedule) + RUN_MS) return [];
   const fault = succeededAt ? `has not succeeded since ${succeededAt}` : 'has never succeeded';
-  return report(
-    fault,
-    `run kubectl describe cronjob ${name} -n ${namespace}, and read the log of its last job`,
-  );
+  return report(fault, `run kubectl describe ${kubectlName(job)}, and read the log of its last job`);
 }
 
 /** No two runs of a schedule are further apart than this. */

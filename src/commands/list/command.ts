@@ -14,13 +14,12 @@ import { matcherOf, type GrantFilter } from '../../cli/filter.ts';
 import { addFilterOptions, formatOption, nowOption, ROOT_HELP } from '../../cli/options.ts';
 import { coloursFor } from '../../cli/terminal.ts';
 import { openWorkspace } from '../../cli/workspace.ts';
-import { committedRow, type AuditRow } from '../../cluster/listing.ts';
-import { listStops } from '../../cluster/live-stops.ts';
+import { committedRow, compareWithGit, liveRow, type AuditRow } from '../../cluster/drift.ts';
+import { listGrants, listStops } from '../../cluster/requests.ts';
+import { stopInForce } from '../../cluster/stops.ts';
 import { inAuditOrder } from '../../grant/entry.ts';
 import { standaloneFacts } from '../../grant/facts.ts';
 import type { Workspace } from '../../repo/workspace.ts';
-import { stopInForce } from '../stop/output.ts';
-import { listLiveGrants } from './live-grants.ts';
 import { listCsv, listJson } from './records.ts';
 import { listTable } from './table.ts';
 
@@ -74,11 +73,13 @@ async function list(root: string | undefined, options: ListOptions): Promise<voi
 async function readCluster(access: Workspace | undefined, options: ListOptions): Promise<AuditRow[]> {
   const cluster = await connect(options);
   const settings = withApiGroup(options, access?.facts.settings);
-  const [rows, { stops, notes }] = await Promise.all([
-    listLiveGrants(cluster, settings, access?.entries),
+  const [live, { stops, notes }] = await Promise.all([
+    listGrants(cluster, settings.apiGroup),
     listStops(cluster, settings.apiGroup),
   ]);
   for (const note of [...stops.map(stopInForce), ...notes])
     process.stderr.write(`note: ${printable(note)}\n`);
-  return rows;
+  return access
+    ? compareWithGit(live, access.entries, settings)
+    : live.map((each) => liveRow(each, settings));
 }

@@ -4,7 +4,7 @@ import { formatRoute } from '../../api/route.ts';
 import { formatService } from '../../api/service.ts';
 import { printable } from '../../base/text.ts';
 import { instantOrNull, toJson } from '../../cli/output/values.ts';
-import type { AuditRow } from '../../cluster/listing.ts';
+import type { AuditRow } from '../../cluster/drift.ts';
 
 function toRecord({ name, subject, target, grant, state, message, file, drift }: AuditRow) {
   const network = grant && hasNetwork(grant) ? grant : undefined;

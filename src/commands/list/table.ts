@@ -3,13 +3,13 @@ import { formatService } from '../../api/service.ts';
 import { printable, truncate } from '../../base/text.ts';
 import type { Colours } from '../../cli/output/colours.ts';
 import { formatExpiry, referenceLines, routeLines } from '../../cli/output/values.ts';
-import type { AuditRow } from '../../cluster/listing.ts';
+import type { AuditRow } from '../../cluster/drift.ts';
 import { expiresSoon } from '../../grant/rules/expiry.ts';
 
 const LONGEST_CELL = 120;
 const UNKNOWN = '?';
 const INDENT = '  ';
-/** The states of a live grant whose cause is only in the cluster's own words. */
+/** The states of a live grant that only the cluster's message explains. */
 const CLUSTER_FAULTS = [
   'Frozen',
   'CeilingUnreadable',
@@ -23,7 +23,7 @@ const CLUSTER_FAULTS = [
 ];
 
 /** A grant as text that is safe to print. It has a line for each route, so that an audit hides none. */
-interface Entry {
+interface GrantCells {
   readonly name: string;
   readonly from: string;
   readonly to: string;
@@ -38,10 +38,10 @@ interface Entry {
   readonly paint: (text: string) => string;
 }
 
-/** The widest layout that fits in `width`, which a pipe does not have. A narrower one leaves nothing out. */
+/** The widest layout that fits in `width`, which is 0 for a pipe. Every layout shows every field. */
 export function listTable(rows: readonly AuditRow[], now: number, colours: Colours, width = 0): string {
   if (rows.length === 0) return '';
-  const entries = rows.map((row) => toEntry(row, now, colours));
+  const entries = rows.map((row) => toCells(row, now, colours));
   const room = width > 0 ? width : Infinity;
   const lines =
     asTable(entries, colours, room, 'beside') ??
@@ -50,12 +50,12 @@ export function listTable(rows: readonly AuditRow[], now: number, colours: Colou
   return lines.map((line) => `${line}\n`).join('');
 }
 
-function toEntry(row: AuditRow, now: number, colours: Colours): Entry {
+function toCells(row: AuditRow, now: number, colours: Colours): GrantCells {
   const { name, subject, target, grant, state, drift } = row;
   const cell = (text: string): string => printable(truncate(text, LONGEST_CELL));
   const oneLine = (text: string): string => text.trim().replace(/\s*\n\s*/g, ' ');
   const isSoon = expiresSoon(grant?.expiresAt, now);
-  const calm = isSoon || (drift ?? 'same') !== 'same' ? colours.yellow : String;
+  const paintAccepted = isSoon || (drift ?? 'same') !== 'same' ? colours.yellow : String;
   return {
     name: cell(name || UNKNOWN),
     from: subject ? formatService(subject) : UNKNOWN,
@@ -67,13 +67,13 @@ function toEntry(row: AuditRow, now: number, colours: Colours): Entry {
     git: drift,
     reason: cell(oneLine(grant?.reason ?? '')),
     error: CLUSTER_FAULTS.includes(state) ? printable(oneLine(row.message ?? '')) : undefined,
-    paint: state === 'Accepted' ? calm : colours.red,
+    paint: state === 'Accepted' ? paintAccepted : colours.red,
   };
 }
 
 /** Undefined when it is wider than `room`. */
 function asTable(
-  entries: readonly Entry[],
+  entries: readonly GrantCells[],
   colours: Colours,
   room: number,
   reasons: 'beside' | 'below',
@@ -111,7 +111,7 @@ function asTable(
   ];
 }
 
-function asParagraph(entry: Entry, room: number): string[] {
+function asParagraph(entry: GrantCells, room: number): string[] {
   const field = (label: string, ...values: (string | undefined)[]): string[] =>
     values.flatMap((value, index) =>
       value ? wrap(`${INDENT}${(index === 0 ? label : '').padEnd(9)}`, value, room) : [],

@@ -1,20 +1,13 @@
-import { ceilingKind, grantKind } from '../../api/kinds.ts';
 import { CommandError, EXIT } from '../../base/exit.ts';
 import type { Cluster } from '../../cluster/client.ts';
-import { kubectlName, nameOf } from '../../cluster/generated.ts';
-import { read } from '../../cluster/read.ts';
-import { removeAll } from '../../cluster/remove.ts';
-import {
-  denies,
-  isSyncedFromGit,
-  stopCeilingName,
-  stopFlag,
-  stopOf,
-  stopsAround,
-  type LiftResult,
-  type Stop,
-} from '../../cluster/stops.ts';
+import { kubectlName } from '../../cluster/object.ts';
+import { deleteAll, listCeilings, listGrants, tryRead } from '../../cluster/requests.ts';
+import { stopCeilingName, stopFlag, type Stop } from '../../cluster/stops.ts';
+import type { LiftResult } from './output.ts';
+import { ceilingDenies } from './select.ts';
 import type { StopOptions } from './stop.ts';
+
+const GITOPS_KEY = /^(argocd\.argoproj\.io\/tracking-id|(kustomize|helm)\.toolkit\.fluxcd\.io\/name)$/;
 
 /** Deletes a stop's ceiling, and no other: lifting must not open more than the stop closed. */
 export async function liftStop(
@@ -23,30 +16,36 @@ export async function liftStop(
   { apiGroup, dryRun = false }: StopOptions,
 ): Promise<LiftResult> {
   const name = stopCeilingName(stop);
-  const ceilings = await cluster.list(ceilingKind(apiGroup));
-  const own = ceilings.find((ceiling) => nameOf(ceiling) === name);
+  const ceilings = await listCeilings(cluster, apiGroup);
+  const own = ceilings.find((ceiling) => ceiling.name === name);
   const others = ceilings.filter((ceiling) => ceiling !== own);
-  const otherStops = others.flatMap((ceiling) => stopOf(ceiling) ?? []);
+  const otherStops = others.flatMap((ceiling) => ceiling.stop ?? []);
 
   const refuse = (why: string) => new CommandError(`nothing was lifted: ${why}`, EXIT.refused);
   if (own === undefined)
     throw refuse(
       `there is no ceiling ${name}. Stops in force: ${otherStops.map(stopFlag).join(', ') || 'none'}`,
     );
-  if (isSyncedFromGit(own))
+  if (Object.keys({ ...own.labels, ...own.annotations }).some((key) => GITOPS_KEY.test(key)))
     throw refuse(`GitOps would create the ceiling ${name} again: delete its file instead`);
-  if (!stopOf(own))
+  if (!own.stop)
     throw refuse(
       `the ceiling ${name} has been edited: read it, and then run kubectl delete ${kubectlName(own)}`,
     );
 
-  const grants = stop.level === 'grant' ? (await read(cluster.list(grantKind(apiGroup)))).items : [];
-  const covering = [stop, ...grants.filter((grant) => nameOf(grant) === stop.name).flatMap(stopsAround)];
+  // A stop of a grant's team or namespace cuts that grant too.
+  const grants = stop.level === 'grant' ? (await tryRead(listGrants(cluster, apiGroup))).items : [];
+  const { teams = [], namespaces = [] } = grants.find((grant) => grant.name === stop.name) ?? {};
+  const covering = [
+    stop,
+    ...teams.map((team): Stop => ({ level: 'team', name: team })),
+    ...namespaces.map((namespace): Stop => ({ level: 'namespace', name: namespace })),
+  ];
   const stillDeniedBy = others
-    .filter((ceiling) => covering.some((each) => denies(ceiling, each)))
-    .map(nameOf);
+    .filter((ceiling) => covering.some((each) => ceilingDenies(ceiling, each)))
+    .map((ceiling) => ceiling.name);
 
-  const [failure] = dryRun ? [] : (await removeAll(cluster, [own], { ifUnchanged: true })).values();
+  const [failure] = dryRun ? [] : (await deleteAll(cluster, [own], { ifUnchanged: true })).values();
   if (failure !== undefined) throw refuse(failure);
   return { stop, dryRun, otherStops, stillDeniedBy };
 }

@@ -1,14 +1,14 @@
 import { DEFAULT_SETTINGS } from '../../api/settings.ts';
 import { groupBy } from '../../base/collections.ts';
 import type { EnforcedPolicies } from '../../cluster/enforced.ts';
-import { describeEnds, describeDoubts, describePorts, placeOf } from '../../network/describe.ts';
+import { liveFiles, type LiveObject } from '../../cluster/object.ts';
+import { describeDoubts, describeEnds, describePorts, placeOf } from '../../network/describe.ts';
 import { keyOfEnds, Network, type Span } from '../../network/network.ts';
-import { liveFiles } from '../../network/policies/live.ts';
 import { readPolicies } from '../../network/policies/read.ts';
 import { decide } from '../../network/verdict.ts';
 
 /** A warning for each call that `removed` allowed, and that a rule among `left` still lets through. */
-export function stillAllowed(removed: readonly unknown[], left: EnforcedPolicies): string[] {
+export function stillAllowed(removed: readonly LiveObject[], left: EnforcedPolicies): string[] {
   const allows = readPolicies(liveFiles(removed)).rules.filter(({ denies }) => !denies);
   if (allows.length === 0) return [];
   const network = new Network({ files: left.files, isComplete: true });

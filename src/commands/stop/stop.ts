@@ -1,30 +1,33 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { catalogKind, ceilingKind, grantKind, NAMESPACES, type Kind } from '../../api/kinds.ts';
+import { catalogKind, ceilingKind, NAMESPACES } from '../../api/kinds.ts';
 import { CommandError, EXIT } from '../../base/exit.ts';
 import { nearest } from '../../base/text.ts';
-import { listAt } from '../../base/value.ts';
+import { enforcementWarnings } from '../../cluster/cilium-settings.ts';
 import { ClusterError, hasStatus, type Cluster } from '../../cluster/client.ts';
 import { enforcedPolicies } from '../../cluster/enforced.ts';
-import { exposureOf } from '../../cluster/exposure.ts';
-import { formatId, isTerminating, kubectlName, nameOf, removeFinalizers } from '../../cluster/generated.ts';
-import { read, readComposedKinds, readEnforcement } from '../../cluster/read.ts';
-import { together, type ListResult } from '../../cluster/reading.ts';
-import { removeAll } from '../../cluster/remove.ts';
+import { warnOfOpenCallees } from '../../cluster/exposure.ts';
+import type { GeneratedObject } from '../../cluster/generated.ts';
+import type { LiveGrant } from '../../cluster/grant.ts';
 import {
-  denies,
-  grantsCutBy,
-  isRefused,
-  knownNames,
-  objectsOf,
-  stopCeiling,
-  stopCeilingName,
-  warnIfUnreadable,
-  warnOfSpared,
-  type Stop,
-  type StopContext,
-  type StopResult,
-} from '../../cluster/stops.ts';
-import { doubtsOnEnforcement } from '../doctor/cilium.ts';
+  failureOf,
+  formatId,
+  howToRemoveFinalizers,
+  kubectlName,
+  withoutItems,
+  type ListResult,
+  type LiveObject,
+} from '../../cluster/object.ts';
+import {
+  deleteAll,
+  listCeilings,
+  listGrants,
+  readComposedKinds,
+  readEnforcement,
+  tryRead,
+} from '../../cluster/requests.ts';
+import { stopCeilingName, stopCeilingSpec, type Stop } from '../../cluster/stops.ts';
+import type { StopResult } from './output.ts';
+import { ceilingDenies, StopSelector } from './select.ts';
 import { stillAllowed } from './still-allowed.ts';
 
 // Crossplane puts a deleted policy back in about a second, if it has not seen the ceiling.
@@ -39,62 +42,64 @@ export interface StopOptions {
   readonly wait: number;
 }
 
-/** Creates the ceiling and deletes what the grants gave. No fault in one step keeps it from the next. */
+/** Creates the ceiling and deletes the grants' objects. A step that fails does not prevent the next. */
 export async function stopAccess(cluster: Cluster, stop: Stop, options: StopOptions): Promise<StopResult> {
   const { apiGroup, dryRun = false } = options;
-  const list = (kind: Kind): Promise<ListResult> => read(cluster.list(kind));
   const [ceilings, grants, entries, namespaces, objects] = await Promise.all([
-    read(cluster.list(ceilingKind(apiGroup)), { mustAnswer: true }),
-    list(grantKind(apiGroup)),
-    list(catalogKind(apiGroup)),
-    list(NAMESPACES),
+    tryRead(listCeilings(cluster, apiGroup), { mustAnswer: true }),
+    tryRead(listGrants(cluster, apiGroup)),
+    tryRead(cluster.list(catalogKind(apiGroup))),
+    tryRead(cluster.list(NAMESPACES)),
     readComposedKinds(cluster),
   ]);
   const context = { apiGroup, grants: grants.items, entries: entries.items, namespaces: namespaces.items };
-  const existed = ceilings.items.some((ceiling) => nameOf(ceiling) === stopCeilingName(stop));
-  const sawAll = grants.isServed && !together([entries, namespaces, objects]).failure;
-  if (sawAll && !existed && !options.force) requireKnown(stop, context, objects.items);
+  const selector = new StopSelector(stop, context);
+  const existed = ceilings.items.some(({ name }) => name === stopCeilingName(stop));
+  const hasReadAll = grants.isServed && !failureOf([entries, namespaces, objects]);
+  if (hasReadAll && !existed && !options.force) requireKnown(stop, selector.knownNames(objects.items));
 
-  const refusal = existed ? undefined : await createCeiling(cluster, stop, options);
-  const cut = new Cut(stop, context);
-  const first = cut.select(objects);
+  const createError = existed ? undefined : await createCeiling(cluster, stop, options);
+  const selected = selector.select(objects);
   // With no ceiling, waiting for Crossplane to stop putting them back is of no use.
-  if (!dryRun) await cut.untilGone(cluster, first, refusal ? 0 : options.wait);
+  const { deleted, listError, notGone } = dryRun
+    ? { deleted: selected.items, listError: selected.failure, notGone: [] }
+    : await deleteUntilGone(cluster, selector, selected, createError ? 0 : options.wait);
 
-  const lost = refusal ?? (dryRun && !existed ? undefined : await checkCeiling(cluster, stop, apiGroup));
-  const after = dryRun ? [] : (await list(grantKind(apiGroup))).items;
-  const gone = new Set(first);
-  const left = { ...objects, items: objects.items.filter((object) => !gone.has(object)) };
-  const removed = dryRun ? first : [...cut.deleted.values()];
+  const ceilingError =
+    createError ?? (dryRun && !existed ? undefined : await checkStopCeiling(cluster, stop, apiGroup));
+  const grantsAfter = dryRun ? [] : (await tryRead(listGrants(cluster, apiGroup))).items;
+  const kept = withoutItems(objects, selected.items);
   // Only the warnings need this, so the deletes do not wait for it.
   const enforcement = await readEnforcement(cluster);
-  const enforced = enforcedPolicies(enforcement, left, namespaces);
+  const enforced = enforcedPolicies(enforcement, kept, namespaces);
   // Without these, a policy that has lost its labels or that admits a gateway could be missed.
-  const unread = together([grants, ...(stop.level === 'namespace' ? [entries] : [])]).failure;
+  const unread = failureOf([grants, ...(stop.level === 'namespace' ? [entries] : [])]);
   return {
     stop,
     dryRun,
-    ceiling: lost ? 'missing' : existed ? 'existed' : 'created',
-    cut: removed,
-    unrefused: after.filter((grant) => cut.grants.has(nameOf(grant)) && !isRefused(grant)).length,
+    ceiling: ceilingError ? 'missing' : existed ? 'existed' : 'created',
+    deleted,
+    unrefused: grantsAfter.filter(
+      ({ name, conditions }) => selector.grantNames.has(name) && conditions.Accepted?.status !== 'False',
+    ).length,
     warnings: [
-      ...stillAllowed(removed, enforced),
-      ...exposureOf(removed, enforced),
-      ...warnOfSpared(stop, cut.grants, context, left.items),
-      ...doubtsOnEnforcement(enforcement.ciliumConfigs),
-      ...warnIfUnreadable(stop, after),
+      ...stillAllowed(deleted, enforced),
+      ...warnOfOpenCallees(deleted, enforced),
+      ...selector.warnOfKept(kept.items),
+      ...enforcementWarnings(enforcement.ciliumConfigs),
+      ...warnOfUnreadableCeiling(stopCeilingName(stop), grantsAfter),
     ],
     failures: [
-      ...(lost ? [`no ceiling keeps the policies from coming back: ${lost}`] : []),
+      ...(ceilingError ? [`no ceiling keeps the policies from coming back: ${ceilingError}`] : []),
       ...(unread ? [`some policies may have been missed: ${unread}`] : []),
-      ...cut.failures(),
+      ...(listError ? [`cannot tell what is left: ${listError}`] : []),
+      ...notGone,
     ],
   };
 }
 
-/** A mistyped name must not pass for a stop. */
-function requireKnown(stop: Stop, context: StopContext, objects: readonly unknown[]): void {
-  const names = knownNames(stop, context, objects);
+/** A mistyped name must not look like a successful stop. */
+function requireKnown(stop: Stop, names: ReadonlySet<string>): void {
   if (names.has(stop.name)) return;
   const meant = nearest(stop.name, names);
   const fix = meant === undefined ? 'Check the name and the cluster, or' : `Did you mean ${meant}? If not,`;
@@ -104,10 +109,17 @@ function requireKnown(stop: Stop, context: StopContext, objects: readonly unknow
   );
 }
 
-/** Gives the reason why it could not. */
+/** Returns the error, if it fails. The ceiling has no labels, so that no GitOps tool prunes it. */
 async function createCeiling(cluster: Cluster, stop: Stop, { apiGroup, dryRun }: StopOptions) {
+  const { apiVersion, kind } = ceilingKind(apiGroup);
+  const ceiling = {
+    apiVersion,
+    kind,
+    metadata: { name: stopCeilingName(stop) },
+    spec: stopCeilingSpec(stop),
+  };
   try {
-    await cluster.create(ceilingKind(apiGroup), stopCeiling(stop, apiGroup), { dryRun });
+    await cluster.create(ceilingKind(apiGroup), ceiling, { dryRun });
     return undefined;
   } catch (error) {
     if (!(error instanceof ClusterError)) throw error;
@@ -120,70 +132,56 @@ async function createCeiling(cluster: Cluster, stop: Stop, { apiGroup, dryRun }:
 }
 
 /** It may have been lifted or pruned meanwhile, or be someone else's of the same name. */
-async function checkCeiling(cluster: Cluster, stop: Stop, apiGroup: string): Promise<string | undefined> {
-  const { items, failure } = await read(cluster.list(ceilingKind(apiGroup)));
-  if (failure !== undefined || items.some((ceiling) => denies(ceiling, stop))) return failure;
+async function checkStopCeiling(cluster: Cluster, stop: Stop, apiGroup: string): Promise<string | undefined> {
+  const { items, failure } = await tryRead(listCeilings(cluster, apiGroup));
+  if (failure !== undefined || items.some((ceiling) => ceilingDenies(ceiling, stop))) return failure;
   const name = stopCeilingName(stop);
-  const namesake = items.find((ceiling) => nameOf(ceiling) === name);
-  return namesake
-    ? `the ceiling ${name} does not deny ${stop.level} ${stop.name}: run kubectl delete ${kubectlName(namesake)}, and stop again`
+  const other = items.find((ceiling) => ceiling.name === name);
+  return other
+    ? `the ceiling ${name} does not deny ${stop.level} ${stop.name}: run kubectl delete ${kubectlName(other)}, and stop again`
     : `something deleted the ceiling ${name}: find what, and stop again`;
 }
 
-/** What a stop has deleted so far, and what is left. */
-class Cut {
-  /** It only grows: a grant that was once seen to match stays cut, when the object that showed it is gone. */
-  readonly grants = new Set<string>();
-  readonly deleted = new Map<string, unknown>();
-  private left = new Map<unknown, string>();
-  private unread: string | undefined;
-
-  constructor(
-    private readonly stop: Stop,
-    private readonly context: StopContext,
-  ) {}
-
-  select({ items, failure }: ListResult): unknown[] {
-    this.unread = failure;
-    for (const name of grantsCutBy(this.stop, this.context, items)) this.grants.add(name);
-    return objectsOf(this.grants, this.context, items);
-  }
-
-  /** A reconcile that fetched the ceilings before ours can still apply its policies, so one round is not enough. */
-  async untilGone(cluster: Cluster, first: readonly unknown[], seconds: number): Promise<void> {
-    const deadline = Date.now() + seconds * 1000;
-    let quietSince = Date.now();
-    for (let found = first, listedAt = quietSince; ;) {
-      if (found.length > 0) {
-        const refused = await removeAll(cluster, found);
-        for (const object of found) if (!refused.has(object)) this.deleted.set(formatId(object), object);
-        quietSince = Date.now();
-        if (found !== first && quietSince > deadline) {
-          this.left = new Map(found.map((object) => [object, refused.get(object) ?? whyLeft(object)]));
-          return;
-        }
-      } else if (this.unread !== undefined) {
-        // A list that failed does not show that they have stayed gone.
-        quietSince = Date.now();
-        if (found !== first && quietSince > deadline) return;
-      } else if (listedAt - quietSince >= QUIET_MS) return;
-      await sleep(POLL_MS);
-      listedAt = Date.now();
-      found = this.select(await readComposedKinds(cluster));
-    }
-  }
-
-  failures(): string[] {
-    return [
-      ...(this.unread ? [`cannot tell what is left: ${this.unread}`] : []),
-      ...[...this.left].map(([object, why]) => `${formatId(object)} is not gone: ${why}`),
-    ];
+/** A reconcile that fetched the ceilings before ours can still apply its policies, so one round is not enough. */
+async function deleteUntilGone(
+  cluster: Cluster,
+  selector: StopSelector,
+  first: ListResult<GeneratedObject>,
+  seconds: number,
+): Promise<{ deleted: GeneratedObject[]; listError?: string; notGone: string[] }> {
+  const deleted = new Map<string, GeneratedObject>();
+  const deadline = Date.now() + seconds * 1000;
+  let quietSince = Date.now();
+  for (let found = first, listedAt = quietSince; ;) {
+    // A list that failed does not show that they have stayed gone.
+    if (found.items.length > 0 || found.failure !== undefined) {
+      const errors = await deleteAll(cluster, found.items);
+      for (const object of found.items) if (!errors.has(object)) deleted.set(formatId(object), object);
+      quietSince = Date.now();
+      if (found !== first && quietSince > deadline) {
+        const notGone = found.items.map(
+          (object) => `${formatId(object)} is not gone: ${errors.get(object) ?? whyNotGone(object)}`,
+        );
+        return { deleted: [...deleted.values()], listError: found.failure, notGone };
+      }
+    } else if (listedAt - quietSince >= QUIET_MS) return { deleted: [...deleted.values()], notGone: [] };
+    await sleep(POLL_MS);
+    listedAt = Date.now();
+    found = selector.select(await readComposedKinds(cluster));
   }
 }
 
-function whyLeft(object: unknown): string {
-  const finalizers = listAt(object, 'metadata', 'finalizers').join(', ');
-  return isTerminating(object)
-    ? `the finalizer ${finalizers} holds it: ${removeFinalizers(object)}`
+function whyNotGone(object: LiveObject): string {
+  return object.isTerminating
+    ? `the finalizer ${object.finalizers.join(', ')} holds it: ${howToRemoveFinalizers(object)}`
     : 'something keeps creating it: run servicegrant doctor, to see whether the Composition reads the ceilings';
+}
+
+/** A function that is older than the ceiling's field cannot read it, and then freezes every grant. */
+function warnOfUnreadableCeiling(name: string, grants: readonly LiveGrant[]): string[] {
+  if (!grants.some(({ state, message }) => state === 'CeilingUnreadable' && message?.includes(name)))
+    return [];
+  return [
+    `the function cannot read the ceiling ${name}, which freezes every grant: upgrade the function, or stop a --namespace and lift this one`,
+  ];
 }

@@ -4,7 +4,7 @@ import { CommandError, EXIT } from '../../base/exit.ts';
 import { count } from '../../base/text.ts';
 import { addClusterOptions, connect, withApiGroup, type ClusterOptions } from '../../cli/cluster-options.ts';
 import { nowOption } from '../../cli/options.ts';
-import { sweepExpired } from './sweeper.ts';
+import { sweepExpired } from './sweep.ts';
 
 interface SweepOptions extends ClusterOptions {
   readonly dryRun?: boolean;

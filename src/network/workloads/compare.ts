@@ -3,26 +3,18 @@ import { printable } from '../../base/text.ts';
 import { formatLabels, selects, type Labels, type Party } from '../../grant/parties/party.ts';
 import type { Workload } from './read.ts';
 
-/** A workload, or a running pod. */
-export interface Pods {
-  readonly kind: string;
-  readonly name: string;
-  readonly podLabels: Labels;
-  readonly isOnHostNetwork?: boolean;
-}
-
-export interface PodComparison<T> {
-  readonly selected: readonly T[];
+export interface PodComparison {
+  readonly selected: readonly Workload[];
   /** When none is selected: the pods most likely meant, and those of their labels that come closest. */
-  readonly nearest?: { readonly pods: T; readonly labels: Labels };
+  readonly nearest?: { readonly pods: Workload; readonly labels: Labels };
 }
 
 /** Which of the pods in a party's namespace its policies select. */
-export function comparePods<T extends Pods>(party: Party, inNamespace: readonly T[]): PodComparison<T> {
+export function comparePods(party: Party, inNamespace: readonly Workload[]): PodComparison {
   const selected = inNamespace.filter((pods) => !pods.isOnHostNetwork && selects(party, pods.podLabels));
   if (selected.length > 0 || party.entity) return { selected };
 
-  let best: { pods: T; labels: Labels; cost: number } | undefined;
+  let best: { pods: Workload; labels: Labels; cost: number } | undefined;
   for (const pods of inNamespace) {
     const closest = Object.entries(party.podLabels).map((wanted) => closestLabel(wanted, pods.podLabels));
     const cost = closest.reduce((total, each) => total + each.cost, 0);
@@ -33,12 +25,12 @@ export function comparePods<T extends Pods>(party: Party, inNamespace: readonly 
 }
 
 /** As `Deployment api`. */
-export function formatObject({ kind, name }: Pick<Pods, 'kind' | 'name'>): string {
+export function formatObject({ kind, name }: Pick<Workload, 'kind' | 'name'>): string {
   return printable(`${kind} ${name}`);
 }
 
 /** Why a party's policies select none of the pods in its namespace. Undefined if they select some. */
-export function explainNoPods(party: Party, inNamespace: readonly Pods[]): string | undefined {
+export function explainNoPods(party: Party, inNamespace: readonly Workload[]): string | undefined {
   const { selected, nearest } = comparePods(party, inNamespace);
   if (selected.length > 0 || party.entity) return undefined;
   const onHost = inNamespace.find(({ podLabels }) => selects(party, podLabels));

@@ -124,7 +124,7 @@ function isHelmTest(value: unknown): boolean {
   return /\btest/.test(textAt(value, 'metadata', 'annotations', 'helm.sh/hook') ?? '');
 }
 
-function readWorkload(document: SourceDocument, podPath: FieldPath): Workload {
+export function readWorkload(document: SourceDocument, podPath: FieldPath): Workload {
   const pod = valueAt(document.value, ...podPath);
   const ownSelector = labelsAt(document.value, 'spec', 'selector', 'matchLabels');
   const sidecars = listAt(pod, 'spec', 'initContainers').filter(
@@ -192,7 +192,7 @@ function protocolOf(port: unknown): string {
 }
 
 /** Only text is a label: the API server refuses the rest. */
-function labelsAt(value: unknown, ...path: FieldPath): Labels {
+export function labelsAt(value: unknown, ...path: FieldPath): Labels {
   return Object.fromEntries(
     Object.entries(recordAt(value, ...path)).filter(
       (entry): entry is [string, string] => typeof entry[1] === 'string',

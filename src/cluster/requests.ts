@@ -1,0 +1,120 @@
+// Each deletion starts a reconcile, and the later ones would queue behind that work.
+import {
+  ceilingKind,
+  CILIUM_CONFIG,
+  CLUSTERWIDE_POLICIES,
+  CONFIG_MAPS,
+  grantKind,
+  kindOf,
+  NAMESPACES,
+  NETWORK_POLICIES,
+} from '../api/kinds.ts';
+import type { SourceFile } from '../base/source.ts';
+import { compareText } from '../base/text.ts';
+import { COMPOSED_KINDS } from '../install/operators.ts';
+import { isMadeByWorkload, WORKLOAD_KINDS } from '../network/workloads/read.ts';
+import { readCiliumConfig } from './cilium-settings.ts';
+import { ClusterError, hasStatus, type Cluster } from './client.ts';
+import type { Enforcement } from './enforced.ts';
+import { readGeneratedObject, type GeneratedObject } from './generated.ts';
+import { readLiveGrant, type LiveGrant } from './grant.ts';
+import { failureOf, type ListResult, type LiveObject } from './object.ts';
+import { readLiveCeiling, type LiveCeiling } from './stops.ts';
+
+const PARALLEL_DELETES = 64;
+const WORKLOADS_PATH = '<cluster>';
+const NOT_ENDED = 'status.phase!=Succeeded,status.phase!=Failed';
+
+/** Returns a failure, so that a command can carry on. A failed login throws, and with `mustAnswer` so does no answer. */
+export async function tryRead<T>(request: Promise<T[]>, { mustAnswer = false } = {}): Promise<ListResult<T>> {
+  try {
+    return { items: await request, isServed: true };
+  } catch (error) {
+    if (!(error instanceof ClusterError) || error.code === 401) throw error;
+    if (mustAnswer && error.code === undefined) throw error;
+    return error.code === 404 ? { items: [], isServed: false } : { items: [], failure: error.message };
+  }
+}
+
+export function listGrants(cluster: Cluster, apiGroup: string): Promise<LiveGrant[]> {
+  return cluster.list(grantKind(apiGroup), {}, readLiveGrant);
+}
+
+export function listCeilings(cluster: Cluster, apiGroup: string): Promise<LiveCeiling[]> {
+  return cluster.list(ceilingKind(apiGroup), {}, readLiveCeiling);
+}
+
+/** The emergency stops in force, and a note for stderr if they cannot be listed. */
+export async function listStops(cluster: Cluster, apiGroup: string) {
+  const { items, failure } = await tryRead(listCeilings(cluster, apiGroup));
+  return {
+    stops: items.flatMap(({ stop }) => stop ?? []),
+    notes: failure === undefined ? [] : [`an emergency stop would not show here: ${failure}`],
+  };
+}
+
+/** Every object of the kinds that a grant can generate, hand-written ones included. */
+export async function readComposedKinds(cluster: Cluster): Promise<ListResult<GeneratedObject>> {
+  const results = await Promise.all(
+    COMPOSED_KINDS.map((kind) => tryRead(cluster.list(kind, {}, readGeneratedObject))),
+  );
+  return { items: results.flatMap(({ items }) => items), failure: failureOf(results) };
+}
+
+/** What decides, beside the CiliumNetworkPolicies, which calls Cilium lets through. */
+export async function readEnforcement(cluster: Cluster): Promise<Enforcement> {
+  const [clusterwidePolicies, networkPolicies, ciliumConfigs] = await Promise.all([
+    tryRead(cluster.list(CLUSTERWIDE_POLICIES)),
+    tryRead(cluster.list(NETWORK_POLICIES)),
+    tryRead(cluster.list(CONFIG_MAPS, { fieldSelector: `metadata.name=${CILIUM_CONFIG}` }, readCiliumConfig)),
+  ]);
+  return { clusterwidePolicies, networkPolicies, ciliumConfigs };
+}
+
+/** A cluster's Namespaces and workloads, as if they were one file. */
+export async function listLiveWorkloads(cluster: Cluster): Promise<SourceFile> {
+  const toDocument = ({ value }: LiveObject) => ({ file: WORKLOADS_PATH, value, lineOf: () => 1 });
+  const lists = await Promise.all([
+    cluster.list(NAMESPACES, {}, toDocument),
+    ...WORKLOAD_KINDS.map(({ apiVersion, kind }) =>
+      cluster
+        .list(kindOf(apiVersion, kind), kind === 'Pod' ? { fieldSelector: NOT_ENDED } : {}, (object) =>
+          // Most pods and ReplicaSets have an owner that stands for them, and need not be held in memory.
+          isMadeByWorkload(object.value) ? [] : toDocument(object),
+        )
+        .catch((error: unknown) => {
+          if (kind === 'Rollout' && hasStatus(error, 404)) return [];
+          throw error;
+        }),
+    ),
+  ]);
+  return { path: WORKLOADS_PATH, text: '', documents: lists.flat(2), faults: [] };
+}
+
+/** Returns the error for each object that could not be deleted. With `ifUnchanged`, an edited one is not. */
+export async function deleteAll(
+  cluster: Cluster,
+  objects: readonly LiveObject[],
+  { ifUnchanged = false } = {},
+): Promise<Map<LiveObject, string>> {
+  const failures = new Map<LiveObject, string>();
+  // A grant's two policies go together. Otherwise Crossplane deletes the second itself, in the slower foreground.
+  const queue = objects.toSorted((left, right) => compareText(left.name, right.name)).values();
+  const work = async (): Promise<void> => {
+    for (const object of queue) {
+      const { apiVersion, kind, uid, resourceVersion } = object;
+      try {
+        await cluster.delete(kindOf(apiVersion, kind), object, {
+          // In the foreground it would stay until the garbage collector had looked at it.
+          propagationPolicy: 'Background',
+          preconditions: ifUnchanged ? { uid, resourceVersion } : undefined,
+        });
+      } catch (error) {
+        if (!(error instanceof ClusterError)) throw error;
+        if (error.code !== 404) failures.set(object, error.message);
+      }
+    }
+  };
+  await Promise.all(Array.from({ length: PARALLEL_DELETES }, work));
+  return failures;
+}

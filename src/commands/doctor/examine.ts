@@ -1,0 +1,77 @@
+import { compareText, count } from '../../base/text.ts';
+import type { GeneratedObject } from '../../cluster/generated.ts';
+import { isAccepted } from '../../grant/entry.ts';
+import type { Workspace } from '../../repo/workspace.ts';
+import { checkDrift } from './drift.ts';
+import { CLUSTER, diagnosis, ifRead, type Diagnosis } from './finding.ts';
+import { checkCeilings, checkGrants, judgeGrants, liveFacts } from './grants.ts';
+import { checkCilium, checkInstallation } from './installation.ts';
+import { reviewObjects } from './objects.ts';
+import { checkParties } from './parties.ts';
+import { checkOtherPolicies } from './policies.ts';
+import type { ClusterSnapshot } from './snapshot.ts';
+import { checkSweep } from './sweep.ts';
+
+export interface Examination {
+  readonly findings: readonly Diagnosis[];
+  /** What the review of the other policies could not settle. */
+  readonly notes: readonly string[];
+  readonly grants: number;
+  /** What `--remove-orphans` deletes. */
+  readonly orphans: readonly GeneratedObject[];
+}
+
+/** Every finding on a cluster, the installation's first. */
+export function examine(snapshot: ClusterSnapshot, now: number, committed?: Workspace): Examination {
+  const { parts, grants, ceilings, entries, environments, composed, ciliumConfigs, apiGroup } = snapshot;
+  const facts = liveFacts(snapshot, now);
+  const judged = judgeGrants(snapshot, facts);
+  const inForce = judged.flatMap(({ entry, resources }) =>
+    entry && isAccepted(entry) && resources?.length ? [entry] : [],
+  );
+  const accepted = inForce.map(({ grant }) => grant);
+  // With no list of the grants, every policy would look like an orphan.
+  const review = grants.isServed ? reviewObjects(judged, composed.items, apiGroup) : undefined;
+  const unserved = `no grant or policy is checked, because the cluster serves no grants in ${apiGroup}: install the XRD, or set the API group`;
+
+  // With a grant unknown, calls between teams would seem to have none. The cause is reported elsewhere.
+  const areGrantsKnown = grants.isServed && snapshot.settings && judged.every(({ resources }) => resources);
+  const others = areGrantsKnown
+    ? checkOtherPolicies(inForce, snapshot, facts, committed?.platform.settings)
+    : { findings: [], notes: [] };
+  const onGrants = [
+    ...ifRead('the grants are', [grants], () =>
+      grants.isServed ? checkGrants(judged) : [diagnosis(CLUSTER, 'NotChecked', unserved)],
+    ),
+    ...ifRead('the ceilings are', [ceilings], () => checkCeilings(ceilings.items, apiGroup)),
+    ...ifRead(
+      'the catalog and the environments are',
+      [...(facts.settings.catalog ? [entries] : []), environments],
+      () => [],
+    ),
+    ...ifRead('the generated objects are', [composed], () => review?.findings ?? []),
+    ...checkParties(accepted, snapshot),
+    ...others.findings,
+    ...(committed && grants.isServed ? checkDrift(snapshot, committed) : []),
+  ];
+  return {
+    findings: [
+      ...checkInstallation(parts, committed !== undefined),
+      ...checkSweep(parts, now),
+      ...checkCilium(ciliumConfigs, accepted),
+      ...onGrants.sort((left, right) => compareText(left.file, right.file)),
+    ],
+    notes: others.notes,
+    grants: judged.length,
+    orphans: composed.failure === undefined ? (review?.orphans ?? []) : [],
+  };
+}
+
+export function doctorSummary({ findings, grants }: Examination, comparedWithGit: boolean): string {
+  const errors = findings.filter(({ severity }) => severity === 'error').length;
+  const unchecked = findings.some(({ reason }) => reason === 'NotChecked')
+    ? ' Some of it was not checked.'
+    : '';
+  const git = comparedWithGit ? '' : ' To compare it with git, name the gitops directory.';
+  return `Checked the cluster and its ${count(grants, 'grant')}: ${count(errors, 'error')}, ${count(findings.length - errors, 'warning')}.${unchecked}${git}\n`;
+}
