@@ -27,14 +27,6 @@ export interface SourceFile {
   readonly faults: readonly FileFault[];
   /** What would stop GitOps, but hides nothing from the gate. */
   readonly warnings?: readonly FileFault[];
-  /** For a kustomization: its local `resources`. Null where it has none at all, which Kustomize refuses. */
-  readonly lists?: readonly ListedPath[] | null;
-}
-
-export interface ListedPath {
-  readonly path: string;
-  readonly line: number;
-  readonly type: 'file' | 'directory' | 'missing';
 }
 
 export function documentsOf(files: readonly SourceFile[]): SourceDocument[] {
@@ -46,4 +38,6 @@ export interface PolicyFile extends SourceFile {
   readonly unlistedBy?: 'own' | 'parent';
   /** Why its policies may not be applied as they are written, and what to do about it. */
   readonly doubt?: string;
+  /** The documents that a build may turn into any policy of their namespace. `doubt` says why. */
+  readonly rewritten?: readonly SourceDocument[];
 }

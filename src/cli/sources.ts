@@ -4,7 +4,7 @@ import { CommandError, EXIT } from '../base/exit.ts';
 import type { PolicyFile } from '../base/source.ts';
 import { quote } from '../base/text.ts';
 import { placeFile, readPolicyFiles, type PolicySource } from '../repo/files/policy-files.ts';
-import { readStream } from '../repo/files/read-file.ts';
+import { readStream, SOURCE_LIMITS } from '../repo/files/read-file.ts';
 import { withProgress } from './terminal.ts';
 import { displayPath, type Version } from './workspace.ts';
 
@@ -47,7 +47,7 @@ const READ_ONCE = 'standard input can be read only once: write - once, and save 
 
 async function readStdin(): Promise<PolicyFile> {
   if (process.stdin.readableEnded) throw new CommandError(READ_ONCE, EXIT.usage);
-  const file = await readStream(process.stdin, '<stdin>');
+  const file = await readStream(process.stdin, '<stdin>', SOURCE_LIMITS);
   // A failed `kustomize build` pipes nothing, which must not pass for "nothing is wrong".
   if (file.text.trim() === '' && file.faults.length === 0)
     throw new CommandError('standard input is empty: check the command that feeds it', EXIT.usage);

@@ -2,13 +2,14 @@ import { existsSync } from 'node:fs';
 import { basename, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { CommandError, EXIT } from '../base/exit.ts';
 import { printable, quote } from '../base/text.ts';
+import { isKustomizationName } from '../repo/files/kustomization.ts';
 import {
   findGitopsDirectories,
   mayBeRead,
   readPlatformFiles,
   readRepository,
 } from '../repo/files/repository.ts';
-import { isDirectory, isKustomizationName } from '../repo/files/walk.ts';
+import { isDirectory } from '../repo/files/walk.ts';
 import {
   findCommit,
   isAddedSince,

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { grantText } from '../../src/api/grant-text.ts';
-import { readPolicies } from '../../src/network/policies/read.ts';
+import { hasTooManyValues } from '../../src/base/yaml/limits.ts';
 import { parseFile } from '../../src/base/yaml/parse.ts';
-import { hasTooManyValues } from '../../src/base/yaml/value-count.ts';
+import { readPolicies } from '../../src/network/policies/read.ts';
 import { check, dispatch, shop } from '../gate/check.js';
 import { API_VERSION, grant, layOut } from '../support/documents.js';
 import { yamlOf } from '../support/files.js';

@@ -1,7 +1,6 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import type { FileFault } from '../source.ts';
 import { printable } from '../text.ts';
-import { MAX_FILE_BYTES } from './limits.ts';
 
 // kubectl starts a new line at these and YAML 1.2 does not, so a comment could hide a field from review.
 const DISPUTED_BREAK = /\r(?!\n)|[\u0085\u2028\u2029]/;
@@ -10,11 +9,6 @@ const CONTROL = /(?![\t\n\r])[\p{Cc}\ufffe\uffff]/u;
 export function unreadable(line: number, message: string): FileFault {
   return { reason: 'Unreadable', line, message };
 }
-
-export const TOO_LARGE = unreadable(
-  1,
-  `the file is over the limit of ${MAX_FILE_BYTES / 2 ** 20} MiB: split it`,
-);
 
 /** UTF-8, or UTF-16 behind a byte order mark as Windows PowerShell writes it. */
 export function decode(bytes: Buffer): { text: string; fault?: FileFault } {

@@ -3,8 +3,13 @@ import type { FileFault, SourceDocument, SourceFile } from '../source.ts';
 import { printable, truncate } from '../text.ts';
 import { listAt, textAt, valueAt, type FieldPath } from '../value.ts';
 import { decode, unreadable } from './decode.ts';
-import { MAX_VALUES } from './limits.ts';
-import { hasTooManyValues } from './value-count.ts';
+import {
+  hasTooManyValues,
+  MAX_FILE_BYTES,
+  MAX_SOURCE_DOCUMENTS,
+  MAX_SOURCE_VALUES,
+  MAX_VALUES,
+} from './limits.ts';
 import { ValueReader, type Position } from './values.ts';
 
 const MAX_FAULTS = 20;
@@ -13,7 +18,10 @@ const LONGEST_VALUE = 2000;
 /** The parser blames the value, and takes it and the key below for one key of several lines. */
 const VALUE_ABOVE_A_KEY = /^(?:(?!:\s)[^])*\n(?=.*:\s)/;
 
-const TOO_MANY_VALUES = unreadable(1, `the file is over the limit of ${MAX_VALUES} values: split it`);
+/** How a CRD starts, and a line after that which could give it another kind. */
+const CRD_HEADER =
+  /^((---|#.*)?\r?\n){0,50}apiVersion: ("?)apiextensions\.k8s\.io\/v1\3\r?\nkind: ("?)CustomResourceDefinition\4\r?\n/;
+const NOT_OF_A_CRD = /^(?!metadata:|spec:|status:)[^\s#]/m;
 
 const FIXES: Partial<Record<ErrorCode, string>> = {
   TAB_AS_INDENT: 'indent with spaces',
@@ -23,26 +31,78 @@ const FIXES: Partial<Record<ErrorCode, string>> = {
   UNEXPECTED_TOKEN: 'inside { } or [ ], put a value that holds braces in quotes, as in path: "/items/{id}"',
 };
 
-/** What a paste or a merge brings along. The parser stumbles only somewhere near it. */
-const INTRUDERS: [RegExp, string][] = [
+/** What a paste or a merge leaves behind. The parser reports an error only somewhere near it. */
+const STRAY_TEXT: [RegExp, string][] = [
   [/(^ *|[:-])\u00a0/m, 'a non-breaking space (U+00A0) stands for a space on this line: type it again'],
   [/^```/m, 'a Markdown fence is not YAML: remove the lines that start with ```'],
   [/^(<{7}|={7}|>{7})/m, 'a merge conflict is not resolved: keep one side, and remove the markers'],
 ];
 
+export function faultyFile(path: string, fault: FileFault, text = ''): SourceFile {
+  return { path, text, documents: [], faults: [fault] };
+}
+
+export function overLimit(limit: string, what = 'the file', line = 1): FileFault {
+  return unreadable(line, `${what} is over the limit of ${limit}: split it`);
+}
+
 /** The documents of a YAML or JSON file, with every `List` opened. A document with a fault is left out. */
 export function parseFile(path: string, bytes: Buffer): SourceFile {
   const { text, fault } = decode(bytes);
-  if (fault) return { path, text, documents: [], faults: [fault] };
-  if (hasTooManyValues(text)) return { path, text, documents: [], faults: [TOO_MANY_VALUES] };
+  if (fault) return faultyFile(path, fault, text);
+  if (hasTooManyValues(text)) return faultyFile(path, overLimit(`${MAX_VALUES} values`), text);
+  const { documents, faults } = parseText(path, text, 1);
+  return { path, text, documents, faults };
+}
 
+/** The same, one document at a time, so that a file's limits hold for each. Past any limit, nothing is kept. */
+export function parseByDocument(path: string, bytes: Buffer): SourceFile {
+  const { text, fault } = decode(bytes);
+  if (fault) return faultyFile(path, fault, text);
+  const parts = [];
+  let values = 0;
+  for (const { text: part, line } of splitDocuments(text)) {
+    const refuse = (limit: string) => faultyFile(path, overLimit(limit, 'this document', line));
+    if (Buffer.byteLength(part) > MAX_FILE_BYTES) return refuse(`${MAX_FILE_BYTES / 2 ** 20} MiB`);
+    const needed = withoutCrdBody(part);
+    if (hasTooManyValues(needed)) return refuse(`${MAX_VALUES} values`);
+    const parsed = parseText(path, needed, line);
+    parts.push(parsed);
+    values += parsed.values;
+    if (values > MAX_SOURCE_VALUES) return faultyFile(path, overLimit(`${MAX_SOURCE_VALUES} values`));
+    if (parts.length > MAX_SOURCE_DOCUMENTS)
+      return faultyFile(path, overLimit(`${MAX_SOURCE_DOCUMENTS} documents`));
+  }
+  const faults = parts.flatMap((part) => part.faults).slice(0, MAX_FAULTS);
+  return { path, text, documents: parts.flatMap((part) => part.documents), faults };
+}
+
+/** Cuts before each `---` line, as kubectl does. */
+export function* splitDocuments(text: string): Generator<{ text: string; line: number }> {
+  let start = 0;
+  let line = 1;
+  for (const { 0: end, index } of text.matchAll(/\n(?=---(?:\s|$))|$/g)) {
+    const part = text.slice(start, index + end.length);
+    yield { text: part, line };
+    start += part.length;
+    line += part.split('\n').length - 1;
+  }
+}
+
+/** CRDs are most of a rendered cluster, and nothing reads more of them than their kind. */
+function withoutCrdBody(text: string): string {
+  const header = CRD_HEADER.exec(text)?.[0];
+  return header === undefined || NOT_OF_A_CRD.test(text.slice(header.length)) ? text : header;
+}
+
+function parseText(path: string, text: string, firstLine: number) {
   const lines = new LineCounter();
-  const lineAt = (offset: number): number => lines.linePos(offset).line;
+  const lineAt = (offset: number): number => firstLine - 1 + lines.linePos(offset).line;
   const faults = new Map<number, FileFault>();
   let faultCount = 0;
   const report = (offset: number, message: string): void => {
     faultCount += 1;
-    // One slip sets off several errors on its line, and the first names it.
+    // One mistake sets off several errors on its line, and the first names it.
     const line = lineAt(offset);
     if (faults.size < MAX_FAULTS && !faults.has(line)) faults.set(line, unreadable(line, message));
   };
@@ -73,15 +133,17 @@ export function parseFile(path: string, bytes: Buffer): SourceFile {
 
   const reader = new ValueReader(text, report);
   const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, lineCounter: lines } as const;
+  let values = 0;
   for (const [index, document] of parseAllDocuments(text, options).entries()) {
     const faultsBefore = faultCount;
     for (const error of document.errors) report(...explain(error, text));
     checkSeparator(document, index, text, report);
     if (faultCount > faultsBefore || document.contents === null) continue;
-    const { value, position } = reader.readDocument(document.contents);
+    const { value, position, size } = reader.readDocument(document.contents);
+    values += size;
     if (faultCount === faultsBefore && value !== null) collect(value, position);
   }
-  return { path, text, documents, faults: [...faults.values()] };
+  return { documents, faults: [...faults.values()], values };
 }
 
 function explain(
@@ -90,7 +152,7 @@ function explain(
 ): [offset: number, message: string] {
   const start = Math.max(0, offset - NEARBY);
   const nearby = text.slice(start, offset + NEARBY);
-  for (const [pattern, explanation] of INTRUDERS) {
+  for (const [pattern, explanation] of STRAY_TEXT) {
     const found = nearby.search(pattern);
     if (found >= 0) return [start + found, explanation];
   }

@@ -71,7 +71,9 @@ export function checkProposal(proposal: Proposal, outside: readonly OutsideFindi
     ...findMissingGrants(platform, proposal, facts).map(({ key, finding }) =>
       attribute(finding, !declaredBefore.has(key)),
     ),
-    ...checkSync({ head, base }, platform.settings, change.touchesDocument),
+    ...checkSync({ head, base }, platform.settings, change.touchesDocument).map((finding) =>
+      attribute(finding, !finding.inherited),
+    ),
     // Emptying its file is one way to lift a ceiling.
     ...warningsOf(head.ceilings).map((finding) => attribute(finding, !base)),
   ];

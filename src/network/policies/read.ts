@@ -3,15 +3,16 @@ import { isName } from '../../api/service.ts';
 import type { FileFault, PolicyFile, SourceDocument } from '../../base/source.ts';
 import { printable, resembles } from '../../base/text.ts';
 import { listAt, textAt, valueAt } from '../../base/value.ts';
+import { splitDocuments } from '../../base/yaml/parse.ts';
 import { DIRECTION_LABEL, GRANT_LABEL } from '../../grant/labels.ts';
 import { POLICY_TYPE, policyName } from '../../grant/policies.ts';
 import { invalidityOf } from '../../grant/policy-status.ts';
 import { ANY_PODS, podsIn } from '../pods.ts';
 import { CLUSTERWIDE_KIND, readCiliumPolicy } from './cilium-policy.ts';
 import { KUBERNETES_POLICY_TYPE, readKubernetesPolicy } from './kubernetes-policy.ts';
-import { between, EVERY_PORT, unite, type RuleSource, type Remark, type Rules } from './policy-rule.ts';
+import { between, EVERY_PORT, unite, type Remark, type Rules, type RuleSource } from './policy-rule.ts';
 import { rejected } from './rejections.ts';
-import { doubtRivalVersions } from './versions.ts';
+import { doubtConflictingVersions } from './versions.ts';
 
 const CILIUM_KINDS = [POLICY_TYPE.kind, CLUSTERWIDE_KIND];
 const MENTIONS_POLICY = /\bkind["']?\s*:\s*["']?\w*NetworkPolicy|\bendpointSelector\b/;
@@ -29,25 +30,23 @@ export interface Policies extends Rules {
 
 /** The network policies among manifests. One that cannot be read leaves a doubt on all that it could affect. */
 export function readPolicies(files: readonly PolicyFile[]): Policies {
-  const parts = doubtRivalVersions(
+  const parts = doubtConflictingVersions(
     files.flatMap((file) => [
+      ...readRewritten(file),
       ...file.documents.flatMap((document) => readDocument(document, file.doubt) ?? []),
       ...readLostPolicies(file),
     ]),
   );
+  const faults = parts.flatMap((part) => part.faults);
   return {
     ...unite(parts),
     documents: parts.flatMap(({ documents }) => documents),
     // A policy under several overlays is read once for each.
     faults: [
-      ...new Map(parts.flatMap(({ faults }) => faults).map((each) => [placeOfFault(each), each])).values(),
+      ...new Map(faults.map((each) => [`${each.file}\n${each.line}\n${each.message}`, each])).values(),
     ],
     notes: parts.flatMap(({ notes }) => notes),
   };
-}
-
-function placeOfFault({ file, line, message }: LocatedFinding): string {
-  return [file, line, message].join('\n');
 }
 
 const NOTHING: Policies = { rules: [], isolations: [], documents: [], faults: [], notes: [] };
@@ -55,8 +54,7 @@ const NOTHING: Policies = { rules: [], isolations: [], documents: [], faults: []
 function readDocument(document: SourceDocument, fileDoubt?: string): Policies | undefined {
   const { value } = document;
   const kind = textAt(value, 'kind') ?? '';
-  const written = textAt(value, 'metadata', 'namespace') ?? '';
-  const namespace = kind !== CLUSTERWIDE_KIND && isName(written) ? written : undefined;
+  const namespace = namespaceOfPolicy(value);
   const faulty = (findings: readonly Finding[], rules?: Rules): Policies => ({
     ...NOTHING,
     ...rules,
@@ -66,7 +64,7 @@ function readDocument(document: SourceDocument, fileDoubt?: string): Policies | 
   const unread = (findings: readonly Finding[]): Policies =>
     faulty(
       findings.map((finding) => ({ ...finding, reason: 'Unreadable' })),
-      standIn(document, JSON.stringify(value), namespace),
+      standIn(document, effectsNamedIn(JSON.stringify(value)), namespace),
     );
 
   const read = readerOf(value, kind);
@@ -93,14 +91,30 @@ function readDocument(document: SourceDocument, fileDoubt?: string): Policies | 
   const result = read(origin, namespace);
   if (Array.isArray(result))
     return result.every(({ reason }) => reason === 'RejectedByCilium') ? faulty(result) : unread(result);
-  if (fileDoubt !== undefined) {
-    const fault = { ...findingIn(document, { reason: 'Unreadable', path: [], message: fileDoubt }), line: 1 };
-    return { ...faulty([], result), faults: [fault] };
-  }
+  if (fileDoubt !== undefined) return { ...faulty([], result), faults: [doubtFault(document, fileDoubt)] };
   return faulty(
     isPlaced ? [] : [{ reason: 'Unreadable', path: ['metadata'], message: NO_NAMESPACE }],
     result,
   );
+}
+
+function namespaceOfPolicy(value: unknown): string | undefined {
+  const written = textAt(value, 'metadata', 'namespace') ?? '';
+  return textAt(value, 'kind') !== CLUSTERWIDE_KIND && isName(written) ? written : undefined;
+}
+
+function doubtFault(document: SourceDocument, message: string): LocatedFinding {
+  return { ...findingIn(document, { reason: 'Unreadable', path: [], message }), line: 1 };
+}
+
+/** A build may give a policy rules that it does not have as written. Kubernetes' own kind cannot deny. */
+function readRewritten({ rewritten = [], doubt = '' }: PolicyFile): Policies[] {
+  return rewritten.map((document) => {
+    const canDeny = textAt(document.value, 'kind') !== KUBERNETES_POLICY_TYPE.kind;
+    const effects = EVERY_EFFECT.filter(({ denies }) => canDeny || !denies);
+    const rules = standIn(document, effects, namespaceOfPolicy(document.value));
+    return { ...NOTHING, ...rules, faults: [doubtFault(document, doubt)] };
+  });
 }
 
 function readerOf(value: unknown, kind: string): typeof readCiliumPolicy | undefined {
@@ -132,46 +146,54 @@ export function isRendered(policy: unknown): boolean {
 function readLostPolicies({ path, text, documents, faults }: PolicyFile): Policies[] {
   const [first] = faults;
   if (!first) return [];
-  const located = (fault: FileFault): LocatedFinding => {
-    const advice = text.includes('{{') ? ' (for a chart, read the output of helm template)' : '';
-    return { ...fault, message: fault.message + advice, severity: 'error', file: path, path: '', about: [] };
-  };
-  const readLines = new Set(documents.map(({ lineOf }) => lineOf([])));
-  let end = 1;
-  return text.split(/^(?=---)/m).flatMap((part) => {
-    const start = end;
-    const lines = part.replace(/\n$/, '').split('\n');
-    end += lines.length;
-    const own = faults.find(({ line }) => start <= line && line < end);
-    const isRead = !own && lines.some((_, index) => readLines.has(start + index));
-    const code = lines.filter((line) => !/^\s*#/.test(line)).join('\n');
-    if (text !== '' && (isRead || !MENTIONS_POLICY.test(code))) return [];
-
-    const fault = own ?? first;
-    const document = { file: path, value: undefined, lineOf: () => fault.line };
-    return [{ ...NOTHING, ...standIn(document, code), faults: [located(fault)] }];
+  const advice = text.includes('{{') ? ' (for a chart, read the output of helm template)' : '';
+  const lost = ({ reason, line, message }: FileFault, code: string): Policies => ({
+    ...NOTHING,
+    ...standIn({ file: path, value: undefined, lineOf: () => line }, effectsNamedIn(code)),
+    faults: [{ reason, line, message: message + advice, severity: 'error', file: path, path: '', about: [] }],
   });
+  // It was too large or could not be opened, or it is no text.
+  if (text === '' || text.includes('\0')) return [lost(first, '')];
+
+  const readLines = new Set(documents.map(({ lineOf }) => lineOf([])));
+  const policies: Policies[] = [];
+  for (const part of splitDocuments(text)) {
+    const lines = part.text.replace(/\n$/, '').split('\n');
+    const own = faults.find(({ line }) => part.line <= line && line < part.line + lines.length);
+    const isRead = !own && lines.some((_, index) => readLines.has(part.line + index));
+    const code = lines.filter((line) => !/^\s*#/.test(line)).join('\n');
+    if (!isRead && MENTIONS_POLICY.test(code)) policies.push(lost(own ?? first, code));
+  }
+  return policies;
 }
 
-/** What a policy that cannot be read may do, going by the words in it: allow, deny, and turn default deny on. */
-function standIn(document: SourceDocument, text: string, namespace?: string): Rules {
+const EVERY_EFFECT = (['egress', 'ingress'] as const).flatMap((direction) =>
+  [false, true].map((denies) => ({ direction, denies })),
+);
+
+/** What a policy may do, going by the words in its text. With none of them, or an escape that hides one, anything. */
+function effectsNamedIn(text: string): typeof EVERY_EFFECT {
+  const words = text.toLowerCase();
+  const named = EVERY_EFFECT.filter(({ direction, denies }) =>
+    words.includes(denies ? `${direction}deny` : direction),
+  );
+  return named.length === 0 || /\\[xu\r\n]/.test(words) ? EVERY_EFFECT : named;
+}
+
+/** Rules in place of a policy that cannot be read: each effect on any traffic, and a default deny. */
+function standIn(document: SourceDocument, effects: typeof EVERY_EFFECT, namespace?: string): Rules {
   const origin: RuleSource = { document, origin: 'unread', doubt: 'a policy that cannot be read' };
   const pods = podsIn(namespace);
-  const at = { peer: [], port: [], http: [] };
-  const mentions = (word: string): boolean => text.toLowerCase().includes(word);
-  const directions = (['egress', 'ingress'] as const).filter(
-    (direction) => text === '' || mentions(direction),
-  );
   return {
-    rules: directions.flatMap((direction) =>
-      (mentions(`${direction}deny`) ? [false, true] : [false]).map((denies) => ({
-        ...origin,
-        ...between(direction, pods, ANY_PODS),
-        at,
-        denies,
-        ports: EVERY_PORT,
-      })),
-    ),
-    isolations: directions.map((direction) => ({ ...origin, path: [], direction, pods })),
+    rules: effects.map(({ direction, denies }) => ({
+      ...origin,
+      ...between(direction, pods, ANY_PODS),
+      at: { peer: [], port: [], http: [] },
+      denies,
+      ports: EVERY_PORT,
+    })),
+    isolations: effects
+      .filter(({ denies }) => !denies)
+      .map(({ direction }) => ({ ...origin, path: [], direction, pods })),
   };
 }

@@ -5,42 +5,38 @@ import { printable } from '../../base/text.ts';
 import { textAt } from '../../base/value.ts';
 import { keyOfPods } from '../pods.ts';
 import { CLUSTERWIDE_KIND } from './cilium-policy.ts';
-import type { RuleSource, Rules } from './policy-rule.ts';
-
-interface PolicyVersion extends Rules {
-  readonly documents: readonly SourceDocument[];
-  readonly faults: readonly LocatedFinding[];
-}
+import type { RuleSource } from './policy-rule.ts';
+import type { Policies } from './read.ts';
 
 const DOUBT = { origin: 'unread', doubt: 'which version of this policy is applied' } as const;
 
 /** A cluster holds one object of a kind, namespace and name. Where the input has several that differ, any may be it. */
-export function doubtRivalVersions<Read extends PolicyVersion>(parts: readonly Read[]): Read[] {
-  const rivals = new Map<Read, SourceDocument>();
+export function doubtConflictingVersions(parts: readonly Policies[]): Policies[] {
+  const conflicts = new Map<Policies, SourceDocument>();
   for (const [identity, versions] of groupBy(parts, identityOf)) {
     if (identity === undefined || versions.length === 1) continue;
     const [first, second] = groupBy(versions, effectOf).values();
     if (!first || !second) continue;
     const alike = new Set(first);
     for (const version of versions) {
-      const [rival] = (alike.has(version) ? second : first)[0].documents;
-      if (rival) rivals.set(version, rival);
+      const [other] = (alike.has(version) ? second : first)[0].documents;
+      if (other) conflicts.set(version, other);
     }
   }
   return parts.map((part) => {
-    const rival = rivals.get(part);
-    if (!rival) return part;
+    const other = conflicts.get(part);
+    if (!other) return part;
     return {
       ...part,
       rules: part.rules.map((rule) => ({ ...rule, ...DOUBT })),
       isolations: part.isolations.map((isolation) => ({ ...isolation, ...DOUBT })),
-      faults: [...part.faults, ...part.documents.map((document) => reportRival(document, rival))],
+      faults: [...part.faults, ...part.documents.map((document) => reportConflict(document, other))],
     };
   });
 }
 
 /** Undefined for a policy that is in doubt already, or has no name. */
-function identityOf({ documents: [document], rules, isolations }: PolicyVersion): string | undefined {
+function identityOf({ documents: [document], rules, isolations }: Policies): string | undefined {
   const all: RuleSource[] = [...rules, ...isolations];
   if (!document || all.some(({ origin }) => origin === 'unread')) return undefined;
   const kind = textAt(document.value, 'kind');
@@ -49,7 +45,7 @@ function identityOf({ documents: [document], rules, isolations }: PolicyVersion)
 }
 
 /** Not the text, because an API server fills in defaults. */
-function effectOf({ rules, isolations }: PolicyVersion): string {
+function effectOf({ rules, isolations }: Policies): string {
   const effects = [
     ...rules.map(({ direction, denies, caller, callee, ports, portName, filter, authentication }) => [
       [caller, callee].map((pods) => [keyOfPods(pods), pods.omitsGateway]),
@@ -63,10 +59,10 @@ function effectOf({ rules, isolations }: PolicyVersion): string {
     .join();
 }
 
-function reportRival(document: SourceDocument, rival: SourceDocument): LocatedFinding {
+function reportConflict(document: SourceDocument, other: SourceDocument): LocatedFinding {
   const path = ['metadata', 'name'];
-  const line = rival.lineOf(path);
-  const place = printable(line > 0 ? `${rival.file}:${line}` : rival.file);
+  const line = other.lineOf(path);
+  const place = printable(line > 0 ? `${other.file}:${line}` : other.file);
   const message = `another version of this policy is at ${place}, and only one can be live: rename one, or leave out the one that is not applied`;
-  return { ...findingIn(document, { reason: 'Unreadable', path, message }), about: [document, rival] };
+  return { ...findingIn(document, { reason: 'Unreadable', path, message }), about: [document, other] };
 }

@@ -1,108 +1,157 @@
 import { existsSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
-import { CATALOG_KIND } from '../../api/catalog.ts';
-import { CEILING_KIND } from '../../api/ceiling.ts';
-import { GRANT_KIND } from '../../api/grant-schema.ts';
-import type { FileFault, ListedPath, SourceDocument, SourceFile } from '../../base/source.ts';
-import { quote } from '../../base/text.ts';
-import { isRecord, listAt, recordAt, textAt, valueAt, type FieldPath } from '../../base/value.ts';
+import * as z from 'zod';
+import type { FileFault, SourceDocument, SourceFile } from '../../base/source.ts';
+import { isRecord, listAt, recordAt, textAt, valueAt } from '../../base/value.ts';
+import { unreadable } from '../../base/yaml/decode.ts';
 import { readFile } from './read-file.ts';
+import { transformMayChange, valuesIn, type ReferencedFiles } from './transforms.ts';
 import { isDirectory } from './walk.ts';
 
-const HARMLESS_KEYS = ['apiVersion', 'kind', 'metadata', 'resources'];
-// No dot, colon or @ in a directory: Kustomize would try `github.com/org/repo` as a remote.
-const LOCAL_PATH = /^((\.\.?|[\w-]+)\/)*([^/:?]*)$/;
+export const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+export const KUSTOMIZE_FAILS = 'so Kustomize fails and nothing here is applied, not even a revocation';
 
-/** A kustomization with the paths that it lists, and a fault for all else that it would do. */
-export function readKustomization(file: SourceFile, root: string, boundary: string): SourceFile {
-  const lists: ListedPath[] = [];
-  const faults = [...file.faults];
-  for (const document of file.documents) {
-    const refuse = (path: FieldPath, what: string): void => {
-      faults.push(unexpected(document, path, what));
-    };
-    const { value } = document;
-    if (
-      !isRecord(value) ||
-      (textAt(value, 'kind') ?? 'Kustomization') !== 'Kustomization' ||
-      isFluxKind(value)
-    ) {
-      refuse(['kind'], 'this is not a plain kustomization');
-      continue;
-    }
-    for (const key of Object.keys(value).filter((name) => !HARMLESS_KEYS.includes(name))) {
-      refuse([key], `${quote(key)} would change or add resources unchecked`);
-    }
-    if (!Array.isArray(value.resources ?? [])) refuse(['resources'], 'resources is not a list');
-    for (const [index, resource] of listAt(value, 'resources').entries()) {
-      const path = pathWithin(boundary, file.path, resource);
-      if (path === undefined) {
-        refuse(['resources', index], 'this resource is remote or outside the directory');
-      } else {
-        const line = document.lineOf(['resources', index]);
-        lists.push({ path: path.replace(/\/$/, ''), line, type: typeOf(resolve(root, path)) });
-      }
-    }
-  }
-  const hasResources = file.documents.some(({ value }) => Array.isArray(valueAt(value, 'resources')));
-  return { ...file, documents: [], faults, lists: hasResources ? lists : null };
+/** A kustomization, read once. Its users decide what to refuse. */
+export interface Kustomization {
+  readonly namespace?: string;
+  /** Absent where it has no list at all, which Kustomize refuses. */
+  readonly entries?: readonly KustomizationEntry[];
+  readonly transforms: readonly Transform[];
+  /** What Kustomize itself fails on, or skips. */
+  readonly faults: readonly FileFault[];
 }
 
-/** For a kustomization that may do anything else: what it brings in from where the gate does not look. */
-export function findOutsideResources(document: SourceDocument, boundary: string): FileFault[] {
-  const message = `this is remote or outside ${boundary}/, so Flux would apply it unchecked: commit it here`;
-  return ['resources', 'bases', 'components'].flatMap((key) =>
-    listAt(document.value, key).flatMap((entry, index): FileFault[] =>
-      pathWithin(boundary, document.file, entry) === undefined
-        ? [{ reason: 'UnexpectedFile', line: document.lineOf([key, index]), message }]
-        : [],
-    ),
-  );
+/** One entry of `resources`, `bases` or `components`. */
+export interface KustomizationEntry {
+  readonly line: number;
+  /** From the same place as the kustomization's own path. */
+  readonly path: string;
+  readonly type: 'file' | 'directory' | 'missing';
+  /** It is absolute, or Kustomize could take it for a URL, which it prefers to a local path. */
+  readonly mayBeRemote: boolean;
 }
 
-const REWRITES = ['patches', 'patchesStrategicMerge', 'patchesJson6902', 'replacements', 'transformers'];
-const OUR_KINDS = new RegExp(`\\b(${[GRANT_KIND, CEILING_KIND, CATALOG_KIND].join('|')})\\b`);
-const AGAINST_PRUNING = /Prune=(false|confirm)|fluxcd\.io\/(prune|reconcile)":"disabled/i;
+/** A key, or one item of it, that does more than list `resources`. */
+export interface Transform {
+  readonly key: string;
+  readonly line: number;
+  /** Where it leads, if it names a file, as a patch may. */
+  readonly path: string;
+  /** False only where it certainly cannot change, add or drop an object of this kind. */
+  readonly mayChange: (kind: string) => boolean;
+}
 
-/** What a kustomization above our directories would change in them, after the gate has judged them. */
-export function findRewrites(document: SourceDocument, directory: string): FileFault[] {
-  const textOf = (entry: unknown): string => {
-    const path = textAt(entry) ?? textAt(entry, 'path');
-    const isFile = path !== undefined && LOCAL_PATH.test(path) && typeOf(resolve(directory, path)) === 'file';
-    return JSON.stringify(entry) + (isFile ? readFile(resolve(directory, path), path).text : '');
+// Kustomize matches keys in any case. One that is not in lower case is an unknown transform too.
+const LISTS = /^(resources|bases|components)$/iu;
+// An absolute path, a URL, or a host with no scheme, as in `github.com/org/repo`.
+const NOT_RELATIVE = /^\/|[:?]|^\w[^/]*[.@][^/]*\//;
+const MAX_COMPONENT_DEPTH = 4;
+
+export function isKustomizationName(name: string): boolean {
+  return KUSTOMIZATION_NAMES.includes(name);
+}
+
+/** `file.path` starts at `root`. The files that a transform names are read only once `mayChange` is asked. */
+export function parseKustomization(file: SourceFile, root: string, depth = 0): Kustomization {
+  const pathOf = (entry: string): string => posix.join(file.path, '..', entry).replace(/\/$/, '');
+  const toEntry = (entry: unknown): Omit<KustomizationEntry, 'line'> => {
+    if (typeof entry !== 'string') return { path: '', type: 'missing', mayBeRemote: true };
+    const path = pathOf(entry);
+    return { path, type: typeOf(resolve(root, path)), mayBeRemote: NOT_RELATIVE.test(entry) };
   };
-  const patches = REWRITES.flatMap((key) =>
-    listAt(document.value, key).flatMap((entry, index) =>
-      OUR_KINDS.test(textOf(entry)) ? [[key, index]] : [],
-    ),
+  const files: ReferencedFiles = {
+    read(entry) {
+      const { path, type, mayBeRemote } = toEntry(entry);
+      if (mayBeRemote) return undefined;
+      // A missing file changes nothing: the build fails.
+      return type === 'missing' ? [] : valuesIn(readFile(resolve(root, path), path));
+    },
+    // A component's keys apply to all that its parent lists.
+    componentMayChange(entry, kind) {
+      const { path, mayBeRemote } = toEntry(entry);
+      const location = findKustomization(resolve(root, path));
+      if (mayBeRemote || location === undefined) return mayBeRemote;
+      const source = readFile(location, posix.join(path, 'kustomization.yaml'));
+      if (source.faults.length > 0 || depth === MAX_COMPONENT_DEPTH) return true;
+      const { namespace, transforms } = parseKustomization(source, root, depth + 1);
+      return namespace !== undefined || transforms.some(({ mayChange }) => mayChange(kind));
+    },
+  };
+
+  const fields = file.documents.flatMap(fieldsOf);
+  const items = fields.flatMap(({ key, value, lineOf }) =>
+    Array.isArray(value) && value.length > 0
+      ? value.map((item: unknown, index) => ({ key, value, item, line: lineOf([key, index]) }))
+      : { key, value, item: value, line: lineOf([key]) },
   );
-  const steers = AGAINST_PRUNING.test(JSON.stringify(recordAt(document.value, 'commonAnnotations')));
-  return [...patches, ...(steers ? [['commonAnnotations']] : [])].map((path) => ({
-    reason: 'UnexpectedFile',
-    line: document.lineOf(path),
-    message:
-      'this would change grants, ceilings or entries unchecked: make the change in their own files, or sync them apart',
-  }));
+  const namespace = textAt(file.documents[0]?.value, 'namespace');
+  return {
+    namespace: namespace === '' ? undefined : namespace,
+    entries: fields.some(({ key, value }) => LISTS.test(key) && Array.isArray(value))
+      ? items
+          .filter(({ key, value, item }) => LISTS.test(key) && item !== value)
+          .map(({ item, line }) => ({ ...toEntry(item), line }))
+      : undefined,
+    transforms: items
+      .filter(({ key, value }) => key !== 'resources' || !Array.isArray(value ?? []))
+      .map(({ key, item, line }) => ({
+        key,
+        line,
+        path: pathOf(textAt(item) ?? textAt(item, 'path') ?? ''),
+        mayChange: (kind) => transformMayChange(key, item, kind, files),
+      })),
+    faults: findFaults(file.documents),
+  };
 }
 
-function typeOf(location: string): ListedPath['type'] {
+export function findKustomization(directory: string): string | undefined {
+  return KUSTOMIZATION_NAMES.map((name) => resolve(directory, name)).find(existsSync);
+}
+
+function typeOf(location: string): KustomizationEntry['type'] {
   if (isDirectory(location)) return 'directory';
   return existsSync(location) ? 'file' : 'missing';
 }
 
-/** Where an entry of the kustomization at `owner` leads, unless that is remote or outside `boundary`. */
-function pathWithin(boundary: string, owner: string, entry: unknown): string | undefined {
-  if (typeof entry !== 'string' || !LOCAL_PATH.test(entry)) return undefined;
-  const path = posix.join(posix.dirname(owner), entry);
-  return posix.relative(boundary, path).split('/')[0] === '..' ? undefined : path;
+/** All but the header. A document that is no plain kustomization, such as Flux's kind of that name, keeps its `kind`. */
+function fieldsOf({ value, lineOf }: SourceDocument) {
+  const { apiVersion, kind } = recordAt(value);
+  const isPlain =
+    isRecord(value) &&
+    (textAt(kind) ?? 'Kustomization') === 'Kustomization' &&
+    (textAt(apiVersion)?.startsWith('kustomize.config.k8s.io/') ?? true);
+  const fields = Object.entries(recordAt(value))
+    .filter(([key]) => !['apiVersion', 'kind', 'metadata'].includes(key))
+    .map(([key, field]) => ({ key, value: field, lineOf }));
+  return isPlain ? fields : [{ key: 'kind', value: kind, lineOf }, ...fields];
 }
 
-/** Flux has a cluster resource of the same kind, which applies whatever it points at. */
-function isFluxKind(value: unknown): boolean {
-  return !(textAt(value, 'apiVersion') ?? 'kustomize.config.k8s.io/').startsWith('kustomize.config.k8s.io/');
-}
+const text = z.string().nullish();
+const textMap = z.record(z.string(), text).nullish();
+const METADATA = z
+  .strictObject({ name: text, namespace: text, labels: textMap, annotations: textMap })
+  .nullish();
 
-function unexpected(document: SourceDocument, path: FieldPath, what: string): FileFault {
-  const message = `${what}: a kustomization here may only list local files under resources`;
-  return { reason: 'UnexpectedFile', line: document.lineOf(path), message };
+/** The header changes no resource, but Kustomize reads it strictly. */
+function findFaults([first, ...later]: readonly SourceDocument[]): FileFault[] {
+  if (!first) return [];
+  const fault = (key: string, what: string, fix: string): FileFault =>
+    unreadable(first.lineOf([key]), `${key} ${what}, ${KUSTOMIZE_FAILS}: ${fix}`);
+  const header =
+    textAt(first.value, 'kind') === 'Component'
+      ? { apiVersion: 'kustomize.config.k8s.io/v1alpha1' }
+      : { apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization' };
+
+  const faults = Object.entries(header).flatMap(([key, expected]) => {
+    const value = valueAt(first.value, key) ?? '';
+    return value === '' || value === expected ? [] : fault(key, 'is unknown', `write ${expected}`);
+  });
+  if (!METADATA.safeParse(valueAt(first.value, 'metadata')).success)
+    faults.push(fault('metadata', 'is not a map of name, namespace, labels and annotations', 'remove it'));
+  const second = later.find(({ value }) => listAt(value, 'resources').length > 0);
+  if (second)
+    faults.push(
+      unreadable(second.lineOf([]), 'Kustomize reads only the first document: merge this one into it'),
+    );
+  return faults;
 }

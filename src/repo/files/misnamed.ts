@@ -7,7 +7,8 @@ import type { SourceFile } from '../../base/source.ts';
 import { resembles } from '../../base/text.ts';
 import { textAt } from '../../base/value.ts';
 import { unreadable } from '../../base/yaml/decode.ts';
-import { faultyFile, readFile } from './read-file.ts';
+import { faultyFile } from '../../base/yaml/parse.ts';
+import { readFile } from './read-file.ts';
 import { isDirectory, isManifestName, walk } from './walk.ts';
 
 /** How to know what belongs under each name. The name alone could be some other tool's. */
@@ -18,7 +19,7 @@ const CONTENTS = {
     ENVIRONMENT_KEYS.every((key) => textAt(document, 'spec', key) !== undefined),
 };
 
-/** A name such as `ceilings-old` or `ceilings.bak` is no slip. */
+/** A name such as `ceilings-old` or `ceilings.bak` is deliberate. */
 const SET_ASIDE = /^ceilings[-_.]\w{2}/;
 
 type Name = keyof typeof CONTENTS;
@@ -34,13 +35,10 @@ export function findMisnamed(directory: string, name: Name): SourceFile[] {
 /** A fault for each ceiling in a file that is not among those `read`, such as `production.ymal`. */
 export function findUnreadCeilings(directory: string, read: readonly SourceFile[]): SourceFile[] {
   const paths = new Set(read.map(({ path }) => path));
-  const fault = unreadable(
-    1,
-    'holds a ceiling, but is not read under this name: end it in .yaml, or delete it',
-  );
+  const message = 'holds a ceiling, but is not read under this name: end it in .yaml, or delete it';
   return filesAt(directory, 'ceilings')
     .filter((path) => !paths.has(path) && holds(directory, path, 'ceilings'))
-    .map((path) => faultyFile(path, fault));
+    .map((path) => faultyFile(path, unreadable(1, message)));
 }
 
 /**
@@ -48,10 +46,7 @@ export function findUnreadCeilings(directory: string, read: readonly SourceFile[
  * unless its name is among those `reported`.
  */
 export function findStrayCeilings(directory: string, reported: readonly SourceFile[]): SourceFile[] {
-  const fault = unreadable(
-    1,
-    'holds a ceiling, but restricts nothing here: move it into ceilings/, or delete it',
-  );
+  const message = 'holds a ceiling, but restricts nothing here: move it into ceilings/, or delete it';
   return namesIn(directory)
     .filter((name) => name !== 'ceilings' && !reported.some(({ path }) => path === name))
     .filter((name) => {
@@ -61,7 +56,7 @@ export function findStrayCeilings(directory: string, reported: readonly SourceFi
     .flatMap((name) => filesAt(directory, name))
     .map((path) => readFile(join(directory, path), path))
     .filter(({ documents }) => documents.some(({ value }) => CONTENTS.ceilings(value)))
-    .map((file) => ({ ...file, documents: [], faults: [fault] }));
+    .map(({ path, text }) => faultyFile(path, unreadable(1, message), text));
 }
 
 function namesIn(directory: string): string[] {

@@ -1,30 +1,38 @@
-import { existsSync } from 'node:fs';
-import { basename, dirname, join, posix, resolve, sep } from 'node:path';
+import { realpathSync } from 'node:fs';
+import { basename, dirname, join, posix, relative, resolve } from 'node:path';
 import { groupBy } from '../../base/collections.ts';
 import type { PolicyFile, SourceDocument, SourceFile } from '../../base/source.ts';
-import { listAt, recordAt, textAt, valueAt } from '../../base/value.ts';
-import { readManifests, type OnProgress } from './directory.ts';
-import { readFile } from './read-file.ts';
-import { isDirectory, isKustomizationName, KUSTOMIZATION_NAMES } from './walk.ts';
+import { printable } from '../../base/text.ts';
+import { recordAt, textAt } from '../../base/value.ts';
+import type { OnProgress } from './directory.ts';
+import {
+  findKustomization,
+  isKustomizationName,
+  parseKustomization,
+  type Kustomization,
+  type Transform,
+} from './kustomization.ts';
+import { inaccessible, readFile, SOURCE_LIMITS } from './read-file.ts';
+import { isDirectory, isManifestName, walk } from './walk.ts';
 
-const LISTS = ['resources', 'bases', 'components'];
-const REWRITES = ['patches', 'patchesStrategicMerge', 'patchesJson6902', 'replacements', 'transformers'];
-const POLICY_KIND = /\b(Cilium\w*)?NetworkPolicy\b/;
+const POLICY_KINDS = ['NetworkPolicy', 'CiliumNetworkPolicy', 'CiliumClusterwideNetworkPolicy'];
+const GENERATOR = /^(helmChart|generators)/i;
+const USE_BUILD = 'use the output of kustomize build';
 
-/** What Kustomize does to a file on one way up from it to an overlay. */
+/** A kustomization among the sources or above them. Its paths are absolute. */
+interface Overlay extends Kustomization {
+  readonly location: string;
+  /** For each kind of policy, the first key that could change one. */
+  readonly changes: ReadonlyMap<unknown, Pick<Transform, 'key' | 'line'> | undefined>;
+}
+
+/** One way up from a file, through the kustomizations that include it. */
 interface Build {
   readonly namespace?: string;
-  /** A kustomization on the way may change policies, or cannot be read. */
-  readonly isOpaque: boolean;
+  readonly overlays: readonly Overlay[];
 }
 
-interface Kustomization extends Build {
-  readonly directory: string;
-  /** It is among the sources, and not only above them. */
-  readonly isRead: boolean;
-  /** Absolute paths. */
-  readonly includes: readonly string[];
-}
+const UNBUILT: Build = { overlays: [] };
 
 /** A file or directory of manifests, and the path to report it under. */
 export interface PolicySource {
@@ -40,73 +48,82 @@ export function readPolicyFiles(
   defaultNamespace?: string,
   onProgress?: OnProgress,
 ): PolicyFile[] {
-  const files = readSources(sources, onProgress);
-  const directories = new Set([...files.keys()].flatMap(ancestorsOf));
-  const kustomizations = [...directories].flatMap((directory) => readKustomizationIn(directory, files) ?? []);
-  const byDirectory = new Map(kustomizations.map((each) => [each.directory, each]));
-  const includers = groupBy(
-    kustomizations.flatMap((kustomization) =>
-      kustomization.includes.map((path) => ({ path, kustomization })),
-    ),
-    ({ path }) => path,
-  );
-
+  const { files, overlays } = readSources(sources, onProgress);
+  const inclusions = [...overlays.values()].flatMap((overlay) => {
+    const patches = overlay.transforms.filter(({ key }) => key.startsWith('patches'));
+    return [...(overlay.entries ?? []), ...patches].map(({ path }) => ({ path, overlay }));
+  });
+  const includers = groupBy(inclusions, ({ path }) => path);
   const fluxTargets = fluxTargetsIn(files);
-  const given = groupBy(
-    sources.filter(({ namespace }) => namespace !== undefined),
-    ({ location }) => resolve(location),
-  );
+  const named = new Set(sources.map(({ location }) => resolve(location)));
+  const withNamespace = sources.filter(({ namespace }) => namespace !== undefined);
+  const givenNamespaces = groupBy(withNamespace, ({ location }) => resolve(location));
 
   // The outermost namespace wins, as in Kustomize.
-  const buildsOf = (path: string, seen: readonly string[]): Build[] => {
-    const next = includers.get(path)?.filter(({ kustomization }) => !seen.includes(kustomization.directory));
-    if (!next?.length)
-      return (nearestIn(fluxTargets, path) ?? [{ namespace: undefined }]).map(({ namespace }) => ({
-        namespace,
-        isOpaque: false,
-      }));
-    return next.flatMap(({ kustomization: { directory, namespace, isOpaque } }) =>
-      buildsOf(directory, [...seen, directory]).map((outer) => ({
-        namespace: outer.namespace ?? namespace,
-        isOpaque: outer.isOpaque || isOpaque,
-      })),
-    );
+  const buildsOf = (path: string, inner: Build): Build[] => {
+    const next = includers.get(path)?.filter(({ overlay }) => !inner.overlays.includes(overlay));
+    if (next?.length) return next.flatMap(({ overlay }) => buildsThrough(overlay, inner));
+    const targets = nearestIn(fluxTargets, path) ?? [inner];
+    return targets.map(({ namespace = inner.namespace }) => ({ ...inner, namespace }));
   };
+  const buildsThrough = (overlay: Overlay, inner: Build): Build[] =>
+    buildsOf(dirname(overlay.location), {
+      namespace: overlay.namespace ?? inner.namespace,
+      overlays: [...inner.overlays, overlay],
+    });
 
-  const named = new Set(sources.map(({ location }) => resolve(location)));
-  const isLeftOut = (location: string, { directory, isRead, includes }: Kustomization): boolean =>
-    isRead &&
-    includes.length > 0 &&
+  const isLeftOut = (location: string, overlay: Overlay): boolean =>
+    files.has(overlay.location) &&
+    Boolean(overlay.entries?.length) &&
     ![location, ...ancestorsOf(location)]
-      .filter((path) => path.length > directory.length)
+      .filter((path) => path.length > dirname(overlay.location).length)
       .some((path) => includers.has(path) || named.has(path));
 
   return [...files].map(([location, file]) => {
-    const builds = buildsOf(location, []);
-    const above = ancestorsOf(location).flatMap((directory) => byDirectory.get(directory) ?? []);
-    const isOpaque = builds.some((build) => build.isOpaque) || above[0]?.isOpaque;
+    const above = ancestorsOf(location).flatMap((directory) => overlays.get(directory) ?? []);
+    const [nearest] = above;
+    const isOverlay = nearest?.location === location;
+    const builds = isOverlay ? buildsThrough(nearest, UNBUILT) : buildsOf(location, UNBUILT);
     const guessed = above.find(({ namespace }) => namespace !== undefined)?.namespace ?? defaultNamespace;
-    const fallbacks = nearestIn(given, location)?.map(({ namespace }) => namespace) ?? [guessed];
+    const fallbacks = nearestIn(givenNamespaces, location)?.map(({ namespace }) => namespace) ?? [guessed];
     const documents = file.documents.flatMap((document) => place(document, builds, fallbacks));
-    if (!documents.some(isPolicy)) return { ...file, documents };
-    if (isOpaque) {
-      const doubt = 'a kustomization patches policies or cannot be read: use the output of kustomize build';
-      return { ...file, documents, doubt };
+    const placed = { ...file, documents };
+    const line = isOverlay && findUnreadLine(nearest, file);
+    if (line) {
+      const doubt = `line ${line} cannot be followed, and may add a policy: ${USE_BUILD}`;
+      const blank = place({ file: file.path, value: {}, lineOf: () => line }, builds, fallbacks);
+      return { ...placed, doubt, rewritten: documents.length > 0 ? documents : blank };
     }
-    if (!above[0] || !isLeftOut(location, above[0])) return { ...file, documents };
+
+    const policies = documents.filter(({ value }) => POLICY_KINDS.includes(textAt(value, 'kind') ?? ''));
+    // A file that the user names may be the output of the kustomization beside it.
+    const implied = named.has(location) && nearest?.entries ? [] : above.slice(0, 1);
+    for (const overlay of [...builds.flatMap((build) => build.overlays), ...implied]) {
+      const [change] = policies.flatMap(({ value }) => overlay.changes.get(textAt(value, 'kind')) ?? []);
+      if (!change) continue;
+      const at = `${printable(posix.join(file.path, relative(location, overlay.location)))}:${change.line}`;
+      const doubt = `${printable(change.key)} at ${at} may change this policy: ${USE_BUILD}`;
+      return { ...placed, doubt, rewritten: policies };
+    }
+    if (policies.length === 0 || !nearest || !isLeftOut(location, nearest)) return placed;
     // Flux and Argo CD apply a directory that has no kustomization as it is.
-    return { ...file, documents, unlistedBy: above[0].directory === dirname(location) ? 'own' : 'parent' };
+    return { ...placed, unlistedBy: dirname(nearest.location) === dirname(location) ? 'own' : 'parent' };
   });
+}
+
+/** The line of a chart, a generator, a remote base or a fault. Each may bring policies that no file here shows. */
+function findUnreadLine({ entries, transforms }: Kustomization, { faults }: SourceFile): number | undefined {
+  const remote = entries?.find(({ type, mayBeRemote }) => type === 'missing' && mayBeRemote);
+  const generator = transforms.find(
+    ({ key, mayChange }) => GENERATOR.test(key) && mayChange('NetworkPolicy'),
+  );
+  return (faults[0] ?? remote ?? generator)?.line;
 }
 
 /** A file that no kustomization builds. */
 export function placeFile(file: SourceFile, namespace?: string): PolicyFile {
-  const documents = file.documents.flatMap((document) => place(document, [{ isOpaque: false }], [namespace]));
+  const documents = file.documents.flatMap((document) => place(document, [UNBUILT], [namespace]));
   return { ...file, documents };
-}
-
-function isPolicy({ value }: SourceDocument): boolean {
-  return POLICY_KIND.test(textAt(value, 'kind') ?? '');
 }
 
 /** What is held for a path, or for the nearest directory above it. */
@@ -131,77 +148,58 @@ function fluxTargetsIn(files: ReadonlyMap<string, SourceFile>): Map<string, { na
   return groupBy(targets, ({ directory }) => directory);
 }
 
-/** By absolute path, with the bases that their kustomizations take from elsewhere. */
-function readSources(sources: readonly PolicySource[], onProgress?: OnProgress): Map<string, SourceFile> {
+/** Files by absolute path, with the bases that their kustomizations take from elsewhere. Overlays by directory. */
+function readSources(sources: readonly PolicySource[], onProgress?: OnProgress) {
   const files = new Map<string, SourceFile>();
-  const done: string[] = [];
+  const overlays = new Map<string, Overlay>();
+  const followed = new Set<string>();
   const pending = [...sources];
   for (const source of pending) {
-    const start = resolve(source.location);
-    const isRead =
-      files.has(start) || (isDirectory(start) && done.some((path) => `${start}${sep}`.startsWith(path)));
-    if (isRead) continue;
-    done.push(`${start}${sep}`);
-    for (const [location, file] of readSource(source, onProgress)) {
+    const entries = isDirectory(source.location)
+      ? walk(source.location, '.')
+      : [{ path: '', name: '', error: undefined }];
+    for (const [index, { path, name, error }] of entries.entries()) {
+      onProgress?.(index, entries.length);
+      const location = resolve(source.location, path);
+      if (files.has(location) || (name && !isManifestName(name) && !isKustomizationName(name))) continue;
+      const shownAs = posix.join(source.shownAs, path);
+      const file = error ? inaccessible(shownAs, error) : readFile(location, shownAs, SOURCE_LIMITS);
       files.set(location, file);
       if (!isKustomizationName(basename(location))) continue;
-      const listed = LISTS.flatMap((key) => listAt(file.documents[0]?.value, key))
-        .flatMap((entry) => textAt(entry) ?? [])
-        .map((entry) => ({
-          location: resolve(location, '..', entry),
-          shownAs: posix.join(file.path, '..', entry),
-        }));
-      pending.push(...listed.filter((each) => existsSync(each.location)));
+      const overlay = toOverlay(location, file);
+      if (!overlays.has(dirname(location))) overlays.set(dirname(location), overlay);
+      for (const entry of overlay.entries ?? []) {
+        // By the real path, since links can form a loop.
+        if (entry.type === 'missing' || followed.has(realpathSync(entry.path))) continue;
+        if (entry.type === 'directory') followed.add(realpathSync(entry.path));
+        pending.push({ location: entry.path, shownAs: posix.join(shownAs, relative(location, entry.path)) });
+      }
     }
   }
-  return files;
+  for (const directory of new Set([...files.keys()].flatMap(ancestorsOf))) {
+    const location = overlays.has(directory) ? undefined : findKustomization(directory);
+    if (location) overlays.set(directory, toOverlay(location, readFile(location, location)));
+  }
+  return { files, overlays };
 }
 
-function readSource({ location, shownAs }: PolicySource, onProgress?: OnProgress): [string, SourceFile][] {
-  if (!isDirectory(location)) return [[resolve(location), readFile(location, shownAs)]];
-  return readManifests(location, '.', onProgress).map((file) => {
-    const path = posix.join(shownAs, file.path);
-    const documents = file.documents.map((document) => ({ ...document, file: path }));
-    return [resolve(location, file.path), { ...file, path, documents }];
-  });
+function toOverlay(location: string, file: SourceFile): Overlay {
+  const kustomization = parseKustomization({ ...file, path: location }, '.');
+  const [fault] = [...file.faults, ...kustomization.faults];
+  const findChange = (kind: string) =>
+    fault
+      ? { key: 'a kustomization that cannot be read', line: fault.line }
+      : kustomization.transforms.find(({ mayChange }) => mayChange(kind));
+  return {
+    ...kustomization,
+    location,
+    changes: new Map(POLICY_KINDS.map((kind) => [kind, findChange(kind)])),
+  };
 }
 
 /** The nearest first. */
 function ancestorsOf(path: string): string[] {
   return basename(path) === '' ? [] : [dirname(path), ...ancestorsOf(dirname(path))];
-}
-
-function readKustomizationIn(
-  directory: string,
-  files: ReadonlyMap<string, SourceFile>,
-): Kustomization | undefined {
-  const location = KUSTOMIZATION_NAMES.map((name) => join(directory, name)).find(existsSync);
-  if (location === undefined) return undefined;
-  const { documents, faults } = files.get(location) ?? readFile(location, location);
-  const value = documents[0]?.value;
-  const pathsIn = (entries: unknown[]): string[] =>
-    entries
-      .flatMap((entry) => textAt(entry) ?? textAt(entry, 'path') ?? [])
-      .map((path) => resolve(directory, path));
-
-  const rewrites = REWRITES.flatMap((key) => listAt(value, key));
-  const patchFiles = pathsIn(rewrites);
-  const patchTexts = patchFiles.map((path) => (files.get(path) ?? readFile(path, path)).text);
-  const targetsAnyKind = rewrites.some(
-    (entry) => valueAt(entry, 'target') && !textAt(entry, 'target', 'kind'),
-  );
-  return {
-    directory,
-    isRead: files.has(location),
-    namespace: namespaceAt(value),
-    includes: [...pathsIn(LISTS.flatMap((key) => listAt(value, key))), ...patchFiles],
-    isOpaque: faults.length > 0 || targetsAnyKind || POLICY_KIND.test(JSON.stringify([rewrites, patchTexts])),
-  };
-}
-
-function namespaceAt(value: unknown): string | undefined {
-  const namespace = textAt(value, 'namespace');
-  return namespace === '' ? undefined : namespace;
 }
 
 function place(

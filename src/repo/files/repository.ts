@@ -1,20 +1,24 @@
 import { lstatSync } from 'node:fs';
-import { join, parse } from 'node:path';
+import { join, parse, relative, resolve, sep } from 'node:path';
 import { SETTINGS_FILE } from '../../api/settings.ts';
 import type { SourceFile } from '../../base/source.ts';
-import { resembles } from '../../base/text.ts';
+import { quote, resembles } from '../../base/text.ts';
 import { unreadable } from '../../base/yaml/decode.ts';
-import type { Repository } from '../repository.ts';
-import { readApplied, readShared, SOURCE_IGNORE, type OnProgress } from './directory.ts';
-import { findRewrites, readKustomization } from './kustomization.ts';
+import { OUR_KINDS } from '../annotations.ts';
+import type { Repository, RepositoryFile } from '../repository.ts';
+import { readApplied, readShared, SOURCE_IGNORE, unexpected, type OnProgress } from './directory.ts';
+import { isKustomizationName, KUSTOMIZATION_NAMES, parseKustomization } from './kustomization.ts';
 import { findMisnamed, findStrayCeilings, findUnreadCeilings } from './misnamed.ts';
 import { readFile } from './read-file.ts';
-import { isKustomizationName, isManifestName, KUSTOMIZATION_NAMES } from './walk.ts';
+import { isManifestName } from './walk.ts';
 
 const SETTINGS_FILES = [SETTINGS_FILE, 'servicegrant.yml'];
 const APPLIED = ['grants', 'ceilings', 'catalog'];
 // Git keeps no empty directory, so any one of these is enough: revoking the last grant removes `grants/`.
 const MARKERS = ['grants', 'ceilings', 'environments', ...SETTINGS_FILES];
+
+const CHANGES_UNCHECKED =
+  'could change grants, ceilings or entries unchecked, as kustomize build would show: make the change in their own files, limit it to another kind, or sync them apart';
 
 /** True of a dangling link too, which must be reported and not taken for "no ceilings". */
 function exists(path: string): boolean {
@@ -62,15 +66,15 @@ export function readPlatformFiles(directory: string, onProgress?: OnProgress): R
   };
 }
 
-function readCeilingFiles(directory: string): SourceFile[] {
+function readCeilingFiles(directory: string): RepositoryFile[] {
   const files = readApplied(directory, 'ceilings');
   return [...files.map(warnIfEmpty), ...findUnreadCeilings(directory, files)];
 }
 
 /** Only a warning: emptying its file is one way to lift a ceiling. */
-function warnIfEmpty(file: SourceFile): SourceFile {
-  if (file.documents.length + file.faults.length > 0 || file.lists !== undefined) return file;
-  if (!isManifestName(file.path)) return file;
+function warnIfEmpty(file: RepositoryFile): RepositoryFile {
+  if (file.documents.length + file.faults.length > 0 || file.kustomization || !isManifestName(file.path))
+    return file;
   const message = 'holds no ceiling, so it restricts nothing: write one, or delete the file';
   return { ...file, warnings: [unreadable(1, message)] };
 }
@@ -88,13 +92,23 @@ export function readRepository(directory: string, onProgress?: OnProgress): Repo
 }
 
 /** It may build other things in any way, so only what it does to our directories is of interest. */
-function readTopKustomization(directory: string): SourceFile[] {
+function readTopKustomization(directory: string): RepositoryFile[] {
   return KUSTOMIZATION_NAMES.filter((name) => exists(join(directory, name))).flatMap((name) => {
-    const source = readFile(join(directory, name), name);
-    const file = readKustomization(source, directory, '.');
-    const lists = (file.lists ?? []).filter(({ path }) => APPLIED.includes(path.split('/')[0] ?? ''));
-    const faults = source.documents.flatMap((document) => findRewrites(document, directory));
-    return lists.length > 0 ? [{ ...file, faults, lists }] : [];
+    const file = readFile(join(directory, name), name);
+    const { entries = [], ...kustomization } = parseKustomization(file, directory);
+    const ours = entries
+      .map((entry) => ({
+        ...entry,
+        path: relative(directory, resolve(directory, entry.path)).replaceAll(sep, '/'),
+      }))
+      .filter(({ path }) => APPLIED.includes(path.split('/')[0] ?? ''));
+    // One that cannot be read may list anything.
+    if (ours.length + file.faults.length === 0) return [];
+    const changes = kustomization.transforms
+      .filter(({ mayChange }) => OUR_KINDS.some(mayChange))
+      .map(({ key, line }) => unexpected(line, `${quote(key)} ${CHANGES_UNCHECKED}`));
+    const faults = [...file.faults, ...changes];
+    return { ...file, documents: [], faults, kustomization: { ...kustomization, entries: ours } };
   });
 }
 

@@ -2,8 +2,6 @@ import { readdirSync, statSync, type Dirent } from 'node:fs';
 import { posix, resolve } from 'node:path';
 import { compareText } from '../../base/text.ts';
 
-export const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
-
 export interface DirectoryEntry {
   /** Starts with the directory walked, and has forward slashes. */
   readonly path: string;
@@ -23,10 +21,6 @@ export function isDirectory(path: string): boolean {
 
 export function isManifestName(name: string): boolean {
   return /\.(ya?ml|json)$/i.test(name);
-}
-
-export function isKustomizationName(name: string): boolean {
-  return KUSTOMIZATION_NAMES.includes(name);
 }
 
 /** Everything under `directory`, which is relative to `root`, in a stable order. It follows no links. */

@@ -1,41 +1,53 @@
 import type { LocatedFinding } from '../../../api/finding.ts';
-import type { SourceFile } from '../../../base/source.ts';
-import { isRecord } from '../../../base/value.ts';
-import { countedIn, faultOf } from './fault.ts';
+import type { Severity } from '../../../api/reasons.ts';
+import type { SourceDocument, SourceFile } from '../../../base/source.ts';
+import { isRecord, textAt } from '../../../base/value.ts';
+import { OUR_KINDS } from '../../../repo/annotations.ts';
+import type { RepositoryFile } from '../../../repo/repository.ts';
 
 const SKIP_MARKER = '+argocd:skip-file-rendering';
 
+/** The documents that the gate counts on being applied. */
+export function ourDocuments({ documents }: SourceFile): SourceDocument[] {
+  return documents.filter(({ value }) => OUR_KINDS.includes(textAt(value, 'kind') ?? ''));
+}
+
+/** The object that a document becomes, whichever file holds it. */
+export function identityOf({ value }: SourceDocument): string {
+  return JSON.stringify([textAt(value, 'kind'), textAt(value, 'metadata', 'name')]);
+}
+
+/** A file that the controller would pass over, or stop at. */
+export function syncFault(
+  file: SourceFile,
+  line: number,
+  message: string,
+  severity: Severity = 'error',
+): LocatedFinding {
+  return { reason: 'Unreadable', severity, file: file.path, line, path: '', message, about: file.documents };
+}
+
 /** Files that the gate can read, but that a controller skips or stops at. */
-export function checkFileForm(file: SourceFile): LocatedFinding[] {
-  const { path, text, faults } = file;
+export function checkFileForm(file: RepositoryFile): LocatedFinding[] {
+  const { path, text, faults, kustomization } = file;
+  const fault = (message: string, line = 1): LocatedFinding[] => [syncFault(file, line, message)];
   if (faults.length > 0) return [];
+  if (kustomization) return kustomization.faults.flatMap(({ message, line }) => fault(message, line));
   if (path.endsWith('/.sourceignore'))
-    return [
-      faultOf(
-        file,
-        1,
-        'Flux skips whatever this file names, and the gate would still count it: delete this file',
-      ),
-    ];
-  if (path.endsWith('.json') && !isJsonObject(text)) {
-    const message =
-      'Argo CD stops every sync at a .json file that is not one JSON object: write strict JSON, end its name in .yaml, or delete it';
-    return [faultOf(file, 1, message)];
-  }
-  if (countedIn(file).length === 0) return [];
+    return fault('Flux skips whatever this file names, and the gate would still count it: delete this file');
+  if (path.endsWith('.json') && !isJsonObject(text))
+    return fault(
+      'Argo CD stops every sync at a .json file that is not one JSON object: write strict JSON, end its name in .yaml, or delete it',
+    );
+  if (ourDocuments(file).length === 0) return [];
   if (!/\.(ya?ml|json)$/.test(path))
-    return [
-      faultOf(file, 1, 'Argo CD and Flux skip a file with this ending: end its name in .yaml, in lower case'),
-    ];
-  const marked = text.split('\n').findIndex((line) => line.includes(SKIP_MARKER));
-  if (marked < 0) return [];
-  return [
-    faultOf(
-      file,
-      marked + 1,
-      `Argo CD skips a file that holds ${SKIP_MARKER}: remove those words, or delete the file`,
-    ),
-  ];
+    return fault('Argo CD and Flux skip a file with this ending: end its name in .yaml, in lower case');
+  const line = text.split('\n').findIndex((each) => each.includes(SKIP_MARKER)) + 1;
+  if (line === 0) return [];
+  return fault(
+    `Argo CD skips a file that holds ${SKIP_MARKER}: remove those words, or delete the file`,
+    line,
+  );
 }
 
 function isJsonObject(text: string): boolean {

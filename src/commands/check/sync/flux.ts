@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import ignore from 'ignore';
 import type { LocatedFinding } from '../../../api/finding.ts';
 import type { Severity } from '../../../api/reasons.ts';
 import { DEFAULT_SETTINGS, type Settings } from '../../../api/settings.ts';
@@ -6,8 +7,7 @@ import { groupBy } from '../../../base/collections.ts';
 import type { SourceFile } from '../../../base/source.ts';
 import { quote } from '../../../base/text.ts';
 import type { Repository } from '../../../repo/repository.ts';
-import { countedIn, faultOf } from './fault.ts';
-import { readIgnoreRules } from './ignore-rules.ts';
+import { ourDocuments, syncFault } from './files.ts';
 
 const isFlux = (writer: string): boolean => writer.includes('flux');
 
@@ -23,9 +23,9 @@ export function findLooseJson(loose: readonly SourceFile[], settings: Settings):
   if (!severity) return [];
   const message = 'Flux skips a .json file that no kustomization lists: end its name in .yaml';
   return loose
-    .filter((file) => file.path.endsWith('.json') && countedIn(file).length > 0)
+    .filter((file) => file.path.endsWith('.json') && ourDocuments(file).length > 0)
     .filter(({ path }) => !path.startsWith('grants/') || settings.writers.every(isFlux))
-    .map((file) => faultOf(file, 1, message, severity));
+    .map((file) => syncFault(file, 1, message, severity));
 }
 
 /** The lines of the gitops directory's own `.sourceignore` that hide what the gate counts on. */
@@ -33,12 +33,17 @@ export function findIgnored(files: readonly SourceFile[], settings: Settings): L
   const severity = severityUnder(settings);
   const ignoreFile = files.find(({ path }) => path === '.sourceignore');
   if (!severity || !ignoreFile) return [];
-  const ruleFor = readIgnoreRules(ignoreFile.text);
-  const counted = files.filter((file) => countedIn(file).length > 0);
+  // One matcher for each line: in Flux, unlike git, the last line that matches wins even under a hidden directory.
+  const rules = ignoreFile.text.split('\n').map((written, index) => {
+    const text = written.trimEnd();
+    return { text, line: index + 1, matcher: ignore({ ignorecase: false }).add(text.replace(/^!/, '')) };
+  });
+  const ruleFor = (path: string) => rules.findLast(({ matcher }) => matcher.ignores(path));
+  const counted = files.filter((file) => ourDocuments(file).length > 0);
   return [...groupBy(counted, ({ path }) => ruleFor(path))].flatMap(([rule, hidden]) => {
-    if (!rule || rule.isException) return [];
+    if (!rule || rule.text.startsWith('!')) return [];
     const message = `${quote(rule.text)} makes Flux skip grants, ceilings or entries that the gate counts: remove this line, or narrow it`;
-    return { ...faultOf(ignoreFile, rule.line, message, severity), about: hidden.flatMap(countedIn) };
+    return { ...syncFault(ignoreFile, rule.line, message, severity), about: hidden.flatMap(ourDocuments) };
   });
 }
 
@@ -51,6 +56,6 @@ export function findVanished(head: Repository, base: Repository, settings: Setti
     .filter((directory) => !base.absent?.includes(directory))
     .map((directory) => {
       const message = `${directory}/ is gone with its last file, so Flux fails and leaves that in the cluster: commit an empty ${directory}/.gitkeep`;
-      return faultOf(file, 1, message, 'warning');
+      return syncFault(file, 1, message, 'warning');
     });
 }
