@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { memoize } from '../base/collections.ts';
 import { field, rule } from '../base/schema/field.ts';
-import { memoize } from '../base/schema/memoize.ts';
 import { dnsLabel, labelKey, labelValue, MAX_NAME_LENGTH, metadataSchema } from '../base/schema/metadata.ts';
 import { validate, type Parsed } from '../base/schema/validate.ts';
 import { VERSION } from './grant-schema.ts';
@@ -11,6 +11,8 @@ export const CATALOG_KIND = 'ServiceNamespace';
 export const CATALOG_PLURAL = 'servicenamespaces';
 export const MAX_SERVICES = 512;
 export const MAX_POD_LABELS = 16;
+/** What the commands call a service that they add for a whole namespace. */
+export const ALL_PODS_NAME = 'any';
 
 /** The label of an entry that holds its team, product or stage. */
 export function ownerLabel(key: keyof EnvironmentId): string {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { memoize } from '../base/collections.ts';
 import { field } from '../base/schema/field.ts';
-import { memoize } from '../base/schema/memoize.ts';
 import { DNS_SUBDOMAIN, dnsLabel, MAX_NAME_LENGTH, metadataSchema } from '../base/schema/metadata.ts';
 import { validate, type Parsed } from '../base/schema/validate.ts';
 import { portSchema, VERSION } from './grant-schema.ts';

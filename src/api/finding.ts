@@ -50,3 +50,7 @@ export function faultsOf(files: readonly SourceFile[]): LocatedFinding[] {
 export function warningsOf(files: readonly SourceFile[]): LocatedFinding[] {
   return files.flatMap(({ path, warnings = [] }) => faultsIn(path, warnings, 'warning'));
 }
+
+export function asWarning(finding: LocatedFinding): LocatedFinding {
+  return { ...finding, severity: 'warning' };
+}

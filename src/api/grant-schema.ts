@@ -1,7 +1,7 @@
 import * as z from 'zod';
+import { memoize } from '../base/collections.ts';
 import { anyCase, field, rule } from '../base/schema/field.ts';
 import { instantSchema } from '../base/schema/instant.ts';
-import { memoize } from '../base/schema/memoize.ts';
 import { MAX_NAME_LENGTH, metadataSchema } from '../base/schema/metadata.ts';
 import { quote } from '../base/text.ts';
 import { referencesFieldsSchema } from './references.ts';

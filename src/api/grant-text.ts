@@ -1,13 +1,9 @@
 import { toYaml } from '../base/yaml/output.ts';
 import { FIELD_LIKE_LINE } from './grant-limits.ts';
 import { GRANT_KIND, VERSION, type GrantSpec } from './grant-schema.ts';
-import type { Service } from './service.ts';
+import { coordinatesOf, type Service } from './service.ts';
 
 const INLINE_KEYS = ['target', 'subject', 'ports', 'http', 'authentication', 'from', 'to'];
-
-function coordinates({ team, product, stage, service }: Service): Service {
-  return { team, product, stage, service };
-}
 
 export function grantDocument(apiGroup: string, name: string, spec: GrantSpec): Record<string, unknown> {
   const { target, subject, capability, ...rest } = spec;
@@ -15,7 +11,7 @@ export function grantDocument(apiGroup: string, name: string, spec: GrantSpec): 
     apiVersion: `${apiGroup}/${VERSION}`,
     kind: GRANT_KIND,
     metadata: { name },
-    spec: { target: coordinates(target), subject: coordinates(subject), capability, ...rest },
+    spec: { target: coordinatesOf(target), subject: coordinatesOf(subject), capability, ...rest },
   };
 }
 
@@ -37,7 +33,7 @@ export function grantText(apiGroup: string, name: string, spec: GrantSpec): stri
 
 /** The entry for a consumer's `spec.dependencies`. */
 export function dependencyLine(target: Service): string {
-  return toYaml({ entry: coordinates(target) }, (key) => key === 'entry')
+  return toYaml({ entry: coordinatesOf(target) }, (key) => key === 'entry')
     .replace('entry:', '-')
     .trimEnd();
 }

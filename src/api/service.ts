@@ -73,3 +73,8 @@ export function sameEnvironment(left: EnvironmentId, right: EnvironmentId): bool
 export function sameService(left: Service, right: Service): boolean {
   return sameEnvironment(left, right) && left.service === right.service;
 }
+
+/** The four coordinates, without whatever else a party or an owner has. */
+export function coordinatesOf({ team, product, stage, service }: Service): Service {
+  return { team, product, stage, service };
+}

@@ -9,3 +9,11 @@ export class CommandError extends Error {
     super(message);
   }
 }
+
+export function usageError(message: string): CommandError {
+  return new CommandError(message, EXIT.usage);
+}
+
+export function refusalError(message: string): CommandError {
+  return new CommandError(message, EXIT.refused);
+}

@@ -53,3 +53,19 @@ export function count(amount: number, noun: string, plural = `${noun}s`): string
 export function compareText(left: string, right: string): number {
   return left < right ? -1 : Number(left > right);
 }
+
+/** One word of a command line that is printed to be pasted. */
+export function forShell(text: string): string {
+  return /^[-\w./:@]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+/** The first few of a list that has no bound. */
+export function firstFew(items: readonly string[], most: number): string[] {
+  return items.length <= most
+    ? [...items]
+    : [...items.slice(0, most - 1), `and ${items.length - most + 1} more`];
+}
+
+export function printableLines(lines: readonly string[]): string {
+  return lines.map((line) => `${printable(line)}\n`).join('');
+}

@@ -2,6 +2,9 @@ import { quote } from './text.ts';
 
 export type FieldPath = readonly (string | number)[];
 
+/** A map of unknown shape. */
+export type Fields = Readonly<Record<string, unknown>>;
+
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
@@ -44,4 +47,18 @@ export function formatPath(path: FieldPath): string {
       return index === 0 ? key : `.${key}`;
     })
     .join('');
+}
+
+/** A copy of a document with one field set. */
+export function withValue(document: unknown, [key, ...rest]: readonly string[], value: unknown): unknown {
+  if (key === undefined) return value;
+  return { ...(isRecord(document) && document), [key]: withValue(valueAt(document, key), rest, value) };
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
 }

@@ -1,11 +1,12 @@
 import { findingIn, type LocatedFinding } from '../api/finding.ts';
-import { count, printable } from '../base/text.ts';
+import { count } from '../base/text.ts';
 import { isAccepted, type GrantEntry, type GrantSummary } from '../grant/entry.ts';
 import { reviewGrant } from '../repo/review/grant.ts';
 import { checkUniqueNames } from '../repo/review/placement.ts';
 import type { Checkout, Workspace } from '../repo/workspace.ts';
 import { findSlips, type GrantFilter } from './filter.ts';
 import { messageWithField } from './output/findings-text.ts';
+import { printNotes } from './terminal.ts';
 
 const MAX_NOTES = 20;
 
@@ -25,8 +26,11 @@ export function noteDoubts(access: Workspace, shown: readonly GrantEntry[]): voi
 
 /** An empty audit must not pass for "nobody has access" when a name was mistyped. */
 export function noteSlips(summaries: readonly GrantSummary[], filter: GrantFilter): void {
-  for (const { given, meant } of findSlips(summaries, filter))
-    process.stderr.write(`note: no grant names ${given} on that side: did you mean ${meant}?\n`);
+  printNotes(
+    findSlips(summaries, filter).map(
+      ({ given, meant }) => `no grant names ${given} on that side: did you mean ${meant}?`,
+    ),
+  );
 }
 
 export function noteFindings(
@@ -42,7 +46,7 @@ export function noteFindings(
     );
   if (findings.length > MAX_NOTES)
     lines.push(`and ${count(findings.length - MAX_NOTES, 'more fault')}: run servicegrant check for all`);
-  process.stderr.write(lines.map((line) => `note: ${printable(line)}\n`).join(''));
+  printNotes(lines);
 }
 
 /** What fails the gate but does not stop the function, on those of `shown` that give access. */
@@ -51,9 +55,7 @@ function gateErrorsOf({ entries, facts }: Workspace, shown: readonly GrantEntry[
   const names = new Set(accepted.map(({ name }) => name));
   const namesakes = entries.filter(({ name }) => names.has(name)).map(({ document }) => document);
   return [
-    ...accepted
-      .flatMap((record) => reviewGrant(record, facts))
-      .filter(({ severity }) => severity === 'error'),
+    ...accepted.flatMap((entry) => reviewGrant(entry, facts)).filter(({ severity }) => severity === 'error'),
     ...checkUniqueNames(namesakes),
   ];
 }

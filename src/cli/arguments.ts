@@ -10,7 +10,7 @@ import {
   type Service,
   type ServiceName,
 } from '../api/service.ts';
-import { CommandError, EXIT } from '../base/exit.ts';
+import { usageError } from '../base/exit.ts';
 import { DAY, formatInstant, INSTANT_FORM, parseInstant } from '../base/schema/instant.ts';
 import { nearest } from '../base/text.ts';
 import type { Parties } from '../grant/parties/parties.ts';
@@ -99,5 +99,5 @@ export function requireService(name: ServiceName, parties: Parties): Service {
   const fault = service
     ? 'can be more than one service'
     : 'is in no namespace that the catalog, an environment or the template knows';
-  throw new CommandError(`${name.namespace}/${name.service} ${fault}: ${fix}`, EXIT.usage);
+  throw usageError(`${name.namespace}/${name.service} ${fault}: ${fix}`);
 }

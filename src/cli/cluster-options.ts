@@ -1,14 +1,16 @@
 import { Option, type Command } from 'commander';
 import { DEFAULT_SETTINGS, type Settings } from '../api/settings.ts';
-import { CommandError, EXIT } from '../base/exit.ts';
+import { usageError } from '../base/exit.ts';
 import { DNS_SUBDOMAIN } from '../base/schema/metadata.ts';
-import { printable } from '../base/text.ts';
+import { forShell, printable } from '../base/text.ts';
 import type { Cluster } from '../cluster/client.ts';
 import type { ConnectOptions } from '../cluster/connection.ts';
 import { once, refuseArgument } from './arguments.ts';
+import { printAside } from './terminal.ts';
 
 export interface ClusterOptions extends ConnectOptions {
   readonly apiGroup?: string;
+  readonly cluster?: boolean;
 }
 
 export function addClusterOptions(command: Command): Command {
@@ -44,13 +46,16 @@ function parseApiGroup(text: string): string {
   return text;
 }
 
-/** For a command that reads a cluster only with --cluster. */
-export function refuseUnusedClusterOptions(options: ClusterOptions & { readonly cluster?: boolean }): void {
+/** For a command that reads a cluster only with `--cluster`. */
+export function addOptionalCluster(command: Command, help: string): Command {
+  return addClusterOptions(command.option('--cluster', help)).hook('preAction', () =>
+    refuseUnusedClusterOptions(command.opts()),
+  );
+}
+
+function refuseUnusedClusterOptions(options: Partial<ClusterOptions>): void {
   if (!options.cluster && (options.kubeconfig ?? options.context ?? options.apiGroup) !== undefined)
-    throw new CommandError(
-      '--kubeconfig, --context and --api-group are for a live cluster: add --cluster',
-      EXIT.usage,
-    );
+    throw usageError('--kubeconfig, --context and --api-group are for a live cluster: add --cluster');
 }
 
 export function withApiGroup({ apiGroup }: ClusterOptions, settings = DEFAULT_SETTINGS): Settings {
@@ -61,14 +66,12 @@ export function withApiGroup({ apiGroup }: ClusterOptions, settings = DEFAULT_SE
 export async function connect(options: ClusterOptions): Promise<Cluster> {
   const { openCluster } = await import('../cluster/connection.ts');
   const cluster = await openCluster(options);
-  process.stderr.write(`Cluster: ${printable(cluster.description)}\n`);
+  printAside(`Cluster: ${printable(cluster.description)}\n`);
   return cluster;
 }
 
 /** For a command line that is printed to be pasted. */
 export function sameClusterFlags({ kubeconfig, context, apiGroup }: ClusterOptions): string {
-  const forShell = (text: string): string =>
-    /^[-\w./:@]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
   return Object.entries({ kubeconfig, context, 'api-group': apiGroup })
     .map(([flag, value]) => (value === undefined ? '' : ` --${flag} ${forShell(value)}`))
     .join('');

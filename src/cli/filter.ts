@@ -42,7 +42,7 @@ function sideMatcher(
 ): (service?: Service) => boolean {
   if (!prefix) return () => true;
   const name = parseServiceName(prefix.join('/'));
-  const named = name ? parties.named(name).flatMap((service) => parties.locate(service) ?? []) : [];
+  const named = name ? parties.named(name).map((service) => parties.podsMeantBy(service)) : [];
   return (service) => {
     if (!service) return false;
     if (SERVICE_KEYS.slice(0, prefix.length).every((key, index) => service[key] === prefix[index]))

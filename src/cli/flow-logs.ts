@@ -1,29 +1,27 @@
-import { CommandError, EXIT } from '../base/exit.ts';
+import { usageError } from '../base/exit.ts';
 import { count, printable } from '../base/text.ts';
+import type { GrantEntry } from '../grant/entry.ts';
 import { LogSplitter } from '../network/hubble/log-splitter.ts';
 import { Traffic } from '../network/hubble/traffic.ts';
 import { whyUnusable } from '../network/hubble/unusable.ts';
-import type { Workspace } from '../repo/workspace.ts';
 import { STANDARD_INPUT, streamLog } from './log-stream.ts';
-import { startProgress } from './terminal.ts';
+import { printAside, startProgress } from './terminal.ts';
 
-/** For an option that names a log, and may be repeated. */
-export function addLog(path: string, earlier: string[] = []): string[] {
-  return [...earlier, path];
-}
-
-/** Reads Hubble logs, to be compared with each of `judges`. */
-export async function readFlowLogs(paths: readonly string[], ...judges: Workspace[]): Promise<Traffic> {
-  const traffic = new Traffic(judges);
+/** Reads Hubble logs, to be compared with these grants. */
+export async function readFlowLogs(
+  paths: readonly string[],
+  entries: readonly GrantEntry[],
+): Promise<Traffic> {
+  const traffic = new Traffic(entries);
   for (const path of new Set(paths)) {
     const before = traffic.coverage.records;
     await readLog(path, traffic);
     if (traffic.isOverLimit) break;
     if (paths.length > 1 && traffic.coverage.records === before)
-      process.stderr.write(`note: ${printable(path)} has no flow records\n`);
+      printAside(`note: ${printable(path)} has no flow records\n`);
   }
   const fault = whyUnusable(traffic);
-  if (fault !== undefined) throw new CommandError(fault, EXIT.usage);
+  if (fault !== undefined) throw usageError(fault);
   return traffic;
 }
 

@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { finished } from 'node:stream/promises';
 import { StringDecoder } from 'node:string_decoder';
 import { createGunzip } from 'node:zlib';
-import { CommandError, EXIT } from '../base/exit.ts';
+import { usageError } from '../base/exit.ts';
 import { quote } from '../base/text.ts';
 
 export const STANDARD_INPUT = '-';
@@ -25,9 +25,8 @@ export async function* streamLog(
     stop?.addEventListener('abort', () => source.destroy());
     const stored = await peek(source);
     if (stored.mark === ZIP_MARK)
-      throw new CommandError(
+      throw usageError(
         `${quote(path)} is a zip archive: unzip it, and name the logs in it, such as hubble-flows-*.json`,
-        EXIT.usage,
       );
     const plain = stored.mark.startsWith(GZIP_MARK) ? await peek(gunzip(stored.bytes, onCut)) : stored;
     const decoder = new StringDecoder(plain.mark.startsWith(UTF16_MARK) ? 'utf16le' : 'utf8');
@@ -76,5 +75,5 @@ function explain(error: unknown, path: string): unknown {
   let advice = 'check that it exists and that you may read it';
   if (code === 'EISDIR') advice = 'name the logs in it, such as hubble-flows-*.json or events*.log*';
   if (code.startsWith('Z_')) advice = 'its gzip data is damaged, so copy it again';
-  return new CommandError(`cannot read ${quote(path)} (${code}): ${advice}`, EXIT.usage);
+  return usageError(`cannot read ${quote(path)} (${code}): ${advice}`);
 }

@@ -19,6 +19,8 @@ import { addRenew } from '../commands/renew/command.ts';
 import { addReport } from '../commands/report/command.ts';
 import { addStop } from '../commands/stop/command.ts';
 import { addSweep } from '../commands/sweep/command.ts';
+import { withHelp } from './options.ts';
+import { printAside } from './terminal.ts';
 
 const COMMANDS_BY_TASK = {
   'Write grants:': [addNew, addRenew, addPromote],
@@ -29,21 +31,23 @@ const COMMANDS_BY_TASK = {
 };
 
 function createProgram(): Command {
-  const program = new Command('servicegrant')
-    .description("Check, render and explain ServiceGrants: one team's consent to another's network calls.")
+  const program = withHelp(new Command('servicegrant'), {
+    summary: "Check, render and explain ServiceGrants: one team's consent to another's network calls.",
+    examples: [
+      'servicegrant new alpha/shop/dev/orders bravo/dispatch/dev/intake --port 8080',
+      'servicegrant check',
+    ],
+    notes: 'Exit status: 0 fine or yes, 1 refused or no, 2 wrong usage or no gitops directory.',
+  })
     .version(RELEASE)
     .showHelpAfterError('(add --help for usage)')
     .configureHelp({ subcommandTerm: (command) => command.name() })
     .configureOutput({ outputError: (text, write) => write(text.split('\n').map(printable).join('\n')) })
-    .addHelpText(
-      'after',
-      '\nExit status: 0 fine or yes, 1 refused or no, 2 wrong usage or no gitops directory.',
-    )
     .exitOverride();
 
   for (const [task, commands] of Object.entries(COMMANDS_BY_TASK)) {
     program.commandsGroup(task);
-    for (const addCommand of commands) addCommand(program);
+    for (const addTo of commands) addTo(program);
   }
   program.commandsGroup('Help:').helpCommand(true);
   return program;
@@ -58,7 +62,7 @@ export async function runCommand(args: readonly string[]): Promise<number> {
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
     if (!(error instanceof CommandError)) throw error;
-    process.stderr.write(`error: ${printable(error.message)}\n`);
+    printAside(`error: ${printable(error.message)}\n`);
     return error.exitCode;
   }
 }

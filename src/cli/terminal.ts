@@ -1,7 +1,8 @@
 import { WriteStream } from 'node:tty';
 import picocolors from 'picocolors';
+import { EXIT } from '../base/exit.ts';
+import { printableLines } from '../base/text.ts';
 import type { OnProgress } from '../repo/files/directory.ts';
-import type { Colours } from './output/colours.ts';
 
 const PROGRESS_AFTER_MS = 500;
 const PROGRESS_EVERY_MS = 100;
@@ -45,4 +46,24 @@ export function withProgress<T>(label: string, work: (onProgress?: OnProgress) =
   } finally {
     clear();
   }
+}
+
+export type Colours = ReturnType<typeof picocolors.createColors>;
+
+export function print(text: string): void {
+  process.stdout.write(text);
+}
+
+/** For people, apart from the result. */
+export function printAside(text: string): void {
+  process.stderr.write(text);
+}
+
+export function printNotes(notes: readonly string[]): void {
+  printAside(printableLines(notes.map((note) => `note: ${note}`)));
+}
+
+/** Makes the exit status 1, and lets the command go on. */
+export function markRefused(): void {
+  process.exitCode = EXIT.refused;
 }

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, isAbsolute, join, relative, resolve, sep } from 'node:path';
-import { CommandError, EXIT } from '../base/exit.ts';
+import type { LocatedFinding } from '../api/finding.ts';
+import { refusalError, usageError, type CommandError } from '../base/exit.ts';
 import { printable, quote } from '../base/text.ts';
 import { isKustomizationName } from '../repo/files/kustomization.ts';
 import {
@@ -10,6 +11,7 @@ import {
   readRepository,
 } from '../repo/files/repository.ts';
 import { isDirectory } from '../repo/files/walk.ts';
+import { apply, type Write } from '../repo/files/write.ts';
 import {
   findCommit,
   isAddedSince,
@@ -21,7 +23,7 @@ import { readPlatform, type Platform } from '../repo/platform.ts';
 import { filesOf } from '../repo/repository.ts';
 import { load, type Checkout, type Sources, type Workspace } from '../repo/workspace.ts';
 import { formatText } from './output/findings-text.ts';
-import { coloursFor, withProgress } from './terminal.ts';
+import { coloursFor, printAside, withProgress } from './terminal.ts';
 
 const SHORT_ID = 12;
 
@@ -44,19 +46,18 @@ export function displayPath(path: string): string {
 /** It never picks one of two: a pull request could add an empty `grants/` and have that checked instead. */
 export function findGitopsDirectory(root: string): string | undefined {
   // An unset shell variable must not make the head its own base.
-  if (root === '')
-    throw new CommandError('a directory is given as "": name it, or write . for this one', EXIT.usage);
+  if (root === '') throw usageError('a directory is given as "": name it, or write . for this one');
   const [directory, rival] = findGitopsDirectories(root);
   if (rival === undefined) return directory;
   const message = `${quote(resolve(root))} has grants/, and its gitops/ is a gitops directory too: remove one, or name ${quote(rival)}`;
-  throw new CommandError(message, EXIT.usage);
+  throw usageError(message);
 }
 
 function requireGitopsDirectory(root: string): string {
   const directory = findGitopsDirectory(root);
   if (directory !== undefined) return directory;
   const message = `no gitops directory at ${quote(resolve(root))}: name a directory that holds grants/ (which may be empty) or gitops/grants/`;
-  throw new CommandError(message, EXIT.usage);
+  throw usageError(message);
 }
 
 export function openCheckout(root: string, { grants = true } = {}): Checkout {
@@ -95,13 +96,13 @@ function commitMeantBy(name: string, root: string): Revision | undefined {
   if (!isDirectory(name)) {
     if (typeof commit !== 'string') return commit;
     const message = `no gitops directory at ${quote(resolve(name))}, and ${quote(name)} is no revision either: ${commit}`;
-    throw new CommandError(message, EXIT.usage);
+    throw usageError(message);
   }
   if (typeof commit === 'string') return undefined;
   if (name === commit.id) return commit;
   if (!isAddedSince(commit, name)) return undefined;
   const message = `${quote(name)} is a revision, and a directory committed since: write ${quote(`./${name}`)} for the directory, or ${commit.id} for the revision`;
-  throw new CommandError(message, EXIT.usage);
+  throw usageError(message);
 }
 
 function openDirectoryVersion(name: string, root: string): Version {
@@ -129,9 +130,7 @@ function openRevision(name: string, commit: Revision, root: string): Version {
     const found = findGitopsDirectory(location);
     if (found === undefined) {
       const here = quote(displayPath(requireGitopsDirectory(root)) || '.');
-      process.stderr.write(
-        `note: ${quote(name)} has no gitops directory at ${here}, so it counts as empty\n`,
-      );
+      printAside(`note: ${quote(name)} has no gitops directory at ${here}, so it counts as empty\n`);
     }
     const directory = found ?? location;
     // As `git show` takes it.
@@ -150,11 +149,7 @@ function openRevision(name: string, commit: Revision, root: string): Version {
 export function requirePlatform(workspace: Checkout): Platform {
   const platform = readPlatform(workspace.repository);
   if (platform.blockers.length === 0) return platform;
-  process.stderr.write(formatText(platform.blockers, workspace, coloursFor(process.stderr)));
-  throw new CommandError(
-    'the settings and ceilings bind every answer: correct the faults above first',
-    EXIT.refused,
-  );
+  throw haltOn(platform.blockers, workspace, 'the settings and ceilings bind every answer');
 }
 
 export function openWorkspace(root: string, now: number): Workspace {
@@ -163,4 +158,24 @@ export function openWorkspace(root: string, now: number): Workspace {
 
 export function requireWorkspace(checkout: Checkout, now: number): Workspace {
   return load(checkout, now, requirePlatform(checkout));
+}
+
+/** Writes the files, unless it is a dry run, and returns their paths to show. */
+export function writeFiles(
+  { directory }: Pick<Checkout, 'directory'>,
+  writes: readonly Write[],
+  dryRun = false,
+): string[] {
+  if (!dryRun) apply(displayPath(directory), writes);
+  return writes.map(({ path }) => displayPath(join(directory, path)));
+}
+
+/** Prints faults that leave nothing to do, and gives the error to end with. */
+export function haltOn(
+  faults: readonly LocatedFinding[],
+  sources: Sources,
+  consequence: string,
+): CommandError {
+  printAside(formatText(faults, sources, coloursFor(process.stderr)));
+  return refusalError(`${consequence}: correct the faults above first`);
 }

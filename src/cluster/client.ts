@@ -5,8 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { resourceName, type Kind } from '../api/kinds.ts';
 import { CommandError, EXIT } from '../base/exit.ts';
 import { truncate } from '../base/text.ts';
-import { listAt, textAt } from '../base/value.ts';
-import { parseJson } from '../network/hubble/log-splitter.ts';
+import { listAt, parseJson, textAt } from '../base/value.ts';
 import { parseObject, type LiveObject, type ObjectName } from './object.ts';
 
 const PAGE_SIZE = 500;

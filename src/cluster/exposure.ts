@@ -1,7 +1,8 @@
 import type { PolicyFile } from '../base/source.ts';
 import type { Direction } from '../grant/labels.ts';
 import { formatLabels, type Party } from '../grant/parties/party.ts';
-import { isSure, Network } from '../network/network.ts';
+import { isSure } from '../network/decision.ts';
+import { Network } from '../network/network.ts';
 import { podsOfParty } from '../network/pods.ts';
 import type { EnforcedPolicies } from './enforced.ts';
 import type { GeneratedObject } from './generated.ts';
@@ -13,7 +14,7 @@ export const BASELINE_FIX =
 export function defaultDenyIn(
   files: readonly PolicyFile[],
 ): (pods: Pick<Party, 'namespace' | 'podLabels'>, direction: Direction) => boolean {
-  const network = new Network({ files, isComplete: true });
+  const network = Network.of({ policies: files, isComplete: true });
   return (pods, direction) => {
     const found = network.defaultDenyOf(direction, podsOfParty(pods));
     return found !== undefined && isSure(found);

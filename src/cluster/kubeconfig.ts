@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { parse } from 'yaml';
-import { CommandError, EXIT } from '../base/exit.ts';
+import { usageError, type CommandError } from '../base/exit.ts';
 import { listAt, recordAt, textAt } from '../base/value.ts';
 
 const POD_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
@@ -20,9 +20,8 @@ interface ConfigFile {
 }
 
 export function kubeconfigError(cause: string): CommandError {
-  return new CommandError(
+  return usageError(
     `cannot read the kubeconfig (${cause.split('\n')[0]}): correct KUBECONFIG or --kubeconfig`,
-    EXIT.usage,
   );
 }
 
@@ -33,8 +32,7 @@ export function chooseContext(kubeconfig: string | undefined, wanted: string | u
   if (name === undefined) return podContext(files);
 
   const context = entryOf(files, 'context', name);
-  if (!context)
-    throw new CommandError(`the kubeconfig has no context ${name}: ${howToChooseContext(files)}`, EXIT.usage);
+  if (!context) throw usageError(`the kubeconfig has no context ${name}: ${howToChooseContext(files)}`);
   const partOf = (section: string): Record<string, unknown> => {
     const entryName = textAt(context, section);
     const entry = entryName ? entryOf(files, section, entryName) : {};
@@ -103,7 +101,7 @@ function podContext(files: readonly ConfigFile[]): Context {
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = process.env;
   const tokenFile = `${POD_ACCOUNT}/token`;
   if (!host || !port || !existsSync(tokenFile))
-    throw new CommandError(`no cluster is configured: ${howToChooseContext(files)}`, EXIT.usage);
+    throw usageError(`no cluster is configured: ${howToChooseContext(files)}`);
   const server = `https://${host.includes(':') ? `[${host}]` : host}:${port}`;
   return {
     name: 'in-cluster',

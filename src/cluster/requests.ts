@@ -1,4 +1,3 @@
-// Each deletion starts a reconcile, and the later ones would queue behind that work.
 import {
   ceilingKind,
   CILIUM_CONFIG,
@@ -21,6 +20,7 @@ import { readLiveGrant, type LiveGrant } from './grant.ts';
 import { failureOf, type ListResult, type LiveObject } from './object.ts';
 import { readLiveCeiling, type LiveCeiling } from './stops.ts';
 
+// Each deletion starts a reconcile, and the later ones would queue behind that work.
 const PARALLEL_DELETES = 64;
 const WORKLOADS_PATH = '<cluster>';
 const NOT_ENDED = 'status.phase!=Succeeded,status.phase!=Failed';

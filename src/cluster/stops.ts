@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
 import { listAt, recordAt } from '../base/value.ts';
-import type { Party } from '../grant/parties/party.ts';
 import type { LiveObject } from './object.ts';
 
 const DENY_FIELDS = { team: 'deniedTeams', namespace: 'deniedNamespaces', grant: 'deniedGrants' } as const;
@@ -48,13 +47,4 @@ export function stopCeilingSpec({ level, name }: Stop): object {
 /** With Crossplane down, nothing else shows why a stopped grant gives no access. */
 export function stopInForce(stop: Stop): string {
   return `the emergency stop of ${stop.level} ${stop.name} is in force (ServiceGrantCeiling/${stopCeilingName(stop)}): a grant that it covers gives no access, even if it shows as accepted`;
-}
-
-/** Whether a stop cuts a call between these parties, which these grants would allow. */
-export function cutsCall(
-  { level, name }: Stop,
-  parties: readonly Party[],
-  grants: readonly string[],
-): boolean {
-  return level === 'grant' ? grants.includes(name) : parties.some((party) => party[level] === name);
 }

@@ -3,11 +3,11 @@ import { ROLES, type Grant, type Role } from '../api/grant.ts';
 import type { Reason } from '../api/reasons.ts';
 import { formatService, parseService, SERVICE_KEYS, type Service } from '../api/service.ts';
 import type { SourceDocument } from '../base/source.ts';
-import { compareText } from '../base/text.ts';
+import { compareText, printable } from '../base/text.ts';
 import { textAt } from '../base/value.ts';
 import { evaluate, type AcceptedGrant, type Verdict } from './evaluate.ts';
 import type { Facts } from './facts.ts';
-import { nowhere, type Party } from './parties/party.ts';
+import type { Party } from './parties/party.ts';
 
 /** What a document asks for. A malformed one has no `grant`, but may still name its parties. */
 export interface GrantSummary {
@@ -43,7 +43,7 @@ export function toEntry(document: SourceDocument, facts: Facts): GrantEntry {
   }
   const summary = summaryOf(document.value, verdict.grant);
   const [subject, target] = [summary.subject, summary.target].map(
-    (service) => service && (facts.parties.locate(service) ?? nowhere(service)),
+    (service) => service && facts.parties.place(service),
   );
   const refusal = verdict.outcome === 'refused' ? verdict.findings[0] : undefined;
   return { ...summary, subject, target, document, verdict, state: refusal?.reason ?? 'Undecided', refusal };
@@ -73,4 +73,8 @@ export function isAccepted(entry: GrantEntry): entry is AcceptedEntry {
 
 export function hasParties<T extends GrantSummary>(summary: T): summary is T & Required<Pick<T, Role>> {
   return ROLES.every((role) => summary[role] !== undefined);
+}
+
+export function nameAndFile({ name, document }: GrantEntry, display = (file: string) => file): string {
+  return printable(`${name} (${display(document.file)})`);
 }

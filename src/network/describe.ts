@@ -1,10 +1,9 @@
 import { printable } from '../base/text.ts';
 import { formatPath } from '../base/value.ts';
 import { formatLabels } from '../grant/parties/party.ts';
-import type { Side } from './network.ts';
-import type { Ends } from './pods-index.ts';
-import { GATEWAY, labelOf, type Pods } from './pods.ts';
-import type { PolicyRule, Ports, Remark } from './policies/policy-rule.ts';
+import type { Side } from './decision.ts';
+import { GATEWAY, labelOf, type Ends, type Pods } from './pods.ts';
+import { fieldOf, type Place, type PolicyRule, type Ports } from './policies/policy-rule.ts';
 
 export function describePods({ namespace, labels, conditions }: Pods, serviceLabel: string): string {
   if (namespace === GATEWAY) return "Cilium's Gateway";
@@ -36,20 +35,20 @@ export function explainOpenSide({ direction, defaultDeny, isSeen, faultyPolicy }
     return `the ${whose}'s policy at ${placeOf({ document: faultyPolicy, path: [] })} may not be in force as written`;
   if (!isSeen) return `the input has no policy from the ${whose}'s namespace`;
   if (!defaultDeny) return `the ${whose} has no default deny`;
-  const { isolation, doubts } = defaultDeny;
-  return `the ${whose}'s default deny, at ${placeOf(isolation)}, depends on ${describeDoubts(doubts)}`;
+  return `the ${whose}'s default deny, at ${placeOf(defaultDeny)}, depends on ${describeDoubts(defaultDeny.doubts)}`;
 }
 
-export function placeOf({ document, path }: Pick<Remark, 'document' | 'path'>): string {
+export function placeOf({ document, path }: Place): string {
   const line = document.lineOf(path);
   // A live object has no lines.
   return printable(line > 0 ? `${document.file}:${line}` : `${document.file} ${formatPath(path)}`.trim());
 }
 
-export function placeOfRule({ document, at }: PolicyRule): string {
-  return placeOf({ document, path: at.peer });
+export function placeOfRule(rule: PolicyRule): string {
+  return placeOf(fieldOf(rule));
 }
 
-export function remark({ document, at }: PolicyRule, field: keyof PolicyRule['at'], message: string): Remark {
-  return { document, path: at[field], message };
+/** Follows a claim that rests on doubts. */
+export function describeProviso({ doubts }: { readonly doubts: readonly string[] }): string {
+  return doubts.length > 0 ? ` (depending on ${describeDoubts(doubts)})` : '';
 }

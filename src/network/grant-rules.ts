@@ -1,38 +1,55 @@
 import { NETWORK_PATH } from '../api/grant.ts';
-import { pathToRegex } from '../api/route.ts';
-import type { GrantEntry } from '../grant/entry.ts';
-import { podsOfParty } from './pods.ts';
-import { onePort, type PolicyRule, type RequestFilter, type Rules } from './policies/policy-rule.ts';
+import { formatRoute, pathToRegex } from '../api/route.ts';
+import { memoize } from '../base/collections.ts';
+import type { AcceptedEntry } from '../grant/entry.ts';
+import type { Direction } from '../grant/labels.ts';
+import { podsOfParty, type Ends } from './pods.ts';
+import { onePort, type Isolation, type PolicyRule, type RequestFilter } from './policies/policy-rule.ts';
 
 /** What a grant's two policies say, located in the grant's own file. */
-export function rulesOfGrant({ document, verdict }: GrantEntry): Rules {
-  if (verdict.outcome !== 'accepted' || verdict.grant.ports.length === 0)
-    return { rules: [], isolations: [] };
-  const { subject, target, ports, protocol, routes, authentication } = verdict.grant;
-  const [caller, callee] = [podsOfParty(subject), podsOfParty(target)];
-  const origin = { document, origin: 'grant' } as const;
-  const filters = routes?.map((route): RequestFilter => ({
-    http: { method: route.method, path: pathToRegex(route.path) },
-    requests: { routes: [route], allowsAny: false, isNarrowed: false, gainsQueries: false },
-  }));
-
-  const rules = ports.flatMap((port, index): PolicyRule[] => {
-    const portPath = [...NETWORK_PATH, 'ports', index];
-    const at = { peer: portPath, port: portPath, http: portPath };
-    const plain = { ...origin, at, denies: false, caller, callee, ports: onePort(port, protocol) };
-    const ingress = {
-      ...plain,
-      direction: 'ingress',
-      authentication: authentication ? 'required' : undefined,
-    } as const;
+export function rulesOfGrant(entry: AcceptedEntry, { caller, callee }: Ends): PolicyRule[] {
+  const { document, grant } = entry;
+  const filters = grant.routes?.map((route) => filterOfRoute(formatRoute(route)));
+  const authentication = grant.authentication ? 'required' : undefined;
+  return grant.ports.flatMap((port, portIndex) => {
+    const ports = onePort(port, grant.protocol);
+    const ruleFor = (direction: Direction, filter?: RequestFilter, routeIndex?: number): PolicyRule => ({
+      document,
+      origin: 'grant',
+      entry,
+      at: fieldsAt(`${portIndex} ${routeIndex ?? ''}`),
+      direction,
+      denies: false,
+      caller,
+      callee,
+      ports,
+      filter,
+      authentication: direction === 'ingress' ? authentication : undefined,
+    });
     return [
-      ...(subject.entity ? [] : [{ ...plain, direction: 'egress' } as const]),
-      ...(filters?.map((filter, route) => ({
-        ...ingress,
-        filter,
-        at: { ...at, http: [...NETWORK_PATH, 'http', route] },
-      })) ?? [ingress]),
+      ...(grant.subject.entity ? [] : [ruleFor('egress')]),
+      ...(filters?.map((filter, index) => ruleFor('ingress', filter, index)) ?? [ruleFor('ingress')]),
     ];
   });
-  return { rules, isolations: [{ ...origin, path: ['spec', 'target'], direction: 'ingress', pods: callee }] };
 }
+
+/** A grant's ingress half puts its target under default deny. */
+export function isolationOfGrant(entry: AcceptedEntry): Isolation {
+  const { document, target } = entry;
+  const pods = podsOfParty(target);
+  return { document, origin: 'grant', entry, path: ['spec', 'target'], direction: 'ingress', pods };
+}
+
+// These two are shared between grants, which saves most of the memory of their rules.
+const filterOfRoute = memoize((text): RequestFilter => {
+  const [method = '', path = ''] = text.split(' ');
+  const route = { method, path };
+  const requests = { routes: [route], allowsAny: false, isNarrowed: false, gainsQueries: false };
+  return { route, http: { method, path: pathToRegex(path) }, requests };
+});
+
+const fieldsAt = memoize((indexes): PolicyRule['at'] => {
+  const [portIndex, routeIndex] = indexes.split(' ');
+  const port = [...NETWORK_PATH, 'ports', Number(portIndex)];
+  return { peer: port, port, http: routeIndex ? [...NETWORK_PATH, 'http', Number(routeIndex)] : port };
+});

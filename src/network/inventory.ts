@@ -1,10 +1,11 @@
-import { groupBy } from '../base/collections.ts';
+import { getOrAdd, groupBy } from '../base/collections.ts';
 import { quote } from '../base/text.ts';
 import type { Labels } from '../grant/parties/party.ts';
-import { getOrAdd } from './pods-index.ts';
 import {
   areAlike,
+  CILIUM_LABELS,
   commonPods,
+  includesPods,
   keyOfPods,
   labelOf,
   NAMESPACE_KEY,
@@ -18,28 +19,18 @@ import { onePort, type PolicyRule, type Ports } from './policies/policy-rule.ts'
 import { resolvePortName } from './workloads/compare.ts';
 import type { Workload } from './workloads/read.ts';
 
-/** Cilium adds these to a pod's identity, so no manifest shows them. */
-const ADDED_BY_CILIUM = 'io.cilium.k8s.policy.';
+/** A workload's pods, or those in a log. */
+export type KnownPods = Pick<Workload, 'namespace' | 'podLabels' | 'ports' | 'isOnHostNetwork'>;
 
 /** What is known of the cluster's pods and namespaces. It settles what selectors alone leave open. */
 export class Inventory {
-  private readonly byLabel: ReadonlyMap<string, readonly { workload: Workload }[]>;
-  private readonly selected = new Map<string, Workload[]>();
+  private byLabel?: ReadonlyMap<string, readonly { workload: KnownPods }[]>;
+  private readonly selected = new Map<string, KnownPods[]>();
 
   constructor(
-    workloads: readonly Workload[],
+    private readonly workloads: readonly KnownPods[],
     private readonly namespaces: ReadonlyMap<string, Labels>,
-  ) {
-    const filed = workloads
-      .filter(({ isOnHostNetwork }) => !isOnHostNetwork)
-      .flatMap((workload) =>
-        [[], ...Object.entries(workload.podLabels)].map((label) => ({
-          key: [workload.namespace, ...label].join(' '),
-          workload,
-        })),
-      );
-    this.byLabel = groupBy(filed, ({ key }) => key);
-  }
+  ) {}
 
   /** What it depends on whether `selector` selects all of `pods`. Undefined if it selects none of them. */
   doubtsOn(selector: Pods, pods: Pods): string[] | undefined {
@@ -62,6 +53,13 @@ export class Inventory {
     if (areAlike(left, right) || this.workloadsOf(pods).length > 0) return { pods, isLikely: true };
     const isRefuted = this.workloadsOf(left).length > 0 && this.workloadsOf(right).length > 0;
     return isRefuted ? undefined : { pods, isLikely: false };
+  }
+
+  /** Whether some pod is certainly in both: one holds the other, or a workload has the labels of both. */
+  overlaps(left: Pods, right: Pods): boolean {
+    if (includesPods(left, right) || includesPods(right, left)) return true;
+    const common = commonPods(left, right);
+    return common !== undefined && this.workloadsOf(common).length > 0;
   }
 
   /** The ports that a rule means on these pods. A name that they do not have means none. */
@@ -90,11 +88,12 @@ export class Inventory {
     return { ...pods, conditions: pods.conditions.filter((_, index) => doubts[index]?.length) };
   }
 
-  private workloadsOf(pods: Pods): readonly Workload[] {
-    if (this.byLabel.size === 0) return [];
+  private workloadsOf(pods: Pods): readonly KnownPods[] {
+    if (this.workloads.length === 0) return [];
+    const byLabel = (this.byLabel ??= fileByLabel(this.workloads));
     return getOrAdd(this.selected, keyOfPods(pods), () => {
       const key = [pods.namespace, ...(Object.entries(pods.labels)[0] ?? [])].join(' ');
-      return (this.byLabel.get(key) ?? [])
+      return (byLabel.get(key) ?? [])
         .map(({ workload }) => workload)
         .filter((each) =>
           openConditions(pods, { ...pods, labels: {}, conditions: [] }, this.lookUp(each.namespace, each)),
@@ -102,12 +101,12 @@ export class Inventory {
     });
   }
 
-  private lookUp(namespace: string | undefined, workload?: Workload): LabelLookup {
+  private lookUp(namespace: string | undefined, workload?: KnownPods): LabelLookup {
     const namespaceLabels = this.namespaces.get(namespace ?? '');
     return (key) => {
       if (key.startsWith(NAMESPACE_LABELS))
         return namespaceLabels && (labelOf(namespaceLabels, key.slice(NAMESPACE_LABELS.length)) ?? null);
-      if (!workload || key.startsWith(ADDED_BY_CILIUM)) return undefined;
+      if (!workload || key.startsWith(CILIUM_LABELS)) return undefined;
       return labelOf(workload.podLabels, key) ?? null;
     };
   }
@@ -118,4 +117,17 @@ export function describeCondition({ key }: Condition): string {
   return key.startsWith(NAMESPACE_LABELS)
     ? `the namespace's label ${quote(key.slice(NAMESPACE_LABELS.length))}`
     : `the pods' label ${quote(key)}`;
+}
+
+/** Under its namespace alone, and under that with each of its labels. */
+function fileByLabel(workloads: readonly KnownPods[]) {
+  const filed = workloads
+    .filter(({ isOnHostNetwork }) => !isOnHostNetwork)
+    .flatMap((workload) =>
+      [[], ...Object.entries(workload.podLabels)].map((label) => ({
+        key: [workload.namespace, ...label].join(' '),
+        workload,
+      })),
+    );
+  return groupBy(filed, ({ key }) => key);
 }

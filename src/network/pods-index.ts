@@ -1,37 +1,41 @@
-import { labelOf, type Pods } from './pods.ts';
-
-export interface Ends {
-  readonly caller: Pods;
-  readonly callee: Pods;
-}
-
-export function getOrAdd<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
-  if (!map.has(key)) map.set(key, make());
-  return map.get(key) as Value;
-}
+import { getOrAdd } from '../base/collections.ts';
+import { labelOf, type Ends, type Pods } from './pods.ts';
 
 /** With `whole`, pods of any namespace match only the selectors that name no namespace either. */
 export type Reach = 'some' | 'whole';
 
-/** Buckets filed under a selector's namespace and first label, so that a lookup skips what cannot match. */
-export class PodsIndex<Bucket> {
-  private readonly buckets = new Map<string | undefined, Map<string, Map<string, Bucket>>>();
+/** Up to this many items are scanned, which costs less than an index of them. */
+const MAX_SCANNED = 16;
 
-  constructor(private readonly makeBucket: () => Bucket) {}
+/** Items filed under a selector's namespace and first label, so that a lookup skips what cannot match. */
+export class PodsIndex<Item> {
+  private readonly buckets = new Map<string | undefined, Map<string, Map<string, Item[]>>>();
 
-  bucketFor({ namespace, labels }: Pods): Bucket {
-    const [key = '', value = ''] = Object.entries(labels)[0] ?? [];
-    const byKey = getOrAdd(this.buckets, namespace, () => new Map<string, Map<string, Bucket>>());
-    const byValue = getOrAdd(byKey, key, () => new Map<string, Bucket>());
-    return getOrAdd(byValue, value, this.makeBucket);
+  constructor(
+    private readonly podsOf: (item: Item) => Pods,
+    items: readonly Item[] = [],
+  ) {
+    for (const item of items) this.add(item);
   }
 
-  /** The buckets of every selector that may select some of these pods. */
-  *near({ namespace, labels }: Pods, reach: Reach = 'some'): Generator<Bucket> {
-    const isAnywhere = namespace === undefined && reach === 'some';
-    for (const place of isAnywhere ? this.buckets.keys() : new Set([namespace, undefined])) {
+  /** Returns the bucket that it went into. */
+  add(item: Item): Item[] {
+    const { namespace, labels } = this.podsOf(item);
+    const [key = '', value = ''] = Object.entries(labels)[0] ?? [];
+    const byKey = getOrAdd(this.buckets, namespace, () => new Map<string, Map<string, Item[]>>());
+    const byValue = getOrAdd(byKey, key, () => new Map<string, Item[]>());
+    const bucket = getOrAdd(byValue, value, () => []);
+    bucket.push(item);
+    return bucket;
+  }
+
+  /** The buckets that may select some of these pods. */
+  *near(pods: Pods, reach: Reach = 'some'): Generator<Item[]> {
+    for (const place of isAnywhere(pods, reach)
+      ? this.buckets.keys()
+      : new Set([pods.namespace, undefined])) {
       for (const [key, byValue] of this.buckets.get(place) ?? []) {
-        const value = labelOf(labels, key);
+        const value = labelOf(pods.labels, key);
         const bucket = value === undefined ? undefined : byValue.get(value);
         if (value === undefined) yield* byValue.values();
         else if (bucket) yield bucket;
@@ -40,28 +44,43 @@ export class PodsIndex<Bucket> {
   }
 }
 
-/** Things that each join a caller to a callee. */
+/** Items that each join a caller to a callee. */
 export class EndsIndex<Item extends Ends> {
-  private readonly byCaller = new PodsIndex(() => new PodsIndex<Item[]>(() => []));
-  private readonly byCallee = new PodsIndex(() => new PodsIndex<Item[]>(() => []));
+  private readonly byEnd = {
+    caller: new PodsIndex<Item>(({ caller }) => caller),
+    callee: new PodsIndex<Item>(({ callee }) => callee),
+  };
+  /** For a large bucket of one end: its items by the other end. */
+  private readonly byOtherEnd = new Map<Item[], PodsIndex<Item>>();
 
-  constructor(items: Iterable<Item> = []) {
+  constructor(items: readonly Item[] = []) {
     for (const item of items) this.add(item);
   }
 
   add(item: Item): void {
-    this.byCaller.bucketFor(item.caller).bucketFor(item.callee).push(item);
-    this.byCallee.bucketFor(item.callee).bucketFor(item.caller).push(item);
+    this.byOtherEnd.get(this.byEnd.caller.add(item))?.add(item);
+    this.byOtherEnd.get(this.byEnd.callee.add(item))?.add(item);
   }
 
-  /** Every item that may apply to some of this call. It starts from the end that narrows the search most. */
-  near({ caller, callee }: Ends, reach?: Reach): Item[] {
-    const [index, first, second] =
-      selectivity(caller) > selectivity(callee)
-        ? [this.byCaller, caller, callee]
-        : [this.byCallee, callee, caller];
-    return [...index.near(first, reach)].flatMap((inner) => [...inner.near(second, reach)].flat());
+  /** Every item that may apply to some call between these pods. It starts from the end that narrows the search most. */
+  near(ends: Ends, reach: Reach = 'some'): Item[] {
+    const startsAtCaller = selectivity(ends.caller) > selectivity(ends.callee);
+    const [first, second] = startsAtCaller
+      ? (['caller', 'callee'] as const)
+      : (['callee', 'caller'] as const);
+    const other = ends[second];
+    const isInReach = (item: Item): boolean =>
+      isAnywhere(other, reach) || (item[second].namespace ?? other.namespace) === other.namespace;
+    return [...this.byEnd[first].near(ends[first], reach)].flatMap((bucket) => {
+      if (bucket.length <= MAX_SCANNED) return bucket.filter(isInReach);
+      const index = getOrAdd(this.byOtherEnd, bucket, () => new PodsIndex((item) => item[second], bucket));
+      return [...index.near(other, reach)].flat();
+    });
   }
+}
+
+function isAnywhere({ namespace }: Pods, reach: Reach): boolean {
+  return namespace === undefined && reach === 'some';
 }
 
 function selectivity({ namespace, labels }: Pods): number {

@@ -1,7 +1,10 @@
+import type { Role } from '../api/grant.ts';
 import type { Labels, Party } from '../grant/parties/party.ts';
 
 export const NAMESPACE_KEY = 'io.kubernetes.pod.namespace';
 export const NAMESPACE_LABELS = 'io.cilium.k8s.namespace.labels.';
+/** Cilium adds these to a pod's identity, so no manifest shows them. */
+export const CILIUM_LABELS = 'io.cilium.';
 export const RESERVED = 'reserved:';
 /** Cilium's own Gateway is no pod and has this one label. It stands in for its namespace too. */
 export const GATEWAY = `${RESERVED}ingress`;
@@ -19,6 +22,14 @@ export interface Pods {
   readonly conditions: readonly Condition[];
   /** The selector asks for something that every pod meets and the Gateway does not, such as having a namespace. */
   readonly omitsGateway?: boolean;
+  /** These are one pod's labels, as Hubble records them, and it has no others. */
+  readonly hasAllLabels?: boolean;
+}
+
+/** The two ends of a call. */
+export interface Ends {
+  readonly caller: Pods;
+  readonly callee: Pods;
 }
 
 export const ANY_PODS: Pods = { labels: {}, conditions: [] };
@@ -32,6 +43,14 @@ export function podsIn(namespace: string | undefined, labels: Labels = {}): Pods
 
 export function podsOfParty(party: Pick<Party, 'namespace' | 'podLabels' | 'entity'>): Pods {
   return podsIn(party.entity ? GATEWAY : party.namespace, party.podLabels);
+}
+
+export function endsOf({ subject, target }: Record<Role, Party>): Ends {
+  return { caller: podsOfParty(subject), callee: podsOfParty(target) };
+}
+
+export function keyOfEnds({ caller, callee }: Ends): string {
+  return keyOfPods(caller) + keyOfPods(callee);
 }
 
 /** Equal for the same selector, however it was written. */
@@ -57,7 +76,10 @@ function holds({ key, operator, values }: Condition, pods: Pods, lookUp?: LabelL
   if (pods.namespace === GATEWAY) value = key === GATEWAY ? '' : null;
   else if (key.startsWith(RESERVED)) value = null;
   else if (key === NAMESPACE_KEY) value = pods.namespace;
-  else value = labelOf(pods.labels, key) ?? lookUp?.(key);
+  else
+    value =
+      labelOf(pods.labels, key) ??
+      (pods.hasAllLabels && !key.startsWith(CILIUM_LABELS) ? null : lookUp?.(key));
 
   if (value === undefined) return undefined;
   if (operator === 'Exists' || operator === 'DoesNotExist')
@@ -86,6 +108,11 @@ export function openConditions(selector: Pods, pods: Pods, lookUp?: LabelLookup)
     if (verdict === undefined && !pods.conditions.some((own) => isSame(own, condition))) open.push(condition);
   }
   return open;
+}
+
+/** Whether every one of `inner` is certainly one of `outer`. */
+export function includesPods(outer: Pods, inner: Pods): boolean {
+  return openConditions(outer, inner)?.length === 0;
 }
 
 function isSame(left: Condition, right: Condition): boolean {

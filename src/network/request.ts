@@ -1,4 +1,6 @@
 import type { Route } from '../api/route.ts';
+import { matchesRegex } from './policies/http.ts';
+import type { RequestFilter } from './policies/policy-rule.ts';
 import { matchesPath } from './scopes.ts';
 
 /** An HTTP request, as sent and as Envoy sees it. */
@@ -8,19 +10,19 @@ export interface Request {
   readonly path: string;
   /** Decoded and normalised, with no query. */
   readonly reading: string;
-  /** Envoy answers an escaped slash with a redirect, before any route is tried. */
-  readonly isRedirected: boolean;
+  /** How Envoy answers before it tries any rule: 400 to `%00`, and a redirect to an escaped slash. */
+  readonly rejection?: '400' | 'redirect';
 }
 
 export function readRequest(method: string, path: string): Request {
   const [bare = ''] = path.split('?');
   const reading = normalise(decode(bare));
-  return { method, path, reading, isRedirected: /%(2f|5c)/i.test(bare) };
+  if (/%(2f|5c)/i.test(bare)) return { method, path, reading, rejection: 'redirect' };
+  return { method, path, reading, rejection: bare.includes('%00') ? '400' : undefined };
 }
 
-export function pathPasses({ path, reading, isRedirected }: Request, routePath: string): boolean {
-  // Envoy answers %00 with 400.
-  return !isRedirected && !/^[^?]*%00/.test(path) && matchesPath(routePath, reading);
+export function pathPasses({ reading, rejection }: Request, routePath: string): boolean {
+  return !rejection && matchesPath(routePath, reading);
 }
 
 export function passes(request: Request, route: Route): boolean {
@@ -47,4 +49,14 @@ function normalise(path: string): string {
   const resolved = `/${kept.join('/')}`;
   // Envoy keeps the first slash and the last, so a path of nothing but slashes stays `//`.
   return /^\/{2,}$/.test(resolved) ? '//' : resolved.replace(/\/{2,}/g, '/');
+}
+
+/** Whether an HTTP rule's method and path take in a request. */
+export function matchesFilter(request: Request, { route, http }: RequestFilter): boolean {
+  if (route) return passes(request, route);
+  if (!http) return true;
+  const target = request.reading + request.path.replace(/^[^?]*/, '');
+  // A CONNECT request has no path, so only a rule that asks for none can match it.
+  const hasPath = request.method === 'CONNECT' ? http.path === '.*' : matchesRegex(http.path, target);
+  return hasPath && matchesRegex(http.method, request.method);
 }

@@ -1,4 +1,5 @@
 import { formatRoute, isParameter, splitPath, SUBTREE, type Route } from '../api/route.ts';
+import { uniqueBy } from '../base/collections.ts';
 
 export const WHOLE_PORT = 'whole port';
 
@@ -6,7 +7,7 @@ export const WHOLE_PORT = 'whole port';
 export type Scope = Route | typeof WHOLE_PORT;
 
 export function scopesOf({ routes }: { readonly routes?: readonly Route[] }): Scope[] {
-  return routes ? [...new Map(routes.map((route) => [scopeKey(route), route])).values()] : [WHOLE_PORT];
+  return routes ? uniqueBy(routes, scopeKey) : [WHOLE_PORT];
 }
 
 export function formatScope(scope: Scope): string {
@@ -44,6 +45,21 @@ export function intersect(left: Scope, right: Scope): Scope | undefined {
   if (segments.includes(undefined)) return undefined;
   const tail = short.subtree && long.subtree ? SUBTREE : '';
   return { method: left.method, path: ['', ...segments].join('/') + tail };
+}
+
+/** The requests that are in one of `left` and in one of `right`. */
+export function intersectAll(left: readonly Scope[], right: readonly Scope[]): Scope[] {
+  return left.flatMap((ours) => right.flatMap((theirs) => intersect(ours, theirs) ?? []));
+}
+
+/** As a grant has them: undefined for the whole port, and otherwise without the routes that another takes in. */
+export function toRoutes(scopes: readonly Scope[]): Route[] | undefined {
+  let kept: Route[] = [];
+  for (const scope of scopes) {
+    if (scope === WHOLE_PORT) return undefined;
+    if (!isCovered(scope, kept)) kept = [...kept.filter((other) => !isCovered(other, [scope])), scope];
+  }
+  return kept;
 }
 
 function narrower(left: string, right: string): string | undefined {

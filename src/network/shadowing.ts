@@ -1,81 +1,64 @@
-import { findingIn, type LocatedFinding } from '../api/finding.ts';
-import { NETWORK_PATH } from '../api/grant.ts';
-import { groupBy } from '../base/collections.ts';
-import type { SourceDocument } from '../base/source.ts';
-import { printable } from '../base/text.ts';
-import type { GrantEntry } from '../grant/entry.ts';
-import type { AcceptedGrant } from '../grant/evaluate.ts';
-import { PairIndex } from '../grant/parties/pair-index.ts';
+import type { Grant } from '../api/grant.ts';
+import { SUBTREE } from '../api/route.ts';
+import { groupBy, memoize, unique } from '../base/collections.ts';
+import { isAccepted, type AcceptedEntry, type GrantEntry } from '../grant/entry.ts';
 import { selectorKey } from '../grant/parties/party.ts';
+import type { RuleHit } from './decision.ts';
+import { Network } from './network.ts';
+import { endsOf } from './pods.ts';
+import { ROUTE_METHODS } from './policies/http.ts';
+import { onePort } from './policies/policy-rule.ts';
+import { isCovered } from './scopes.ts';
 
-interface GrantInFile {
-  readonly document: SourceDocument;
-  readonly grant: AcceptedGrant;
+/** A port on which a grant's routes narrow nothing, because Cilium unites them with these wider rules. */
+export interface Shadow {
+  readonly entry: AcceptedEntry;
+  readonly port: number;
+  /** Of other grants, for some of the same pods. */
+  readonly byGrants: readonly AcceptedEntry[];
+  /** Of hand-written policies, which may or may not be for the same pods. */
+  readonly byRules: readonly RuleHit[];
 }
 
-/** The grants that open one port whole between one pair. */
-interface OpenPort {
-  /** The one that a message names. */
-  readonly named: GrantInFile;
-  readonly count: number;
-  readonly about: readonly SourceDocument[];
+/** Whether a grant allows every HTTP request on its ports, with no routes or with routes for everything. */
+export function allowsEveryRequest({ protocol, routes }: Grant): boolean {
+  if (protocol !== 'TCP' || !routes) return protocol === 'TCP';
+  const isEnough = routes.length >= ROUTE_METHODS.length;
+  return isEnough && ROUTE_METHODS.every((method) => isCovered({ method, path: SUBTREE }, routes));
 }
 
-/**
- * Cilium unites allows, so a grant with no routes voids another's routes on the ports that they share.
- * There is one finding for each shadowed grant, and it is about every grant that shadows it. Given `isNew`,
- * it is about only one for each port, a new one if there is any, which keeps it small however many there are.
- */
-export function findShadowedGrants(
-  grants: readonly GrantEntry[],
-  isNew?: (document: SourceDocument) => boolean,
-): LocatedFinding[] {
-  const accepted = grants.flatMap(({ document, verdict }) =>
-    verdict.outcome === 'accepted' && verdict.grant.protocol === 'TCP'
-      ? [{ document, grant: verdict.grant }]
-      : [],
-  );
-  const index = new PairIndex<GrantInFile>();
-  const whole = accepted.filter(({ grant }) => !grant.routes);
-  for (const each of whole) index.add(each.grant, each);
-  const opened = new Set(whole.map(({ grant }) => grant.target.namespace));
-  const byPair = groupBy(
-    accepted.filter(({ grant }) => opened.has(grant.target.namespace)),
-    ({ grant }) => `${selectorKey(grant.subject)} ${selectorKey(grant.target)}`,
-  );
+/** The shadows on `entries`. Routes are enforced on ingress alone, so a wide egress rule casts none. */
+export function findShadows(entries: readonly GrantEntry[], network: Network): Shadow[] {
+  const routed = entries.filter(isAccepted).filter(({ grant }) => grant.routes && !allowsEveryRequest(grant));
+  const byPair = groupBy(routed, ({ subject, target }) => `${selectorKey(subject)} ${selectorKey(target)}`);
   return [...byPair.values()].flatMap((pair) => {
-    const narrow = pair.filter(({ grant }) => grant.routes);
-    if (narrow.length === 0) return [];
-    const open = openPortsOf(index.overlapping(pair[0].grant), isNew);
-    return narrow.flatMap((each) => checkShadowed(each, open));
+    const ends = endsOf(pair[0]);
+    const widerOn = memoize((port) => {
+      const hits = network.allowed(ends, onePort(Number(port), 'TCP'))[0]?.ingress.allows ?? [];
+      const grants = unique(hits.flatMap(({ rule }) => rule.entry ?? []));
+      return {
+        byGrants: grants.filter(
+          (each) => allowsEveryRequest(each.grant) && network.sharesPods(endsOf(each), ends),
+        ),
+        byRules: hits.filter(
+          (hit) => isWritten(hit) && (hit.rule.filter?.requests?.allowsAny ?? !hit.rule.filter),
+        ),
+      };
+    });
+    return pair
+      .flatMap((entry) =>
+        unique(entry.grant.ports).map((port) => ({ entry, port, ...widerOn(String(port)) })),
+      )
+      .filter(({ byGrants, byRules }) => byGrants.length + byRules.length > 0);
   });
 }
 
-function openPortsOf(
-  whole: readonly GrantInFile[],
-  isNew?: (document: SourceDocument) => boolean,
-): Map<number, OpenPort> {
-  const openings = whole.flatMap((each) => each.grant.ports.map((port) => ({ ...each, port })));
-  return new Map(
-    [...groupBy(openings, ({ port }) => port)].map(([port, wider]) => {
-      const named = wider.find(({ document }) => isNew?.(document)) ?? wider[0];
-      const about = (isNew ? [named] : wider).map(({ document }) => document);
-      return [port, { named, count: wider.length, about }];
-    }),
-  );
+/** The same among grants alone, of which only those that allow every request need an index. */
+export function findShadowsAmong(entries: readonly GrantEntry[], pods = Network.of({})): Shadow[] {
+  const wide = entries.filter(({ grant }) => grant && allowsEveryRequest(grant));
+  return wide.length === 0 ? [] : findShadows(entries, pods.byGrantsAlone(wide));
 }
 
-function checkShadowed(
-  { document, grant }: GrantInFile,
-  open: ReadonlyMap<number, OpenPort>,
-): LocatedFinding[] {
-  const ports = grant.ports.filter((port) => open.has(port));
-  if (ports.length === 0) return [];
-  const causes = ports.flatMap((port) => open.get(port) ?? []);
-  const names = new Set(causes.map(({ named }) => `${named.grant.name} (${printable(named.document.file)})`));
-  if (causes.some(({ count }) => count > 1)) names.add('others');
-  const [verb, which] = names.size === 1 ? ['opens', 'that grant'] : ['open', 'those grants'];
-  const message = `these routes narrow nothing on port ${ports.join(', ')}, which ${[...names].join(' and ')} ${verb} whole to the same caller: narrow or remove ${which}`;
-  const finding = findingIn(document, { reason: 'Shadowed', path: [...NETWORK_PATH, 'http'], message });
-  return [{ ...finding, about: finding.about.concat(...causes.map(({ about }) => about)) }];
+export function isWritten({ rule }: RuleHit): boolean {
+  return rule.origin === 'hand-written' || rule.origin === 'rendered';
 }

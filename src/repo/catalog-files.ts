@@ -20,7 +20,7 @@ export interface Catalog {
 }
 
 export function readCatalog(files: readonly SourceFile[], { apiGroup }: Settings): Catalog {
-  const entries: Sourced<CatalogEntry>[] = [];
+  const catalog: Sourced<CatalogEntry>[] = [];
   const faults = faultsOf(files);
   const unreadable = files.filter((file) => file.faults.length > 0).flatMap(unreadableIn);
   for (const document of documentsOf(files)) {
@@ -29,13 +29,13 @@ export function readCatalog(files: readonly SourceFile[], { apiGroup }: Settings
       ? ({ ok: false, findings: [stray] } as const)
       : readCatalogEntry(document.value, apiGroup);
     if (parsed.ok) {
-      entries.push({ ...parsed.value, document });
+      catalog.push({ ...parsed.value, document });
       continue;
     }
     faults.push(...parsed.findings.map((finding) => findingIn(document, finding)));
     if (!stray) unreadable.push({ ...unreadableEntry(document.value), name: printable(document.file) });
   }
-  return { catalog: entries, unreadable, faults };
+  return { catalog, unreadable, faults };
 }
 
 /** The labels are taken from the text, so that an entry that is not YAML still refuses its own grants. */

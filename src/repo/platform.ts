@@ -58,7 +58,7 @@ function usablePartOf(files: readonly SourceFile[]): Settings {
 
 /** `binding` replaces the repository's own settings, which are still validated. */
 export function readPlatform(repository: Repository, binding?: Settings): Platform {
-  const { catalog = [] } = repository;
+  const { catalog: catalogFiles = [] } = repository;
   const own = readSettingsFiles(repository.settings);
   const written = own.settings ?? usablePartOf(repository.settings);
   const given = binding ?? written;
@@ -67,24 +67,24 @@ export function readPlatform(repository: Repository, binding?: Settings): Platfo
   // An unreadable environment is still one: it must not switch the checks off.
   const settings = environments.length + environmentFaults.length > 0 ? withEnvironments(given) : given;
   const {
-    catalog: entries,
+    catalog,
     unreadable,
     faults: catalogFaults,
-  } = readCatalog(settings.catalog ? catalog : [], settings);
+  } = readCatalog(settings.catalog ? catalogFiles : [], settings);
   const isOff = !written.catalog;
   const records = {
     environments,
-    catalog: entries,
+    catalog,
     unreadable: [...unreadable, ...unreadableEnvironments(repository.environments, environments, settings)],
   };
   return {
     settings,
-    catalog: entries,
+    catalog,
     ceilings,
     environments,
     parties: new Parties(settings, records),
     blockers: [...own.faults, ...ceilingFaults],
-    partyFaults: [...environmentFaults, ...catalogFaults, ...(isOff ? findIdleEntries(catalog) : [])],
+    partyFaults: [...environmentFaults, ...catalogFaults, ...(isOff ? findIdleEntries(catalogFiles) : [])],
   };
 }
 

@@ -2,6 +2,7 @@ import { faultsOf, findingIn, type LocatedFinding } from '../api/finding.ts';
 import { FIELD_LIKE_LINE } from '../api/grant-limits.ts';
 import { GRANT_KIND } from '../api/grant-schema.ts';
 import { documentsOf, type SourceDocument, type SourceFile } from '../base/source.ts';
+import { textAt } from '../base/value.ts';
 import { toEntry, type GrantEntry } from '../grant/entry.ts';
 import type { Facts } from '../grant/facts.ts';
 import { checkKind, isAccessGrant } from './kinds.ts';
@@ -60,6 +61,7 @@ export function judgeFiles(
 
 /** Indented too far, a limit becomes text of the reason, and the grant is wider than it looks in review. */
 function findSwallowedLimit(document: SourceDocument): LocatedFinding | undefined {
+  if (!textAt(document.value, 'spec', 'reason')?.includes(':')) return undefined;
   const reason = document.sourceOf?.(['spec', 'reason']);
   const found = reason && FIELD_LIKE_LINE.exec(reason.text);
   if (!found) return undefined;

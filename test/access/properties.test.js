@@ -3,16 +3,17 @@ import { RE2JS } from 're2js';
 import { expect, test } from 'vitest';
 import { pathToRegex } from '../../src/api/route.ts';
 import { DEFAULT_SETTINGS } from '../../src/api/settings.ts';
-import { memoize } from '../../src/base/schema/memoize.ts';
+import { memoize } from '../../src/base/collections.ts';
 import { diffAccess } from '../../src/commands/diff/access.ts';
 import { isAccepted } from '../../src/grant/entry.ts';
 import { standaloneFacts } from '../../src/grant/facts.ts';
 import { NAMESPACE_LABEL, toPolicies } from '../../src/grant/policies.ts';
+import { toCall } from '../../src/network/decision.ts';
+import { Network } from '../../src/network/network.ts';
 import { readRequest } from '../../src/network/request.ts';
-import { answer } from '../../src/repo/plan/answer.ts';
-import { judgeFiles } from '../../src/repo/workspace.ts';
 
 import { grant, INTAKE, ORDERS, service } from '../support/documents.js';
+import { workspaceOf } from '../support/workspace.js';
 
 const SEED = 20270301;
 const FACTS = standaloneFacts(DEFAULT_SETTINGS, Date.parse('2027-01-01'));
@@ -40,12 +41,9 @@ const grants = fc.record({
 });
 
 function modelOf(fields) {
-  const documents = fields.map((each, index) => ({
-    file: 'f',
-    value: grant({ name: `g${index}`, ...each }),
-    lineOf: () => 1,
-  }));
-  return { facts: FACTS, ...judgeFiles([{ path: 'f', text: '', documents, faults: [] }], FACTS) };
+  const grants = fields.map((each, index) => grant({ name: `g${index}`, ...each }));
+  const workspace = workspaceOf({ grants, now: FACTS.now });
+  return { ...workspace, network: Network.of(workspace) };
 }
 
 function policiesOf(access) {
@@ -101,7 +99,8 @@ test('can-i agrees with RE2 matching on the rendered policies', () => {
           const call = { subject: party(pair[0]), target: party(pair[1]), port, protocol: 'TCP' };
           // Envoy leaves a path of nothing but slashes as it is.
           const sent = detour === '/' && segments.length === 0 ? path : detour + path;
-          const { allowed } = answer(access, { ...call, request: readRequest(method, sent) });
+          const { outcome } = access.network.decide(toCall({ ...call, request: readRequest(method, sent) }));
+          const allowed = outcome === 'allowed';
           expect(allowed).toBe(policiesAllow(policies, { ...call, method, path }));
           seen[allowed] += 1;
         }
@@ -131,9 +130,9 @@ const SAMPLES = [ORDERS, CART].flatMap((caller) =>
 );
 
 function termsOf(access, question) {
-  const { allowed, grants: allowing, beside } = answer(access, question);
-  if (!allowed) return undefined;
-  return `${allowing[0].grant.expiresAt} ${[...allowing, ...beside].some((record) => record.grant.authentication)}`;
+  const { outcome, grants: allowing, grantsOnPort } = access.network.decide(toCall(question));
+  if (outcome !== 'allowed') return undefined;
+  return `${allowing[0].grant.expiresAt} ${grantsOnPort.some((entry) => entry.grant.authentication)}`;
 }
 
 function holds({ subject, ports, scope, except }, { request, ...question }) {

@@ -2,15 +2,16 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import fc from 'fast-check';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
-import { answer } from '../../src/repo/plan/answer.ts';
-import { accessOf } from '../../src/repo/workspace.ts';
-import { readRequest } from '../../src/network/request.ts';
 import { pathToRegex } from '../../src/api/route.ts';
 import { DEFAULT_SETTINGS } from '../../src/api/settings.ts';
 import { standaloneFacts } from '../../src/grant/facts.ts';
+import { toCall } from '../../src/network/decision.ts';
+import { Network } from '../../src/network/network.ts';
+import { readRequest } from '../../src/network/request.ts';
 import { servicegrant } from '../support/command.js';
 import { grant, INTAKE, layOut, ORDERS, service } from '../support/documents.js';
 import { parseStream, writeRepository, yamlOf } from '../support/files.js';
+import { workspaceOf } from '../support/workspace.js';
 import { ENVOY, load, send, startEnvoy } from './envoy.js';
 
 const GRPC = `/${'acme.logistics.'.repeat(6)}v1.Shipments/CreateParcel`;
@@ -94,11 +95,11 @@ test('can-i agrees with Envoy on generated requests', async () => {
   const disagreements = [];
   let passed = 0;
   for (const route of ROUTES.filter((each) => each.startsWith('GET'))) {
-    const documents = [{ file: 'f', value: grantFor(route), lineOf: () => 1 }];
-    const access = accessOf([{ path: 'f', text: '', documents, faults: [] }], facts);
+    const network = Network.of(workspaceOf({ grants: [grantFor(route)] }));
     for (const path of sample) {
       const status = await send(portOf(route), 'GET', path);
-      const { allowed } = answer(access, { subject, target, request: readRequest('GET', path) });
+      const call = toCall({ subject, target, request: readRequest('GET', path) });
+      const allowed = network.decide(call).outcome === 'allowed';
       if (allowed !== (status === 200)) disagreements.push(`${route}: ${path} gets ${status}`);
       passed += Number(allowed);
     }

@@ -3,8 +3,10 @@ import { describe, expect, test } from 'vitest';
 import { DEFAULT_SETTINGS } from '../../src/api/settings.ts';
 import { parseFile } from '../../src/base/yaml/parse.ts';
 import { standaloneFacts } from '../../src/grant/facts.ts';
-import { findShadowedGrants } from '../../src/network/shadowing.ts';
+import { findShadowsAmong } from '../../src/network/shadowing.ts';
+import { reportShadowedGrants } from '../../src/repo/review/shadowed.ts';
 import { judgeFiles } from '../../src/repo/workspace.ts';
+
 import { check, NOW } from '../gate/check.js';
 import { servicegrant } from '../support/command.js';
 import { ceiling, grant, INTAKE, layOut, ORDERS } from '../support/documents.js';
@@ -70,13 +72,13 @@ describe('Shadowed', () => {
       index % 2 ? whole(`g${index}`) : grant({ name: `g${index}` }),
     );
     const file = parseFile('all.json', Buffer.from(JSON.stringify({ kind: 'List', items })));
-    const { entries: grants } = judgeFiles([file], standaloneFacts(DEFAULT_SETTINGS, 0));
-    const findings = findShadowedGrants(grants);
+    const shadows = findShadowsAmong(judgeFiles([file], standaloneFacts(DEFAULT_SETTINGS, 0)).entries);
+    const findings = reportShadowedGrants(shadows);
     expect(findings).toHaveLength(1000);
     expect(findings[0].message).toContain('g1 (all.json) and others');
 
     const added = file.documents.at(-1);
-    const [{ about, message }] = findShadowedGrants(grants, (document) => document === added);
+    const [{ about, message }] = reportShadowedGrants(shadows, (document) => document === added);
     expect(about).toEqual([file.documents[0], added]);
     expect(message).toContain('g1999');
   });

@@ -1,9 +1,17 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, existsSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { createFile, FileExistsError, replaceFile } from '../../src/repo/files/write.ts';
+import { apply } from '../../src/repo/files/write.ts';
 import { dispatch, shop } from '../gate/check.js';
 import { run, servicegrant } from '../support/command.js';
 import { grant, INTAKE, layOut, ORDERS } from '../support/documents.js';
@@ -26,10 +34,10 @@ function handWrittenPolicies() {
   return writeTree({ 'pair.yaml': policies });
 }
 
-describe('createFile', () => {
-  test('makes the directories, and leaves only the file', () => {
+describe('a new file', () => {
+  test('gets its directories, and nothing else is left', () => {
     const root = temporaryDirectory();
-    createFile(join(root, 'a/b/c.yaml'), 'text');
+    apply(root, [{ path: 'a/b/c.yaml', text: 'text' }]);
     expect(readdirSync(join(root, 'a/b'))).toEqual(['c.yaml']);
     expect(readFileSync(join(root, 'a/b/c.yaml'), 'utf8')).toBe('text');
   });
@@ -38,21 +46,27 @@ describe('createFile', () => {
     const root = writeTree({ 'real/old.yaml': 'old' });
     symlinkSync('missing.yaml', join(root, 'real/dangling.yaml'));
     symlinkSync('real', join(root, 'linked'));
-    expect(() => createFile(join(root, 'real/old.yaml'), 'new')).toThrow(FileExistsError);
-    expect(() => createFile(join(root, 'real/dangling.yaml'), 'new')).toThrow(FileExistsError);
-    expect(() => createFile(join(root, 'linked/new.yaml'), 'new')).toThrow('is a link');
+    const create = (path) => () => apply(root, [{ path, text: 'new' }]);
+    expect(create('real/old.yaml')).toThrow('exists');
+    expect(create('real/dangling.yaml')).toThrow('exists');
+    expect(create('linked/new.yaml')).toThrow('is a link');
     expect(readdirSync(join(root, 'real')).sort()).toEqual(['dangling.yaml', 'old.yaml']);
     expect(readFileSync(join(root, 'real/old.yaml'), 'utf8')).toBe('old');
   });
 });
 
-describe('replaceFile', () => {
-  test.for([0o600, 0o666])('keeps the mode %i', (mode) => {
-    const root = writeTree({ 'a.yaml': 'old' });
+describe('an edit', () => {
+  const edit = (path) => ({ path, text: 'new', replaces: 'old' });
+  const textsIn = (root) =>
+    Object.fromEntries(readdirSync(root).map((name) => [name, readFileSync(join(root, name), 'utf8')]));
+
+  test.for([0o600, 0o666])('keeps the mode %i, and the encoding', (mode) => {
+    const root = temporaryDirectory();
     const path = join(root, 'a.yaml');
+    writeFileSync(path, '\ufeffold', 'utf16le');
     chmodSync(path, mode);
-    replaceFile(path, Uint8Array.of(0xff, 0xfe));
-    expect([...readFileSync(path)]).toEqual([0xff, 0xfe]);
+    apply(root, [edit('a.yaml')]);
+    expect(readFileSync(path, 'utf16le')).toBe('\ufeffnew');
     expect(statSync(path).mode & 0o777).toBe(mode);
     expect(readdirSync(root)).toEqual(['a.yaml']);
   });
@@ -60,9 +74,19 @@ describe('replaceFile', () => {
   test('refuses a link, and a file that is not there', () => {
     const root = writeTree({ 'a.yaml': 'old' });
     symlinkSync('a.yaml', join(root, 'link.yaml'));
-    expect(() => replaceFile(join(root, 'link.yaml'), 'new')).toThrow('is a link');
-    expect(() => replaceFile(join(root, 'missing.yaml'), 'new')).toThrow('ENOENT');
+    expect(() => apply(root, [edit('link.yaml')])).toThrow('is a link');
+    expect(() => apply(root, [edit('missing.yaml')])).toThrow('ENOENT');
     expect(readFileSync(join(root, 'a.yaml'), 'utf8')).toBe('old');
+  });
+
+  test.for([
+    ['changed while it was being edited', { 'b.yaml': 'theirs' }, edit('b.yaml')],
+    ['is being edited by another command', { 'b.yaml': 'old', '.b.yaml.lock': '' }, edit('b.yaml')],
+    ['exists', { 'b.yaml': 'theirs' }, { path: 'b.yaml', text: 'new' }],
+  ])('changes no file when the last one %s', ([message, files, last]) => {
+    const root = writeTree({ 'a.yaml': 'old', ...files });
+    expect(() => apply(root, [edit('a.yaml'), { path: 'new.yaml', text: 'new' }, last])).toThrow(message);
+    expect(textsIn(root)).toEqual({ 'a.yaml': 'old', ...files });
   });
 });
 

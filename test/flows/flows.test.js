@@ -380,7 +380,7 @@ describe('--write', () => {
     [/through the proxy/, [], [call({ verdict: 'REDIRECTED' }), call(ACK)]],
     [/through the proxy/, [], call({ trace_observation_point: 'TO_PROXY' })],
     [
-      /would void the routes of grants\/bravo\/web.yaml/,
+      /would void the routes of grant web .grants\/bravo\/web.yaml/,
       [
         ...withCatalog({ orders: {}, web: { podLabels: { app: 'orders', tier: 'web' } } }, { intake: {} }),
         grant({ name: 'web', subject: 'alpha/shop/dev/web' }),

@@ -150,8 +150,10 @@ describe.concurrent("can-i on the catalog's parties", () => {
 
   test('has nothing to watch or judge for a service that it cannot locate', async () => {
     const policies = ['--policies', writeTree({ 'a.yaml': closed('pay') })];
+    const ghost = 'no/such/dev/ghost';
+    expect(await answerFor(ghost)).toMatchObject({ outcome: 'drop', hubble: null });
+    expect(await answerFor(ghost, ...policies)).toMatchObject({ allowed: false, outcome: 'unknown' });
     expect(await answerFor('edge/ghost')).toMatchObject({ outcome: 'drop', hubble: null });
-    expect(await answerFor('edge/ghost', ...policies)).toMatchObject({ allowed: false, outcome: 'unknown' });
   });
 
   test.each([

@@ -55,7 +55,7 @@ describe.concurrent('known pitfalls', () => {
     expect(await findings()).toEqual([]);
   });
 
-  test('a lone half whose callee has no policy may be live, and is not to be deleted', async () => {
+  test('an egress rule whose callee has no policy may be live, and is not to be deleted', async () => {
     const { runImport, findings } = open('lone-half-callee-has-no-policy');
     for (const text of [(await runImport()).stderr, (await findings())[0].message]) {
       expect(text).toContain('may be live');

@@ -1,34 +1,24 @@
 import { describe, expect, test } from 'vitest';
-import { Network } from '../../src/network/network.ts';
-import { decide } from '../../src/network/verdict.ts';
-import { podsIn } from '../../src/network/pods.ts';
-import { readPolicies } from '../../src/network/policies/read.ts';
-import { onePort } from '../../src/network/policies/policy-rule.ts';
 import { importFiles } from '../../src/commands/import/import.ts';
-import { checkPolicies } from '../../src/repo/review/policies/review.ts';
-import { readPlatform } from '../../src/repo/platform.ts';
-import {
-  BASELINE,
-  FACTS,
-  REPOSITORY,
-  CALLS,
-  fileOf,
-  grantsOf,
-  judged,
-  NAMESPACES,
-  SETS,
-} from './verdicts.js';
+import { Network } from '../../src/network/network.ts';
+import { podsIn } from '../../src/network/pods.ts';
+import { onePort } from '../../src/network/policies/policy-rule.ts';
+import { readPolicies } from '../../src/network/policies/read.ts';
+import { reviewPolicies } from '../../src/repo/review/policies/review.ts';
+
+import { fileOf } from '../support/workspace.js';
+import { BASELINE, CALLS, grantsOf, NAMESPACES, SETS, workspaceWith } from './verdicts.js';
 
 /**
  * Whether each side lets the caller connect. The recording says "all" for every open side, even for one
  * that has only a grant's routes, so it is no evidence about requests: properties.test.js covers those.
  */
 function verdictsOf(files, grants) {
-  const network = new Network({ files, grants: judged(grants) });
+  const network = Network.of({ policies: files, entries: workspaceWith(grants).entries });
   const all = CALLS.map(({ key, from, to, port }) => {
     const [caller, callee] = [from, to].map((app) => podsIn(NAMESPACES[app], { app }));
-    const [{ egress, ingress }] = network.spansOf({ caller, callee }, onePort(port, 'TCP'));
-    return [key, [decide(egress).verdict, decide(ingress).verdict]];
+    const { egress, ingress } = network.decide({ caller, callee, ports: onePort(port, 'TCP') });
+    return [key, [egress.verdict, ingress.verdict]];
   });
   return Object.fromEntries(all);
 }
@@ -71,22 +61,21 @@ describe("Cilium's own verdicts", () => {
   test('import grants nothing that Cilium denied', () => {
     let granted = 0;
     for (const [index, set] of SETS.entries()) {
-      const plan = importFiles(
-        [fileOf([...set.policies, ...BASELINE])],
-        REPOSITORY,
-        readPlatform(REPOSITORY),
-        { now: 0 },
-      );
-      const keys = plan.grants.flatMap(
-        ({
-          spec: {
-            subject,
-            target,
-            capability: { network },
-          },
-        }) =>
-          network.protocol ? [] : network.ports.map((port) => `${subject.service}>${target.service}:${port}`),
-      );
+      const plan = importFiles([fileOf([...set.policies, ...BASELINE])], workspaceWith([]), {});
+      const keys = plan.drafts
+        .map(({ need }) => need)
+        .flatMap(
+          ({
+            spec: {
+              subject,
+              target,
+              capability: { network },
+            },
+          }) =>
+            network.protocol
+              ? []
+              : network.ports.map((port) => `${subject.service}>${target.service}:${port}`),
+        );
       const asked = CALLS.filter(({ key }) => keys.includes(key));
       expect(
         asked.filter(({ key }) => !passes(set.alone[key])),
@@ -100,7 +89,7 @@ describe("Cilium's own verdicts", () => {
   test('check reports every ungranted call that gets through, and every granted one that does not', () => {
     for (const [index, set] of SETS.entries()) {
       const files = [fileOf([...set.policies, ...BASELINE])];
-      const { findings } = checkPolicies(files, { grants: judged(grantsOf(set)), facts: FACTS });
+      const { findings } = reviewPolicies(workspaceWith(grantsOf(set)), { policies: files });
       const messagesOf = (wanted) =>
         findings.filter(({ reason }) => reason === wanted).map(({ message }) => message);
       const pods = (app) => `(${app}|(some )?pods) in (${NAMESPACES[app]}|any namespace)`;

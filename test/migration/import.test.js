@@ -165,18 +165,18 @@ describe.concurrent('import', () => {
   );
 
   test.each([
-    ['a lone half', [egress()], 'lone half'],
+    ['an egress rule with no ingress rule', [egress()], 'no ingress rule allows'],
     ['halves on different ports', [egress(), ingress({ toPorts: tcp(9090) })], 'on port 9090/TCP'],
     ['halves with different routes', [egress(get('/a')), ingress(get('/b'))], 'for these requests'],
     [
       'a peer that stays in its own namespace',
       [egress(), from({ matchLabels: { app: 'orders' } })],
-      'lone half',
+      'rule allows',
     ],
     [
       'a caller that NotIn leaves out',
       [egress(), from({ ...pods(SHOP), matchExpressions: [{ ...apps, operator: 'NotIn' }] })],
-      'lone half',
+      'rule allows',
     ],
     ['an extra label', [egress(), from(pods(SHOP, 'orders', { version: 'v2' }))], '"version"'],
     [
@@ -246,7 +246,7 @@ describe.concurrent('import', () => {
     expect(stderr).toMatch(/policies\.yaml:\d+: /);
   });
 
-  test('carries a lone half over with --complete, and warns of the first default deny', async () => {
+  test('carries an egress rule with no ingress rule over with --complete, and warns of the first default deny', async () => {
     const result = await runImport([egress()], { args: ['.', '--complete'] });
     expect(result).toMatchObject({ status: 0, grants: [PLAIN] });
     expect(result.stderr).toContain('cuts off every caller');

@@ -6,23 +6,13 @@ import { importFiles } from '../../src/commands/import/import.ts';
 import { factsOf, readPlatform } from '../../src/repo/platform.ts';
 import { evaluate } from '../../src/grant/evaluate.ts';
 import { grant, INTAKE, ORDERS } from '../support/documents.js';
+import { fileOf, workspaceOf } from '../support/workspace.js';
 import { closed, DISPATCH, egress, ENVIRONMENTS, ingress, NAMESPACE, pods, SHOP } from './policies.js';
 
 const RUNS = { seed: 20300301, numRuns: 200 };
 
-const fileOf = (values) => ({
-  path: 'input.yaml',
-  text: '',
-  faults: [],
-  documents: values.map((value) => ({ file: 'input.yaml', value, lineOf: () => 1 })),
-});
-const repository = {
-  settings: [],
-  ceilings: [],
-  grants: [],
-  environments: [fileOf(ENVIRONMENTS)],
-};
-const platform = readPlatform(repository);
+const workspace = workspaceOf({ environments: ENVIRONMENTS });
+const { platform, repository } = workspace;
 
 function render(grants, known = platform) {
   return grants.flatMap((document) => {
@@ -33,9 +23,9 @@ function render(grants, known = platform) {
 }
 
 function importPolicies(policies, options) {
-  const plan = importFiles([fileOf(policies)], repository, platform, { now: 0, ...options });
+  const plan = importFiles([fileOf(policies)], workspace, { ...options });
   expect(plan.policies.faults).toEqual([]);
-  const grants = plan.grants.map(({ name, spec }) => ({ ...grant({ name }), spec }));
+  const grants = plan.drafts.map(({ entry }) => entry.document.value);
   return { left: plan.left, policies: render(grants, readPlatform(plan.catalog?.repository ?? repository)) };
 }
 

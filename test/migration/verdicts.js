@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { factsOf, readPlatform } from '../../src/repo/platform.ts';
-import { judgeFiles } from '../../src/repo/workspace.ts';
+import { gunzipSync } from 'node:zlib';
 import { environment, grant } from '../support/documents.js';
 import { PROJECT } from '../support/paths.js';
+import { workspaceOf } from '../support/workspace.js';
 import { closed } from './policies.js';
 
 const DATA = join(PROJECT, 'test/data/cilium-verdicts.jsonl.gz');
@@ -28,23 +28,6 @@ export const CALLS = APPS.flatMap(([from, home]) =>
 );
 export const BASELINE = [...new Set(Object.values(NAMESPACES))].map(closed);
 
-export function fileOf(values, path = 'input.yaml') {
-  const documents = values.map((value, index) => ({ file: path, value, lineOf: () => index + 1 }));
-  return { path, text: '', faults: [], documents };
-}
-
-export const REPOSITORY = {
-  settings: [],
-  ceilings: [],
-  grants: [],
-  environments: [fileOf(Object.entries(HOMES).map(([id, services]) => environment(id, { services })))],
-};
-export const FACTS = factsOf(readPlatform(REPOSITORY), 0);
-
-export function judged(grants) {
-  return judgeFiles([fileOf(grants, 'grants.yaml')], FACTS).entries;
-}
-
 export function grantsOf({ grants }) {
   return grants.map(({ from, to, port, routes }, index) =>
     grant({
@@ -55,4 +38,9 @@ export function grantsOf({ grants }) {
       http: routes?.map((route) => ({ method: route.split(' ')[0], path: route.split(' ')[1] })),
     }),
   );
+}
+
+export function workspaceWith(grants) {
+  const environments = Object.entries(HOMES).map(([id, services]) => environment(id, { services }));
+  return workspaceOf({ grants, environments });
 }

@@ -240,12 +240,12 @@ describe('what people have written', () => {
     expect(kept).toBeGreaterThan(0);
     if (form === 'JSON') expect(JSON.parse(after).spec.services).toHaveProperty('api');
     if (form === 'CRLF') expect(after).not.toMatch(/[^\r]\n/);
-    const { files, parties } = addToCatalog(
+    const { writes, parties } = addToCatalog(
       readRepository(root),
       [{ namespace: 'shop', pods: { podLabels: { [NAME]: 'api' } } }],
       { now: 0 },
     );
-    expect(files).toEqual([]);
+    expect(writes).toEqual([]);
     expect(parties).toMatchObject([{ team: 'red', service: 'api' }]);
   });
 
@@ -365,10 +365,14 @@ test('a wanted service never takes the name of other pods', () => {
     { entity: 'ingress' },
   ];
   const wanted = [...forms, forms[0]].map((pods) => ({ namespace: 'red-one-dev', pods }));
-  const { parties, files } = addToCatalog(readRepository(root), wanted, { now: 0 });
+  const { parties, writes } = addToCatalog(readRepository(root), wanted, { now: 0 });
   expect(parties.map(({ service }) => service)).toEqual(['api-2', 'api', 'any', 'gateway', 'api-2']);
-  expect(files.map(({ path }) => path)).toEqual(['catalog/red-one-dev.yaml', 'servicegrant.yaml']);
-  expect(parse(files[0].text).spec.services).toEqual({ 'api-2': forms[0], any: forms[2], gateway: forms[3] });
+  expect(writes.map(({ path }) => path)).toEqual(['catalog/red-one-dev.yaml', 'servicegrant.yaml']);
+  expect(parse(writes[0].text).spec.services).toEqual({
+    'api-2': forms[0],
+    any: forms[2],
+    gateway: forms[3],
+  });
 });
 
 test("a grant's word does not make its team the owner of a namespace that is labelled as another's", async () => {

@@ -1,11 +1,28 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isMap, isScalar, isSeq, parseAllDocuments, visit, type Scalar, type YAMLMap } from 'yaml';
+import {
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  parseAllDocuments,
+  visit,
+  type Document,
+  type Scalar,
+  type YAMLMap,
+} from 'yaml';
 import type { SourceDocument, SourceFile } from '../source.ts';
-import { isRecord, textAt, valueAt } from '../value.ts';
+import { textAt, valueAt, withValue } from '../value.ts';
 import { parseFile } from './parse.ts';
 import { resolvePlain } from './scalars.ts';
 
 export type KeyPath = readonly [...string[], string];
+
+/** A field to set. `lines` is the field as block YAML, for a value that is more than one line. */
+export interface FieldChange {
+  readonly path: KeyPath;
+  readonly value: unknown;
+  readonly lines?: string;
+}
 
 interface Splice {
   readonly start: number;
@@ -13,20 +30,27 @@ interface Splice {
   readonly text: string;
 }
 
-/** One text field of one document, and how to give it a new value. */
-export interface Edit extends Splice {
+/** A change to one document, and the text that makes it. */
+export interface Edit extends FieldChange, Splice {
   readonly document: SourceDocument;
-  readonly path: KeyPath;
-  readonly value: string;
+}
+
+function syntaxOf(text: string): Document.Parsed[] {
+  return parseAllDocuments(text, { schema: 'failsafe', uniqueKeys: false });
+}
+
+export function fileFrom(path: string, text: string): SourceFile {
+  return parseFile(path, Buffer.from(text));
 }
 
 /** Sets fields in a YAML or JSON file, and leaves every other character as it is. */
 export class Editor {
-  private readonly maps = new Map<unknown, YAMLMap.Parsed>();
+  /** By kind and name. */
+  private readonly maps = new Map<string, YAMLMap.Parsed>();
   private readonly aliased = new Set<unknown>();
 
   constructor(private readonly file: SourceFile) {
-    for (const document of parseAllDocuments(file.text, { schema: 'failsafe', uniqueKeys: false })) {
+    for (const document of syntaxOf(file.text)) {
       this.collect(document.contents);
       const anchors = new Map<string | undefined, unknown>();
       visit(document, {
@@ -37,87 +61,164 @@ export class Editor {
   }
 
   /** Undefined where an anchor or alias shares the field, so that setting it would set another too. */
-  plan(document: SourceDocument, path: KeyPath, value: string): Edit | undefined {
+  plan(document: SourceDocument, change: FieldChange): Edit | undefined {
+    const { path, value } = change;
     let parent: unknown;
-    let node: unknown = this.maps.get(textAt(document.value, 'metadata', 'name'));
+    let node: unknown = this.maps.get(identify((...keys) => textAt(document.value, ...keys)));
     for (const key of path) {
       if (!isMap(node) || this.aliased.has(node)) return undefined;
       [parent, node] = [node, node.get(key, true)];
     }
-    const edit = { document, path, value };
-    if (valueAt(document.value, ...path) === undefined)
-      return { ...edit, ...this.append(parent as YAMLMap.Parsed, path.at(-1) ?? '', value) };
-    if (!isScalar(node) || this.aliased.has(node)) return undefined;
-    return { ...edit, ...this.replace(node as Scalar.Parsed, value) };
+    const map = parent as YAMLMap.Parsed;
+    const isInherited = node === undefined && valueAt(document.value, ...path) !== undefined;
+    if (this.aliased.has(node) || (isInherited && this.aliased.size > 0)) return undefined;
+    if (node === undefined) return { ...change, document, ...this.append(map, change) };
+    if (isScalar(node)) return { ...change, document, ...this.replace(node as Scalar.Parsed, value) };
+    if (!isMap(node) || node.items.length > 0) return undefined;
+    return { ...change, document, ...this.fill(map, node as YAMLMap.Parsed, change) };
   }
 
-  /** The new text. It is read back, and is undefined unless exactly these fields have changed. */
-  apply(edits: readonly Edit[]): string | undefined {
-    const { path, text, documents } = this.file;
-    const sorted = edits.toSorted((left, right) => left.start - right.start);
-    const edited =
-      sorted.map((edit, index) => text.slice(sorted[index - 1]?.end ?? 0, edit.start) + edit.text).join('') +
-      text.slice(sorted.at(-1)?.end ?? 0);
-
+  /** The edited file. It is read back, and is undefined unless exactly these fields have changed. */
+  apply(edits: readonly (Edit | undefined)[]): SourceFile | undefined {
+    const { path, text, documents, faults } = this.file;
+    const planned = edits.filter((edit) => edit !== undefined);
+    if (planned.length < edits.length) return undefined;
+    const edited = fileFrom(path, spliceAll(text, planned));
     const expected = new Map(documents.map((document) => [document, document.value]));
-    for (const edit of edits)
-      expected.set(edit.document, withValue(expected.get(edit.document), edit.path, edit.value));
-    const actual = parseFile(path, Buffer.from(edited)).documents.map(({ value }) => value);
-    return isDeepStrictEqual(actual, [...expected.values()]) ? edited : undefined;
+    for (const { document, path, value } of planned)
+      expected.set(document, withValue(expected.get(document), path, value));
+    const values = edited.documents.map(({ value }) => value);
+    return edited.faults.length === faults.length && isDeepStrictEqual(values, [...expected.values()])
+      ? edited
+      : undefined;
   }
 
   private collect(node: unknown): void {
     if (!isMap(node)) return;
     const items = node.get('items');
     if (isSeq(items)) for (const item of items.items) this.collect(item);
-    else this.maps.set(node.getIn(['metadata', 'name']), node as YAMLMap.Parsed);
+    else
+      this.maps.set(
+        identify((...keys) => node.getIn(keys)),
+        node as YAMLMap.Parsed,
+      );
   }
 
-  /** Within the quotes or block that the old value has. */
-  private replace({ range: [start, end], source, type }: Scalar.Parsed, value: string): Splice {
+  /** Text goes within the quotes or block that the old value has. */
+  private replace({ range: [start, end], source, type }: Scalar.Parsed, value: unknown): Splice {
     const at = this.file.text.slice(start, end).lastIndexOf(source);
-    const needsQuotes = at < 0 || (type === 'PLAIN' && resolvePlain(value) !== value);
-    if (needsQuotes) return { start, end, text: JSON.stringify(value) };
+    if (typeof value !== 'string' || at < 0 || (type === 'PLAIN' && resolvePlain(value) !== value))
+      return { start, end, text: inlineJson(value) };
     return { start: start + at, end: start + at + source.length, text: value };
   }
 
   /** After the map's last field, and laid out like it. */
-  private append({ items, flow, range }: YAMLMap.Parsed, key: string, value: string): Splice {
+  private append({ items, flow, range }: YAMLMap.Parsed, { path, value, lines }: FieldChange): Splice {
     const { text } = this.file;
     const last = items.at(-1);
     const keyStart = last?.key.range[0] ?? range[0];
-    const gap = text.slice(skipSpaceBack(text, keyStart), keyStart);
-    const lineStart = /\r?\n *$/.exec(gap)?.[0] ?? gap;
-    const field = `${text[keyStart] === '"' ? JSON.stringify(key) : key}: ${JSON.stringify(value)}`;
+    const key = path.at(-1) ?? '';
+    const isQuoted = !last || text[keyStart] === '"' || resolvePlain(key) !== key;
+    const field = `${isQuoted ? JSON.stringify(key) : key}: ${inlineJson(value)}`;
+    if (!last) return { start: range[0] + 1, end: range[0] + 1, text: ` ${field} ` };
 
-    let end = skipSpaceBack(text, last?.value?.range[1] ?? range[1]);
-    if (flow) return { start: end, end, text: `,${lineStart}${field}` };
-    while (end < text.length && !'\r\n'.includes(text.charAt(end))) end += 1;
-    return { start: end, end, text: lineStart + field };
+    const end = skipSpaceBack(text, last.value?.range[1] ?? range[1]);
+    if (!flow) return this.below(end, keyStart, lines ?? field);
+    const gap = text.slice(skipSpaceBack(text, keyStart), keyStart);
+    return { start: end, end, text: `,${/\r?\n *$/.exec(gap)?.[0] ?? gap}${field}` };
   }
+
+  /** An empty `{}` in a block gives way to lines, and keeps a comment after it. */
+  private fill(
+    parent: YAMLMap.Parsed,
+    { range: [start, end] }: YAMLMap.Parsed,
+    { value, lines }: FieldChange,
+  ): Splice {
+    const { text } = this.file;
+    if (parent.flow || lines === undefined) return { start, end, text: inlineJson(value) };
+    const fields = this.below(end, parent.range[0], lines.slice(lines.indexOf('\n') + 1));
+    return {
+      start: skipSpaceBack(text, start),
+      end: fields.end,
+      text: text.slice(end, fields.end) + fields.text,
+    };
+  }
+
+  /** New lines under the one that holds `offset`, in the column of `keyStart`. */
+  private below(offset: number, keyStart: number, lines: string): Splice {
+    const { text } = this.file;
+    let end = offset;
+    while (end < text.length && !'\r\n'.includes(text.charAt(end))) end += 1;
+    const column = keyStart - text.slice(0, keyStart).lastIndexOf('\n') - 1;
+    return { start: end, end, text: withLineEndsOf(text, `\n${indent(lines.trimEnd(), column)}`) };
+  }
+}
+
+/** The file with these fields of one document set, unless that cannot be done without changing others. */
+export function editDocument(file: SourceFile, document: SourceDocument, changes: readonly FieldChange[]) {
+  const editor = new Editor(file);
+  return editor.apply(changes.map((change) => editor.plan(document, change)));
+}
+
+/** The same values and comments, with each alias written out, so that any one field can be set. */
+export function withoutAliases({ path, text }: SourceFile): SourceFile {
+  const splices: Splice[] = [];
+  for (const document of syntaxOf(text)) {
+    const inline = (node: unknown): string => {
+      if (isAlias(node)) return inline(node.resolve(document));
+      if (isSeq(node)) return `[${node.items.map(inline).join(', ')}]`;
+      if (isMap(node))
+        return `{ ${node.items.map(({ key, value }) => `${inline(key)}: ${inline(value)}`).join(', ')} }`;
+      const { type, source = '' } = isScalar(node) ? node : {};
+      return type === 'PLAIN' && /^[-\w./<]+$/.test(source) ? source : JSON.stringify(source);
+    };
+    visit(document, {
+      Alias: (_, alias) =>
+        void splices.push({ start: alias.range?.[0] ?? 0, end: alias.range?.[1] ?? 0, text: inline(alias) }),
+    });
+  }
+  return fileFrom(path, spliceAll(text, splices));
+}
+
+/** The file with one more document at its end. */
+export function withDocument(
+  { path, text, documents }: Omit<SourceFile, 'faults'>,
+  document: string,
+): SourceFile {
+  const lineEnd = text === '' || text.endsWith('\n') ? '' : '\n';
+  return fileFrom(
+    path,
+    text + withLineEndsOf(text, lineEnd + (documents.length > 0 ? '---\n' : '') + document),
+  );
+}
+
+export function indent(lines: string, columns: number): string {
+  return lines.replace(/^(?=.)/gm, ' '.repeat(columns));
+}
+
+function spliceAll(text: string, splices: readonly Splice[]): string {
+  const sorted = splices.toSorted((left, right) => left.start - right.start);
+  const pieces = sorted.map(
+    (splice, index) => text.slice(sorted[index - 1]?.end ?? 0, splice.start) + splice.text,
+  );
+  return pieces.join('') + text.slice(sorted.at(-1)?.end ?? 0);
+}
+
+function identify(read: (...keys: string[]) => unknown): string {
+  return JSON.stringify([read('kind'), read('metadata', 'name')]);
+}
+
+/** JSON suits a YAML file and a JSON file alike. */
+function inlineJson(value: unknown): string {
+  return JSON.stringify(value, null, 1).replace(/\n */g, ' ');
+}
+
+function withLineEndsOf(text: string, addition: string): string {
+  return text.charAt(text.indexOf('\n') - 1) === '\r' ? addition.replaceAll('\n', '\r\n') : addition;
 }
 
 function skipSpaceBack(text: string, offset: number): number {
   let start = offset;
   while (/\s/.test(text.charAt(start - 1))) start -= 1;
   return start;
-}
-
-/** A copy of a document with one field set. */
-export function withValue(document: unknown, [key, ...rest]: readonly string[], value: unknown): unknown {
-  if (key === undefined) return value;
-  return { ...(isRecord(document) && document), [key]: withValue(valueAt(document, key), rest, value) };
-}
-
-const ENCODERS = [
-  (text: string) => Buffer.from(text),
-  (text: string) => Buffer.from(text, 'utf16le'),
-  (text: string) => Buffer.from(text, 'utf16le').swap16(),
-];
-
-/** `after`, with the encoding and byte order mark of `bytes`. Undefined if they do not hold `before`. */
-export function encodeLike(bytes: Buffer, before: string, after: string): Buffer | undefined {
-  for (const encode of ENCODERS)
-    for (const mark of ['', '\ufeff']) if (encode(mark + before).equals(bytes)) return encode(mark + after);
-  return undefined;
 }

@@ -5,7 +5,7 @@ import type { CatalogPlan } from '../../repo/catalog/plan.ts';
 const MOST_NAMED = 8;
 
 /** Whose each namespace is and what it gains, for a person to check. */
-export function catalogReport({ added, notes, files }: CatalogPlan, dryRun: boolean): string {
+export function catalogReport({ added, notes, writes }: CatalogPlan, dryRun: boolean): string {
   const widthOf = (texts: string[]): number => texts.reduce((most, { length }) => Math.max(most, length), 0);
   const namespaceWidth = widthOf(added.map(({ namespace }) => namespace));
   const ownerWidth = widthOf(added.map(formatEnvironment));
@@ -16,7 +16,7 @@ export function catalogReport({ added, notes, files }: CatalogPlan, dryRun: bool
   });
   const services = added.reduce((total, entry) => total + entry.services.size, 0);
   const verb = dryRun ? 'Would add' : 'Added';
-  const isTurnedOn = files.some(({ path }) => !path.startsWith('catalog/'));
+  const isTurnedOn = writes.some(({ path }) => !path.startsWith('catalog/'));
   const lines = [
     ...rows,
     ...notes.map((note) => `note: ${note}`),

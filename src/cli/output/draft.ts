@@ -1,40 +1,50 @@
+import type { Finding } from '../../api/finding.ts';
 import { dependencyLine } from '../../api/grant-text.ts';
+import type { Role } from '../../api/grant.ts';
+import type { Service } from '../../api/service.ts';
+import { unique } from '../../base/collections.ts';
+import { count, printableLines } from '../../base/text.ts';
 import type { Facts } from '../../grant/facts.ts';
 import { fileOf } from '../../grant/parties/records.ts';
+import { strictestLifetime } from '../../grant/rules/ceilings.ts';
 import type { Draft } from '../../repo/plan/planner.ts';
-import type { Repository } from '../../repo/repository.ts';
-import type { Display } from '../../repo/workspace.ts';
+import type { Checkout, Workspace } from '../../repo/workspace.ts';
+import { printAside } from '../terminal.ts';
 import { messageWithField } from './findings-text.ts';
 
-const KUSTOMIZATION = /^(.*\/)(kustomization\.ya?ml|Kustomization)$/;
-
-/** What is left to do for a grant that was just written. The last line leads to its dependency line. */
-export function draftNotes(draft: Draft, repository: Repository, facts: Facts, display: Display): string[] {
-  return [...cautionsOn(draft, repository, display), ...adviseOnDependency(draft, facts)];
-}
-
-/** The same for one of several drafts: only what needs doing, each line under the grant's name. */
-export function copyNotes(draft: Draft, repository: Repository, facts: Facts, display: Display): string[] {
-  const dependency = draft.needsDependency
-    ? [[...adviseOnDependency(draft, facts), dependencyLine(draft.spec.target)].join(' ')]
-    : [];
-  return [...cautionsOn(draft, repository, display), ...dependency].map((note) => `${draft.name}: ${note}`);
-}
-
-function cautionsOn(draft: Draft, { grants }: Repository, display: Display): string[] {
-  const kustomizations = grants.filter(({ path }) => {
-    const directory = KUSTOMIZATION.exec(path)?.[1];
-    return directory !== undefined && draft.file.startsWith(directory);
+/** What needs doing for a grant that was just written, and what its `--name` overrides. */
+export function cautionsOn(
+  { entry, warnings, objections }: Draft,
+  { repository, display }: Checkout,
+): string[] {
+  const kustomizations = repository.grants.filter(({ path }) => {
+    const [, directory] = /^(.*\/)(kustomization\.ya?ml|Kustomization)$/.exec(path) ?? [];
+    return directory !== undefined && entry.document.file.startsWith(directory);
   });
   return [
-    ...draft.warnings.map((found) => `warning ${found.reason}: ${messageWithField(found)}`),
+    ...objections.map(({ reason, fact }) => `--name overrides ${reason}: ${fact}`),
+    ...warnings.map((found) => `warning ${found.reason}: ${messageWithField(found)}`),
     ...kustomizations.map(
       ({ path }) => `It is applied only if the resources of ${display(path)} lead to it.`,
     ),
   ];
 }
 
-function adviseOnDependency({ spec, needsDependency }: Draft, { parties, settings }: Facts): string[] {
+/** The same for one of several drafts, with each line under the grant's name. */
+export function noteDraft(draft: Draft, workspace: Workspace): void {
+  const dependency = [
+    ...adviseOnDependency(draft, workspace.facts),
+    dependencyLine(draft.need.spec.target),
+  ].join(' ');
+  const notes = [...cautionsOn(draft, workspace), ...(draft.needsDependency ? [dependency] : [])];
+  printAside(printableLines(notes.map((note) => `${draft.entry.name}: ${note}`)));
+}
+
+/** The last line leads to the grant's dependency line. */
+export function adviseOnDependency(
+  { need: { spec }, needsDependency }: Draft,
+  { parties, settings }: Facts,
+): string[] {
   const { subject, capability } = spec;
   if (!capability.network) return ['It opens no port: a call needs network access as well.'];
   const environment = parties.environmentOf(subject);
@@ -45,4 +55,28 @@ function adviseOnDependency({ spec, needsDependency }: Draft, { parties, setting
   return settings.environments?.requireDependency && needsDependency
     ? ['It opens nothing, and fails the gate, until the dependency is declared.', advice]
     : [advice];
+}
+
+/** Where `--expires` would mend a refusal, it says with what. */
+export function describeRefusal(
+  refusal: Pick<Finding, 'reason' | 'message'>,
+  parties: Record<Role, Service>,
+  facts: Facts,
+): string {
+  const { reason, message } = refusal;
+  if ('entry' in refusal || (reason !== 'LifetimeExceeded' && reason !== 'Expired'))
+    return `${reason}: ${message}`;
+  const strictest = strictestLifetime(parties, facts);
+  if (!strictest) return `${reason}: its expiry has passed: give a new one, as in --expires 90d`;
+  const { name, days } = strictest;
+  return `${reason}: it needs an expiry in the next ${count(days, 'day')}, under ceiling ${name}: write --expires ${days}d, or less`;
+}
+
+export function describeRefusals({ refusals, need }: Draft, facts: Facts): string {
+  return unique(refusals.map((refusal) => describeRefusal(refusal, need.spec, facts))).join('; ');
+}
+
+/** Whether `--name` would get it written. A stop is not for a message to show the way around. */
+export function isOverridable({ refusals }: Draft): boolean {
+  return refusals.every((refusal) => 'entry' in refusal && refusal.reason !== 'GrantDenied');
 }

@@ -1,8 +1,9 @@
 import type { LocatedFinding } from '../../api/finding.ts';
-import { groupBy } from '../../base/collections.ts';
-import { printable, truncate } from '../../base/text.ts';
+import { groupBy, unique } from '../../base/collections.ts';
+import { compareText, printable, truncate } from '../../base/text.ts';
+import type { Remark } from '../../network/policies/policy-rule.ts';
 import type { Sources } from '../../repo/workspace.ts';
-import type { Colours } from './colours.ts';
+import type { Colours } from '../terminal.ts';
 
 const LONGEST_EXCERPT = 160;
 
@@ -45,4 +46,17 @@ function formatFinding(
     ...(excerpt.trim() === '' ? [] : [`    ${colours.dim(`${line} |`)} ${excerpt}`]),
     '',
   ].join('\n');
+}
+
+/** In file order and without repeats: one written rule is read as many, one for each peer and port. */
+export function formatRemarks(remarks: readonly Remark[], faults: readonly LocatedFinding[] = []): string[] {
+  const lines = [
+    ...remarks.map(({ document, path, message }) => ({
+      file: document.file,
+      line: document.lineOf(path),
+      message,
+    })),
+    ...faults.map((fault) => ({ ...fault, message: messageWithField(fault) })),
+  ].sort((left, right) => compareText(left.file, right.file) || left.line - right.line);
+  return unique(lines.map(({ file, line, message }) => printable(`${file}:${line}: ${message}`)));
 }

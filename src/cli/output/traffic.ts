@@ -1,18 +1,18 @@
 import { formatRoute } from '../../api/route.ts';
+import { formatService } from '../../api/service.ts';
 import { groupBy } from '../../base/collections.ts';
 import { formatInstant } from '../../base/schema/instant.ts';
-import { compareText, count } from '../../base/text.ts';
-import type { Breakage } from '../../commands/diff/broken.ts';
+import { compareText, count, firstFew } from '../../base/text.ts';
 import { IDENTIFIER, looksLikeIdentifier, replaceSegments } from '../../network/hubble/identifiers.ts';
 import type { LogCoverage } from '../../network/hubble/traffic.ts';
 import { RECORD_LIMIT } from '../../network/hubble/unusable.ts';
-import type { ServiceCall } from '../../network/traffic/calls.ts';
+import type { LoggedCall } from '../../network/traffic/calls.ts';
 import type { CoverageGap, Unused } from '../../network/traffic/usage.ts';
-import { firstFew, formatPair } from './values.ts';
+import { formatPair, instantOrNull } from './values.ts';
 
-const MAX_NAMES_SHOWN = 5;
+export const MAX_NAMES_SHOWN = 5;
 
-const COVERAGE_GAPS: Record<CoverageGap, string> = {
+export const COVERAGE_GAPS: Record<CoverageGap, string> = {
   onlyDrops: 'the log shows nothing that passed',
   onlyHttp: 'the log has only HTTP records',
   namespaces: 'the log shows no traffic of either namespace',
@@ -23,16 +23,14 @@ const COVERAGE_GAPS: Record<CoverageGap, string> = {
 };
 
 /** Makes a log's own text safe for the output that it goes to. */
-type Escape = (text: string) => string;
-
-const asItIs: Escape = (text) => text;
+export type Escape = (text: string) => string;
 
 function nameNodes(nodes: ReadonlySet<string>, escape: Escape): string {
   const names = firstFew([...nodes].sort(compareText).map(escape), MAX_NAMES_SHOWN);
   return `${count(nodes.size, 'node')} (${names.join(', ')})`;
 }
 
-export function describeCoverage({ records, from, to, nodes }: LogCoverage, escape = asItIs): string {
+export function describeCoverage({ records, from, to, nodes }: LogCoverage, escape: Escape = String): string {
   const toSecond = (time: number): string => formatInstant(Math.floor(time / 1000) * 1000);
   const window =
     from === undefined || to === undefined ? 'with no times' : `from ${toSecond(from)} to ${toSecond(to)}`;
@@ -40,7 +38,7 @@ export function describeCoverage({ records, from, to, nodes }: LogCoverage, esca
 }
 
 /** Sentences on what may be missing from the log. */
-export function gapsIn(coverage: LogCoverage, escape = asItIs): string[] {
+export function gapsIn(coverage: LogCoverage, escape: Escape = String): string[] {
   const { lostEvents, unreachableNodes, oversized, masked, hasPassedPackets, hasPassedRequests } = coverage;
   const { skipped, cutLogs } = coverage;
   return [
@@ -57,30 +55,21 @@ export function gapsIn(coverage: LogCoverage, escape = asItIs): string[] {
   ].filter((sentence) => sentence !== false);
 }
 
-/** What the log is, and what it cannot tell of a change. */
-export function describeEvidence({ coverage, unknown }: Breakage, escape = asItIs): string[] {
-  const blind = [...groupBy(unknown, ({ gap }) => gap)].map(([gap, parts]) => {
-    const names = [...new Set(parts.map(({ record }) => record.name))].map(escape);
-    return `Unknown for ${firstFew(names, MAX_NAMES_SHOWN).join(', ')}: ${COVERAGE_GAPS[gap]}.`;
-  });
-  return [`The log has ${describeCoverage(coverage, escape)}.`, ...blind, ...gapsIn(coverage, escape)];
-}
-
 export function describeUnused({ gap }: Unused): string {
   return gap ? `Unknown: ${COVERAGE_GAPS[gap]}` : 'NotSeen';
 }
 
-export function describeRequest({ request }: ServiceCall): string {
+export function describeRequest({ request }: LoggedCall): string {
   return request ? formatRoute(request) : '';
 }
 
-export function describeCall(call: ServiceCall): string {
+export function describeCall(call: LoggedCall): string {
   return `${formatPair(call)} ${call.port}/${call.protocol} ${describeRequest(call)}`.trimEnd();
 }
 
 /** Requests that differ only in an identifier are one line to a reader. */
-export function groupAlike(calls: readonly ServiceCall[]): [ServiceCall, ...ServiceCall[]][] {
-  const keyOf = (call: ServiceCall): string =>
+export function groupAlike(calls: readonly LoggedCall[]): [LoggedCall, ...LoggedCall[]][] {
+  const keyOf = (call: LoggedCall): string =>
     [
       formatPair(call),
       call.port,
@@ -94,7 +83,31 @@ export function groupAlike(calls: readonly ServiceCall[]): [ServiceCall, ...Serv
   return [...groupBy(calls, keyOf).values()];
 }
 
-export function describeCount([first, ...others]: readonly [ServiceCall, ...ServiceCall[]]): string {
+export function describeCount([first, ...others]: readonly [LoggedCall, ...LoggedCall[]]): string {
   const connections = count(first.count, 'connection');
   return others.length === 0 ? connections : `${connections}, and ${count(others.length, 'path')} like it`;
+}
+
+export function coverageJson({ from, to, nodes, records, skipped, cutLogs, lostEvents }: LogCoverage) {
+  return {
+    window: { from: instantOrNull(from), to: instantOrNull(to) },
+    nodes: [...nodes].sort(compareText),
+    records,
+    skipped,
+    cutLogs,
+    lostEvents,
+  };
+}
+
+export function callJson({ subject, target, port, protocol, request, seen, grants, count }: LoggedCall) {
+  return {
+    subject: formatService(subject),
+    target: formatService(target),
+    port,
+    protocol,
+    request: request ? formatRoute(request) : null,
+    seen,
+    grant: grants[0]?.name ?? null,
+    count,
+  };
 }

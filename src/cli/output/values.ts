@@ -21,13 +21,6 @@ export function formatPair({ subject, target }: Record<Role, Service>): string {
   return `${formatService(subject)} -> ${formatService(target)}`;
 }
 
-/** The first few of a list that has no bound. */
-export function firstFew(items: readonly string[], most: number): string[] {
-  return items.length <= most
-    ? [...items]
-    : [...items.slice(0, most - 1), `and ${items.length - most + 1} more`];
-}
-
 /** JSON that is safe on a terminal too, and reads back unchanged. */
 export function toJson(value: unknown): string {
   const text = JSON.stringify(value, null, 2).replace(/[^\n -~]/gu, (character) =>
@@ -48,8 +41,4 @@ export function referenceLines({ references }: Pick<Grant, 'references'>): strin
 /** The requests that a grant allows on its ports. None where it has only references. */
 export function routeLines(grant: Grant): string[] {
   return hasNetwork(grant) ? scopesOf(grant).map(formatScope) : [];
-}
-
-export function printableLines(lines: readonly string[]): string {
-  return lines.map((line) => `${printable(line)}\n`).join('');
 }

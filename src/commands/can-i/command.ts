@@ -1,71 +1,63 @@
 import type { Command } from 'commander';
 import type { Protocol } from '../../api/grant.ts';
 import type { ServiceName } from '../../api/service.ts';
-import { CommandError, EXIT } from '../../base/exit.ts';
-import { printable } from '../../base/text.ts';
+import { usageError } from '../../base/exit.ts';
+import { printableLines } from '../../base/text.ts';
 import { noteDoubts } from '../../cli/access.ts';
 import {
   once,
   parseMethod,
   parsePort,
-  parseProtocol,
   refuseArgument,
-  repeated,
   requireService,
   serviceArgument,
 } from '../../cli/arguments.ts';
-import { addClusterOptions } from '../../cli/cluster-options.ts';
-import { formatOption, nowOption, rootOption } from '../../cli/options.ts';
-import { SOURCE_HELP } from '../../cli/sources.ts';
-import { coloursFor } from '../../cli/terminal.ts';
+import { addOptionalCluster, type ClusterOptions } from '../../cli/cluster-options.ts';
+import {
+  addCommand,
+  formatOption,
+  nowOption,
+  policiesOption,
+  protocolOption,
+  rootOption,
+  workloadsOption,
+  type SharedOptions,
+} from '../../cli/options.ts';
+import { coloursFor, markRefused, print, printAside } from '../../cli/terminal.ts';
 import { openWorkspace } from '../../cli/workspace.ts';
-import { cutsCall, stopInForce } from '../../cluster/stops.ts';
-import { nowhere, type Party } from '../../grant/parties/party.ts';
-import type { Question } from '../../network/question.ts';
+import { stopInForce } from '../../cluster/stops.ts';
 import { readRequest, type Request } from '../../network/request.ts';
-import { ruleOn } from '../../network/ruling.ts';
-import { answer } from '../../repo/plan/answer.ts';
-import { openNetwork, type NetworkOptions } from './open-network.ts';
+import { answerCall, cutsCall } from './answer.ts';
+import { openNetwork } from './open-network.ts';
 import { answerJson, answerText } from './output.ts';
-import { rulingJson, rulingText } from './ruling.ts';
 
-interface CanIOptions extends NetworkOptions {
+interface CanIOptions extends SharedOptions, ClusterOptions {
   readonly port?: number;
   readonly protocol?: Protocol;
-  readonly root: string;
   readonly format: 'text' | 'json';
-  readonly now: number;
 }
 
 export function addCanI(program: Command): void {
-  const command = program
-    .command('can-i')
-    .description('say whether a call is allowed: by the grants, or by all network policies together')
+  const command = addCommand(program, 'can-i', {
+    summary: 'say whether a call is allowed: by the grants, or by all network policies together',
+    examples: [
+      'servicegrant can-i alpha/shop/dev/orders bravo/dispatch/dev/intake POST /shipments --port 8080',
+      'servicegrant can-i shop/orders dispatch/intake --port 8080 --cluster',
+    ],
+    notes: 'Exit status: 0 for yes, 1 for no or unknown.',
+  })
     .addArgument(serviceArgument('subject', 'the caller'))
     .addArgument(serviceArgument('target', 'the callee'))
     .argument('[method]', 'an HTTP method (default: ask whether it can connect at all)', parseMethod)
     .argument('[path]', 'the request path, with any query string', parseRequestPath)
     .option('--port <port>', "the target pod's port (default: any)", once(parsePort))
-    .option(
-      '--protocol <protocol>',
-      'TCP or UDP (default: TCP with a port or a request, else either)',
-      once(parseProtocol),
-    )
+    .addOption(protocolOption('TCP with a port or a request, else either'))
     .addOption(rootOption())
-    .option('--policies <source>', `judge these network policies too (repeatable): ${SOURCE_HELP}`, repeated)
-    .option(
-      '--workloads <source>',
-      "manifests that settle the pods' labels and named ports (repeatable)",
-      repeated,
-    )
-    .option('--cluster', 'judge the policies and pods of a live cluster');
-  addClusterOptions(command)
+    .addOption(policiesOption())
+    .addOption(workloadsOption());
+  addOptionalCluster(command, 'judge the policies and pods of a live cluster')
     .addOption(formatOption('text', 'json'))
     .addOption(nowOption())
-    .addHelpText(
-      'after',
-      '\nExit status: 0 for yes, 1 for no or unknown.\n\nExamples:\n  servicegrant can-i alpha/shop/dev/orders bravo/dispatch/dev/intake POST /shipments --port 8080\n  servicegrant can-i shop/orders dispatch/intake --port 8080 --cluster',
-    )
     .action(canI);
 }
 
@@ -78,10 +70,8 @@ function parseRequestPath(text: string): string {
 
 function requestOf(method?: string, path?: string, protocol?: Protocol): Request | undefined {
   if (method === undefined) return undefined;
-  if (path === undefined)
-    throw new CommandError(`the method has no path: write ${method} /shipments`, EXIT.usage);
-  if (protocol === 'UDP')
-    throw new CommandError('an HTTP request needs TCP: leave out the request, or --protocol', EXIT.usage);
+  if (path === undefined) throw usageError(`the method has no path: write ${method} /shipments`);
+  if (protocol === 'UDP') throw usageError('an HTTP request needs TCP: leave out the request, or --protocol');
   return readRequest(method, path);
 }
 
@@ -94,37 +84,29 @@ async function canI(
 ): Promise<void> {
   const { port, protocol, root, format, now } = options;
   const request = requestOf(method, path, protocol);
-  const access = openWorkspace(root, now);
-  const partyOf = (name: ServiceName): Party => {
-    const service = requireService(name, access.facts.parties);
-    return access.facts.parties.locate(service) ?? nowhere(service);
-  };
-  const question: Question = {
-    subject: partyOf(subject),
-    target: partyOf(target),
+  const workspace = openWorkspace(root, now);
+  const { parties } = workspace.facts;
+  const call = {
+    subject: parties.podsMeantBy(requireService(subject, parties)),
+    target: parties.podsMeantBy(requireService(target, parties)),
     port,
     protocol: protocol ?? (request || port !== undefined ? 'TCP' : undefined),
     request,
   };
-  const result = answer(access, question);
-  const { network, stops = [] } = (await openNetwork(options, access)) ?? {};
-  const grants = result.allowed ? result.grants : result.narrowing;
-  const granted = grants.flatMap(({ grant }) => grant.ports);
-  const ruling = network && ruleOn(network, question, granted);
+  const { network, stops } = await openNetwork(options, workspace);
+  const answer = answerCall(call, workspace, network);
+  const grants = answer.grants.map(({ entry }) => entry);
 
-  noteDoubts(access, result.allowed ? result.grants : result.miss ? [result.miss.record] : []);
-  const { display } = access;
-  const style = { display, root, colours: coloursFor(process.stdout) };
-  if (format === 'json')
-    process.stdout.write(
-      ruling ? rulingJson(question, result, ruling, display) : answerJson(question, result, display),
-    );
-  else
-    process.stdout.write(
-      ruling ? rulingText(question, result, ruling, style) : answerText(question, result, style),
-    );
-  const names = grants.map(({ grant }) => grant.name);
-  for (const stop of stops.filter((each) => cutsCall(each, [question.subject, question.target], names)))
-    (format === 'json' ? process.stderr : process.stdout).write(`note: ${printable(stopInForce(stop))}\n`);
-  if (ruling ? ruling.outcome !== 'allowed' : !result.allowed) process.exitCode = EXIT.refused;
+  noteDoubts(workspace, answer.missing?.miss ? [answer.missing.miss.entry] : grants);
+  print(
+    format === 'json'
+      ? answerJson(answer, workspace)
+      : answerText(answer, workspace, root, coloursFor(process.stdout)),
+  );
+  const names = (answer.missing ? answer.grantsOnPort : grants).map(({ name }) => name);
+  const cutting = stops.filter((stop) => cutsCall(stop, [call.subject, call.target], names));
+  (format === 'json' ? printAside : print)(
+    printableLines(cutting.map((stop) => `note: ${stopInForce(stop)}`)),
+  );
+  if ((answer.byPolicies ?? answer.byGrants).outcome !== 'allowed') markRefused();
 }

@@ -1,192 +1,179 @@
-import { describeFinding } from '../../api/finding.ts';
-import { formatPorts, type Grant } from '../../api/grant.ts';
+import { formatPorts } from '../../api/grant.ts';
 import { formatRoute } from '../../api/route.ts';
 import { formatService } from '../../api/service.ts';
-import { printable } from '../../base/text.ts';
-import type { Colours } from '../../cli/output/colours.ts';
-import { describeExpiry, formatPair, instantOrNull, toJson } from '../../cli/output/values.ts';
-import type { AcceptedEntry, GrantEntry } from '../../grant/entry.ts';
-import { formatSelector, type Party } from '../../grant/parties/party.ts';
-import type { Question } from '../../network/question.ts';
-import { passes } from '../../network/request.ts';
+import { unique } from '../../base/collections.ts';
+import { forShell, printable } from '../../base/text.ts';
+import {
+  describeMiss,
+  describeMissingCall,
+  formatLabelled,
+  whomToAsk,
+  type LabelledLine,
+} from '../../cli/output/missing-grant.ts';
+import { describeExpiry, instantOrNull, toJson } from '../../cli/output/values.ts';
+import type { Colours } from '../../cli/terminal.ts';
+import { nameAndFile } from '../../grant/entry.ts';
+import { formatSelector, isLocated, selectorKey, type Party } from '../../grant/parties/party.ts';
+import { DIRECTIONS, type ServiceCall } from '../../network/decision.ts';
+import { describeDoubts, describePorts } from '../../network/describe.ts';
+import { passes, type Request } from '../../network/request.ts';
 import { formatScope, scopesOf, WHOLE_PORT } from '../../network/scopes.ts';
-import type { Answer, No, Yes } from '../../repo/plan/answer.ts';
-import type { Miss } from '../../repo/plan/near-miss.ts';
-import type { Display } from '../../repo/workspace.ts';
+import type { MissingGrant } from '../../repo/plan/near-miss.ts';
+import type { Display, Workspace } from '../../repo/workspace.ts';
+import type { Answer } from './answer.ts';
+import { assumedOpen, describeSide, sideJson } from './sides.ts';
 
-export type LabelledLine = readonly [label: string, text: string];
+const GRANTS_ONLY = 'This judges grants only. Other network policies can allow or deny more.';
 
-const LABEL_WIDTH = 9;
-const LIMIT = 'This judges grants only. Other network policies can allow or deny more.';
-
-export interface AnswerStyle {
-  readonly display: Display;
-  readonly colours: Colours;
-  /** The gitops directory as the user named it. */
-  readonly root: string;
-}
-
-export function answerText(question: Question, answer: Answer, style: AnswerStyle): string {
-  const { display, colours } = style;
-  const rows: LabelledLine[] = [
-    ...(answer.allowed ? yesRows(question, answer, display) : noRows(question, answer, style)),
-    ...notesOn(question, answer).map((note): LabelledLine => ['note', note]),
+export function answerText(answer: Answer, { display }: Workspace, root: string, colours: Colours): string {
+  const { call, byGrants, byPolicies, missing } = answer;
+  const { outcome } = byPolicies ?? byGrants;
+  const word = outcome === 'allowed' ? 'yes' : outcome === 'unknown' ? 'unknown' : 'no';
+  const line = (label: string, text: string | false | undefined): LabelledLine[] =>
+    text ? [[label, text]] : [];
+  const sides = byPolicies
+    ? DIRECTIONS.flatMap((each) => line(each, describeSide(call, byPolicies[each], display)))
+    : [];
+  const caller = line('caller', word === 'no' && describeEffect(answer));
+  const hubble = word !== 'yes' && hubbleCommand(call);
+  const lines = [
+    ...sides,
+    ...(byPolicies ? caller : []),
+    ...(missing ? missingLines(answer, missing, display) : grantLines(answer, display)),
+    ...(byPolicies ? [] : caller),
+    ...line('ask', missing && whomToAsk(call, missing)),
+    ...line(
+      'watch',
+      hubble && `${hubble} | servicegrant flows -${root === '.' ? '' : ` --root ${forShell(root)}`}`,
+    ),
+    ...notesOnAnswer(answer, display).flatMap((note) => line('note', note)),
   ];
-  const text = formatAnswer(answer.allowed ? 'yes' : 'no', headline(question, answer), rows, colours);
-  return `${text}${colours.dim(LIMIT)}\n`;
-}
-
-export function formatAnswer(
-  word: 'yes' | 'no' | 'unknown',
-  call: string,
-  rows: readonly LabelledLine[],
-  colours: Colours,
-): string {
   const paint = { yes: colours.green, no: colours.red, unknown: colours.yellow }[word];
-  const lines = rows.map(
-    ([label, text]) => `  ${colours.dim(label.padEnd(LABEL_WIDTH))}${printable(text)}\n`,
-  );
-  return `${colours.bold(paint(word))}: ${printable(call)}\n${lines.join('')}`;
+  return [
+    `${colours.bold(paint(word))}: ${printable(headline(answer))}`,
+    ...lines.map((each) => formatLabelled(each, colours.dim)),
+    ...(byPolicies ? [] : [colours.dim(GRANTS_ONLY)]),
+    '',
+  ].join('\n');
 }
 
-export function answerJson(question: Question, answer: Answer, display: Display): string {
-  return toJson(answerData(question, answer, display));
-}
-
-export function answerData(question: Question, answer: Answer, display: Display): object {
-  const notes = notesOn(question, answer);
-  if (answer.allowed) {
-    const grants = answer.grants.map(({ name, document, grant }) => ({
-      name,
-      file: display(document.file),
-      ports: portsAsked(grant, question),
-      protocol: grant.protocol,
-      routes: grant.routes ?? null,
-      expiresAt: instantOrNull(grant.expiresAt),
-    }));
-    return { allowed: true, grants, notes };
-  }
-  const { outcome, miss, obstacles } = answer;
+export function answerJson(answer: Answer, { display }: Workspace): string {
+  const { call, byGrants, byPolicies, missing } = answer;
+  const grants = answer.grants.map(({ entry: { name, document, grant }, ports }) => ({
+    name,
+    file: display(document.file),
+    ports,
+    protocol: grant.protocol,
+    routes: grant.routes ?? null,
+    expiresAt: instantOrNull(grant.expiresAt),
+  }));
+  const { miss } = missing ?? {};
   const nearest = miss && {
     kind: miss.kind,
-    name: miss.record.name,
-    file: display(miss.record.document.file),
-    state: miss.record.state,
-    message: describeMiss(miss, question),
+    name: miss.entry.name,
+    file: display(miss.entry.document.file),
+    state: miss.entry.state,
+    message: describeMiss(miss, call),
   };
-  return {
-    allowed: false,
-    outcome,
+  const onMissing = missing && {
+    outcome: byGrants.outcome,
     nearest: nearest ?? null,
-    obstacles: obstacles.map(({ reason, message }) => ({ reason, message })),
-    ask: whomToAsk(question, answer),
-    hubble: hubbleCommand(question) ?? null,
-    notes,
+    obstacles: missing.obstacles.map(({ reason, message }) => ({ reason, message })),
+    ask: whomToAsk(call, missing),
+    hubble: hubbleCommand(call) ?? null,
   };
+  const onPolicies = byPolicies && {
+    outcome: byPolicies.outcome,
+    granted: !missing,
+    ports: {
+      first: byPolicies.ports.first,
+      last: byPolicies.ports.last,
+      protocol: byPolicies.ports.protocols[0],
+    },
+    egress: sideJson(call, byPolicies.egress, display),
+    ingress: sideJson(call, byPolicies.ingress, display),
+  };
+  const allowed = (byPolicies ?? byGrants).outcome === 'allowed';
+  return toJson({
+    allowed,
+    ...(onMissing ?? { grants }),
+    ...onPolicies,
+    notes: notesOnAnswer(answer, display),
+  });
 }
 
-function headline(question: Question, answer: Answer): string {
-  const { subject, target, request, port, protocol } = question;
-  const action = request ? `send ${formatRoute(request)} to` : 'connect to';
-  const call = `${formatService(subject)} ${answer.allowed ? 'may' : 'may not'} ${action} ${formatService(target)}`;
-  if (!answer.allowed) {
-    const where = [port, protocol].filter((part) => part !== undefined).join('/');
-    return port === undefined && (request || !protocol) ? call : `${call} on ${where}`;
+function headline(answer: Answer): string {
+  const { call, byGrants, byPolicies, missing, grants } = answer;
+  const { outcome } = byPolicies ?? byGrants;
+  const verb =
+    outcome === 'allowed' ? 'may' : outcome === 'unknown' ? 'may or may not be able to' : 'may not';
+  const action = call.request ? `send ${formatRoute(call.request)} to` : 'connect to';
+  const where = portsInHeadline(answer);
+  const claim = `${formatService(call.subject)} ${verb} ${action} ${formatService(call.target)}${where && ` on ${where}`}`;
+  if (!byPolicies) {
+    const isNarrowed = !missing && !call.request && grants.every(({ entry }) => entry.grant.routes);
+    return isNarrowed ? `${claim}, but only for the routes below` : claim;
   }
-  const isNarrowed = !request && answer.grants.every(({ grant }) => grant.routes);
-  return `${call} on ${openPorts(answer.grants, question)}${isNarrowed ? ', but only for the routes below' : ''}`;
+  const granted = byGrants.outcome === 'unknown' ? 'perhaps granted' : missing ? 'not granted' : 'granted';
+  if (outcome === 'unknown') return `${claim}: ${granted}`;
+  if (outcome !== 'allowed') return missing ? claim : `${claim}: granted, but denied`;
+  const assumed = unique(DIRECTIONS.flatMap((direction) => assumedOpen(call, byPolicies[direction]) ?? []));
+  if (assumed.length === 0) return missing ? `${claim}: ${granted}, but let in` : claim;
+  return `${claim}: ${missing ? `${granted}, and ` : ''}open only because the input has no policy from ${assumed.join(' or ')}`;
 }
 
-function portsAsked({ ports }: Grant, { port }: Question): number[] {
-  return port === undefined ? [...new Set(ports)] : [port];
+function portsInHeadline({ call: { port, protocol, request }, byPolicies, missing, grants }: Answer): string {
+  if (byPolicies) {
+    const { outcome, ports } = byPolicies;
+    const isAboutAny =
+      port === undefined &&
+      ((outcome !== 'allowed' && ports.first < ports.last) || (outcome === 'drop' && missing));
+    return isAboutAny ? '' : describePorts(ports).replace(/^port /, '');
+  }
+  if (!missing) return listPorts(grants);
+  return port === undefined && request ? '' : [port, protocol].filter((part) => part !== undefined).join('/');
 }
 
-function openPorts(records: readonly AcceptedEntry[], question: Question): string {
-  const ports = records.flatMap(({ grant }) =>
-    portsAsked(grant, question).map((port) => `${port}/${grant.protocol}`),
-  );
-  return [...new Set(ports)].join(', ');
+function listPorts(grants: Answer['grants']): string {
+  return unique(
+    grants.flatMap(({ entry, ports }) => ports.map((port) => `${port}/${entry.grant.protocol}`)),
+  ).join(', ');
 }
 
-function nameAndFile({ name, document }: GrantEntry, display: Display): string {
-  return `${name} (${display(document.file)})`;
-}
-
-export function yesRows({ request }: Question, { grants }: Yes, display: Display): LabelledLine[] {
-  return grants.flatMap((record): LabelledLine[] => {
-    const { grant } = record;
+function grantLines({ call: { request }, grants }: Answer, display: Display): LabelledLine[] {
+  return grants.flatMap(({ entry }): LabelledLine[] => {
+    const { grant } = entry;
     const scopes = scopesOf(grant).filter(
       (scope) => !request || scope === WHOLE_PORT || passes(request, scope),
     );
     const allowed = `${scopes.map(formatScope).join(', ')} on ${formatPorts(grant)}`;
     return [
-      ['grant', nameAndFile(record, display)],
+      ['grant', nameAndFile(entry, display)],
       ['allows', `${allowed}, ${describeExpiry(grant.expiresAt)}`],
     ];
   });
 }
 
-export function noRows(question: Question, answer: No, style: AnswerStyle): LabelledLine[] {
-  const { display } = style;
-  const { miss, obstacles } = answer;
-  const nearest: LabelledLine[] = miss
-    ? [
-        ['nearest', nameAndFile(miss.record, display)],
-        ['', describeMiss(miss, question)],
-      ]
-    : [['nearest', 'no grant joins these two services']];
-  const unsaid = obstacles.filter(({ message }) => message !== miss?.record.refusal?.message);
-  return [
-    ...nearest,
-    ...unsaid.map(({ reason, message }): LabelledLine => ['obstacle', `${reason}: ${message}`]),
-    ['caller', describeOutcome(question, answer)],
-    ['ask', whomToAsk(question, answer)],
-    ...watchCommand(question, style).map((command): LabelledLine => ['watch', command]),
-  ];
+function missingLines({ call }: Answer, missing: MissingGrant, display: Display): LabelledLine[] {
+  const { nearest, obstacles } = describeMissingCall(call, missing, display);
+  return [...nearest.map((text, index): LabelledLine => [index === 0 ? 'nearest' : '', text]), ...obstacles];
 }
 
-export function describeMiss({ kind, record, route }: Miss, { request }: Question): string {
-  const allowed = route ? formatRoute(route) : '';
-  switch (kind) {
-    case 'refused':
-      return `is refused (${record.state}): ${record.refusal ? describeFinding(record.refusal) : ''}`;
-    case 'method':
-      return `allows another method: ${allowed}, not ${request?.method ?? ''}`;
-    case 'path':
-      return `allows another path: ${allowed}`;
-    case 'port':
-      return `opens another port or protocol: ${record.grant ? formatPorts(record.grant) : ''}`;
-    case 'stage':
-      return `is for another stage: ${formatPair(record)}`;
-    case 'reverse':
-      return `is for the reverse direction: ${formatPair(record)}`;
-    case 'service':
-      return `is for another service: ${formatPair(record)}`;
-  }
+function describeEffect({ call, byGrants, byPolicies, grantsOnPort }: Answer): string {
+  const { outcome } = byPolicies ?? byGrants;
+  if (outcome === 'drop')
+    return `sees a timeout: ${byPolicies ? '' : 'under default deny, '}Cilium drops the packets`;
+  const denial = call.request?.rejection === '400' ? '400 "Bad Request"' : '403 "Access denied"';
+  const ports = grantsOnPort.map((entry) => ({
+    entry,
+    ports: call.port === undefined ? entry.grant.ports : [call.port],
+  }));
+  return `gets ${outcome === 'redirect' ? 'a redirect' : denial} from Cilium's proxy${byPolicies ? '' : ` on ${listPorts(ports)}`}`;
 }
 
-function describeOutcome(question: Question, { outcome, narrowing }: No): string {
-  if (outcome === 'drop') return 'sees a timeout: under default deny, Cilium drops the packets';
-  const response = outcome === '403' ? '403 "Access denied"' : 'a redirect';
-  return `gets ${response} from Cilium's proxy on ${openPorts(narrowing, question)}`;
-}
-
-export function whomToAsk({ subject, target }: Question, { obstacles, miss }: No): string {
-  const reasons = obstacles.map(({ reason }) => reason);
-  if (reasons.some((reason) => ['InvalidSpec', 'UnknownService', 'EnvironmentNotFound'].includes(reason)))
-    return `check the two names first, then team ${target.team}`;
-  if (reasons.some((reason) => reason !== 'DependencyNotDeclared'))
-    return 'the platform team, whose rules refuse any grant for this call';
-  const declare = `team ${subject.team}, to declare the dependency`;
-  if (miss?.record.state === 'DependencyNotDeclared') return declare;
-  const mend = miss?.record.state === 'Expired' ? 'to renew the grant' : 'to correct the grant';
-  const owner = `team ${target.team}, ${miss?.kind === 'refused' ? mend : `for a grant in grants/${target.team}/`}`;
-  return reasons.length > 0 ? `${owner}, and ${declare}` : owner;
-}
-
-/** Undefined where a party cannot be located, so that there are no pods to watch. */
-function hubbleCommand({ subject, target, port }: Question): string | undefined {
-  if (subject.namespace === '' || target.namespace === '') return undefined;
+/** Undefined where no record says which pods to watch. */
+function hubbleCommand({ subject, target, port }: ServiceCall): string | undefined {
+  if ([subject, target].some((party) => !isLocated(party) || party.isAssumed)) return undefined;
   // Hubble ORs repeated label flags, and ANDs the labels inside one.
   const filters = (end: string, party: Party): string[] => [
     ...(party.entity ? [] : [`--${end}-namespace ${party.namespace}`]),
@@ -201,32 +188,40 @@ function hubbleCommand({ subject, target, port }: Question): string | undefined 
   ].join(' ');
 }
 
-export function watchCommand(question: Question, { root }: AnswerStyle): string[] {
-  const hubble = hubbleCommand(question);
-  const word = /^[-\w./]+$/.test(root) ? root : `'${root.replaceAll("'", "'\\''")}'`;
-  return hubble === undefined
-    ? []
-    : [`${hubble} | servicegrant flows -${root === '.' ? '' : ` --root ${word}`}`];
-}
-
-export function notesOn({ subject, target, request }: Question, answer: Answer): string[] {
-  const onPort = answer.allowed ? [...answer.grants, ...answer.beside] : answer.narrowing;
-  const notes = onPort
+function notesOnAnswer({ call, byGrants, byPolicies, grantsOnPort }: Answer, display: Display): string[] {
+  const { subject, target, request } = call;
+  const notes = grantsOnPort
     .filter(({ grant }) => grant.authentication)
     .map(
       ({ name, grant }) => `${name} requires mutual authentication for every call on ${formatPorts(grant)}`,
     );
-  for (const party of [subject, target].filter(({ namespace }) => namespace === ''))
-    notes.push(`no catalog entry or environment says which pods ${formatService(party)} is`);
-  if (!request || !onPort.some(({ grant }) => grant.routes)) return notes;
+  for (const party of [subject, target]) {
+    if (!isLocated(party))
+      notes.push(`no catalog entry or environment says which pods ${formatService(party)} is`);
+    if (party.isAssumed)
+      notes.push(
+        `the catalog does not list ${formatService(party)}, so it is taken to be the pods ${selectorKey(party)}`,
+      );
+  }
+  const { by, doubts } = byGrants.ingress;
+  if (byGrants.outcome === 'unknown' && by?.entry)
+    notes.push(
+      `whether grant ${nameAndFile(by.entry, display)} applies depends on ${describeDoubts(doubts)}, which --workloads can settle`,
+    );
+  if (request && grantsOnPort.some(({ grant }) => grant.routes)) notes.push(...notesOnPath(request));
+  const unseen = DIRECTIONS.filter((direction) => byPolicies?.[direction].isSeen === false)
+    .map((direction) => (direction === 'egress' ? subject : target))
+    .filter(isLocated)
+    .map(({ namespace }) => `the input has no policy from ${namespace}, so it is taken to have none`);
+  return [...notes, ...unique(unseen)];
+}
 
-  const { path, reading, isRedirected } = request;
-  if (isRedirected)
-    return [
-      ...notes,
-      'on a port with routes, Envoy answers %2F and %5C with a redirect to the unescaped path',
-    ];
-  if (reading !== path.split('?')[0]) notes.push(`Envoy reads the path as ${reading}`);
-  if (reading.includes(';')) notes.push('no route matches a path with a semicolon');
-  return notes;
+function notesOnPath({ path, reading, rejection }: Request): string[] {
+  if (rejection === 'redirect')
+    return ['on a port with routes, Envoy answers %2F and %5C with a redirect to the unescaped path'];
+  if (rejection) return ['on a port with routes, Envoy answers %00 with 400'];
+  return [
+    ...(reading === path.split('?')[0] ? [] : [`Envoy reads the path as ${reading}`]),
+    ...(reading.includes(';') ? ['no route matches a path with a semicolon'] : []),
+  ];
 }

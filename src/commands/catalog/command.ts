@@ -1,66 +1,56 @@
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import { isName } from '../../api/service.ts';
-import { CommandError, EXIT } from '../../base/exit.ts';
+import { refusalError, usageError } from '../../base/exit.ts';
 import { LABEL_KEY } from '../../base/schema/metadata.ts';
-import { printable, quote } from '../../base/text.ts';
+import { printableLines, quote } from '../../base/text.ts';
 import { once, refuseArgument } from '../../cli/arguments.ts';
-import { writeCatalogFiles } from '../../cli/catalog-files.ts';
+import { addOptionalCluster, connect, type ClusterOptions } from '../../cli/cluster-options.ts';
 import {
-  addClusterOptions,
-  connect,
-  refuseUnusedClusterOptions,
-  type ClusterOptions,
-} from '../../cli/cluster-options.ts';
-import { nowOption } from '../../cli/options.ts';
+  addCommand,
+  addRootToWrite,
+  dryRunOption,
+  nowOption,
+  stageOption,
+  type SharedOptions,
+} from '../../cli/options.ts';
 import { catalogReport } from '../../cli/output/catalog.ts';
-import { formatText } from '../../cli/output/findings-text.ts';
 import { openSources, SOURCE_HELP } from '../../cli/sources.ts';
-import { coloursFor } from '../../cli/terminal.ts';
-import { displayPath, findGitopsDirectory } from '../../cli/workspace.ts';
+import { print, printAside } from '../../cli/terminal.ts';
+import { displayPath, findGitopsDirectory, haltOn, writeFiles } from '../../cli/workspace.ts';
 import { listLiveWorkloads } from '../../cluster/requests.ts';
 import { DEFAULT_STAGE } from '../../repo/catalog/draft.ts';
 import { readRepository } from '../../repo/files/repository.ts';
 import { filesOf } from '../../repo/repository.ts';
 import { catalogWorkloads } from './workloads.ts';
 
-interface CatalogOptions extends ClusterOptions {
-  readonly out: string;
-  readonly cluster?: boolean;
+interface CatalogOptions extends SharedOptions, ClusterOptions {
   readonly teamLabel?: string;
   readonly productLabel?: string;
   readonly stageLabel?: string;
   readonly stage?: string;
   readonly only?: readonly string[];
   readonly allStages?: readonly string[];
-  readonly dryRun?: boolean;
-  readonly now: number;
 }
 
-const HELP = `
-It only adds: an entry's owner, its services and your comments stay as they are. It also writes
-catalog: true in the settings. A namespace that no environment or label explains is its own team
-and product.
-
-Examples:
-  kustomize build apps | servicegrant catalog - --out gitops --team-label team --product-label product --stage-label stage
-  helm template cards charts/cards | servicegrant catalog payments-prod=- --out gitops
-  servicegrant catalog --cluster --out gitops --all-stages kafka --dry-run`;
-
 export function addCatalog(program: Command): void {
-  const command = program
-    .command('catalog')
-    .description('write the catalog from workloads: whose each namespace is, and which pods its services are')
+  const command = addCommand(program, 'catalog', {
+    summary: 'write the catalog from workloads: whose each namespace is, and which pods its services are',
+    examples: [
+      'kustomize build apps | servicegrant catalog - --root gitops --team-label team --product-label product --stage-label stage',
+      'helm template cards charts/cards | servicegrant catalog payments-prod=- --root gitops',
+      'servicegrant catalog --cluster --root gitops --all-stages kafka --dry-run',
+    ],
+    notes: `The gitops directory may be new or empty. It only adds: an entry's owner, its services and your
+comments stay as they are. It also writes catalog: true in the settings. A namespace that no
+environment or label explains is its own team and product.`,
+  });
+  addRootToWrite(command)
     .argument('[source...]', `manifests of workloads and Namespaces: ${SOURCE_HELP}`)
-    .requiredOption('--out <root>', 'the gitops directory, which may be new or empty')
     .option('--team-label <key>', 'the namespace label that holds the team', once(parseLabelKey))
     .option('--product-label <key>', 'the namespace label that holds the product', once(parseLabelKey))
     .option('--stage-label <key>', 'the namespace label that holds the stage', once(parseLabelKey))
-    .option(
-      '--stage <stage>',
-      `the stage where no label gives one (default: ${DEFAULT_STAGE})`,
-      once(parseStage),
-    )
+    .addOption(stageOption(`the stage where no label gives one (default: ${DEFAULT_STAGE})`))
     .option(
       '--all-stages <namespace>',
       'a namespace that serves every stage (repeatable, may hold *)',
@@ -71,18 +61,13 @@ export function addCatalog(program: Command): void {
       'enter only this namespace (repeatable, may hold *; default: all but kube-*)',
       addPattern,
     )
-    .option('--dry-run', 'report, and write nothing')
-    .addOption(nowOption())
-    .option('--cluster', 'read the workloads of a live cluster');
-  addClusterOptions(command).addHelpText('after', HELP).action(writeCatalog);
+    .addOption(dryRunOption())
+    .addOption(nowOption());
+  addOptionalCluster(command, 'read the workloads of a live cluster').action(writeCatalog);
 }
 
 function parseLabelKey(text: string): string {
   return LABEL_KEY.test(text) ? text : refuseArgument('a label key with no value, such as example.com/team');
-}
-
-function parseStage(text: string): string {
-  return isName(text) ? text : refuseArgument('a stage in lower case, such as staging');
 }
 
 function addPattern(text: string, earlier: readonly string[] = []): string[] {
@@ -91,17 +76,13 @@ function addPattern(text: string, earlier: readonly string[] = []): string[] {
 }
 
 async function writeCatalog(sources: string[], options: CatalogOptions): Promise<void> {
-  const { out, cluster, dryRun = false, only = [], allStages = [], stage, now } = options;
-  refuseUnusedClusterOptions(options);
-  if (sources.length === 0 && !cluster)
-    throw new CommandError(`name the workloads: ${SOURCE_HELP}; or --cluster`, EXIT.usage);
-  if (options.apiGroup !== undefined)
-    throw new CommandError(
-      'the entries take their API group from the settings: set apiGroup there',
-      EXIT.usage,
-    );
+  const { root, cluster, dryRun = false, only = [], allStages = [], stage, now } = options;
 
-  const directory = findGitopsDirectory(out) ?? out;
+  if (sources.length === 0 && !cluster) throw usageError(`name the workloads: ${SOURCE_HELP}; or --cluster`);
+  if (options.apiGroup !== undefined)
+    throw usageError('the entries take their API group from the settings: set apiGroup there');
+
+  const directory = findGitopsDirectory(root) ?? root;
   const repository = readRepository(directory);
   const files = await openSources(sources);
   if (cluster) files.push(await listLiveWorkloads(await connect(options)));
@@ -112,21 +93,17 @@ async function writeCatalog(sources: string[], options: CatalogOptions): Promise
     const own = new Set(filesOf(repository).map(({ path }) => path));
     const texts = new Map([...files, ...filesOf(repository)].map(({ path, text }) => [path, text]));
     const display = (file: string): string => (own.has(file) ? displayPath(join(directory, file)) : file);
-    process.stderr.write(
-      formatText(plan.faults, { display, textOf: (file) => texts.get(file) }, coloursFor(process.stderr)),
-    );
-    throw new CommandError('nothing was written: correct the faults above first', EXIT.refused);
+    throw haltOn(plan.faults, { display, textOf: (file) => texts.get(file) }, 'nothing was written');
   }
   if (plan.unusedLabel !== undefined) {
     const message = `no Namespace has the label ${quote(plan.unusedLabel)}, so nothing was written: name a label that they have, or leave its option out`;
-    throw new CommandError(message, EXIT.refused);
+    throw refusalError(message);
   }
   if (plan.workloads === 0) {
     const where = only.length > 0 ? 'in the namespaces that --only names' : 'outside kube-*';
     const message = `found no workload ${where}, so nothing was written: give manifests of Deployments, StatefulSets or the like`;
-    throw new CommandError(message, EXIT.refused);
+    throw refusalError(message);
   }
-  for (const path of writeCatalogFiles(directory, plan.files, { dryRun }))
-    process.stdout.write(`${printable(path)}\n`);
-  process.stderr.write(catalogReport(plan, dryRun));
+  print(printableLines(writeFiles({ directory }, plan.writes, dryRun)));
+  printAside(catalogReport(plan, dryRun));
 }

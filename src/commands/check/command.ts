@@ -1,56 +1,53 @@
 import type { Command } from 'commander';
-import { CommandError, EXIT } from '../../base/exit.ts';
+import type { LocatedFinding } from '../../api/finding.ts';
+import { usageError } from '../../base/exit.ts';
 import { RELEASE } from '../../base/release.ts';
-import { printable } from '../../base/text.ts';
-import { repeated } from '../../cli/arguments.ts';
-import { formatOption, nowOption, ROOT_HELP } from '../../cli/options.ts';
+import { count, printableLines } from '../../base/text.ts';
+import {
+  addCommand,
+  addRootArgument,
+  formatOption,
+  nowOption,
+  policiesOption,
+  strictOption,
+  workloadsOption,
+  type SharedOptions,
+} from '../../cli/options.ts';
 import { formatGithub, formatJson } from '../../cli/output/findings-machine.ts';
-import { formatText } from '../../cli/output/findings-text.ts';
-import { formatLines, toLine } from '../../cli/output/lines.ts';
-import { openBaseSources, openSources, SOURCE_HELP } from '../../cli/sources.ts';
-import { coloursFor } from '../../cli/terminal.ts';
-import { openVersion, openCheckout } from '../../cli/workspace.ts';
-import { check, type BothSides } from './check.ts';
+import { formatRemarks, formatText } from '../../cli/output/findings-text.ts';
+import { openBaseSources, openSources } from '../../cli/sources.ts';
+import { coloursFor, markRefused, print, printAside, printNotes } from '../../cli/terminal.ts';
+import { openCheckout, openVersion } from '../../cli/workspace.ts';
+import { checkProposal, readProposal, type BothSides } from './gate.ts';
 import { formatSarif } from './sarif.ts';
-import { checkSummary } from './summary.ts';
 
-interface CheckOptions {
+interface CheckOptions extends SharedOptions {
   readonly base?: string;
-  readonly policies?: readonly string[];
-  readonly workloads?: readonly string[];
-  readonly strict?: boolean;
   readonly format: 'text' | 'json' | 'github' | 'sarif';
-  readonly now: number;
 }
 
 export function addCheck(program: Command): void {
-  program
-    .command('check')
-    .description('the pull request gate: check every grant, ceiling and dependency')
-    .argument('[root]', ROOT_HELP, '.')
+  const command = addCommand(program, 'check', {
+    summary: 'the pull request gate: check every grant, ceiling and dependency',
+    examples: ['servicegrant check --base origin/main --format github'],
+    notes: `With --policies it warns of hand-written rules that bypass, void or block grants. With --workloads it
+compares the grants with the real pods, Services and routes.`,
+  });
+  addRootArgument(command)
     .option(
       '--base <base>',
       'the base branch, as a git revision or a directory: its rules bind too, and only the change can fail',
     )
-    .option(
-      '--policies <source>',
-      `also warn of hand-written network policies that bypass, void or block grants: ${SOURCE_HELP} (repeatable)`,
-      repeated,
-    )
-    .option(
-      '--workloads <source>',
-      `also compare the grants with the real workloads, Services and routes: ${SOURCE_HELP} (repeatable)`,
-      repeated,
-    )
-    .option('--strict', 'fail on warnings too')
+    .addOption(policiesOption())
+    .addOption(workloadsOption())
+    .addOption(strictOption())
     .addOption(formatOption('text', 'json', 'github', 'sarif'))
     .addOption(nowOption())
-    .addHelpText('after', '\nExample:\n  servicegrant check . --base origin/main --format github')
-    .action(runCheck);
+    .action((_, options: CheckOptions) => runCheck(options));
 }
 
-async function runCheck(root: string, options: CheckOptions): Promise<void> {
-  const { base, strict = false, format, now } = options;
+async function runCheck(options: CheckOptions): Promise<void> {
+  const { root, base, strict = false, format, now } = options;
   const head = openCheckout(root);
   using before = base === undefined ? undefined : openVersion(base, root);
   const openBothSides = async (sources: readonly string[] = []): Promise<BothSides> => ({
@@ -60,26 +57,37 @@ async function runCheck(root: string, options: CheckOptions): Promise<void> {
   const policies = await openBothSides(options.policies);
   const workloads = await openBothSides(options.workloads);
   if (options.workloads && workloads.head.length === 0)
-    throw new CommandError(
-      '--workloads names no manifest: name the output of kustomize build or helm template',
-      EXIT.usage,
-    );
-  const result = check({ head, base: before?.repository, policies, workloads, now, strict });
+    throw usageError('--workloads names no manifest: name the output of kustomize build or helm template');
+  const proposal = readProposal(head, before?.repository, now);
+  const { findings, accepted, remarks, notes } = checkProposal(proposal, policies, workloads);
+  const failing = findings.filter(
+    ({ severity, inherited }) => severity === 'error' || (strict && !inherited),
+  ).length;
 
-  const notes = [
-    ...formatLines(result.remarks.map(toLine)),
-    ...result.notes.map((note) => `note: ${printable(note)}`),
-  ];
-  process.stderr.write(notes.map((line) => `${line}\n`).join(''));
+  printAside(printableLines(formatRemarks(remarks)));
+  printNotes(notes);
   const texts = new Map([...policies.head, ...workloads.head].map(({ path, text }) => [path, text]));
   const sources = { ...head, textOf: (file: string) => head.textOf(file) ?? texts.get(file) };
   const views = {
-    text: () => formatText(result.findings, sources, coloursFor(process.stdout)),
-    json: () => formatJson(result.findings, sources),
-    github: () => formatGithub(result.findings, sources),
-    sarif: () => formatSarif(result.findings, sources, RELEASE),
+    text: () => formatText(findings, sources, coloursFor(process.stdout)),
+    json: () => formatJson(findings, sources),
+    github: () => formatGithub(findings, sources),
+    sarif: () => formatSarif(findings, sources, RELEASE),
   };
-  process.stdout.write(views[format]());
-  (format === 'text' ? process.stdout : process.stderr).write(checkSummary(result));
-  if (result.failing > 0) process.exitCode = EXIT.refused;
+  print(views[format]());
+  (format === 'text' ? print : printAside)(
+    summarise(findings, { grants: proposal.entries.length, failing, accepted }),
+  );
+  if (failing > 0) markRefused();
+}
+
+function summarise(
+  findings: readonly LocatedFinding[],
+  { grants, failing, accepted }: Record<'grants' | 'failing' | 'accepted', number>,
+): string {
+  const errors = findings.filter(({ severity }) => severity === 'error').length;
+  const inherited = findings.filter((finding) => finding.inherited).length;
+  const note = inherited > 0 ? ` (${inherited} on what this change does not touch)` : '';
+  const verdict = failing > errors ? ` --strict fails on ${count(failing - errors, 'warning')}.` : '';
+  return `Checked ${count(grants, 'grant')}: ${count(errors, 'error')}, ${count(findings.length - errors, 'warning')}${note}${accepted > 0 ? `, and ${accepted} that the settings accept` : ''}.${verdict}\n`;
 }

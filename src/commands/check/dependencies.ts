@@ -1,11 +1,13 @@
 import type { Dependency, Environment } from '../../api/environment.ts';
 import { findingIn, type LocatedFinding } from '../../api/finding.ts';
-import { grantText } from '../../api/grant-text.ts';
 import { hasNetwork, type Role } from '../../api/grant.ts';
 import {
+  coordinatesOf,
   ENVIRONMENT_KEYS,
   formatEnvironment,
   formatService,
+  isName,
+  sameService,
   SERVICE_KEYS,
   type EnvironmentId,
   type Service,
@@ -14,16 +16,9 @@ import { groupBy } from '../../base/collections.ts';
 import { printable } from '../../base/text.ts';
 import { textAt } from '../../base/value.ts';
 import type { GrantEntry } from '../../grant/entry.ts';
-import type { Facts } from '../../grant/facts.ts';
 import { describeMissingGrant, nameForDependency } from '../../grant/rules/not-granted.ts';
-import { suggestGrant } from '../../repo/plan/suggested-grant.ts';
-import type { Platform } from '../../repo/platform.ts';
+import { lastingRefusals, Planner } from '../../repo/plan/planner.ts';
 import type { Workspace } from '../../repo/workspace.ts';
-
-export interface MissingGrant {
-  readonly key: string;
-  readonly finding: LocatedFinding;
-}
 
 function pairKey(consumer: EnvironmentId, target: Service): string {
   return `${formatEnvironment(consumer)} ${formatService(target)}`;
@@ -43,11 +38,10 @@ export function declarationKey(consumer: Environment, target: Service): string {
     : pairKey(consumer, target);
 }
 
-export function findMissingGrants(
-  platform: Platform,
-  { entries, strays }: Workspace,
-  facts: Facts,
-): MissingGrant[] {
+/** Each with its `declarationKey`. */
+export function findUngrantedDependencies(workspace: Workspace): { key: string; finding: LocatedFinding }[] {
+  const { platform, entries, strays } = workspace;
+  const planner = new Planner(workspace);
   const byPair = groupBy(
     entries.filter(({ verdict }) => !verdict.grant || hasNetwork(verdict.grant)),
     writtenPairKey,
@@ -66,7 +60,7 @@ export function findMissingGrants(
       const doubt = unread
         ? `${printable(unread.file)} cannot be read and may be the grant, so mend it first. Otherwise, `
         : '';
-      const message = doubt + explain(consumer, dependency, candidates[0], facts);
+      const message = doubt + explain(consumer, dependency, candidates[0], planner);
       const path = ['spec', 'dependencies', dependency.index];
       return [{ key, finding: findingIn(consumer.document, { reason: 'NotGranted', path, message }) }];
     }),
@@ -77,19 +71,26 @@ function explain(
   consumer: Environment,
   target: Dependency,
   refused: GrantEntry | undefined,
-  facts: Facts,
+  planner: Planner,
 ): string {
   if (consumer.isCustomers) {
     return `team ${target.team} cannot grant ${formatService(target)} to a customer's environment, which is never a grant's party: remove the dependency`;
   }
-  if (refused?.verdict.outcome === 'refused') {
-    const reason = refused.verdict.findings[0]?.reason ?? '';
-    return `${formatService(target)} is not granted, because ${printable(refused.document.file)} is refused (${reason}): ask team ${target.team} to correct or renew it, or remove the dependency`;
+  if (refused) {
+    return `${formatService(target)} is not granted, because ${printable(refused.document.file)} is refused (${refused.state}): ask team ${target.team} to correct or renew it, or remove the dependency`;
   }
-  const spec = suggestGrant(consumer, target, facts);
-  const content = grantText(facts.settings.apiGroup, nameForDependency(consumer, target), spec);
-  const real = spec.capability.network?.http
+  // A dependency does not say which service calls.
+  const caller = consumer.services.find(
+    (service) => isName(service) && !sameService({ ...consumer, service }, target),
+  );
+  const subject = coordinatesOf({ ...consumer, service: caller ?? 'caller' });
+  const draft = planner.suggest({ subject, target }, nameForDependency(consumer, target));
+  const [refusal] = lastingRefusals(draft);
+  if (refusal)
+    return `${formatService(target)} is not granted, and no grant can be written (${refusal.reason}: ${refusal.message}): otherwise remove the dependency`;
+  const real = draft.need.spec.capability.network?.http
     ? 'calling service, port and routes'
     : 'calling service and port';
-  return `${describeMissingGrant(consumer, target)}, like this but with the real ${real}:\n${content.trimEnd()}`;
+  return `${describeMissingGrant(consumer, target, draft.entry.name)}, like this but with the real ${real}:
+${planner.textOf(draft).trimEnd()}`;
 }

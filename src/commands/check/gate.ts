@@ -1,22 +1,27 @@
 import { warningsOf, type LocatedFinding } from '../../api/finding.ts';
 import { ROLES } from '../../api/grant.ts';
 import type { Service } from '../../api/service.ts';
-import { documentsOf, type SourceDocument, type SourceFile } from '../../base/source.ts';
+import { documentsOf, type PolicyFile, type SourceDocument } from '../../base/source.ts';
 import { compareText } from '../../base/text.ts';
 import { selectorKey } from '../../grant/parties/party.ts';
-import { findShadowedGrants } from '../../network/shadowing.ts';
+import { Network } from '../../network/network.ts';
+import { findShadowsAmong } from '../../network/shadowing.ts';
+import { readWorkloads } from '../../network/workloads/read.ts';
 import type { Platform } from '../../repo/platform.ts';
 import { filesOf, type Repository } from '../../repo/repository.ts';
 import { isAcceptedWarning } from '../../repo/review/accepted-warnings.ts';
 import { readBothSides } from '../../repo/review/base.ts';
 import { reviewGrant } from '../../repo/review/grant.ts';
 import { checkUniqueNames } from '../../repo/review/placement.ts';
+import { reviewPolicies } from '../../repo/review/policies/review.ts';
+import { reportShadowedGrants } from '../../repo/review/shadowed.ts';
 import { load, type Checkout, type Workspace } from '../../repo/workspace.ts';
 import { changeBetween, EVERYTHING } from './change.ts';
-import { declarationKey, findMissingGrants } from './dependencies.ts';
+import { declarationKey, findUngrantedDependencies } from './dependencies.ts';
 import { checkPlatform } from './platform.ts';
 import { checkAccessGrantNames } from './sync/access-grants.ts';
 import { checkSync } from './sync/check.ts';
+import { checkWorkloads } from './workloads.ts';
 
 /** A gitops directory, and the base branch that it would change. */
 export interface Proposal extends Workspace {
@@ -29,24 +34,28 @@ export function readProposal(head: Checkout, base: Repository | undefined, now: 
   return { ...load(head, now, after), base, before };
 }
 
-/** Findings on files outside the gitops directory, with those files on each side of the change. */
-export interface OutsideFindings extends Readonly<Record<'head' | 'base', readonly SourceFile[]>> {
-  readonly findings: readonly LocatedFinding[];
-}
+/** Files outside the gitops directory, on each side of the change. */
+export type BothSides = Readonly<Record<'head' | 'base', readonly PolicyFile[]>>;
 
 /** Every finding, each marked as the change's own or as inherited, and how many more the settings accept. */
-export function checkProposal(proposal: Proposal, outside: readonly OutsideFindings[]) {
+export function checkProposal(proposal: Proposal, policies: BothSides, workloads: BothSides) {
   const { repository: head, base, platform, before, facts, entries, strays } = proposal;
   const change = base
     ? changeBetween(
-        [...filesOf(base), ...outside.flatMap((each) => each.base)],
-        [...filesOf(head), ...outside.flatMap((each) => each.head)],
+        [...filesOf(base), ...policies.base, ...workloads.base],
+        [...filesOf(head), ...policies.head, ...workloads.head],
         displacedBySwitch(proposal),
       )
     : EVERYTHING;
 
   const attribute = (finding: LocatedFinding, causedByChange: boolean) => ({ finding, causedByChange });
 
+  const pods = readWorkloads(workloads.head);
+  const onPolicies =
+    policies.head.length > 0
+      ? reviewPolicies(proposal, { policies: policies.head, workloads: pods })
+      : undefined;
+  const onWorkloads = checkWorkloads(workloads.head, pods, proposal);
   const touchedGrants = new Set(entries.filter(({ document }) => change.touchesDocument(document)));
   const declaredBefore = new Set(
     before?.environments.flatMap((consumer) =>
@@ -59,8 +68,12 @@ export function checkProposal(proposal: Proposal, outside: readonly OutsideFindi
     ...entries.flatMap((grant) => reviewGrant(grant, facts, touchedGrants.has(grant) ? before : undefined)),
     ...checkUniqueNames(entries.map(({ document }) => document)),
     ...checkAccessGrantNames(head.grants, platform.settings),
-    ...findShadowedGrants(entries, change.touchesDocument),
-    ...outside.flatMap(({ findings }) => findings),
+    ...reportShadowedGrants(
+      findShadowsAmong(entries, Network.of({ workloads: pods })),
+      change.touchesDocument,
+    ),
+    ...(onPolicies?.findings ?? []),
+    ...onWorkloads.findings,
   ];
   const findings = [
     ...ordinary.map((finding) => attribute(finding, change.touches(finding))),
@@ -68,7 +81,7 @@ export function checkProposal(proposal: Proposal, outside: readonly OutsideFindi
     ...platform.blockers.map((finding) =>
       attribute(finding, change.touches(finding) || touchedGrants.size > 0),
     ),
-    ...findMissingGrants(platform, proposal, facts).map(({ key, finding }) =>
+    ...findUngrantedDependencies(proposal).map(({ key, finding }) =>
       attribute(finding, !declaredBefore.has(key)),
     ),
     ...checkSync({ head, base }, platform.settings, change.touchesDocument).map((finding) =>
@@ -84,7 +97,18 @@ export function checkProposal(proposal: Proposal, outside: readonly OutsideFindi
       causedByChange ? finding : { ...finding, severity: 'warning', inherited: true },
     )
     .sort((left, right) => compareText(left.file, right.file) || left.line - right.line);
-  return { findings: shown, accepted: findings.length - shown.length };
+  return {
+    findings: shown,
+    accepted: findings.length - shown.length,
+    remarks: [
+      ...(onPolicies?.notes ?? []),
+      ...(onPolicies?.unsettled ?? []).map((each) => ({
+        ...each,
+        message: `${each.message}: pass --workloads to settle it`,
+      })),
+    ],
+    notes: onWorkloads.notes,
+  };
 }
 
 /** Turning the catalog on or off edits no grant, but it touches every entry and each grant that it moves or cuts. */

@@ -12,7 +12,7 @@ import { warnAboutEmptyLists } from '../../repo/review/warnings.ts';
 
 /** What is wrong with the platform's own files, short of making them unreadable. */
 export function checkPlatform(platform: Platform): LocatedFinding[] {
-  const { ceilings, catalog: entries, environments, parties, settings } = platform;
+  const { ceilings, catalog, environments, parties, settings } = platform;
   const contested = (owner: Sourced<EnvironmentId>, namespace: string, path: FieldPath): LocatedFinding[] => {
     const rival = parties.ownersOf(namespace).find((other) => areRivals(other, owner, settings));
     if (!rival) return [];
@@ -32,11 +32,11 @@ export function checkPlatform(platform: Platform): LocatedFinding[] {
     ...environments
       .filter(({ isCustomers }) => !isCustomers)
       .flatMap((environment) => contested(environment, namespaceOf(environment, settings), ['spec', 'team'])),
-    ...entries.flatMap((entry) => [
+    ...catalog.flatMap((entry) => [
       ...contested(entry, entry.namespace, ['metadata', 'name']),
       ...twinned(entry),
     ]),
-    ...checkUniqueNames(entries.map(({ document }) => document)),
+    ...checkUniqueNames(catalog.map(({ document }) => document)),
     ...checkUniqueNames(environments.map(({ document }) => document)),
     ...checkUniqueNames(ceilings.map(({ document }) => document)),
     ...ceilings.flatMap(({ document }) =>

@@ -1,5 +1,4 @@
 import { findingIn, type LocatedFinding } from '../../api/finding.ts';
-import { grantText } from '../../api/grant-text.ts';
 import { formatReferent } from '../../api/references.ts';
 import { isName, type Service } from '../../api/service.ts';
 import { SETTINGS_FILE } from '../../api/settings.ts';
@@ -9,7 +8,6 @@ import { printable } from '../../base/text.ts';
 import { textAt, valueAt } from '../../base/value.ts';
 import type { GrantEntry } from '../../grant/entry.ts';
 import type { Facts } from '../../grant/facts.ts';
-import { grantFile } from '../../grant/parties/naming.ts';
 import type { Parties } from '../../grant/parties/parties.ts';
 import { comparePods, formatObject } from '../../network/workloads/compare.ts';
 import { sendsTo } from '../../network/workloads/ports.ts';
@@ -22,8 +20,7 @@ import {
   type ForeignBackend,
 } from '../../network/workloads/routes.ts';
 import { toName } from '../../network/workloads/selector.ts';
-import { namesInUse, takeName } from '../../repo/plan/names.ts';
-import { suggestGrant } from '../../repo/plan/suggested-grant.ts';
+import { lastingRefusals, Planner } from '../../repo/plan/planner.ts';
 import { factsOf } from '../../repo/platform.ts';
 import { judgeFiles } from '../../repo/workspace.ts';
 import type { Proposal } from './gate.ts';
@@ -33,8 +30,9 @@ export function findUngrantedBackends(
   backends: readonly ForeignBackend[],
   files: readonly SourceFile[],
   given: Workloads,
-  { entries, facts, repository: head, base, before }: Proposal,
+  proposal: Proposal,
 ): LocatedFinding[] {
+  const { entries, facts, base, before } = proposal;
   if (backends.length === 0) return [];
   const handWritten = groupBy(documentsOf(files).filter(isHandWrittenReferenceGrant), ({ value }) =>
     textAt(value, 'metadata', 'namespace'),
@@ -51,13 +49,15 @@ export function findUngrantedBackends(
   const baseFacts = before && factsOf(before, facts.now);
   const formerGrantsFor =
     base && baseFacts && consentIn(judgeFiles(base.grants, baseFacts).entries, baseFacts);
-  const names = namesInUse(head.grants);
+  // A suggestion is judged as it would be once references are on.
+  const settings = { ...facts.settings, references: { apiVersion: GATEWAY_API } };
+  const planner = new Planner({ ...proposal, facts: { ...facts, settings } });
   const needs = groupBy(lacking, (each) =>
     [each.route.namespace, each.route.kind, each.namespace, formatReferent(each)].join(),
   );
   return [...needs.values()].flatMap((sameNeed) => {
     const [first] = sameNeed;
-    const advice = adviceFor(first, grantsFor(first)[0], given, facts, names);
+    const advice = adviceFor(first, grantsFor(first)[0], given, facts, planner);
     const former = formerGrantsFor?.(first).find(
       ({ verdict }) =>
         verdict.outcome !== 'refused' || verdict.findings.every(({ reason }) => reason === 'Expired'),
@@ -92,12 +92,10 @@ function adviceFor(
   refused: GrantEntry | undefined,
   given: Workloads,
   facts: Facts,
-  names: Set<string>,
+  planner: Planner,
 ): string {
-  if (refused?.verdict.outcome === 'refused') {
-    const { grant, findings } = refused.verdict;
-    return `${printable(refused.document.file)} is refused (${findings[0]?.reason ?? ''}), so ask team ${grant?.target.team ?? ''} to correct or renew it`;
-  }
+  if (refused)
+    return `${printable(refused.document.file)} is refused (${refused.state}), so ask team ${refused.target?.team ?? ''} to correct or renew it`;
   const { parties, settings } = facts;
   const { route, namespace, group, kind, name } = backend;
   const target = serviceBehind(backend, given, parties) ?? serviceIn(namespace, name, parties);
@@ -110,23 +108,15 @@ function adviceFor(
   if (settings.references && settings.references.apiVersion !== GATEWAY_API)
     return `grants here give another kind of ReferenceGrant, so ask team ${target.team} for a hand-written one`;
 
-  const grantName = takeName({ subject, target, protocol: 'TCP' }, names);
   const references = { from: [{ group: GATEWAY_GROUP, kind: route.kind }], to: [{ group, kind, name }] };
-  const { expiresAt } = suggestGrant(
-    { ...subject, name: undefined, tier: '', isCustomers: false, services: [], dependencies: [] },
-    target,
-    facts,
-  );
-  const text = grantText(settings.apiGroup, grantName, {
-    target,
-    subject,
-    capability: { references },
-    expiresAt,
-  });
+  const draft = planner.suggest({ subject, target, references });
+  const [refusal] = lastingRefusals(draft);
+  if (refusal) return `no grant can allow that (${refusal.reason}): ${refusal.message}`;
+  planner.reserve(draft);
   const first = settings.references
     ? ''
     : `ask the platform team to write references: {} in ${SETTINGS_FILE}, and then `;
-  return `${first}ask team ${target.team} to create ${grantFile(target.team, grantName)}, like this:\n${text.trimEnd()}`;
+  return `${first}ask team ${target.team} to create ${draft.entry.document.file}, like this:\n${planner.textOf(draft).trimEnd()}`;
 }
 
 /** The service on record whose pods the backend sends to. */

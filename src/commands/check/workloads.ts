@@ -1,15 +1,16 @@
-import { findingIn, type Finding, type LocatedFinding } from '../../api/finding.ts';
+import { asWarning, findingIn, type Finding, type LocatedFinding } from '../../api/finding.ts';
 import { hasNetwork, NETWORK_PATH, ROLES } from '../../api/grant.ts';
-import { groupBy } from '../../base/collections.ts';
+import { getOrAdd, groupBy } from '../../base/collections.ts';
 import { documentsOf, type SourceDocument, type SourceFile } from '../../base/source.ts';
 import { count } from '../../base/text.ts';
+import { isAccepted } from '../../grant/entry.ts';
 import type { Parties } from '../../grant/parties/parties.ts';
 import { selectorKey, type Party } from '../../grant/parties/party.ts';
 import { fileOf, type Owner } from '../../grant/parties/records.ts';
 import { comparePods, explainNoPods } from '../../network/workloads/compare.ts';
 import { findGaps, unreadAmong } from '../../network/workloads/gaps.ts';
 import { explainWrongPort, sendsTo } from '../../network/workloads/ports.ts';
-import { readWorkloads, type NamespacedObject, type Workloads } from '../../network/workloads/read.ts';
+import type { NamespacedObject, Workloads } from '../../network/workloads/read.ts';
 import { foreignBackendsOf } from '../../network/workloads/routes.ts';
 import type { Proposal } from './gate.ts';
 import { findUngrantedBackends } from './workload-routes.ts';
@@ -23,19 +24,20 @@ export interface WorkloadReview {
 }
 
 /** The grants against the pods and ports that really exist, and routes against the consent that they need. */
-export function checkWorkloads(files: readonly SourceFile[], proposal: Proposal): WorkloadReview {
+export function checkWorkloads(
+  files: readonly SourceFile[],
+  given: Workloads,
+  proposal: Proposal,
+): WorkloadReview {
   if (files.length === 0) return { findings: [], notes: [] };
-  const given = readWorkloads(files);
+
   const backends = documentsOf(files).flatMap(foreignBackendsOf);
   const homeless = new Set(backends.flatMap(({ route }) => (route.namespace ? [] : route.document)));
   const { findings, unjudged } = checkGrants(given, unreadAmong(files), proposal);
   const placedBackends = backends.filter(({ route }) => !homeless.has(route.document));
   return {
     findings: [
-      ...findGaps(files, [...given.unplaced, ...homeless]).map((gap) => ({
-        ...gap,
-        severity: 'warning' as const,
-      })),
+      ...findGaps(files, [...given.unplaced, ...homeless]).map(asWarning),
       ...findings,
       ...findUngrantedBackends(placedBackends, files, given, proposal),
     ],
@@ -65,15 +67,10 @@ function checkGrants(given: Workloads, unread: readonly SourceFile[], { entries,
   };
   // Many grants share a party.
   const seen = new Map<string, ReturnType<typeof look>>();
-  const sightOf = (party: Party): ReturnType<typeof look> => {
-    const sight = seen.get(selectorKey(party)) ?? look(party);
-    seen.set(selectorKey(party), sight);
-    return sight;
-  };
+  const podsOf = (party: Party) => getOrAdd(seen, selectorKey(party), () => look(party));
 
-  const findings = entries.flatMap(({ document, verdict }) => {
-    if (verdict.outcome !== 'accepted' || !hasNetwork(verdict.grant)) return [];
-    const { grant } = verdict;
+  const findings = entries.filter(isAccepted).flatMap(({ document, grant }) => {
+    if (!hasNetwork(grant)) return [];
     const locate = (
       finding: Finding,
       party: Party,
@@ -83,13 +80,13 @@ function checkGrants(given: Workloads, unread: readonly SourceFile[], { entries,
       about: [document, ...recordsOf(party, platform.parties), ...evidence.map((each) => each.document)],
     });
     const onPods = ROLES.flatMap((role) => {
-      const { noPods, nearest } = sightOf(grant[role]);
+      const { noPods, nearest } = podsOf(grant[role]);
       if (noPods === undefined) return [];
       const message = `${noPods}: correct the service, or ${howToSelect(grant[role], platform.parties)}`;
       const finding = { reason: 'NoSuchPods', path: ['spec', role, 'service'], message } as const;
       return locate(finding, grant[role], nearest ? [nearest] : []);
     });
-    const { selected, services } = sightOf(grant.target);
+    const { selected, services } = podsOf(grant.target);
     const onPorts = [...new Set(grant.ports)].flatMap((port) => {
       const wrong = explainWrongPort(port, grant.protocol, selected, services);
       const path = [...NETWORK_PATH, 'ports', grant.ports.indexOf(port)];

@@ -1,10 +1,19 @@
 import type { Protocol } from '../../api/grant.ts';
-import { groupBy } from '../../base/collections.ts';
+import { groupBy, unique, uniqueBy } from '../../base/collections.ts';
 import { isAccepted, type AcceptedEntry } from '../../grant/entry.ts';
-import { covers, selectorKey, type Party } from '../../grant/parties/party.ts';
+import { selectorKey, type Party } from '../../grant/parties/party.ts';
+import type { Network } from '../../network/network.ts';
+import { endsOf } from '../../network/pods.ts';
+import { EVERY_PORT } from '../../network/policies/policy-rule.ts';
 import { intersect, isCovered, scopeKey, scopesOf, type Scope } from '../../network/scopes.ts';
-import type { Workspace } from '../../repo/workspace.ts';
-import { byTargetAndSubject, catalogDiffers, ownersOf, withCauses, type ChangeCause } from './cause.ts';
+import {
+  byTargetAndSubject,
+  catalogDiffers,
+  ownersOf,
+  withCauses,
+  type ChangeCause,
+  type DiffSide,
+} from './cause.ts';
 
 /** Requests between two sets of pods: those in `scope` and in none of `except`. */
 export interface Slice {
@@ -17,7 +26,7 @@ export interface Slice {
 }
 
 export interface Terms {
-  readonly record: AcceptedEntry;
+  readonly entry: AcceptedEntry;
   /** True when any grant on the port asks for it, since Cilium merges them. */
   readonly authentication: boolean;
 }
@@ -38,7 +47,7 @@ export interface Diff {
   readonly changed: readonly TermsChange[];
 }
 
-type Pair = Pick<Slice, 'subject' | 'target' | 'protocol'>;
+type PodsAndProtocol = Pick<Slice, 'subject' | 'target' | 'protocol'>;
 
 /** One scope that one grant allows on one port. */
 interface Allowance extends Terms {
@@ -50,20 +59,14 @@ interface Allowance extends Terms {
   readonly isWider: boolean;
 }
 
-export function diffAccess(base: Workspace, head: Workspace): Diff {
-  const [before, after] = [byPair(base), byPair(head)];
-  const pairs = new Map([...before, ...after].map(([key, [{ grant }]]) => [key, grant]));
-  const widerThan = widerParties([...pairs.values()].flatMap(({ subject, target }) => [subject, target]));
-  const ports = [...pairs].flatMap(([key, pair]) => {
-    const keys = widerThan(pair.subject).flatMap((subject) =>
-      widerThan(pair.target).map((target) => pairKey({ subject, target, protocol: pair.protocol })),
-    );
-    const allowancesIn = (side: Map<string, AcceptedEntry[]>): Map<number, Allowance[]> =>
-      allowancesOf(
-        keys.flatMap((each) => side.get(each) ?? []),
-        new Set(side.get(key)),
-      );
-    return byPort(allowancesIn(before), allowancesIn(after));
+/** What the evaluator allows between each pair of pods that a grant names, before and after. */
+export function diffAccess(base: DiffSide, head: DiffSide): Diff {
+  const grants = [...base.entries, ...head.entries].filter(isAccepted).map(({ grant }) => grant);
+  const ports = uniqueBy(grants, pairKey).flatMap((pair) => {
+    const [old, fresh] = [allowancesOf(pair, base.network), allowancesOf(pair, head.network)];
+    return unique([...old.keys(), ...fresh.keys()])
+      .sort((left, right) => left - right)
+      .map((port) => ({ old: old.get(port) ?? [], fresh: fresh.get(port) ?? [] }));
   });
   const gained = ports.flatMap(({ old, fresh }) => onlyIn(fresh, old));
   const lost = ports.flatMap(({ old, fresh }) => onlyIn(old, fresh));
@@ -77,82 +80,49 @@ export function diffAccess(base: Workspace, head: Workspace): Diff {
   };
 }
 
-function pairKey({ subject, target, protocol }: Pair): string {
+function pairKey({ subject, target, protocol }: PodsAndProtocol): string {
   return `${selectorKey(subject)} ${selectorKey(target)} ${protocol}`;
 }
 
-function byPair({ entries }: Workspace): Map<string, [AcceptedEntry, ...AcceptedEntry[]]> {
-  return groupBy(entries.filter(isAccepted), ({ grant }) => pairKey(grant));
-}
-
-/** Gives a party, and those among `all` that hold all of its pods and more. */
-function widerParties(all: readonly Party[]): (party: Party) => Party[] {
-  const sizeOf = ({ podLabels }: Party): number => Object.keys(podLabels).length;
-  const distinct = [...new Map(all.map((party) => [selectorKey(party), party])).values()];
-  const byNamespace = groupBy(
-    distinct.sort((left, right) => sizeOf(left) - sizeOf(right)),
-    ({ namespace }) => namespace,
-  );
-  return (party) => {
-    const found = [party];
-    for (const other of byNamespace.get(party.namespace) ?? []) {
-      if (sizeOf(other) >= sizeOf(party)) break;
-      if (covers(other, party)) found.push(other);
-    }
-    return found;
-  };
-}
-
-function byPort(
-  old: ReadonlyMap<number, Allowance[]>,
-  fresh: ReadonlyMap<number, Allowance[]>,
-): { old: Allowance[]; fresh: Allowance[] }[] {
-  return [...new Set([...old.keys(), ...fresh.keys()])]
-    .sort((left, right) => left - right)
-    .map((port) => ({ old: old.get(port) ?? [], fresh: fresh.get(port) ?? [] }));
-}
-
-function allowancesOf(
-  entries: readonly AcceptedEntry[],
-  own: ReadonlySet<AcceptedEntry>,
-): Map<number, Allowance[]> {
-  const authenticated = new Set(entries.flatMap(({ grant }) => (grant.authentication ? grant.ports : [])));
-  const allowances = entries.flatMap((record) => {
-    const { ports, expiresAt: expiry = Infinity } = record.grant;
-    return scopesOf(record.grant).flatMap((scope) =>
-      [...new Set(ports)].map((port) => ({
-        record,
+function allowancesOf(pair: PodsAndProtocol, network: Network): Map<number, Allowance[]> {
+  const key = pairKey(pair);
+  const allowed = network.allowed(endsOf(pair), { ...EVERY_PORT, protocols: [pair.protocol] });
+  const allowances = allowed.flatMap(({ grants, ports: { first: port } }) => {
+    const authentication = grants.some(({ grant }) => grant.authentication);
+    return grants.flatMap((entry) => {
+      const { grant } = entry;
+      const terms = {
+        entry,
         port,
-        scope,
-        expiry,
-        authentication: authenticated.has(port),
-        owners: ownersOf(record.grant),
-        isWider: !own.has(record),
-      })),
-    );
+        authentication,
+        expiry: grant.expiresAt ?? Infinity,
+        owners: ownersOf(grant),
+      };
+      return scopesOf(grant).map((scope) => ({ ...terms, scope, isWider: pairKey(grant) !== key }));
+    });
   });
   return groupBy(allowances, ({ port }) => port);
 }
 
 /** What is left of `scope` once `others` are taken out of it, unless that is nothing. */
 function remainder(
-  { record, port }: Allowance,
+  { entry, port }: Allowance,
   scope: Scope,
   others: readonly Allowance[],
 ): Slice | undefined {
   const overlaps = others.flatMap((other) => intersect(scope, other.scope) ?? []);
   if (isCovered(scope, overlaps)) return undefined;
-  const { subject, target, protocol } = record.grant;
-  const except = [...new Map(overlaps.map((overlap) => [scopeKey(overlap), overlap])).values()];
+  const { subject, target, protocol } = entry.grant;
+  const except = uniqueBy(overlaps, scopeKey);
   return { subject, target, protocol, ports: [port], scope, except };
 }
 
 function onlyIn(side: readonly Allowance[], other: readonly Allowance[]): (Slice & Terms)[] {
   const shared = new Set(other.map(({ scope }) => scopeKey(scope)));
   return side.flatMap((allowance) => {
-    const { record, scope, authentication, isWider } = allowance;
+    const { entry, scope, authentication, isWider } = allowance;
     const slice = isWider || shared.has(scopeKey(scope)) ? undefined : remainder(allowance, scope, other);
-    return slice ? [{ ...slice, record, authentication }] : [];
+    return slice ? [{ ...slice, entry, authentication }] : [];
   });
 }
 
@@ -194,8 +164,8 @@ function allowanceKey({ scope, expiry, authentication, owners }: Allowance): str
   return `${scopeKey(scope)} ${expiry} ${authentication} ${owners}`;
 }
 
-function termsKey({ record, authentication }: Terms): string {
-  return JSON.stringify([record.document.file, record.name, record.grant.expiresAt, authentication]);
+function termsKey({ entry, authentication }: Terms): string {
+  return JSON.stringify([entry.document.file, entry.name, entry.grant.expiresAt, authentication]);
 }
 
 function mergePorts<T extends Slice>(slices: readonly T[], keyOf: (slice: T) => string): T[] {

@@ -1,45 +1,50 @@
 import type { Command } from 'commander';
 import { noteDoubts, unreadOf } from '../../cli/access.ts';
-import { addLog, readFlowLogs } from '../../cli/flow-logs.ts';
-import { formatOption, nowOption } from '../../cli/options.ts';
-import { coloursFor } from '../../cli/terminal.ts';
+import { readFlowLogs } from '../../cli/flow-logs.ts';
+import {
+  addCommand,
+  flowsOption,
+  formatOption,
+  nowOption,
+  rootOption,
+  type SharedOptions,
+} from '../../cli/options.ts';
+import { coloursFor, print } from '../../cli/terminal.ts';
 import { openVersion, requireWorkspace } from '../../cli/workspace.ts';
+import type { GrantEntry } from '../../grant/entry.ts';
+import { Network } from '../../network/network.ts';
 import { isDirectory } from '../../repo/files/walk.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 import { diffAccess } from './access.ts';
 import { findBreakage } from './broken.ts';
+import type { DiffSide } from './cause.ts';
 import { diffJson } from './json.ts';
 import { diffMarkdown } from './markdown.ts';
 import { diffReferences } from './references.ts';
 import { diffText } from './text.ts';
 
-interface DiffOptions {
-  readonly flows?: string[];
+interface DiffOptions extends Partial<SharedOptions> {
   readonly format: 'text' | 'markdown' | 'json';
   readonly now: number;
 }
 
-const HELP = `
-It exits with 0 whether or not access changed.
-
-Examples:
-  servicegrant diff "$(git merge-base origin/main HEAD)" . --format markdown
-  servicegrant diff ../main . --flows hubble.jsonl`;
-
 export function addDiff(program: Command): void {
-  program
-    .command('diff')
-    .description('show the access that a change gains, loses, or keeps on other terms')
+  addCommand(program, 'diff', {
+    summary: 'show the access that a change gains, loses, or keeps on other terms',
+    examples: [
+      'servicegrant diff "$(git merge-base origin/main HEAD)" . --format markdown',
+      'servicegrant diff ../main . --flows hubble.jsonl',
+    ],
+    notes:
+      'With --flows it first shows the logged calls that the change cuts. It exits with 0 whether or not access changed.',
+  })
     .argument('<base>', 'the gitops directory before the change, or a git revision')
     .argument('<head>', 'the gitops directory after it, or a git revision')
-    .option(
-      '--flows <log>',
-      'also show the calls in this Hubble log that the change would cut; repeat it, or write - for standard input',
-      addLog,
-    )
+    .addOption(rootOption('for a side that is a revision; default: the other side, or else "."'))
+    .addOption(flowsOption())
     .addOption(formatOption('text', 'markdown', 'json'))
     .addOption(nowOption())
-    .addHelpText('after', HELP)
+
     .allowExcessArguments()
     .hook('preAction', refuseExcess)
     .action(diff);
@@ -55,43 +60,41 @@ function refuseExcess(command: Command): void {
   command.error(`error: too many arguments for 'diff'. Expected 2 arguments but got ${length}${hint}.`);
 }
 
-function openSide(name: string, root: string, now: number): Workspace {
+function openSide(name: string, root: string, now: number): Workspace & DiffSide {
   using version = openVersion(name, root);
-  return requireWorkspace(version, now);
+  const workspace = requireWorkspace(version, now);
+  return { ...workspace, network: Network.of(workspace) };
 }
 
-async function diff(baseName: string, headName: string, { flows, format, now }: DiffOptions): Promise<void> {
+async function diff(baseName: string, headName: string, options: DiffOptions): Promise<void> {
+  const { flows, format, now } = options;
   // A revision stands for the same gitops directory as the other side.
-  const root = [headName, baseName].find(isDirectory) ?? '.';
+  const root = options.root ?? [headName, baseName].find(isDirectory) ?? '.';
   const base = openSide(baseName, root, now);
   const head = openSide(headName, root, now);
   const network = diffAccess(base, head);
   const references = diffReferences(base, head);
-  const breakage = flows && findBreakage(await readFlowLogs(flows, base, head), base, head, network.lost);
+  const breakage =
+    flows &&
+    findBreakage(await readFlowLogs(flows, [...base.entries, ...head.entries]), base, head, network.lost);
   const comparison = { network, references, breakage };
 
-  const inBase = [...network.lost, ...references.lost];
   const inHead = [
     ...network.gained,
     ...network.changed.map(({ after }) => after),
     ...references.gained,
     ...references.changed,
   ];
-  noteDoubts(
-    base,
-    inBase.map(({ record }) => record),
-  );
-  noteDoubts(
-    head,
-    inHead.map(({ record }) => record),
-  );
+  const entriesOf = (rows: readonly { entry: GrantEntry }[]): GrantEntry[] => rows.map(({ entry }) => entry);
+  noteDoubts(base, entriesOf([...network.lost, ...references.lost]));
+  noteDoubts(head, entriesOf(inHead));
 
   if (format === 'json') {
-    process.stdout.write(diffJson(comparison, base.display, head.display));
+    print(diffJson(comparison, base.display, head.display));
   } else if (format === 'markdown') {
     const unread = new Set([...unreadOf(head), ...unreadOf(base)].map(({ file }) => file));
-    process.stdout.write(diffMarkdown(comparison, [...unread]));
+    print(diffMarkdown(comparison, [...unread]));
   } else {
-    process.stdout.write(diffText(comparison, coloursFor(process.stdout)));
+    print(diffText(comparison, coloursFor(process.stdout)));
   }
 }

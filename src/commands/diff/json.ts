@@ -1,10 +1,10 @@
 import { formatService } from '../../api/service.ts';
+import { callJson, coverageJson } from '../../cli/output/traffic.ts';
 import { instantOrNull, toJson } from '../../cli/output/values.ts';
 import type { AcceptedEntry } from '../../grant/entry.ts';
 import type { Party } from '../../grant/parties/party.ts';
 import { WHOLE_PORT } from '../../network/scopes.ts';
 import type { Display } from '../../repo/workspace.ts';
-import { callJson, coverageJson } from '../flows/json.ts';
 import type { Move, Slice, Terms } from './access.ts';
 import type { ChangeCause } from './cause.ts';
 import type { Reference, ReferenceDiff } from './references.ts';
@@ -19,7 +19,7 @@ export function diffJson(
     ...(breakage && {
       broken: breakage.broken.map(callJson),
       atRisk: breakage.atRisk.map(callJson),
-      unknown: breakage.unknown.map(({ record, port }) => ({ grant: record.name, port })),
+      unknown: breakage.unknown.map(({ entry, port }) => ({ grant: entry.name, port })),
       flows: coverageJson(breakage.coverage),
     }),
     gained: network.gained.map((move) => moveJson(move, inHead)),
@@ -38,7 +38,7 @@ export function diffJson(
 function referencesJson({ gained, lost, changed }: ReferenceDiff, inBase: Display, inHead: Display) {
   const moved = (move: Reference & ChangeCause, display: Display) => ({
     ...referenceJson(move),
-    ...grantJson(move.record, display),
+    ...grantJson(move.entry, display),
     ...causeJson(move),
   });
   return {
@@ -47,7 +47,7 @@ function referencesJson({ gained, lost, changed }: ReferenceDiff, inBase: Displa
     changed: changed.map((change) => ({
       ...referenceJson(change),
       before: grantJson(change.before, inBase),
-      after: grantJson(change.record, inHead),
+      after: grantJson(change.entry, inHead),
       catalogChanged: change.isCatalogChanged,
     })),
   };
@@ -88,8 +88,8 @@ function podsJson({ namespace, podLabels, entity }: Party) {
   return { namespace, labels: podLabels, entity };
 }
 
-function termsJson({ record, authentication }: Terms, display: Display) {
-  return { ...grantJson(record, display), authentication };
+function termsJson({ entry, authentication }: Terms, display: Display) {
+  return { ...grantJson(entry, display), authentication };
 }
 
 function grantJson({ name, document, grant }: AcceptedEntry, display: Display) {

@@ -1,11 +1,10 @@
-import { count, printable, truncate } from '../../base/text.ts';
-import { describeEvidence } from '../../cli/output/traffic.ts';
-import { firstFew } from '../../cli/output/values.ts';
+import { count, firstFew, printable, truncate } from '../../base/text.ts';
 import type { Breakage } from './broken.ts';
 import {
   brokenRows,
-  diffRows,
+  describeEvidence,
   DIFF_SECTIONS,
+  diffRows,
   summariseBreakage,
   summariseDiff,
   type Comparison,

@@ -1,8 +1,14 @@
 import { formatReferent, type ReferenceKind, type Referent } from '../../api/references.ts';
 import { isAccepted, type AcceptedEntry } from '../../grant/entry.ts';
 import type { Party } from '../../grant/parties/party.ts';
-import type { Workspace } from '../../repo/workspace.ts';
-import { byTargetAndSubject, catalogDiffers, ownersOf, withCauses, type ChangeCause } from './cause.ts';
+import {
+  byTargetAndSubject,
+  catalogDiffers,
+  ownersOf,
+  withCauses,
+  type ChangeCause,
+  type DiffSide,
+} from './cause.ts';
 
 /** Objects of one kind in the subject's namespace may refer to one thing in the target's. */
 export interface Reference {
@@ -13,7 +19,7 @@ export interface Reference {
   readonly from: ReferenceKind;
   readonly to: Referent;
   /** The grant that gives it for longest. */
-  readonly record: AcceptedEntry;
+  readonly entry: AcceptedEntry;
 }
 
 export interface ReferenceChange extends Reference {
@@ -30,12 +36,12 @@ export interface ReferenceDiff {
   readonly changed: readonly ReferenceChange[];
 }
 
-export function diffReferences(base: Workspace, head: Workspace): ReferenceDiff {
+export function diffReferences(base: DiffSide, head: DiffSide): ReferenceDiff {
   const [before, after] = [referencesOf(base), referencesOf(head)];
   const changed = [...after].flatMap(([key, reference]) => {
     const old = before.get(key);
     if (!old || (expiryOf(old) === expiryOf(reference) && ownersOf(old) === ownersOf(reference))) return [];
-    return { ...reference, before: old.record, isCatalogChanged: catalogDiffers(reference, base, head) };
+    return { ...reference, before: old.entry, isCatalogChanged: catalogDiffers(reference, base, head) };
   });
   return {
     isOn: [base, head].some(({ facts }) => facts.settings.references !== undefined),
@@ -46,12 +52,12 @@ export function diffReferences(base: Workspace, head: Workspace): ReferenceDiff 
 }
 
 /** A ReferenceGrant knows namespaces and no pods, so grants of different services can give the same one. */
-function referencesOf({ entries, facts }: Workspace): Map<string, Reference> {
+function referencesOf({ entries, facts }: DiffSide): Map<string, Reference> {
   const apiVersion = facts.settings.references?.apiVersion ?? '';
-  const all = entries.filter(isAccepted).flatMap((record) => {
-    const { subject, target, references } = record.grant;
+  const all = entries.filter(isAccepted).flatMap((entry) => {
+    const { subject, target, references } = entry.grant;
     return (references?.from ?? []).flatMap((from) =>
-      (references?.to ?? []).map((to) => ({ subject, target, apiVersion, from, to, record })),
+      (references?.to ?? []).map((to) => ({ subject, target, apiVersion, from, to, entry })),
     );
   });
   const longest = new Map<string, Reference>();
@@ -70,8 +76,8 @@ function referencesOf({ entries, facts }: Workspace): Map<string, Reference> {
   return longest;
 }
 
-function expiryOf({ record }: Reference): number {
-  return record.grant.expiresAt ?? Infinity;
+function expiryOf({ entry }: Reference): number {
+  return entry.grant.expiresAt ?? Infinity;
 }
 
 function onlyIn(side: ReadonlyMap<string, Reference>, other: ReadonlyMap<string, Reference>): Reference[] {

@@ -1,13 +1,23 @@
 import { formatPorts, ROLES } from '../../api/grant.ts';
 import { formatReferent } from '../../api/references.ts';
 import { formatEnvironment, formatService, sameEnvironment, sameService } from '../../api/service.ts';
-import { count } from '../../base/text.ts';
-import { describeCount, describeRequest, groupAlike } from '../../cli/output/traffic.ts';
-import { describeExpiry, firstFew, formatExpiry } from '../../cli/output/values.ts';
+import { groupBy } from '../../base/collections.ts';
+import { count, firstFew } from '../../base/text.ts';
+import {
+  COVERAGE_GAPS,
+  describeCount,
+  describeCoverage,
+  describeRequest,
+  gapsIn,
+  groupAlike,
+  MAX_NAMES_SHOWN,
+  type Escape,
+} from '../../cli/output/traffic.ts';
+import { describeExpiry, formatExpiry } from '../../cli/output/values.ts';
 import { isAccepted, type AcceptedEntry } from '../../grant/entry.ts';
-import { selectorKey } from '../../grant/parties/party.ts';
+import { isWholeNamespace, selectorKey } from '../../grant/parties/party.ts';
 import { formatScope } from '../../network/scopes.ts';
-import type { ServiceCall } from '../../network/traffic/calls.ts';
+import type { LoggedCall } from '../../network/traffic/calls.ts';
 import type { Diff, Slice, Terms } from './access.ts';
 import type { Breakage } from './broken.ts';
 import type { ChangeCause } from './cause.ts';
@@ -38,26 +48,26 @@ export interface DiffRow {
 
 export type DiffRows = Record<DiffSection, readonly DiffRow[]>;
 
-type Granted = Pick<Terms, 'record'> & Partial<Terms>;
+type Granted = Pick<Terms, 'entry'> & Partial<Terms>;
 
 export function diffRows({ network, references }: Comparison): DiffRows {
   return {
     gained: [
       ...network.gained.map((move) =>
-        sliceRow(move, move.record, [...describeGain(move), ...wholeNamespaces(move)]),
+        sliceRow(move, move.entry, [...describeGain(move), ...wholeNamespaces(move)]),
       ),
       ...references.gained.map((move) => referenceRow(move, describeGain(move))),
     ],
     lost: [
-      ...network.lost.map((move) => sliceRow(move, move.record, describeCause(move, 'grant removed', 'now'))),
+      ...network.lost.map((move) => sliceRow(move, move.entry, describeCause(move, 'grant removed', 'now'))),
       ...references.lost.map((move) => referenceRow(move, describeCause(move, 'grant removed', 'now'))),
     ],
     changed: [
       ...network.changed.map((change) =>
-        sliceRow(change, change.after.record, describeChange(change.before, change.after, change)),
+        sliceRow(change, change.after.entry, describeChange(change.before, change.after, change)),
       ),
       ...references.changed.map((change) =>
-        referenceRow(change, describeChange({ record: change.before }, change, change)),
+        referenceRow(change, describeChange({ entry: change.before }, change, change)),
       ),
     ],
   };
@@ -70,7 +80,7 @@ export function summariseDiff(rows: DiffRows): string {
 
 /** The calls that are cut, and then those that may be. */
 export function brokenRows({ broken, atRisk }: Breakage): DiffRow[] {
-  const toRow = (alike: [ServiceCall, ...ServiceCall[]], doubt = ''): DiffRow => ({
+  const toRow = (alike: [LoggedCall, ...LoggedCall[]], doubt = ''): DiffRow => ({
     subject: formatService(alike[0].subject),
     target: formatService(alike[0].target),
     ports: `${alike[0].port}/${alike[0].protocol}`,
@@ -108,13 +118,13 @@ function sliceRow(slice: Slice, { name }: AcceptedEntry, details: readonly strin
   };
 }
 
-function referenceRow({ subject, target, from, to, record }: Reference, details: readonly string[]): DiffRow {
+function referenceRow({ subject, target, from, to, entry }: Reference, details: readonly string[]): DiffRow {
   return {
     subject: formatService(subject),
     target: formatService(target),
     ports: 'reference',
     requests: `from any ${formatReferent(from)} in ${subject.namespace} to ${to.name === undefined ? 'any ' : ''}${formatReferent(to)}`,
-    grant: record.name,
+    grant: entry.name,
     detail: details.join(', '),
   };
 }
@@ -122,7 +132,7 @@ function referenceRow({ subject, target, from, to, record }: Reference, details:
 function describeGain(move: Granted & ChangeCause): string[] {
   return [
     ...describeCause(move, 'new grant', 'was'),
-    describeExpiry(move.record.grant.expiresAt),
+    describeExpiry(move.entry.grant.expiresAt),
     ...(move.authentication ? ['authenticated'] : []),
   ];
 }
@@ -130,13 +140,13 @@ function describeGain(move: Granted & ChangeCause): string[] {
 /** A service's name does not show that it is more than one workload. */
 function wholeNamespaces({ subject, target }: Slice): string[] {
   return Object.entries({ from: subject, to: target })
-    .filter(([, { podLabels, entity }]) => !entity && Object.keys(podLabels).length === 0)
+    .filter(([, party]) => isWholeNamespace(party))
     .map(([direction, { namespace }]) => `${direction} every pod in ${namespace}`);
 }
 
 /** The catalog and the settings move access with no edit to the grant, and only the pods show it. */
 function describeCause(
-  { record: { grant }, counterpart, isCatalogChanged }: Granted & ChangeCause,
+  { entry: { grant }, counterpart, isCatalogChanged }: Granted & ChangeCause,
   whenAlone: string,
   tense: 'was' | 'now',
 ): string[] {
@@ -160,7 +170,7 @@ function describeChange(
   after: Granted,
   origin: Pick<ChangeCause, 'isCatalogChanged'>,
 ): string[] {
-  const [old, fresh] = [before.record.grant, after.record.grant];
+  const [old, fresh] = [before.entry.grant, after.entry.grant];
   const parts = ROLES.filter((role) => !sameEnvironment(old[role], fresh[role])).map(
     (role) =>
       `owner of the ${role === 'subject' ? 'caller' : 'callee'} changed from ${formatEnvironment(old[role])} to ${formatEnvironment(fresh[role])}`,
@@ -172,4 +182,13 @@ function describeChange(
   if (before.authentication !== after.authentication)
     parts.push(after.authentication ? 'authentication now required' : 'authentication dropped');
   return origin.isCatalogChanged ? [...parts, 'catalog changed'] : parts;
+}
+
+/** What the log is, and what it cannot tell of a change. */
+export function describeEvidence({ coverage, unknown }: Breakage, escape: Escape = String): string[] {
+  const blind = [...groupBy(unknown, ({ gap }) => gap)].map(([gap, parts]) => {
+    const names = [...new Set(parts.map(({ entry }) => entry.name))].map(escape);
+    return `Unknown for ${firstFew(names, MAX_NAMES_SHOWN).join(', ')}: ${COVERAGE_GAPS[gap]}.`;
+  });
+  return [`The log has ${describeCoverage(coverage, escape)}.`, ...blind, ...gapsIn(coverage, escape)];
 }

@@ -1,12 +1,12 @@
 import { groupBy } from '../../base/collections.ts';
 import { printable } from '../../base/text.ts';
-import type { Colours } from '../../cli/output/colours.ts';
-import { describeEvidence } from '../../cli/output/traffic.ts';
+import type { Colours } from '../../cli/terminal.ts';
 import type { Breakage } from './broken.ts';
 import {
   brokenRows,
-  diffRows,
+  describeEvidence,
   DIFF_SECTIONS,
+  diffRows,
   summariseBreakage,
   summariseDiff,
   type Comparison,

@@ -4,8 +4,11 @@ import { isOurs } from '../../cluster/generated.ts';
 import type { GrantEntry } from '../../grant/entry.ts';
 import type { Facts } from '../../grant/facts.ts';
 import { placeOf } from '../../network/describe.ts';
+import { Network } from '../../network/network.ts';
+import { findShadowsAmong } from '../../network/shadowing.ts';
 import { isAcceptedWarning } from '../../repo/review/accepted-warnings.ts';
 import { reviewPolicies } from '../../repo/review/policies/review.ts';
+import { reportShadowedGrants } from '../../repo/review/shadowed.ts';
 import { notChecked, type Diagnosis } from './finding.ts';
 import type { ClusterSnapshot } from './snapshot.ts';
 
@@ -18,7 +21,7 @@ export function otherPolicies(snapshot: ClusterSnapshot): EnforcedPolicies {
 
 /** What the cluster's other policies do beside its grants. */
 export function checkOtherPolicies(
-  grants: readonly GrantEntry[],
+  entries: readonly GrantEntry[],
   snapshot: ClusterSnapshot,
   facts: Facts,
   committed?: Settings,
@@ -26,18 +29,18 @@ export function checkOtherPolicies(
   const others = otherPolicies(snapshot);
   if (others.failure !== undefined)
     return { findings: [notChecked('the other policies are', others.failure)], notes: [] };
-  const { findings, notes } = reviewPolicies({
-    // A policy that may be enforced is reviewed as if it were, or a tenant's ConfigMap could hide it.
-    files: others.files.map((file) => ({ ...file, doubt: undefined })),
-    grants,
-    facts,
-    workloads: { workloads: snapshot.pods.items, namespaces: new Map() },
-    isComplete: true,
-  });
-  // The running pods are the workloads here, and doctor has no such option.
-  const lines = notes.map((note) => `${placeOf(note)}: ${note.message.replace(/: pass --workloads.*/, '')}`);
+  // A policy that may be enforced is reviewed as if it were, or a tenant's ConfigMap could hide it.
+  const policies = others.files.map((file) => ({ ...file, doubt: undefined }));
+  const input = { policies, workloads: { workloads: snapshot.pods.items }, isComplete: true };
+  const { findings, notes, unsettled } = reviewPolicies({ entries, facts }, input);
+  const shadowed = reportShadowedGrants(
+    findShadowsAmong(entries, Network.of({ workloads: input.workloads })),
+  );
+  const lines = [...notes, ...unsettled].map((note) => `${placeOf(note)}: ${note.message}`);
   return {
-    findings: findings.filter((finding) => !committed || !isAcceptedWarning(finding, committed)),
+    findings: [...findings, ...shadowed].filter(
+      (finding) => !committed || !isAcceptedWarning(finding, committed),
+    ),
     notes: [...new Set(lines)],
   };
 }

@@ -1,25 +1,22 @@
-import type { LocatedFinding } from '../../api/finding.ts';
 import { MAX_ROUTES, type GrantSpec } from '../../api/grant-schema.ts';
 import { grantText } from '../../api/grant-text.ts';
 import { ROLES } from '../../api/grant.ts';
 import { formatRoute, type Route } from '../../api/route.ts';
-import { formatService, sameService } from '../../api/service.ts';
+import { formatService } from '../../api/service.ts';
 import { groupBy } from '../../base/collections.ts';
 import { formatInstant } from '../../base/schema/instant.ts';
-import type { SourceFile } from '../../base/source.ts';
 import { quote } from '../../base/text.ts';
-import { isAccepted } from '../../grant/entry.ts';
+import { describeRefusals } from '../../cli/output/draft.ts';
+import { isWholeNamespace } from '../../grant/parties/party.ts';
 import { ANY_SEGMENT, looksLikeDate } from '../../network/hubble/identifiers.ts';
 import { DENY_RULE, NOT_ALLOWED } from '../../network/hubble/sighting.ts';
-import { admitsRequest, opensPort } from '../../network/question.ts';
 import { missingCalls, type FlowAnalysis } from '../../network/traffic/analysis.ts';
-import type { ServiceCall } from '../../network/traffic/calls.ts';
-import type { GrantIndex } from '../../network/traffic/grant-index.ts';
-import { Drafts, type Draft } from '../../repo/plan/planner.ts';
+import type { LoggedCall } from '../../network/traffic/calls.ts';
+import { plan, Planner, type Need, type Plan, type PlanContext } from '../../repo/plan/planner.ts';
 import { isProposed, leastRoutes, proposeRoute } from './proposed-routes.ts';
-import { isWholeNamespace } from './unmatched.ts';
 
-const PROPOSAL_COMMENT = '# Each {id} is proposed for a segment that looked like an identifier: check it.\n';
+const PROPOSAL = 'Each {id} is proposed for a segment that looked like an identifier: check it.';
+
 const BY_HAND = 'write the grant with servicegrant new';
 
 export interface DraftOptions {
@@ -30,75 +27,66 @@ export interface DraftOptions {
 
 /** Calls that still have no grant, and why. */
 export interface Undrafted {
-  readonly calls: readonly [ServiceCall, ...ServiceCall[]];
+  readonly calls: readonly [LoggedCall, ...LoggedCall[]];
   readonly why: string;
 }
 
-export interface FlowDraft extends Draft {
+export interface FlowNeed extends Need, PortNeed {
   /** What the log leaves open, for whoever reviews it. */
   readonly doubts: readonly string[];
 }
 
-export interface DraftPlan {
-  /** Reviewed, and ready to write. */
-  readonly drafts: readonly FlowDraft[];
+export interface FlowPlan extends Pick<Plan<FlowNeed>, 'drafts' | 'writes'> {
   readonly left: readonly Undrafted[];
 }
 
 /** What the calls to one port need. No `routes` is the whole port. */
-interface Need {
-  readonly calls: readonly [ServiceCall, ...ServiceCall[]];
+interface PortNeed {
+  readonly calls: readonly [LoggedCall, ...LoggedCall[]];
   readonly routes?: Route[];
 }
 
 /** The least grants that allow the calls that have none. */
-export function draftGrants(
-  analysis: FlowAnalysis,
-  files: readonly SourceFile[],
-  options: DraftOptions,
-): DraftPlan {
-  const { index, coverage } = analysis;
-  const { facts } = index.access;
+export function draftGrants(analysis: FlowAnalysis, context: PlanContext, options: DraftOptions): FlowPlan {
+  const { network, coverage } = analysis;
+  const planner = new Planner(context, network);
   const left: Undrafted[] = [];
-  const needs: Need[] = [];
+  const portNeeds: PortNeed[] = [];
   for (const onPort of groupBy(missingCalls(analysis, options.withinTeams), portKey).values()) {
-    const byObstacle = groupBy(onPort, (call) => whyNotCall(call, index, options));
+    const byObstacle = groupBy(onPort, (call) => whyNotCall(call, planner, options));
     for (const [why, calls] of byObstacle) if (why !== undefined) left.push({ calls, why });
     const calls = byObstacle.get(undefined);
     if (!calls) continue;
     const need = needOf(calls, onPort);
     if (typeof need === 'string') left.push({ calls, why: need });
-    else needs.push(need);
+    else portNeeds.push(need);
   }
-  if (needs.length === 0) return { drafts: [], left };
 
-  const reviewer = new Drafts(files, facts, { Shadowed: 'error' });
-  const drafts: FlowDraft[] = [];
-  const alike = groupBy(needs, ({ calls, routes = [] }) =>
+  const alike = groupBy(portNeeds, ({ calls, routes = [] }) =>
     [pairKey(calls[0]), ...routes.map(formatRoute)].join(' '),
   );
-  for (const [first, ...others] of alike.values()) {
-    const calls = [...first.calls, ...others.flatMap((need) => need.calls)] as const;
-    const spec = specOf({ calls, routes: first.routes }, coverage.to, options);
-    const name = reviewer.freeName(spec);
-    const doubts = doubtsOn({ calls, routes: first.routes });
-    const proposal = first.routes?.some(isProposed) ? PROPOSAL_COMMENT : '';
-    const comment = proposal + doubts.map((doubt) => `# ${doubt}\n`).join('');
-    const draft = reviewer.add(spec, name, comment + grantText(facts.settings.apiGroup, name, spec));
-    const why = draft.errors.map((found) => describeError(found, draft)).join('; ');
-    if (why === '') drafts.push({ ...draft, doubts });
-    else left.push({ calls, why });
-  }
-  return { drafts, left };
+  const needs = [...alike.values()].map(([first, ...others]): FlowNeed => {
+    const need = { ...first, calls: [...first.calls, ...others.flatMap(({ calls }) => calls)] as const };
+    const [spec, doubts] = [specOf(need, coverage.to, options), doubtsOn(need)];
+    const comments = [...(need.routes?.some(isProposed) ? [PROPOSAL] : []), ...doubts].map(
+      (line) => `# ${line}\n`,
+    );
+    return {
+      ...need,
+      spec,
+      doubts,
+      textAs: (name) => comments.join('') + grantText(context.facts.settings.apiGroup, name, spec),
+    };
+  });
+  const { drafts, writes, refused } = plan(context, needs, network);
+  const undrafted = refused.map((draft) => ({
+    calls: draft.need.calls,
+    why: describeRefusals(draft, context.facts),
+  }));
+  return { drafts, writes, left: [...left, ...undrafted] };
 }
 
-function describeError({ reason, message, file }: LocatedFinding, draft: Draft): string {
-  return reason === 'Shadowed' && file !== draft.file
-    ? `${reason}: the whole port would void the routes of ${file}: ${BY_HAND}, with routes`
-    : `${reason}: ${message}`;
-}
-
-function doubtsOn({ calls, routes = [] }: Need): string[] {
+function doubtsOn({ calls, routes = [] }: PortNeed): string[] {
   const passed = calls.filter(({ seen }) => seen === 'passed');
   const unconfirmed = [...groupBy(passed, ({ port }) => port)].flatMap(([port, onPort]) =>
     onPort.some(({ hasArrived }) => hasArrived) ? [] : port,
@@ -115,34 +103,28 @@ function doubtsOn({ calls, routes = [] }: Need): string[] {
   ].filter((doubt) => doubt !== false);
 }
 
-function pairKey({ subject, target, protocol }: ServiceCall): string {
+function pairKey({ subject, target, protocol }: LoggedCall): string {
   return `${formatService(subject)} ${formatService(target)} ${protocol}`;
 }
 
-function portKey(call: ServiceCall): string {
+function portKey(call: LoggedCall): string {
   return `${pairKey(call)} ${call.port}`;
 }
 
 function whyNotCall(
-  call: ServiceCall,
-  index: GrantIndex,
+  call: LoggedCall,
+  planner: Planner,
   { includeBlocked }: DraftOptions,
 ): string | undefined {
   const { seen, dropReasons, isAmbiguous, hasOpening } = call;
   if (seen === 'blocked' && (dropReasons.includes(DENY_RULE) || !dropReasons.includes(NOT_ALLOWED)))
     return `it was dropped for ${dropReasons.join(', ')}, which no grant changes`;
-  // A second grant would undo an expiry, or meet the same refusal.
-  const refused = index.near(call).find((record) => {
-    const { grant } = record;
-    if (!grant || isAccepted(record)) return false;
-    return (
-      ROLES.every((role) => sameService(grant[role], call[role])) &&
-      opensPort(grant, call) &&
-      admitsRequest(grant, call)
-    );
-  });
-  if (refused)
-    return `${refused.name} asks for it, and is refused (${refused.state}): renew or correct that grant`;
+  // Each request by itself, so that one which an expired grant asks for does not hold up the others on its port.
+  const route = call.request && proposeRoute(call.request, []);
+  const objection = planner
+    .suggest({ ...call, routes: route && [route] })
+    .objections.find(({ entry }) => entry.refusal);
+  if (objection) return objection.message;
   if (seen === 'blocked' && !includeBlocked)
     return 'it was blocked: add --include-blocked if it should be allowed';
   const unnamed = ROLES.map((role) => call[role]).find(isWholeNamespace);
@@ -155,12 +137,12 @@ function whyNotCall(
 }
 
 /** Where only the caller's side has a proxy, and traffic is seen past it, the callee takes the whole port. */
-function isLeftToProxy({ redirectedBy, hasArrived }: ServiceCall): boolean {
+function isLeftToProxy({ redirectedBy, hasArrived }: LoggedCall): boolean {
   return redirectedBy === 'callee' || (redirectedBy === 'caller' && !hasArrived);
 }
 
 /** A port is drafted whole or not at all, since routes that miss one live request would cut it. */
-function needOf(calls: Need['calls'], onPort: readonly ServiceCall[]): Need | string {
+function needOf(calls: PortNeed['calls'], onPort: readonly LoggedCall[]): PortNeed | string {
   const requests = calls.flatMap(({ request }) => request ?? []);
   const wanted = new Set(requests.map(formatRoute));
   const refused = onPort.flatMap(({ request }) =>
@@ -186,7 +168,7 @@ function needOf(calls: Need['calls'], onPort: readonly ServiceCall[]): Need | st
 }
 
 function specOf(
-  { calls, routes }: Need,
+  { calls, routes }: PortNeed,
   lastSeen: number | undefined,
   { expiresAt }: DraftOptions,
 ): GrantSpec {

@@ -1,10 +1,7 @@
 import { formatRoute } from '../../api/route.ts';
-import { formatService } from '../../api/service.ts';
-import { compareText } from '../../base/text.ts';
+import { callJson, coverageJson } from '../../cli/output/traffic.ts';
 import { instantOrNull, toJson } from '../../cli/output/values.ts';
-import type { LogCoverage } from '../../network/hubble/traffic.ts';
 import { needsGrant } from '../../network/traffic/analysis.ts';
-import type { ServiceCall } from '../../network/traffic/calls.ts';
 import { isProposed } from './proposed-routes.ts';
 import { notesOn, remarksOn, type FlowReport } from './remarks.ts';
 
@@ -19,9 +16,9 @@ export function flowsJson(report: FlowReport): string {
       dropReasons: call.dropReasons,
       why: remarksOn(call, report).map(([kind, message]) => ({ kind, message })),
     })),
-    unused: usage.flatMap(({ record, unused }) =>
+    unused: usage.flatMap(({ entry, unused }) =>
       unused.map(({ port, route, state }) => ({
-        grant: record.name,
+        grant: entry.name,
         port,
         route: route ? formatRoute(route) : null,
         state,
@@ -29,7 +26,7 @@ export function flowsJson(report: FlowReport): string {
     ),
     expiring: usage
       .filter(({ isExpiring }) => isExpiring)
-      .map(({ record }) => ({ grant: record.name, expiresAt: instantOrNull(record.grant.expiresAt) })),
+      .map(({ entry }) => ({ grant: entry.name, expiresAt: instantOrNull(entry.grant.expiresAt) })),
     unmatched: unmatched.map(({ isGateway, namespace, selector, passed, blocked }) => ({
       namespace: isGateway ? null : namespace,
       labels: selector ?? null,
@@ -37,9 +34,9 @@ export function flowsJson(report: FlowReport): string {
       blocked,
     })),
     catalog: catalog.map(({ file, text, isAddition }) => ({ file: display(file), text, isAddition })),
-    written: plan?.drafts.map(({ name, file, spec, doubts }) => ({
-      grant: name,
-      file: display(file),
+    written: plan?.drafts.map(({ entry, need: { spec, doubts } }) => ({
+      grant: entry.name,
+      file: display(entry.document.file),
       proposed: (spec.capability.network?.http ?? []).filter(isProposed).map(formatRoute),
       doubts,
     })),
@@ -48,28 +45,4 @@ export function flowsJson(report: FlowReport): string {
     ),
     notes: notesOn(report),
   });
-}
-
-export function coverageJson({ from, to, nodes, records, skipped, cutLogs, lostEvents }: LogCoverage) {
-  return {
-    window: { from: instantOrNull(from), to: instantOrNull(to) },
-    nodes: [...nodes].sort(compareText),
-    records,
-    skipped,
-    cutLogs,
-    lostEvents,
-  };
-}
-
-export function callJson({ subject, target, port, protocol, request, seen, grants, count }: ServiceCall) {
-  return {
-    subject: formatService(subject),
-    target: formatService(target),
-    port,
-    protocol,
-    request: request ? formatRoute(request) : null,
-    seen,
-    grant: grants[0]?.name ?? null,
-    count,
-  };
 }

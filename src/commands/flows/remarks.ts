@@ -1,47 +1,51 @@
 import { count } from '../../base/text.ts';
+import { describeMissingCall, whomToAsk, type LabelledLine } from '../../cli/output/missing-grant.ts';
 import { gapsIn } from '../../cli/output/traffic.ts';
 import { formatPair } from '../../cli/output/values.ts';
+import type { Facts } from '../../grant/facts.ts';
 import { PATH_LIMITS } from '../../network/hubble/limits.ts';
 import { DENY_RULE, isPolicyDrop, NOT_ALLOWED, NOT_AUTHENTICATED } from '../../network/hubble/sighting.ts';
-import { explainCall, type FlowAnalysis } from '../../network/traffic/analysis.ts';
-import type { ServiceCall } from '../../network/traffic/calls.ts';
-import type { No } from '../../repo/plan/answer.ts';
+import type { FlowAnalysis } from '../../network/traffic/analysis.ts';
+import type { LoggedCall } from '../../network/traffic/calls.ts';
+import type { MissingGrant } from '../../repo/plan/near-miss.ts';
 import type { Display } from '../../repo/workspace.ts';
-import { describeMiss, whomToAsk } from '../can-i/output.ts';
-import type { DraftPlan } from './drafting.ts';
-import type { CatalogAdvice } from './unmatched.ts';
+import type { FlowPlan } from './drafting.ts';
+import type { CatalogAdvice, Unmatched } from './unmatched.ts';
 
 /** All that `flows` found and did. */
 export interface FlowReport extends FlowAnalysis {
   readonly withinTeams: boolean;
+  readonly facts: Facts;
+  readonly hasGrants: boolean;
+  readonly unmatched: readonly Unmatched[];
   readonly catalog: readonly CatalogAdvice[];
+  readonly explain: (call: LoggedCall) => MissingGrant;
   /** Only with `--write`. */
-  readonly plan?: DraftPlan;
+  readonly plan?: FlowPlan;
   readonly display: Display;
 }
-
-export type Remark = readonly [label: 'cause' | 'nearest' | 'obstacle' | 'ask' | 'policy', text: string];
 
 const FIND_POLICY = 'look at another policy, with servicegrant can-i --cluster';
 
 /** Why a call was blocked, or has no grant, and whom to ask. Nothing for one that is granted and works. */
-export function remarksOn(call: ServiceCall, { index, display }: FlowReport): Remark[] {
-  const isFine = call.grants.length > 0 && call.seen === 'passed' && !call.isAudited;
-  if (isFine) return [];
+export function remarksOn(call: LoggedCall, { explain, display }: FlowReport): LabelledLine[] {
+  const { grants, seen, isAudited, dropReasons, policies } = call;
+  if (grants.length > 0 && seen === 'passed' && !isAudited) return [];
   const cause = causeOf(call);
-  const isPolicy = call.seen === 'passed' || call.dropReasons.some(isPolicyDrop);
-  const no = call.grants.length === 0 && isPolicy ? explainCall(call, index) : undefined;
-  const verb = call.seen === 'passed' ? 'allowed' : 'denied';
-  const named: Remark[] = [['policy', `Hubble says ${verb} by ${call.policies.join(', ')}`]];
-  return [
-    ...(cause === undefined ? [] : [['cause', cause] as const]),
-    ...(call.policies.length > 0 ? named : []),
-    ...(no ? answerRemarks(call, no, display) : []),
-  ];
+  const lines: LabelledLine[] = cause === undefined ? [] : [['cause', cause]];
+  if (policies.length > 0)
+    lines.push([
+      'policy',
+      `Hubble says ${seen === 'passed' ? 'allowed' : 'denied'} by ${policies.join(', ')}`,
+    ]);
+  if (grants.length > 0 || (seen === 'blocked' && !dropReasons.some(isPolicyDrop))) return lines;
+  const missing = explain(call);
+  const { nearest, obstacles } = describeMissingCall(call, missing, display);
+  return [...lines, ['nearest', nearest.join(' ')], ...obstacles, ['ask', whomToAsk(call, missing)]];
 }
 
-function causeOf({ seen, grants: [record], dropReasons, isAudited }: ServiceCall): string | undefined {
-  const granted = record && `granted by ${record.name}`;
+function causeOf({ seen, grants: [entry], dropReasons, isAudited }: LoggedCall): string | undefined {
+  const granted = entry && `granted by ${entry.name}`;
   if (seen === 'passed')
     return isAudited
       ? `audit mode: it would have been dropped${granted ? `, though ${granted}, so ${FIND_POLICY}` : ''}`
@@ -53,19 +57,6 @@ function causeOf({ seen, grants: [record], dropReasons, isAudited }: ServiceCall
   if (dropReasons.includes(NOT_AUTHENTICATED))
     return `mutual authentication (${NOT_AUTHENTICATED}), which drops packets until its handshake ends`;
   return `${dropReasons.join(', ')}, which is no policy's doing: a grant changes nothing`;
-}
-
-function answerRemarks(call: ServiceCall, no: No, display: Display): Remark[] {
-  const { miss, obstacles } = no;
-  const nearest =
-    miss && `${miss.record.name} (${display(miss.record.document.file)}) ${describeMiss(miss, call)}`;
-  return [
-    ['nearest', nearest ?? 'no grant joins these two services'],
-    ...obstacles
-      .filter(({ message }) => message !== miss?.record.refusal?.message)
-      .map((found): Remark => ['obstacle', `${found.reason}: ${found.message}`]),
-    ['ask', whomToAsk(call, no)],
-  ];
 }
 
 /** What the result leaves out. */

@@ -1,7 +1,7 @@
 import { formatRoute } from '../../api/route.ts';
 import { groupBy } from '../../base/collections.ts';
 import { count, printable } from '../../base/text.ts';
-import type { Colours } from '../../cli/output/colours.ts';
+import { formatLabelled } from '../../cli/output/missing-grant.ts';
 import {
   describeCall,
   describeCount,
@@ -10,17 +10,20 @@ import {
   groupAlike,
 } from '../../cli/output/traffic.ts';
 import { formatExpiry } from '../../cli/output/values.ts';
+import type { Colours } from '../../cli/terminal.ts';
+import type { Facts } from '../../grant/facts.ts';
 import { formatLabels } from '../../grant/parties/party.ts';
+import { strictestLifetime } from '../../grant/rules/ceilings.ts';
 import { needsGrant, partlyJudgedCalls } from '../../network/traffic/analysis.ts';
-import type { ServiceCall } from '../../network/traffic/calls.ts';
+import type { LoggedCall } from '../../network/traffic/calls.ts';
 import type { GrantUse } from '../../network/traffic/usage.ts';
 import type { Display } from '../../repo/workspace.ts';
-import type { DraftPlan } from './drafting.ts';
+import type { FlowPlan } from './drafting.ts';
 import { isProposed } from './proposed-routes.ts';
 import { notesOn, remarksOn, type FlowReport } from './remarks.ts';
 import type { CatalogAdvice, Unmatched } from './unmatched.ts';
 
-const LABEL_WIDTH = 9;
+const USUAL_DAYS = 90;
 const NOTHING_JUDGED = 'No call was judged: the log has none between two known services.';
 
 export function flowsText(report: FlowReport, colours: Colours): string {
@@ -54,7 +57,7 @@ export function flowsText(report: FlowReport, colours: Colours): string {
     section('Would break under default deny', callLines(atRisk, report), colours.yellow),
     section(
       'In use, and about to expire',
-      usage.filter(({ isExpiring }) => isExpiring).map(expiringLine),
+      usage.filter(({ isExpiring }) => isExpiring).map((use) => expiringLine(use, report.facts)),
       colours.yellow,
     ),
     section('Not seen in this window, on these nodes', unusedLines(report)),
@@ -63,21 +66,22 @@ export function flowsText(report: FlowReport, colours: Colours): string {
   ].join('');
 }
 
-function callLines(calls: readonly ServiceCall[], report: FlowReport): string[] {
+function callLines(calls: readonly LoggedCall[], report: FlowReport): string[] {
   return groupAlike(calls).flatMap((alike) => [
     `${describeCall(alike[0])} (${describeCount(alike)})`,
-    ...remarksOn(alike[0], report).map(([label, text]) => `  ${label.padEnd(LABEL_WIDTH)}${text}`),
+    ...remarksOn(alike[0], report).map((line) => formatLabelled(line)),
   ]);
 }
 
-function expiringLine({ record: { name, grant } }: GrantUse): string {
-  return `${name} expires ${formatExpiry(grant.expiresAt)}: run servicegrant renew ${name} --expires 90d`;
+function expiringLine({ entry: { name, grant } }: GrantUse, facts: Facts): string {
+  const days = Math.min(USUAL_DAYS, strictestLifetime(grant, facts)?.days ?? USUAL_DAYS);
+  return `${name} expires ${formatExpiry(grant.expiresAt)}: run servicegrant renew ${name} --expires ${days}d`;
 }
 
 function unusedLines({ usage, coverage }: FlowReport): string[] {
   // A log of drops would list every grant, and a note says why it cannot tell.
   if (!coverage.hasPassedPackets && !coverage.hasPassedRequests) return [];
-  return usage.flatMap(({ record: { name, grant }, unused }) =>
+  return usage.flatMap(({ entry: { name, grant }, unused }) =>
     unused.map((part) => {
       const what = `${part.port}/${grant.protocol}${part.route ? ` ${formatRoute(part.route)}` : ''}`;
       return `${name} ${what}  ${describeUnused(part)}`;
@@ -85,17 +89,17 @@ function unusedLines({ usage, coverage }: FlowReport): string[] {
   );
 }
 
-function unmatchedLines({ unmatched, catalog, index, display }: FlowReport): string[] {
+function unmatchedLines({ unmatched, catalog, facts, hasGrants, display }: FlowReport): string[] {
   const advice = new Map(catalog.map((each) => [each.namespace, each]));
   const lines = [...groupBy(unmatched, ({ namespace }) => namespace)].flatMap(([namespace, pods]) => [
     ...pods.map(describeUnmatched),
     ...adviceLines(advice.get(namespace), display),
   ]);
-  if (lines.length === 0 || index.access.facts.settings.catalog) return lines;
+  if (lines.length === 0 || facts.settings.catalog) return lines;
   return [
     ...lines,
     'Entries count once the catalog is on: write catalog: true in servicegrant.yaml.',
-    ...(index.access.entries.length > 0
+    ...(hasGrants
       ? ['The services that grants name must then be on record too: see servicegrant catalog --help.']
       : []),
   ];
@@ -131,28 +135,36 @@ function adviceLines(advice: CatalogAdvice | undefined, display: Display): strin
   ];
 }
 
-function writtenLines({ drafts }: DraftPlan, display: Display): string[] {
-  return drafts.flatMap(({ file, doubts, spec: { target, capability } }) => {
-    const routes = capability.network?.http?.map(
-      (route) =>
-        `  ${formatRoute(route)}${isProposed(route) ? '  ({id} is proposed: check that any value may go there)' : ''}`,
-    );
-    return [
-      `${display(file)}, for team ${target.team} to review`,
-      ...(routes ?? ['  any traffic, as the log has no HTTP records of it']),
-      ...doubts.map((doubt) => `  ${doubt}`),
-    ];
-  });
+function writtenLines({ drafts }: FlowPlan, display: Display): string[] {
+  return drafts.flatMap(
+    ({
+      entry,
+      need: {
+        doubts,
+        spec: { target, capability },
+      },
+    }) => {
+      const routes = capability.network?.http?.map(
+        (route) =>
+          `  ${formatRoute(route)}${isProposed(route) ? '  ({id} is proposed: check that any value may go there)' : ''}`,
+      );
+      return [
+        `${display(entry.document.file)}, for team ${target.team} to review`,
+        ...(routes ?? ['  any traffic, as the log has no HTTP records of it']),
+        ...doubts.map((doubt) => `  ${doubt}`),
+      ];
+    },
+  );
 }
 
-function leftLines({ left }: DraftPlan): string[] {
+function leftLines({ left }: FlowPlan): string[] {
   return left.flatMap(({ calls, why }) => [
     ...groupAlike(calls).map((alike) => `${describeCall(alike[0])} (${describeCount(alike)})`),
     `  ${why}`,
   ]);
 }
 
-function summarisePlan({ drafts, left }: DraftPlan, report: FlowReport): string {
+function summarisePlan({ drafts, left }: FlowPlan, report: FlowReport): string {
   const undrafted = groupAlike(left.flatMap(({ calls }) => calls)).length;
   const outcome =
     report.calls.length === 0
@@ -163,7 +175,7 @@ function summarisePlan({ drafts, left }: DraftPlan, report: FlowReport): string 
 
 function caveatsOn(report: FlowReport): string[] {
   const { calls, unmatched, withinTeams, plan } = report;
-  const isLeftOut = (call: ServiceCall): boolean =>
+  const isLeftOut = (call: LoggedCall): boolean =>
     call.grants.length === 0 && needsGrant(call, true) && !needsGrant(call, withinTeams);
   return [
     unmatched.some(({ isInAllPods }) => !isInAllPods) &&
@@ -194,7 +206,8 @@ function summarise(report: FlowReport): string {
       ? NOTHING_JUDGED
       : `${count(all.length, 'call')} between known services: ${parts.join(', ')}.`,
     ...caveatsOn(report),
-    missing.some(({ seen }) => seen === 'passed') && 'Add --write to draft grants for those that passed.',
+    missing.some((call) => call.seen === 'passed' && report.explain(call).isGrantable) &&
+      'Add --write to draft grants for those that passed.',
   ].filter((sentence) => sentence !== false);
   return `${sentences.join('\n')}\n`;
 }

@@ -1,18 +1,19 @@
 import { catalogFile } from '../../api/catalog.ts';
 import type { EnvironmentId } from '../../api/service.ts';
+import type { Settings } from '../../api/settings.ts';
 import { groupBy } from '../../base/collections.ts';
 import { compareText } from '../../base/text.ts';
 import { readingsOf } from '../../grant/parties/naming.ts';
-import { Parties } from '../../grant/parties/parties.ts';
-import { formatLabels, type Labels, type Party } from '../../grant/parties/party.ts';
+import { formatLabels, isWholeNamespace, type Labels } from '../../grant/parties/party.ts';
 import { fileOf, isEntry } from '../../grant/parties/records.ts';
 import type { ObservedCall } from '../../network/hubble/observed-calls.ts';
 import type { Endpoint } from '../../network/hubble/peers.ts';
-import type { GrantIndex } from '../../network/traffic/grant-index.ts';
+import type { FlowAnalysis } from '../../network/traffic/analysis.ts';
 import { stableSelector } from '../../network/workloads/selector.ts';
 import { CatalogDraft, type WantedService } from '../../repo/catalog/draft.ts';
 import { entryText, servicesText } from '../../repo/catalog/text.ts';
-import type { Platform } from '../../repo/platform.ts';
+import { readPlatform } from '../../repo/platform.ts';
+import type { Workspace } from '../../repo/workspace.ts';
 
 /** Each selector is compared with this many other pods of its namespace at most. */
 const MAX_NEIGHBOURS = 200;
@@ -38,35 +39,33 @@ export interface CatalogAdvice {
   readonly isAddition: boolean;
 }
 
-export function isWholeNamespace({ podLabels, entity }: Party): boolean {
-  return !entity && Object.keys(podLabels).length === 0;
-}
-
 export function unmatchedIn(
   calls: readonly ObservedCall[],
-  index: GrantIndex,
-  ungranted: ReadonlySet<ObservedCall>,
+  { services, ungranted }: FlowAnalysis,
+  { serviceLabel }: Settings,
 ): Unmatched[] {
-  const byPeer = groupBy(
-    calls.flatMap((call) => [...new Set([call.source, call.destination])].map((peer) => ({ peer, call }))),
-    ({ peer }) => peer,
+  const byEndpoint = groupBy(
+    calls.flatMap((call) =>
+      [...new Set([call.source, call.destination])].map((endpoint) => ({ endpoint, call })),
+    ),
+    ({ endpoint }) => endpoint,
   );
-  const neighbours = groupBy(byPeer.keys(), ({ namespace }) => namespace);
+  const neighbours = groupBy(byEndpoint.keys(), ({ namespace }) => namespace);
   const selectorFor = ({ namespace, labels }: Endpoint): Labels | undefined =>
     stableSelector(
       labels,
-      index.access.facts.settings.serviceLabel,
+      serviceLabel,
       neighbours
         .get(namespace)
         ?.slice(0, MAX_NEIGHBOURS)
         .map((other) => other.labels),
     );
   const found = new Map<string, Unmatched>();
-  for (const [peer, uses] of byPeer) {
-    const [service] = index.identify(peer).services;
+  for (const [endpoint, uses] of byEndpoint) {
+    const [service] = services.of(endpoint);
     if (service && !(isWholeNamespace(service) && uses.some(({ call }) => ungranted.has(call)))) continue;
-    const selector = selectorFor(peer);
-    const key = `${peer.kind} ${peer.namespace} ${formatLabels(selector ?? {})}`;
+    const selector = selectorFor(endpoint);
+    const key = `${endpoint.kind} ${endpoint.namespace} ${formatLabels(selector ?? {})}`;
     let { passed = 0, blocked = 0 } = found.get(key) ?? {};
     for (const tally of uses.flatMap(({ call }) => [call.bare, ...(call.requests?.values() ?? [])])) {
       passed += tally.passed;
@@ -74,8 +73,8 @@ export function unmatchedIn(
     }
     found.set(key, {
       isInAllPods: service !== undefined,
-      isGateway: peer.kind === 'gateway',
-      namespace: peer.namespace,
+      isGateway: endpoint.kind === 'gateway',
+      namespace: endpoint.namespace,
       selector,
       passed,
       blocked,
@@ -85,7 +84,10 @@ export function unmatchedIn(
 }
 
 /** The entries that would name them, by the same rule as the `catalog` command. */
-export function adviseCatalog(unmatched: readonly Unmatched[], platform: Platform): CatalogAdvice[] {
+export function adviseCatalog(
+  unmatched: readonly Unmatched[],
+  { platform, repository }: Workspace,
+): CatalogAdvice[] {
   const ownerOf = (namespace: string): Partial<EnvironmentId> | undefined =>
     platform.parties.hasRecords ? undefined : readingsOf(platform.settings.namespace, namespace)[0];
   const wanted = unmatched.flatMap(({ namespace, selector }): WantedService[] =>
@@ -94,8 +96,10 @@ export function adviseCatalog(unmatched: readonly Unmatched[], platform: Platfor
   if (wanted.length === 0) return [];
   // A draft needs the catalog on: with it off, the template claims every name.
   const settings = { ...platform.settings, catalog: true };
-  const parties = platform.settings.catalog ? platform.parties : new Parties(settings, platform);
-  const draft = new CatalogDraft({ ...platform, settings, parties }, []);
+  // An entry that is saved is not proposed again, even while the catalog is off.
+  const withCatalog = platform.settings.catalog ? platform : readPlatform(repository, settings);
+  const { parties } = withCatalog;
+  const draft = new CatalogDraft(withCatalog, []);
   for (const each of wanted) draft.add(each);
   return draft.added().map((addition) => {
     const { namespace } = addition;

@@ -39,9 +39,9 @@ function nodeStatement(node: Node): string {
 
 /** The label is a node on the line: Graphviz draws other edges through a plain label, and loses it in a grid. */
 function edgeStatements(edge: Edge): string[] {
-  const { id, from, to, status, record } = edge;
+  const { id, from, to, status, entry } = edge;
   const label = edgeLines(edge).join('\\n');
-  const tooltip = asTooltip([record.name, record.grant?.reason ?? []].flat().join(': '));
+  const tooltip = asTooltip([entry.name, entry.grant?.reason ?? []].flat().join(': '));
   const colour = EDGE_COLOURS[status];
   const line = `style=${EDGE_STYLES[status]}, color="${colour}"`;
   return [

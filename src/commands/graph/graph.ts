@@ -18,7 +18,7 @@ export interface Edge {
   readonly id: string;
   readonly from: string;
   readonly to: string;
-  readonly record: GrantEntry;
+  readonly entry: GrantEntry;
   readonly status: 'accepted' | 'expiring' | 'refused';
 }
 
@@ -36,32 +36,32 @@ export interface Graph {
   readonly isSplit: boolean;
 }
 
-export function graphOf(records: readonly GrantEntry[], now: number): Graph {
-  const drawn = inAuditOrder(records.filter(hasParties));
+export function graphOf(entries: readonly GrantEntry[], now: number): Graph {
+  const drawn = inAuditOrder(entries.filter(hasParties));
   const isSplit = drawn.length > MAX_CONNECTED;
   const nodes = new Map<string, Node & { team: string }>();
-  const place = (record: Record<Role, Service>, role: Role): string => {
-    const service = record[role];
+  const place = (entry: Record<Role, Service>, role: Role): string => {
+    const service = entry[role];
     const key = isSplit
-      ? `${formatService(record.target)} ${role} ${formatService(service)}`
+      ? `${formatService(entry.target)} ${role} ${formatService(service)}`
       : formatService(service);
     const node = nodes.get(key) ?? {
       id: `n${nodes.size}`,
       service,
-      team: isSplit ? record.target.team : service.team,
+      team: isSplit ? entry.target.team : service.team,
       isAtHome: !isSplit || role === 'target',
     };
     nodes.set(key, node);
     return node.id;
   };
-  const edges = drawn.map((record, index) => ({
+  const edges = drawn.map((entry, index) => ({
     id: `grant${index}`,
-    from: place(record, 'subject'),
-    to: place(record, 'target'),
-    record,
-    status: statusOf(record, now),
+    from: place(entry, 'subject'),
+    to: place(entry, 'target'),
+    entry,
+    status: statusOf(entry, now),
   }));
-  const inner = groupBy(edges, ({ record: { subject, target } }) =>
+  const inner = groupBy(edges, ({ entry: { subject, target } }) =>
     isSplit || subject.team === target.team ? target.team : undefined,
   );
   const teams = [...groupBy(nodes.values(), ({ team }) => team)].map(([name, inTeam]) => ({
@@ -72,7 +72,7 @@ export function graphOf(records: readonly GrantEntry[], now: number): Graph {
   return { teams, edges, isSplit };
 }
 
-function statusOf(record: GrantEntry, now: number): Edge['status'] {
-  if (!isAccepted(record)) return 'refused';
-  return expiresSoon(record.grant.expiresAt, now) ? 'expiring' : 'accepted';
+function statusOf(entry: GrantEntry, now: number): Edge['status'] {
+  if (!isAccepted(entry)) return 'refused';
+  return expiresSoon(entry.grant.expiresAt, now) ? 'expiring' : 'accepted';
 }

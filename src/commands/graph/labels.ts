@@ -1,6 +1,7 @@
 import { formatPorts, hasNetwork } from '../../api/grant.ts';
 import { formatEnvironment } from '../../api/service.ts';
-import { firstFew, formatExpiry, referenceLines, routeLines } from '../../cli/output/values.ts';
+import { firstFew } from '../../base/text.ts';
+import { formatExpiry, referenceLines, routeLines } from '../../cli/output/values.ts';
 import type { Edge, Node } from './graph.ts';
 
 const MAX_ROUTES = 4;
@@ -12,7 +13,7 @@ export function nodeLines({ service, isAtHome }: Node): string[] {
 }
 
 /** The status is in words too, for whoever cannot tell the colours apart. */
-export function edgeLines({ record: { grant, state }, status }: Edge): string[] {
+export function edgeLines({ entry: { grant, state }, status }: Edge): string[] {
   const lines = grant
     ? [
         hasNetwork(grant) ? formatPorts(grant) : 'no port',

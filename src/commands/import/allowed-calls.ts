@@ -1,25 +1,28 @@
 import type { Protocol } from '../../api/grant.ts';
 import { formatRoute } from '../../api/route.ts';
+import { getOrAdd } from '../../base/collections.ts';
 import { quote } from '../../base/text.ts';
-import { describeEnds, describePods, describePorts, placeOf, remark } from '../../network/describe.ts';
-import { isSure, keyOfEnds, type RuleHit } from '../../network/network.ts';
-import { getOrAdd, type Ends } from '../../network/pods-index.ts';
-import { areAlike, GATEWAY } from '../../network/pods.ts';
+import type { AcceptedEntry } from '../../grant/entry.ts';
+import { isClosed, isSure, type RuleHit } from '../../network/decision.ts';
+import { describeEnds, describePods, describePorts, placeOf } from '../../network/describe.ts';
+import { GATEWAY, keyOfEnds, type Ends } from '../../network/pods.ts';
 import { ROUTE_METHODS } from '../../network/policies/http.ts';
-import { commonPorts, peerOf, type PolicyRule, type Remark } from '../../network/policies/policy-rule.ts';
-import { commonRoutes } from '../../network/policy-routes.ts';
 import {
-  crossingRules,
-  isClosed,
-  matchesOf,
-  type Survey,
-  type RuleMatch,
-} from '../../repo/review/policies/survey.ts';
+  commonPorts,
+  peerOf,
+  remark,
+  type PolicyRule,
+  type Remark,
+} from '../../network/policies/policy-rule.ts';
+import { intersectAll, scopesOf } from '../../network/scopes.ts';
+import { crossingRules, matchesOf, type RuleMatch, type Survey } from '../../repo/review/policies/survey.ts';
+import {
+  grantTermsForCall,
+  MAX_IMPORTED_PORTS,
+  type GrantTerms,
+  type NoTerms,
+} from '../../repo/review/policies/terms.ts';
 import { explainHow, findUngrantedTraffic } from '../../repo/review/policies/ungoverned.ts';
-import { grantTermsForCall, type GrantTerms, type Refusal } from './carry.ts';
-
-/** Ten grants' worth. A wider range was never a list of ports that a service listens on. */
-const MAX_RANGE = 400;
 
 /** What the policies allow between two sets of pods on one port, and a grant may say. */
 export interface AllowedCall extends Ends, GrantTerms {
@@ -27,10 +30,8 @@ export interface AllowedCall extends Ends, GrantTerms {
   readonly port: number;
   /** The hand-written rules that it comes from. */
   readonly halves: Set<PolicyRule>;
-  /** The ingress rules of the grants that already cover this port. */
-  readonly granted: readonly PolicyRule[];
-  /** The ingress rules of the grants that limit some of this call to routes. */
-  readonly routed: readonly PolicyRule[];
+  /** The existing grants on this port. */
+  readonly granted: readonly AcceptedEntry[];
   /** Nothing gives the callee a default deny yet. */
   readonly isCalleeOpen: boolean;
   /** The caller needs no egress rule for it. */
@@ -55,13 +56,13 @@ export function findCalls(survey: Survey, canAddToCatalog: boolean): FoundCalls 
   const calls = new Map<string, AllowedCall>();
   const left: UnimportedRule[] = [];
   const narrowings = new Map<PolicyRule, Remark[]>();
-  const verdicts = new Map<string, GrantTerms | Refusal>();
-  const judge = (use: RuleMatch): GrantTerms | Refusal => {
-    const text = describeEnds(use, survey.serviceLabel);
-    const key = keyOfEnds(use) + JSON.stringify(use.span.ports);
+  const verdicts = new Map<string, GrantTerms | NoTerms>();
+  const judge = (match: RuleMatch): GrantTerms | NoTerms => {
+    const text = describeEnds(match, survey.serviceLabel);
+    const key = keyOfEnds(match) + JSON.stringify(match.decision.ports);
     return forRule(
-      use,
-      getOrAdd(verdicts, key, () => grantTermsForCall(use.span, text)),
+      match,
+      getOrAdd(verdicts, key, () => grantTermsForCall(match.decision, text)),
       text,
     );
   };
@@ -75,36 +76,32 @@ export function findCalls(survey: Survey, canAddToCatalog: boolean): FoundCalls 
     }
     const isOpenEnded = !isPlaced(rule);
     if (isOpenEnded) left.push(remark(rule, 'peer', explainOpenEnded(rule)));
-    const uses = usesToCarry(matchesOf(rule, survey).filter(isPlaced));
-    const isPaired = uses.some(({ facing }) => facing.length > 0);
-    if (uses.length === 0 && !isOpenEnded && rule.portName !== undefined)
-      left.push(
-        remark(
-          rule,
-          'port',
-          `the callee's workloads have no port named ${quote(rule.portName)}: correct the name`,
-        ),
-      );
+    const matches = matchesToImport(matchesOf(rule, survey).filter(isPlaced));
+    const isPaired = matches.some(({ facing }) => facing.length > 0);
+    if (matches.length === 0 && !isOpenEnded && rule.portName !== undefined) {
+      const message = `the callee's workloads have no port named ${quote(rule.portName)}: correct the name`;
+      left.push(remark(rule, 'port', message));
+    }
 
-    const rest: Refusal[] = [];
+    const rest: NoTerms[] = [];
     const notes = noteRoutes(rule);
-    for (const use of uses) {
-      if (use.facing.length > 0 && use.facing.every((hit) => hit.rule.origin === 'grant')) {
-        (keyOfEnds(use) === keyOfEnds(rule) ? left : notes).push(...warnRuleExceedsGrant(use, survey));
+    for (const match of matches) {
+      if (match.facing.length > 0 && match.facing.every((hit) => hit.rule.entry)) {
+        (keyOfEnds(match) === keyOfEnds(rule) ? left : notes).push(...warnRuleExceedsGrant(match, survey));
         continue;
       }
-      const verdict = judge(use);
+      const verdict = judge(match);
       if (!('cause' in verdict))
-        for (const call of callsOf(use, verdict))
+        for (const call of callsOn(match, verdict))
           getOrAdd(calls, keyOfPort(call), () => call).halves.add(rule);
-      else if (isPaired && use.facing.length === 0) rest.push(verdict);
+      else if (isPaired && match.facing.length === 0) rest.push(verdict);
       else
         left.push({
           ...remark(rule, verdict.cause === 'requests' ? 'http' : 'peer', verdict.why),
-          call: keyOfEnds(use),
+          call: keyOfEnds(match),
         });
     }
-    narrowings.set(rule, [...noteUnimportedAccess(rule, uses, rest, survey), ...notes]);
+    narrowings.set(rule, [...noteUnimportedAccess(rule, matches, rest, survey), ...notes]);
   }
   return { calls: [...calls.values()], left, narrowings };
 }
@@ -113,9 +110,11 @@ export function findCalls(survey: Survey, canAddToCatalog: boolean): FoundCalls 
  * Halves that select by unrelated labels count only when nothing else faces the rule and the other side is
  * closed. All that the rule lets through is then for the pods that have both sets of labels.
  */
-function usesToCarry(uses: readonly RuleMatch[]): readonly RuleMatch[] {
-  const likely = uses.filter(({ isLikely }) => isLikely);
-  return likely.every(({ facing, otherSide }) => facing.length === 0 && isClosed(otherSide)) ? uses : likely;
+function matchesToImport(matches: readonly RuleMatch[]): readonly RuleMatch[] {
+  const likely = matches.filter(({ isLikely }) => isLikely);
+  return likely.every(({ facing, otherSide }) => facing.length === 0 && isClosed(otherSide))
+    ? matches
+    : likely;
 }
 
 function isPlaced({ caller, callee }: Ends): boolean {
@@ -132,68 +131,54 @@ function explainOpenEnded(rule: PolicyRule): string {
 }
 
 /** A rule whose other half is a grant's. Whether that grant was meant to be wider is for its owner to say. */
-function warnRuleExceedsGrant(use: RuleMatch, { serviceLabel }: Survey): Remark[] {
-  const gap = findUngrantedTraffic(use);
-  if (!gap) return [];
-  const message = `allows more than is granted from ${describeEnds(use, serviceLabel)} on ${gap.ports}${explainHow(use)}: add it to that grant if it is meant`;
-  return [remark(use.own.rule, 'peer', message)];
+function warnRuleExceedsGrant(match: RuleMatch, { serviceLabel }: Survey): Remark[] {
+  const ungranted = findUngrantedTraffic(match);
+  if (!ungranted) return [];
+  const message = `allows more than is granted from ${describeEnds(match, serviceLabel)} on ${ungranted.ports}${explainHow(match)}: add it to that grant if it is meant`;
+  return [remark(match.own.rule, 'peer', message)];
 }
 
 /** A verdict is on all rules of a call together. This is what it means for one of them. */
 function forRule(
-  { own, facing, otherSide, span }: RuleMatch,
-  verdict: GrantTerms | Refusal,
+  { own, facing, otherSide, decision }: RuleMatch,
+  verdict: GrantTerms | NoTerms,
   call: string,
-): GrantTerms | Refusal {
+): GrantTerms | NoTerms {
   const { portName, filter } = own.rule;
   if (portName !== undefined && !isSure(own))
     return {
-      cause: 'unknown',
+      cause: 'other',
       why: `only the pods know which port ${quote(portName)} is: write its number, or pass --workloads`,
     };
   if ('cause' in verdict) {
-    const by = otherSide.defaultDeny?.isolation;
+    const by = otherSide.defaultDeny;
     if (verdict.cause !== 'closed' || !by) return verdict;
     const why = `${verdict.why} on ${describePorts(own.ports)}, so the default deny at ${placeOf(by)} stops it: unless a policy outside this input has the other half, add that or delete this rule`;
     return { ...verdict, why };
   }
-  if (commonRoutes(filter?.requests?.routes, verdict.routes)?.length === 0)
+  if (intersectAll(scopesOf(filter?.requests ?? {}), scopesOf(verdict)).length === 0)
     return {
       cause: 'requests',
-      why: `a lone half: no ${otherSide.direction} rule allows ${call} for these requests`,
+      why: `no ${otherSide.direction} rule allows ${call} for these requests`,
     };
 
   const isNarrow = (other: RuleHit): boolean => {
-    const { first, last } = commonPorts(own.ports, other.ports) ?? span.ports;
-    return last - first < MAX_RANGE;
+    const { first, last } = commonPorts(own.ports, other.ports) ?? decision.ports;
+    return last - first < MAX_IMPORTED_PORTS;
   };
   if ([own, ...facing].some(isNarrow)) return verdict;
   const ports = describePorts(commonPorts(own.ports, (facing[0] ?? own).ports) ?? own.ports);
   return {
-    cause: 'unknown',
+    cause: 'other',
     why: `both sides allow ${ports}, and a grant lists each one: name the ports in use`,
   };
 }
 
-function callsOf(
-  { caller, callee, span: { ports, egress, ingress } }: RuleMatch,
-  carried: GrantTerms,
-): AllowedCall[] {
-  const granted = ingress.allows
-    .filter((hit) => hit.rule.origin === 'grant' && isSure(hit))
-    .map(({ rule }) => rule);
-  const call = {
-    caller,
-    callee,
-    ...carried,
-    granted,
-    routed: ingress.allows
-      .map(({ rule }) => rule)
-      .filter((rule) => rule.origin === 'grant' && rule.filter)
-      .filter((rule) => areAlike(rule.caller, caller) && areAlike(rule.callee, callee)),
-    isCallerOpen: caller.namespace !== GATEWAY && !egress.allows.some(isSure),
-    isCalleeOpen: !ingress.defaultDeny || !isSure(ingress.defaultDeny),
-  };
+function callsOn({ caller, callee, decision }: RuleMatch, terms: GrantTerms): AllowedCall[] {
+  const { ports, egress, ingress, grantsOnPort: granted } = decision;
+  const isCallerOpen = caller.namespace !== GATEWAY && !egress.allows.some(isSure);
+  const isCalleeOpen = !ingress.defaultDeny || !isSure(ingress.defaultDeny);
+  const call = { caller, callee, ...terms, granted, isCallerOpen, isCalleeOpen };
   return ports.protocols.flatMap((protocol) =>
     Array.from({ length: ports.last - ports.first + 1 }, (_, index) => ({
       ...call,
@@ -207,19 +192,19 @@ function callsOf(
 /** What a rule allows beyond the calls that the other side names. */
 function noteUnimportedAccess(
   rule: PolicyRule,
-  uses: readonly RuleMatch[],
-  rest: readonly Refusal[],
+  matches: readonly RuleMatch[],
+  rest: readonly NoTerms[],
   { serviceLabel }: Survey,
 ): Remark[] {
-  const joined = uses.find(({ isLikely }) => !isLikely);
+  const joined = matches.find(({ isLikely }) => !isLikely);
   if (joined) {
     const message = `the two halves select by different labels, so the grant has both: check that the pods of ${describeEnds(joined, serviceLabel)} do`;
     return [remark(rule, 'peer', message)];
   }
   if (rest.length === 0) return [];
-  const mayBeLive = uses.some(({ facing, otherSide }) => facing.length === 0 && !isClosed(otherSide));
+  const mayBeLive = matches.some(({ facing, otherSide }) => facing.length === 0 && !isClosed(otherSide));
   const warning = mayBeLive ? ', and others may be live, so keep this rule' : '';
-  if (uses.some((use) => keyOfEnds(use) !== keyOfEnds(rule))) {
+  if (matches.some((match) => keyOfEnds(match) !== keyOfEnds(rule))) {
     const message = `allows ${describeEnds(rule, serviceLabel)}: only the services that the other half names get a grant`;
     return [remark(rule, 'peer', message + warning)];
   }

@@ -1,37 +1,24 @@
 import type { LocatedFinding } from '../../api/finding.ts';
-import type { GrantSpec } from '../../api/grant-schema.ts';
-import type { Grant } from '../../api/grant.ts';
-import { groupBy } from '../../base/collections.ts';
+import { groupBy, unique, uniqueBy } from '../../base/collections.ts';
 import type { PolicyFile } from '../../base/source.ts';
+import { isAccepted, type AcceptedEntry, type GrantEntry } from '../../grant/entry.ts';
 import { placeOf } from '../../network/describe.ts';
-import { keyOfPods, type Pods } from '../../network/pods.ts';
+import type { NetworkInput } from '../../network/network.ts';
+import { GATEWAY, keyOfPods, type Pods } from '../../network/pods.ts';
 import type { Remark } from '../../network/policies/policy-rule.ts';
 import type { Policies } from '../../network/policies/read.ts';
+import type { WantedService } from '../../repo/catalog/draft.ts';
 import { addToCatalog, type CatalogPlan } from '../../repo/catalog/plan.ts';
-import { namesInUse } from '../../repo/plan/names.ts';
-import { factsOf, readPlatform, type Platform } from '../../repo/platform.ts';
-import type { Repository } from '../../repo/repository.ts';
-import {
-  crossingRules,
-  surveyPolicies,
-  type Survey,
-  type SurveyInput,
-} from '../../repo/review/policies/survey.ts';
-import { judgeFiles } from '../../repo/workspace.ts';
+import type { Write } from '../../repo/files/write.ts';
+import { plan, type Draft, type PlanContext } from '../../repo/plan/planner.ts';
+import { crossingRules, surveyPolicies, type Survey } from '../../repo/review/policies/survey.ts';
+import { explainUnnameablePods } from '../../repo/review/policies/teams.ts';
+import { load, type Workspace } from '../../repo/workspace.ts';
 import { findCalls, noteOpenCallee, type AllowedCall, type UnimportedRule } from './allowed-calls.ts';
-import { chooseCalls, draftGrants, nameParts, type Choice } from './import-grants.ts';
-import {
-  explainUnnameablePods,
-  serviceFinder,
-  serviceOnly,
-  servicesOnRecord,
-  toWanted,
-  type ServiceFinder,
-} from './services.ts';
+import { chooseCalls, explainRefusal, leaveCalls, toNeeds, type ServiceFinder } from './import-grants.ts';
 
-export interface ImportRequest extends Pick<SurveyInput, 'workloads' | 'isComplete'> {
-  readonly now: number;
-  readonly expiresAt?: number;
+export interface ImportRequest extends Pick<NetworkInput, 'workloads' | 'isComplete'> {
+  readonly expiresAt?: string;
   /** Present when the catalog may gain what the policies need. */
   readonly catalog?: { readonly stage?: string };
 }
@@ -40,12 +27,13 @@ export interface ImportPlan {
   readonly policies: Policies;
   /** Some rule of those policies is between teams. */
   readonly crossesTeams: boolean;
-  readonly grants: readonly { readonly name: string; readonly spec: GrantSpec }[];
+  readonly drafts: readonly Draft[];
+  /** The catalog comes first, so that a run that is killed halfway leaves no grant without its services. */
+  readonly writes: readonly Write[];
   /** What the catalog gains for those grants. */
   readonly catalog?: CatalogPlan;
   /** Existing grants that cover some of the traffic. */
-  readonly reused: readonly Grant[];
-  readonly carried: readonly AllowedCall[];
+  readonly reused: readonly AcceptedEntry[];
   /** Cross-team rules, or parts of them, that are not carried over. */
   readonly left: readonly Remark[];
   readonly notes: readonly Remark[];
@@ -57,50 +45,75 @@ export interface ImportPlan {
 /** The grants to write for these policies, or the faults that keep the catalog from being extended. */
 export function importFiles(
   given: readonly PolicyFile[],
-  repository: Repository,
-  platform: Platform,
-  options: ImportRequest,
+  workspace: Workspace,
+  request: ImportRequest,
 ): ImportPlan | { blockers: readonly LocatedFinding[] } {
-  const { now, expiresAt, workloads, isComplete } = options;
-  const facts = factsOf(platform, now);
-  const existing = judgeFiles(repository.grants, facts).entries;
-  const survey = surveyPolicies({
-    files: given.map(doubtIfUnlisted),
-    grants: existing,
-    facts,
-    workloads,
-    isComplete,
-  });
-  const found = findCalls(survey, options.catalog !== undefined);
-  const choice: CatalogChoice | { blockers: readonly LocatedFinding[] } = options.catalog
-    ? chooseWithCatalog(found.calls, repository, platform, survey, options)
-    : chooseCalls(found.calls, serviceFinder(platform), facts, expiresAt);
-  if ('blockers' in choice) return choice;
+  const { expiresAt, workloads, isComplete } = request;
+  const survey = surveyPolicies(workspace, { policies: given.map(doubtIfUnlisted), workloads, isComplete });
+  const { network } = survey;
+  const found = findCalls(survey, request.catalog !== undefined);
+  // The calls are tried against a catalog with all their pods, which then keeps only what the new grants name.
+  const trial = nameServices(found.calls, workspace, survey, request);
+  if (trial.catalog?.faults.length) return { blockers: trial.catalog.faults };
+  const { wanted, carried, left } = chooseCalls(
+    found.calls,
+    trial.serviceOf,
+    trial.context,
+    network,
+    expiresAt,
+  );
+  const { catalog, serviceOf, context } = nameServices(wanted, workspace, survey, request);
+  const { drafts, writes, refused } = plan(context, toNeeds(wanted, serviceOf, expiresAt), network);
 
-  const { wanted, carried } = choice;
-  const halves = new Set(carried.flatMap((call) => [...call.halves]));
-  const covering = new Set(carried.flatMap(({ granted }) => granted.map(({ document }) => document)));
+  const halvesOf = (calls: readonly AllowedCall[]) => unique(calls.flatMap(({ halves }) => [...halves]));
+  const reused = new Set<GrantEntry>(carried.flatMap(({ granted }) => granted));
   return {
-    policies: survey.policies,
+    policies: network.policies,
     crossesTeams: crossingRules(survey).length > 0,
-    grants: draftGrants(wanted, namesInUse(repository.grants), expiresAt),
-    catalog: choice.catalog,
-    reused: existing.flatMap(({ document, verdict }) =>
-      covering.has(document) ? (verdict.grant ?? []) : [],
-    ),
-    carried,
-    left: onePerCall([...found.left, ...choice.left]),
+    drafts,
+    writes: [...(catalog?.writes ?? []), ...writes],
+    catalog,
+    reused: workspace.entries.filter(isAccepted).filter((entry) => reused.has(entry)),
+    left: onePerCall([
+      ...found.left,
+      ...left,
+      ...refused.flatMap((draft) => leaveCalls(draft.need.calls, explainRefusal(draft)[0])),
+    ]),
     notes: [
-      ...[...halves].flatMap((rule) => found.narrowings.get(rule) ?? []),
+      ...halvesOf(carried).flatMap((rule) => found.narrowings.get(rule) ?? []),
       ...wanted.flatMap((call) => noteOpenCallee(call, survey)),
-      ...noteUnlisted(given, survey.policies),
-      ...survey.policies.notes,
+      ...noteUnlisted(given, network.policies),
+      ...network.policies.notes,
     ],
     hasOpenCallers: wanted.some(({ isCallerOpen }) => isCallerOpen),
-    gainsQueries: wanted.some((call) =>
-      [...call.halves].some(({ filter }) => filter?.requests?.gainsQueries),
-    ),
+    gainsQueries: halvesOf(wanted).some(({ filter }) => filter?.requests?.gainsQueries),
   };
+}
+
+/** The services of these calls' pods, with what the catalog must gain for them where it may. */
+function nameServices(
+  calls: readonly AllowedCall[],
+  workspace: Workspace,
+  { teams }: Survey,
+  request: ImportRequest,
+): { serviceOf: ServiceFinder; context: PlanContext; catalog?: CatalogPlan } {
+  const all = uniqueBy(
+    calls.flatMap(({ caller, callee }) => [caller, callee]),
+    keyOfPods,
+  ).filter((pods) => !explainUnnameablePods(pods));
+  if (!request.catalog || all.every((pods) => teams.servicesOnRecord(pods).length > 0))
+    return { serviceOf: (pods) => teams.serviceOf(pods), context: workspace };
+
+  const { now } = workspace.facts;
+  const wanted = all.map((pods) => toWanted(pods, teams.gateway?.namespace));
+  const catalog = addToCatalog(workspace.repository, wanted, { now, ...request.catalog });
+  const parties = new Map(all.map((pods, index) => [keyOfPods(pods), catalog.parties[index]]));
+  const serviceOf: ServiceFinder = (pods) =>
+    parties.get(keyOfPods(pods)) ??
+    explainUnnameablePods(pods) ??
+    catalog.notes.find((note) => note.includes(pods.namespace ?? '')) ??
+    'the catalog cannot hold these pods';
+  return { catalog, serviceOf, context: load({ ...workspace, repository: catalog.repository }, now) };
 }
 
 /** Halves that are left for one cause are one item, which names them all. */
@@ -117,51 +130,6 @@ function onePerCall(left: readonly UnimportedRule[]): Remark[] {
   });
 }
 
-interface CatalogChoice extends Choice {
-  readonly catalog?: CatalogPlan;
-}
-
-/** Tries the calls against a catalog with all their pods, and then keeps only what the new grants name. */
-function chooseWithCatalog(
-  calls: readonly AllowedCall[],
-  repository: Repository,
-  platform: Platform,
-  { teams }: Survey,
-  { now, expiresAt, catalog: { stage } = {} }: ImportRequest,
-): CatalogChoice | { blockers: readonly LocatedFinding[] } {
-  const onRecord = servicesOnRecord(platform);
-  const extend = (some: readonly AllowedCall[]): { catalog?: CatalogPlan; serviceOf: ServiceFinder } => {
-    const all = some
-      .flatMap(({ caller, callee }) => [caller, callee])
-      .filter((pods) => !explainUnnameablePods(pods));
-    const distinct = [...new Map(all.map((pods) => [keyOfPods(pods), pods])).values()];
-    if (distinct.every((pods) => onRecord(pods).length > 0)) return { serviceOf: serviceFinder(platform) };
-    const wanted = distinct.map((pods) => toWanted(pods, teams.gateway?.namespace));
-    const catalog = addToCatalog(repository, wanted, { now, stage });
-    const parties = new Map(distinct.map((pods, index) => [keyOfPods(pods), catalog.parties[index]]));
-    const serviceOf = (pods: Pods) => {
-      const party = parties.get(keyOfPods(pods));
-      const why = (): string =>
-        catalog.notes.find((note) => note.includes(pods.namespace ?? '')) ??
-        'the catalog cannot hold these pods';
-      return party ? serviceOnly(party) : (explainUnnameablePods(pods) ?? why());
-    };
-    return { catalog, serviceOf };
-  };
-
-  const trial = extend(calls);
-  if (trial.catalog?.faults.length) return { blockers: trial.catalog.faults };
-  const facts = factsOf(trial.catalog ? readPlatform(trial.catalog.repository) : platform, now);
-  const choice = chooseCalls(calls, trial.serviceOf, facts, expiresAt);
-  const { catalog, serviceOf } = extend(choice.wanted);
-  const wanted = choice.wanted.flatMap((call) => {
-    const named = nameParts(call, [call], serviceOf);
-    if (typeof named === 'string') throw new Error(`a smaller catalog lost a service: ${named}`);
-    return named;
-  });
-  return { ...choice, wanted, catalog };
-}
-
 /** A grant made from a policy that was never applied would open what is closed today. */
 function doubtIfUnlisted(file: PolicyFile): PolicyFile {
   const doubt =
@@ -176,4 +144,12 @@ function noteUnlisted(files: readonly PolicyFile[], { documents }: Policies): Re
   return documents
     .filter(({ file }) => unlisted.has(file))
     .map((document) => ({ document, path: [], message }));
+}
+
+/** Where a new entry for Cilium's own Gateway goes. It has no pods, so any namespace of the platform's will do. */
+const GATEWAY_HOME = 'kube-system';
+
+function toWanted({ namespace = '', labels }: Pods, gatewayHome = GATEWAY_HOME): WantedService {
+  if (namespace === GATEWAY) return { namespace: gatewayHome, pods: { entity: 'ingress' } };
+  return { namespace, pods: Object.keys(labels).length > 0 ? { podLabels: labels } : { allPods: true } };
 }

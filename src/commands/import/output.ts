@@ -1,9 +1,7 @@
-import type { LocatedFinding } from '../../api/finding.ts';
 import { formatInstant } from '../../base/schema/instant.ts';
 import { count } from '../../base/text.ts';
 import { catalogReport } from '../../cli/output/catalog.ts';
-import { messageWithField } from '../../cli/output/findings-text.ts';
-import { formatLines, toLine } from '../../cli/output/lines.ts';
+import { formatRemarks } from '../../cli/output/findings-text.ts';
 import type { ImportPlan } from './import.ts';
 
 const OPEN_CALLERS_NOTE =
@@ -13,12 +11,12 @@ const QUERY_NOTE =
 
 export function importReport(plan: ImportPlan, dryRun: boolean): string {
   const { documents, faults } = plan.policies;
-  const left = formatLines([...plan.left.map(toLine), ...faults.map(withField)]);
-  const reused = plan.reused.map(({ name, expiresAt }) =>
+  const left = formatRemarks(plan.left, faults);
+  const reused = plan.reused.map(({ name, grant: { expiresAt } }) =>
     expiresAt === undefined ? name : `${name}, until ${formatInstant(expiresAt)}`,
   );
   const notes = [
-    ...formatLines(plan.notes.map(toLine)),
+    ...formatRemarks(plan.notes),
     ...(plan.hasOpenCallers ? [OPEN_CALLERS_NOTE] : []),
     ...(plan.gainsQueries ? [QUERY_NOTE] : []),
     ...(documents.length + faults.length === 0 ? ['The input has no network policy.'] : []),
@@ -31,20 +29,16 @@ export function importReport(plan: ImportPlan, dryRun: boolean): string {
     section('Already granted on the same ports', reused),
     section('Notes', notes),
     section('Not carried over', left),
-    `${dryRun ? 'Would write' : 'Wrote'} ${count(plan.grants.length, 'grant')}; ${outcome}.\n`,
+    `${dryRun ? 'Would write' : 'Wrote'} ${count(plan.drafts.length, 'grant')}; ${outcome}.\n`,
   ].join('');
 }
 
 function describeInput({ policies: { documents }, crossesTeams }: ImportPlan): string {
   if (documents.length === 0) return '';
-  const read = `Read ${documents.length} ${documents.length === 1 ? 'policy' : 'policies'}`;
+  const read = `Read ${count(documents.length, 'policy', 'policies')}`;
   return crossesTeams
     ? `${read}.\n`
     : `${read}, and found no rule between teams. If you expected one, check each source's namespace.\n`;
-}
-
-function withField(fault: LocatedFinding): LocatedFinding {
-  return { ...fault, message: messageWithField(fault) };
 }
 
 function section(title: string, lines: readonly string[]): string {

@@ -1,8 +1,8 @@
 import { formatPorts, hasNetwork } from '../../api/grant.ts';
 import { formatService } from '../../api/service.ts';
 import { printable, truncate } from '../../base/text.ts';
-import type { Colours } from '../../cli/output/colours.ts';
 import { formatExpiry, referenceLines, routeLines } from '../../cli/output/values.ts';
+import type { Colours } from '../../cli/terminal.ts';
 import type { AuditRow } from '../../cluster/drift.ts';
 import { expiresSoon } from '../../grant/rules/expiry.ts';
 

@@ -1,108 +1,158 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { GrantSpec } from '../../api/grant-schema.ts';
 import { grantText } from '../../api/grant-text.ts';
-import { ROLES, withoutCrossplaneFields, type Role } from '../../api/grant.ts';
-import { formatService, type Service } from '../../api/service.ts';
-import { groupBy } from '../../base/collections.ts';
-import type { SourceFile } from '../../base/source.ts';
-import { recordAt, valueAt } from '../../base/value.ts';
-import { Editor, withValue, type KeyPath } from '../../base/yaml/editor.ts';
+import { hasNetwork, ROLES, withoutCrossplaneFields, type Grant } from '../../api/grant.ts';
+import { groupBy, unique } from '../../base/collections.ts';
+import type { SourceDocument, SourceFile } from '../../base/source.ts';
+import { firstFew } from '../../base/text.ts';
+import { recordAt, valueAt, withValue } from '../../base/value.ts';
+import { editDocument, fileFrom, withoutAliases, type FieldChange } from '../../base/yaml/editor.ts';
 import { toYaml } from '../../base/yaml/output.ts';
+import { splitEditable, type Skipped } from '../../cli/bulk-edit.ts';
+import { describeRefusals, isOverridable } from '../../cli/output/draft.ts';
+import { describeExpiry, formatPair, referenceLines } from '../../cli/output/values.ts';
 import { hasParties, type GrantEntry } from '../../grant/entry.ts';
 import type { Facts } from '../../grant/facts.ts';
 import { shorten } from '../../grant/parties/naming.ts';
-import { explainObstacle, explainUneditable, type Skipped } from '../../repo/plan/obstacles.ts';
-import { Drafts, type Draft } from '../../repo/plan/planner.ts';
+import { formatScope, isCovered, scopesOf, type Scope } from '../../network/scopes.ts';
+import { plan, type Draft, type Need } from '../../repo/plan/planner.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 
-export interface PromotionRequest {
+const MAX_DIFFERENCES = 8;
+
+interface PromotionRequest {
   readonly stage: string;
   /** In place of the original's. */
   readonly expiresAt?: string;
   readonly name?: string;
 }
 
-export interface Copy {
-  readonly record: GrantEntry;
-  readonly draft: Draft;
+interface Copy extends Need {
+  readonly original: GrantEntry;
 }
 
-export interface Promotion {
-  readonly copies: readonly Copy[];
-  readonly skipped: readonly Skipped[];
-}
-
-type Change = readonly [path: KeyPath, value: string];
-
-/** A draft in another stage for each of `chosen` that has none yet, and that the stage would accept. */
+/** A copy in another stage for each of `chosen` that has none yet, and that the stage would accept. */
 export function promoteGrants(
   chosen: readonly GrantEntry[],
-  { stage, expiresAt, name: givenName }: PromotionRequest,
-  { entries, facts }: Workspace,
-  sources: readonly SourceFile[],
-): Promotion {
-  const drafts = new Drafts(sources, facts);
-  const byName = groupBy(entries, ({ name }) => name);
-  const files = new Map(sources.map((file) => [file.path, file]));
+  request: PromotionRequest,
+  workspace: Workspace,
+) {
+  const { stage } = request;
+  const { entries, facts, repository } = workspace;
+  const { editable, skipped } = splitEditable(chosen, entries);
+  const files = new Map(repository.grants.map((file) => [file.path, file]));
+  const byPair = groupBy(entries.filter(hasParties), formatPair);
 
-  const stoppedByPair = groupBy(
-    entries.filter(({ state }) => state === 'GrantDenied').filter(hasParties),
-    pairOf,
-  );
-
-  const promote = (record: GrantEntry): Copy | Skipped => {
-    const { grant, document } = record;
-    const skip = (why: string, isFailure: boolean): Skipped => ({ record, why, isFailure });
-    const unusable = explainUneditable(record, byName.get(record.name) ?? []);
-    if (unusable !== undefined || !grant) return skip(unusable ?? record.state, true);
-
-    const staged = ROLES.filter((role) => !facts.parties.locate(grant[role])?.allStages);
-    const moved = staged.filter((role) => grant[role].stage !== stage);
-    if (moved.length === 0) return skip(`it already serves stage ${stage}`, false);
-    const changes: Change[] = moved.map((role) => [['spec', role, 'stage'], stage]);
-    if (expiresAt !== undefined) changes.push([['spec', 'expiresAt'], expiresAt]);
-    const copy = changes.reduce((value, change) => withValue(value, ...change), document.value);
+  const copies = editable.flatMap((original): Copy[] => {
+    const { grant, document } = original;
+    const moved = ROLES.filter((role) => !original[role]?.allStages && grant[role].stage !== stage);
+    if (moved.length === 0) {
+      skipped.push({ entry: original, why: `it already serves stage ${stage}`, isFailure: false });
+      return [];
+    }
+    const changes: FieldChange[] = moved.map((role) => ({ path: ['spec', role, 'stage'], value: stage }));
+    if (request.expiresAt !== undefined)
+      changes.push({ path: ['spec', 'expiresAt'], value: request.expiresAt });
+    const copy = changes.reduce((all, { path, value }) => withValue(all, path, value), document.value);
     // The original is well formed, and these fields keep it so, or the review says why not.
     const spec = valueAt(withoutCrossplaneFields(copy), 'spec') as GrantSpec;
-
-    const twin = givenName === undefined ? drafts.twinOf(spec) : undefined;
-    if (twin) {
-      const [refusal] = twin.verdict.outcome === 'refused' ? twin.verdict.findings : [];
-      const state = refusal ? `, which is refused (${refusal.reason}): mend or renew that one` : '';
-      return skip(`stage ${stage} already has it, in ${twin.document.file}${state}`, refusal !== undefined);
-    }
-    const stopped = givenName === undefined ? stoppedByPair.get(pairOf(spec))?.[0] : undefined;
-    if (stopped)
-      return skip(
-        `a ceiling has stopped this call's grant in stage ${stage}, ${stopped.name}: ask the platform team to lift it`,
-        true,
+    const nameOfCopy = ({ name }: GrantEntry): string =>
+      nameIn(
+        stage,
+        name,
+        moved.map((role) => grant[role].stage),
       );
-    const oldStages = moved.map((role) => grant[role].stage);
-    const name = givenName ?? drafts.freeNameLike(nameIn(stage, grant.name, oldStages), spec);
-    const text =
-      editedCopy(files.get(document.file), [...changes, [['metadata', 'name'], name]]) ??
-      freshCopy(copy, spec, name, facts);
-    const draft = drafts.add(spec, name, text);
-    const obstacles = draft.errors.map((found) => explainObstacle(found, spec, facts));
-    if (
-      givenName === undefined &&
-      !grant.routes &&
-      draft.warnings.some(({ reason }) => reason === 'Shadowed')
-    )
-      obstacles.push(
-        `it opens a whole port, and would void the routes of a grant in stage ${stage}: give it a --name if that is meant`,
-      );
-    return obstacles.length === 0 ? { record, draft } : skip([...new Set(obstacles)].join('; '), true);
-  };
+    const preferredName = nameOfCopy(original);
+    // Two services may have several grants, each with a copy of its own.
+    const otherCopies = new Set(
+      byPair
+        .get(formatPair(grant))
+        ?.filter((each) => each !== original)
+        .map(nameOfCopy),
+    );
+    const repeats = ({ name, grant: other }: GrantEntry): boolean =>
+      other !== undefined &&
+      (name === preferredName ||
+        holdsAll(other, grant) ||
+        (!otherCopies.has(name) && other.ports.some((port) => grant.ports.includes(port))));
+    const textAs = (name: string): string =>
+      editedCopy(files.get(document.file), document, [
+        ...changes,
+        { path: ['metadata', 'name'], value: name },
+      ]) ?? freshCopy(copy, spec, name, facts);
+    return [{ original, spec, name: request.name, preferredName, repeats, textAs }];
+  });
 
-  const results = chosen.map(promote);
+  const { drafts, writes, refused } = plan(workspace, copies);
   return {
-    copies: results.filter((result) => 'draft' in result),
-    skipped: results.filter((result) => 'why' in result),
+    writes: writes.flatMap((write, index) => {
+      const draft = drafts[index];
+      return draft
+        ? { ...write, draft, lines: new Map([[draft.need.original, describeCopy(draft.need.spec)]]) }
+        : [];
+    }),
+    skipped: [...skipped, ...refused.map((draft) => explainRefused(draft, stage, facts))],
   };
 }
 
-function pairOf({ subject, target }: Record<Role, Service>): string {
-  return `${formatService(subject)} ${formatService(target)}`;
+function describeCopy(spec: GrantSpec): string {
+  const expiry = describeExpiry(spec.expiresAt === undefined ? undefined : Date.parse(spec.expiresAt));
+  return `${formatPair(spec)}${spec.capability.references ? ', with references' : ''}, ${expiry}`;
+}
+
+function explainRefused(draft: Draft<Copy>, stage: string, facts: Facts): Skipped {
+  const { original } = draft.need;
+  const skip = (why: string, isFailure = true): Skipped => ({ entry: original, why, isFailure });
+  const repeated = draft.objections
+    .filter(({ reason }) => reason === 'DuplicateName')
+    .map(({ entry }) => entry);
+  const twin = repeated.find(({ grant }) => grant && original.grant && holdsAll(grant, original.grant));
+  const existing = twin ?? repeated[0];
+  if (!existing?.grant || !original.grant || draft.need.name !== undefined)
+    return skip(
+      describeRefusals(draft, facts) +
+        (isOverridable(draft) ? ', or give the copy a --name if it is meant' : ''),
+    );
+
+  const { document, refusal, state } = existing;
+  const differences = describeDifferences(original.grant, existing.grant, stage);
+  if (!twin) {
+    const voids = draft.objections.some(({ reason }) => reason === 'Shadowed')
+      ? ', and the copy would void its routes'
+      : '';
+    return skip(
+      `stage ${stage} has another grant for this call, in ${document.file} (${differences})${voids}: edit that one, or give a second one a --name`,
+    );
+  }
+  const has = `stage ${stage} already has it, in ${document.file}`;
+  if (refusal) return skip(`${has}, which is refused (${state}): mend or renew that one`);
+  return skip(differences === '' ? has : `${has} (${differences})`, false);
+}
+
+function describeDifferences(original: Grant, other: Grant, stage: string): string {
+  const onlyIn = (whose: string, own: Grant, rival: Grant): string[] => {
+    const isShared = (port: number, scope: Scope): boolean =>
+      rival.ports.includes(port) && isCovered(scope, scopesOf(rival));
+    const extra = [
+      ...unique(own.ports).flatMap((port) =>
+        scopesOf(own).flatMap((scope) =>
+          isShared(port, scope) ? [] : `${formatScope(scope)} on ${port}/${own.protocol}`,
+        ),
+      ),
+      ...referenceLines(own).filter((line) => !referenceLines(rival).includes(line)),
+    ];
+    return extra.length > 0 ? [`only ${whose} has ${firstFew(extra, MAX_DIFFERENCES).join(', ')}`] : [];
+  };
+  return [...onlyIn('the original', original, other), ...onlyIn(stage, other, original)].join('; ');
+}
+
+/** Whether `grant` asks for all that `wanted` does. */
+function holdsAll(grant: Grant, wanted: Grant): boolean {
+  return (
+    wanted.ports.every((port) => grant.ports.includes(port)) &&
+    (!hasNetwork(wanted) || scopesOf(wanted).every((scope) => isCovered(scope, scopesOf(grant)))) &&
+    (!wanted.references || isDeepStrictEqual(wanted.references, grant.references))
+  );
 }
 
 /** `a-to-b` and `a-to-b-dev` both become `a-to-b-prod`. */
@@ -111,14 +161,25 @@ function nameIn(stage: string, name: string, oldStages: readonly string[]): stri
   return shorten(`${old === undefined ? name : name.slice(0, -old.length - 1)}-${stage}`);
 }
 
-/** A grant with a YAML file to itself keeps its comments and layout. */
-function editedCopy(file: SourceFile | undefined, changes: readonly Change[]): string | undefined {
-  const [document, another] = file?.documents ?? [];
-  if (!file || !document || another || file.faults.length > 0 || !/\.ya?ml$/.test(file.path))
-    return undefined;
-  const editor = new Editor(file);
-  const edits = changes.flatMap((change) => editor.plan(document, ...change) ?? []);
-  return edits.length === changes.length ? editor.apply(edits) : undefined;
+/** A grant that is a YAML document by itself keeps its comments and layout. */
+function editedCopy(file: SourceFile | undefined, original: SourceDocument, changes: readonly FieldChange[]) {
+  if (!file || !/\.ya?ml$/.test(file.path)) return undefined;
+  const own = file.documents.length + file.faults.length > 1 ? pieceAt(file, original.lineOf([])) : file;
+  const edit = (source: SourceFile): string | undefined => {
+    const [document, another] = source.documents;
+    return document && !another && source.faults.length === 0
+      ? editDocument(source, document, changes)?.text
+      : undefined;
+  };
+  return edit(own) ?? edit(withoutAliases(own));
+}
+
+/** The text between the two `---` lines around a line. */
+function pieceAt({ path, text }: SourceFile, line: number): SourceFile {
+  const lines = text.split(/(?<=\n)/);
+  const start = lines.findLastIndex((each, index) => index < line && each.startsWith('---'));
+  const end = lines.findIndex((each, index) => index >= line && each.startsWith('---'));
+  return fileFrom(path, lines.slice(start + 1, end < 0 ? undefined : end).join(''));
 }
 
 function freshCopy(copy: unknown, spec: GrantSpec, name: string, { settings }: Facts): string {

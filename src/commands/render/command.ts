@@ -3,13 +3,13 @@ import { join, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { findingIn, type LocatedFinding } from '../../api/finding.ts';
 import { DEFAULT_SETTINGS, SETTINGS_FILE } from '../../api/settings.ts';
-import { CommandError, EXIT } from '../../base/exit.ts';
+import { usageError } from '../../base/exit.ts';
 import type { SourceFile } from '../../base/source.ts';
-import { printable, quote } from '../../base/text.ts';
+import { quote } from '../../base/text.ts';
 import { toYamlStream } from '../../base/yaml/output.ts';
-import { nowOption } from '../../cli/options.ts';
+import { addCommand, nowOption, rootOption } from '../../cli/options.ts';
 import { formatText } from '../../cli/output/findings-text.ts';
-import { coloursFor, withProgress } from '../../cli/terminal.ts';
+import { coloursFor, markRefused, print, printAside, printNotes, withProgress } from '../../cli/terminal.ts';
 import { displayPath, findGitopsDirectory, openCheckout, requirePlatform } from '../../cli/workspace.ts';
 import type { GrantEntry } from '../../grant/entry.ts';
 import { standaloneFacts } from '../../grant/facts.ts';
@@ -29,14 +29,14 @@ interface RenderOptions {
 }
 
 export function addRender(program: Command): void {
-  program
-    .command('render')
-    .description('print the CiliumNetworkPolicies and ReferenceGrants of these grants')
+  addCommand(program, 'render', {
+    summary: 'print the CiliumNetworkPolicies and ReferenceGrants of these grants',
+    examples: ['servicegrant render grants/bravo/orders-to-intake.yaml --root .'],
+  })
     .argument('<path...>', 'grant files, directories of them, or - for standard input')
-    .option('--root <root>', "apply this gitops directory's settings, ceilings, catalog and environments")
+    .addOption(rootOption('default: no settings, ceilings, catalog or environments'))
     .option('--copies', 'print them under other names and labels, to bridge a takeover or a removal')
     .addOption(nowOption())
-    .addHelpText('after', '\nExample:\n  servicegrant render grants/bravo/orders-to-intake.yaml --root .')
     .action(render);
 }
 
@@ -56,7 +56,7 @@ async function render(paths: string[], { root, copies = false, now }: RenderOpti
       ? toResources(verdict.grant, facts.settings)
       : [],
   );
-  process.stdout.write(toYamlStream(composed.map(({ object }) => (copies ? toCopy(object) : object))));
+  print(toYamlStream(composed.map(({ object }) => (copies ? toCopy(object) : object))));
   if (root === undefined && composed.length > 0) noteUnusedSettings(paths);
   if (copies && composed.length > 0) noteOnCopies(root);
 
@@ -65,9 +65,9 @@ async function render(paths: string[], { root, copies = false, now }: RenderOpti
     severity: 'error' as const,
   }));
   const sources = { display: (file: string) => file, textOf: (file: string) => files.get(file)?.text };
-  process.stderr.write(formatText(refusals, sources, coloursFor(process.stderr)));
-  if (refusals.length > 0) process.exitCode = EXIT.refused;
-  else if (entries.length === 0) process.stderr.write('There is no ServiceGrant in the input.\n');
+  printAside(formatText(refusals, sources, coloursFor(process.stderr)));
+  if (refusals.length > 0) markRefused();
+  else if (entries.length === 0) printAside('There is no ServiceGrant in the input.\n');
 }
 
 /** Policies by the default conventions look right, and would select nothing on a platform that has its own. */
@@ -85,16 +85,15 @@ function noteUnusedSettings(paths: readonly string[]): void {
     )
       continue;
     const note = `these namespaces and labels follow the default conventions, and not the platform's: add --root ${displayPath(root) || '.'}`;
-    process.stderr.write(`note: ${printable(note)}\n`);
+    printNotes([note]);
   }
 }
 
 function noteOnCopies(root: string | undefined): void {
-  const notes = [
+  printNotes([
     `copies never expire, and no revocation or stop reaches them: delete them afterwards, by the label ${COPY_LABEL}`,
     ...(root === undefined ? ['without --root, this also copies grants that a ceiling or tier refuses'] : []),
-  ];
-  process.stderr.write(notes.map((note) => `note: ${note}\n`).join(''));
+  ]);
 }
 
 /** A whole gitops directory stands for its grants: the rest of it is no mistake. */
@@ -114,10 +113,7 @@ async function readPaths(paths: readonly string[]): Promise<Map<string, SourceFi
         withProgress('Reading', (onProgress) => readPath(displayPath(grantsIn(path)) || '.', onProgress)),
       );
     } else {
-      throw new CommandError(
-        `${quote(path)} does not exist: name a grant file, a directory, or -`,
-        EXIT.usage,
-      );
+      throw usageError(`${quote(path)} does not exist: name a grant file, a directory, or -`);
     }
   }
   return new Map(files.flat().map((file) => [file.path, file]));

@@ -1,17 +1,19 @@
-import type { LocatedFinding } from '../../api/finding.ts';
-import { groupBy } from '../../base/collections.ts';
+import { groupBy, unique } from '../../base/collections.ts';
 import { formatInstant } from '../../base/schema/instant.ts';
-import type { SourceDocument, SourceFile } from '../../base/source.ts';
-import { Editor, withValue, type Edit } from '../../base/yaml/editor.ts';
-import type { GrantEntry } from '../../grant/entry.ts';
-import { evaluate, type Verdict } from '../../grant/evaluate.ts';
-import { findShadowedGrants } from '../../network/shadowing.ts';
-import { explainObstacle, explainUneditable, type Skipped } from '../../repo/plan/obstacles.ts';
+import type { SourceDocument } from '../../base/source.ts';
+import { withValue } from '../../base/value.ts';
+import { Editor, type Edit } from '../../base/yaml/editor.ts';
+import { splitEditable, type GrantWrite } from '../../cli/bulk-edit.ts';
+import { describeRefusal } from '../../cli/output/draft.ts';
+import { formatExpiry } from '../../cli/output/values.ts';
+import { isAccepted, toEntry, type GrantEntry } from '../../grant/entry.ts';
+import { findShadowsAmong, type Shadow } from '../../network/shadowing.ts';
+import { reportShadowedGrants } from '../../repo/review/shadowed.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 
 const EXPIRY_PATH = ['spec', 'expiresAt'] as const;
 
-export interface RenewalRequest {
+interface RenewalRequest {
   readonly expiresAt: string;
   /** Also bring an expiry forward, or add one. */
   readonly shorten?: boolean;
@@ -19,96 +21,70 @@ export interface RenewalRequest {
   readonly areNamed: boolean;
 }
 
-export interface RenewedFile {
-  readonly file: SourceFile;
-  readonly text: string;
-  /** As they were before. */
-  readonly records: readonly GrantEntry[];
-}
-
-export interface Renewal {
-  readonly files: readonly RenewedFile[];
-  readonly skipped: readonly Skipped[];
-  /** Routes that a grant would void by coming back from expiry, or the other way round. */
-  readonly warnings: readonly LocatedFinding[];
-}
-
-/** The files with a new `expiresAt` on each of `chosen` that can have it. */
+/** The files with a new `expiresAt` on each of `chosen` that can have it, and the routes that this would void. */
 export function renewGrants(
   chosen: readonly GrantEntry[],
   request: RenewalRequest,
-  { entries, facts }: Workspace,
-  sources: readonly SourceFile[],
-): Renewal {
-  const byName = groupBy(entries, ({ name }) => name);
-  const byFile = groupBy(chosen, ({ document }) => document.file);
-  const skipped: Skipped[] = [];
-  const verdicts = new Map<GrantEntry, Verdict>();
-  const fail = (record: GrantEntry, why: string): void => void skipped.push({ record, why, isFailure: true });
+  { entries, facts, repository }: Workspace,
+) {
+  const { expiresAt } = request;
+  const { editable, skipped } = splitEditable(chosen, entries);
+  const skip = (entry: GrantEntry, why: string, isFailure = true): void =>
+    void skipped.push({ entry, why, isFailure });
 
-  const voiding = request.areNamed ? new Set() : findVoiding(chosen, request, { entries, facts });
-  const isDue = (record: GrantEntry): boolean => {
-    const unusable = explainUneditable(record, byName.get(record.name) ?? []);
-    const why = unusable ?? explainNoNeed(record.grant?.expiresAt, request);
-    if (why !== undefined) {
-      skipped.push({ record, why, isFailure: unusable !== undefined });
-      return false;
-    }
-    if (voiding.has(record.document)) {
-      fail(record, "it has expired, and would void another grant's routes: delete it, or renew it by name");
-      return false;
-    }
-    const verdict = evaluate(withValue(record.document.value, EXPIRY_PATH, request.expiresAt), facts);
-    verdicts.set(record, verdict);
-    const [obstacle] = verdict.outcome === 'refused' ? verdict.findings : [];
-    if (obstacle && record.grant) fail(record, explainObstacle(obstacle, record.grant, facts));
-    return !obstacle;
+  const renewed = new Map<GrantEntry, GrantEntry>();
+  for (const entry of editable) {
+    const { document, grant } = entry;
+    const noNeed = explainNoNeed(grant.expiresAt, request);
+    const after = toEntry({ ...document, value: withValue(document.value, EXPIRY_PATH, expiresAt) }, facts);
+    if (noNeed !== undefined) skip(entry, noNeed, false);
+    else if (after.refusal) skip(entry, describeRefusal(after.refusal, grant, facts));
+    else renewed.set(entry, after);
+  }
+  const shadowsAfter = (): Shadow[] => findShadowsAmong(entries.map((entry) => renewed.get(entry) ?? entry));
+  const voiding = new Set(
+    request.areNamed ? [] : unique(shadowsAfter().map(({ byGrants }) => byGrants)).flat(),
+  );
+  const drop = (entry: GrantEntry, why: string): void => {
+    renewed.delete(entry);
+    skip(entry, why);
   };
+  for (const [entry, after] of renewed)
+    if (entry.state === 'Expired' && isAccepted(after) && voiding.has(after))
+      drop(entry, "it has expired, and would void another grant's routes: delete it, or renew it by name");
 
-  const renewIn = (file: SourceFile): RenewedFile[] => {
-    const due = byFile.get(file.path)?.filter(isDue) ?? [];
-    if (due.length === 0) return [];
+  const byFile = groupBy(renewed.keys(), ({ document }) => document.file);
+  const writes = repository.grants.flatMap((file): GrantWrite[] => {
+    const due = byFile.get(file.path);
+    if (!due) return [];
     const editor = new Editor(file);
     const edits = new Map<GrantEntry, Edit>();
-    for (const record of due) {
-      const edit = editor.plan(record.document, EXPIRY_PATH, request.expiresAt);
-      if (edit) edits.set(record, edit);
-      else fail(record, 'a YAML anchor or alias shares its expiresAt: write the field out in each grant');
+    for (const entry of due) {
+      const edit = editor.plan(entry.document, { path: EXPIRY_PATH, value: expiresAt });
+      if (edit) edits.set(entry, edit);
+      else drop(entry, 'a YAML anchor or alias shares its expiresAt: write the field out in each grant');
     }
-    if (edits.size === 0) return [];
-    const text = editor.apply([...edits.values()]);
-    if (text !== undefined) return [{ file, text, records: [...edits.keys()] }];
-    for (const record of edits.keys())
-      fail(record, 'the edit would change more than expiresAt: edit it by hand');
+    const edited = edits.size > 0 ? editor.apply([...edits.values()]) : undefined;
+    const lines = new Map([...edits.keys()].map((entry) => [entry, describeRenewal(entry, expiresAt)]));
+    if (edited) return [{ path: file.path, text: edited.text, replaces: file.text, lines }];
+    for (const entry of edits.keys())
+      drop(entry, 'the edit would change more than expiresAt: edit it by hand');
     return [];
-  };
+  });
 
-  const files = sources.flatMap(renewIn);
-  const revived = new Set(files.flatMap((file) => file.records).filter(({ state }) => state === 'Expired'));
-  const after = entries.map((entry) =>
-    revived.has(entry) ? { ...entry, verdict: verdicts.get(entry) ?? entry.verdict } : entry,
+  const revived = new Set(
+    [...renewed].flatMap(([{ state }, { document }]) => (state === 'Expired' ? document : [])),
   );
-  const documents = new Set([...revived].map(({ document }) => document));
-  const isRevived = (document: SourceDocument): boolean => documents.has(document);
-  const warnings = findShadowedGrants(after, isRevived).filter(({ about }) => about.some(isRevived));
-  return { files, skipped, warnings };
+  const isRevived = (document: SourceDocument): boolean => revived.has(document);
+  const warnings = reportShadowedGrants(shadowsAfter(), isRevived).filter(({ about }) =>
+    about.some(isRevived),
+  );
+  return { writes, skipped, warnings };
 }
 
-/** The expired grants that open a port whole, where a live grant between the same pods has routes. */
-function findVoiding(
-  chosen: readonly GrantEntry[],
-  { expiresAt }: RenewalRequest,
-  { entries, facts }: Pick<Workspace, 'entries' | 'facts'>,
-): Set<SourceDocument> {
-  const revived = chosen
-    .filter(({ state, grant }) => state === 'Expired' && !grant?.routes)
-    .map((entry) => ({
-      ...entry,
-      verdict: evaluate(withValue(entry.document.value, EXPIRY_PATH, expiresAt), facts),
-    }));
-  if (revived.length === 0) return new Set();
-  const routed = entries.filter(({ grant }) => grant?.routes);
-  return new Set(findShadowedGrants([...routed, ...revived]).flatMap(({ about }) => about.slice(1)));
+function describeRenewal({ name, grant, state }: GrantEntry, expiresAt: string): string {
+  const note = state === 'Expired' ? ' (it had expired, so this opens it again)' : '';
+  return `${name}: ${formatExpiry(grant?.expiresAt)} -> ${formatExpiry(Date.parse(expiresAt))}${note}`;
 }
 
 function explainNoNeed(

@@ -11,19 +11,20 @@ import { inAuditOrder, isAccepted, type GrantEntry } from '../../grant/entry.ts'
 import type { Parties } from '../../grant/parties/parties.ts';
 import { covers, formatSelector } from '../../grant/parties/party.ts';
 import { expiresSoon } from '../../grant/rules/expiry.ts';
-import { findShadowedGrants } from '../../network/shadowing.ts';
+import { findShadowsAmong } from '../../network/shadowing.ts';
 import type { FlowAnalysis } from '../../network/traffic/analysis.ts';
-import type { ServiceCall } from '../../network/traffic/calls.ts';
+import type { LoggedCall } from '../../network/traffic/calls.ts';
 import type { GrantUse, Unused } from '../../network/traffic/usage.ts';
 import { isObstacle, reviewGrant } from '../../repo/review/grant.ts';
 import { checkUniqueNames } from '../../repo/review/placement.ts';
+import { reportShadowedGrants } from '../../repo/review/shadowed.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 import type { CallData, GrantData, ReportData, ServiceData, UseData } from './data.ts';
 import type { Commit, History } from './history.ts';
 
 export interface ReportSources {
   readonly title: string;
-  readonly access: Workspace;
+  readonly workspace: Workspace;
   /** Or why there is none. */
   readonly history: History | string;
   readonly flows?: FlowAnalysis;
@@ -44,37 +45,37 @@ class Table<Item> {
   }
 }
 
-export function reportContents({ title, access, history, flows }: ReportSources): ReportData {
-  const { entries, facts, strays } = access;
+export function reportContents({ title, workspace, history, flows }: ReportSources): ReportData {
+  const { entries, facts, strays } = workspace;
   const { parties, now } = facts;
   const services = new Table<Service>(formatService);
   const commits = new Table<Commit>(({ id }) => id);
   const known = typeof history === 'string' ? undefined : history;
   if (known?.latest) commits.indexOf(known.latest);
-  const uses = new Map<GrantEntry, UseData>(flows?.usage.map((use) => [use.record, toUse(use)]));
+  const uses = new Map<GrantEntry, UseData>(flows?.usage.map((use) => [use.entry, toUse(use)]));
   const clashes = groupBy(
     [
-      ...findShadowedGrants(entries, () => false),
+      ...reportShadowedGrants(findShadowsAmong(entries, flows?.network)),
       ...checkUniqueNames(entries.map(({ document }) => document)),
     ],
     ({ about }) => about[0],
   );
 
-  const grants = inAuditOrder(entries).map((record): GrantData => {
-    const { name, subject, target, grant, document } = record;
+  const grants = inAuditOrder(entries).map((entry): GrantData => {
+    const { name, subject, target, grant, document } = entry;
     const { added, changed } = known?.grants.get(document) ?? {};
-    const own = reviewGrant(record, facts).filter(isObstacle);
+    const own = reviewGrant(entry, facts).filter(isObstacle);
     return {
       name,
       from: subject && services.indexOf(subject),
       to: target && services.indexOf(target),
-      status: statusOf(record, now),
+      status: statusOf(entry, now),
       ...termsOf(grant),
       problems: [...own, ...(clashes.get(document) ?? [])].map(toProblem),
       file: `${document.file}:${document.lineOf([])}`,
       added: added && commits.indexOf(added),
       changed: changed && commits.indexOf(changed),
-      use: uses.get(record),
+      use: uses.get(entry),
     };
   });
   const traffic = flows && {
@@ -83,8 +84,7 @@ export function reportContents({ title, access, history, flows }: ReportSources)
     calls: flows.calls.map((call) => toCall(call, services)),
   };
   // "No grant reaches it" is an answer too.
-  for (const namespace of parties.namespaces())
-    for (const party of parties.servicesIn(namespace)) services.indexOf(party);
+  for (const party of parties.services()) services.indexOf(party);
 
   return {
     title,
@@ -98,9 +98,9 @@ export function reportContents({ title, access, history, flows }: ReportSources)
   };
 }
 
-function statusOf(record: GrantEntry, now: number): GrantData['status'] {
-  if (!isAccepted(record)) return record.state === 'Expired' ? 'expired' : 'refused';
-  return expiresSoon(record.grant.expiresAt, now) ? 'expiring' : 'active';
+function statusOf(entry: GrantEntry, now: number): GrantData['status'] {
+  if (!isAccepted(entry)) return entry.state === 'Expired' ? 'expired' : 'refused';
+  return expiresSoon(entry.grant.expiresAt, now) ? 'expiring' : 'active';
 }
 
 function termsOf(grant: Grant | undefined) {
@@ -129,7 +129,7 @@ function toUse({ state, calls, unused }: GrantUse): UseData {
   return { state, connections, unused: unused.map(describe) };
 }
 
-function toCall(call: ServiceCall, services: Table<Service>): CallData {
+function toCall(call: LoggedCall, services: Table<Service>): CallData {
   return {
     from: services.indexOf(call.subject),
     to: services.indexOf(call.target),

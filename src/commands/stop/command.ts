@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import { CommandError, EXIT } from '../../base/exit.ts';
+import { CommandError, refusalError, usageError } from '../../base/exit.ts';
 import { DNS_LABEL, DNS_SUBDOMAIN, MAX_NAME_LENGTH } from '../../base/schema/metadata.ts';
 import { once, refuseArgument } from '../../cli/arguments.ts';
 import {
@@ -11,12 +11,14 @@ import {
   withApiGroup,
   type ClusterOptions,
 } from '../../cli/cluster-options.ts';
+import { addCommand, dryRunOption } from '../../cli/options.ts';
+import { print, printAside } from '../../cli/terminal.ts';
 import { STOP_LEVELS, type Stop } from '../../cluster/stops.ts';
 import { liftStop } from './lift.ts';
 import { liftReport, stopRemarks, stopReport } from './output.ts';
 import { stopAccess, type StopOptions } from './stop.ts';
 
-type Options = ClusterOptions &
+type StopFlags = ClusterOptions &
   Omit<StopOptions, 'apiGroup'> &
   Partial<Record<Stop['level'], string>> & { readonly lift?: boolean };
 
@@ -29,9 +31,11 @@ function nameParser(form: RegExp, example: string) {
 }
 
 export function addStop(program: Command): void {
-  const command = program
-    .command('stop')
-    .description("the emergency stop: cut a team's, a namespace's or one grant's access in the cluster, now")
+  const command = addCommand(program, 'stop', {
+    summary: "the emergency stop: cut a team's, a namespace's or one grant's access in the cluster, now",
+    examples: ['servicegrant stop --team alpha --context prod'],
+    notes: 'It exits with 0 only once the policies have stayed gone.',
+  })
     .option('--team <team>', 'cut every grant to or from this team', nameParser(DNS_LABEL, 'alpha'))
     .option(
       '--namespace <namespace>',
@@ -40,29 +44,23 @@ export function addStop(program: Command): void {
     )
     .option('--grant <name>', 'cut this grant', nameParser(DNS_SUBDOMAIN, 'orders-to-intake'))
     .option('--lift', 'undo that stop')
-    .option('--dry-run', 'say what would change, and change nothing')
+    .addOption(dryRunOption())
     .addOption(
       new Option('--force', 'create the ceiling even for a name that the cluster does not know').conflicts(
         'lift',
       ),
     )
     .option('--wait <seconds>', 'how long to keep deleting what is left or comes back', parseSeconds, 30);
-  addClusterOptions(command)
-    .addHelpText(
-      'after',
-      '\nIt exits with 0 only once the policies have stayed gone.\n\nExample:\n  servicegrant stop --team alpha --context prod',
-    )
-    .action(runStop);
+  addClusterOptions(command).action(runStop);
 }
 
-async function runStop(given: Options): Promise<void> {
+async function runStop(given: StopFlags): Promise<void> {
   const [stop, second] = STOP_LEVELS.flatMap((level) =>
     given[level] ? [{ level, name: given[level] }] : [],
   );
   if (!stop || second)
-    throw new CommandError(
+    throw usageError(
       'give exactly one of --team, --namespace and --grant: stops add up, so run one for each',
-      EXIT.usage,
     );
   const options = { ...given, apiGroup: withApiGroup(given).apiGroup };
   const cluster = await connect(given);
@@ -71,17 +69,16 @@ async function runStop(given: Options): Promise<void> {
       if (error instanceof CommandError) error.message = onSameCluster(error.message, given);
       throw error;
     });
-    process.stdout.write(liftReport(lifted));
+    print(liftReport(lifted));
     return;
   }
 
   const result = await stopAccess(cluster, stop, options);
-  process.stdout.write(stopReport(result, sameClusterFlags(given)));
-  process.stderr.write(onSameCluster(stopRemarks(result), given));
+  print(stopReport(result, sameClusterFlags(given)));
+  printAside(onSameCluster(stopRemarks(result), given));
   if (result.failures.length === 0) return;
   const verdict = result.dryRun ? 'would not be confirmed' : 'is NOT confirmed';
-  throw new CommandError(
+  throw refusalError(
     `the stop of ${stop.level} ${stop.name} ${verdict}: correct the cause above, and stop again`,
-    EXIT.refused,
   );
 }

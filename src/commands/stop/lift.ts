@@ -1,4 +1,4 @@
-import { CommandError, EXIT } from '../../base/exit.ts';
+import { refusalError } from '../../base/exit.ts';
 import type { Cluster } from '../../cluster/client.ts';
 import { kubectlName } from '../../cluster/object.ts';
 import { deleteAll, listCeilings, listGrants, tryRead } from '../../cluster/requests.ts';
@@ -21,7 +21,7 @@ export async function liftStop(
   const others = ceilings.filter((ceiling) => ceiling !== own);
   const otherStops = others.flatMap((ceiling) => ceiling.stop ?? []);
 
-  const refuse = (why: string) => new CommandError(`nothing was lifted: ${why}`, EXIT.refused);
+  const refuse = (why: string) => refusalError(`nothing was lifted: ${why}`);
   if (own === undefined)
     throw refuse(
       `there is no ceiling ${name}. Stops in force: ${otherStops.map(stopFlag).join(', ') || 'none'}`,

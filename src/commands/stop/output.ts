@@ -1,5 +1,4 @@
-import { count } from '../../base/text.ts';
-import { printableLines } from '../../cli/output/values.ts';
+import { count, printableLines } from '../../base/text.ts';
 import type { GeneratedObject } from '../../cluster/generated.ts';
 import { formatId } from '../../cluster/object.ts';
 import { stopCeilingName, stopFlag, type Stop } from '../../cluster/stops.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { catalogKind, ceilingKind, NAMESPACES } from '../../api/kinds.ts';
-import { CommandError, EXIT } from '../../base/exit.ts';
+import { refusalError } from '../../base/exit.ts';
 import { nearest } from '../../base/text.ts';
 import { enforcementWarnings } from '../../cluster/cilium-settings.ts';
 import { ClusterError, hasStatus, type Cluster } from '../../cluster/client.ts';
@@ -103,9 +103,8 @@ function requireKnown(stop: Stop, names: ReadonlySet<string>): void {
   if (names.has(stop.name)) return;
   const meant = nearest(stop.name, names);
   const fix = meant === undefined ? 'Check the name and the cluster, or' : `Did you mean ${meant}? If not,`;
-  throw new CommandError(
+  throw refusalError(
     `nothing was stopped: this cluster knows no ${stop.level} ${stop.name}. ${fix} add --force to create the ceiling all the same`,
-    EXIT.refused,
   );
 }
 

@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
 import { grantKind } from '../../api/kinds.ts';
-import { CommandError, EXIT } from '../../base/exit.ts';
+import { refusalError } from '../../base/exit.ts';
 import { count } from '../../base/text.ts';
 import { addClusterOptions, connect, withApiGroup, type ClusterOptions } from '../../cli/cluster-options.ts';
-import { nowOption } from '../../cli/options.ts';
+import { addCommand, dryRunOption, nowOption } from '../../cli/options.ts';
+import { printAside } from '../../cli/terminal.ts';
 import { sweepExpired } from './sweep.ts';
 
 interface SweepOptions extends ClusterOptions {
@@ -12,17 +13,12 @@ interface SweepOptions extends ClusterOptions {
 }
 
 export function addSweep(program: Command): void {
-  const command = program
-    .command('sweep')
-    .description('delete expired grants from the cluster, and finish deletions that wait for Crossplane')
-    .option('--dry-run', 'list what would be deleted, and delete nothing');
-  addClusterOptions(command)
-    .addOption(nowOption())
-    .addHelpText(
-      'after',
-      '\nWithout --dry-run, a --now in the future deletes grants that are live today.\n\nExample:\n  servicegrant sweep --dry-run --now 2030-01-01',
-    )
-    .action(sweep);
+  const command = addCommand(program, 'sweep', {
+    summary: 'delete expired grants from the cluster, and finish deletions that wait for Crossplane',
+    examples: ['servicegrant sweep --dry-run --now 2030-01-01'],
+    notes: 'Without --dry-run, a --now in the future deletes grants that are live today.',
+  });
+  addClusterOptions(command.addOption(dryRunOption())).addOption(nowOption()).action(sweep);
 }
 
 async function sweep(options: SweepOptions): Promise<void> {
@@ -31,14 +27,10 @@ async function sweep(options: SweepOptions): Promise<void> {
     grantKind(withApiGroup(options).apiGroup),
     options,
   );
-  process.stderr.write(
+  printAside(
     `Of ${count(listed, 'grant')}, ${expired} expired: ${deleted} deleted, ${renewed} renewed meanwhile, ${failed} failed.\n`,
   );
-  if (waiting > 0) process.stderr.write(`${count(waiting, 'other deletion')} waited for Crossplane.\n`);
-  if (options.dryRun) process.stderr.write('This was a dry run: nothing was changed.\n');
-  if (failed > 0)
-    throw new CommandError(
-      'some expired grants are left: correct the cause above and sweep again',
-      EXIT.refused,
-    );
+  if (waiting > 0) printAside(`${count(waiting, 'other deletion')} waited for Crossplane.\n`);
+  if (options.dryRun) printAside('This was a dry run: nothing was changed.\n');
+  if (failed > 0) throw refusalError('some expired grants are left: correct the cause above and sweep again');
 }

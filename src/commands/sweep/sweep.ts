@@ -1,6 +1,7 @@
 import type { Kind } from '../../api/kinds.ts';
 import { formatInstant } from '../../base/schema/instant.ts';
 import { printable } from '../../base/text.ts';
+import { print, printAside } from '../../cli/terminal.ts';
 import { ClusterError, hasStatus, type Cluster } from '../../cluster/client.ts';
 import { readLiveGrant, type LiveGrant } from '../../cluster/grant.ts';
 import type { LiveObject } from '../../cluster/object.ts';
@@ -22,9 +23,7 @@ function asDue(object: LiveObject, now: number): DueGrant | undefined {
   const { kind, name, uid, resourceVersion, finalizers, isTerminating } = object;
   const { expiresAt, hasInvalidExpiry } = readLiveGrant(object);
   if (hasInvalidExpiry && !isTerminating)
-    process.stderr.write(
-      `kept ${printable(name)}: its expiresAt is not a time, so the function refuses it\n`,
-    );
+    printAside(`kept ${printable(name)}: its expiresAt is not a time, so the function refuses it\n`);
   const expiredAt = isExpired(expiresAt, now) ? expiresAt : undefined;
   if (expiredAt === undefined && !isTerminating) return undefined;
   return { kind, name, uid, resourceVersion, finalizers, isTerminating, expiredAt };
@@ -53,13 +52,13 @@ export async function sweepExpired(
           grant.expiredAt === undefined
             ? 'its deletion waits for Crossplane'
             : `expired ${formatInstant(grant.expiredAt)}`;
-        process.stdout.write(`${outcome} ${printable(grant.name)} (${why})\n`);
+        print(`${outcome} ${printable(grant.name)} (${why})\n`);
         unansweredInARow = 0;
       } catch (error) {
         if (!(error instanceof ClusterError)) throw error;
         tally.failed += 1;
         unansweredInARow = error.code === undefined ? unansweredInARow + 1 : 0;
-        process.stderr.write(`failed ${printable(`${grant.name}: ${error.message}`)}\n`);
+        printAside(`failed ${printable(`${grant.name}: ${error.message}`)}\n`);
       }
     }
   };

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { ENVIRONMENT_KEYS, isName, type EnvironmentId, type Service } from '../../api/service.ts';
+import { ENVIRONMENT_KEYS, isName, type EnvironmentId } from '../../api/service.ts';
 import { MAX_NAME_LENGTH } from '../../base/schema/metadata.ts';
 
 export const KEPT_BEFORE_HASH = 56;
@@ -28,10 +28,6 @@ export function namespaceOf(id: EnvironmentId, settings: { readonly namespace: s
 export function environmentNames(id: EnvironmentId, environments: { readonly name: string }): string[] {
   const name = fillTemplate(environments.name, id);
   return name.length > MAX_NAME_LENGTH ? [shorten(name), name] : [name];
-}
-
-export function suggestGrantName(subject: Service, target: Service): string {
-  return shorten(`${subject.service}-to-${target.service}`);
 }
 
 export function grantFile(targetTeam: string, name: string): string {

@@ -1,6 +1,7 @@
 import type { CatalogEntry } from '../../api/catalog.ts';
 import type { Environment } from '../../api/environment.ts';
 import {
+  coordinatesOf,
   formatEnvironment,
   isName,
   type EnvironmentId,
@@ -11,7 +12,7 @@ import { withEnvironments, type Settings } from '../../api/settings.ts';
 import { groupBy } from '../../base/collections.ts';
 import { compareText } from '../../base/text.ts';
 import { environmentNames, isWhole, namespaceOf, readingsOf } from './naming.ts';
-import { selects, type Labels, type Party } from './party.ts';
+import { isWholeNamespace, nowhere, selects, type Labels, type Party } from './party.ts';
 import type { Owner, PartyRecords, UnreadableOwner } from './records.ts';
 
 /** Where each service is, and whose each pod is. Nothing else maps between the two. */
@@ -26,14 +27,14 @@ export class Parties {
 
   constructor(
     private readonly settings: Settings,
-    { environments = [], catalog: entries = [], unreadable = [] }: PartyRecords = {},
+    { environments = [], catalog = [], unreadable = [] }: PartyRecords = {},
   ) {
     // A customer's environment is in a namespace that we do not know.
     const shared = environments.filter(({ isCustomers }) => !isCustomers);
     this.environmentsById = groupBy(shared, formatEnvironment);
     this.environmentsByNamespace = groupBy(shared, (environment) => namespaceOf(environment, settings));
-    this.entriesById = groupBy(entries, formatEnvironment);
-    this.entriesByNamespace = groupBy(entries, ({ namespace }) => namespace);
+    this.entriesById = groupBy(catalog, formatEnvironment);
+    this.entriesByNamespace = groupBy(catalog, ({ namespace }) => namespace);
     this.unreadableById = groupBy(unreadable, ({ id }) => id && formatEnvironment(id));
     this.unreadableByNamespace = groupBy(unreadable, ({ namespace }) => namespace);
   }
@@ -112,6 +113,29 @@ export class Parties {
       ...(form?.entity && { entity: form.entity }),
       ...(entry?.allStages && { allStages: true }),
     };
+  }
+
+  /** As `locate`, with a stand-in where that does not say. */
+  place(service: Service): Party {
+    return this.locate(service) ?? nowhere(service);
+  }
+
+  /**
+   * The pods that a question about a service means. One that its entry does not list is still among the pods
+   * of the entry's `allPods` service, and is taken to have the service label.
+   */
+  podsMeantBy(service: Service): Party {
+    const located = this.locate(service);
+    if (located) return located;
+    const whole = this.servicesIn(this.namespaceOf(service) ?? '').find(isWholeNamespace);
+    if (!whole) return nowhere(service);
+    const podLabels = { [this.settings.serviceLabel]: service.service };
+    return { ...whole, ...coordinatesOf(service), podLabels, isAssumed: true };
+  }
+
+  /** Every service on record. */
+  services(): Party[] {
+    return this.namespaces().flatMap((namespace) => this.servicesIn(namespace));
   }
 
   /** The services on record in a namespace, the one with the most labels first. */

@@ -11,6 +11,8 @@ export interface Party extends Service {
   /** Cilium's own Gateway, which is no pod. */
   readonly entity?: 'ingress';
   readonly allStages?: boolean;
+  /** No record lists it, so its labels are by convention. No grant can name it. */
+  readonly isAssumed?: boolean;
 }
 
 export interface LocatedGrant extends Grant {
@@ -38,9 +40,17 @@ export function covers(outer: Party, inner: Party): boolean {
   return outer.namespace === inner.namespace && selects(outer, inner.podLabels);
 }
 
-/** Stands in for a service that cannot be located. It is in no namespace, so no grant or policy covers it. */
+/** Stands in for a service that cannot be located. Its pods are in no namespace, and are no other service's. */
 export function nowhere({ team, product, stage, service }: Service): Party {
-  return { team, product, stage, service, namespace: '', podLabels: {} };
+  return { team, product, stage, service, namespace: '', podLabels: { team, product, stage, service } };
+}
+
+export function isLocated({ namespace }: { readonly namespace?: string }): boolean {
+  return namespace !== '';
+}
+
+export function isWholeNamespace({ podLabels, entity }: Party): boolean {
+  return !entity && Object.keys(podLabels).length === 0;
 }
 
 export function hasLabels(labels: Labels, selector: Labels): boolean {

@@ -4,6 +4,7 @@ import { hasNetwork, NETWORK_PATH, ROLES, type Grant, type Role } from '../../ap
 import { formatReferent, REFERENCES_PATH } from '../../api/references.ts';
 import type { EnvironmentId, Service } from '../../api/service.ts';
 import { DAY } from '../../base/schema/instant.ts';
+import type { Facts } from '../facts.ts';
 import type { Party } from '../parties/party.ts';
 
 /** A party that could not be located has no namespace, and the rules that need its place pass over it. */
@@ -114,4 +115,16 @@ function checkLifetime({ expiresAt }: Grant, { name, maxLifetimeDays }: Ceiling,
   // No date here: a message that moves with the clock would rewrite the grant's status on every reconcile.
   const message = `ceiling ${name} limits a grant's life: write an expiresAt at most ${maxLifetimeDays} days from now`;
   return [{ reason: 'LifetimeExceeded', path: ['spec', 'expiresAt'], message }];
+}
+
+export function ceilingsOn(parties: Record<Role, EnvironmentId>, { ceilings }: Facts): Ceiling[] {
+  return ceilings.filter((ceiling) => ROLES.some((role) => appliesTo(ceiling, parties[role])));
+}
+
+/** The ceiling that gives a grant between these parties the shortest life. */
+export function strictestLifetime(parties: Record<Role, EnvironmentId>, facts: Facts) {
+  return ceilingsOn(parties, facts)
+    .flatMap(({ name, maxLifetimeDays: days }) => (days === undefined ? [] : [{ name, days }]))
+    .sort((left, right) => left.days - right.days)
+    .at(0);
 }

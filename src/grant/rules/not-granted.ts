@@ -8,7 +8,11 @@ export function nameForDependency(consumer: EnvironmentId, target: Service): str
   return shorten(fillTemplate(DEPENDENCY_NAME_PREFIX, consumer) + target.service);
 }
 
-export function describeMissingGrant(consumer: EnvironmentId, target: Service): string {
-  const file = grantFile(target.team, nameForDependency(consumer, target));
+export function describeMissingGrant(
+  consumer: EnvironmentId,
+  target: Service,
+  name = nameForDependency(consumer, target),
+): string {
+  const file = grantFile(target.team, name);
   return `${formatService(target)} is not granted: ask team ${target.team} to create ${file}`;
 }

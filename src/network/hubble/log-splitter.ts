@@ -1,3 +1,4 @@
+import { parseJson } from '../../base/value.ts';
 import { MAX_RECORD_LENGTH } from './limits.ts';
 
 /** Where a JSON object starts, or one of Loki's `["<time>", "<line>"]` entries. */
@@ -130,14 +131,6 @@ export class LogSplitter {
   private skip(sample: string): void {
     if (!this.isLineCounted) this.listener.onSkipped(sample.slice(0, LONGEST_SAMPLE));
     this.isLineCounted = true;
-  }
-}
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }
 

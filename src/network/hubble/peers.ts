@@ -1,10 +1,9 @@
+import type { Fields } from '../../base/value.ts';
 import type { Labels } from '../../grant/parties/party.ts';
-import { textOf, textsOf, type Fields } from './record.ts';
+import { CILIUM_LABELS, GATEWAY, NAMESPACE_KEY, podsIn, type Pods } from '../pods.ts';
+import { textOf, textsOf } from './record.ts';
 
-const NAMESPACE_LABEL = 'io.kubernetes.pod.namespace';
 const CLUSTER_LABEL = 'io.cilium.k8s.policy.cluster';
-const GATEWAY_LABEL = 'reserved:ingress';
-
 /** One end of a call, as Cilium's policies see it: all pods with the same labels are one peer. */
 export interface Endpoint {
   readonly id: number;
@@ -15,8 +14,13 @@ export interface Endpoint {
   readonly cluster?: string;
 }
 
+/** For the evaluator. A record shows every label of a pod. */
+export function podsOfEndpoint({ kind, namespace, labels }: Endpoint): Pods {
+  return kind === 'gateway' ? podsIn(GATEWAY) : { ...podsIn(namespace, labels), hasAllLabels: true };
+}
+
 const OUTSIDE: Endpoint = { id: 0, kind: 'outside', namespace: '', labels: {} };
-const GATEWAY: Endpoint = { id: 1, kind: 'gateway', namespace: '', labels: {} };
+const GATEWAY_ENDPOINT: Endpoint = { id: 1, kind: 'gateway', namespace: '', labels: {} };
 
 /** Gives the same object for the same peer, so that its labels are read only once. */
 export class Endpoints {
@@ -38,10 +42,10 @@ export class Endpoints {
       return known.peer;
 
     const texts = textsOf(labels);
-    if (texts.includes(GATEWAY_LABEL)) return GATEWAY;
+    if (texts.includes(GATEWAY)) return GATEWAY_ENDPOINT;
     if (!texts.some((label) => label.startsWith('k8s:'))) return OUTSIDE;
     // The labels follow the identity that policies judge, while `namespace` follows the address.
-    const hasNamespace = texts.some((label) => label.startsWith(`k8s:${NAMESPACE_LABEL}=`));
+    const hasNamespace = texts.some((label) => label.startsWith(`k8s:${NAMESPACE_KEY}=`));
     const namespace = hasNamespace ? '' : (textOf(endpoint.namespace) ?? '');
     const key = `${namespace}\n${texts.join('\n')}`;
     const peer = this.byLabels.get(key) ?? podOf(this.byLabels.size + 2, texts, namespace, endpoint);
@@ -58,11 +62,11 @@ function podOf(id: number, texts: readonly string[], namespace: string, endpoint
       return key === undefined ? [] : [[key, value] as const];
     }),
   );
-  const own = [...all].filter(([key]) => key !== NAMESPACE_LABEL && !key.startsWith('io.cilium.'));
+  const own = [...all].filter(([key]) => key !== NAMESPACE_KEY && !key.startsWith(CILIUM_LABELS));
   return {
     id,
     kind: 'pod',
-    namespace: all.get(NAMESPACE_LABEL) ?? namespace,
+    namespace: all.get(NAMESPACE_KEY) ?? namespace,
     labels: Object.fromEntries(own),
     cluster: all.get(CLUSTER_LABEL) ?? textOf(endpoint.cluster_name ?? endpoint.clusterName),
   };

@@ -1,8 +1,4 @@
-import { isRecord } from '../../base/value.ts';
-import { parseJson } from './log-splitter.ts';
-
-/** Any part of a record. A mask can drop every field, and a log can hold anything, so each use checks. */
-export type Fields = Readonly<Record<string, unknown>>;
+import { isRecord, parseJson, type Fields } from '../../base/value.ts';
 
 export type HubbleRecord =
   | { readonly kind: 'flow'; readonly flow: Fields; readonly outer: Fields }

@@ -1,6 +1,7 @@
 import type { Protocol } from '../../api/grant.ts';
 import { truncate } from '../../base/text.ts';
-import { countOf, asFields, textOf, type Fields } from './record.ts';
+import type { Fields } from '../../base/value.ts';
+import { asFields, countOf, textOf } from './record.ts';
 
 /** Linux picks a client's port from here up. */
 export const FIRST_EPHEMERAL_PORT = 32768;

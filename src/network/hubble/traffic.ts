@@ -1,10 +1,11 @@
 import { truncate } from '../../base/text.ts';
-import type { Workspace } from '../../repo/workspace.ts';
+import type { Fields } from '../../base/value.ts';
+import type { GrantEntry } from '../../grant/entry.ts';
 import { MAX_CALLS, MAX_NODES, MAX_PEERS } from './limits.ts';
 import type { LogListener } from './log-splitter.ts';
 import { ObservedCalls } from './observed-calls.ts';
 import { Endpoints, type Endpoint } from './peers.ts';
-import { countOf, asFields, isTextForm, recordIn, textOf, type Fields } from './record.ts';
+import { asFields, countOf, isTextForm, recordIn, textOf } from './record.ts';
 import { readSighting, type Sighting } from './sighting.ts';
 
 const LONGEST_NAME = 253;
@@ -45,11 +46,9 @@ export class Traffic implements LogListener {
   readonly calls: ObservedCalls;
   private readonly peers = new Endpoints();
 
-  /** `judges` are all that the calls will be compared with. */
-  constructor(judges: readonly Workspace[]) {
-    const routes = judges.flatMap(({ entries: records }) =>
-      records.flatMap(({ grant }) => grant?.routes ?? []),
-    );
+  /** `entries` are all the grants that the calls will be compared with. */
+  constructor(entries: readonly GrantEntry[]) {
+    const routes = entries.flatMap(({ grant }) => grant?.routes ?? []);
     this.calls = new ObservedCalls(new Set(routes.flatMap(({ path }) => path.split('/'))));
   }
 

@@ -1,6 +1,6 @@
 import { RE2JS } from 're2js';
 import { METHODS, pathToRegex, routeSchema, SUBTREE } from '../../api/route.ts';
-import { memoize } from '../../base/schema/memoize.ts';
+import { memoize } from '../../base/collections.ts';
 import { quote } from '../../base/text.ts';
 import type { RequestFilter, Requests } from './policy-rule.ts';
 import type { HttpRule } from './policy-schema.ts';

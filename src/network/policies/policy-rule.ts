@@ -2,13 +2,18 @@ import type { Protocol } from '../../api/grant.ts';
 import type { Route } from '../../api/route.ts';
 import type { SourceDocument } from '../../base/source.ts';
 import type { FieldPath } from '../../base/value.ts';
+import type { AcceptedEntry } from '../../grant/entry.ts';
 import type { Direction } from '../../grant/labels.ts';
 import type { Pods } from '../pods.ts';
 
-/** Something to say about one field of a network policy. */
-export interface Remark {
+/** One field of a policy or a grant. */
+export interface Place {
   readonly document: SourceDocument;
   readonly path: FieldPath;
+}
+
+/** Something to say about one. */
+export interface Remark extends Place {
   readonly message: string;
 }
 
@@ -34,6 +39,8 @@ export interface Requests {
 export interface RequestFilter {
   /** The regexes of an HTTP rule. */
   readonly http?: { readonly method: string; readonly path: string };
+  /** A grant's route. It allows just what those regexes do, and is faster to match. */
+  readonly route?: Route;
   /** Absent when no routes can stand for the rule. */
   readonly requests?: Requests;
   /** A field that asks for more than a method and a path, such as `headers` or `kafka`. */
@@ -45,6 +52,8 @@ export interface RuleSource {
   readonly document: SourceDocument;
   /** `rendered` is a copy of a grant's policy. `unread` stands in for a policy that could not be read for sure. */
   readonly origin: 'hand-written' | 'rendered' | 'grant' | 'unread';
+  /** The grant, where that is the origin. */
+  readonly entry?: AcceptedEntry;
   /** Why it may not apply even where its selectors match. It completes "it depends on ...". */
   readonly doubt?: string;
 }
@@ -104,4 +113,14 @@ export function commonPorts(left: Ports, right: Ports): Ports | undefined {
 
 export function onePort(port: number, protocol: Protocol): Ports {
   return { first: port, last: port, protocols: [protocol] };
+}
+
+/** The field that a rule's peer, port or HTTP rule is written in. */
+export function fieldOf(rule: PolicyRule, field: keyof PolicyRule['at'] = 'peer'): RuleSource & Place {
+  const { document, origin, entry, at } = rule;
+  return { document, origin, entry, path: at[field] };
+}
+
+export function remark(rule: PolicyRule, field: keyof PolicyRule['at'], message: string): Remark {
+  return { document: rule.document, path: rule.at[field], message };
 }

@@ -2,26 +2,28 @@ import type { Protocol } from '../../api/grant.ts';
 import { formatRoute } from '../../api/route.ts';
 import { formatService } from '../../api/service.ts';
 import { compareText } from '../../base/text.ts';
-import type { AcceptedEntry } from '../../grant/entry.ts';
+import { isAccepted, type GrantEntry } from '../../grant/entry.ts';
 import { selectorKey, type Party } from '../../grant/parties/party.ts';
+import { byLongestLife, type Decision, type ServiceCall } from '../decision.ts';
 import type { ObservedCall } from '../hubble/observed-calls.ts';
+import { podsOfEndpoint } from '../hubble/peers.ts';
 import { FIRST_EPHEMERAL_PORT, preferCallee, type CallEnd } from '../hubble/sighting.ts';
 import { withNames, type Tally } from '../hubble/tally.ts';
-import { admitsRequest, opensPort, type Question } from '../question.ts';
+import type { Network } from '../network.ts';
+import type { Ends } from '../pods.ts';
+import { onePort } from '../policies/policy-rule.ts';
 import { readRequest } from '../request.ts';
-import type { GrantIndex } from './grant-index.ts';
+import type { EndpointServices } from './services.ts';
 
 /** One request between two services, or with no `request`, the connections that have no HTTP record. */
-export interface ServiceCall extends Question {
+export interface LoggedCall extends ServiceCall, Pick<Decision, 'grants' | 'grantsOnPort'> {
+  /** The pods that made it, by all of their labels. */
+  readonly ends: Ends;
   readonly port: number;
   readonly protocol: Protocol;
   readonly seen: 'passed' | 'blocked';
   /** Connections. */
   readonly count: number;
-  /** Each allows it by itself. The one that lasts longest is first. */
-  readonly grants: readonly AcceptedEntry[];
-  /** The grants between these pods that open the port, to this request or to others. */
-  readonly onPort: readonly AcceptedEntry[];
   readonly dropReasons: readonly string[];
   /** The policies that Hubble names for letting it pass, or for blocking it. */
   readonly policies: readonly string[];
@@ -37,22 +39,23 @@ export interface ServiceCall extends Question {
 }
 
 /** What was observed, under the names and grants of one gitops directory. None when a peer is no service. */
-export function callsOf(observed: ObservedCall, index: GrantIndex): ServiceCall[] {
+export function callsOf(observed: ObservedCall, network: Network, services: EndpointServices): LoggedCall[] {
   const { source, destination, port, protocol, hasOpening, redirectedBy, hasMoreRequests } = observed;
-  const [subjects, targets] = [index.identify(source).services, index.identify(destination).services];
+  const [subjects, targets] = [services.of(source), services.of(destination)];
   const [target] = targets;
-  const between = index.between(source, destination);
-  const subject = source.kind === 'gateway' ? gatewayFor(subjects, target, between) : subjects[0];
+  const ends = { caller: podsOfEndpoint(source), callee: podsOfEndpoint(destination) };
+  const subject =
+    source.kind === 'gateway' ? gatewayFor(subjects, target, network.grantsBetween(ends)) : subjects[0];
   if (!subject || !target) return [];
 
   const isAmbiguous = isContested(subjects) || isContested(targets);
-  const onPort = between.filter(({ grant }) => opensPort(grant, { subject, target, port, protocol }));
   const tallies: [string | undefined, Tally][] = [[undefined, observed.bare], ...(observed.requests ?? [])];
-  const calls: ServiceCall[] = [];
+  const calls: LoggedCall[] = [];
   for (const [line, tally] of tallies) {
+    if (tally.passed <= 0 && tally.blocked <= 0) continue;
     const split = line?.indexOf(' /') ?? 0;
     const request = line === undefined ? undefined : readRequest(line.slice(0, split), line.slice(split + 1));
-    const grants = onPort.filter(({ grant }) => admitsRequest(grant, { subject, target, request }));
+    const { grants, grantsOnPort } = network.decide({ ...ends, ports: onePort(port, protocol), request });
     for (const seen of ['passed', 'blocked'] as const) {
       if (tally[seen] <= 0) continue;
       const isPassed = seen === 'passed';
@@ -64,8 +67,9 @@ export function callsOf(observed: ObservedCall, index: GrantIndex): ServiceCall[
         request,
         seen,
         count: tally[seen],
+        ends,
         grants,
-        onPort,
+        grantsOnPort,
         dropReasons: isPassed ? [] : tally.dropReasons,
         policies: isPassed ? withNames(tally.allowedBy, observed.bare.allowedBy) : tally.deniedBy,
         isAudited: isPassed && (tally.isAudited || observed.bare.isAudited),
@@ -84,10 +88,10 @@ export function callsOf(observed: ObservedCall, index: GrantIndex): ServiceCall[
 function gatewayFor(
   names: readonly Party[],
   target: Party | undefined,
-  [granted]: readonly AcceptedEntry[],
+  grants: readonly GrantEntry[],
 ): Party | undefined {
   const fitting = names.find(({ stage, allStages }) => allStages ?? stage === target?.stage);
-  return granted?.grant.subject ?? fitting ?? names[0];
+  return grants.filter(isAccepted).sort(byLongestLife)[0]?.subject ?? fitting ?? names[0];
 }
 
 function isContested([first, ...others]: readonly Party[]): boolean {
@@ -98,8 +102,8 @@ function isContested([first, ...others]: readonly Party[]): boolean {
 }
 
 /** One for all the versions of two services' pods, in a stable order. */
-export function mergeCalls(calls: Iterable<ServiceCall>): ServiceCall[] {
-  const merged = new Map<string, ServiceCall>();
+export function mergeCalls(calls: Iterable<LoggedCall>): LoggedCall[] {
+  const merged = new Map<string, LoggedCall>();
   for (const call of calls) {
     const key = [
       formatService(call.target),
@@ -116,7 +120,7 @@ export function mergeCalls(calls: Iterable<ServiceCall>): ServiceCall[] {
   return [...merged].sort(([left], [right]) => compareText(left, right)).map(([, call]) => call);
 }
 
-function joinCalls(one: ServiceCall, other: ServiceCall): ServiceCall {
+function joinCalls(one: LoggedCall, other: LoggedCall): LoggedCall {
   return {
     ...one,
     count: one.count + other.count,
@@ -131,6 +135,6 @@ function joinCalls(one: ServiceCall, other: ServiceCall): ServiceCall {
 }
 
 /** Packets to a port that could be a client's, with neither an opening nor a grant to show that it is not. */
-export function isLikelyReply({ port, hasOpening, onPort }: ServiceCall): boolean {
-  return port >= FIRST_EPHEMERAL_PORT && !hasOpening && onPort.length === 0;
+export function isLikelyReply({ port, hasOpening, grantsOnPort }: LoggedCall): boolean {
+  return port >= FIRST_EPHEMERAL_PORT && !hasOpening && grantsOnPort.length === 0;
 }

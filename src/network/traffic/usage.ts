@@ -1,13 +1,12 @@
 import { hasNetwork } from '../../api/grant.ts';
 import type { Route } from '../../api/route.ts';
 import { groupBy } from '../../base/collections.ts';
-import { isAccepted, type AcceptedEntry } from '../../grant/entry.ts';
+import { isAccepted, type AcceptedEntry, type GrantEntry } from '../../grant/entry.ts';
 import { expiresSoon } from '../../grant/rules/expiry.ts';
-import type { Workspace } from '../../repo/workspace.ts';
 import type { LogCoverage } from '../hubble/traffic.ts';
 import { passes } from '../request.ts';
 import { scopesOf, WHOLE_PORT } from '../scopes.ts';
-import type { ServiceCall } from './calls.ts';
+import type { LoggedCall } from './calls.ts';
 
 /** Why the log could not have shown a port or a route. */
 export type CoverageGap =
@@ -22,11 +21,11 @@ export interface Unused {
 }
 
 export interface GrantUse {
-  readonly record: AcceptedEntry;
+  readonly entry: AcceptedEntry;
   /** `Seen` when any of it was. */
   readonly state: 'Seen' | Unused['state'];
   /** The calls that it allows. One that something else blocked still needs the grant. */
-  readonly calls: readonly ServiceCall[];
+  readonly calls: readonly LoggedCall[];
   readonly unused: readonly Unused[];
   /** It expires soon, and no grant that lasts longer allows one of its calls. */
   readonly isExpiring: boolean;
@@ -34,30 +33,31 @@ export interface GrantUse {
 
 /** For each accepted grant that opens a port. */
 export function usageOf(
-  { entries, facts }: Workspace,
-  calls: readonly ServiceCall[],
+  entries: readonly GrantEntry[],
+  calls: readonly LoggedCall[],
   coverage: LogCoverage,
+  now: number,
 ): GrantUse[] {
   const byGrant = groupBy(
-    calls.flatMap((call) => call.onPort.map((record) => ({ record, call }))),
-    ({ record }) => record,
+    calls.flatMap((call) => call.grantsOnPort.map((entry) => ({ entry, call }))),
+    ({ entry }) => entry,
   );
   return entries
     .filter(isAccepted)
     .filter(({ grant }) => hasNetwork(grant))
-    .map((record) => {
-      const { ports, expiresAt } = record.grant;
-      const onPorts = (byGrant.get(record) ?? []).map(({ call }) => call);
+    .map((entry) => {
+      const { ports, expiresAt } = entry.grant;
+      const onPorts = (byGrant.get(entry) ?? []).map(({ call }) => call);
       const unused = [...new Set(ports)].flatMap((port) => {
         const onPort = onPorts.filter((call) => call.port === port);
-        if (onPort.length > 0) return unusedRoutes(record, port, onPort);
-        return [unusedFor({ port }, coverageGapOnPort(record, port, coverage))];
+        if (onPort.length > 0) return unusedRoutes(entry, port, onPort);
+        return [unusedFor({ port }, coverageGapOnPort(entry, port, coverage))];
       });
-      const allowed = onPorts.filter(({ grants }) => grants.includes(record));
+      const allowed = onPorts.filter(({ grants }) => grants.includes(entry));
       const silence = unused.some(({ state }) => state === 'Unknown') ? 'Unknown' : 'NotSeen';
       const isNeeded = allowed.some(({ grants }) => grants[0]?.grant.expiresAt === expiresAt);
-      const isExpiring = isNeeded && expiresAt !== undefined && expiresSoon(expiresAt, facts.now);
-      return { record, state: allowed.length > 0 ? 'Seen' : silence, calls: allowed, unused, isExpiring };
+      const isExpiring = isNeeded && expiresAt !== undefined && expiresSoon(expiresAt, now);
+      return { entry, state: allowed.length > 0 ? 'Seen' : silence, calls: allowed, unused, isExpiring };
     });
 }
 
@@ -78,7 +78,7 @@ export function coverageGapOnPort(
   return coverage.doubtedPorts.has(port) ? 'direction' : undefined;
 }
 
-function unusedRoutes({ grant }: AcceptedEntry, port: number, calls: readonly ServiceCall[]): Unused[] {
+function unusedRoutes({ grant }: AcceptedEntry, port: number, calls: readonly LoggedCall[]): Unused[] {
   return scopesOf(grant).flatMap((route) =>
     route === WHOLE_PORT || calls.some(({ request }) => request && passes(request, route))
       ? []
@@ -86,7 +86,7 @@ function unusedRoutes({ grant }: AcceptedEntry, port: number, calls: readonly Se
   );
 }
 
-function coverageGapOnRoutes(calls: readonly ServiceCall[]): CoverageGap | undefined {
+function coverageGapOnRoutes(calls: readonly LoggedCall[]): CoverageGap | undefined {
   if (calls.some(({ hasMoreRequests }) => hasMoreRequests)) return 'paths';
   return calls.some(({ request, seen }) => request && seen === 'passed') ? undefined : 'noHttp';
 }

@@ -55,7 +55,11 @@ function closestLabel([key, value]: [string, string], labels: Labels) {
 }
 
 /** The numbers that a port's name stands for in these workloads. More than one means that they disagree. */
-export function resolvePortName(name: string, protocol: string, workloads: readonly Workload[]): number[] {
+export function resolvePortName(
+  name: string,
+  protocol: string,
+  workloads: readonly Pick<Workload, 'ports'>[],
+): number[] {
   const named = workloads
     .flatMap(({ ports }) => ports)
     .filter((each) => each.name === name && each.protocol === protocol);

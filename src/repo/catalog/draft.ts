@@ -1,4 +1,4 @@
-import { MAX_SERVICES, type ServiceForm } from '../../api/catalog.ts';
+import { ALL_PODS_NAME, MAX_SERVICES, type ServiceForm } from '../../api/catalog.ts';
 import {
   formatEnvironment,
   formatService,
@@ -54,7 +54,7 @@ export class CatalogDraft {
   ) {
     const { parties } = platform;
     for (const party of granted) this.inUse.set(formatService(party), party);
-    for (const party of parties.namespaces().flatMap((namespace) => parties.servicesIn(namespace))) {
+    for (const party of parties.services()) {
       if (this.isInEntry(party)) this.inUse.set(formatService(party), party);
       const isBetter = !this.byPods.has(selectorKey(party)) || this.inUse.has(formatService(party));
       if (isName(party.service) && isBetter) this.byPods.set(selectorKey(party), party);
@@ -186,7 +186,9 @@ export class CatalogDraft {
   private nameOf({ name, pods }: WantedService): string {
     if (name !== undefined && isName(name)) return name;
     if (pods.entity) return 'gateway';
-    return pods.podLabels ? serviceNameOf(pods.podLabels, this.platform.settings.serviceLabel) : 'any';
+    return pods.podLabels
+      ? serviceNameOf(pods.podLabels, this.platform.settings.serviceLabel)
+      : ALL_PODS_NAME;
   }
 
   private formOf({ service, podLabels, entity }: Party): ServiceForm {

@@ -5,34 +5,22 @@ import { formatEnvironment, type EnvironmentId } from '../../api/service.ts';
 import { groupBy } from '../../base/collections.ts';
 import type { SourceFile } from '../../base/source.ts';
 import { compareText, printable } from '../../base/text.ts';
+import { withDocument } from '../../base/yaml/editor.ts';
 import { readingsOf } from '../../grant/parties/naming.ts';
 import type { Party } from '../../grant/parties/party.ts';
 import { isRegulated } from '../../grant/rules/ownership.ts';
+import type { Write } from '../files/write.ts';
 import { factsOf, readPlatform, type Platform } from '../platform.ts';
 import type { Repository } from '../repository.ts';
 import { judgeFiles } from '../workspace.ts';
 import { CatalogDraft, type Addition, type WantedService } from './draft.ts';
-import {
-  entryText,
-  servicesText,
-  withCatalogOn,
-  withDocument,
-  withServices,
-  type ServiceForms,
-} from './text.ts';
-
-export interface CatalogFile {
-  /** From the gitops directory. */
-  readonly path: string;
-  readonly text: string;
-  readonly isNew: boolean;
-}
+import { entryText, servicesText, withCatalogOn, withServices, type ServiceForms } from './text.ts';
 
 export interface CatalogPlan {
   /** While there are any, there is nothing to write. */
   readonly faults: readonly LocatedFinding[];
-  /** In the order to write them: the settings come last, so that a write that stops halfway cuts nothing. */
-  readonly files: readonly CatalogFile[];
+  /** The settings come last, so that a run that is killed halfway cuts nothing. */
+  readonly writes: readonly Write[];
   readonly added: readonly Addition[];
   /** The repository with those files. */
   readonly repository: Repository;
@@ -104,17 +92,17 @@ export function planCatalog(
   const old = new Map(
     [...(repository.catalog ?? []), ...repository.settings].map((file) => [file.path, file]),
   );
-  const files = [...catalog, ...settings]
+  const writes = [...catalog, ...settings]
     .filter((file) => old.get(file.path) !== file)
-    .map(({ path, text }) => ({ path, text, isNew: !old.has(path) }));
+    .map(({ path, text }) => ({ path, text, replaces: old.get(path)?.text }));
   const kustomization = catalog.find(({ path }) => /^catalog\/kustomization(\.ya?ml)?$/i.test(path));
   if (kustomization && added.some(({ isNew }) => isNew))
     draft.notes.add(`list the new files in ${kustomization.path}, or they will not be applied`);
-  return { faults, files, added, repository: { ...repository, settings, catalog }, notes: [...draft.notes] };
+  return { faults, writes, added, repository: { ...repository, settings, catalog }, notes: [...draft.notes] };
 }
 
 export function refusedPlan(repository: Repository, faults: readonly LocatedFinding[]): CatalogPlan {
-  return { faults, files: [], added: [], repository, notes: [] };
+  return { faults, writes: [], added: [], repository, notes: [] };
 }
 
 function turnOn(files: readonly SourceFile[]): SourceFile[] {
@@ -170,10 +158,10 @@ function keepParties(
 function withAdditions(
   catalog: readonly SourceFile[],
   added: readonly Addition[],
-  { catalog: entries, settings }: Platform,
+  platform: Platform,
 ): SourceFile[] {
   const files = new Map(catalog.map((file) => [file.path, file]));
-  const homes = new Map(entries.map(({ namespace, document }) => [namespace, document.file]));
+  const homes = new Map(platform.catalog.map(({ namespace, document }) => [namespace, document.file]));
   const sorted = ({ services }: Addition): ServiceForms =>
     Object.fromEntries([...services].sort(([left], [right]) => compareText(left, right)));
   for (const [path, additions] of groupBy(added, ({ namespace }) => homes.get(namespace))) {
@@ -186,9 +174,9 @@ function withAdditions(
   }
   for (const addition of added.filter(({ isNew }) => isNew)) {
     const path = catalogFile(addition.namespace);
-    const file = files.get(path) ?? { path, text: '', faults: [] };
+    const file = files.get(path) ?? { path, text: '', documents: [], faults: [] };
     if (file.faults.length === 0)
-      files.set(path, withDocument(file, entryText(settings.apiGroup, addition, sorted(addition))));
+      files.set(path, withDocument(file, entryText(platform.settings.apiGroup, addition, sorted(addition))));
   }
   return [...files.values()];
 }

@@ -1,78 +1,119 @@
 import { randomUUID } from 'node:crypto';
-import { chmodSync, linkSync, lstatSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { CommandError, EXIT } from '../../base/exit.ts';
+import {
+  chmodSync,
+  linkSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { CommandError, refusalError } from '../../base/exit.ts';
 
 const NO_HARD_LINKS = ['EPERM', 'ENOTSUP', 'ENOSYS'];
 const NO_ROOM = ['ENOSPC', 'EDQUOT', 'EFBIG'];
+const ENCODERS = [
+  (text: string) => Buffer.from(text),
+  (text: string) => Buffer.from(text, 'utf16le'),
+  (text: string) => Buffer.from(text, 'utf16le').swap16(),
+];
 
-export class FileExistsError extends CommandError {
-  constructor(path: string, advice = 'edit it, or remove it first') {
-    super(`${path} exists: ${advice}`, EXIT.refused);
-  }
+/** A new file, or new text for one. */
+export interface Write {
+  /** From the gitops directory. */
+  readonly path: string;
+  readonly text: string;
+  /** The text that was read from it. Absent for a new file. */
+  readonly replaces?: string;
 }
 
-/**
- * Writes a new file whole or not at all, with the directories above it. It never overwrites, and refuses
- * a link in the place of the file or of its directory.
- */
-export function createFile(path: string, text: string): void {
-  try {
-    refuseLink(dirname(path), 'directory');
-    mkdirSync(dirname(path), { recursive: true });
-    writeBeside(path, text, 0o666, (draft) => moveIfFree(draft, path));
-  } catch (error) {
-    throw explain(error, path);
-  }
+/** A write whose content is on the disk, beside its file. */
+interface StagedWrite {
+  readonly publish: () => void;
+  readonly undo: () => void;
 }
 
-/** Gives an existing file all of its new content or none of it, and keeps its mode. */
-export function replaceFile(path: string, content: string | Uint8Array): void {
+/** Makes all of the writes or none. It never overwrites a file, or an edit that was made since one was read. */
+export function apply(directory: string, writes: readonly Write[]): void {
+  const temporary = new Set<string>();
+  const published: StagedWrite[] = [];
+  let path = directory;
   try {
-    refuseLink(path, 'file');
-    const mode = lstatSync(path).mode & 0o7777;
-    writeBeside(path, content, mode, (draft) => {
-      // The umask has narrowed the draft's mode.
-      chmodSync(draft, mode);
-      renameSync(draft, path);
+    const staged = writes.map(({ text, replaces, ...write }) => {
+      path = join(directory, write.path);
+      const steps =
+        replaces === undefined ? stageNew(path, text, temporary) : stageEdit(path, replaces, text, temporary);
+      return { ...steps, path };
     });
+    for (const write of staged) {
+      path = write.path;
+      write.publish();
+      published.push(write);
+    }
   } catch (error) {
+    for (const { undo } of published.reverse()) undo();
     throw explain(error, path);
+  } finally {
+    for (const each of temporary) rmSync(each, { force: true });
   }
+}
+
+/** The temporary file has no manifest's extension, so nothing applies one that a crash leaves behind. */
+function stageNew(path: string, text: string, temporary: Set<string>): StagedWrite {
+  refuseLink(dirname(path), 'directory');
+  mkdirSync(dirname(path), { recursive: true });
+  const staged = join(dirname(path), `.${randomUUID()}.tmp`);
+  temporary.add(staged);
+  writeFileSync(staged, text, { flag: 'wx', flush: true });
+  return { publish: () => moveIfFree(staged, path), undo: () => rmSync(path, { force: true }) };
+}
+
+/** Under a lock, so that of two commands at once the second sees the first one's edit. It keeps the mode and encoding. */
+function stageEdit(path: string, before: string, after: string, temporary: Set<string>): StagedWrite {
+  refuseLink(path, 'file');
+  const lock = join(dirname(path), `.${basename(path)}.lock`);
+  try {
+    writeFileSync(lock, '', { flag: 'wx' });
+  } catch (error) {
+    if (codeOf(error) !== 'EEXIST') throw error;
+    throw refusalError(
+      `${path} is being edited by another command: try again, or delete ${lock} if none is running`,
+    );
+  }
+  temporary.add(lock);
+  const old = readFileSync(path);
+  const bytes = encodeLike(old, before, after);
+  if (!bytes) throw refusalError(`${path} changed while it was being edited: try again`);
+  const staged = join(dirname(path), `.${randomUUID()}.tmp`);
+  temporary.add(staged);
+  writeFileSync(staged, bytes, { flag: 'wx', mode: 0o600, flush: true });
+  chmodSync(staged, lstatSync(path).mode & 0o7777);
+  return { publish: () => renameSync(staged, path), undo: () => writeFileSync(path, old) };
+}
+
+/** `after`, with the encoding and byte order mark of `bytes`. Undefined if they do not hold `before`. */
+function encodeLike(bytes: Buffer, before: string, after: string): Buffer | undefined {
+  for (const encode of ENCODERS)
+    for (const mark of ['', '\ufeff']) if (encode(mark + before).equals(bytes)) return encode(mark + after);
+  return undefined;
 }
 
 function refuseLink(path: string, wanted: 'file' | 'directory'): void {
   if (lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink())
-    throw new CommandError(`${path} is a link: make it a plain ${wanted}`, EXIT.refused);
-}
-
-/** The draft has no manifest's extension, so nothing applies one that a crash leaves behind. */
-function writeBeside(
-  path: string,
-  content: string | Uint8Array,
-  mode: number,
-  publish: (draft: string) => void,
-): void {
-  const draft = join(dirname(path), `.${randomUUID()}.tmp`);
-  try {
-    writeFileSync(draft, content, { flag: 'wx', mode, flush: true });
-    publish(draft);
-  } finally {
-    rmSync(draft, { force: true });
-  }
+    throw refusalError(`${path} is a link: make it a plain ${wanted}`);
 }
 
 /** A hard link fails where the name is taken, which a rename does not. */
-function moveIfFree(draft: string, path: string): void {
+function moveIfFree(staged: string, path: string): void {
   try {
-    linkSync(draft, path);
+    linkSync(staged, path);
   } catch (error) {
-    if (codeOf(error) === 'EEXIST') throw new FileExistsError(path);
     if (!NO_HARD_LINKS.includes(codeOf(error))) throw error;
     // On FAT and some shared folders, an empty file holds the name until the rename.
-    if (lstatSync(path, { throwIfNoEntry: false })) throw new FileExistsError(path);
     writeFileSync(path, '', { flag: 'wx' });
-    renameSync(draft, path);
+    renameSync(staged, path);
   }
 }
 
@@ -83,8 +124,10 @@ function codeOf(error: unknown): string {
 function explain(error: unknown, path: string): CommandError {
   if (error instanceof CommandError) return error;
   const code = codeOf(error);
+  if (code === 'EEXIST' && lstatSync(dirname(path)).isDirectory())
+    return refusalError(`${path} exists: edit it, or remove it first`);
   const advice = NO_ROOM.includes(code)
     ? 'make room on the disk, and try again'
     : `check that ${dirname(path)} is a directory that you may write to`;
-  return new CommandError(`cannot write ${path} (${code}): ${advice}`, EXIT.refused);
+  return refusalError(`cannot write ${path} (${code}): ${advice}`);
 }

@@ -10,7 +10,7 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
-import { CommandError, EXIT } from '../../base/exit.ts';
+import { usageError } from '../../base/exit.ts';
 import { quote } from '../../base/text.ts';
 import { isDirectory } from '../files/walk.ts';
 import { runGit } from './git.ts';
@@ -33,10 +33,7 @@ function git(...call: Parameters<typeof runGit>): string {
   const { status, stdout, stderr, error } = runGit(...call);
   if (status === 0) return stdout;
   const cause = error ? `${error.message}: install git` : stderr.trim().replaceAll('\n', ' ');
-  throw new CommandError(
-    `git cannot read the revision (${cause}), or give a checkout as a directory`,
-    EXIT.usage,
-  );
+  throw usageError(`git cannot read the revision (${cause}), or give a checkout as a directory`);
 }
 
 /** Not git's own search, which would take committed files that look like a bare repository for one. */
@@ -146,7 +143,7 @@ export class RevisionFiles implements Disposable {
     const location = join(this.#commit.top, submodule);
     if (!isDirectory(location) || readdirSync(location).length === 0) return;
     const message = `${quote(submodule)} is a submodule, which a revision does not hold: give a checkout as a directory`;
-    throw new CommandError(message, EXIT.usage);
+    throw usageError(message);
   }
 
   #git(args: readonly string[], input = ''): string {

@@ -1,170 +1,193 @@
-import { isDeepStrictEqual } from 'node:util';
-import { findingIn, type LocatedFinding } from '../../api/finding.ts';
+import type { Ceiling } from '../../api/ceiling.ts';
+import type { LocatedFinding } from '../../api/finding.ts';
 import type { GrantSpec } from '../../api/grant-schema.ts';
-import { grantText } from '../../api/grant-text.ts';
-import { hasNetwork, type Grant, type Role } from '../../api/grant.ts';
-import type { Reason, Severity } from '../../api/reasons.ts';
-import { formatService, sameService, type Service } from '../../api/service.ts';
-import { documentsOf, type SourceDocument, type SourceFile } from '../../base/source.ts';
-import { printable } from '../../base/text.ts';
-import { textAt } from '../../base/value.ts';
-import { parseFile } from '../../base/yaml/parse.ts';
-import type { GrantEntry } from '../../grant/entry.ts';
-import type { Facts } from '../../grant/facts.ts';
-import { grantFile, suggestGrantName } from '../../grant/parties/naming.ts';
-import { PairIndex } from '../../grant/parties/pair-index.ts';
-import { nowhere, type Party } from '../../grant/parties/party.ts';
-import { isCovered, scopesOf } from '../../network/scopes.ts';
-import { findShadowedGrants } from '../../network/shadowing.ts';
-import { reviewGrant } from '../review/grant.ts';
-import { judgeFiles } from '../workspace.ts';
-import { namesInUse, takeName } from './names.ts';
+import { grantDocument, grantText } from '../../api/grant-text.ts';
+import type { Protocol, Role } from '../../api/grant.ts';
+import type { Reason } from '../../api/reasons.ts';
+import type { References } from '../../api/references.ts';
+import type { Route } from '../../api/route.ts';
+import type { Service } from '../../api/service.ts';
+import { groupBy } from '../../base/collections.ts';
+import { DAY, formatInstant } from '../../base/schema/instant.ts';
+import type { SourceDocument } from '../../base/source.ts';
+import { toEntry, type GrantEntry } from '../../grant/entry.ts';
+import { grantFile } from '../../grant/parties/naming.ts';
+import { allowsPort, ceilingsOn, strictestLifetime } from '../../grant/rules/ceilings.ts';
+import { Network } from '../../network/network.ts';
+import { endsOf } from '../../network/pods.ts';
+import { findShadowsAmong, type Shadow } from '../../network/shadowing.ts';
+import type { Write } from '../files/write.ts';
+import type { Repository } from '../repository.ts';
+import { isObstacle, reviewGrant } from '../review/grant.ts';
+import { reportShadowedGrants } from '../review/shadowed.ts';
+import type { Workspace } from '../workspace.ts';
+import { TakenNames } from './names.ts';
+import { isSameCall, objectionsTo, type Objection } from './objections.ts';
 
-const NAME_PATH = ['metadata', 'name'];
-const DRAFT_SEVERITIES: Partial<Record<Reason, Severity>> = {
-  // The gate forgives a grant that has lapsed, but nobody means to write one.
-  Expired: 'error',
-  // The grant comes first, and then the consumer declares it.
-  DependencyNotDeclared: 'warning',
-};
+const USUAL_PORT = 8080;
+const EXAMPLE_ROUTES = [{ method: 'GET', path: '/example' }];
 
-/** A grant file that is not written yet, and what the gate would say of it. */
-export interface Draft {
-  readonly name: string;
-  readonly file: string;
-  readonly text: string;
+/** What new grants are planned against. A live cluster has no files. */
+export type PlanContext = Pick<Workspace, 'facts' | 'entries'> & { readonly repository?: Repository };
+
+/** A grant that somebody wants. */
+export interface Need {
   readonly spec: GrantSpec;
-  /** It may be written only when there is none. */
-  readonly errors: readonly LocatedFinding[];
+  /** From `--name`. It says that the grant is meant, and so overrides every objection. */
+  readonly name?: string;
+  /** The name to take if it is free. */
+  readonly preferredName?: string;
+  /** Whether it would repeat this grant of the same two services. Absent for a need that only adds what they lack. */
+  readonly repeats?: (entry: GrantEntry) => boolean;
+  /** Its file, where that has comments. */
+  readonly textAs?: (name: string) => string | undefined;
+}
+
+/** A grant that is not written yet, and all that there is to say of it. */
+export interface Draft<Wanted extends Need = Need> {
+  readonly need: Wanted;
+  readonly entry: GrantEntry;
+  /** What the function would refuse it for, or the gate fail it on. */
+  readonly obstacles: readonly LocatedFinding[];
+  readonly objections: readonly Objection[];
+  /** Why it may not be written. */
+  readonly refusals: readonly (LocatedFinding | Objection)[];
   readonly warnings: readonly LocatedFinding[];
   /** The caller's environment has yet to declare the call. */
   readonly needsDependency: boolean;
 }
 
-/** Names and reviews new grants. A draft with no errors counts as existing for those that follow. */
-export class Drafts {
-  private readonly used: Set<string>;
-  private readonly byName: Map<string | undefined, SourceDocument>;
-  private readonly byPods = new PairIndex<GrantEntry>();
+export interface Plan<Wanted extends Need> {
+  /** In the order of `writes`. */
+  readonly drafts: readonly Draft<Wanted>[];
+  readonly writes: readonly Write[];
+  readonly refused: readonly Draft<Wanted>[];
+}
 
-  /** `severities` are for a command that is stricter than the gate. */
+/** The one way to new grants, for every command that writes them. */
+export function plan<Wanted extends Need>(
+  context: PlanContext,
+  needs: readonly Wanted[],
+  network?: Network,
+): Plan<Wanted> {
+  const planner = new Planner(context, network);
+  const all = needs.map((need) => planner.add(need));
+  const drafts = all.filter(({ refusals }) => refusals.length === 0);
+  const writes = drafts.map((draft) => ({ path: draft.entry.document.file, text: planner.textOf(draft) }));
+  return { drafts, writes, refused: all.filter(({ refusals }) => refusals.length > 0) };
+}
+
+/** Names and reviews new grants. It indexes the existing ones only once it is asked. */
+export class Planner {
+  private index?: { grants: Network; names: TakenNames };
+  private readonly added = new Set<GrantEntry>();
+
+  /** `network` gives the workloads, which show where two services share pods. */
   constructor(
-    files: readonly SourceFile[],
-    private readonly facts: Facts,
-    private readonly severities: Partial<Record<Reason, Severity>> = {},
-  ) {
-    this.used = namesInUse(files);
-    this.byName = new Map(documentsOf(files).map((each) => [textAt(each.value, ...NAME_PATH), each]));
-    for (const judged of judgeFiles(files, facts).entries) this.remember(judged);
-  }
+    private readonly context: PlanContext,
+    private readonly network = Network.of({}),
+  ) {}
 
-  /** Without a name, it chooses one, and refuses a call that has a grant: a second one must be meant. */
-  add(spec: GrantSpec, givenName?: string, givenText?: string): Draft {
-    const { facts } = this;
-    const name = givenName ?? this.defaultName(spec);
-    const file = grantFile(spec.target.team, name);
-    const text = givenText ?? grantText(facts.settings.apiGroup, name, spec);
-    const { entries: grants, strays } = judgeFiles([parseFile(file, Buffer.from(text))], facts);
-    const neighbours = this.neighboursOf(spec);
+  review<Wanted extends Need>(need: Wanted): Draft<Wanted> {
+    const { facts } = this.context;
+    const { spec } = need;
+    const [subject, target] = [facts.parties.place(spec.subject), facts.parties.place(spec.target)];
+    const { grants, names } = this.indexed;
+    const neighbours = grants.grantsBetween(endsOf({ subject, target }));
+    const name =
+      need.name ??
+      names.choose(
+        need,
+        facts.parties,
+        neighbours.some((each) => isSameCall(each, spec)),
+      );
+    const value = grantDocument(facts.settings.apiGroup, name, spec);
+    const entry = toEntry({ file: grantFile(target.team, name), value, lineOf: () => 1 }, facts);
+
+    const shadows = findShadowsAmong([...neighbours, entry], this.network);
+    const shadowsOn = groupBy<GrantEntry, Shadow>(shadows, (shadow) => shadow.entry);
+    const objections = neighbours
+      .filter((each) => !this.added.has(each) || need.repeats?.(each))
+      .flatMap((each) => objectionsTo(need, entry, each, shadowsOn.get(each) ?? []));
+    const isOwn = (document: SourceDocument): boolean => document === entry.document;
     const findings = [
-      ...strays,
-      ...grants.flatMap((judged) => [
-        ...reviewGrant(judged, facts),
-        ...this.checkIsNew(judged.document, spec, givenName),
-      ]),
-      ...findShadowedGrants([...neighbours, ...grants]).filter(({ about }) =>
-        about.some((document) => document.file === file),
-      ),
-    ].map((found) => ({
-      ...found,
-      severity: this.severities[found.reason] ?? DRAFT_SEVERITIES[found.reason] ?? found.severity,
-    }));
-
-    const errors = findings.filter(({ severity }) => severity === 'error');
-    const others = findings.filter(({ severity }) => severity !== 'error');
-    const warnings = others.filter(({ reason }) => reason !== 'DependencyNotDeclared');
-    if (errors.length === 0) {
-      this.used.add(name);
-      for (const { document } of grants) this.byName.set(name, document);
-      for (const judged of grants) this.remember(judged);
-    }
-    return { name, file, text, spec, errors, warnings, needsDependency: warnings.length < others.length };
-  }
-
-  /** A name that no grant or file has, and that no later call gives again. */
-  freeName(spec: GrantSpec): string {
-    return takeName({ ...spec, protocol: protocolOf(spec) }, this.used);
-  }
-
-  /** `wanted`, unless a grant or file has that name. */
-  freeNameLike(wanted: string, spec: GrantSpec): string {
-    return this.used.has(wanted) ? this.freeName(spec) : wanted;
-  }
-
-  /** A grant, accepted or not, that already asks for all that `spec` does. */
-  twinOf(spec: GrantSpec): GrantEntry | undefined {
-    return this.sameCallAs(spec).find(({ verdict }) => verdict.grant && holdsAll(verdict.grant, spec));
-  }
-
-  private defaultName(spec: GrantSpec): string {
-    const short = suggestGrantName(spec.subject, spec.target);
-    return this.byName.has(short) ? this.freeName(spec) : short;
-  }
-
-  private checkIsNew(document: SourceDocument, spec: GrantSpec, name?: string): LocatedFinding[] {
-    const refuse = (message: string): LocatedFinding[] => [
-      findingIn(document, { reason: 'DuplicateName', path: NAME_PATH, message }),
+      ...reviewGrant(entry, facts),
+      ...names.check(entry),
+      ...reportShadowedGrants(shadows, isOwn).filter(({ about }) => about.some(isOwn)),
     ];
-    if (name !== undefined) {
-      const file = this.byName.get(name)?.file;
-      if (file === undefined) return [];
-      return refuse(`${name} is taken by ${printable(file)}: edit that grant, or give another --name`);
-    }
-    const [earlier] = this.sameCallAs(spec);
-    if (!earlier) return [];
-    return refuse(
-      `this call already has a grant, in ${printable(earlier.document.file)}: edit or renew it, or give a second one a name, as in --name ${this.freeName(spec)}`,
-    );
+    // The grant comes first, and then the caller declares it.
+    const own = findings.filter(({ reason }) => reason !== 'DependencyNotDeclared');
+    return {
+      need,
+      entry,
+      obstacles: findings.filter(isObstacle),
+      objections,
+      refusals: [...own.filter(isObstacle), ...(need.name === undefined ? objections : [])],
+      warnings: own.filter((finding) => !isObstacle(finding)),
+      needsDependency: own.length < findings.length,
+    };
   }
 
-  /** The grants between the same two services, over the same protocol or for references too. */
-  private sameCallAs(spec: GrantSpec): GrantEntry[] {
-    const { network, references } = spec.capability;
-    return this.neighboursOf(spec).filter(
-      ({ verdict: { grant } }) =>
-        grant &&
-        sameService(grant.subject, spec.subject) &&
-        sameService(grant.target, spec.target) &&
-        ((network !== undefined && hasNetwork(grant) && grant.protocol === protocolOf(spec)) ||
-          (references !== undefined && grant.references !== undefined)),
-    );
+  /** Reviews it. Unless it is refused, it then counts as existing for those that follow. */
+  add<Wanted extends Need>(need: Wanted): Draft<Wanted> {
+    const draft = this.review(need);
+    if (draft.refusals.length === 0) this.reserve(draft);
+    return draft;
   }
 
-  private remember(judged: GrantEntry): void {
-    if (judged.verdict.grant) this.byPods.add(this.partiesOf(judged.verdict.grant), judged);
+  reserve({ entry }: Draft): void {
+    this.added.add(entry);
+    this.indexed.grants.add(entry);
+    this.indexed.names.add(entry.document);
   }
 
-  /** Only grants whose pods overlap at both ends can shadow or repeat each other. */
-  private neighboursOf(spec: GrantSpec): GrantEntry[] {
-    return this.byPods.overlapping(this.partiesOf(spec));
+  /** A grant for a message to propose. What is not given, it chooses as the ceilings and the other grants ask. */
+  suggest(wanted: Suggestion, preferredName?: string): Draft {
+    const { subject, target, port, protocol = 'TCP', references } = wanted;
+    const { facts } = this.context;
+    const ceilings = ceilingsOn(wanted, facts);
+    const days = strictestLifetime(wanted, facts)?.days;
+    const expiresAt = days === undefined ? undefined : formatInstant(facts.now + days * DAY).slice(0, 10);
+    const withRoutes = (routes?: readonly Route[]): Draft => {
+      const network = {
+        ports: [port ?? portUnder(ceilings)],
+        ...(protocol === 'UDP' ? { protocol } : { http: routes && [...routes] }),
+      };
+      const capability = references ? { references } : { network };
+      return this.review({ spec: { target, subject, capability, expiresAt }, preferredName });
+    };
+    const needsRoutes = ceilings.some(({ requireHttp }) => requireHttp);
+    const draft = withRoutes(wanted.routes ?? (needsRoutes ? EXAMPLE_ROUTES : undefined));
+    return draft.objections.some(({ reason }) => reason === 'Shadowed') ? withRoutes(EXAMPLE_ROUTES) : draft;
   }
 
-  private partiesOf({ subject, target }: Record<Role, Service>): Record<Role, Party> {
-    const place = (service: Service): Party =>
-      this.facts.parties.locate(service) ?? { ...nowhere(service), namespace: formatService(service) };
-    return { subject: place(subject), target: place(target) };
+  textOf({ need, entry: { name } }: Draft): string {
+    return need.textAs?.(name) ?? grantText(this.context.facts.settings.apiGroup, name, need.spec);
+  }
+
+  private get indexed() {
+    const { entries, repository } = this.context;
+    return (this.index ??= {
+      grants: this.network.byGrantsAlone(entries),
+      names: new TakenNames(entries, repository?.grants),
+    });
   }
 }
 
-function protocolOf({ capability }: GrantSpec): string {
-  return capability.network?.protocol?.toUpperCase() ?? 'TCP';
+export interface Suggestion extends Record<Role, Service> {
+  readonly port?: number;
+  readonly protocol?: Protocol;
+  readonly routes?: readonly Route[];
+  readonly references?: References;
 }
 
-function holdsAll(grant: Grant, { capability: { network, references } }: GrantSpec): boolean {
-  const routes = network?.http?.map(({ method, path }) => ({ method: method.toUpperCase(), path }));
-  const holdsNetwork =
-    !network ||
-    (network.ports.every((port) => grant.ports.includes(port)) &&
-      scopesOf({ routes }).every((scope) => isCovered(scope, scopesOf(grant))));
-  return holdsNetwork && (!references || isDeepStrictEqual(references, grant.references));
+/** The refusals of a suggestion that would remain once its parties are named rightly, and the call is declared. */
+export function lastingRefusals({ refusals }: Draft): Draft['refusals'] {
+  const mendable: Reason[] = ['UnknownService', 'EnvironmentNotFound', 'OwnershipUnknown', 'InvalidSpec'];
+  return refusals.filter((refusal) => 'entry' in refusal || !mendable.includes(refusal.reason));
+}
+
+function portUnder(ceilings: readonly Ceiling[]): number {
+  const candidates = [USUAL_PORT, ...ceilings.flatMap(({ allowedPorts }) => allowedPorts ?? [])];
+  return candidates.find((port) => ceilings.every((ceiling) => allowsPort(ceiling, port))) ?? USUAL_PORT;
 }

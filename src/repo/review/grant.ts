@@ -1,11 +1,8 @@
 import { findingIn, type Finding, type LocatedFinding } from '../../api/finding.ts';
-import type { GrantSpec } from '../../api/grant-schema.ts';
-import { grantDocument } from '../../api/grant-text.ts';
 import type { Severity } from '../../api/reasons.ts';
 import { formatPath } from '../../base/value.ts';
-import { toEntry, type GrantEntry } from '../../grant/entry.ts';
+import type { GrantEntry } from '../../grant/entry.ts';
 import type { Facts } from '../../grant/facts.ts';
-import { grantFile } from '../../grant/parties/naming.ts';
 import { checkReserved } from '../../grant/rules/reserved.ts';
 import type { Platform } from '../platform.ts';
 import { checkAgainstBase } from './base.ts';
@@ -49,11 +46,4 @@ export function reviewGrant(
 /** Whether the function refuses a grant for this, or the gate fails it. */
 export function isObstacle({ reason, severity }: LocatedFinding): boolean {
   return severity === 'error' || reason === 'Expired';
-}
-
-/** What would refuse a grant that is not written yet, or fail the gate on it. */
-export function obstaclesToSpec(spec: GrantSpec, facts: Facts): LocatedFinding[] {
-  const value = grantDocument(facts.settings.apiGroup, 'draft', spec);
-  const document = { file: grantFile(spec.target.team, 'draft'), value, lineOf: () => 1 };
-  return reviewGrant(toEntry(document, facts), facts).filter(isObstacle);
 }

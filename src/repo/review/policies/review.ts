@@ -1,53 +1,39 @@
-import type { LocatedFinding } from '../../../api/finding.ts';
-import { groupBy } from '../../../base/collections.ts';
-import type { PolicyFile } from '../../../base/source.ts';
+import { asWarning, type LocatedFinding } from '../../../api/finding.ts';
+import { groupBy, uniqueBy } from '../../../base/collections.ts';
 import { textAt } from '../../../base/value.ts';
 import type { Parties } from '../../../grant/parties/parties.ts';
+import type { NetworkInput } from '../../../network/network.ts';
 import { podsOfParty } from '../../../network/pods.ts';
 import type { Remark } from '../../../network/policies/policy-rule.ts';
-import type { Workspace } from '../../workspace.ts';
+import type { PlanContext } from '../../plan/planner.ts';
 import { reviewGrantedCalls } from './granted-calls.ts';
-import { surveyPolicies, type Survey, type SurveyInput } from './survey.ts';
+import { surveyPolicies, type Survey } from './survey.ts';
 import { findUngoverned } from './ungoverned.ts';
 
 export interface PolicyReview {
   readonly findings: LocatedFinding[];
   readonly notes: readonly Remark[];
-}
-
-/** What hand-written policies do beside the grants of a gitops directory. */
-export function checkPolicies(
-  files: readonly PolicyFile[],
-  { entries: grants, facts }: Pick<Workspace, 'entries' | 'facts'>,
-  workloads?: SurveyInput['workloads'],
-): PolicyReview {
-  return files.length === 0
-    ? { findings: [], notes: [] }
-    : reviewPolicies({ files, grants, facts, workloads });
+  /** What hangs on labels that only the workloads show. */
+  readonly unsettled: readonly Remark[];
 }
 
 /** The calls that get through with no grant, and the granted ones that are stopped or widened. */
-export function reviewPolicies(input: SurveyInput): PolicyReview {
-  const survey = surveyPolicies(input);
-  const { faults, notes } = survey.policies;
-  const granted = reviewGrantedCalls(input.grants ?? [], survey);
-  const findings = [
-    ...faults.map((fault) => ({ ...fault, severity: 'warning' as const })),
-    ...findUngoverned(survey),
-    ...granted.findings,
-  ];
+export function reviewPolicies(context: PlanContext, input: NetworkInput): PolicyReview {
+  const survey = surveyPolicies(context, input);
+  const { faults, notes } = survey.network.policies;
+  const granted = reviewGrantedCalls(context.entries, survey);
+  const findings = [...faults.map(asWarning), ...findUngoverned(survey), ...granted.findings];
   return {
-    findings: [
-      ...new Map(findings.map((each) => [[each.file, each.line, each.message].join('\n'), each])).values(),
-    ],
-    notes: [...notes, ...granted.notes, ...noteOpenServices(survey, input.facts.parties)],
+    findings: uniqueBy(findings, ({ file, line, message }) => [file, line, message].join('\n')),
+    notes: [...notes, ...noteOpenServices(survey, context.facts.parties)],
+    unsettled: granted.unsettled,
   };
 }
 
 /** No rule lets these calls in, so the note is on the first policy of the namespace. */
-function noteOpenServices({ policies, network }: Survey, parties: Parties): Remark[] {
+function noteOpenServices({ network }: Survey, parties: Parties): Remark[] {
   const byNamespace = groupBy(
-    policies.documents,
+    network.policies.documents,
     ({ value }) => textAt(value, 'metadata', 'namespace') ?? '',
   );
   return [...byNamespace].flatMap(([namespace, [document]]) => {

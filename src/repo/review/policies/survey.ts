@@ -1,53 +1,40 @@
-import type { Facts } from '../../../grant/facts.ts';
-import {
-  keyOfEnds,
-  Network,
-  type RuleHit,
-  type NetworkInput,
-  type Side,
-  type Span,
-} from '../../../network/network.ts';
-import { getOrAdd, type Ends } from '../../../network/pods-index.ts';
+import { getOrAdd } from '../../../base/collections.ts';
+import type { Decision, RuleHit, Side } from '../../../network/decision.ts';
+import { Network, type NetworkInput } from '../../../network/network.ts';
+import { keyOfEnds, type Ends } from '../../../network/pods.ts';
 import { commonPorts, type PolicyRule } from '../../../network/policies/policy-rule.ts';
-import type { Policies } from '../../../network/policies/read.ts';
+import { Planner, type PlanContext } from '../../plan/planner.ts';
 import { Teams } from './teams.ts';
-
-export interface SurveyInput extends NetworkInput {
-  readonly facts: Pick<Facts, 'parties' | 'settings'>;
-}
 
 /** Hand-written policies beside the grants, ready to be asked about. */
 export interface Survey {
-  readonly policies: Policies;
   readonly network: Network;
   readonly teams: Teams;
+  readonly planner: Planner;
   readonly serviceLabel: string;
 }
 
 /** One call that an allow takes part in, on ports that every rule treats alike. */
 export interface RuleMatch extends Ends {
-  readonly span: Span;
+  readonly decision: Decision;
   readonly own: RuleHit;
   readonly otherSide: Side;
-  /** The other side's allows that name this call. With none, the rule is a lone half here. */
+  /** The other side's allows that name this call. With none, the rule has no counterpart here. */
   readonly facing: readonly RuleHit[];
   /** False where only a pod with two unrelated labels would make the call. */
   readonly isLikely: boolean;
 }
 
-export function surveyPolicies({ facts, ...input }: SurveyInput): Survey {
-  const network = new Network(input);
-  return {
-    policies: network.policies,
-    network,
-    teams: new Teams(facts.parties, facts.settings),
-    serviceLabel: facts.settings.serviceLabel,
-  };
+export function surveyPolicies(context: PlanContext, input: NetworkInput): Survey {
+  const { parties, settings } = context.facts;
+  const network = Network.of({ ...input, entries: context.entries });
+  const planner = new Planner(context, network);
+  return { network, planner, teams: new Teams(parties, settings), serviceLabel: settings.serviceLabel };
 }
 
 /** The allows that a grant could replace. A copy of a rendered policy outlives its grant, even inside one team. */
-export function crossingRules({ policies, teams }: Survey): PolicyRule[] {
-  return policies.rules.filter(
+export function crossingRules({ network, teams }: Survey): PolicyRule[] {
+  return network.policies.rules.filter(
     (rule) =>
       !rule.denies &&
       (rule.origin === 'rendered' || (rule.origin === 'hand-written' && teams.isCrossing(rule, rule.ports))),
@@ -71,18 +58,13 @@ export function matchesOf(rule: PolicyRule, { network, teams }: Survey): RuleMat
 
   // A rule for one namespace settles nothing about a call from any. It has a narrower call of its own here.
   return [...calls.values()].flatMap((call) =>
-    network.spansOf(call, rule.ports, 'whole').flatMap((span) => {
-      const own = span[direction].allows.find((hit) => hit.rule === rule);
-      const otherSide = span[direction === 'egress' ? 'ingress' : 'egress'];
+    network.decideByPort({ ...call, ports: rule.ports }, 'whole').flatMap((decision) => {
+      const own = decision[direction].allows.find((hit) => hit.rule === rule);
+      const otherSide = decision[direction === 'egress' ? 'ingress' : 'egress'];
       const facing = otherSide.allows.filter((hit) => call.facing.has(hit.rule));
       if (!own || (call !== whole && facing.length === 0)) return [];
       const isOurs = rule.origin === 'rendered' || teams.isCrossing(call, facing[0]?.ports ?? own.ports);
-      return isOurs ? [{ ...call, span, own, otherSide, facing }] : [];
+      return isOurs ? [{ ...call, decision, own, otherSide, facing }] : [];
     }),
   );
-}
-
-/** The evaluator shows that this side lets nothing through but what its allows name. */
-export function isClosed({ defaultDeny, isSeen }: Side): boolean {
-  return isSeen && defaultDeny?.doubts.length === 0;
 }

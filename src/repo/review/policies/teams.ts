@@ -1,23 +1,28 @@
-import type { Settings } from '../../../api/settings.ts';
-import { memoize } from '../../../base/schema/memoize.ts';
-import { MAX_NAME_LENGTH } from '../../../base/schema/metadata.ts';
+import { ALL_PODS_NAME, MAX_POD_LABELS } from '../../../api/catalog.ts';
+import { coordinatesOf, formatEnvironment, type Service } from '../../../api/service.ts';
+import { UNUSABLE_LABEL, type Settings } from '../../../api/settings.ts';
+import { groupBy, memoize } from '../../../base/collections.ts';
+import { labelKey, labelValue, MAX_NAME_LENGTH } from '../../../base/schema/metadata.ts';
 import { quote } from '../../../base/text.ts';
-import { readingsOf } from '../../../grant/parties/naming.ts';
+import { isWhole, readingsOf } from '../../../grant/parties/naming.ts';
 import type { Parties } from '../../../grant/parties/parties.ts';
 import type { Party } from '../../../grant/parties/party.ts';
-import type { Ends } from '../../../network/pods-index.ts';
-import { GATEWAY, labelOf, type Pods } from '../../../network/pods.ts';
+import { GATEWAY, keyOfPods, labelOf, podsOfParty, type Ends, type Pods } from '../../../network/pods.ts';
 import type { Ports } from '../../../network/policies/policy-rule.ts';
+import { toName } from '../../../network/workloads/selector.ts';
+import { DEFAULT_STAGE } from '../../catalog/draft.ts';
 
 // Kubernetes, OpenShift and Gardener.
 const DNS_PORTS = [53, 5353, 8053];
+const ADD = 'or pass --add-to-catalog';
 
-/** Whose each namespace is. `check` and `import` both ask here, so they agree. */
+/** Whose each namespace is, and which service some pods are. `check` and `import` both ask here, so they agree. */
 export class Teams {
   /** The service that the catalog has for Cilium's own Gateway. */
   readonly gateway?: Party;
   private readonly stages: ReadonlySet<string | undefined>;
   private readonly products: ReadonlySet<string>;
+  private byPods?: ReadonlyMap<string, readonly Party[]>;
   private readonly readingsOf = memoize((namespace) =>
     namespace.startsWith('kube-')
       ? []
@@ -28,13 +33,10 @@ export class Teams {
     private readonly parties: Parties,
     private readonly settings: Settings,
   ) {
-    const namespaces = parties.namespaces();
-    const owners = namespaces.flatMap((namespace) => parties.ownersOf(namespace));
+    const owners = parties.namespaces().flatMap((namespace) => parties.ownersOf(namespace));
     this.stages = new Set([undefined, ...owners.map(({ stage }) => stage)]);
     this.products = new Set(owners.map(({ team, product }) => `${team}/${product}`));
-    this.gateway = namespaces
-      .flatMap((namespace) => parties.servicesIn(namespace))
-      .find(({ entity }) => entity);
+    this.gateway = parties.services().find(({ entity }) => entity);
   }
 
   /** Whether a call leaves its team, for all that is known, and is more than a DNS lookup. */
@@ -66,6 +68,57 @@ export class Teams {
       : `the namespace ${namespace} is no team's on record: keep this rule, or import with --add-to-catalog`;
   }
 
+  /** The services on record that are exactly these pods. */
+  servicesOnRecord(pods: Pods): readonly Party[] {
+    this.byPods ??= groupBy(this.parties.services(), (party) => keyOfPods(podsOfParty(party)));
+    return this.byPods.get(keyOfPods(pods)) ?? [];
+  }
+
+  /** The service that is exactly these pods, or why there is none. */
+  serviceOf(pods: Pods): Service | string {
+    const { parties, settings } = this;
+    const { namespace = '', labels } = pods;
+    const owners = parties.ownersOf(namespace);
+    const ambiguous = `namespace ${namespace} is ambiguous: it could be ${owners.map(formatEnvironment).join(' or ')}`;
+    const listed = this.servicesOnRecord(pods);
+    // One team may keep several environments in a namespace, and then the service tells them apart.
+    const hasRivals = new Set(owners.map(({ team }) => team)).size > 1;
+    if (hasRivals || (namespace !== GATEWAY && new Set(listed.map(formatEnvironment)).size > 1))
+      return ambiguous;
+    if (listed[0]) return listed[0];
+
+    const unusable = explainUnnameablePods(pods);
+    if (unusable !== undefined) return unusable;
+    const [owner] = owners;
+    if (!owner) return `the namespace ${quote(namespace)} is not on record: add its environment, ${ADD}`;
+    const others = Object.keys(labels).filter((key) => key !== settings.serviceLabel);
+    if (others.length > 0)
+      return `no service on record is selected by ${others.map(quote).join(', ')}, and a grant would open more pods without it: keep this rule, ${ADD}`;
+    const service = labelOf(labels, settings.serviceLabel);
+    if (service === undefined)
+      return `neither half names a service in ${namespace}: select one by its ${settings.serviceLabel} label, ${ADD}`;
+    if (new Set(owners.map(formatEnvironment)).size > 1) return ambiguous;
+    const named = coordinatesOf({ ...owner, service });
+    const located = parties.locate(named);
+    if (!located || keyOfPods(podsOfParty(located)) === keyOfPods(pods)) return named;
+    return `the catalog's ${quote(service)} in ${namespace} is other pods than this rule selects: keep this rule, ${ADD}`;
+  }
+
+  /** The same, or else a stand-in that has the owner, tier and ceilings of whatever service they would be. */
+  nearestService(pods: Pods): Service {
+    const service = this.serviceOf(pods);
+    if (typeof service !== 'string') return service;
+    const name = toName(pods.namespace ?? '') ?? ALL_PODS_NAME;
+    const [owner] = [...this.parties.ownersOf(name), ...this.readingsOf(name).filter(isWhole)];
+    return coordinatesOf({
+      team: name,
+      product: name,
+      stage: DEFAULT_STAGE,
+      ...owner,
+      service: ALL_PODS_NAME,
+    });
+  }
+
   private isOnRecord(namespace: string): boolean {
     return namespace === GATEWAY ? this.gateway !== undefined : this.parties.ownersOf(namespace).length > 0;
   }
@@ -84,4 +137,24 @@ export class Teams {
     const isPlatforms = namespace === undefined || namespace === 'kube-system' || !this.isOnRecord(namespace);
     return DNS_PORTS.includes(first) && (isPlatforms || labelOf(labels, 'k8s-app') === 'kube-dns');
   }
+}
+
+/** Why no catalog entry could stand for these pods either. */
+export function explainUnnameablePods({ labels, conditions }: Pods): string | undefined {
+  const keys = [
+    ...conditions.map(({ key }) => key),
+    ...Object.entries(labels)
+      .filter(
+        ([key, value]) =>
+          UNUSABLE_LABEL.test(key) ||
+          !labelKey.safeParse(key).success ||
+          !labelValue.safeParse(value).success,
+      )
+      .map(([key]) => key),
+  ];
+  if (keys.length > 0)
+    return `a grant cannot select by ${[...new Set(keys)].map(quote).join(', ')} as this call does, and would open more pods without it: keep this rule${conditions.length > 0 ? ', or pass --workloads' : ''}`;
+  return Object.keys(labels).length > MAX_POD_LABELS
+    ? `a service has at most ${MAX_POD_LABELS} labels: select by fewer`
+    : undefined;
 }

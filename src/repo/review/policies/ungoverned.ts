@@ -3,17 +3,18 @@ import { formatRoute } from '../../../api/route.ts';
 import { groupBy } from '../../../base/collections.ts';
 import { printable, quote } from '../../../base/text.ts';
 import { textAt } from '../../../base/value.ts';
-import { describeEnds, describeDoubts, describePorts, explainOpenSide } from '../../../network/describe.ts';
+import { isClosed, isSure, type RuleHit } from '../../../network/decision.ts';
+import { describeDoubts, describeEnds, describePorts, explainOpenSide } from '../../../network/describe.ts';
 import { describeCondition } from '../../../network/inventory.ts';
-import { isSure, keyOfEnds, type RuleHit } from '../../../network/network.ts';
-import { commonPorts, type RequestFilter, type PolicyRule } from '../../../network/policies/policy-rule.ts';
-import { isCovered } from '../../../network/scopes.ts';
-import { crossingRules, isClosed, matchesOf, type Survey, type RuleMatch } from './survey.ts';
-
-const REPLACE = 'replace this rule with a grant (see servicegrant import)';
+import { keyOfEnds } from '../../../network/pods.ts';
+import { commonPorts, type PolicyRule, type RequestFilter } from '../../../network/policies/policy-rule.ts';
+import { isCovered, scopesOf, WHOLE_PORT } from '../../../network/scopes.ts';
+import { lastingRefusals } from '../../plan/planner.ts';
+import { crossingRules, matchesOf, type RuleMatch, type Survey } from './survey.ts';
+import { grantTermsForCall, MAX_IMPORTED_PORTS } from './terms.ts';
 
 interface UngrantedTraffic {
-  readonly use: RuleMatch;
+  readonly match: RuleMatch;
   readonly ports: string;
   /** Empty where all that the rule allows on those ports is ungranted. */
   readonly requests: readonly string[];
@@ -29,37 +30,37 @@ export function findUngoverned(survey: Survey): LocatedFinding[] {
     teams.isTeams(caller) && teams.isTeams(callee);
   const byPolicy = groupBy(crossingRules(survey).filter(joinsTeams), ({ document }) => document);
   return [...byPolicy.values()].flatMap((rules) => {
-    const gaps = rules.flatMap((rule) => {
+    const ungranted = rules.flatMap((rule) => {
       const all = matchesOf(rule, survey)
         .filter(joinsTeams)
-        .flatMap((use) => findUngrantedTraffic(use) ?? []);
-      const likely = all.filter(({ use }) => use.isLikely);
+        .flatMap((match) => findUngrantedTraffic(match) ?? []);
+      const likely = all.filter(({ match }) => match.isLikely);
       return likely.length > 0 ? likely : all.slice(0, 1);
     });
-    const byCall = groupBy(gaps, ({ use }) => use.own.rule.at.peer.join() + keyOfEnds(use));
+    const byCall = groupBy(ungranted, ({ match }) => match.own.rule.at.peer.join() + keyOfEnds(match));
     return [...byCall.values()].map((group) => toFinding(group, survey));
   });
 }
 
-/** What a use lets through that no grant covers. */
-export function findUngrantedTraffic(use: RuleMatch): UngrantedTraffic | undefined {
-  const { span, own, facing, otherSide } = use;
+/** What a match lets through that no grant covers. */
+export function findUngrantedTraffic(match: RuleMatch): UngrantedTraffic | undefined {
+  const { decision, own, facing, otherSide } = match;
   const { filter, direction } = own.rule;
-  if ([...span.egress.denies, ...span.ingress.denies].some(isSure)) return undefined;
+  const { egress, ingress, grantsOnPort } = decision;
+  if ([...egress.denies, ...ingress.denies].some(isSure)) return undefined;
   if (facing.length === 0 && isClosed(otherSide)) return undefined;
 
-  const granted = span.ingress.allows.filter((hit) => hit.rule.origin === 'grant' && isSure(hit));
-  if (granted.length === 0) return { use, ports: describeSharedPorts(use), requests: [] };
+  if (grantsOnPort.length === 0) return { match, ports: describeSharedPorts(match), requests: [] };
   // A grant's egress half opens the whole port, and a plain ingress beside its routes is reported as Shadowed.
-  if (direction === 'egress' || !filter || granted.some(({ rule }) => !rule.filter)) return undefined;
-  const ports = describePorts(span.ports);
-  const routes = granted.flatMap(({ rule }) => rule.filter?.requests?.routes ?? []);
+  const routes = grantsOnPort.flatMap(({ grant }) => scopesOf(grant));
+  if (direction === 'egress' || !filter || routes.includes(WHOLE_PORT)) return undefined;
+  const ports = describePorts(decision.ports);
   const missing = filter.requests?.routes.filter((route) => !isCovered(route, routes)) ?? [];
-  if (missing.length > 0) return { use, ports, requests: missing.map(formatRoute) };
+  if (missing.length > 0) return { match, ports, requests: missing.map(formatRoute) };
   if (filter.requests?.isNarrowed === false) return undefined;
   const { method, path } = filter.http ?? {};
   return {
-    use,
+    match,
     ports,
     requests: [method && path ? `all of ${quote(`${method} ${path}`)}` : 'these filters'],
     excess: filter.requests && filter.http && describeExcess(filter.http),
@@ -82,40 +83,30 @@ function describeSharedPorts({ own, facing }: RuleMatch): string {
   return name === undefined || ports.first === ports.last ? describePorts(ports) : `port ${quote(name)}`;
 }
 
-function describeTraffic(gaps: readonly UngrantedTraffic[]): string {
-  const parts = [...groupBy(gaps, ({ ports }) => ports)].map(([ports, group]) => {
-    const requests = [...new Set(group.flatMap((gap) => gap.requests))];
+function describeTraffic(ungranted: readonly UngrantedTraffic[]): string {
+  const parts = [...groupBy(ungranted, ({ ports }) => ports)].map(([ports, group]) => {
+    const requests = [...new Set(group.flatMap((traffic) => traffic.requests))];
     return requests.length > 0 ? `${ports} for ${requests.join(', ')}` : ports;
   });
   return parts.join(' and ');
 }
 
 function toFinding(
-  gaps: readonly [UngrantedTraffic, ...UngrantedTraffic[]],
-  { teams, serviceLabel }: Survey,
+  ungranted: readonly [UngrantedTraffic, ...UngrantedTraffic[]],
+  survey: Survey,
 ): LocatedFinding {
-  const { use } = gaps.find((gap) => gap.use.facing.length > 0) ?? gaps[0];
-  const { document, at } = use.own.rule;
-  if (gaps.every(({ excess }) => excess !== undefined)) {
+  const { serviceLabel } = survey;
+  const { match } = ungranted.find((traffic) => traffic.match.facing.length > 0) ?? ungranted[0];
+  const { document, at } = match.own.rule;
+  if (ungranted.every(({ excess }) => excess !== undefined)) {
     const [ports, excess] = (['ports', 'excess'] as const).map((key) =>
-      [...new Set(gaps.map((gap) => gap[key]))].join(' and '),
+      [...new Set(ungranted.map((traffic) => traffic[key]))].join(' and '),
     );
-    const message = `a grant covers ${describeEnds(use, serviceLabel)} on ${ports}, except for ${excess}: delete this rule, unless such requests are in use`;
+    const message = `a grant covers ${describeEnds(match, serviceLabel)} on ${ports}, except for ${excess}: delete this rule, unless such requests are in use`;
     return findingIn(document, { reason: 'Ungoverned', path: at.peer, message });
   }
-  const traffic = describeTraffic(gaps);
-  const unrecorded = teams.explainUnrecorded(use);
-  const advice = unrecorded ?? adviceFor(use);
-  const message = `no grant covers ${describeEnds(use, serviceLabel)} on ${traffic}${explainHow(use)}${unrecorded ? '; ' : ': '}${advice}`;
+  const message = `no grant covers ${describeEnds(match, serviceLabel)} on ${describeTraffic(ungranted)}${explainHow(match)}${adviseOn(match, survey)}`;
   return findingIn(document, { reason: 'Ungoverned', path: at.peer, message });
-}
-
-function adviceFor({ facing, caller, callee }: RuleMatch): string {
-  if (caller.namespace === undefined || callee.namespace === undefined)
-    return 'grant the calls in use and remove this rule, or list it under acceptedWarnings';
-  if (facing.length === 0) return REPLACE;
-  const isRide = facing.every(({ rule }) => rule.origin === 'grant');
-  return isRide ? 'narrow this rule, or add the call to a grant' : `${REPLACE}, or delete it`;
 }
 
 export function explainHow({ own, facing, otherSide, isLikely, caller, callee }: RuleMatch): string {
@@ -131,4 +122,41 @@ export function explainHow({ own, facing, otherSide, isLikely, caller, callee }:
   if (facing.some(({ rule }) => rule.origin !== 'grant')) return '';
   const name = textAt(first.rule.document.value, 'metadata', 'name') ?? '';
   return `, which gets through by the ${otherSide.direction} half of grant ${printable(name)}`;
+}
+
+/** It names import only where import would write the grant. */
+function adviseOn(match: RuleMatch, survey: Survey): string {
+  const { facing, caller, callee, own, decision } = match;
+  const { teams, planner } = survey;
+  const keep = 'or list it under acceptedWarnings';
+  const unrecorded = teams.explainUnrecorded(match);
+  if (caller.namespace === undefined || callee.namespace === undefined)
+    return unrecorded ? `; ${unrecorded}` : `: grant the calls in use and remove this rule, ${keep}`;
+
+  const terms = grantTermsForCall(decision, '');
+  const routes = 'why' in terms ? undefined : terms.routes;
+  const { first, last, protocols } = decision.ports;
+  const [subject, target] = [teams.nearestService(caller), teams.nearestService(callee)];
+  const wanted = {
+    subject,
+    target,
+    port: first === last ? first : undefined,
+    protocol: protocols[0],
+    routes,
+  };
+  const draft = planner.suggest(wanted);
+  const [refusal] = lastingRefusals(draft);
+  if (refusal)
+    return `, and none can be written (${refusal.reason}: ${refusal.message}): delete this rule, ${keep}`;
+  if (unrecorded) return `; ${unrecorded}`;
+  if (facing.length > 0 && facing.every(({ rule }) => rule.entry))
+    return ': narrow this rule, or add the call to a grant';
+
+  const isImportable =
+    !own.rule.obstacle &&
+    !('why' in terms) &&
+    last - first < MAX_IMPORTED_PORTS &&
+    (routes !== undefined || !draft.need.spec.capability.network?.http) &&
+    [caller, callee].every((pods) => typeof teams.serviceOf(pods) !== 'string');
+  return `: replace this rule with a grant (see servicegrant ${isImportable ? 'import' : 'new'})${facing.length > 0 ? ', or delete it' : ''}`;
 }

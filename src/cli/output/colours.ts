@@ -1,3 +1,0 @@
-import type picocolors from 'picocolors';
-
-export type Colours = ReturnType<typeof picocolors.createColors>;

@@ -1,0 +1,66 @@
+import { describeFinding } from '../../api/finding.ts';
+import { formatPorts } from '../../api/grant.ts';
+import { formatRoute } from '../../api/route.ts';
+import { printable } from '../../base/text.ts';
+import { nameAndFile } from '../../grant/entry.ts';
+import type { ServiceCall } from '../../network/decision.ts';
+import type { Miss, MissingGrant } from '../../repo/plan/near-miss.ts';
+import type { Display } from '../../repo/workspace.ts';
+import { formatPair } from './values.ts';
+
+export type LabelledLine = readonly [label: string, text: string];
+
+export function formatLabelled(
+  [label, text]: LabelledLine,
+  paint: (label: string) => string = String,
+): string {
+  return `  ${paint(label.padEnd(9))}${printable(text)}`;
+}
+
+/** The nearest grant, and what would refuse a new one. */
+export function describeMissingCall(call: ServiceCall, { miss, obstacles }: MissingGrant, display: Display) {
+  const unsaid = obstacles.filter(({ message }) => message !== miss?.entry.refusal?.message);
+  return {
+    nearest: miss
+      ? [nameAndFile(miss.entry, display), describeMiss(miss, call)]
+      : ['no grant joins these two services'],
+    obstacles: unsaid.map(({ reason, message }): LabelledLine => ['obstacle', `${reason}: ${message}`]),
+  };
+}
+
+export function describeMiss({ kind, entry, route }: Miss, { request }: ServiceCall): string {
+  const allowed = route ? formatRoute(route) : '';
+  switch (kind) {
+    case 'refused':
+      return `is refused (${entry.state}): ${entry.refusal ? describeFinding(entry.refusal) : ''}`;
+    case 'method':
+      return `allows another method: ${allowed}, not ${request?.method ?? ''}`;
+    case 'path':
+      return `allows another path: ${allowed}`;
+    case 'port':
+      return `opens another port or protocol: ${entry.grant ? formatPorts(entry.grant) : ''}`;
+    case 'stage':
+      return `is for another stage: ${formatPair(entry)}`;
+    case 'reverse':
+      return `is for the reverse direction: ${formatPair(entry)}`;
+    case 'service':
+      return `is for another service: ${formatPair(entry)}`;
+  }
+}
+
+export function whomToAsk(
+  { subject, target }: ServiceCall,
+  { obstacles, objections, miss }: MissingGrant,
+): string {
+  const reasons = obstacles.map(({ reason }) => reason);
+  if (reasons.some((reason) => ['InvalidSpec', 'UnknownService', 'EnvironmentNotFound'].includes(reason)))
+    return `check the two names first, then team ${target.team}`;
+  if (reasons.some((reason) => reason !== 'DependencyNotDeclared'))
+    return 'the platform team, whose rules refuse any grant for this call';
+  if (objections.some(({ reason }) => reason === 'GrantDenied')) return 'the platform team, to lift the stop';
+  const declare = `team ${subject.team}, to declare the dependency`;
+  if (miss?.entry.state === 'DependencyNotDeclared') return declare;
+  const mend = miss?.entry.state === 'Expired' ? 'to renew the grant' : 'to correct the grant';
+  const owner = `team ${target.team}, ${miss?.kind === 'refused' ? mend : `for a grant in grants/${target.team}/`}`;
+  return reasons.length > 0 ? `${owner}, and ${declare}` : owner;
+}

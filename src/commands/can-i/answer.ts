@@ -1,0 +1,66 @@
+import { groupBy, unique } from '../../base/collections.ts';
+import type { Stop } from '../../cluster/stops.ts';
+import type { AcceptedEntry } from '../../grant/entry.ts';
+import type { Party } from '../../grant/parties/party.ts';
+import { byLongestLife, toCall, type Call, type Decision, type ServiceCall } from '../../network/decision.ts';
+import type { Network } from '../../network/network.ts';
+import { commonPorts } from '../../network/policies/policy-rule.ts';
+import { Misses, type MissingGrant } from '../../repo/plan/near-miss.ts';
+import type { Workspace } from '../../repo/workspace.ts';
+
+/** What the grants alone do to a call, and what all policies together do. */
+export interface Answer {
+  readonly call: ServiceCall;
+  readonly byGrants: Decision;
+  /** Each allows the call by itself, on these ports. The one that lasts longest is first. */
+  readonly grants: readonly { readonly entry: AcceptedEntry; readonly ports: readonly number[] }[];
+  /** The grants on the ports in question, whose authentication and proxy apply to the call. */
+  readonly grantsOnPort: readonly AcceptedEntry[];
+  /** Absent when a grant allows the call. */
+  readonly missing?: MissingGrant;
+  /** Only with other policies. */
+  readonly byPolicies?: Decision;
+}
+
+export function answerCall(call: ServiceCall, workspace: Workspace, network: Network): Answer {
+  const { hasPolicies } = network;
+  const asked = toCall(call);
+  const granted = hasPolicies ? network.byGrantsAlone(workspace.entries) : network;
+  const byGrants = granted.decide(asked);
+  const byPort = granted.decideByPort(asked);
+  const allowed = byPort.filter(({ outcome }) => outcome === 'allowed');
+  const openings = allowed.flatMap(({ grants, ports }) =>
+    grants.map((entry) => ({ entry, port: ports.first })),
+  );
+  const grants = [...groupBy(openings, ({ entry }) => entry)]
+    .map(([entry, own]) => ({
+      entry,
+      ports: unique(entry.grant.ports).filter((port) => own.some((each) => each.port === port)),
+    }))
+    .sort((left, right) => byLongestLife(left.entry, right.entry));
+  return {
+    call,
+    byGrants,
+    grants,
+    grantsOnPort: unique((allowed.length > 0 ? allowed : byPort).flatMap(({ grantsOnPort }) => grantsOnPort)),
+    missing: allowed.length > 0 ? undefined : new Misses(workspace, granted).explain(call),
+    byPolicies: hasPolicies ? decideNear(asked, byGrants, network) : undefined,
+  };
+}
+
+/** A call that is stopped on every port is shown on that of its grant. */
+function decideNear(call: Call, byGrants: Decision, network: Network): Decision {
+  const decision = network.decide(call);
+  if (byGrants.grantsOnPort.length === 0 || ['allowed', 'unknown'].includes(decision.outcome))
+    return decision;
+  return network.decideByPort(call).find(({ ports }) => commonPorts(ports, byGrants.ports)) ?? decision;
+}
+
+/** Whether a stop cuts a call between these parties, which these grants would allow. */
+export function cutsCall(
+  { level, name }: Stop,
+  parties: readonly Party[],
+  grants: readonly string[],
+): boolean {
+  return level === 'grant' ? grants.includes(name) : parties.some((party) => party[level] === name);
+}
