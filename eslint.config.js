@@ -1,41 +1,40 @@
+import { dirname, join, relative, resolve, sep } from 'node:path';
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
 // The table in docs/architecture.md.
-const below = (layer, ...more) => [layer, ...mayImport[layer], ...more];
-const mayImport = { document: [] };
-mayImport.schema = below('document');
-mayImport.api = below('schema');
-mayImport.parties = below('api');
-mayImport.rules = below('parties');
-mayImport.cilium = below('rules');
-mayImport.composed = below('cilium');
-mayImport.function = below('composed');
-mayImport.manifests = below('composed');
-mayImport.workloads = below('composed');
-mayImport.repository = below('rules');
-mayImport.gate = below('repository');
-mayImport.access = below('gate', 'cilium', 'composed', 'workloads');
-mayImport.authoring = below('access');
-mayImport.migration = below('authoring');
-mayImport.flows = below('authoring');
-mayImport.audit = below('migration', 'flows', 'manifests');
-mayImport.views = below('audit');
-const pureLayers = Object.keys(mayImport);
+const LAYERS = {
+  base: [],
+  api: ['base'],
+  grant: ['base', 'api'],
+  function: ['base', 'api', 'grant'],
+  install: ['base', 'api', 'grant'],
+  network: ['base', 'api', 'grant'],
+  repo: ['base', 'api', 'grant', 'network'],
+  cluster: ['base', 'api', 'grant', 'network', 'install'],
+  cli: ['base', 'api', 'grant', 'network', 'repo', 'cluster'],
+};
 
-mayImport.gitops = below('repository');
-mayImport.cluster = below('audit');
-mayImport.server = below('function');
-mayImport.cli = below('views', 'gitops', 'cluster');
-
-const pureLibraries = [
+// The only files that may touch files, the network, the terminal or the clock.
+const MAY_DO_IO = [
+  'src/function/server/**',
+  'src/repo/{files,git}/**',
+  'src/cluster/{client,client-library,connection,credentials,kubeconfig,proxy}.ts',
+  'src/cli/*.ts',
+  'src/commands/*/command.ts',
+  'src/commands/can-i/open-network.ts',
+  'src/commands/report/{git-log.ts,page/**}',
+  'src/commands/stop/stop.ts',
+  'src/commands/sweep/sweeper.ts',
+];
+const PURE_LIBRARIES = [
   'zod',
   'yaml',
   're2js',
+  'ignore',
   'fastest-levenshtein',
-  'picocolors',
   'node:crypto',
   'node:util',
   '@kubernetes-models/.*',
@@ -43,35 +42,48 @@ const pureLibraries = [
   '@exodus/bytes/.*',
 ];
 
-function layerRules([layer, allowed]) {
-  const forbidden = Object.keys(mayImport).filter((other) => other !== layer && !allowed.includes(other));
-  const patterns = forbidden.map((other) => ({
-    regex: `^(\\.\\./)+${other}/`,
-    message: `${layer}/ may not import ${other}/.`,
-  }));
-  const files = [`src/${layer}/**`];
-  if (!pureLayers.includes(layer))
-    return { files, rules: { 'no-restricted-imports': ['error', { patterns }] } };
+/** By resolved path, so that no spelling of an import gets past it. */
+const boundaries = {
+  create: (context) => {
+    const { filename } = context;
+    const partsOf = (path) => relative(join(import.meta.dirname, 'src'), path).split(sep);
+    const [layer, folder] = partsOf(filename);
+    const check = ({ source }) => {
+      if (!source?.value.startsWith('.')) return;
+      const path = resolve(dirname(filename), source.value);
+      const [other, otherFolder] = partsOf(path);
+      const isAllowed =
+        other === 'commands'
+          ? (layer === 'commands' && folder === otherFolder) || (layer === 'cli' && folder === 'program.ts')
+          : other === layer || !(other in LAYERS) || (LAYERS[layer]?.includes(other) ?? other !== 'function');
+      if (!isAllowed) context.report({ node: source, message: `${layer}/ may not import this.` });
+    };
+    return {
+      ImportDeclaration: check,
+      ImportExpression: check,
+      ExportNamedDeclaration: check,
+      ExportAllDeclaration: check,
+    };
+  },
+};
 
-  const message = `${layer}/ has no I/O, clock or logger: take the value as an argument.`;
-  patterns.push({ regex: `^(?!\\.|(${pureLibraries.join('|')})$)`, message });
-  return {
-    files,
-    rules: {
-      'no-restricted-imports': ['error', { patterns }],
-      'no-restricted-globals': [
-        'error',
-        ...['process', 'console', 'fetch', 'performance', 'setTimeout'].map((name) => ({ name, message })),
-      ],
-      'no-restricted-properties': ['error', { object: 'Date', property: 'now', message }],
-      'no-restricted-syntax': [
-        'error',
-        { selector: 'NewExpression[callee.name="Date"][arguments.length=0]', message },
-        { selector: 'ImportExpression', message },
-      ],
-    },
-  };
-}
+const NO_IO = 'This file has no I/O, clock or logger: take the value as an argument.';
+const pureRules = {
+  'no-restricted-imports': [
+    'error',
+    { patterns: [{ regex: `^(?!\\.|(${PURE_LIBRARIES.join('|')})$)`, message: NO_IO }] },
+  ],
+  'no-restricted-globals': [
+    'error',
+    ...['process', 'console', 'fetch', 'performance', 'setTimeout'].map((name) => ({ name, message: NO_IO })),
+  ],
+  'no-restricted-properties': ['error', { object: 'Date', property: 'now', message: NO_IO }],
+  'no-restricted-syntax': [
+    'error',
+    { selector: 'NewExpression[callee.name="Date"][arguments.length=0]', message: NO_IO },
+    { selector: 'ImportExpression', message: NO_IO },
+  ],
+};
 
 export default defineConfig(
   { ignores: ['dist', 'build', '.tools', 'test/cases', 'test/data'] },
@@ -90,5 +102,10 @@ export default defineConfig(
     files: ['test/**', 'bench/**'],
     extends: [tseslint.configs.recommended, tseslint.configs.disableTypeChecked],
   },
-  Object.entries(mayImport).map(layerRules),
+  {
+    files: ['src/**/*.ts'],
+    plugins: { project: { rules: { boundaries } } },
+    rules: { 'project/boundaries': 'error' },
+  },
+  { files: ['src/**/*.ts'], ignores: MAY_DO_IO, rules: pureRules },
 );
