@@ -1,15 +1,11 @@
-import { cpSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { openCase } from '../support/cases.js';
 import { servicegrant } from '../support/command.js';
-import { parseStream, temporaryDirectory, writeTree } from '../support/files.js';
-import { CASES } from '../support/paths.js';
+import { parseStream, writeTree } from '../support/files.js';
 import { egress, gitops, pods } from './policies.js';
 
 function open(name) {
-  const cwd = temporaryDirectory();
-  cpSync(join(CASES, name), cwd, { recursive: true });
-  const run = (...args) => servicegrant(args, { cwd });
+  const { run } = openCase(name);
   return {
     run,
     runImport: (...args) => run('import', ...(args.length > 0 ? args : ['policies']), '--out', 'gitops'),
