@@ -13,4 +13,4 @@ spec:
     - apiVersion: pkg.crossplane.io/v1
       kind: Function
       package: registry.example.com/platform/function-servicegrant
-      version: ">=v0.1.0"
+      version: ">=v0.2.0"

@@ -64,7 +64,7 @@ spec:
               type: RuntimeDefault
           containers:
             - name: sweep
-              image: registry.example.com/platform/function-servicegrant:v0.1.0
+              image: registry.example.com/platform/function-servicegrant:v0.2.0
               command:
                 - /nodejs/bin/node
                 - /app/servicegrant.js

@@ -6,6 +6,7 @@ import { Command } from 'commander';
 import { DEFAULT_SETTINGS, readSettings, type Settings } from '../src/api/settings.ts';
 import { openCheckout, requirePlatform } from '../src/cli/workspace.ts';
 import { CommandError } from '../src/base/exit.ts';
+import { RELEASE } from '../src/base/release.ts';
 import { configurationImage, functionImage } from '../src/install/packages.ts';
 import { configurationFiles, functionPackageFiles, installFiles, writeFiles } from './generated-files.ts';
 
@@ -31,6 +32,7 @@ const options = program.opts<{
   out: string;
   push?: true;
 }>();
+const EARLIER_TAGS = ['v0.1.0'];
 const crossplane = process.env.CROSSPLANE_CLI ?? 'crossplane';
 const out = resolve(options.out);
 
@@ -98,6 +100,11 @@ function withFlags(settings: Settings): Settings {
 }
 
 const settings = withFlags(options.root === undefined ? DEFAULT_SETTINGS : platformSettings(options.root));
+// Nodes pull an image only when they lack its tag.
+if (EARLIER_TAGS.includes(settings.install.version ?? ''))
+  program.error(
+    `error: install.version is the tag of an earlier release, under which a cluster would keep running the old function: remove it, or write v${RELEASE}`,
+  );
 const { registry } = settings.install;
 if (options.push && registry === DEFAULT_SETTINGS.install.registry)
   program.error(`error: ${registry} is a placeholder: pass --registry with a path of your own`);

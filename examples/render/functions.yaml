@@ -8,4 +8,4 @@ metadata:
     render.crossplane.io/runtime: Development
     render.crossplane.io/runtime-development-target: localhost:9443
 spec:
-  package: registry.example.com/platform/function-servicegrant:v0.1.0
+  package: registry.example.com/platform/function-servicegrant:v0.2.0

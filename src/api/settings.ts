@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { RELEASE } from '../base/release.ts';
 import { field } from '../base/schema/field.ts';
 import { dnsLabel } from '../base/schema/metadata.ts';
 import { validate, type Parsed } from '../base/schema/validate.ts';
@@ -119,7 +120,7 @@ const installSchema = z.strictObject({
   version: text(
     /^v\d+\.\d+\.\d+(-[-0-9A-Za-z.]+)?$/,
     'The tag of the packages. The default is the version of the servicegrant command.',
-    'a version tag, such as v0.1.0',
+    `a version tag, such as v${RELEASE}`,
   ).optional(),
   imagePullSecrets: z
     .array(dnsLabel('A Secret.'))

@@ -82,3 +82,11 @@ test.for(pages)('the links in %s lead somewhere', (page) => {
   });
   expect(broken.map(([link]) => link)).toEqual([]);
 });
+
+test("every package tag in the manual and the examples is package.json's version", () => {
+  const { version } = JSON.parse(read('package.json'));
+  const tags = [...pages, 'examples/render/functions.yaml'].flatMap(
+    (page) => read(page).match(/(?<=-servicegrant:)v[\d.]+/g) ?? [],
+  );
+  expect(new Set(tags)).toEqual(new Set([`v${version}`]));
+});

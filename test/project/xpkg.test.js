@@ -32,6 +32,7 @@ describe.concurrent('npm run xpkg', () => {
     [['--runtime', 'absent.tar'], 'absent.tar does not exist'],
     [['--root', 'absent'], 'no gitops directory at'],
     [['--root', writeRepository(layOut(settings({ catalog: 'yes' })))], 'catalog'],
+    [['--root', writeRepository(layOut(settings({ install: { version: 'v0.1.0' } })))], 'an earlier release'],
     [[], 'CROSSPLANE_CLI'],
   ])('case %# names the fault, and deletes nothing', async ([args, says], { expect }) => {
     const { status, stderr, read } = await xpkg(BUNDLED, ...args);
