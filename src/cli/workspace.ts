@@ -3,7 +3,7 @@ import { basename, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import type { LocatedFinding } from '../api/finding.ts';
 import { refusalError, usageError, type CommandError } from '../base/exit.ts';
 import { printable, quote } from '../base/text.ts';
-import { isKustomizationName } from '../repo/files/kustomization.ts';
+import { isKustomizationName, type Prefetch } from '../repo/files/kustomization.ts';
 import {
   findGitopsDirectories,
   mayBeRead,
@@ -71,9 +71,12 @@ function readCheckout(
   directory: string,
   label: string,
   display: Sources['display'],
-  read = readRepository,
+  read: typeof readRepository,
+  prefetch?: Prefetch,
 ): Checkout {
-  const repository = withProgress(`Reading ${printable(label)}`, (onProgress) => read(directory, onProgress));
+  const repository = withProgress(`Reading ${printable(label)}`, (onProgress) =>
+    read(directory, onProgress, prefetch),
+  );
   const texts = new Map(filesOf(repository).map(({ path, text }) => [path, text]));
   return {
     directory,
@@ -125,6 +128,11 @@ function openRevision(name: string, commit: Revision, root: string): Version {
     const location = snapshot.write(inside);
     return existsSync(location) ? location : undefined;
   };
+  const prefetch: Prefetch = (location) => {
+    const path = snapshot.pathOf(location);
+    // Writing from a submodule is a usage error, which would fail every change.
+    if (!snapshot.isInSubmodule(path)) snapshot.write(path, isKustomizationName);
+  };
   try {
     const location = snapshot.write(pathInRepository(commit, root) ?? '', mayBeRead);
     const found = findGitopsDirectory(location);
@@ -135,9 +143,8 @@ function openRevision(name: string, commit: Revision, root: string): Version {
     const directory = found ?? location;
     // As `git show` takes it.
     const label = name === commit.id ? name.slice(0, SHORT_ID) : name;
-    const display = (file: string): string =>
-      `${label}:${relative(snapshot.directory, join(directory, file)).split(sep).join('/')}`;
-    const workspace = readCheckout(directory, label, display);
+    const display = (file: string): string => `${label}:${snapshot.pathOf(join(directory, file))}`;
+    const workspace = readCheckout(directory, label, display, readRepository, prefetch);
     return { ...workspace, counterpartOf, [Symbol.dispose]: () => snapshot[Symbol.dispose]() };
   } catch (error) {
     snapshot[Symbol.dispose]();

@@ -4,7 +4,7 @@ import { describe, test } from 'vitest';
 import { servicegrant } from '../support/command.js';
 import { ceiling, grant, layOut } from '../support/documents.js';
 import { expectedPair } from '../support/expected-pair.js';
-import { temporaryDirectory, writeRepository, writeTree } from '../support/files.js';
+import { temporaryDirectory, writeRepository, writeTree, yamlOf } from '../support/files.js';
 import { createRepository, under } from '../support/git.js';
 
 const narrow = layOut(ceiling({ allowedPorts: [8080] }));
@@ -135,6 +135,37 @@ describe.concurrent('--base as a revision', () => {
       status: 2,
       stderr: expect.stringContaining('no revision'),
     });
+  });
+
+  test.for([
+    ['a patch', { patches: [{ path: 'patches/widen.txt' }] }],
+    ['a patch above the gitops directory', { patchesStrategicMerge: ['../shared/widen/patch.yaml'] }],
+    ['a file of replacements', { replacements: [{ path: 'replacements.yaml' }] }],
+    ["a component's component", { components: ['outer'] }],
+  ])('has %s that the top kustomization names, so a revocation passes', async ([, fields], { expect }) => {
+    const component = { apiVersion: 'kustomize.config.k8s.io/v1alpha1', kind: 'Component' };
+    const plain = { resources: ['grants'] };
+    const files = {
+      ...under('gitops', layOut(grant())),
+      'gitops/grants/kustomization.yaml': { resources: ['bravo/orders-to-intake.yaml'] },
+      'gitops/patches/widen.txt': yamlOf(grant({ http: undefined })),
+      'gitops/replacements.yaml': { targets: [{ select: { name: 'orders-to-intake' } }] },
+      'gitops/outer/kustomization.yaml': { ...component, components: ['../../shared/widen'] },
+      'shared/widen/kustomization.yaml': { ...component, patches: [{ path: 'patch.yaml' }] },
+      'shared/widen/patch.yaml': grant({ http: undefined }),
+    };
+    const patched = { 'gitops/kustomization.yaml': { ...plain, ...fields } };
+    const revoking = await proposal(
+      { ...files, ...patched },
+      { 'gitops/grants/bravo': undefined, 'gitops/grants/kustomization.yaml': { resources: [] } },
+    );
+    const patching = await proposal({ ...files, 'gitops/kustomization.yaml': plain }, patched);
+    const reasons = ['UnexpectedFile'];
+    expect(await check(revoking.directory, '--base', 'main', '--strict')).toMatchObject({
+      status: 0,
+      reasons,
+    });
+    expect(await check(patching.directory, '--base', 'main')).toMatchObject({ status: 1, reasons });
   });
 
   test('outside a repository, says so', async ({ expect }) => {

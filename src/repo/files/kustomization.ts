@@ -51,29 +51,41 @@ export function isKustomizationName(name: string): boolean {
   return KUSTOMIZATION_NAMES.includes(name);
 }
 
+/** Puts a file, or a directory's kustomization, on disk before it is read. A git revision needs this. */
+export type Prefetch = (location: string) => void;
+
 /** `file.path` starts at `root`. The files that a transform names are read only once `mayChange` is asked. */
-export function parseKustomization(file: SourceFile, root: string, depth = 0): Kustomization {
+export function parseKustomization(
+  file: SourceFile,
+  root: string,
+  prefetch?: Prefetch,
+  depth = 0,
+): Kustomization {
   const pathOf = (entry: string): string => posix.join(file.path, '..', entry).replace(/\/$/, '');
   const toEntry = (entry: unknown): Omit<KustomizationEntry, 'line'> => {
     if (typeof entry !== 'string') return { path: '', type: 'missing', mayBeRemote: true };
     const path = pathOf(entry);
     return { path, type: typeOf(resolve(root, path)), mayBeRemote: NOT_RELATIVE.test(entry) };
   };
+  const fetchEntry = (entry: unknown) => {
+    if (typeof entry === 'string') prefetch?.(resolve(root, pathOf(entry)));
+    return toEntry(entry);
+  };
   const files: ReferencedFiles = {
     read(entry) {
-      const { path, type, mayBeRemote } = toEntry(entry);
+      const { path, type, mayBeRemote } = fetchEntry(entry);
       if (mayBeRemote) return undefined;
       // A missing file changes nothing: the build fails.
       return type === 'missing' ? [] : valuesIn(readFile(resolve(root, path), path));
     },
     // A component's keys apply to all that its parent lists.
     componentMayChange(entry, kind) {
-      const { path, mayBeRemote } = toEntry(entry);
+      const { path, mayBeRemote } = fetchEntry(entry);
       const location = findKustomization(resolve(root, path));
       if (mayBeRemote || location === undefined) return mayBeRemote;
       const source = readFile(location, posix.join(path, 'kustomization.yaml'));
       if (source.faults.length > 0 || depth === MAX_COMPONENT_DEPTH) return true;
-      const { namespace, transforms } = parseKustomization(source, root, depth + 1);
+      const { namespace, transforms } = parseKustomization(source, root, prefetch, depth + 1);
       return namespace !== undefined || transforms.some(({ mayChange }) => mayChange(kind));
     },
   };

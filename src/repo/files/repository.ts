@@ -7,7 +7,12 @@ import { unreadable } from '../../base/yaml/decode.ts';
 import { OUR_KINDS } from '../annotations.ts';
 import type { Repository, RepositoryFile } from '../repository.ts';
 import { readApplied, readShared, SOURCE_IGNORE, unexpected, type OnProgress } from './directory.ts';
-import { isKustomizationName, KUSTOMIZATION_NAMES, parseKustomization } from './kustomization.ts';
+import {
+  isKustomizationName,
+  KUSTOMIZATION_NAMES,
+  parseKustomization,
+  type Prefetch,
+} from './kustomization.ts';
 import { findMisnamed, findStrayCeilings, findUnreadCeilings } from './misnamed.ts';
 import { readFile } from './read-file.ts';
 import { isManifestName } from './walk.ts';
@@ -79,23 +84,28 @@ function warnIfEmpty(file: RepositoryFile): RepositoryFile {
   return { ...file, warnings: [unreadable(1, message)] };
 }
 
-export function readRepository(directory: string, onProgress?: OnProgress): Repository {
+export function readRepository(directory: string, onProgress?: OnProgress, prefetch?: Prefetch): Repository {
   const platform = readPlatformFiles(directory, onProgress);
   const grants = exists(join(directory, 'grants')) ? readApplied(directory, 'grants', onProgress) : [];
   // Like any stray among the grants, these fail the gate and stop nothing else. A fault among the ceilings would.
   const strays = findStrayCeilings(directory, platform.ceilings);
   return {
     ...platform,
-    grants: [...grants, ...strays, ...readTopKustomization(directory), ...readTopIgnoreFile(directory)],
+    grants: [
+      ...grants,
+      ...strays,
+      ...readTopKustomization(directory, prefetch),
+      ...readTopIgnoreFile(directory),
+    ],
     absent: APPLIED.filter((name) => !exists(join(directory, name))),
   };
 }
 
 /** It may build other things in any way, so only what it does to our directories is of interest. */
-function readTopKustomization(directory: string): RepositoryFile[] {
+function readTopKustomization(directory: string, prefetch?: Prefetch): RepositoryFile[] {
   return KUSTOMIZATION_NAMES.filter((name) => exists(join(directory, name))).flatMap((name) => {
     const file = readFile(join(directory, name), name);
-    const { entries = [], ...kustomization } = parseKustomization(file, directory);
+    const { entries = [], ...kustomization } = parseKustomization(file, directory, prefetch);
     const ours = entries
       .map((entry) => ({
         ...entry,

@@ -134,6 +134,15 @@ export class RevisionFiles implements Disposable {
     return join(this.directory, path);
   }
 
+  /** The commit's name for a place under `directory`. */
+  pathOf(location: string): string {
+    return relative(this.directory, location).split(sep).join('/');
+  }
+
+  isInSubmodule(path: string): boolean {
+    return [...this.#unwritten].some(([file, mode]) => mode === SUBMODULE_MODE && isWithin(path, file));
+  }
+
   [Symbol.dispose](): void {
     rmSync(this.#scratch, { recursive: true, force: true });
   }
