@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { isName } from '../api/service.ts';
-import { CommandError, EXIT } from '../base/exit.ts';
+import { usageError } from '../base/exit.ts';
 import type { PolicyFile } from '../base/source.ts';
 import { quote } from '../base/text.ts';
 import { placeFile, readPolicyFiles, type PolicySource } from '../repo/files/policy-files.ts';
@@ -20,7 +21,7 @@ export async function openSources(
 ): Promise<PolicyFile[]> {
   const parsed = [...new Set(sources)].map(parseSource);
   const [piped, ...alsoPiped] = parsed.filter(({ location }) => location === STDIN);
-  if (alsoPiped.length > 0) throw new CommandError(READ_ONCE, EXIT.usage);
+  if (alsoPiped.length > 0) throw usageError(READ_ONCE);
   const files = withProgress('Reading manifests', (onProgress) =>
     readPolicyFiles(
       parsed.filter((source) => source !== piped),
@@ -29,6 +30,20 @@ export async function openSources(
     ),
   );
   return piped ? [...files, placeFile(await readStdin(), piped.namespace ?? defaultNamespace)] : files;
+}
+
+/** For `--policies`. A failed `kustomize build > all.yaml` leaves an empty file, which is not "no policies". */
+export async function openPolicies(sources: readonly string[]): Promise<PolicyFile[]> {
+  const files = await openSources(sources);
+  const named = new Set(sources.map((source) => resolve(parseSource(source).location)));
+  const empty = files.find((file) => isBlank(file) && named.has(resolve(file.path)));
+  if (empty)
+    throw usageError(`${quote(empty.path)} is empty: check the command that wrote it, or leave it out`);
+  return files;
+}
+
+function isBlank({ text, faults }: PolicyFile): boolean {
+  return text.trim() === '' && faults.length === 0;
 }
 
 /**
@@ -46,11 +61,10 @@ export function openBaseSources(sources: readonly string[], base: Version): Poli
 const READ_ONCE = 'standard input can be read only once: write - once, and save the rest to a file';
 
 async function readStdin(): Promise<PolicyFile> {
-  if (process.stdin.readableEnded) throw new CommandError(READ_ONCE, EXIT.usage);
+  if (process.stdin.readableEnded) throw usageError(READ_ONCE);
   const file = await readStream(process.stdin, '<stdin>', SOURCE_LIMITS);
   // A failed `kustomize build` pipes nothing, which must not pass for "nothing is wrong".
-  if (file.text.trim() === '' && file.faults.length === 0)
-    throw new CommandError('standard input is empty: check the command that feeds it', EXIT.usage);
+  if (isBlank(file)) throw usageError('standard input is empty: check the command that feeds it');
   return file;
 }
 
@@ -58,9 +72,9 @@ function parseSource(text: string): PolicySource {
   const [, namespace, location = text] = (existsSync(text) ? null : /^([^=/]*)=(.*)$/s.exec(text)) ?? [];
   if (namespace !== undefined && !isName(namespace)) {
     const message = `${quote(namespace)} is not a namespace: write NAMESPACE=PATH, such as shop=apps/shop`;
-    throw new CommandError(message, EXIT.usage);
+    throw usageError(message);
   }
   if (location !== STDIN && !existsSync(location))
-    throw new CommandError(`${quote(location)} does not exist: name ${SOURCE_HELP}`, EXIT.usage);
+    throw usageError(`${quote(location)} does not exist: name ${SOURCE_HELP}`);
   return { location, namespace, shownAs: displayPath(location) || '.' };
 }

@@ -18,6 +18,29 @@ async function canI(cwd, { source = '.', root = granted(), input, more = [] } = 
   return { answer: /^\w+/.exec(stdout)?.[0].toLowerCase(), stderr };
 }
 
+describe('an empty file', () => {
+  const files = { 'apps/all.yaml': '', 'apps/blank.yaml': ' \n\n', 'apps/comment.yaml': '# none yet\n' };
+
+  test.for(['apps/all.yaml', './apps/blank.yaml', 'shop=apps/all.yaml'])(
+    'named to --policies as %s is a usage error',
+    async (source) => {
+      const [cwd, root] = [writeTree(files), granted()];
+      for (const command of [['check'], ['can-i', ORDERS, INTAKE, '--port', '8080']])
+        expect(await servicegrant([...command, '--root', root, '--policies', source], { cwd })).toMatchObject(
+          {
+            status: 2,
+            stdout: '',
+            stderr: expect.stringMatching(/"apps\/\w+\.yaml" is empty: check the command that wrote it/),
+          },
+        );
+    },
+  );
+
+  test.for(['apps', 'apps/comment.yaml'])('is not what --policies %s names', async (source) => {
+    expect((await canI(writeTree(files), { source })).answer).toBe('yes');
+  });
+});
+
 describe('under a kustomization', () => {
   const listing = (fields) => ({
     'app/closed.yaml': closed(DISPATCH),

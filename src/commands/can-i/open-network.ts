@@ -5,7 +5,7 @@ import { noteFindings } from '../../cli/access.ts';
 import { connect, withApiGroup, type ClusterOptions } from '../../cli/cluster-options.ts';
 import type { SharedOptions } from '../../cli/options.ts';
 import { formatRemarks } from '../../cli/output/findings-text.ts';
-import { openSources } from '../../cli/sources.ts';
+import { openPolicies, openSources } from '../../cli/sources.ts';
 import { printAside, printNotes } from '../../cli/terminal.ts';
 import { enforcementWarnings } from '../../cluster/cilium-settings.ts';
 import { hasStatus } from '../../cluster/client.ts';
@@ -22,7 +22,7 @@ export async function openNetwork(
   { entries, facts }: Workspace,
 ): Promise<{ network: Network; stops: readonly Stop[] }> {
   const { policies, workloads = [], cluster } = options;
-  const [written, manifests] = [policies && (await openSources(policies)), await openSources(workloads)];
+  const [written, manifests] = [policies && (await openPolicies(policies)), await openSources(workloads)];
   const live = cluster
     ? await readCluster(options, withApiGroup(options, facts.settings).apiGroup)
     : undefined;

@@ -15,10 +15,10 @@ import {
 } from '../../cli/options.ts';
 import { formatGithub, formatJson } from '../../cli/output/findings-machine.ts';
 import { formatRemarks, formatText } from '../../cli/output/findings-text.ts';
-import { openBaseSources, openSources } from '../../cli/sources.ts';
+import { openBaseSources, openPolicies, openSources } from '../../cli/sources.ts';
 import { coloursFor, markRefused, print, printAside, printNotes } from '../../cli/terminal.ts';
 import { openCheckout, openVersion } from '../../cli/workspace.ts';
-import { checkProposal, readProposal, type BothSides } from './gate.ts';
+import { checkProposal, readProposal } from './gate.ts';
 import { formatSarif } from './sarif.ts';
 
 interface CheckOptions extends SharedOptions {
@@ -50,12 +50,9 @@ async function runCheck(options: CheckOptions): Promise<void> {
   const { root, base, strict = false, format, now } = options;
   const head = openCheckout(root);
   using before = base === undefined ? undefined : openVersion(base, root);
-  const openBothSides = async (sources: readonly string[] = []): Promise<BothSides> => ({
-    head: await openSources(sources),
-    base: before ? openBaseSources(sources, before) : [],
-  });
-  const policies = await openBothSides(options.policies);
-  const workloads = await openBothSides(options.workloads);
+  const inBase = (sources: readonly string[] = []) => (before ? openBaseSources(sources, before) : []);
+  const policies = { head: await openPolicies(options.policies ?? []), base: inBase(options.policies) };
+  const workloads = { head: await openSources(options.workloads ?? []), base: inBase(options.workloads) };
   if (options.workloads && workloads.head.length === 0)
     throw usageError('--workloads names no manifest: name the output of kustomize build or helm template');
   const proposal = readProposal(head, before?.repository, now);
