@@ -108,7 +108,7 @@ export function findSettingFaults(configs: readonly CiliumConfig[], grants: read
 
 /** Why Cilium may not do what the live policies say. */
 export function enforcementWarnings({ items, failure }: ListResult<CiliumConfig>): string[] {
-  if (failure !== undefined) return [`Cilium is taken to enforce every kind of policy: ${failure}`];
+  if (failure) return [`Cilium is taken to enforce every kind of policy: ${failure.message}`];
   return findSettingFaults(items, [])
     .filter(({ severity }) => severity === 'error')
     .map(({ config, path, message }) => `${formatId(config)} ${path} ${message}`);

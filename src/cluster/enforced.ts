@@ -2,7 +2,7 @@ import type { PolicyFile } from '../base/source.ts';
 import { POLICY_TYPE } from '../grant/policies.ts';
 import { CLUSTERWIDE_KIND } from '../network/policies/cilium-policy.ts';
 import { POLICY_SWITCHES, type CiliumConfig } from './cilium-settings.ts';
-import { failureOf, liveFiles, type ListResult } from './object.ts';
+import { failureOf, liveFiles, type ListResult, type ReadFailure } from './object.ts';
 
 /** The kinds of policy that Cilium can be told to ignore, and the settings that tell it. */
 export interface Enforcement {
@@ -14,7 +14,7 @@ export interface Enforcement {
 export interface EnforcedPolicies {
   /** Those that Cilium may or may not enforce have a doubt. */
   readonly files: readonly PolicyFile[];
-  readonly failure?: string;
+  readonly failure?: ReadFailure;
 }
 
 const DENY_ALL = {

@@ -30,8 +30,7 @@ export function warnOfOpenCallees(removed: readonly GeneratedObject[], left: Enf
   const names = new Set(
     open.map(({ namespace, podLabels }) => `${namespace}/${formatLabels(podLabels) || '*'}`),
   );
-  const fault =
-    left.failure === undefined ? 'has no default deny' : `may have no default deny (${left.failure})`;
+  const fault = left.failure ? `may have no default deny (${left.failure.message})` : 'has no default deny';
   return [...names]
     .sort()
     .map((name) => `${name} ${fault}, so without its last policy it is open to everyone: ${BASELINE_FIX}`);

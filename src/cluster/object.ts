@@ -37,10 +37,17 @@ export interface LiveObject extends ObjectName {
   readonly value: unknown;
 }
 
+/** Why one or more requests failed. */
+export interface ReadFailure {
+  readonly message: string;
+  /** The API server answered one of them with HTTP 403. */
+  readonly isForbidden: boolean;
+}
+
 /** What a cluster answered, or why it did not. A kind that it does not serve has no items and no failure. */
 export interface ListResult<T = LiveObject> {
   readonly items: readonly T[];
-  readonly failure?: string;
+  readonly failure?: ReadFailure;
   readonly isServed?: boolean;
 }
 
@@ -118,8 +125,13 @@ export function liveFiles(objects: readonly LiveObject[]): SourceFile[] {
     .map((document) => ({ path: document.file, text: '', faults: [], documents: [document] }));
 }
 
-export function failureOf(results: readonly Pick<ListResult, 'failure'>[]): string | undefined {
-  return results.flatMap(({ failure }) => failure ?? []).join('; ') || undefined;
+export function failureOf(results: readonly Pick<ListResult, 'failure'>[]): ReadFailure | undefined {
+  const failures = results.flatMap(({ failure }) => failure ?? []);
+  if (failures.length === 0) return undefined;
+  return {
+    message: failures.map(({ message }) => message).join('; '),
+    isForbidden: failures.some(({ isForbidden }) => isForbidden),
+  };
 }
 
 export function withoutItems<T>(result: ListResult<T>, removed: readonly T[]): ListResult<T> {

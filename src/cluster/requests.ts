@@ -32,7 +32,8 @@ export async function tryRead<T>(request: Promise<T[]>, { mustAnswer = false } =
   } catch (error) {
     if (!(error instanceof ClusterError) || error.code === 401) throw error;
     if (mustAnswer && error.code === undefined) throw error;
-    return error.code === 404 ? { items: [], isServed: false } : { items: [], failure: error.message };
+    if (error.code === 404) return { items: [], isServed: false };
+    return { items: [], failure: { message: error.message, isForbidden: error.code === 403 } };
   }
 }
 
@@ -49,7 +50,7 @@ export async function listStops(cluster: Cluster, apiGroup: string) {
   const { items, failure } = await tryRead(listCeilings(cluster, apiGroup));
   return {
     stops: items.flatMap(({ stop }) => stop ?? []),
-    notes: failure === undefined ? [] : [`an emergency stop would not show here: ${failure}`],
+    notes: failure ? [`an emergency stop would not show here: ${failure.message}`] : [],
   };
 }
 

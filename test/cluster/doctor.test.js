@@ -354,6 +354,15 @@ test('what it may not read is not checked, and never fine', async () => {
   );
 });
 
+test('only the status 403 asks for the role, whatever the text of an error says', async () => {
+  const address = await relay(cluster, (_, url) =>
+    url.includes('/pods') ? [502, 'the upstream refused (HTTP 403)'] : undefined,
+  );
+  const { status, stdout } = await run([], address);
+  expect(status).toBe(1);
+  expect(stdout).toMatch(/pods are not checked.*HTTP 502.*correct that, and run doctor again/);
+});
+
 test('it makes as many requests for 40 grants as for one', async () => {
   let requests = 0;
   const address = await relay(cluster, () => void (requests += 1));

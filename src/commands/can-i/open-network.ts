@@ -46,7 +46,7 @@ async function readCluster(options: ClusterOptions, apiGroup: string) {
     listStops(cluster, apiGroup),
   ]);
   const { files: policies, failure } = enforcedPolicies(enforcement, { items });
-  if (failure !== undefined) throw refusalError(failure);
+  if (failure !== undefined) throw refusalError(failure.message);
   for (const note of [...enforcementWarnings(enforcement.ciliumConfigs), ...notes])
     printAside(`note: ${printable(note)}\n`);
   try {

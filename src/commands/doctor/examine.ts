@@ -63,7 +63,7 @@ export function examine(snapshot: ClusterSnapshot, now: number, committed?: Work
     ],
     notes: others.notes,
     grants: judged.length,
-    orphans: composed.failure === undefined ? (review?.orphans ?? []) : [],
+    orphans: composed.failure ? [] : (review?.orphans ?? []),
   };
 }
 

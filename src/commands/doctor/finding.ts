@@ -1,6 +1,12 @@
 import type { LocatedFinding } from '../../api/finding.ts';
 import { REASONS, type Reason, type Severity } from '../../api/reasons.ts';
-import { failureOf, formatId, type ListResult, type ObjectName } from '../../cluster/object.ts';
+import {
+  failureOf,
+  formatId,
+  type ListResult,
+  type ObjectName,
+  type ReadFailure,
+} from '../../cluster/object.ts';
 
 /** The reasons that only doctor gives, with their usual severity. docs/doctor.md explains each. */
 export const DOCTOR_REASONS = {
@@ -40,11 +46,9 @@ export function diagnosis(
 
 export const CLUSTER = { kind: 'Cluster', name: '' };
 
-export function notChecked(what: string, failure: string): Diagnosis {
-  const fix = failure.includes('(HTTP 403)')
-    ? 'bind the ClusterRole servicegrant:doctor'
-    : 'correct that, and run doctor again';
-  return diagnosis(CLUSTER, 'NotChecked', `${what} not checked, because ${failure}: ${fix}`);
+export function notChecked(what: string, { message, isForbidden }: ReadFailure): Diagnosis {
+  const fix = isForbidden ? 'bind the ClusterRole servicegrant:doctor' : 'correct that, and run doctor again';
+  return diagnosis(CLUSTER, 'NotChecked', `${what} not checked, because ${message}: ${fix}`);
 }
 
 /** Runs a check only if all that it needs was read. */
@@ -54,5 +58,5 @@ export function ifRead(
   check: () => Diagnosis[],
 ): Diagnosis[] {
   const failure = failureOf(results);
-  return failure === undefined ? check() : [notChecked(what, failure)];
+  return failure ? [notChecked(what, failure)] : check();
 }

@@ -36,7 +36,7 @@ export function checkInstallation(parts: readonly InstallationPart[], hasSetting
 }
 
 export function checkCilium(configs: ListResult<CiliumConfig>, grants: readonly Grant[]): Diagnosis[] {
-  if (configs.failure !== undefined) return [notChecked("Cilium's settings are", configs.failure)];
+  if (configs.failure) return [notChecked("Cilium's settings are", configs.failure)];
   if (configs.items.length === 0) {
     const message = `Cilium's settings are not checked, because no namespace has a ConfigMap ${CILIUM_CONFIG}: make sure that Cilium runs here`;
     return [diagnosis(CLUSTER, 'NotChecked', message, { severity: 'warning' })];

@@ -22,7 +22,7 @@ export function checkParties(grants: readonly LocatedGrant[], snapshot: ClusterS
   const { namespaces, pods } = snapshot;
   const existing = new Set(namespaces.items.map(({ name }) => name));
   const isMissing = ({ party }: PartyInGrant): boolean =>
-    namespaces.failure === undefined && !existing.has(party.namespace);
+    !namespaces.failure && !existing.has(party.namespace);
   // Cilium's own Gateway has no pods, and gets no policy.
   const parties = grants
     .flatMap((grant) => ROLES.map((role) => ({ grant, role, party: grant[role] })))

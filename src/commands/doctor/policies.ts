@@ -27,8 +27,7 @@ export function checkOtherPolicies(
   committed?: Settings,
 ): { findings: Diagnosis[]; notes: string[] } {
   const others = otherPolicies(snapshot);
-  if (others.failure !== undefined)
-    return { findings: [notChecked('the other policies are', others.failure)], notes: [] };
+  if (others.failure) return { findings: [notChecked('the other policies are', others.failure)], notes: [] };
   // A policy that may be enforced is reviewed as if it were, or a tenant's ConfigMap could hide it.
   const policies = others.files.map((file) => ({ ...file, doubt: undefined }));
   const input = { policies, workloads: { workloads: snapshot.pods.items }, isComplete: true };

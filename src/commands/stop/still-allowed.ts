@@ -19,7 +19,8 @@ export function stillAllowed(removed: readonly LiveObject[], left: EnforcedPolic
       .allowed(call, call.ports)
       .flatMap((decision) => warnOf(decision, describeEnds(call, DEFAULT_SETTINGS.serviceLabel))),
   );
-  const unread = left.failure && `a policy that could not be read may still allow a call: ${left.failure}`;
+  const unread =
+    left.failure && `a policy that could not be read may still allow a call: ${left.failure.message}`;
   return [...new Set(warnings)].sort().concat(unread ?? []);
 }
 

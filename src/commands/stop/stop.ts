@@ -16,6 +16,7 @@ import {
   withoutItems,
   type ListResult,
   type LiveObject,
+  type ReadFailure,
 } from '../../cluster/object.ts';
 import {
   deleteAll,
@@ -91,8 +92,8 @@ export async function stopAccess(cluster: Cluster, stop: Stop, options: StopOpti
     ],
     failures: [
       ...(ceilingError ? [`no ceiling keeps the policies from coming back: ${ceilingError}`] : []),
-      ...(unread ? [`some policies may have been missed: ${unread}`] : []),
-      ...(listError ? [`cannot tell what is left: ${listError}`] : []),
+      ...(unread ? [`some policies may have been missed: ${unread.message}`] : []),
+      ...(listError ? [`cannot tell what is left: ${listError.message}`] : []),
       ...notGone,
     ],
   };
@@ -133,7 +134,7 @@ async function createCeiling(cluster: Cluster, stop: Stop, { apiGroup, dryRun }:
 /** It may have been lifted or pruned meanwhile, or be someone else's of the same name. */
 async function checkStopCeiling(cluster: Cluster, stop: Stop, apiGroup: string): Promise<string | undefined> {
   const { items, failure } = await tryRead(listCeilings(cluster, apiGroup));
-  if (failure !== undefined || items.some((ceiling) => ceilingDenies(ceiling, stop))) return failure;
+  if (failure || items.some((ceiling) => ceilingDenies(ceiling, stop))) return failure?.message;
   const name = stopCeilingName(stop);
   const other = items.find((ceiling) => ceiling.name === name);
   return other
@@ -147,13 +148,13 @@ async function deleteUntilGone(
   selector: StopSelector,
   first: ListResult<GeneratedObject>,
   seconds: number,
-): Promise<{ deleted: GeneratedObject[]; listError?: string; notGone: string[] }> {
+): Promise<{ deleted: GeneratedObject[]; listError?: ReadFailure; notGone: string[] }> {
   const deleted = new Map<string, GeneratedObject>();
   const deadline = Date.now() + seconds * 1000;
   let quietSince = Date.now();
   for (let found = first, listedAt = quietSince; ;) {
     // A list that failed does not show that they have stayed gone.
-    if (found.items.length > 0 || found.failure !== undefined) {
+    if (found.items.length > 0 || found.failure) {
       const errors = await deleteAll(cluster, found.items);
       for (const object of found.items) if (!errors.has(object)) deleted.set(formatId(object), object);
       quietSince = Date.now();
