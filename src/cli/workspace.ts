@@ -5,6 +5,7 @@ import { refusalError, usageError, type CommandError } from '../base/exit.ts';
 import { printable, quote } from '../base/text.ts';
 import { isKustomizationName, type Prefetch } from '../repo/files/kustomization.ts';
 import {
+  filesOf,
   findGitopsDirectories,
   mayBeRead,
   readPlatformFiles,
@@ -20,7 +21,6 @@ import {
   type Revision,
 } from '../repo/git/revision.ts';
 import { readPlatform, type Platform } from '../repo/platform.ts';
-import { filesOf } from '../repo/repository.ts';
 import { load, type Checkout, type Sources, type Workspace } from '../repo/workspace.ts';
 import { formatText } from './output/findings-text.ts';
 import { coloursFor, printAside, withProgress } from './terminal.ts';

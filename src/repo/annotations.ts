@@ -1,11 +1,9 @@
 import { CATALOG_KIND } from '../api/catalog.ts';
-import { CEILING_KIND } from '../api/ceiling.ts';
 import { findingIn, type Finding, type LocatedFinding } from '../api/finding.ts';
 import { GRANT_KIND } from '../api/grant-schema.ts';
 import type { SourceDocument } from '../base/source.ts';
 import { recordAt, textAt, valueAt } from '../base/value.ts';
-
-export const OUR_KINDS = [GRANT_KIND, CEILING_KIND, CATALOG_KIND];
+import { OUR_KINDS } from './kinds.ts';
 
 /** A pattern for `key=value`, and what such an annotation makes a controller do. */
 type ForbiddenAnnotation = readonly [pattern: RegExp, effect: string];

@@ -1,41 +1,26 @@
-import { CATALOG_KIND, ownerLabel, readCatalogEntry, type CatalogEntry } from '../api/catalog.ts';
-import { CEILING_KIND } from '../api/ceiling.ts';
+import { CATALOG_KIND, ownerLabel, readCatalogEntry } from '../api/catalog.ts';
 import { faultsOf, findingIn, type LocatedFinding } from '../api/finding.ts';
 import { GRANT_KIND } from '../api/grant-schema.ts';
 import { environmentIdOf, formatEnvironment, type EnvironmentId } from '../api/service.ts';
 import { SETTINGS_FILE, type Settings } from '../api/settings.ts';
 import { invalid } from '../base/schema/validate.ts';
-import { documentsOf, type Sourced, type SourceFile } from '../base/source.ts';
+import { documentsOf, type SourceFile } from '../base/source.ts';
 import { printable } from '../base/text.ts';
 import { textAt } from '../base/value.ts';
 import { unreadableEntry, type UnreadableOwner } from '../grant/parties/records.ts';
-import { checkKind } from './kinds.ts';
+import { checkMisplacedKind, readKind } from './kinds.ts';
 
-const OUR_KIND = new RegExp(`\\bkind\\W+${GRANT_KIND}`);
+const MENTIONS_OUR_KIND = new RegExp(`\\bkind\\W+${GRANT_KIND}`);
 
-export interface Catalog {
-  readonly catalog: readonly Sourced<CatalogEntry>[];
-  readonly unreadable: readonly UnreadableOwner[];
-  readonly faults: readonly LocatedFinding[];
-}
-
-export function readCatalog(files: readonly SourceFile[], { apiGroup }: Settings): Catalog {
-  const catalog: Sourced<CatalogEntry>[] = [];
-  const faults = faultsOf(files);
-  const unreadable = files.filter((file) => file.faults.length > 0).flatMap(unreadableIn);
-  for (const document of documentsOf(files)) {
-    const stray = checkKind(document.value, CATALOG_KIND, 'catalog/');
-    const parsed = stray
-      ? ({ ok: false, findings: [stray] } as const)
-      : readCatalogEntry(document.value, apiGroup);
-    if (parsed.ok) {
-      catalog.push({ ...parsed.value, document });
-      continue;
-    }
-    faults.push(...parsed.findings.map((finding) => findingIn(document, finding)));
-    if (!stray) unreadable.push({ ...unreadableEntry(document.value), name: printable(document.file) });
-  }
-  return { catalog, unreadable, faults };
+export function readCatalog(files: readonly SourceFile[], { apiGroup }: Settings) {
+  const { items, malformed, faults } = readKind(files, CATALOG_KIND, 'catalog/', (document) =>
+    readCatalogEntry(document, apiGroup),
+  );
+  const unreadable = [
+    ...files.filter((file) => file.faults.length > 0).flatMap(unreadableIn),
+    ...malformed.map(({ value, file }) => ({ ...unreadableEntry(value), name: printable(file) })),
+  ];
+  return { items, unreadable, faults };
 }
 
 /** The labels are taken from the text, so that an entry that is not YAML still refuses its own grants. */
@@ -55,18 +40,15 @@ function unreadableIn({ path, text, documents }: SourceFile): UnreadableOwner[] 
 }
 
 /**
- * While the catalog is off, only our own kinds are our business. An entry would seem to place a party, and
- * does not. A grant or a ceiling would be applied unchecked, even from a file that we cannot read.
+ * While the catalog is off, `catalog/` may be another tool's, so only our own kinds are reported. An entry has no
+ * effect. A grant or a ceiling would be applied unchecked, even from a file that we cannot read.
  */
 export function findIdleEntries(files: readonly SourceFile[]): LocatedFinding[] {
   const message = `this entry has no effect while the catalog is off: write catalog: true in ${SETTINGS_FILE}, or delete it`;
   const findings = documentsOf(files).flatMap((document) => {
-    const kind = textAt(document.value, 'kind');
-    if (kind === CATALOG_KIND) return findingIn(document, invalid(['kind'], message));
-    if (kind !== GRANT_KIND && kind !== CEILING_KIND) return [];
-    const home = kind === GRANT_KIND ? 'grants/<target team>/' : 'ceilings/';
-    const misplaced = `a ${kind} is not checked in catalog/: move it to ${home}`;
-    return findingIn(document, { reason: 'UnexpectedFile', path: ['kind'], message: misplaced });
+    const isEntry = textAt(document.value, 'kind') === CATALOG_KIND;
+    const finding = isEntry ? invalid(['kind'], message) : checkMisplacedKind(document.value, 'catalog/');
+    return finding ? findingIn(document, finding) : [];
   });
-  return [...findings, ...faultsOf(files.filter(({ text }) => OUR_KIND.test(text)))];
+  return [...findings, ...faultsOf(files.filter(({ text }) => MENTIONS_OUR_KIND.test(text)))];
 }

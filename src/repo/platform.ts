@@ -9,9 +9,9 @@ import { recordAt } from '../base/value.ts';
 import type { Facts } from '../grant/facts.ts';
 import { Parties } from '../grant/parties/parties.ts';
 import { findIdleEntries, readCatalog } from './catalog-files.ts';
-import { readEnvironments, unreadableEnvironments } from './environment-files.ts';
-import { checkKind } from './kinds.ts';
-import type { Repository } from './repository.ts';
+import { readEnvironments } from './environment-files.ts';
+import type { Repository } from './files/repository.ts';
+import { readKind } from './kinds.ts';
 
 /** The platform's side of a repository: all that its grants are judged against. */
 export interface Platform {
@@ -45,8 +45,8 @@ export function readSettingsFiles(files: readonly SourceFile[]): {
   return { settings: faults.length === 0 ? parsed.value : undefined, faults };
 }
 
-/** Nothing is accepted while the settings have a fault. Their other fields stand, or each would seem at fault too. */
-function usablePartOf(files: readonly SourceFile[]): Settings {
+/** Faulty settings without the faulty fields. Falling back to the defaults would report faults in other files. */
+function withoutFaultyFields(files: readonly SourceFile[]): Settings {
   const written = recordAt(documentsOf(files)[0]?.value);
   const whole = readSettings(written);
   const faulty = whole.ok ? [] : whole.findings.map(({ path }) => path[0]);
@@ -60,54 +60,30 @@ function usablePartOf(files: readonly SourceFile[]): Settings {
 export function readPlatform(repository: Repository, binding?: Settings): Platform {
   const { catalog: catalogFiles = [] } = repository;
   const own = readSettingsFiles(repository.settings);
-  const written = own.settings ?? usablePartOf(repository.settings);
+  const written = own.settings ?? withoutFaultyFields(repository.settings);
   const given = binding ?? written;
-  const { ceilings, faults: ceilingFaults } = readCeilings(repository.ceilings, given);
-  const { environments, faults: environmentFaults } = readEnvironments(repository.environments, given);
+  const ceilings = readKind(repository.ceilings, CEILING_KIND, 'ceilings/', (document) =>
+    readCeiling(document, given.apiGroup),
+  );
+  const environments = readEnvironments(repository.environments, given);
   // An unreadable environment is still one: it must not switch the checks off.
-  const settings = environments.length + environmentFaults.length > 0 ? withEnvironments(given) : given;
-  const {
-    catalog,
-    unreadable,
-    faults: catalogFaults,
-  } = readCatalog(settings.catalog ? catalogFiles : [], settings);
-  const isOff = !written.catalog;
-  const records = {
-    environments,
-    catalog,
-    unreadable: [...unreadable, ...unreadableEnvironments(repository.environments, environments, settings)],
-  };
+  const settings =
+    environments.items.length + environments.faults.length > 0 ? withEnvironments(given) : given;
+  const catalog = readCatalog(settings.catalog ? catalogFiles : [], settings);
+  const unreadable = settings.catalog ? [...catalog.unreadable, ...environments.unreadable] : [];
+  const idleEntries = written.catalog ? [] : findIdleEntries(catalogFiles);
   return {
     settings,
-    catalog,
-    ceilings,
-    environments,
-    parties: new Parties(settings, records),
-    blockers: [...own.faults, ...ceilingFaults],
-    partyFaults: [...environmentFaults, ...catalogFaults, ...(isOff ? findIdleEntries(catalogFiles) : [])],
+    catalog: catalog.items,
+    ceilings: ceilings.items,
+    environments: environments.items,
+    parties: new Parties(settings, { environments: environments.items, catalog: catalog.items, unreadable }),
+    blockers: [...own.faults, ...ceilings.faults],
+    partyFaults: [...environments.faults, ...catalog.faults, ...idleEntries],
   };
 }
 
 export function factsOf(platform: Platform, now: number): Facts {
-  return {
-    settings: platform.settings,
-    now,
-    ceilings: platform.ceilings,
-    ceilingsComplete: platform.blockers.length === 0,
-    parties: platform.parties,
-  };
-}
-
-function readCeilings(files: readonly SourceFile[], { apiGroup }: Settings) {
-  const ceilings: Sourced<Ceiling>[] = [];
-  const faults = faultsOf(files);
-  for (const document of documentsOf(files)) {
-    const stray = checkKind(document.value, CEILING_KIND, 'ceilings/');
-    const parsed = stray
-      ? ({ ok: false, findings: [stray] } as const)
-      : readCeiling(document.value, apiGroup);
-    if (parsed.ok) ceilings.push({ ...parsed.value, document });
-    else faults.push(...parsed.findings.map((finding) => findingIn(document, finding)));
-  }
-  return { ceilings, faults };
+  const { settings, ceilings, blockers, parties } = platform;
+  return { settings, now, ceilings, ceilingsComplete: blockers.length === 0, parties };
 }

@@ -5,9 +5,9 @@ import { documentsOf, type SourceDocument, type SourceFile } from '../base/sourc
 import { textAt } from '../base/value.ts';
 import { toEntry, type GrantEntry } from '../grant/entry.ts';
 import type { Facts } from '../grant/facts.ts';
+import type { Repository } from './files/repository.ts';
 import { checkKind, isAccessGrant } from './kinds.ts';
 import { factsOf, readPlatform, type Platform } from './platform.ts';
-import type { Repository } from './repository.ts';
 
 /** Turns a path inside the gitops directory into one that the user can open. */
 export type Display = (file: string) => string;

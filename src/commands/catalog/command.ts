@@ -20,8 +20,7 @@ import { print, printAside } from '../../cli/terminal.ts';
 import { displayPath, findGitopsDirectory, haltOn, writeFiles } from '../../cli/workspace.ts';
 import { listLiveWorkloads } from '../../cluster/requests.ts';
 import { DEFAULT_STAGE } from '../../repo/catalog/draft.ts';
-import { readRepository } from '../../repo/files/repository.ts';
-import { filesOf } from '../../repo/repository.ts';
+import { filesOf, readRepository } from '../../repo/files/repository.ts';
 import { catalogWorkloads } from './workloads.ts';
 
 interface CatalogOptions extends SharedOptions, ClusterOptions {

@@ -11,7 +11,7 @@ import { readWorkloads, type Workload } from '../../network/workloads/read.ts';
 import { stableSelector, toName } from '../../network/workloads/selector.ts';
 import type { CatalogDraft } from '../../repo/catalog/draft.ts';
 import { planCatalog, refusedPlan, type CatalogContext, type CatalogPlan } from '../../repo/catalog/plan.ts';
-import type { Repository } from '../../repo/repository.ts';
+import type { Repository } from '../../repo/files/repository.ts';
 
 /** Kubernetes' own namespaces. An entry would make one a team's, and so a party to grants. */
 const SYSTEM_NAMESPACES = 'kube-*';

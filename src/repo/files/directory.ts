@@ -3,8 +3,12 @@ import { groupBy } from '../../base/collections.ts';
 import type { FileFault, SourceFile } from '../../base/source.ts';
 import { quote } from '../../base/text.ts';
 import { faultyFile } from '../../base/yaml/parse.ts';
-import type { RepositoryFile } from '../repository.ts';
-import { isKustomizationName, parseKustomization, type KustomizationEntry } from './kustomization.ts';
+import {
+  isKustomizationName,
+  parseKustomization,
+  type Kustomization,
+  type KustomizationEntry,
+} from './kustomization.ts';
 import { inaccessible, readFile } from './read-file.ts';
 import { isDirectory, isManifestName, walk, type DirectoryEntry } from './walk.ts';
 
@@ -12,6 +16,11 @@ export const SOURCE_IGNORE = '.sourceignore';
 const JSONNET = /\.(jsonnet|libsonnet)$/i;
 const RUNS_JSONNET = 'Argo CD would run this Jsonnet: commit its output';
 const IS_LINK = 'is a link, which could lead to anything: commit the file itself';
+
+export interface RepositoryFile extends SourceFile {
+  /** For a kustomization that the gate follows. It then has no `documents`. */
+  readonly kustomization?: Kustomization;
+}
 
 export type OnProgress = (done: number, total: number) => void;
 
@@ -30,7 +39,7 @@ function readEach(
   });
 }
 
-/** The manifests of a directory that may hold anything, with a warning for what a sync would apply unchecked. */
+/** The manifests of a directory that other tools share, with a warning for what a sync would apply unchecked. */
 export function readShared(root: string, directory: string, onProgress?: OnProgress): SourceFile[] {
   const read = ({ path, name }: DirectoryEntry): SourceFile | undefined => {
     const blank = { path, text: '', documents: [], faults: [] };

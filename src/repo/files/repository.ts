@@ -4,9 +4,15 @@ import { SETTINGS_FILE } from '../../api/settings.ts';
 import type { SourceFile } from '../../base/source.ts';
 import { quote, resembles } from '../../base/text.ts';
 import { unreadable } from '../../base/yaml/decode.ts';
-import { OUR_KINDS } from '../annotations.ts';
-import type { Repository, RepositoryFile } from '../repository.ts';
-import { readApplied, readShared, SOURCE_IGNORE, unexpected, type OnProgress } from './directory.ts';
+import { OUR_KINDS } from '../kinds.ts';
+import {
+  readApplied,
+  readShared,
+  SOURCE_IGNORE,
+  unexpected,
+  type OnProgress,
+  type RepositoryFile,
+} from './directory.ts';
 import {
   isKustomizationName,
   KUSTOMIZATION_NAMES,
@@ -24,6 +30,23 @@ const MARKERS = ['grants', 'ceilings', 'environments', ...SETTINGS_FILES];
 
 const CHANGES_UNCHECKED =
   'could change grants, ceilings or entries unchecked, as kustomize build would show: make the change in their own files, limit it to another kind, or sync them apart';
+
+/** A gitops directory, read but not yet judged. */
+export interface Repository {
+  readonly settings: readonly SourceFile[];
+  readonly ceilings: readonly RepositoryFile[];
+  /** Whatever is in `catalog/`, which may belong to another tool while the catalog is off. */
+  readonly catalog?: readonly RepositoryFile[];
+  readonly environments: readonly SourceFile[];
+  readonly grants: readonly RepositoryFile[];
+  /** Those of `grants`, `ceilings` and `catalog` that do not exist. */
+  readonly absent?: readonly string[];
+}
+
+export function filesOf(repository: Repository): SourceFile[] {
+  const { settings, ceilings, catalog = [], environments, grants } = repository;
+  return [...settings, ...ceilings, ...catalog, ...environments, ...grants];
+}
 
 /** True of a dangling link too, which must be reported and not taken for "no ceilings". */
 function exists(path: string): boolean {

@@ -4,7 +4,8 @@ import type { SourceFile } from '../../base/source.ts';
 import { isRecord, listAt, recordAt, textAt, valueAt } from '../../base/value.ts';
 import { parseFile } from '../../base/yaml/parse.ts';
 import { checkReserved } from '../../grant/rules/reserved.ts';
-import { annotationsForbiddenOn, findForbiddenAnnotations, OUR_KINDS } from '../annotations.ts';
+import { annotationsForbiddenOn, findForbiddenAnnotations } from '../annotations.ts';
+import { OUR_KINDS } from '../kinds.ts';
 
 /** Opens what an item of a kustomization names. */
 export interface ReferencedFiles {

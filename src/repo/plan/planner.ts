@@ -16,8 +16,8 @@ import { allowsPort, ceilingsOn, strictestLifetime } from '../../grant/rules/cei
 import { Network } from '../../network/network.ts';
 import { endsOf } from '../../network/pods.ts';
 import { findShadowsAmong, type Shadow } from '../../network/shadowing.ts';
+import type { Repository } from '../files/repository.ts';
 import type { Write } from '../files/write.ts';
-import type { Repository } from '../repository.ts';
 import { isObstacle, reviewGrant } from '../review/grant.ts';
 import { reportShadowedGrants } from '../review/shadowed.ts';
 import type { Workspace } from '../workspace.ts';

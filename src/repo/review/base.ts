@@ -4,8 +4,8 @@ import { DEFAULT_SETTINGS, withEnvironments } from '../../api/settings.ts';
 import type { Parties } from '../../grant/parties/parties.ts';
 import { checkCeiling } from '../../grant/rules/ceilings.ts';
 import { checkTier, conflict, rivalIn } from '../../grant/rules/ownership.ts';
+import type { Repository } from '../files/repository.ts';
 import { readPlatform, readSettingsFiles, type Platform } from '../platform.ts';
-import type { Repository } from '../repository.ts';
 
 /** Both sides of a pull request, under the base's settings. The head's stand in where those are unusable. */
 export function readBothSides(base: Repository, head: Repository): { before: Platform; after: Platform } {

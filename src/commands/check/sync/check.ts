@@ -2,7 +2,7 @@ import { warningsOf, type LocatedFinding } from '../../../api/finding.ts';
 import type { Settings } from '../../../api/settings.ts';
 import { documentsOf, type SourceDocument } from '../../../base/source.ts';
 import { checkAnnotations } from '../../../repo/annotations.ts';
-import type { Repository } from '../../../repo/repository.ts';
+import type { Repository } from '../../../repo/files/repository.ts';
 import { checkFileForm, identityOf } from './files.ts';
 import { findIgnored, findLooseJson, findVanished } from './flux.ts';
 import { followKustomizations, leftByRevocation } from './listing.ts';

@@ -2,8 +2,8 @@ import type { LocatedFinding } from '../../../api/finding.ts';
 import type { Severity } from '../../../api/reasons.ts';
 import type { SourceDocument, SourceFile } from '../../../base/source.ts';
 import { isRecord, textAt } from '../../../base/value.ts';
-import { OUR_KINDS } from '../../../repo/annotations.ts';
-import type { RepositoryFile } from '../../../repo/repository.ts';
+import type { RepositoryFile } from '../../../repo/files/directory.ts';
+import { OUR_KINDS } from '../../../repo/kinds.ts';
 
 const SKIP_MARKER = '+argocd:skip-file-rendering';
 

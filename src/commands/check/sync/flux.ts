@@ -6,7 +6,7 @@ import { DEFAULT_SETTINGS, type Settings } from '../../../api/settings.ts';
 import { groupBy } from '../../../base/collections.ts';
 import type { SourceFile } from '../../../base/source.ts';
 import { quote } from '../../../base/text.ts';
-import type { Repository } from '../../../repo/repository.ts';
+import type { Repository } from '../../../repo/files/repository.ts';
 import { ourDocuments, syncFault } from './files.ts';
 
 const isFlux = (writer: string): boolean => writer.includes('flux');

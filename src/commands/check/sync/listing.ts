@@ -3,9 +3,8 @@ import { groupBy } from '../../../base/collections.ts';
 import { documentsOf, type SourceDocument, type SourceFile } from '../../../base/source.ts';
 import { printable, quote } from '../../../base/text.ts';
 import { valueAt } from '../../../base/value.ts';
-import { listedPaths } from '../../../repo/files/directory.ts';
+import { listedPaths, type RepositoryFile } from '../../../repo/files/directory.ts';
 import { KUSTOMIZE_FAILS, type KustomizationEntry } from '../../../repo/files/kustomization.ts';
-import type { RepositoryFile } from '../../../repo/repository.ts';
 import { identityOf, ourDocuments, syncFault } from './files.ts';
 
 /** What deleting a grant's file can leave behind in a kustomization. */
