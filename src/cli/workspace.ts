@@ -92,7 +92,7 @@ export function openVersion(name: string, root: string): Version {
   return commit ? openRevision(name, commit, root) : openDirectoryVersion(name, root);
 }
 
-/** A directory wins, unless the change under review could have put it there to pass for its own base. */
+/** A directory wins over a revision of the same name, unless the pull request added it to fake its base. */
 function commitMeantBy(name: string, root: string): Revision | undefined {
   if (name === '' || isAbsolute(name) || name.startsWith('.')) return undefined;
   const commit = findCommit(name, root);
@@ -109,13 +109,13 @@ function commitMeantBy(name: string, root: string): Revision | undefined {
 }
 
 function openDirectoryVersion(name: string, root: string): Version {
-  const workspace = openCheckout(name);
+  const checkout = openCheckout(name);
   const counterpartOf = (path: string): string | undefined => {
-    const location = resolve(workspace.directory, relative(requireGitopsDirectory(root), path));
+    const location = resolve(checkout.directory, relative(requireGitopsDirectory(root), path));
     if (existsSync(location)) return location;
     return relative(root, path).split(sep)[0] === '..' ? path : undefined;
   };
-  return { ...workspace, counterpartOf, [Symbol.dispose]: () => undefined };
+  return { ...checkout, counterpartOf, [Symbol.dispose]: () => undefined };
 }
 
 function openRevision(name: string, commit: Revision, root: string): Version {
@@ -144,8 +144,8 @@ function openRevision(name: string, commit: Revision, root: string): Version {
     // As `git show` takes it.
     const label = name === commit.id ? name.slice(0, SHORT_ID) : name;
     const display = (file: string): string => `${label}:${snapshot.pathOf(join(directory, file))}`;
-    const workspace = readCheckout(directory, label, display, readRepository, prefetch);
-    return { ...workspace, counterpartOf, [Symbol.dispose]: () => snapshot[Symbol.dispose]() };
+    const checkout = readCheckout(directory, label, display, readRepository, prefetch);
+    return { ...checkout, counterpartOf, [Symbol.dispose]: () => snapshot[Symbol.dispose]() };
   } catch (error) {
     snapshot[Symbol.dispose]();
     throw error;
@@ -153,10 +153,10 @@ function openRevision(name: string, commit: Revision, root: string): Version {
 }
 
 /** For every command but `check`: an answer that skipped a ceiling or the settings would be wrong. */
-export function requirePlatform(workspace: Checkout): Platform {
-  const platform = readPlatform(workspace.repository);
+export function requirePlatform(checkout: Checkout): Platform {
+  const platform = readPlatform(checkout.repository);
   if (platform.blockers.length === 0) return platform;
-  throw haltOn(platform.blockers, workspace, 'the settings and ceilings bind every answer');
+  throw haltOn(platform.blockers, checkout, 'the settings and ceilings bind every answer');
 }
 
 export function openWorkspace(root: string, now: number): Workspace {

@@ -1,9 +1,7 @@
 import { CATALOG_KIND } from '../api/catalog.ts';
-import { findingIn, type Finding, type LocatedFinding } from '../api/finding.ts';
+import type { Finding } from '../api/finding.ts';
 import { GRANT_KIND } from '../api/grant-schema.ts';
-import type { SourceDocument } from '../base/source.ts';
-import { recordAt, textAt, valueAt } from '../base/value.ts';
-import { OUR_KINDS } from './kinds.ts';
+import { recordAt } from '../base/value.ts';
 
 /** A pattern for `key=value`, and what such an annotation makes a controller do. */
 type ForbiddenAnnotation = readonly [pattern: RegExp, effect: string];
@@ -18,7 +16,7 @@ const argoOption = (value: string): RegExp =>
 const hook = (value: string): RegExp => RegExp(`^(argocd\\.argoproj\\.io|helm\\.sh)/hook=${value}`, 's');
 const flux = (pair: string): RegExp => RegExp(`^${FLUX}/${pair}$`, 'i');
 
-const STOPS_SYNC: readonly ForbiddenAnnotation[] = [
+export const STOPS_SYNC: readonly ForbiddenAnnotation[] = [
   [argoOption('Prune=confirm'), 'Argo CD hold up the whole sync until someone confirms its deletion'],
   [
     hook('.*\\b(PreSync|pre-install|pre-upgrade)\\b'),
@@ -66,14 +64,5 @@ export function findForbiddenAnnotations(
         message: `would make ${effect}: remove it`,
       };
     }),
-  );
-}
-
-/** Another kind may have any annotation that affects that object alone. */
-export function checkAnnotations(document: SourceDocument): LocatedFinding[] {
-  const kind = textAt(document.value, 'kind') ?? '';
-  const forbidden = OUR_KINDS.includes(kind) ? annotationsForbiddenOn(kind) : STOPS_SYNC;
-  return findForbiddenAnnotations(valueAt(document.value, 'metadata'), forbidden).map((each) =>
-    findingIn(document, each),
   );
 }

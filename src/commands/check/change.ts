@@ -19,17 +19,17 @@ export function changeBetween(
 ): Change {
   const baseFiles = new Map(base.map((file) => [file.path, file]));
   const documents = new Set(alsoTouched);
-  const faultyFiles = new Set<string>();
+  const changedFiles = new Set<string>();
   for (const file of head) {
     const before = baseFiles.get(file.path);
     if (before?.text !== file.text || !isDeepStrictEqual(before.faults, file.faults))
-      faultyFiles.add(file.path);
+      changedFiles.add(file.path);
     for (const document of newDocuments(before?.documents ?? [], file.documents)) documents.add(document);
   }
   const touchesDocument = (document: SourceDocument): boolean => documents.has(document);
   return {
     touchesDocument,
-    touches: ({ about, file }) => (about.length > 0 ? about.some(touchesDocument) : faultyFiles.has(file)),
+    touches: ({ about, file }) => (about.length > 0 ? about.some(touchesDocument) : changedFiles.has(file)),
   };
 }
 

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import type { LocatedFinding } from '../../api/finding.ts';
 import { usageError } from '../../base/exit.ts';
-import { RELEASE } from '../../base/release.ts';
 import { count, printableLines } from '../../base/text.ts';
 import {
   addCommand,
@@ -69,7 +68,7 @@ async function runCheck(options: CheckOptions): Promise<void> {
     text: () => formatText(findings, sources, coloursFor(process.stdout)),
     json: () => formatJson(findings, sources),
     github: () => formatGithub(findings, sources),
-    sarif: () => formatSarif(findings, sources, RELEASE),
+    sarif: () => formatSarif(findings, sources),
   };
   print(views[format]());
   (format === 'text' ? print : printAside)(

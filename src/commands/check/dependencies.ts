@@ -18,7 +18,7 @@ import { textAt } from '../../base/value.ts';
 import type { GrantEntry } from '../../grant/entry.ts';
 import { describeMissingGrant, nameForDependency } from '../../grant/rules/not-granted.ts';
 import { lastingRefusals, Planner } from '../../repo/plan/planner.ts';
-import type { Workspace } from '../../repo/workspace.ts';
+import type { Proposal } from './gate.ts';
 
 function pairKey(consumer: EnvironmentId, target: Service): string {
   return `${formatEnvironment(consumer)} ${formatService(target)}`;
@@ -31,17 +31,22 @@ function writtenPairKey({ document: { value } }: GrantEntry): string {
   return `${written('subject', ENVIRONMENT_KEYS)} ${written('target', SERVICE_KEYS)}`;
 }
 
-/** Says which environment declares what, whichever file or line it is on. */
-export function declarationKey(consumer: Environment, target: Service): string {
+/** Identifies a dependency, whichever file or line declares it. */
+function declarationKey(consumer: Environment, target: Service): string {
   return consumer.isCustomers
     ? `${consumer.name ?? ''} ${pairKey(consumer, target)}`
     : pairKey(consumer, target);
 }
 
-/** Each with its `declarationKey`. */
-export function findUngrantedDependencies(workspace: Workspace): { key: string; finding: LocatedFinding }[] {
-  const { platform, entries, strays } = workspace;
-  const planner = new Planner(workspace);
+/** A finding is inherited where the base declares that dependency too, so it never blocks a revocation. */
+export function findUngrantedDependencies(proposal: Proposal): LocatedFinding[] {
+  const { platform, before, entries, strays } = proposal;
+  const planner = new Planner(proposal);
+  const declaredBefore = new Set(
+    before?.environments.flatMap((consumer) =>
+      consumer.dependencies.map((target) => declarationKey(consumer, target)),
+    ),
+  );
   const byPair = groupBy(
     entries.filter(({ verdict }) => !verdict.grant || hasNetwork(verdict.grant)),
     writtenPairKey,
@@ -62,7 +67,8 @@ export function findUngrantedDependencies(workspace: Workspace): { key: string; 
         : '';
       const message = doubt + explain(consumer, dependency, candidates[0], planner);
       const path = ['spec', 'dependencies', dependency.index];
-      return [{ key, finding: findingIn(consumer.document, { reason: 'NotGranted', path, message }) }];
+      const finding = findingIn(consumer.document, { reason: 'NotGranted', path, message });
+      return { ...finding, inherited: declaredBefore.has(key) };
     }),
   );
 }

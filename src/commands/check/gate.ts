@@ -1,6 +1,7 @@
-import { warningsOf, type LocatedFinding } from '../../api/finding.ts';
+import { asWarning, warningsOf, type LocatedFinding } from '../../api/finding.ts';
 import { ROLES } from '../../api/grant.ts';
 import type { Service } from '../../api/service.ts';
+import { DEFAULT_SETTINGS, withEnvironments } from '../../api/settings.ts';
 import { documentsOf, type PolicyFile, type SourceDocument } from '../../base/source.ts';
 import { compareText } from '../../base/text.ts';
 import { selectorKey } from '../../grant/parties/party.ts';
@@ -8,19 +9,18 @@ import { Network } from '../../network/network.ts';
 import { findShadowsAmong } from '../../network/shadowing.ts';
 import { readWorkloads } from '../../network/workloads/read.ts';
 import { filesOf, type Repository } from '../../repo/files/repository.ts';
-import type { Platform } from '../../repo/platform.ts';
+import { readPlatform, readSettingsFiles, type Platform } from '../../repo/platform.ts';
 import { isAcceptedWarning } from '../../repo/review/accepted-warnings.ts';
-import { readBothSides } from '../../repo/review/base.ts';
 import { reviewGrant } from '../../repo/review/grant.ts';
 import { checkUniqueNames } from '../../repo/review/placement.ts';
 import { reviewPolicies } from '../../repo/review/policies/review.ts';
 import { reportShadowedGrants } from '../../repo/review/shadowed.ts';
 import { load, type Checkout, type Workspace } from '../../repo/workspace.ts';
 import { changeBetween, EVERYTHING } from './change.ts';
-import { declarationKey, findUngrantedDependencies } from './dependencies.ts';
+import { findUngrantedDependencies } from './dependencies.ts';
 import { checkPlatform } from './platform.ts';
-import { checkAccessGrantNames } from './sync/access-grants.ts';
 import { checkSync } from './sync/check.ts';
+import { checkAccessGrantNames } from './sync/files.ts';
 import { checkWorkloads } from './workloads.ts';
 
 /** A gitops directory, and the base branch that it would change. */
@@ -29,13 +29,26 @@ export interface Proposal extends Workspace {
   readonly before?: Platform;
 }
 
+/** With a base, the change is judged under the base's settings. The head's stand in where those are unusable. */
 export function readProposal(head: Checkout, base: Repository | undefined, now: number): Proposal {
-  const { before, after } = base ? readBothSides(base, head.repository) : {};
+  if (!base) return load(head, now);
+  const { settings: baseSettings, faults } = readSettingsFiles(base.settings);
+  const own = readSettingsFiles(head.repository.settings);
+  const given = baseSettings ?? own.settings ?? DEFAULT_SETTINGS;
+  // A change that turns the catalog on or off is judged by where it would put the parties.
+  const binding = own.faults.length > 0 ? given : { ...given, catalog: own.settings?.catalog ?? false };
+  // A base with no settings file ran on the defaults, so the default regulated tiers bind the change that adds one.
+  const before = readPlatform(base, faults.length > 0 ? given : undefined);
+  // Deleting every environment must not switch their checks off.
+  const after = readPlatform(
+    head.repository,
+    before.settings.environments ? withEnvironments(binding) : binding,
+  );
   return { ...load(head, now, after), base, before };
 }
 
 /** Files outside the gitops directory, on each side of the change. */
-export type BothSides = Readonly<Record<'head' | 'base', readonly PolicyFile[]>>;
+type BothSides = Readonly<Record<'head' | 'base', readonly PolicyFile[]>>;
 
 /** Every finding, each marked as the change's own or as inherited, and how many more the settings accept. */
 export function checkProposal(proposal: Proposal, policies: BothSides, workloads: BothSides) {
@@ -44,11 +57,9 @@ export function checkProposal(proposal: Proposal, policies: BothSides, workloads
     ? changeBetween(
         [...filesOf(base), ...policies.base, ...workloads.base],
         [...filesOf(head), ...policies.head, ...workloads.head],
-        displacedBySwitch(proposal),
+        touchedByCatalogSwitch(proposal),
       )
     : EVERYTHING;
-
-  const attribute = (finding: LocatedFinding, causedByChange: boolean) => ({ finding, causedByChange });
 
   const pods = readWorkloads(workloads.head);
   const onPolicies =
@@ -57,11 +68,6 @@ export function checkProposal(proposal: Proposal, policies: BothSides, workloads
       : undefined;
   const onWorkloads = checkWorkloads(workloads.head, pods, proposal);
   const touchedGrants = new Set(entries.filter(({ document }) => change.touchesDocument(document)));
-  const declaredBefore = new Set(
-    before?.environments.flatMap((consumer) =>
-      consumer.dependencies.map((target) => declarationKey(consumer, target)),
-    ),
-  );
   const ordinary = [
     ...strays,
     ...checkPlatform(platform),
@@ -75,27 +81,22 @@ export function checkProposal(proposal: Proposal, policies: BothSides, workloads
     ...(onPolicies?.findings ?? []),
     ...onWorkloads.findings,
   ];
-  const findings = [
-    ...ordinary.map((finding) => attribute(finding, change.touches(finding))),
+  const findings: LocatedFinding[] = [
+    ...ordinary.map((each) => ({ ...each, inherited: !change.touches(each) })),
     // An unreadable ceiling is never skipped: whoever broke it, no grant can be added or edited past it.
-    ...platform.blockers.map((finding) =>
-      attribute(finding, change.touches(finding) || touchedGrants.size > 0),
-    ),
-    ...findUngrantedDependencies(proposal).map(({ key, finding }) =>
-      attribute(finding, !declaredBefore.has(key)),
-    ),
-    ...checkSync({ head, base }, platform.settings, change.touchesDocument).map((finding) =>
-      attribute(finding, !finding.inherited),
-    ),
+    ...platform.blockers.map((each) => ({
+      ...each,
+      inherited: !change.touches(each) && touchedGrants.size === 0,
+    })),
+    ...findUngrantedDependencies(proposal),
+    ...checkSync(head, base, platform.settings, change.touchesDocument),
     // Emptying its file is one way to lift a ceiling.
-    ...warningsOf(head.ceilings).map((finding) => attribute(finding, !base)),
+    ...warningsOf(head.ceilings).map((each) => ({ ...each, inherited: base !== undefined })),
   ];
   // The base's settings alone, so that a change cannot accept its own warnings.
   const shown = findings
-    .filter(({ finding }) => !isAcceptedWarning(finding, (before ?? platform).settings))
-    .map(({ finding, causedByChange }): LocatedFinding =>
-      causedByChange ? finding : { ...finding, severity: 'warning', inherited: true },
-    )
+    .filter((finding) => !isAcceptedWarning(finding, (before ?? platform).settings))
+    .map((finding) => (finding.inherited ? asWarning(finding) : finding))
     .sort((left, right) => compareText(left.file, right.file) || left.line - right.line);
   return {
     findings: shown,
@@ -112,7 +113,7 @@ export function checkProposal(proposal: Proposal, policies: BothSides, workloads
 }
 
 /** Turning the catalog on or off edits no grant, but it touches every entry and each grant that it moves or cuts. */
-function displacedBySwitch({ repository, before, platform, entries }: Proposal): SourceDocument[] {
+function touchedByCatalogSwitch({ repository, before, platform, entries }: Proposal): SourceDocument[] {
   if (!before || before.settings.catalog === platform.settings.catalog) return [];
   const isDisplaced = (service: Service): boolean => {
     const [was, is] = [before, platform].map(({ parties }) => parties.locate(service));

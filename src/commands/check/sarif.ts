@@ -1,5 +1,7 @@
 import type { LocatedFinding } from '../../api/finding.ts';
 import { REASONS, type Reason } from '../../api/reasons.ts';
+import { unique } from '../../base/collections.ts';
+import { RELEASE } from '../../base/release.ts';
 import { printable } from '../../base/text.ts';
 import { messageWithField } from '../../cli/output/findings-text.ts';
 import { toJson } from '../../cli/output/values.ts';
@@ -8,8 +10,8 @@ import type { Sources } from '../../repo/workspace.ts';
 const SCHEMA = 'https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json';
 
 /** A SARIF 2.1.0 log, for code scanning and editors. Each reason is a rule. */
-export function formatSarif(findings: readonly LocatedFinding[], sources: Sources, version: string): string {
-  const reasons = [...new Set(findings.map(({ reason }) => reason))].sort();
+export function formatSarif(findings: readonly LocatedFinding[], sources: Sources): string {
+  const reasons = unique(findings.map(({ reason }) => reason)).sort();
   const results = findings.map((finding) => ({
     ruleId: finding.reason,
     ruleIndex: reasons.indexOf(finding.reason),
@@ -24,7 +26,7 @@ export function formatSarif(findings: readonly LocatedFinding[], sources: Source
       },
     ],
   }));
-  const driver = { name: 'servicegrant', version, rules: reasons.map(toRule) };
+  const driver = { name: 'servicegrant', version: RELEASE, rules: reasons.map(toRule) };
   return toJson({ $schema: SCHEMA, version: '2.1.0', runs: [{ tool: { driver }, results }] });
 }
 

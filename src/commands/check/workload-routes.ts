@@ -21,8 +21,7 @@ import {
 } from '../../network/workloads/routes.ts';
 import { toName } from '../../network/workloads/selector.ts';
 import { lastingRefusals, Planner } from '../../repo/plan/planner.ts';
-import { factsOf } from '../../repo/platform.ts';
-import { judgeFiles } from '../../repo/workspace.ts';
+import { load, type Workspace } from '../../repo/workspace.ts';
 import type { Proposal } from './gate.ts';
 
 /** The backends that neither a grant nor a hand-written ReferenceGrant among `files` consents to. */
@@ -32,12 +31,12 @@ export function findUngrantedBackends(
   given: Workloads,
   proposal: Proposal,
 ): LocatedFinding[] {
-  const { entries, facts, base, before } = proposal;
+  const { facts, base, before } = proposal;
   if (backends.length === 0) return [];
   const handWritten = groupBy(documentsOf(files).filter(isHandWrittenReferenceGrant), ({ value }) =>
     textAt(value, 'metadata', 'namespace'),
   );
-  const grantsFor = consentIn(entries, facts);
+  const grantsFor = indexByBackend(proposal);
   const lacking = backends.filter(
     (backend) =>
       !handWritten.get(backend.namespace)?.some(({ value }) => consentsTo(valueAt(value, 'spec'), backend)) &&
@@ -46,9 +45,7 @@ export function findUngrantedBackends(
   );
   if (lacking.length === 0) return [];
 
-  const baseFacts = before && factsOf(before, facts.now);
-  const formerGrantsFor =
-    base && baseFacts && consentIn(judgeFiles(base.grants, baseFacts).entries, baseFacts);
+  const formerGrantsFor = base && indexByBackend(load({ ...proposal, repository: base }, facts.now, before));
   // A suggestion is judged as it would be once references are on.
   const settings = { ...facts.settings, references: { apiVersion: GATEWAY_API } };
   const planner = new Planner({ ...proposal, facts: { ...facts, settings } });
@@ -62,7 +59,7 @@ export function findUngrantedBackends(
       ({ verdict }) =>
         verdict.outcome !== 'refused' || verdict.findings.every(({ reason }) => reason === 'Expired'),
     );
-    // A route that names one backend in many rules has one thing to mend.
+    // A route that names one backend in many rules gets one finding.
     return [...groupBy(sameNeed, ({ route }) => route).values()].map(([{ route, path, ...backend }]) => {
       const what = printable(`${formatReferent(backend)} in ${backend.namespace}`);
       const message = `${formatObject(route)} may not refer to ${what}: ${advice}`;
@@ -74,9 +71,9 @@ export function findUngrantedBackends(
 }
 
 /** The grants, accepted or not, whose references cover a backend. */
-function consentIn(grants: readonly GrantEntry[], { parties, settings }: Facts) {
+function indexByBackend({ entries, facts: { parties, settings } }: Workspace) {
   const isGatewayApi = settings.references?.apiVersion === GATEWAY_API;
-  const byTarget = groupBy(isGatewayApi ? grants : [], ({ verdict: { grant } }) =>
+  const byTarget = groupBy(isGatewayApi ? entries : [], ({ verdict: { grant } }) =>
     grant?.references ? parties.namespaceOf(grant.target) : undefined,
   );
   return (backend: ForeignBackend): GrantEntry[] =>

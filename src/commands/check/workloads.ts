@@ -1,6 +1,6 @@
-import { asWarning, findingIn, type Finding, type LocatedFinding } from '../../api/finding.ts';
+import { asWarning, findingIn, type Finding } from '../../api/finding.ts';
 import { hasNetwork, NETWORK_PATH, ROLES } from '../../api/grant.ts';
-import { getOrAdd, groupBy } from '../../base/collections.ts';
+import { getOrAdd, groupBy, unique } from '../../base/collections.ts';
 import { documentsOf, type SourceDocument, type SourceFile } from '../../base/source.ts';
 import { count } from '../../base/text.ts';
 import { isAccepted } from '../../grant/entry.ts';
@@ -17,27 +17,17 @@ import { findUngrantedBackends } from './workload-routes.ts';
 
 const MOST_NAMED = 5;
 
-export interface WorkloadReview {
-  readonly findings: LocatedFinding[];
-  /** What was not judged, in sentences. */
-  readonly notes: string[];
-}
-
-/** The grants against the pods and ports that really exist, and routes against the consent that they need. */
-export function checkWorkloads(
-  files: readonly SourceFile[],
-  given: Workloads,
-  proposal: Proposal,
-): WorkloadReview {
+/** Compares the grants with the real pods and ports, and routes with their grants. `notes` say what was skipped. */
+export function checkWorkloads(files: readonly SourceFile[], given: Workloads, proposal: Proposal) {
   if (files.length === 0) return { findings: [], notes: [] };
 
   const backends = documentsOf(files).flatMap(foreignBackendsOf);
-  const homeless = new Set(backends.flatMap(({ route }) => (route.namespace ? [] : route.document)));
+  const unplacedRoutes = new Set(backends.flatMap(({ route }) => (route.namespace ? [] : route.document)));
   const { findings, unjudged } = checkGrants(given, unreadAmong(files), proposal);
-  const placedBackends = backends.filter(({ route }) => !homeless.has(route.document));
+  const placedBackends = backends.filter(({ route }) => !unplacedRoutes.has(route.document));
   return {
     findings: [
-      ...findGaps(files, [...given.unplaced, ...homeless]).map(asWarning),
+      ...findGaps(files, [...given.unplaced, ...unplacedRoutes]).map(asWarning),
       ...findings,
       ...findUngrantedBackends(placedBackends, files, given, proposal),
     ],
@@ -49,7 +39,7 @@ function checkGrants(given: Workloads, unread: readonly SourceFile[], { entries,
   const workloadsIn = groupBy(given.workloads, ({ namespace }) => namespace);
   const servicesIn = groupBy(given.services, ({ namespace }) => namespace);
   const unjudged = new Set<string>();
-  const look = (party: Party) => {
+  const inspect = (party: Party) => {
     const workloads = workloadsIn.get(party.namespace) ?? [];
     if (workloads.length === 0 && !party.entity) unjudged.add(party.namespace);
     const { selected, nearest } = comparePods(party, workloads);
@@ -66,16 +56,12 @@ function checkGrants(given: Workloads, unread: readonly SourceFile[], { entries,
     };
   };
   // Many grants share a party.
-  const seen = new Map<string, ReturnType<typeof look>>();
-  const podsOf = (party: Party) => getOrAdd(seen, selectorKey(party), () => look(party));
+  const seen = new Map<string, ReturnType<typeof inspect>>();
+  const podsOf = (party: Party) => getOrAdd(seen, selectorKey(party), () => inspect(party));
 
   const findings = entries.filter(isAccepted).flatMap(({ document, grant }) => {
     if (!hasNetwork(grant)) return [];
-    const locate = (
-      finding: Finding,
-      party: Party,
-      evidence: readonly NamespacedObject[],
-    ): LocatedFinding => ({
+    const locate = (finding: Finding, party: Party, evidence: readonly NamespacedObject[]) => ({
       ...findingIn(document, finding),
       about: [document, ...recordsOf(party, platform.parties), ...evidence.map((each) => each.document)],
     });
@@ -87,7 +73,7 @@ function checkGrants(given: Workloads, unread: readonly SourceFile[], { entries,
       return locate(finding, grant[role], nearest ? [nearest] : []);
     });
     const { selected, services } = podsOf(grant.target);
-    const onPorts = [...new Set(grant.ports)].flatMap((port) => {
+    const onPorts = unique(grant.ports).flatMap((port) => {
       const wrong = explainWrongPort(port, grant.protocol, selected, services);
       const path = [...NETWORK_PATH, 'ports', grant.ports.indexOf(port)];
       return wrong

@@ -1,6 +1,7 @@
 import type { Finding } from '../../api/finding.ts';
 import { ROLES, type Grant, type Role } from '../../api/grant.ts';
 import { formatEnvironment } from '../../api/service.ts';
+import { unique } from '../../base/collections.ts';
 import type { Facts } from '../../grant/facts.ts';
 import { fillTemplate, readingsOf } from '../../grant/parties/naming.ts';
 import { checkCeiling } from '../../grant/rules/ceilings.ts';
@@ -8,7 +9,7 @@ import { checkCeiling } from '../../grant/rules/ceilings.ts';
 const FIX =
   'ask the platform team to turn the catalog on (see servicegrant catalog --help), or to add environments';
 
-/** With nothing on record, a grant's own words are the only sign of whose a namespace is. */
+/** With no catalog and no environments, only the grant itself says who owns a namespace. */
 export function checkOwnershipIsKnown(grant: Grant, facts: Facts): Finding[] {
   const { parties, settings } = facts;
   if (parties.hasRecords) return [];
@@ -44,7 +45,7 @@ function findRefusedReading(
 
   const located = { ...grant, target, subject };
   const party = located[role];
-  const others = [...new Set([party.namespace, fillTemplate(settings.namespace, party)])]
+  const others = unique([party.namespace, fillTemplate(settings.namespace, party)])
     .flatMap((name) => readingsOf(settings.namespace, name))
     .flatMap((reading) =>
       (reading.stage ? [reading.stage] : [party.stage, ...stages]).map((stage) => ({

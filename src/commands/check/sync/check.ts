@@ -1,10 +1,12 @@
-import { warningsOf, type LocatedFinding } from '../../../api/finding.ts';
+import { asWarning, findingIn, warningsOf, type LocatedFinding } from '../../../api/finding.ts';
 import type { Settings } from '../../../api/settings.ts';
 import { documentsOf, type SourceDocument } from '../../../base/source.ts';
-import { checkAnnotations } from '../../../repo/annotations.ts';
+import { textAt, valueAt } from '../../../base/value.ts';
+import { annotationsForbiddenOn, findForbiddenAnnotations, STOPS_SYNC } from '../../../repo/annotations.ts';
 import type { Repository } from '../../../repo/files/repository.ts';
+import { OUR_KINDS } from '../../../repo/kinds.ts';
 import { checkFileForm, identityOf } from './files.ts';
-import { findIgnored, findLooseJson, findVanished } from './flux.ts';
+import { findDeletedDirectories, findIgnored, findLooseJson } from './flux.ts';
 import { followKustomizations, leftByRevocation } from './listing.ts';
 
 /**
@@ -12,14 +14,15 @@ import { followKustomizations, leftByRevocation } from './listing.ts';
  * so a finding is inherited only when the base has it too. What a revocation leaves behind only warns.
  */
 export function checkSync(
-  { head, base }: { readonly head: Repository; readonly base?: Repository },
+  head: Repository,
+  base: Repository | undefined,
   settings: Settings,
   touches: (document: SourceDocument) => boolean,
 ): LocatedFinding[] {
-  const { files, faults, annotations, dangling } = review(head, settings);
+  const { files, faults, annotations, dangling } = reviewSide(head, settings);
   if (!base) return [...faults, ...annotations, ...dangling.map(asWarning)];
 
-  const before = review(base, settings);
+  const before = reviewSide(base, settings);
   const hadFault = isAmong(before.faults, ({ file, message }) => [file, message]);
   // By object, so that a grant that has one can still be narrowed or moved.
   const hadAnnotation = isAmong(before.annotations, ({ about, path, message }) => [
@@ -33,7 +36,7 @@ export function checkSync(
     ...faults.map((each) => ({ ...each, inherited: hadFault(each) && !each.about.some(touches) })),
     ...annotations.map((each) => ({ ...each, inherited: hadAnnotation(each) })),
     ...dangling.map((each) => ({ ...each, inherited: wasDangling(each) || isRevocation(each) })),
-    ...findVanished(head, base, settings).map((each) => ({ ...each, inherited: true })),
+    ...findDeletedDirectories(head, base, settings).map((each) => ({ ...each, inherited: true })),
   ];
 }
 
@@ -42,11 +45,7 @@ function isAmong<T>(known: readonly T[], keyOf: (item: T) => unknown): (item: T)
   return (item) => keys.has(JSON.stringify(keyOf(item)));
 }
 
-function asWarning(finding: LocatedFinding): LocatedFinding {
-  return { ...finding, severity: 'warning' };
-}
-
-function review({ grants, ceilings, catalog = [], environments }: Repository, settings: Settings) {
+function reviewSide({ grants, ceilings, catalog = [], environments }: Repository, settings: Settings) {
   const files = [...grants, ...ceilings, ...(settings.catalog ? catalog : [])];
   const { faults, dangling, loose } = followKustomizations(files);
   // The platform may keep anything among its environments, and may sync them apart.
@@ -63,4 +62,13 @@ function review({ grants, ceilings, catalog = [], environments }: Repository, se
     annotations: documentsOf(files).flatMap(checkAnnotations),
     dangling,
   };
+}
+
+/** Another kind may have any annotation that affects that object alone. */
+function checkAnnotations(document: SourceDocument): LocatedFinding[] {
+  const kind = textAt(document.value, 'kind') ?? '';
+  const forbidden = OUR_KINDS.includes(kind) ? annotationsForbiddenOn(kind) : STOPS_SYNC;
+  return findForbiddenAnnotations(valueAt(document.value, 'metadata'), forbidden).map((each) =>
+    findingIn(document, each),
+  );
 }

@@ -1,11 +1,18 @@
-import type { LocatedFinding } from '../../../api/finding.ts';
+import { findingIn, type LocatedFinding } from '../../../api/finding.ts';
+import { groupOf } from '../../../api/kinds.ts';
 import type { Severity } from '../../../api/reasons.ts';
-import type { SourceDocument, SourceFile } from '../../../base/source.ts';
-import { isRecord, textAt } from '../../../base/value.ts';
+import type { Settings } from '../../../api/settings.ts';
+import { groupBy } from '../../../base/collections.ts';
+import { invalid } from '../../../base/schema/validate.ts';
+import { documentsOf, type SourceDocument, type SourceFile } from '../../../base/source.ts';
+import { isRecord, parseJson, textAt } from '../../../base/value.ts';
 import type { RepositoryFile } from '../../../repo/files/directory.ts';
-import { OUR_KINDS } from '../../../repo/kinds.ts';
+import { isAccessGrant, OUR_KINDS } from '../../../repo/kinds.ts';
+import { checkUniqueNames } from '../../../repo/review/placement.ts';
 
 const SKIP_MARKER = '+argocd:skip-file-rendering';
+const NAME = ['metadata', 'name'];
+const OBJECT_NAME = /^(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
 
 /** The documents that the gate counts on being applied. */
 export function ourDocuments({ documents }: SourceFile): SourceDocument[] {
@@ -35,7 +42,7 @@ export function checkFileForm(file: RepositoryFile): LocatedFinding[] {
   if (kustomization) return kustomization.faults.flatMap(({ message, line }) => fault(message, line));
   if (path.endsWith('/.sourceignore'))
     return fault('Flux skips whatever this file names, and the gate would still count it: delete this file');
-  if (path.endsWith('.json') && !isJsonObject(text))
+  if (path.endsWith('.json') && !isRecord(parseJson(text)))
     return fault(
       'Argo CD stops every sync at a .json file that is not one JSON object: write strict JSON, end its name in .yaml, or delete it',
     );
@@ -50,10 +57,18 @@ export function checkFileForm(file: RepositoryFile): LocatedFinding[] {
   );
 }
 
-function isJsonObject(text: string): boolean {
-  try {
-    return isRecord(JSON.parse(text));
-  } catch {
-    return false;
-  }
+/** AccessGrants have checks of their own, but share a sync with the grants, which a bad name stops. */
+export function checkAccessGrantNames(files: readonly SourceFile[], settings: Settings): LocatedFinding[] {
+  const documents = documentsOf(files).filter(({ value }) => isAccessGrant(value, settings));
+  const scopes = groupBy(documents, ({ value }) =>
+    JSON.stringify([groupOf(textAt(value, 'apiVersion')), textAt(value, 'metadata', 'namespace')]),
+  );
+  const message =
+    'without a valid name Flux applies nothing here, not even a revocation: write one of lower-case letters, digits, - and .';
+  return [
+    ...documents
+      .filter(({ value }) => !OBJECT_NAME.test(textAt(value, ...NAME) ?? ''))
+      .map((document) => findingIn(document, invalid(NAME, message))),
+    ...[...scopes.values()].flatMap((scope) => checkUniqueNames(scope)),
+  ];
 }

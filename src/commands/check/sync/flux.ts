@@ -48,7 +48,11 @@ export function findIgnored(files: readonly SourceFile[], settings: Settings): L
 }
 
 /** Git keeps no empty directory, and Flux prunes nothing once its path is gone. */
-export function findVanished(head: Repository, base: Repository, settings: Settings): LocatedFinding[] {
+export function findDeletedDirectories(
+  head: Repository,
+  base: Repository,
+  settings: Settings,
+): LocatedFinding[] {
   // The directory has no file left to show this on, and the settings are what name Flux.
   const [file] = head.settings;
   if (!file || severityUnder(settings) !== 'error') return [];

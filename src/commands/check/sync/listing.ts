@@ -8,16 +8,9 @@ import { KUSTOMIZE_FAILS, type KustomizationEntry } from '../../../repo/files/ku
 import { identityOf, ourDocuments, syncFault } from './files.ts';
 
 /** What deleting a grant's file can leave behind in a kustomization. */
-export interface DanglingEntry extends LocatedFinding {
+interface DanglingEntry extends LocatedFinding {
   /** The entry that leads nowhere, unless the whole kustomization is empty. */
   readonly entry?: string;
-}
-
-interface Listing {
-  readonly faults: LocatedFinding[];
-  readonly dangling: DanglingEntry[];
-  /** Manifests with no kustomization above them, which the controller must find by itself. */
-  readonly loose: SourceFile[];
 }
 
 /** The directories above a path, nearest first. The gitops directory is ''. */
@@ -27,7 +20,7 @@ function directoriesAbove(path: string): string[] {
 }
 
 /** Follows the kustomizations among `files` from the outermost ones, as a build does. */
-export function followKustomizations(files: readonly RepositoryFile[]): Listing {
+export function followKustomizations(files: readonly RepositoryFile[]) {
   const kustomizations = groupBy(
     files.filter(({ kustomization }) => kustomization),
     ({ path }) => directoriesAbove(path)[0] ?? '',
@@ -46,6 +39,7 @@ export function followKustomizations(files: readonly RepositoryFile[]): Listing 
   const inUse = new Set(manifests.flatMap(({ path }) => directoriesAbove(path)));
   const faults: LocatedFinding[] = [];
   const dangling: DanglingEntry[] = [];
+  // No kustomization is above these, so the controller must find them by itself.
   const loose = manifests.filter(({ path }) => !ownerOf(path));
   const outermost = [...kustomizations.keys()].filter((directory) => directory === '' || !ownerOf(directory));
   const reached = new Set([...outermost, ...loose.map(({ path }) => path)]);
