@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { isName } from '../api/service.ts';
+import { unique } from '../base/collections.ts';
 import { usageError } from '../base/exit.ts';
 import type { PolicyFile } from '../base/source.ts';
 import { quote } from '../base/text.ts';
@@ -19,7 +20,7 @@ export async function openSources(
   sources: readonly string[],
   defaultNamespace?: string,
 ): Promise<PolicyFile[]> {
-  const parsed = [...new Set(sources)].map(parseSource);
+  const parsed = unique(sources).map(parseSource);
   const [piped, ...alsoPiped] = parsed.filter(({ location }) => location === STDIN);
   if (alsoPiped.length > 0) throw usageError(READ_ONCE);
   const files = withProgress('Reading manifests', (onProgress) =>

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { parse } from 'yaml';
+import { unique } from '../base/collections.ts';
 import { usageError, type CommandError } from '../base/exit.ts';
 import { listAt, recordAt, textAt } from '../base/value.ts';
 
@@ -93,7 +94,7 @@ function withAbsolutePaths(fields: Record<string, unknown>, directory: string): 
 function howToChooseContext(files: readonly ConfigFile[]): string {
   const names = files.flatMap(({ value }) => listAt(value, 'contexts').map((each) => textAt(each, 'name')));
   return names.length > 0
-    ? `pass --context with one of ${[...new Set(names)].join(', ')}`
+    ? `pass --context with one of ${unique(names).join(', ')}`
     : 'set KUBECONFIG, or pass --kubeconfig';
 }
 

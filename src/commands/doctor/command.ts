@@ -22,8 +22,7 @@ import { formatText } from '../../cli/output/findings-text.ts';
 import { coloursFor, markRefused, print, printAside, printNotes } from '../../cli/terminal.ts';
 import { openWorkspace } from '../../cli/workspace.ts';
 import type { Sources } from '../../repo/workspace.ts';
-import { examineCluster } from './doctor.ts';
-import { doctorSummary } from './examine.ts';
+import { doctorSummary, examineCluster } from './examine.ts';
 
 interface DoctorOptions extends Omit<SharedOptions, 'root'>, ClusterOptions {
   readonly root?: string;

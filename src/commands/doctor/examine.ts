@@ -1,5 +1,9 @@
 import { compareText, count } from '../../base/text.ts';
+import type { Cluster } from '../../cluster/client.ts';
+import { enforcedPolicies, warnOfOpenCallees } from '../../cluster/enforced.ts';
 import type { GeneratedObject } from '../../cluster/generated.ts';
+import { formatId, withoutItems } from '../../cluster/object.ts';
+import { deleteAll } from '../../cluster/requests.ts';
 import { isAccepted } from '../../grant/entry.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 import { checkDrift } from './drift.ts';
@@ -9,10 +13,10 @@ import { checkCilium, checkInstallation } from './installation.ts';
 import { reviewObjects } from './objects.ts';
 import { checkParties } from './parties.ts';
 import { checkOtherPolicies } from './policies.ts';
-import type { ClusterSnapshot } from './snapshot.ts';
+import { takeSnapshot, type ClusterSnapshot } from './snapshot.ts';
 import { checkSweep } from './sweep.ts';
 
-export interface Examination {
+interface Examination {
   readonly findings: readonly Diagnosis[];
   /** What the review of the other policies could not settle. */
   readonly notes: readonly string[];
@@ -21,8 +25,30 @@ export interface Examination {
   readonly orphans: readonly GeneratedObject[];
 }
 
+/** Examines a cluster. With `removeOrphans` it deletes those, a line of `actions` for each, and examines it again. */
+export async function examineCluster(
+  cluster: Cluster,
+  options: { apiGroup: string; now: number; removeOrphans?: boolean; committed?: Workspace },
+): Promise<Examination & { actions: string[] }> {
+  const { apiGroup, now, removeOrphans, committed } = options;
+  const snapshot = await takeSnapshot(cluster, apiGroup, committed?.platform.settings);
+  const before = examine(snapshot, now, committed);
+  if (!removeOrphans || before.orphans.length === 0) return { ...before, actions: [] };
+
+  const failures = await deleteAll(cluster, before.orphans, { ifUnchanged: true });
+  const deleted = before.orphans.filter((object) => !failures.has(object));
+  const left = enforcedPolicies(snapshot, withoutItems(snapshot.composed, deleted), snapshot.namespaces);
+  const actions = [
+    ...deleted.map((object) => `deleted ${formatId(object)}`),
+    ...[...failures].map(([object, why]) => `failed ${formatId(object)}: ${why}`),
+    ...warnOfOpenCallees(deleted, left).map((warning) => `warning: ${warning}`),
+  ];
+  const after = await takeSnapshot(cluster, apiGroup, committed?.platform.settings);
+  return { ...examine(after, now, committed), actions };
+}
+
 /** Every finding on a cluster, the installation's first. */
-export function examine(snapshot: ClusterSnapshot, now: number, committed?: Workspace): Examination {
+function examine(snapshot: ClusterSnapshot, now: number, committed?: Workspace): Examination {
   const { parts, grants, ceilings, entries, environments, composed, ciliumConfigs, apiGroup } = snapshot;
   const facts = liveFacts(snapshot, now);
   const judged = judgeGrants(snapshot, facts);

@@ -1,8 +1,8 @@
 import { hasNetwork, ROLES, type Role } from '../../api/grant.ts';
-import { groupBy } from '../../base/collections.ts';
+import { groupBy, unique } from '../../base/collections.ts';
 import type { PolicyFile } from '../../base/source.ts';
 import { count } from '../../base/text.ts';
-import { BASELINE_FIX, defaultDenyIn } from '../../cluster/exposure.ts';
+import { BASELINE_FIX, defaultDenyIn } from '../../cluster/enforced.ts';
 import type { Direction } from '../../grant/labels.ts';
 import { selectorKey, type LocatedGrant, type Party } from '../../grant/parties/party.ts';
 import { explainNoPods } from '../../network/workloads/compare.ts';
@@ -84,6 +84,6 @@ function describeServices(parties: readonly PartyInGrant[]): string {
 
 /** Such as `the grant a and 2 other grants`. */
 function nameFirst(names: readonly string[], noun: string): string {
-  const [first = '', ...others] = [...new Set(names)].sort();
+  const [first = '', ...others] = unique(names).sort();
   return `the ${noun} ${first}${others.length > 0 ? ` and ${count(others.length, `other ${noun}`)}` : ''}`;
 }

@@ -1,4 +1,5 @@
 import type { Settings } from '../../api/settings.ts';
+import { unique } from '../../base/collections.ts';
 import { enforcedPolicies, type EnforcedPolicies } from '../../cluster/enforced.ts';
 import { isOurs } from '../../cluster/generated.ts';
 import type { GrantEntry } from '../../grant/entry.ts';
@@ -40,6 +41,6 @@ export function checkOtherPolicies(
     findings: [...findings, ...shadowed].filter(
       (finding) => !committed || !isAcceptedWarning(finding, committed),
     ),
-    notes: [...new Set(lines)],
+    notes: unique(lines),
   };
 }

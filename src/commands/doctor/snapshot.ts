@@ -1,11 +1,23 @@
+import { catalogKind, kindOf, NAMESPACES, PODS } from '../../api/kinds.ts';
 import { DEFAULT_SETTINGS, readSettings, SETTINGS_KIND, type Settings } from '../../api/settings.ts';
 import { listAt, textAt, valueAt } from '../../base/value.ts';
+import type { Cluster } from '../../cluster/client.ts';
 import type { Enforcement } from '../../cluster/enforced.ts';
 import type { GeneratedObject } from '../../cluster/generated.ts';
 import type { LiveGrant } from '../../cluster/grant.ts';
-import { liveDocument, type ListResult, type LiveObject } from '../../cluster/object.ts';
+import { liveDocument, objectNameOf, type ListResult, type LiveObject } from '../../cluster/object.ts';
+import {
+  listCeilings,
+  listGrants,
+  readComposedKinds,
+  readEnforcement,
+  tryRead,
+} from '../../cluster/requests.ts';
 import type { LiveCeiling } from '../../cluster/stops.ts';
+import { composition, functionPackage } from '../../install/crossplane.ts';
+import { installation } from '../../install/installation.ts';
 import type { Manifest } from '../../install/manifest.ts';
+import { sweep } from '../../install/sweep.ts';
 import { readWorkload, type Workload } from '../../network/workloads/read.ts';
 
 /** One object of the installation, as it should be and as it is. */
@@ -31,8 +43,63 @@ export interface ClusterSnapshot extends Enforcement {
   readonly composed: ListResult<GeneratedObject>;
 }
 
+/** One request for each part of the installation, and one list of each kind, however many grants there are. */
+export async function takeSnapshot(
+  cluster: Cluster,
+  apiGroup: string,
+  committed?: Settings,
+): Promise<ClusterSnapshot> {
+  const { running, expected } = await readSettingsInUse(cluster, apiGroup, committed);
+  const settings = running ?? (committed && expected);
+  // Before the grants, or the policy of a grant that is created in between would look like an orphan.
+  const composed = await readComposedKinds(cluster);
+  const parts = installation(expected).map(async (wanted) => ({
+    wanted,
+    live: await readPart(cluster, wanted),
+  }));
+  return {
+    apiGroup,
+    settings,
+    composed,
+    parts: await Promise.all(parts),
+    grants: await tryRead(listGrants(cluster, apiGroup)),
+    ceilings: await tryRead(listCeilings(cluster, apiGroup)),
+    entries: await tryRead(cluster.list(catalogKind(apiGroup))),
+    environments: settings?.environments ? await tryRead(cluster.list(settings.environments)) : { items: [] },
+    namespaces: await tryRead(cluster.list(NAMESPACES)),
+    ...(await readEnforcement(cluster)),
+    pods: await tryRead(cluster.list(PODS, { fieldSelector: 'status.phase=Running' }, readPod)),
+  };
+}
+
+/** What the function runs with, and what the installation should have been made from. */
+async function readSettingsInUse(cluster: Cluster, apiGroup: string, committed?: Settings) {
+  const given = { ...(committed ?? DEFAULT_SETTINGS), apiGroup };
+  const [live] = (await readPart(cluster, composition(given), { mustAnswer: true })).items;
+  const { settings: running, functionName: name } = readComposition(live);
+  const [installed] = name
+    ? (await readPart(cluster, { ...functionPackage(given), metadata: { name } })).items
+    : [];
+  const expected = withRegistryOf(installed, committed ? given : (running ?? given));
+  if (committed) return { running, expected };
+
+  const binding = sweep(given).find(({ kind }) => kind === 'ClusterRoleBinding');
+  const [bound] = binding ? (await readPart(cluster, binding)).items : [];
+  const crossplaneNamespace =
+    textAt(bound?.value, 'subjects', 0, 'namespace') ?? expected.install.crossplaneNamespace;
+  return { running, expected: { ...expected, install: { ...expected.install, crossplaneNamespace } } };
+}
+
+function readPart(cluster: Cluster, part: Manifest, options?: { mustAnswer: boolean }): Promise<ListResult> {
+  const request = cluster.get(kindOf(part.apiVersion, part.kind), objectNameOf(part));
+  return tryRead(
+    request.then((object) => [object]),
+    options,
+  );
+}
+
 /** The settings and the Function's name, from our step of a Composition. */
-export function readComposition(composition?: LiveObject): { settings?: Settings; functionName?: string } {
+function readComposition(composition?: LiveObject): { settings?: Settings; functionName?: string } {
   const step = listAt(composition?.value, 'spec', 'pipeline').find(
     (each) => textAt(each, 'input', 'kind') === SETTINGS_KIND,
   );
@@ -50,7 +117,7 @@ export function readPod(pod: LiveObject): Workload {
 }
 
 /** A platform that installed the package may never have written its registry into the settings. */
-export function withRegistryOf(functionPackage: LiveObject | undefined, settings: Settings): Settings {
+function withRegistryOf(functionPackage: LiveObject | undefined, settings: Settings): Settings {
   const registry = /^(.+)\/[^/]+$/.exec(textAt(functionPackage?.value, 'spec', 'package') ?? '')?.[1];
   if (!registry || settings.install.registry !== DEFAULT_SETTINGS.install.registry) return settings;
   return { ...settings, install: { ...settings.install, registry } };

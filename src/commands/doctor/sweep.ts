@@ -1,6 +1,6 @@
 import { DAY } from '../../base/schema/instant.ts';
 import { textAt, valueAt } from '../../base/value.ts';
-import { kubectlName, type LiveObject } from '../../cluster/object.ts';
+import { kubectlName } from '../../cluster/object.ts';
 import { diagnosis, type Diagnosis } from './finding.ts';
 import type { InstallationPart } from './snapshot.ts';
 
@@ -8,25 +8,18 @@ const MINUTE = 60_000;
 /** A run may take this long. */
 const RUN_MS = 5 * MINUTE;
 
-function readCronJob({ value }: LiveObject) {
-  return {
-    schedule: textAt(value, 'spec', 'schedule') ?? '',
-    isSuspended: valueAt(value, 'spec', 'suspend') === true,
-    succeededAt: textAt(value, 'status', 'lastSuccessfulTime'),
-  };
-}
-
 export function checkSweep(parts: readonly InstallationPart[], now: number): Diagnosis[] {
   const job = parts.find(({ wanted }) => wanted.kind === 'CronJob')?.live.items[0];
   if (job === undefined) return [];
-  const { schedule, isSuspended, succeededAt } = readCronJob(job);
   const report = (fault: string, fix: string): Diagnosis[] => {
     const message = `${fault}, so nothing ends an expired grant while Crossplane is down: ${fix}`;
     return [diagnosis(job, 'SweepNotRunning', message)];
   };
-  if (isSuspended)
+  if (valueAt(job.value, 'spec', 'suspend') === true)
     return report('is suspended', `run kubectl patch ${kubectlName(job)} -p '{"spec":{"suspend":false}}'`);
 
+  const schedule = textAt(job.value, 'spec', 'schedule') ?? '';
+  const succeededAt = textAt(job.value, 'status', 'lastSuccessfulTime');
   // One failed run is no outage: the next one is its retry.
   if (now - Date.parse(succeededAt ?? job.createdAt ?? '') <= 2 * longestGap(schedule) + RUN_MS) return [];
   const fault = succeededAt ? `has not succeeded since ${succeededAt}` : 'has never succeeded';

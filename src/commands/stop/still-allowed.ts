@@ -1,5 +1,5 @@
 import { DEFAULT_SETTINGS } from '../../api/settings.ts';
-import { groupBy } from '../../base/collections.ts';
+import { groupBy, unique } from '../../base/collections.ts';
 import type { EnforcedPolicies } from '../../cluster/enforced.ts';
 import { liveFiles, type LiveObject } from '../../cluster/object.ts';
 import { isSure, type Decision } from '../../network/decision.ts';
@@ -21,7 +21,9 @@ export function stillAllowed(removed: readonly LiveObject[], left: EnforcedPolic
   );
   const unread =
     left.failure && `a policy that could not be read may still allow a call: ${left.failure.message}`;
-  return [...new Set(warnings)].sort().concat(unread ?? []);
+  return unique(warnings)
+    .sort()
+    .concat(unread ?? []);
 }
 
 function warnOf({ outcome, ingress, egress, ports }: Decision, call: string): string[] {

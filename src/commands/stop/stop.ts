@@ -4,8 +4,7 @@ import { refusalError } from '../../base/exit.ts';
 import { nearest } from '../../base/text.ts';
 import { enforcementWarnings } from '../../cluster/cilium-settings.ts';
 import { ClusterError, hasStatus, type Cluster } from '../../cluster/client.ts';
-import { enforcedPolicies } from '../../cluster/enforced.ts';
-import { warnOfOpenCallees } from '../../cluster/exposure.ts';
+import { enforcedPolicies, warnOfOpenCallees } from '../../cluster/enforced.ts';
 import type { GeneratedObject } from '../../cluster/generated.ts';
 import type { LiveGrant } from '../../cluster/grant.ts';
 import {
