@@ -3,10 +3,10 @@ import type { Finding } from '../../api/finding.ts';
 import { validate } from '../../base/schema/validate.ts';
 import type { FieldPath } from '../../base/value.ts';
 import type { Direction } from '../../grant/labels.ts';
-import { ANY_PODS, NAMESPACE_LABELS, type Pods } from '../pods.ts';
-import { between, EVERY_PORT, unite, type RuleSource, type Rules } from './policy-rule.ts';
+import { ANY_PODS, NAMESPACE_LABELS } from '../pods.ts';
+import { expandRule, readPort, type RulePeer } from './expand.ts';
+import { EVERY_PORT, unite, type Rules, type RuleSource } from './policy-rule.ts';
 import { list, policyPortSchema, selectorSchema, unread } from './policy-schema.ts';
-import { readPort } from './ports.ts';
 import { inSelector } from './rejections.ts';
 import { conditionsOf, IS_POD, select } from './selector.ts';
 
@@ -36,11 +36,9 @@ const schema = z.strictObject({
   status: unread,
 });
 
-type PeerList = z.output<typeof peers>;
-
 interface Rule {
-  readonly from?: PeerList;
-  readonly to?: PeerList;
+  readonly from?: z.output<typeof peers>;
+  readonly to?: z.output<typeof peers>;
   readonly ports?: z.output<typeof ports>;
 }
 
@@ -62,18 +60,9 @@ export function readKubernetesPolicy(origin: RuleSource, namespace?: string): Ru
 
     const rules = written[direction].flatMap((rule, index) => {
       const path = ['spec', direction, index];
-      const openings = readOpenings(rule, path, origin);
-      return readPeers(rule, path, rejections, namespace).flatMap((peer) =>
-        selected.flatMap((own) =>
-          openings.map(({ portPath, ...opening }) => ({
-            ...source,
-            ...between(direction, own, peer.pods),
-            ...opening,
-            denies: false,
-            at: { peer: peer.path, port: portPath, http: portPath },
-          })),
-        ),
-      );
+      const rulePeers = readPeers(rule, path, rejections, namespace);
+      const openings = readPorts(rule, path, origin);
+      return expandRule({ ...source, direction, denies: false }, selected, rulePeers, openings);
     });
     const path = ['spec', 'podSelector'];
     return [{ rules, isolations: selected.map((pods) => ({ ...source, path, direction, pods })) }];
@@ -81,7 +70,7 @@ export function readKubernetesPolicy(origin: RuleSource, namespace?: string): Ru
   return rejections.length > 0 ? rejections : unite(parts);
 }
 
-function readOpenings({ ports: written }: Rule, path: FieldPath, { document }: RuleSource) {
+function readPorts({ ports: written }: Rule, path: FieldPath, { document }: RuleSource) {
   if (!written?.length) return [{ ports: EVERY_PORT, portPath: path }];
   return written.map((port, index) =>
     readPort({ ...port, protocol: port.protocol ?? 'TCP' }, document, [...path, 'ports', index]),
@@ -93,7 +82,7 @@ function readPeers(
   rulePath: FieldPath,
   rejections: Finding[],
   namespace?: string,
-): { pods: Pods; path: FieldPath }[] {
+): RulePeer[] {
   const written = from ?? to;
   if (!written?.length) return [{ pods: ANY_PODS, path: rulePath }];
   return written.flatMap(({ podSelector, namespaceSelector }, index) => {

@@ -12,7 +12,7 @@ export interface Place {
   readonly path: FieldPath;
 }
 
-/** Something to say about one. */
+/** A message about one field. */
 export interface Remark extends Place {
   readonly message: string;
 }

@@ -1,5 +1,6 @@
 import { findingIn, type Finding, type LocatedFinding } from '../../api/finding.ts';
 import { isName } from '../../api/service.ts';
+import { uniqueBy } from '../../base/collections.ts';
 import type { FileFault, PolicyFile, SourceDocument } from '../../base/source.ts';
 import { printable, resembles } from '../../base/text.ts';
 import { listAt, textAt, valueAt } from '../../base/value.ts';
@@ -7,10 +8,11 @@ import { splitDocuments } from '../../base/yaml/parse.ts';
 import { DIRECTION_LABEL, GRANT_LABEL } from '../../grant/labels.ts';
 import { POLICY_TYPE, policyName } from '../../grant/policies.ts';
 import { invalidityOf } from '../../grant/policy-status.ts';
-import { ANY_PODS, podsIn } from '../pods.ts';
+import { podsIn } from '../pods.ts';
 import { CLUSTERWIDE_KIND, readCiliumPolicy } from './cilium-policy.ts';
+import { catchAllRule } from './expand.ts';
 import { KUBERNETES_POLICY_TYPE, readKubernetesPolicy } from './kubernetes-policy.ts';
-import { between, EVERY_PORT, unite, type Remark, type Rules, type RuleSource } from './policy-rule.ts';
+import { unite, type Remark, type Rules, type RuleSource } from './policy-rule.ts';
 import { rejected } from './rejections.ts';
 import { doubtConflictingVersions } from './versions.ts';
 
@@ -34,7 +36,7 @@ export function readPolicies(files: readonly PolicyFile[]): Policies {
     files.flatMap((file) => [
       ...readRewritten(file),
       ...file.documents.flatMap((document) => readDocument(document, file.doubt) ?? []),
-      ...readLostPolicies(file),
+      ...readUnparsedPolicies(file),
     ]),
   );
   const faults = parts.flatMap((part) => part.faults);
@@ -42,9 +44,7 @@ export function readPolicies(files: readonly PolicyFile[]): Policies {
     ...unite(parts),
     documents: parts.flatMap(({ documents }) => documents),
     // A policy under several overlays is read once for each.
-    faults: [
-      ...new Map(faults.map((each) => [`${each.file}\n${each.line}\n${each.message}`, each])).values(),
-    ],
+    faults: uniqueBy(faults, ({ file, line, message }) => `${file}\n${line}\n${message}`),
     notes: parts.flatMap(({ notes }) => notes),
   };
 }
@@ -55,29 +55,29 @@ function readDocument(document: SourceDocument, fileDoubt?: string): Policies | 
   const { value } = document;
   const kind = textAt(value, 'kind') ?? '';
   const namespace = namespaceOfPolicy(value);
-  const faulty = (findings: readonly Finding[], rules?: Rules): Policies => ({
+  const withFaults = (findings: readonly Finding[], rules?: Rules): Policies => ({
     ...NOTHING,
     ...rules,
     documents: [document],
     faults: findings.map((finding) => findingIn(document, finding)),
   });
   const unread = (findings: readonly Finding[]): Policies =>
-    faulty(
+    withFaults(
       findings.map((finding) => ({ ...finding, reason: 'Unreadable' })),
-      standIn(document, effectsNamedIn(JSON.stringify(value)), namespace),
+      placeholderRules(document, effectsNamedIn(JSON.stringify(value)), namespace),
     );
 
   const read = readerOf(value, kind);
   if (!read) {
     const message = `is not a policy's kind: write ${CILIUM_KINDS.join(' or ')}`;
-    if (isMeantAsPolicy(value, kind)) return unread([{ reason: 'Unreadable', path: ['kind'], message }]);
+    if (isMisspeltPolicy(value, kind)) return unread([{ reason: 'Unreadable', path: ['kind'], message }]);
     if (!kind.endsWith('NetworkPolicy')) return undefined;
     const note = `this ${kind} is passed over: it is not a Cilium or Kubernetes policy that can be read`;
     return { ...NOTHING, notes: [{ document, path: ['kind'], message: note }] };
   }
   const invalidity = invalidityOf(value);
   if (invalidity !== undefined)
-    return faulty([rejected([], `is marked invalid (${printable(invalidity)})`, 'correct it')]);
+    return withFaults([rejected([], `is marked invalid (${printable(invalidity)})`, 'correct it')]);
 
   const isPlaced = kind === CLUSTERWIDE_KIND || namespace !== undefined;
   const origin: RuleSource =
@@ -90,12 +90,11 @@ function readDocument(document: SourceDocument, fileDoubt?: string): Policies | 
         };
   const result = read(origin, namespace);
   if (Array.isArray(result))
-    return result.every(({ reason }) => reason === 'RejectedByCilium') ? faulty(result) : unread(result);
-  if (fileDoubt !== undefined) return { ...faulty([], result), faults: [doubtFault(document, fileDoubt)] };
-  return faulty(
-    isPlaced ? [] : [{ reason: 'Unreadable', path: ['metadata'], message: NO_NAMESPACE }],
-    result,
-  );
+    return result.every(({ reason }) => reason === 'RejectedByCilium') ? withFaults(result) : unread(result);
+  if (fileDoubt !== undefined)
+    return { ...withFaults([], result), faults: [doubtFault(document, fileDoubt)] };
+  if (isPlaced) return withFaults([], result);
+  return withFaults([{ reason: 'Unreadable', path: ['metadata'], message: NO_NAMESPACE }], result);
 }
 
 function namespaceOfPolicy(value: unknown): string | undefined {
@@ -112,7 +111,7 @@ function readRewritten({ rewritten = [], doubt = '' }: PolicyFile): Policies[] {
   return rewritten.map((document) => {
     const canDeny = textAt(document.value, 'kind') !== KUBERNETES_POLICY_TYPE.kind;
     const effects = EVERY_EFFECT.filter(({ denies }) => canDeny || !denies);
-    const rules = standIn(document, effects, namespaceOfPolicy(document.value));
+    const rules = placeholderRules(document, effects, namespaceOfPolicy(document.value));
     return { ...NOTHING, ...rules, faults: [doubtFault(document, doubt)] };
   });
 }
@@ -127,8 +126,8 @@ function readerOf(value: unknown, kind: string): typeof readCiliumPolicy | undef
   return isKubernetes ? readKubernetesPolicy : undefined;
 }
 
-/** No valid manifest passes this: of Cilium's kinds, only the two policies have an `endpointSelector`. */
-function isMeantAsPolicy(document: unknown, kind: string): boolean {
+/** True of no valid manifest: of Cilium's kinds, only the two policies have an `endpointSelector`. */
+function isMisspeltPolicy(document: unknown, kind: string): boolean {
   const specs = [valueAt(document, 'spec'), ...listAt(document, 'specs')];
   if (specs.every((spec) => valueAt(spec, 'endpointSelector') === undefined)) return false;
   if (kind === '') return true;
@@ -142,14 +141,14 @@ export function isRendered(policy: unknown): boolean {
   return textAt(policy, 'metadata', 'name') === policyName(label(GRANT_LABEL), label(DIRECTION_LABEL));
 }
 
-/** The faults of a file count only where they cost a policy, or where nothing is known of its text. */
-function readLostPolicies({ path, text, documents, faults }: PolicyFile): Policies[] {
+/** A file's faults count only where they hide a policy, or where its text is unknown. */
+function readUnparsedPolicies({ path, text, documents, faults }: PolicyFile): Policies[] {
   const [first] = faults;
   if (!first) return [];
   const advice = text.includes('{{') ? ' (for a chart, read the output of helm template)' : '';
   const lost = ({ reason, line, message }: FileFault, code: string): Policies => ({
     ...NOTHING,
-    ...standIn({ file: path, value: undefined, lineOf: () => line }, effectsNamedIn(code)),
+    ...placeholderRules({ file: path, value: undefined, lineOf: () => line }, effectsNamedIn(code)),
     faults: [{ reason, line, message: message + advice, severity: 'error', file: path, path: '', about: [] }],
   });
   // It was too large or could not be opened, or it is no text.
@@ -181,17 +180,11 @@ function effectsNamedIn(text: string): typeof EVERY_EFFECT {
 }
 
 /** Rules in place of a policy that cannot be read: each effect on any traffic, and a default deny. */
-function standIn(document: SourceDocument, effects: typeof EVERY_EFFECT, namespace?: string): Rules {
+function placeholderRules(document: SourceDocument, effects: typeof EVERY_EFFECT, namespace?: string): Rules {
   const origin: RuleSource = { document, origin: 'unread', doubt: 'a policy that cannot be read' };
   const pods = podsIn(namespace);
   return {
-    rules: effects.map(({ direction, denies }) => ({
-      ...origin,
-      ...between(direction, pods, ANY_PODS),
-      at: { peer: [], port: [], http: [] },
-      denies,
-      ports: EVERY_PORT,
-    })),
+    rules: effects.map((effect) => catchAllRule({ ...origin, ...effect }, pods, [])),
     isolations: effects
       .filter(({ denies }) => !denies)
       .map(({ direction }) => ({ ...origin, path: [], direction, pods })),

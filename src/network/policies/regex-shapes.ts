@@ -1,3 +1,5 @@
+import { unique } from '../../base/collections.ts';
+
 const MAX_SHAPES = 256;
 const MAX_PATTERN_LENGTH = 1024;
 
@@ -55,5 +57,5 @@ export function shapesOf(pattern: string): string[] | undefined {
 
   const shapes = pattern.length <= MAX_PATTERN_LENGTH ? alternatives() : undefined;
   if (!shapes || rest !== '') return undefined;
-  return [...new Set(shapes.map((shape) => shape.replace(/^\^|\$$/g, '')))];
+  return unique(shapes.map((shape) => shape.replace(/^\^|\$$/g, '')));
 }

@@ -42,19 +42,15 @@ export function rejected(path: FieldPath, cause: string, fix: string): Finding {
 export function* rejectionsOf(spec: Spec, path: FieldPath, isClusterwide: boolean): Generator<Finding> {
   if (RULE_SECTIONS.every((section) => !spec[section]?.length))
     yield rejected(path, 'has no rules', 'for a default deny, write ingress: [{}] or egress: [{}]');
-  if (Boolean(spec.endpointSelector) === Boolean(spec.nodeSelector))
-    yield rejected(
-      path,
-      'needs either endpointSelector or nodeSelector',
-      'write endpointSelector: {} for every pod',
-    );
-  else if (spec.nodeSelector && !isClusterwide)
-    yield rejected(
-      [...path, 'nodeSelector'],
-      'selects nodes from a namespace',
-      'make the policy clusterwide',
-    );
-  if (spec.endpointSelector) yield* inSelector(spec.endpointSelector, [...path, 'endpointSelector']);
+  const { endpointSelector, nodeSelector } = spec;
+  if (Boolean(endpointSelector) === Boolean(nodeSelector)) {
+    const fix = 'write endpointSelector: {} for every pod';
+    yield rejected(path, 'needs either endpointSelector or nodeSelector', fix);
+  } else if (nodeSelector && !isClusterwide) {
+    const fix = 'make the policy clusterwide';
+    yield rejected([...path, 'nodeSelector'], 'selects nodes from a namespace', fix);
+  }
+  if (endpointSelector) yield* inSelector(endpointSelector, [...path, 'endpointSelector']);
   for (const section of RULE_SECTIONS) {
     for (const [index, rule] of (spec[section] ?? []).entries())
       yield* inRule(rule, section, [...path, section, index]);

@@ -1,3 +1,4 @@
+import { unique } from '../../base/collections.ts';
 import {
   ANY_PODS,
   commonPods,
@@ -50,16 +51,13 @@ export function readPeerSelector(selector: Selector, namespace?: string): Pods[]
 export function select(namespace: string | undefined, conditions: readonly Condition[]): Pods[] {
   let sets = [podsIn(namespace)];
   for (const { key, operator, values } of conditions) {
-    const names = operator === 'In' && !values.some(hasVariable) && sets.length * values.length <= MAX_SETS;
+    const isListable =
+      operator === 'In' && !values.some(hasVariable) && sets.length * values.length <= MAX_SETS;
+    const podsWith = (value: string): Pods =>
+      key === NAMESPACE_KEY ? podsIn(value) : podsIn(undefined, { [key]: value });
     if (key === GATEWAY && (operator === 'In' || operator === 'Exists'))
       sets = narrow(sets, [podsIn(GATEWAY)]);
-    else if (names)
-      sets = narrow(
-        sets,
-        [...new Set(values)].map((value) =>
-          key === NAMESPACE_KEY ? podsIn(value) : podsIn(undefined, { [key]: value }),
-        ),
-      );
+    else if (isListable) sets = narrow(sets, unique(values).map(podsWith));
   }
   const written = { ...ANY_PODS, conditions };
   const omitsGateway = !openConditions(written, podsIn(GATEWAY));

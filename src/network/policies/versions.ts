@@ -10,7 +10,7 @@ import type { Policies } from './read.ts';
 
 const DOUBT = { origin: 'unread', doubt: 'which version of this policy is applied' } as const;
 
-/** A cluster holds one object of a kind, namespace and name. Where the input has several that differ, any may be it. */
+/** A cluster holds one object of a kind, namespace and name. Where the input has several that differ, any may be the live one. */
 export function doubtConflictingVersions(parts: readonly Policies[]): Policies[] {
   const conflicts = new Map<Policies, SourceDocument>();
   for (const [identity, versions] of groupBy(parts, identityOf)) {

@@ -1,22 +1,57 @@
 import type { SourceDocument } from '../../base/source.ts';
 import type { FieldPath } from '../../base/value.ts';
+import { ANY_PODS, type Pods } from '../pods.ts';
 import { readHttpRule } from './http.ts';
-import { EVERY_PORT, type PolicyRule } from './policy-rule.ts';
+import { between, EVERY_PORT, type Place, type PolicyRule, type RuleSource } from './policy-rule.ts';
 import type { CiliumRule, Port, PortRule } from './policy-schema.ts';
 
 const PROXY_SETTINGS = ['terminatingTLS', 'originatingTLS', 'serverNames', 'listener'] as const;
 const OTHER_FILTERS = ['dns', 'kafka', 'l7', 'l7proto'] as const;
 
-type Above = Pick<PolicyRule, 'filter' | 'obstacle'> & { readonly httpPath: FieldPath };
-type OpenPorts = Pick<PolicyRule, 'ports' | 'portName' | 'obstacle'> & { readonly portPath: FieldPath };
+/** One port or range that a rule opens, with at most one HTTP rule on it. */
+interface Opening extends Pick<PolicyRule, 'ports' | 'portName' | 'filter' | 'obstacle'> {
+  readonly portPath: FieldPath;
+  readonly httpPath?: FieldPath;
+}
 
-/** What a rule opens to each of its peers: every port with every HTTP rule on it. */
-export function readOpenings(
-  { toPorts, icmps }: CiliumRule,
-  document: SourceDocument,
-  path: FieldPath,
-): (OpenPorts & Above)[] {
-  const whole = { ports: EVERY_PORT, portPath: path, httpPath: path };
+type PortFilter = Pick<Opening, 'filter' | 'obstacle' | 'httpPath'>;
+
+export interface RulePeer extends Pick<PolicyRule, 'obstacle' | 'doubt'> {
+  readonly pods: Pods;
+  readonly path: FieldPath;
+}
+
+type RuleEffect = RuleSource & Pick<PolicyRule, 'direction' | 'denies' | 'authentication'>;
+
+/** A rule of these pods for every peer and every port. */
+export function catchAllRule(effect: RuleEffect, own: Pods, path: FieldPath): PolicyRule {
+  const at = { peer: path, port: path, http: path };
+  return { ...effect, ...between(effect.direction, own, ANY_PODS), at, ports: EVERY_PORT };
+}
+
+/** Splits a written rule into one for each peer, set of selected pods and opening. */
+export function expandRule(
+  effect: RuleEffect,
+  selected: readonly Pods[],
+  peers: readonly RulePeer[],
+  openings: readonly Opening[],
+): PolicyRule[] {
+  return peers.flatMap(({ pods, path, ...caveats }) =>
+    selected.flatMap((own) =>
+      openings.map(({ portPath, httpPath = portPath, ...opening }) => ({
+        ...effect,
+        ...between(effect.direction, own, pods),
+        ...opening,
+        ...caveats,
+        at: { peer: path, port: portPath, http: httpPath },
+      })),
+    ),
+  );
+}
+
+/** What a Cilium rule opens to each of its peers: every port with every HTTP rule on it. */
+export function readOpenings({ toPorts, icmps }: CiliumRule, { document, path }: Place): Opening[] {
+  const whole = { ports: EVERY_PORT, portPath: path };
   if (!toPorts?.length && !icmps?.length) return [whole];
 
   const obstacle = { document, path: [...path, 'icmps'], message: 'a grant opens TCP or UDP, and not ICMP' };
@@ -36,7 +71,7 @@ export function readPort(
   { port, endPort, protocol }: Port,
   document: SourceDocument,
   portPath: FieldPath,
-): OpenPorts {
+): Opening {
   const protocols = EVERY_PORT.protocols.filter((each) => [each, 'ANY'].includes(protocol ?? 'ANY'));
   const range =
     typeof port === 'number' && (port || endPort)
@@ -51,8 +86,8 @@ export function readPort(
   };
 }
 
-function readFilters(entry: PortRule, document: SourceDocument, httpPath: FieldPath): Above[] {
-  const unsupported = (path: FieldPath, also: string, message: string): Above[] => [
+function readFilters(entry: PortRule, document: SourceDocument, httpPath: FieldPath): PortFilter[] {
+  const unsupported = (path: FieldPath, also: string, message: string): PortFilter[] => [
     { httpPath, filter: { also }, obstacle: { document, path, message } },
   ];
   const isSet = (value: unknown): boolean => (Array.isArray(value) ? value.length > 0 : Boolean(value));
