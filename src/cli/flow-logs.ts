@@ -1,11 +1,15 @@
+import { unique } from '../base/collections.ts';
 import { usageError } from '../base/exit.ts';
-import { count, printable } from '../base/text.ts';
+import { count, printable, quote } from '../base/text.ts';
 import type { GrantEntry } from '../grant/entry.ts';
-import { LogSplitter } from '../network/hubble/log-splitter.ts';
-import { Traffic } from '../network/hubble/traffic.ts';
-import { whyUnusable } from '../network/hubble/unusable.ts';
+import { LogSplitter, RECORD_LIMIT } from '../network/hubble/log-splitter.ts';
+import { MAX_CALLS, MAX_ENDPOINTS, Traffic } from '../network/hubble/traffic.ts';
 import { STANDARD_INPUT, streamLog } from './log-stream.ts';
-import { printAside, startProgress } from './terminal.ts';
+import { printNotes, startProgress } from './terminal.ts';
+
+const OBSERVE = 'hubble observe --since 1h -o jsonpb';
+const FIELD_MASK =
+  'time,verdict,drop_reason_desc,event_type,trace_observation_point,is_reply,traffic_direction,IP,l4,l7,node_name,source.labels,destination.labels';
 
 /** Reads Hubble logs, to be compared with these grants. */
 export async function readFlowLogs(
@@ -13,12 +17,11 @@ export async function readFlowLogs(
   entries: readonly GrantEntry[],
 ): Promise<Traffic> {
   const traffic = new Traffic(entries);
-  for (const path of new Set(paths)) {
+  for (const path of unique(paths)) {
     const before = traffic.coverage.records;
     await readLog(path, traffic);
     if (traffic.isOverLimit) break;
-    if (paths.length > 1 && traffic.coverage.records === before)
-      printAside(`note: ${printable(path)} has no flow records\n`);
+    if (paths.length > 1 && traffic.coverage.records === before) printNotes([`${path} has no flow records`]);
   }
   const fault = whyUnusable(traffic);
   if (fault !== undefined) throw usageError(fault);
@@ -46,4 +49,21 @@ async function readLog(path: string, traffic: Traffic): Promise<void> {
     process.off('SIGINT', onInterrupt);
     progress.clear();
   }
+}
+
+/** Why the logs allow no answer at all, and what to run instead. Such a log must not pass for a quiet cluster. */
+function whyUnusable({ coverage, isOverLimit }: Traffic): string | undefined {
+  const { records, skipped, oversized, usable, masked, hasTextForm, cutLogs } = coverage;
+  if (isOverLimit)
+    return `the logs have more than ${MAX_CALLS} distinct calls or ${MAX_ENDPOINTS} sets of pod labels: take one part at a time, as in ${OBSERVE} --namespace NAME`;
+  if (records === 0 && hasTextForm) return `this is Hubble's text form, which has no labels: run ${OBSERVE}`;
+  if (records === 0 && cutLogs[0] !== undefined)
+    return `no flow records, and the gzip data of ${quote(cutLogs[0])} ends early: copy it again`;
+  if (records === 0 && oversized > 0)
+    return `no flow records, only ${count(oversized, 'value')} over the limit of ${RECORD_LIMIT}: write one record a line, as ${OBSERVE} does`;
+  if (records === 0)
+    return `no flow records${skipped > 0 ? ` in ${count(skipped, 'line')}` : ''}: run ${OBSERVE}, and check that it prints some`;
+  if (usable === 0 && masked.size > 0)
+    return `the records lack ${[...masked.keys()].join(' and ')}: run ${OBSERVE}, or give the exporter the field mask ${FIELD_MASK}`;
+  return undefined;
 }

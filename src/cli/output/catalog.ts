@@ -1,5 +1,5 @@
 import { formatEnvironment } from '../../api/service.ts';
-import { count, printable } from '../../base/text.ts';
+import { count, printableLines } from '../../base/text.ts';
 import type { CatalogPlan } from '../../repo/catalog/plan.ts';
 
 const MOST_NAMED = 8;
@@ -27,5 +27,5 @@ export function catalogReport({ added, notes, writes }: CatalogPlan, dryRun: boo
       ? ['This turns the catalog on. In the cluster, apply the entries before the new settings.']
       : []),
   ];
-  return lines.map((line) => `${printable(line)}\n`).join('');
+  return printableLines(lines);
 }

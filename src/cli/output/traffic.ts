@@ -4,8 +4,8 @@ import { groupBy } from '../../base/collections.ts';
 import { formatInstant } from '../../base/schema/instant.ts';
 import { compareText, count, firstFew } from '../../base/text.ts';
 import { IDENTIFIER, looksLikeIdentifier, replaceSegments } from '../../network/hubble/identifiers.ts';
+import { RECORD_LIMIT } from '../../network/hubble/log-splitter.ts';
 import type { LogCoverage } from '../../network/hubble/traffic.ts';
-import { RECORD_LIMIT } from '../../network/hubble/unusable.ts';
 import type { LoggedCall } from '../../network/traffic/calls.ts';
 import type { CoverageGap, Unused } from '../../network/traffic/usage.ts';
 import { formatPair, instantOrNull } from './values.ts';
@@ -61,10 +61,6 @@ export function describeUnused({ gap }: Unused): string {
 
 export function describeRequest({ request }: LoggedCall): string {
   return request ? formatRoute(request) : '';
-}
-
-export function describeCall(call: LoggedCall): string {
-  return `${formatPair(call)} ${call.port}/${call.protocol} ${describeRequest(call)}`.trimEnd();
 }
 
 /** Requests that differ only in an identifier are one line to a reader. */

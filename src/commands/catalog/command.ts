@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import { isName } from '../../api/service.ts';
-import { refusalError, usageError } from '../../base/exit.ts';
+import { usageError } from '../../base/exit.ts';
 import { LABEL_KEY } from '../../base/schema/metadata.ts';
-import { printableLines, quote } from '../../base/text.ts';
+import { printableLines } from '../../base/text.ts';
 import { once, refuseArgument } from '../../cli/arguments.ts';
 import { addOptionalCluster, connect, type ClusterOptions } from '../../cli/cluster-options.ts';
 import {
@@ -21,16 +21,9 @@ import { displayPath, findGitopsDirectory, haltOn, writeFiles } from '../../cli/
 import { listLiveWorkloads } from '../../cluster/requests.ts';
 import { DEFAULT_STAGE } from '../../repo/catalog/draft.ts';
 import { filesOf, readRepository } from '../../repo/files/repository.ts';
-import { catalogWorkloads } from './workloads.ts';
+import { catalogWorkloads, type WorkloadOptions } from './workloads.ts';
 
-interface CatalogOptions extends SharedOptions, ClusterOptions {
-  readonly teamLabel?: string;
-  readonly productLabel?: string;
-  readonly stageLabel?: string;
-  readonly stage?: string;
-  readonly only?: readonly string[];
-  readonly allStages?: readonly string[];
-}
+type CatalogOptions = SharedOptions & ClusterOptions & WorkloadOptions;
 
 export function addCatalog(program: Command): void {
   const command = addCommand(program, 'catalog', {
@@ -75,8 +68,7 @@ function addPattern(text: string, earlier: readonly string[] = []): string[] {
 }
 
 async function writeCatalog(sources: string[], options: CatalogOptions): Promise<void> {
-  const { root, cluster, dryRun = false, only = [], allStages = [], stage, now } = options;
-
+  const { root, cluster, dryRun = false } = options;
   if (sources.length === 0 && !cluster) throw usageError(`name the workloads: ${SOURCE_HELP}; or --cluster`);
   if (options.apiGroup !== undefined)
     throw usageError('the entries take their API group from the settings: set apiGroup there');
@@ -85,23 +77,12 @@ async function writeCatalog(sources: string[], options: CatalogOptions): Promise
   const repository = readRepository(directory);
   const files = await openSources(sources);
   if (cluster) files.push(await listLiveWorkloads(await connect(options)));
-  const labelKeys = { team: options.teamLabel, product: options.productLabel, stage: options.stageLabel };
-  const plan = catalogWorkloads(repository, files, { labelKeys, only, allStages, stage, now });
-
+  const plan = catalogWorkloads(repository, files, options);
   if (plan.faults.length > 0) {
     const own = new Set(filesOf(repository).map(({ path }) => path));
     const texts = new Map([...files, ...filesOf(repository)].map(({ path, text }) => [path, text]));
     const display = (file: string): string => (own.has(file) ? displayPath(join(directory, file)) : file);
     throw haltOn(plan.faults, { display, textOf: (file) => texts.get(file) }, 'nothing was written');
-  }
-  if (plan.unusedLabel !== undefined) {
-    const message = `no Namespace has the label ${quote(plan.unusedLabel)}, so nothing was written: name a label that they have, or leave its option out`;
-    throw refusalError(message);
-  }
-  if (plan.workloads === 0) {
-    const where = only.length > 0 ? 'in the namespaces that --only names' : 'outside kube-*';
-    const message = `found no workload ${where}, so nothing was written: give manifests of Deployments, StatefulSets or the like`;
-    throw refusalError(message);
   }
   print(printableLines(writeFiles({ directory }, plan.writes, dryRun)));
   printAside(catalogReport(plan, dryRun));

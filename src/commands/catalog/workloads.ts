@@ -1,15 +1,21 @@
-import { ENVIRONMENT_KEYS, formatEnvironment, type EnvironmentId } from '../../api/service.ts';
-import { groupBy } from '../../base/collections.ts';
+import {
+  ENVIRONMENT_KEYS,
+  formatEnvironment,
+  sameEnvironment,
+  type EnvironmentId,
+} from '../../api/service.ts';
+import { getOrAdd, groupBy } from '../../base/collections.ts';
+import { refusalError } from '../../base/exit.ts';
 import type { SourceFile } from '../../base/source.ts';
-import { compareText, printable } from '../../base/text.ts';
+import { compareText, printable, quote } from '../../base/text.ts';
 import { textAt } from '../../base/value.ts';
-import { formatLabels, hasLabels, type Labels, type Party } from '../../grant/parties/party.ts';
+import { formatLabels, hasLabels, type Labels } from '../../grant/parties/party.ts';
 import { matchesPattern } from '../../grant/rules/ceilings.ts';
 import { formatObject } from '../../network/workloads/compare.ts';
 import { findGaps } from '../../network/workloads/gaps.ts';
 import { readWorkloads, type Workload } from '../../network/workloads/read.ts';
-import { stableSelector, toName } from '../../network/workloads/selector.ts';
-import type { CatalogDraft } from '../../repo/catalog/draft.ts';
+import { stableSelector, toName } from '../../network/workloads/stable-selector.ts';
+import type { Addition, CatalogDraft } from '../../repo/catalog/draft.ts';
 import { planCatalog, refusedPlan, type CatalogContext, type CatalogPlan } from '../../repo/catalog/plan.ts';
 import type { Repository } from '../../repo/files/repository.ts';
 
@@ -17,12 +23,14 @@ import type { Repository } from '../../repo/files/repository.ts';
 const SYSTEM_NAMESPACES = 'kube-*';
 
 export interface WorkloadOptions extends CatalogContext {
-  /** The namespace label that holds each coordinate. */
-  readonly labelKeys: Partial<EnvironmentId>;
-  /** Patterns of the namespaces to enter. Empty for all but Kubernetes' own. */
-  readonly only: readonly string[];
+  /** The namespace labels that hold the team, the product and the stage. */
+  readonly teamLabel?: string;
+  readonly productLabel?: string;
+  readonly stageLabel?: string;
+  /** Patterns of the namespaces to enter. Absent for all but Kubernetes' own. */
+  readonly only?: readonly string[];
   /** Patterns of the namespaces that serve every stage. */
-  readonly allStages: readonly string[];
+  readonly allStages?: readonly string[];
 }
 
 /** The catalog with a service for each workload in `files` that it does not select yet. */
@@ -30,27 +38,30 @@ export function catalogWorkloads(
   repository: Repository,
   files: readonly SourceFile[],
   options: WorkloadOptions,
-): CatalogPlan & { readonly workloads: number; readonly unusedLabel?: string } {
+): CatalogPlan {
   const { workloads, namespaces, unplaced } = readWorkloads(files);
   // A selector that is chosen without all of a namespace's workloads could select those too.
   const gaps = findGaps(files, unplaced);
-  if (gaps.length > 0) return { ...refusedPlan(repository, gaps), workloads: 0 };
+  if (gaps.length > 0) return refusedPlan(repository, gaps);
 
-  const { labelKeys, only, allStages } = options;
+  const { only, allStages = [] } = options;
+  const labelKeys = { team: options.teamLabel, product: options.productLabel, stage: options.stageLabel };
   // Owners are written once and never corrected, so a misspelt label must stop the first run.
   const keys = new Set([...namespaces.values()].flatMap(Object.keys));
-  const unusedLabel = ENVIRONMENT_KEYS.flatMap((each) => labelKeys[each] ?? []).find((key) => !keys.has(key));
-  if (unusedLabel !== undefined && namespaces.size > 0)
-    return { ...refusedPlan(repository, []), workloads: 0, unusedLabel };
+  const unusedLabel = Object.values(labelKeys).find((key) => key !== undefined && !keys.has(key));
+  if (unusedLabel !== undefined && namespaces.size > 0) {
+    const message = `no Namespace has the label ${quote(unusedLabel)}, so nothing was written: name a label that they have, or leave its option out`;
+    throw refusalError(message);
+  }
 
   const isAmong = (patterns: readonly string[], namespace: string): boolean =>
     patterns.some((pattern) => matchesPattern(pattern, namespace));
   const isWanted = ({ namespace }: Workload): boolean =>
-    only.length > 0 ? isAmong(only, namespace) : !isAmong([SYSTEM_NAMESPACES], namespace);
+    only ? isAmong(only, namespace) : !matchesPattern(SYSTEM_NAMESPACES, namespace);
   const wanted = workloads.filter(isWanted);
   const groups = [...groupBy(wanted, ({ namespace }) => namespace)]
     .map(([namespace, own]) => ({ namespace, own, owner: ownerIn(namespaces.get(namespace), labelKeys) }))
-    // Where two ask for the same coordinates, the one whose labels spell them all has them.
+    // Where two ask for the same owner, the one with more of the labels gets it.
     .sort(
       (a, b) =>
         Object.keys(b.owner).length - Object.keys(a.owner).length || compareText(a.namespace, b.namespace),
@@ -59,41 +70,55 @@ export function catalogWorkloads(
   const labelledTeamOf = (namespace: string): string | undefined =>
     ownerIn(namespaces.get(namespace), labelKeys).team;
   const plan = planCatalog(repository, { ...options, labelledTeamOf }, (draft) => {
-    for (const pattern of allStages.filter(
-      (each) => !groups.some(({ namespace }) => matchesPattern(each, namespace)),
-    ))
-      draft.notes.add(`--all-stages ${pattern} matches no namespace that has a workload: correct it`);
+    const note = (text: string): unknown => draft.notes.add(text);
+    for (const pattern of allStages) {
+      if (!groups.some(({ namespace }) => matchesPattern(pattern, namespace)))
+        note(`--all-stages ${pattern} matches no namespace that has a workload: correct it`);
+    }
     for (const { namespace, own, owner } of groups) {
-      const hasRecord =
-        draft.platform.parties.ownersOf(namespace).length + draft.servicesIn(namespace).length > 0;
+      const { parties } = draft.platform;
+      const hasRecord = parties.ownersOf(namespace).length + draft.servicesIn(namespace).length > 0;
       const entry = draft.entryFor(namespace, owner);
       if (!entry) continue;
-      if (!hasRecord && !namespaces.has(namespace) && ENVIRONMENT_KEYS.some((key) => labelKeys[key]))
-        draft.notes.add(
-          `${namespace} has no Namespace among the sources, so no label gave its owner: check it`,
-        );
       entry.allStages = isAmong(allStages, namespace);
-      const unlabelled = (['team', 'stage'] as const).filter(
-        (key) => labelKeys[key] && !owner[key] && !(key === 'stage' && entry.allStages),
-      );
-      if (!hasRecord && namespaces.has(namespace) && unlabelled.length > 0)
-        draft.notes.add(
-          `${namespace} has no label for its ${unlabelled.join(' or ')}, so it is entered as ${formatEnvironment(entry)}: check it`,
-        );
-      if (!hasRecord && labelKeys.stage && !labelKeys.product)
-        draft.notes.add(
-          "with no --product-label, each namespace is its own product: give one product's stages the same product before you write grants, or promote cannot pair them",
-        );
-      if (hasRecord && ENVIRONMENT_KEYS.some((key) => (owner[key] ?? entry[key]) !== entry[key]))
-        draft.notes.add(
+      if (!hasRecord)
+        warnOfGuessedOwner(entry, namespaces.has(namespace) ? owner : undefined, labelKeys).forEach(note);
+      else if (!sameEnvironment(entry, { ...entry, ...owner }))
+        note(
           `${namespace} stays ${formatEnvironment(entry)}, although its labels say ${formatEnvironment({ ...entry, ...owner })}: edit its entry if they are right`,
         );
-      if (entry.allStages && !entry.isNew && !draft.platform.parties.entriesOf(entry)[0]?.allStages)
-        draft.notes.add(`${namespace} has an entry already: write allStages: true in it by hand`);
+      if (entry.allStages && !entry.isNew && !parties.entriesOf(entry)[0]?.allStages)
+        note(`${namespace} has an entry already: write allStages: true in it by hand`);
       addServices(draft, namespace, own);
     }
   });
-  return { ...plan, workloads: wanted.length };
+  if (wanted.length > 0 || plan.faults.length > 0) return plan;
+  const where = only ? 'in the namespaces that --only names' : 'outside kube-*';
+  const message = `found no workload ${where}, so nothing was written: give manifests of Deployments, StatefulSets or the like`;
+  throw refusalError(message);
+}
+
+/** For a namespace that had no owner. `labelled` is absent if the sources have no Namespace for it. */
+function warnOfGuessedOwner(
+  entry: Addition,
+  labelled: Partial<EnvironmentId> | undefined,
+  labelKeys: Partial<EnvironmentId>,
+): string[] {
+  const unlabelled = (['team', 'stage'] as const).filter(
+    (key) => labelled && labelKeys[key] && !labelled[key] && !(key === 'stage' && entry.allStages),
+  );
+  const notes: string[] = [];
+  if (!labelled && ENVIRONMENT_KEYS.some((key) => labelKeys[key]))
+    notes.push(`${entry.namespace} has no Namespace among the sources, so no label gave its owner: check it`);
+  if (unlabelled.length > 0)
+    notes.push(
+      `${entry.namespace} has no label for its ${unlabelled.join(' or ')}, so it is entered as ${formatEnvironment(entry)}: check it`,
+    );
+  if (labelKeys.stage && !labelKeys.product)
+    notes.push(
+      "with no --product-label, each namespace is its own product: give one product's stages the same product before you write grants, or promote cannot pair them",
+    );
+  return notes;
 }
 
 function ownerIn(labels: Labels = {}, labelKeys: Partial<EnvironmentId>): Partial<EnvironmentId> {
@@ -135,7 +160,11 @@ function addServices(draft: CatalogDraft, namespace: string, workloads: readonly
   for (const { workload, selector, text } of fresh) {
     const wanted = { namespace, pods: { podLabels: selector } };
     const namesake = draft.namesakeOf(wanted);
-    if (namesake && isStale(namesake, selectedBy)) {
+    if (
+      namesake &&
+      Object.keys(namesake.podLabels).length > 0 &&
+      selectedBy(namesake.podLabels).length === 0
+    ) {
       note(
         `${namesake.service} stays ${formatLabels(namesake.podLabels)}, which no workload has: if it means ${formatObject(workload)}, give it ${text} as podLabels`,
       );
@@ -151,10 +180,6 @@ function addServices(draft: CatalogDraft, namespace: string, workloads: readonly
 }
 
 type SelectedBy = (selector: Labels) => Workload[];
-
-function isStale({ podLabels }: Party, selectedBy: SelectedBy): boolean {
-  return Object.keys(podLabels).length > 0 && selectedBy(podLabels).length === 0;
-}
 
 /** A service of every pod names no workload, so an empty selector finds none. */
 function indexByLabel(workloads: readonly Workload[]): SelectedBy {
@@ -172,25 +197,15 @@ function indexByLabel(workloads: readonly Workload[]): SelectedBy {
   };
   // Every workload of a chart asks for the same name label.
   const answers = new Map<string, Workload[]>();
-  return (selector) => {
-    const answer = answers.get(formatLabels(selector)) ?? find(selector);
-    answers.set(formatLabels(selector), answer);
-    return answer;
-  };
+  return (selector) => getOrAdd(answers, formatLabels(selector), () => find(selector));
 }
 
 /** From the workload's own selector, which can never change, unless its other labels are more exact. */
 function selectorOf({ podLabels, ownSelector }: Workload, serviceLabel: string, selectedBy: SelectedBy) {
   const choose = (labels: Labels): Labels | undefined => {
     const widest = stableSelector(labels, serviceLabel);
-    return (
-      widest &&
-      stableSelector(
-        labels,
-        serviceLabel,
-        selectedBy(widest).map((each) => each.podLabels),
-      )
-    );
+    const neighbours = widest && selectedBy(widest).map((each) => each.podLabels);
+    return stableSelector(labels, serviceLabel, neighbours);
   };
   const service = textAt(podLabels, serviceLabel);
   const fixed = choose(service === undefined ? ownSelector : { ...ownSelector, [serviceLabel]: service });

@@ -19,7 +19,7 @@ import {
   isHandWrittenReferenceGrant,
   type ForeignBackend,
 } from '../../network/workloads/routes.ts';
-import { toName } from '../../network/workloads/selector.ts';
+import { toName } from '../../network/workloads/stable-selector.ts';
 import { lastingRefusals, Planner } from '../../repo/plan/planner.ts';
 import { load, type Workspace } from '../../repo/workspace.ts';
 import type { Proposal } from './gate.ts';

@@ -1,19 +1,20 @@
 import type { Protocol } from '../../api/grant.ts';
 import { groupBy, unique, uniqueBy } from '../../base/collections.ts';
-import { isAccepted, type AcceptedEntry } from '../../grant/entry.ts';
+import { isAccepted } from '../../grant/entry.ts';
 import { selectorKey, type Party } from '../../grant/parties/party.ts';
 import type { Network } from '../../network/network.ts';
 import { endsOf } from '../../network/pods.ts';
 import { EVERY_PORT } from '../../network/policies/policy-rule.ts';
 import { intersect, isCovered, scopeKey, scopesOf, type Scope } from '../../network/scopes.ts';
 import {
-  byTargetAndSubject,
-  catalogDiffers,
-  ownersOf,
+  expiryOf,
+  ownersKey,
   withCauses,
-  type ChangeCause,
+  type Diff,
   type DiffSide,
-} from './cause.ts';
+  type Terms,
+  type TermsChange,
+} from './changes.ts';
 
 /** Requests between two sets of pods: those in `scope` and in none of `except`. */
 export interface Slice {
@@ -23,28 +24,6 @@ export interface Slice {
   readonly protocol: Protocol;
   readonly scope: Scope;
   readonly except: readonly Scope[];
-}
-
-export interface Terms {
-  readonly entry: AcceptedEntry;
-  /** True when any grant on the port asks for it, since Cilium merges them. */
-  readonly authentication: boolean;
-}
-
-/** Access that only one side has. */
-export interface Move extends Slice, Terms, ChangeCause {}
-
-/** Access that both sides have, with another expiry, authentication or owner. */
-export interface TermsChange extends Slice {
-  readonly before: Terms;
-  readonly after: Terms;
-  readonly isCatalogChanged: boolean;
-}
-
-export interface Diff {
-  readonly gained: readonly Move[];
-  readonly lost: readonly Move[];
-  readonly changed: readonly TermsChange[];
 }
 
 type PodsAndProtocol = Pick<Slice, 'subject' | 'target' | 'protocol'>;
@@ -60,7 +39,7 @@ interface Allowance extends Terms {
 }
 
 /** What the evaluator allows between each pair of pods that a grant names, before and after. */
-export function diffAccess(base: DiffSide, head: DiffSide): Diff {
+export function diffAccess(base: DiffSide, head: DiffSide): Diff<Slice> {
   const grants = [...base.entries, ...head.entries].filter(isAccepted).map(({ grant }) => grant);
   const ports = uniqueBy(grants, pairKey).flatMap((pair) => {
     const [old, fresh] = [allowancesOf(pair, base.network), allowancesOf(pair, head.network)];
@@ -71,13 +50,12 @@ export function diffAccess(base: DiffSide, head: DiffSide): Diff {
   const gained = ports.flatMap(({ old, fresh }) => onlyIn(fresh, old));
   const lost = ports.flatMap(({ old, fresh }) => onlyIn(old, fresh));
   const changed = ports.flatMap(({ old, fresh }) => withOtherTerms(old, fresh));
-  return {
-    gained: withCauses(mergePorts(gained, termsKey), head, base),
-    lost: withCauses(mergePorts(lost, termsKey), base, head),
-    changed: mergePorts(changed, (change) => `${termsKey(change.before)} ${termsKey(change.after)}`).map(
-      (change) => ({ ...change, isCatalogChanged: catalogDiffers(change, base, head) }),
-    ),
+  const merged = {
+    gained: mergePorts(gained, termsKey),
+    lost: mergePorts(lost, termsKey),
+    changed: mergePorts(changed, ({ before, after }) => `${termsKey(before)} ${termsKey(after)}`),
   };
+  return withCauses<Slice>(merged, base, head);
 }
 
 function pairKey({ subject, target, protocol }: PodsAndProtocol): string {
@@ -91,13 +69,7 @@ function allowancesOf(pair: PodsAndProtocol, network: Network): Map<number, Allo
     const authentication = grants.some(({ grant }) => grant.authentication);
     return grants.flatMap((entry) => {
       const { grant } = entry;
-      const terms = {
-        entry,
-        port,
-        authentication,
-        expiry: grant.expiresAt ?? Infinity,
-        owners: ownersOf(grant),
-      };
+      const terms = { entry, port, authentication, expiry: expiryOf({ entry }), owners: ownersKey(grant) };
       return scopesOf(grant).map((scope) => ({ ...terms, scope, isWider: pairKey(grant) !== key }));
     });
   });
@@ -127,13 +99,10 @@ function onlyIn(side: readonly Allowance[], other: readonly Allowance[]): (Slice
 }
 
 /** A request lasts as long as its longest-lived grant, so leave out the requests that a longer-lived grant covers. */
-function withOtherTerms(
-  old: readonly Allowance[],
-  fresh: readonly Allowance[],
-): Omit<TermsChange, 'isCatalogChanged'>[] {
+function withOtherTerms(old: readonly Allowance[], fresh: readonly Allowance[]): (Slice & TermsChange)[] {
   const [oldKeys, freshKeys] = [new Set(old.map(allowanceKey)), new Set(fresh.map(allowanceKey))];
   const added = fresh.filter((allowance) => !oldKeys.has(allowanceKey(allowance)));
-  const changes = new Map<string, Omit<TermsChange, 'isCatalogChanged'>>();
+  const changes = new Map<string, Slice & TermsChange>();
   for (const before of old) {
     // Two allowances that are each on both sides cannot account for a difference.
     for (const after of freshKeys.has(allowanceKey(before)) ? added : fresh) {
@@ -172,7 +141,5 @@ function mergePorts<T extends Slice>(slices: readonly T[], keyOf: (slice: T) => 
   const alike = groupBy(slices, (slice) =>
     [pairKey(slice), keyOf(slice), ...[slice.scope, ...slice.except].map(scopeKey)].join('\n'),
   );
-  return [...alike.values()]
-    .map((group) => ({ ...group[0], ports: group.flatMap(({ ports }) => ports) }))
-    .sort(byTargetAndSubject);
+  return [...alike.values()].map((group) => ({ ...group[0], ports: group.flatMap(({ ports }) => ports) }));
 }

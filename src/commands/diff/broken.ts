@@ -3,10 +3,10 @@ import type { LogCoverage, Traffic } from '../../network/hubble/traffic.ts';
 import { onePort } from '../../network/policies/policy-rule.ts';
 import { isCovered, scopesOf } from '../../network/scopes.ts';
 import { callsOf, mergeCalls, type LoggedCall } from '../../network/traffic/calls.ts';
-import { EndpointServices } from '../../network/traffic/services.ts';
+import { serviceLookup } from '../../network/traffic/services.ts';
 import { coverageGapOnPort, type CoverageGap } from '../../network/traffic/usage.ts';
-import type { Move } from './access.ts';
-import type { DiffSide } from './cause.ts';
+import type { Slice } from './access.ts';
+import type { Diff, DiffSide } from './changes.ts';
 
 interface UncoveredPort {
   readonly entry: AcceptedEntry;
@@ -30,14 +30,14 @@ export function findBreakage(
   { calls, coverage }: Traffic,
   base: DiffSide,
   head: DiffSide,
-  lost: readonly Move[],
+  lost: Diff<Slice>['lost'],
 ): Breakage {
-  const services = new EndpointServices(base.facts.parties, base.entries);
+  const servicesOf = serviceLookup(base.facts.parties, base.entries);
   const broken: LoggedCall[] = [];
   const atRisk: LoggedCall[] = [];
   const seen = new Set<string>();
   for (const observed of calls.all()) {
-    for (const call of callsOf(observed, base.network, services)) {
+    for (const call of callsOf(observed, base.network, servicesOf)) {
       if (call.seen !== 'passed') continue;
       const { ends, port, protocol, request, grantsOnPort } = call;
       for (const { name } of grantsOnPort) seen.add(`${name} ${port}`);

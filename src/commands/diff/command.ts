@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { unique } from '../../base/collections.ts';
 import { noteDoubts, unreadOf } from '../../cli/access.ts';
 import { readFlowLogs } from '../../cli/flow-logs.ts';
 import {
@@ -17,7 +18,7 @@ import { isDirectory } from '../../repo/files/walk.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 import { diffAccess } from './access.ts';
 import { findBreakage } from './broken.ts';
-import type { DiffSide } from './cause.ts';
+import type { Diff, DiffSide, Terms } from './changes.ts';
 import { diffJson } from './json.ts';
 import { diffMarkdown } from './markdown.ts';
 import { diffReferences } from './references.ts';
@@ -44,7 +45,6 @@ export function addDiff(program: Command): void {
     .addOption(flowsOption())
     .addOption(formatOption('text', 'markdown', 'json'))
     .addOption(nowOption())
-
     .allowExcessArguments()
     .hook('preAction', refuseExcess)
     .action(diff);
@@ -73,27 +73,25 @@ async function diff(baseName: string, headName: string, options: DiffOptions): P
   const base = openSide(baseName, root, now);
   const head = openSide(headName, root, now);
   const network = diffAccess(base, head);
-  const references = diffReferences(base, head);
+  const hasReferences = [base, head].some(({ facts }) => facts.settings.references);
+  const references = hasReferences ? diffReferences(base, head) : undefined;
   const breakage =
     flows &&
     findBreakage(await readFlowLogs(flows, [...base.entries, ...head.entries]), base, head, network.lost);
   const comparison = { network, references, breakage };
 
-  const inHead = [
-    ...network.gained,
-    ...network.changed.map(({ after }) => after),
-    ...references.gained,
-    ...references.changed,
-  ];
-  const entriesOf = (rows: readonly { entry: GrantEntry }[]): GrantEntry[] => rows.map(({ entry }) => entry);
-  noteDoubts(base, entriesOf([...network.lost, ...references.lost]));
+  const diffs: Diff<unknown>[] = references ? [network, references] : [network];
+  const inBase = diffs.flatMap(({ lost }) => lost);
+  const inHead = diffs.flatMap(({ gained, changed }) => [...gained, ...changed.map(({ after }) => after)]);
+  const entriesOf = (terms: readonly Terms[]): GrantEntry[] => terms.map(({ entry }) => entry);
+  noteDoubts(base, entriesOf(inBase));
   noteDoubts(head, entriesOf(inHead));
 
   if (format === 'json') {
     print(diffJson(comparison, base.display, head.display));
   } else if (format === 'markdown') {
-    const unread = new Set([...unreadOf(head), ...unreadOf(base)].map(({ file }) => file));
-    print(diffMarkdown(comparison, [...unread]));
+    const unread = unique([...unreadOf(head), ...unreadOf(base)].map(({ file }) => file));
+    print(diffMarkdown(comparison, unread));
   } else {
     print(diffText(comparison, coloursFor(process.stdout)));
   }

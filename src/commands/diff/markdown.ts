@@ -1,15 +1,6 @@
 import { count, firstFew, printable, truncate } from '../../base/text.ts';
 import type { Breakage } from './broken.ts';
-import {
-  brokenRows,
-  describeEvidence,
-  DIFF_SECTIONS,
-  diffRows,
-  summariseBreakage,
-  summariseDiff,
-  type Comparison,
-  type DiffRow,
-} from './rows.ts';
+import { describeBreakage, describeDiff, DIFF_SECTIONS, type Comparison, type DiffRow } from './rows.ts';
 
 // GitHub refuses a comment past 65,536 characters. The rest is for headings, and a workflow's own lines.
 const TABLE_BUDGET = 56_000;
@@ -23,16 +14,14 @@ const HEADER =
 
 /** `unread` names the files that could not be read as grants, since a reviewer sees no stderr. */
 export function diffMarkdown(comparison: Comparison, unread: readonly string[]): string {
-  const rows = diffRows(comparison);
+  const { rows, summary } = describeDiff(comparison);
   const blocks = comparison.breakage ? brokenBlocks(comparison.breakage) : [];
   let room = TABLE_BUDGET - blocks.join('').length;
-  blocks.push(`### ${summariseDiff(rows)}\n`);
+  blocks.push(`### ${summary}\n`);
   if (unread.length > 0) {
-    const files = firstFew(
-      unread.map((file) => code(truncate(file, LONGEST_FILE))),
-      MAX_FILES,
-    );
-    blocks.push(`**Not counted:** what could not be read as a grant in ${files.join(', ')}.\n`);
+    const files = unread.map((file) => code(truncate(file, LONGEST_FILE)));
+    const listed = firstFew(files, MAX_FILES).join(', ');
+    blocks.push(`**Not counted:** what could not be read as a grant in ${listed}.\n`);
   }
   // Gains come first, so that no number of losses can push one out of the comment.
   for (const section of DIFF_SECTIONS.filter((name) => rows[name].length > 0)) {
@@ -44,11 +33,8 @@ export function diffMarkdown(comparison: Comparison, unread: readonly string[]):
 }
 
 function brokenBlocks(breakage: Breakage): string[] {
-  return [
-    `### ${summariseBreakage(breakage)}\n`,
-    ...tableBlocks(brokenRows(breakage), 'broken', BROKEN_BUDGET),
-    `${describeEvidence(breakage, code).join(' ')}\n`,
-  ];
+  const { rows, summary, evidence } = describeBreakage(breakage, code);
+  return [`### ${summary}\n`, ...tableBlocks(rows, 'broken', BROKEN_BUDGET), `${evidence.join(' ')}\n`];
 }
 
 /** As many rows as fit in `room`, and how many did not. */
@@ -65,14 +51,8 @@ function tableBlocks(rows: readonly DiffRow[], kind: string, room: number): stri
 }
 
 function toLine({ subject, target, ports, requests, grant, detail }: DiffRow): string {
-  const cells = [
-    code(subject),
-    code(target),
-    ports,
-    code(requests),
-    code(grant),
-    detail.replace(/[_*]/g, '\\$&'),
-  ];
+  const escaped = detail.replace(/[_*]/g, '\\$&');
+  const cells = [code(subject), code(target), ports, code(requests), code(grant), escaped];
   return `| ${cells.join(' | ')} |\n`;
 }
 

@@ -1,7 +1,7 @@
 import { formatPorts, ROLES } from '../../api/grant.ts';
 import { formatReferent } from '../../api/references.ts';
 import { formatEnvironment, formatService, sameEnvironment, sameService } from '../../api/service.ts';
-import { groupBy } from '../../base/collections.ts';
+import { groupBy, unique } from '../../base/collections.ts';
 import { count, firstFew } from '../../base/text.ts';
 import {
   COVERAGE_GAPS,
@@ -14,24 +14,24 @@ import {
   type Escape,
 } from '../../cli/output/traffic.ts';
 import { describeExpiry, formatExpiry } from '../../cli/output/values.ts';
-import { isAccepted, type AcceptedEntry } from '../../grant/entry.ts';
+import { isAccepted } from '../../grant/entry.ts';
 import { isWholeNamespace, selectorKey } from '../../grant/parties/party.ts';
 import { formatScope } from '../../network/scopes.ts';
 import type { LoggedCall } from '../../network/traffic/calls.ts';
-import type { Diff, Slice, Terms } from './access.ts';
+import type { Slice } from './access.ts';
 import type { Breakage } from './broken.ts';
-import type { ChangeCause } from './cause.ts';
-import type { Reference, ReferenceDiff } from './references.ts';
+import { expiryOf, type Diff, type Move, type Terms, type TermsChange } from './changes.ts';
+import type { Reference } from './references.ts';
 
 const MAX_EXCEPTIONS = 5;
 
 export const DIFF_SECTIONS = ['gained', 'lost', 'changed'] as const;
-export type DiffSection = (typeof DIFF_SECTIONS)[number];
 
 /** All that `diff` found. */
 export interface Comparison {
-  readonly network: Diff;
-  readonly references: ReferenceDiff;
+  readonly network: Diff<Slice>;
+  /** Only where the settings of either side allow references. */
+  readonly references?: Diff<Reference>;
   /** Only with a log of flows. */
   readonly breakage?: Breakage;
 }
@@ -46,40 +46,39 @@ export interface DiffRow {
   readonly detail: string;
 }
 
-export type DiffRows = Record<DiffSection, readonly DiffRow[]>;
-
-type Granted = Pick<Terms, 'entry'> & Partial<Terms>;
-
-export function diffRows({ network, references }: Comparison): DiffRows {
-  return {
-    gained: [
-      ...network.gained.map((move) =>
-        sliceRow(move, move.entry, [...describeGain(move), ...wholeNamespaces(move)]),
-      ),
-      ...references.gained.map((move) => referenceRow(move, describeGain(move))),
-    ],
-    lost: [
-      ...network.lost.map((move) => sliceRow(move, move.entry, describeCause(move, 'grant removed', 'now'))),
-      ...references.lost.map((move) => referenceRow(move, describeCause(move, 'grant removed', 'now'))),
-    ],
-    changed: [
-      ...network.changed.map((change) =>
-        sliceRow(change, change.after.entry, describeChange(change.before, change.after, change)),
-      ),
-      ...references.changed.map((change) =>
-        referenceRow(change, describeChange({ entry: change.before }, change, change)),
-      ),
-    ],
+export function describeDiff({ network, references }: Comparison) {
+  const diffs: Diff<Slice | Reference>[] = references ? [network, references] : [network];
+  const rows = {
+    gained: diffs.flatMap(({ gained }) => gained.map((move) => accessRow(move, move, describeGain(move)))),
+    lost: diffs.flatMap(({ lost }) =>
+      lost.map((move) => accessRow(move, move, describeCause(move, 'grant removed', 'now'))),
+    ),
+    changed: diffs.flatMap(({ changed }) =>
+      changed.map((each) => accessRow(each, each.after, describeChange(each))),
+    ),
   };
+  const counts = DIFF_SECTIONS.map((section) => `${rows[section].length} ${section}`);
+  const isSame = DIFF_SECTIONS.every((section) => rows[section].length === 0);
+  return { rows, summary: isSame ? 'No access changes' : `Access: ${counts.join(', ')}` };
 }
 
-export function summariseDiff(rows: DiffRows): string {
-  if (DIFF_SECTIONS.every((section) => rows[section].length === 0)) return 'No access changes';
-  return `Access: ${DIFF_SECTIONS.map((section) => `${rows[section].length} ${section}`).join(', ')}`;
+/** `evidence` says what the log is, and what it cannot tell of the change. */
+export function describeBreakage(breakage: Breakage, escape: Escape = String) {
+  const { coverage, unknown } = breakage;
+  const unknowns = [...groupBy(unknown, ({ gap }) => gap)].map(([gap, parts]) => {
+    const names = unique(parts.map(({ entry }) => entry.name)).map(escape);
+    return `Unknown for ${firstFew(names, MAX_NAMES_SHOWN).join(', ')}: ${COVERAGE_GAPS[gap]}.`;
+  });
+  const evidence = [
+    `The log has ${describeCoverage(coverage, escape)}.`,
+    ...unknowns,
+    ...gapsIn(coverage, escape),
+  ];
+  return { rows: brokenRows(breakage), summary: summariseBreakage(breakage), evidence };
 }
 
 /** The calls that are cut, and then those that may be. */
-export function brokenRows({ broken, atRisk }: Breakage): DiffRow[] {
+function brokenRows({ broken, atRisk }: Breakage): DiffRow[] {
   const toRow = (alike: [LoggedCall, ...LoggedCall[]], doubt = ''): DiffRow => ({
     subject: formatService(alike[0].subject),
     target: formatService(alike[0].target),
@@ -88,52 +87,47 @@ export function brokenRows({ broken, atRisk }: Breakage): DiffRow[] {
     grant: alike[0].grants[0]?.name ?? '',
     detail: describeCount(alike) + doubt,
   });
+  const whyAtRisk = ({ hasMoreRequests }: LoggedCall): string =>
+    `, may be cut: fewer routes, and ${hasMoreRequests ? 'more paths than are kept' : 'no HTTP records'}`;
   return [
     ...groupAlike(broken).map((alike) => toRow(alike)),
-    ...groupAlike(atRisk).map((alike) =>
-      toRow(
-        alike,
-        `, may be cut: fewer routes, and ${alike[0].hasMoreRequests ? 'more paths than are kept' : 'no HTTP records'}`,
-      ),
-    ),
+    ...groupAlike(atRisk).map((alike) => toRow(alike, whyAtRisk(alike[0]))),
   ];
 }
 
-export function summariseBreakage({ broken, atRisk, unknown }: Breakage): string {
+function summariseBreakage({ broken, atRisk, unknown }: Breakage): string {
   if (unknown.length > 0 && broken.length + atRisk.length === 0)
     return 'It is unknown whether this change cuts a call';
   const cuts = broken.length === 0 ? 'no observed call' : count(groupAlike(broken).length, 'observed call');
   return `This change cuts ${cuts}${atRisk.length > 0 ? `, and may cut ${atRisk.length}` : ''}`;
 }
 
-function sliceRow(slice: Slice, { name }: AcceptedEntry, details: readonly string[]): DiffRow {
-  const except = firstFew(slice.except.map(formatScope), MAX_EXCEPTIONS).join(', ');
+function accessRow(access: Slice | Reference, { entry }: Terms, details: readonly string[]): DiffRow {
   return {
-    subject: formatService(slice.subject),
-    target: formatService(slice.target),
-    ports: formatPorts(slice),
-    requests: formatScope(slice.scope) + (except && ` except ${except}`),
-    grant: name,
-    detail: details.join(', '),
-  };
-}
-
-function referenceRow({ subject, target, from, to, entry }: Reference, details: readonly string[]): DiffRow {
-  return {
-    subject: formatService(subject),
-    target: formatService(target),
-    ports: 'reference',
-    requests: `from any ${formatReferent(from)} in ${subject.namespace} to ${to.name === undefined ? 'any ' : ''}${formatReferent(to)}`,
+    subject: formatService(access.subject),
+    target: formatService(access.target),
+    ports: 'scope' in access ? formatPorts(access) : 'reference',
+    requests: 'scope' in access ? describeSlice(access) : describeReference(access),
     grant: entry.name,
     detail: details.join(', '),
   };
 }
 
-function describeGain(move: Granted & ChangeCause): string[] {
+function describeSlice({ scope, except }: Slice): string {
+  const exceptions = firstFew(except.map(formatScope), MAX_EXCEPTIONS).join(', ');
+  return formatScope(scope) + (exceptions && ` except ${exceptions}`);
+}
+
+function describeReference({ subject, from, to }: Reference): string {
+  return `from any ${formatReferent(from)} in ${subject.namespace} to ${to.name === undefined ? 'any ' : ''}${formatReferent(to)}`;
+}
+
+function describeGain(move: (Slice | Reference) & Move): string[] {
   return [
     ...describeCause(move, 'new grant', 'was'),
     describeExpiry(move.entry.grant.expiresAt),
     ...(move.authentication ? ['authenticated'] : []),
+    ...('scope' in move ? wholeNamespaces(move) : []),
   ];
 }
 
@@ -145,14 +139,12 @@ function wholeNamespaces({ subject, target }: Slice): string[] {
 }
 
 /** The catalog and the settings move access with no edit to the grant, and only the pods show it. */
-function describeCause(
-  { entry: { grant }, counterpart, isCatalogChanged }: Granted & ChangeCause,
-  whenAlone: string,
-  tense: 'was' | 'now',
-): string[] {
+function describeCause(move: Move, ifNoCounterpart: string, tense: 'was' | 'now'): string[] {
+  const { counterpart, isCatalogChanged } = move;
+  const { grant } = move.entry;
   const pods = `pods ${selectorKey(grant.subject)} to ${selectorKey(grant.target)}`;
   const catalog = isCatalogChanged ? ['catalog changed', pods] : [];
-  if (!counterpart) return [whenAlone, ...catalog];
+  if (!counterpart) return [ifNoCounterpart, ...catalog];
   if (!isAccepted(counterpart)) return [`${tense} refused (${counterpart.state})`, ...catalog];
   const isMoved = ROLES.some((role) => {
     const [other, own] = [counterpart.grant[role], grant[role]];
@@ -165,30 +157,17 @@ function describeCause(
   return isCatalogChanged ? catalog : ['settings changed', pods];
 }
 
-function describeChange(
-  before: Granted,
-  after: Granted,
-  origin: Pick<ChangeCause, 'isCatalogChanged'>,
-): string[] {
+function describeChange({ before, after, isCatalogChanged }: TermsChange): string[] {
   const [old, fresh] = [before.entry.grant, after.entry.grant];
   const parts = ROLES.filter((role) => !sameEnvironment(old[role], fresh[role])).map(
     (role) =>
       `owner of the ${role === 'subject' ? 'caller' : 'callee'} changed from ${formatEnvironment(old[role])} to ${formatEnvironment(fresh[role])}`,
   );
   if (old.expiresAt !== fresh.expiresAt) {
-    const verb = (fresh.expiresAt ?? Infinity) > (old.expiresAt ?? Infinity) ? 'extended' : 'shortened';
+    const verb = expiryOf(after) > expiryOf(before) ? 'extended' : 'shortened';
     parts.push(`expiry ${verb} from ${formatExpiry(old.expiresAt)} to ${formatExpiry(fresh.expiresAt)}`);
   }
   if (before.authentication !== after.authentication)
     parts.push(after.authentication ? 'authentication now required' : 'authentication dropped');
-  return origin.isCatalogChanged ? [...parts, 'catalog changed'] : parts;
-}
-
-/** What the log is, and what it cannot tell of a change. */
-export function describeEvidence({ coverage, unknown }: Breakage, escape: Escape = String): string[] {
-  const blind = [...groupBy(unknown, ({ gap }) => gap)].map(([gap, parts]) => {
-    const names = [...new Set(parts.map(({ entry }) => entry.name))].map(escape);
-    return `Unknown for ${firstFew(names, MAX_NAMES_SHOWN).join(', ')}: ${COVERAGE_GAPS[gap]}.`;
-  });
-  return [`The log has ${describeCoverage(coverage, escape)}.`, ...blind, ...gapsIn(coverage, escape)];
+  return isCatalogChanged ? [...parts, 'catalog changed'] : parts;
 }

@@ -1,32 +1,23 @@
 import { groupBy } from '../../base/collections.ts';
-import { printable } from '../../base/text.ts';
+import { printable, printableLines } from '../../base/text.ts';
 import type { Colours } from '../../cli/terminal.ts';
 import type { Breakage } from './broken.ts';
-import {
-  brokenRows,
-  describeEvidence,
-  DIFF_SECTIONS,
-  diffRows,
-  summariseBreakage,
-  summariseDiff,
-  type Comparison,
-  type DiffRow,
-} from './rows.ts';
+import { describeBreakage, describeDiff, DIFF_SECTIONS, type Comparison, type DiffRow } from './rows.ts';
 
 export function diffText(comparison: Comparison, colours: Colours): string {
-  const rows = diffRows(comparison);
+  const { rows, summary } = describeDiff(comparison);
   const marks = { gained: colours.green('+'), lost: colours.red('-'), changed: colours.yellow('~') };
   const marked = DIFF_SECTIONS.flatMap((section) =>
     rows[section].map((row) => ({ ...row, mark: marks[section] })),
   );
   const broken = comparison.breakage ? brokenText(comparison.breakage, colours) : '';
-  return `${broken}${byPair(marked, colours)}${summariseDiff(rows)}.\n`;
+  return `${broken}${byPair(marked, colours)}${summary}.\n`;
 }
 
 function brokenText(breakage: Breakage, colours: Colours): string {
-  const marked = brokenRows(breakage).map((row) => ({ ...row, mark: colours.red('!') }));
-  const about = describeEvidence(breakage).map(printable).join('\n');
-  return `${colours.bold(summariseBreakage(breakage))}.\n${about}\n\n${byPair(marked, colours)}`;
+  const { rows, summary, evidence } = describeBreakage(breakage);
+  const marked = rows.map((row) => ({ ...row, mark: colours.red('!') }));
+  return `${colours.bold(summary)}.\n${printableLines(evidence)}\n${byPair(marked, colours)}`;
 }
 
 function byPair(rows: readonly (DiffRow & { mark: string })[], colours: Colours): string {

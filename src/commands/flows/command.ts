@@ -31,10 +31,10 @@ import { Misses } from '../../repo/plan/near-miss.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 import { draftGrants, type DraftOptions, type FlowPlan } from './drafting.ts';
 import { flowsJson } from './json.ts';
-import { withoutPositions } from './lean-workspace.ts';
-import type { FlowReport } from './remarks.ts';
+import type { FlowReport } from './report.ts';
 import { flowsText } from './text.ts';
 import { adviseCatalog, unmatchedIn } from './unmatched.ts';
+import { withoutPositions } from './without-positions.ts';
 
 interface FlowsOptions extends SharedOptions {
   readonly withinTeams?: boolean;

@@ -3,7 +3,7 @@ import { grantText } from '../../api/grant-text.ts';
 import { ROLES } from '../../api/grant.ts';
 import { formatRoute, type Route } from '../../api/route.ts';
 import { formatService } from '../../api/service.ts';
-import { groupBy } from '../../base/collections.ts';
+import { groupBy, unique } from '../../base/collections.ts';
 import { formatInstant } from '../../base/schema/instant.ts';
 import { quote } from '../../base/text.ts';
 import { describeRefusals } from '../../cli/output/draft.ts';
@@ -16,7 +16,6 @@ import { plan, Planner, type Need, type Plan, type PlanContext } from '../../rep
 import { isProposed, leastRoutes, proposeRoute } from './proposed-routes.ts';
 
 const PROPOSAL = 'Each {id} is proposed for a segment that looked like an identifier: check it.';
-
 const BY_HAND = 'write the grant with servicegrant new';
 
 export interface DraftOptions {
@@ -26,12 +25,12 @@ export interface DraftOptions {
 }
 
 /** Calls that still have no grant, and why. */
-export interface Undrafted {
+interface Undrafted {
   readonly calls: readonly [LoggedCall, ...LoggedCall[]];
   readonly why: string;
 }
 
-export interface FlowNeed extends Need, PortNeed {
+interface FlowNeed extends Need, PortNeed {
   /** What the log leaves open, for whoever reviews it. */
   readonly doubts: readonly string[];
 }
@@ -53,7 +52,7 @@ export function draftGrants(analysis: FlowAnalysis, context: PlanContext, option
   const left: Undrafted[] = [];
   const portNeeds: PortNeed[] = [];
   for (const onPort of groupBy(missingCalls(analysis, options.withinTeams), portKey).values()) {
-    const byObstacle = groupBy(onPort, (call) => whyNotCall(call, planner, options));
+    const byObstacle = groupBy(onPort, (call) => whyNotDraftable(call, planner, options.includeBlocked));
     for (const [why, calls] of byObstacle) if (why !== undefined) left.push({ calls, why });
     const calls = byObstacle.get(undefined);
     if (!calls) continue;
@@ -67,23 +66,16 @@ export function draftGrants(analysis: FlowAnalysis, context: PlanContext, option
   );
   const needs = [...alike.values()].map(([first, ...others]): FlowNeed => {
     const need = { ...first, calls: [...first.calls, ...others.flatMap(({ calls }) => calls)] as const };
-    const [spec, doubts] = [specOf(need, coverage.to, options), doubtsOn(need)];
-    const comments = [...(need.routes?.some(isProposed) ? [PROPOSAL] : []), ...doubts].map(
-      (line) => `# ${line}\n`,
-    );
-    return {
-      ...need,
-      spec,
-      doubts,
-      textAs: (name) => comments.join('') + grantText(context.facts.settings.apiGroup, name, spec),
-    };
+    const [spec, doubts] = [specOf(need, coverage.to, options.expiresAt), doubtsOn(need)];
+    const comments = need.routes?.some(isProposed) ? [PROPOSAL, ...doubts] : doubts;
+    const header = comments.map((line) => `# ${line}\n`).join('');
+    const { apiGroup } = context.facts.settings;
+    return { ...need, spec, doubts, textAs: (name) => header + grantText(apiGroup, name, spec) };
   });
   const { drafts, writes, refused } = plan(context, needs, network);
-  const undrafted = refused.map((draft) => ({
-    calls: draft.need.calls,
-    why: describeRefusals(draft, context.facts),
-  }));
-  return { drafts, writes, left: [...left, ...undrafted] };
+  for (const draft of refused)
+    left.push({ calls: draft.need.calls, why: describeRefusals(draft, context.facts) });
+  return { drafts, writes, left };
 }
 
 function doubtsOn({ calls, routes = [] }: PortNeed): string[] {
@@ -91,15 +83,15 @@ function doubtsOn({ calls, routes = [] }: PortNeed): string[] {
   const unconfirmed = [...groupBy(passed, ({ port }) => port)].flatMap(([port, onPort]) =>
     onPort.some(({ hasArrived }) => hasArrived) ? [] : port,
   );
-  const dates = new Set(routes.flatMap(({ path }) => path.split('/').filter(looksLikeDate)));
+  const dates = unique(routes.flatMap(({ path }) => path.split('/').filter(looksLikeDate)));
   return [
     unconfirmed.length > 0 &&
       `Calls to port ${unconfirmed.join(', ')} were seen only leaving the caller: check that they arrive today.`,
     routes.length === 0 &&
       calls.some(({ redirectedBy }) => redirectedBy) &&
       "A rule on the caller's side sends this through the proxy, and this grant voids any limit in it: add routes if it has some.",
-    dates.size > 0 &&
-      `A date (${[...dates].join(', ')}) is kept as it is, since it may be an API version: write {id} if it varies.`,
+    dates.length > 0 &&
+      `A date (${dates.join(', ')}) is kept as it is, since it may be an API version: write {id} if it varies.`,
   ].filter((doubt) => doubt !== false);
 }
 
@@ -111,15 +103,11 @@ function portKey(call: LoggedCall): string {
   return `${pairKey(call)} ${call.port}`;
 }
 
-function whyNotCall(
-  call: LoggedCall,
-  planner: Planner,
-  { includeBlocked }: DraftOptions,
-): string | undefined {
+function whyNotDraftable(call: LoggedCall, planner: Planner, includeBlocked: boolean): string | undefined {
   const { seen, dropReasons, isAmbiguous, hasOpening } = call;
   if (seen === 'blocked' && (dropReasons.includes(DENY_RULE) || !dropReasons.includes(NOT_ALLOWED)))
     return `it was dropped for ${dropReasons.join(', ')}, which no grant changes`;
-  // Each request by itself, so that one which an expired grant asks for does not hold up the others on its port.
+  // Each request is reviewed alone, so that an expired grant for one does not block the others on its port.
   const route = call.request && proposeRoute(call.request, []);
   const objection = planner
     .suggest({ ...call, routes: route && [route] })
@@ -167,13 +155,9 @@ function needOf(calls: PortNeed['calls'], onPort: readonly LoggedCall[]): PortNe
   return routes.length > MAX_ROUTES ? tooMany : { calls, routes };
 }
 
-function specOf(
-  { calls, routes }: PortNeed,
-  lastSeen: number | undefined,
-  { expiresAt }: DraftOptions,
-): GrantSpec {
+function specOf({ calls, routes }: PortNeed, lastSeen: number | undefined, expiresAt?: string): GrantSpec {
   const [{ subject, target, protocol }] = calls;
-  const ports = [...new Set(calls.map(({ port }) => port))];
+  const ports = unique(calls.map(({ port }) => port));
   const how = calls.some(({ seen }) => seen === 'blocked') ? 'Attempted' : 'Seen';
   return {
     target,

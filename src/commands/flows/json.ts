@@ -3,7 +3,7 @@ import { callJson, coverageJson } from '../../cli/output/traffic.ts';
 import { instantOrNull, toJson } from '../../cli/output/values.ts';
 import { needsGrant } from '../../network/traffic/analysis.ts';
 import { isProposed } from './proposed-routes.ts';
-import { notesOn, remarksOn, type FlowReport } from './remarks.ts';
+import { explainCall, notesOn, type FlowReport } from './report.ts';
 
 export function flowsJson(report: FlowReport): string {
   const { coverage, calls, usage, unmatched, catalog, plan, withinTeams, display } = report;
@@ -14,14 +14,14 @@ export function flowsJson(report: FlowReport): string {
       needsGrant: needsGrant(call, withinTeams),
       audited: call.isAudited,
       dropReasons: call.dropReasons,
-      why: remarksOn(call, report).map(([kind, message]) => ({ kind, message })),
+      why: explainCall(call, report).map(([kind, message]) => ({ kind, message })),
     })),
     unused: usage.flatMap(({ entry, unused }) =>
-      unused.map(({ port, route, state }) => ({
+      unused.map(({ port, route, gap }) => ({
         grant: entry.name,
         port,
         route: route ? formatRoute(route) : null,
-        state,
+        state: gap ? 'Unknown' : 'NotSeen',
       })),
     ),
     expiring: usage
@@ -34,10 +34,10 @@ export function flowsJson(report: FlowReport): string {
       blocked,
     })),
     catalog: catalog.map(({ file, text, isAddition }) => ({ file: display(file), text, isAddition })),
-    written: plan?.drafts.map(({ entry, need: { spec, doubts } }) => ({
+    written: plan?.drafts.map(({ entry, need: { routes = [], doubts } }) => ({
       grant: entry.name,
       file: display(entry.document.file),
-      proposed: (spec.capability.network?.http ?? []).filter(isProposed).map(formatRoute),
+      proposed: routes.filter(isProposed).map(formatRoute),
       doubts,
     })),
     notWritten: plan?.left.flatMap(({ calls: left, why }) =>

@@ -1,4 +1,5 @@
 import { formatRoute, isParameter, routeSchema, splitPath, type Route } from '../../api/route.ts';
+import { uniqueBy } from '../../base/collections.ts';
 import { IDENTIFIER, looksLikeIdentifier, replaceSegments } from '../../network/hubble/identifiers.ts';
 import { passes, type Request } from '../../network/request.ts';
 import { isCovered } from '../../network/scopes.ts';
@@ -28,15 +29,12 @@ export function proposeRoute(request: Request, refused: readonly Request[]): Rou
 
 /** Without repeats, and without those that another covers. */
 export function leastRoutes(routes: readonly Route[]): Route[] {
-  const distinct = [...new Map(routes.map((route) => [formatRoute(route), route])).values()];
+  const distinct = uniqueBy(routes, formatRoute);
   const patterns = distinct.filter(isProposed);
-  return distinct.filter(
-    (route) =>
-      !isCovered(
-        route,
-        patterns.filter((other) => other !== route),
-      ),
-  );
+  return distinct.filter((route) => {
+    const others = patterns.filter((other) => other !== route);
+    return !isCovered(route, others);
+  });
 }
 
 /** It allows more paths than were seen. */

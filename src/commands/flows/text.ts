@@ -1,15 +1,16 @@
-import { formatRoute } from '../../api/route.ts';
+import { formatRoute, type Route } from '../../api/route.ts';
 import { groupBy } from '../../base/collections.ts';
-import { count, printable } from '../../base/text.ts';
+import { count, printable, printableLines } from '../../base/text.ts';
+import { indent } from '../../base/yaml/editor.ts';
 import { formatLabelled } from '../../cli/output/missing-grant.ts';
 import {
-  describeCall,
   describeCount,
   describeCoverage,
+  describeRequest,
   describeUnused,
   groupAlike,
 } from '../../cli/output/traffic.ts';
-import { formatExpiry } from '../../cli/output/values.ts';
+import { formatExpiry, formatPair } from '../../cli/output/values.ts';
 import type { Colours } from '../../cli/terminal.ts';
 import type { Facts } from '../../grant/facts.ts';
 import { formatLabels } from '../../grant/parties/party.ts';
@@ -20,7 +21,7 @@ import type { GrantUse } from '../../network/traffic/usage.ts';
 import type { Display } from '../../repo/workspace.ts';
 import type { FlowPlan } from './drafting.ts';
 import { isProposed } from './proposed-routes.ts';
-import { notesOn, remarksOn, type FlowReport } from './remarks.ts';
+import { explainCall, notesOn, type FlowReport } from './report.ts';
 import type { CatalogAdvice, Unmatched } from './unmatched.ts';
 
 const USUAL_DAYS = 90;
@@ -29,20 +30,16 @@ const NOTHING_JUDGED = 'No call was judged: the log has none between two known s
 export function flowsText(report: FlowReport, colours: Colours): string {
   const { coverage, calls, usage, plan, display } = report;
   const section = (title: string, lines: readonly string[], paint = colours.bold): string =>
-    lines.length > 0
-      ? `${paint(`${title}:`)}\n${lines.map((line) => `  ${printable(line)}\n`).join('')}\n`
-      : '';
+    lines.length > 0 ? `${paint(`${title}:`)}\n${printableLines(lines.map((line) => `  ${line}`))}\n` : '';
   const heading = `${printable(`Read ${describeCoverage(coverage)}.`)}\n\n`;
   const ending = [
     section('Pods that no service matches', unmatchedLines(report)),
     section('Notes', notesOn(report)),
   ];
   if (plan) {
-    const sections = [
-      section('Wrote', writtenLines(plan, display)),
-      section('Not written', leftLines(plan), colours.red),
-    ];
-    return [heading, ...sections, ...ending, summarisePlan(plan, report)].join('');
+    const written = section('Wrote', writtenLines(plan, display));
+    const left = section('Not written', leftLines(plan), colours.red);
+    return [heading, written, left, ...ending, printableLines(summarisePlan(plan, report))].join('');
   }
 
   const blocked = calls.filter(({ seen }) => seen === 'blocked');
@@ -51,26 +48,29 @@ export function flowsText(report: FlowReport, colours: Colours): string {
       call.seen === 'passed' &&
       (call.grants.length > 0 ? call.isAudited : needsGrant(call, report.withinTeams)),
   );
+  const expiring = usage.filter(({ isExpiring }) => isExpiring).map((use) => expiringLine(use, report.facts));
   return [
     heading,
     section('Blocked', callLines(blocked, report), colours.red),
     section('Would break under default deny', callLines(atRisk, report), colours.yellow),
-    section(
-      'In use, and about to expire',
-      usage.filter(({ isExpiring }) => isExpiring).map((use) => expiringLine(use, report.facts)),
-      colours.yellow,
-    ),
+    section('In use, and about to expire', expiring, colours.yellow),
     section('Not seen in this window, on these nodes', unusedLines(report)),
     ...ending,
-    summarise(report),
+    printableLines(summarise(report)),
   ].join('');
 }
 
 function callLines(calls: readonly LoggedCall[], report: FlowReport): string[] {
   return groupAlike(calls).flatMap((alike) => [
-    `${describeCall(alike[0])} (${describeCount(alike)})`,
-    ...remarksOn(alike[0], report).map((line) => formatLabelled(line)),
+    describeAlike(alike),
+    ...explainCall(alike[0], report).map((line) => formatLabelled(line)),
   ]);
+}
+
+function describeAlike(alike: readonly [LoggedCall, ...LoggedCall[]]): string {
+  const [call] = alike;
+  const what = `${formatPair(call)} ${call.port}/${call.protocol} ${describeRequest(call)}`.trimEnd();
+  return `${what} (${describeCount(alike)})`;
 }
 
 function expiringLine({ entry: { name, grant } }: GrantUse, facts: Facts): string {
@@ -105,14 +105,8 @@ function unmatchedLines({ unmatched, catalog, facts, hasGrants, display }: FlowR
   ];
 }
 
-function describeUnmatched({
-  isGateway,
-  isInAllPods,
-  namespace,
-  selector,
-  passed,
-  blocked,
-}: Unmatched): string {
+function describeUnmatched(pods: Unmatched): string {
+  const { isGateway, isInAllPods, namespace, selector, passed, blocked } = pods;
   const connections = `(${count(passed + blocked, 'connection')}${blocked > 0 ? `, ${blocked} blocked` : ''}${isInAllPods ? ', matched only by allPods' : ''})`;
   if (isGateway)
     return `Cilium's Gateway ${connections}: add gateway: { entity: ingress } to the services of its team's catalog entry`;
@@ -126,51 +120,30 @@ function adviceLines(advice: CatalogAdvice | undefined, display: Display): strin
   const action = isAddition
     ? `add under spec.services in ${display(file)}`
     : `check the owner, and save as ${display(file)}`;
-  return [
-    `  To name them, ${action}:`,
-    ...text
-      .trimEnd()
-      .split('\n')
-      .map((line) => `    ${line}`),
-  ];
+  return [`  To name them, ${action}:`, ...indent(text, 4).trimEnd().split('\n')];
 }
 
 function writtenLines({ drafts }: FlowPlan, display: Display): string[] {
-  return drafts.flatMap(
-    ({
-      entry,
-      need: {
-        doubts,
-        spec: { target, capability },
-      },
-    }) => {
-      const routes = capability.network?.http?.map(
-        (route) =>
-          `  ${formatRoute(route)}${isProposed(route) ? '  ({id} is proposed: check that any value may go there)' : ''}`,
-      );
-      return [
-        `${display(entry.document.file)}, for team ${target.team} to review`,
-        ...(routes ?? ['  any traffic, as the log has no HTTP records of it']),
-        ...doubts.map((doubt) => `  ${doubt}`),
-      ];
-    },
-  );
-}
-
-function leftLines({ left }: FlowPlan): string[] {
-  return left.flatMap(({ calls, why }) => [
-    ...groupAlike(calls).map((alike) => `${describeCall(alike[0])} (${describeCount(alike)})`),
-    `  ${why}`,
+  const describe = (route: Route): string =>
+    `  ${formatRoute(route)}${isProposed(route) ? '  ({id} is proposed: check that any value may go there)' : ''}`;
+  return drafts.flatMap(({ entry, need: { spec, routes, doubts } }) => [
+    `${display(entry.document.file)}, for team ${spec.target.team} to review`,
+    ...(routes?.map(describe) ?? ['  any traffic, as the log has no HTTP records of it']),
+    ...doubts.map((doubt) => `  ${doubt}`),
   ]);
 }
 
-function summarisePlan({ drafts, left }: FlowPlan, report: FlowReport): string {
+function leftLines({ left }: FlowPlan): string[] {
+  return left.flatMap(({ calls, why }) => [...groupAlike(calls).map(describeAlike), `  ${why}`]);
+}
+
+function summarisePlan({ drafts, left }: FlowPlan, report: FlowReport): string[] {
   const undrafted = groupAlike(left.flatMap(({ calls }) => calls)).length;
   const outcome =
     report.calls.length === 0
       ? `Wrote no grant. ${NOTHING_JUDGED}`
       : `Wrote ${count(drafts.length, 'grant')}; ${count(undrafted, 'call')} left with no grant.`;
-  return `${[outcome, ...caveatsOn(report)].join('\n')}\n`;
+  return [outcome, ...caveatsOn(report)];
 }
 
 function caveatsOn(report: FlowReport): string[] {
@@ -188,7 +161,7 @@ function caveatsOn(report: FlowReport): string[] {
   ].filter((sentence) => sentence !== false);
 }
 
-function summarise(report: FlowReport): string {
+function summarise(report: FlowReport): string[] {
   const { calls, withinTeams } = report;
   const all = groupAlike(calls).map(([call]) => call);
   const ungranted = all.filter(({ grants }) => grants.length === 0);
@@ -201,7 +174,7 @@ function summarise(report: FlowReport): string {
     own > 0 && `${own} within a team (count those with --within-teams)`,
     toItself > 0 && `${toItself} from a service to itself`,
   ].filter((part) => part !== false);
-  const sentences = [
+  return [
     all.length === 0
       ? NOTHING_JUDGED
       : `${count(all.length, 'call')} between known services: ${parts.join(', ')}.`,
@@ -209,5 +182,4 @@ function summarise(report: FlowReport): string {
     missing.some((call) => call.seen === 'passed' && report.explain(call).isGrantable) &&
       'Add --write to draft grants for those that passed.',
   ].filter((sentence) => sentence !== false);
-  return `${sentences.join('\n')}\n`;
 }

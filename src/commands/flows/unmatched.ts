@@ -1,15 +1,14 @@
 import { catalogFile } from '../../api/catalog.ts';
 import type { EnvironmentId } from '../../api/service.ts';
 import type { Settings } from '../../api/settings.ts';
-import { groupBy } from '../../base/collections.ts';
+import { groupBy, unique } from '../../base/collections.ts';
 import { compareText } from '../../base/text.ts';
 import { readingsOf } from '../../grant/parties/naming.ts';
 import { formatLabels, isWholeNamespace, type Labels } from '../../grant/parties/party.ts';
 import { fileOf, isEntry } from '../../grant/parties/records.ts';
 import type { ObservedCall } from '../../network/hubble/observed-calls.ts';
-import type { Endpoint } from '../../network/hubble/peers.ts';
 import type { FlowAnalysis } from '../../network/traffic/analysis.ts';
-import { stableSelector } from '../../network/workloads/selector.ts';
+import { stableSelector } from '../../network/workloads/stable-selector.ts';
 import { CatalogDraft, type WantedService } from '../../repo/catalog/draft.ts';
 import { entryText, servicesText } from '../../repo/catalog/text.ts';
 import { readPlatform } from '../../repo/platform.ts';
@@ -20,11 +19,11 @@ const MAX_NEIGHBOURS = 200;
 
 /** Pods, or Cilium's Gateway, that no service matches. Their calls are not judged. */
 export interface Unmatched {
-  /** Only `allPods` takes them in. Their calls are judged, and one needs a grant that cannot name them. */
+  /** Only an `allPods` service matches them. Their calls are judged, and one needs a grant that cannot name them. */
   readonly isInAllPods: boolean;
   readonly isGateway: boolean;
   readonly namespace: string;
-  /** The labels that would select them for good. Undefined when they have none. */
+  /** The labels that would still select them after a release. Undefined when they have none. */
   readonly selector?: Labels;
   /** The connections that they took part in. */
   readonly passed: number;
@@ -41,44 +40,30 @@ export interface CatalogAdvice {
 
 export function unmatchedIn(
   calls: readonly ObservedCall[],
-  { services, ungranted }: FlowAnalysis,
+  { servicesOf, ungranted }: FlowAnalysis,
   { serviceLabel }: Settings,
 ): Unmatched[] {
   const byEndpoint = groupBy(
-    calls.flatMap((call) =>
-      [...new Set([call.source, call.destination])].map((endpoint) => ({ endpoint, call })),
-    ),
+    calls.flatMap((call) => unique([call.source, call.destination]).map((endpoint) => ({ endpoint, call }))),
     ({ endpoint }) => endpoint,
   );
   const neighbours = groupBy(byEndpoint.keys(), ({ namespace }) => namespace);
-  const selectorFor = ({ namespace, labels }: Endpoint): Labels | undefined =>
-    stableSelector(
-      labels,
-      serviceLabel,
-      neighbours
-        .get(namespace)
-        ?.slice(0, MAX_NEIGHBOURS)
-        .map((other) => other.labels),
-    );
   const found = new Map<string, Unmatched>();
   for (const [endpoint, uses] of byEndpoint) {
-    const [service] = services.of(endpoint);
+    const [service] = servicesOf(endpoint);
     if (service && !(isWholeNamespace(service) && uses.some(({ call }) => ungranted.has(call)))) continue;
-    const selector = selectorFor(endpoint);
-    const key = `${endpoint.kind} ${endpoint.namespace} ${formatLabels(selector ?? {})}`;
+    const { kind, namespace, labels } = endpoint;
+    const nearby = neighbours.get(namespace)?.slice(0, MAX_NEIGHBOURS) ?? [];
+    const nearbyLabels = nearby.map((other) => other.labels);
+    const selector = stableSelector(labels, serviceLabel, nearbyLabels);
+    const key = `${kind} ${namespace} ${formatLabels(selector ?? {})}`;
     let { passed = 0, blocked = 0 } = found.get(key) ?? {};
     for (const tally of uses.flatMap(({ call }) => [call.bare, ...(call.requests?.values() ?? [])])) {
       passed += tally.passed;
       blocked += tally.blocked;
     }
-    found.set(key, {
-      isInAllPods: service !== undefined,
-      isGateway: endpoint.kind === 'gateway',
-      namespace: endpoint.namespace,
-      selector,
-      passed,
-      blocked,
-    });
+    const isInAllPods = service !== undefined;
+    found.set(key, { isInAllPods, isGateway: kind === 'gateway', namespace, selector, passed, blocked });
   }
   return [...found].sort(([left], [right]) => compareText(left, right)).map(([, each]) => each);
 }

@@ -111,7 +111,7 @@ function nameServices(
   const serviceOf: ServiceFinder = (pods) =>
     parties.get(keyOfPods(pods)) ??
     explainUnnameablePods(pods) ??
-    catalog.notes.find((note) => note.includes(pods.namespace ?? '')) ??
+    catalog.leftOut.get(pods.namespace ?? '') ??
     'the catalog cannot hold these pods';
   return { catalog, serviceOf, context: load({ ...workspace, repository: catalog.repository }, now) };
 }

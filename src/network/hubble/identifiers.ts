@@ -25,7 +25,7 @@ export function looksLikeDate(segment: string): boolean {
 }
 
 /**
- * A guess, so whatever is made of it is shown to a person as one. Never the first segment, where a parameter
+ * A guess, so a route made from it is marked as proposed. Never the first segment, where a parameter
  * would also stand for /admin and /metrics.
  */
 export function looksLikeIdentifier(segment: string, index: number): boolean {

@@ -1,5 +1,8 @@
 import { parseJson } from '../../base/value.ts';
-import { MAX_RECORD_LENGTH } from './limits.ts';
+
+/** In characters. Hubble's own records are about 2,000. */
+const MAX_RECORD_LENGTH = 1024 * 1024;
+export const RECORD_LIMIT = `${MAX_RECORD_LENGTH / 2 ** 20} MiB`;
 
 /** Where a JSON object starts, or one of Loki's `["<time>", "<line>"]` entries. */
 const OPENING = /\{\s{0,200}"|\[\s{0,200}"\d{19}"/g;

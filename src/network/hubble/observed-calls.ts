@@ -1,17 +1,28 @@
 import type { Protocol } from '../../api/grant.ts';
 import { Connections } from './connections.ts';
+import type { Endpoint } from './endpoints.ts';
 import { ANY_SEGMENT, IDENTIFIER, looksLikeIdentifier, replaceSegments } from './identifiers.ts';
-import { MAX_PATH_LENGTH, PATH_LIMITS } from './limits.ts';
-import type { Endpoint } from './peers.ts';
 import { preferCallee, type CallEnd, type Sighting } from './sighting.ts';
 import { FATE, fateOf, Tally } from './tally.ts';
+
+const MAX_PATH_LENGTH = 512;
+
+/**
+ * How many distinct requests are kept, for one call and for the whole log, before each next step: first
+ * identifiers are folded, then every segment that no grant names, and then a request is only counted.
+ */
+export const PATH_LIMITS = {
+  literal: { perCall: 100, perLog: 10_000 },
+  identifiers: { perCall: 200, perLog: 80_000 },
+  unnamed: { perCall: 300, perLog: 100_000 },
+} as const;
 
 /** In a connection's state: it is counted under its requests, and no longer by itself. */
 const HAS_REQUEST = 4;
 /** Envoy gives these a meaning, so a segment with one is not like any other. */
 const SPECIAL_SEGMENT = /^(\.|%2e){1,2}$|[;\\]|%(00|2f|5c|2[de]|3\d|[46][1-9a-f]|[57][\da]|5f|7e)/i;
 
-/** All that went from one peer to one port of another. */
+/** All traffic from one endpoint to one port of another. */
 export interface ObservedCall {
   readonly source: Endpoint;
   readonly destination: Endpoint;
@@ -81,13 +92,12 @@ export class ObservedCalls {
     const key = (source.id * 2 ** 17 + destination.id) * 2 ** 17 + port * 2 + Number(protocol === 'UDP');
     let call = this.byKey.get(key);
     if (!call) {
-      const bare = new Tally(this.tallies++);
       call = {
         source,
         destination,
         port,
         protocol,
-        bare,
+        bare: new Tally(this.tallies++),
         hasOpening: false,
         redirectedBy: undefined,
         hasMoreRequests: false,

@@ -1,6 +1,6 @@
 import { isRecord, parseJson, type Fields } from '../../base/value.ts';
 
-export type HubbleRecord =
+type HubbleRecord =
   | { readonly kind: 'flow'; readonly flow: Fields; readonly outer: Fields }
   | { readonly kind: 'lost'; readonly events: number }
   /** Relay could not reach a node. */

@@ -51,7 +51,7 @@ export interface Sighting {
   readonly policies?: readonly string[];
 }
 
-export type ParsedFlow =
+type ParsedFlow =
   | Sighting
   | { readonly ignored: 'reply' | 'noCall' | 'otherProtocol' }
   | { readonly ignored: 'maybeReply'; readonly port: number }

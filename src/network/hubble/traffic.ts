@@ -1,22 +1,26 @@
 import { truncate } from '../../base/text.ts';
 import type { Fields } from '../../base/value.ts';
 import type { GrantEntry } from '../../grant/entry.ts';
-import { MAX_CALLS, MAX_NODES, MAX_PEERS } from './limits.ts';
+import { Endpoints, type Endpoint } from './endpoints.ts';
 import type { LogListener } from './log-splitter.ts';
 import { ObservedCalls } from './observed-calls.ts';
-import { Endpoints, type Endpoint } from './peers.ts';
 import { asFields, countOf, isTextForm, recordIn, textOf } from './record.ts';
 import { readSighting, type Sighting } from './sighting.ts';
 
+/** Distinct callers, callees and ports, taken together. */
+export const MAX_CALLS = 100_000;
+/** Distinct sets of pod labels. */
+export const MAX_ENDPOINTS = 100_000;
+const MAX_NAMES = 10_000;
 const LONGEST_NAME = 253;
 
-/** What the logs cover and what they leave out, which bounds what their silence means. */
+/** What the logs cover and leave out. It says how far a call that they lack can be taken as not made. */
 export class LogCoverage {
   from?: number;
   to?: number;
   readonly nodes = new Set<string>();
   readonly unreachableNodes = new Set<string>();
-  /** Flow records, of any use or none. */
+  /** All flow records, usable or not. */
   records = 0;
   /** Lines that hold anything else. */
   skipped = 0;
@@ -25,7 +29,7 @@ export class LogCoverage {
   readonly cutLogs: string[] = [];
   lostEvents = 0;
   hasTextForm = false;
-  /** Records of a caller's packet or request that have all the fields that it takes. */
+  /** Records of a caller's packet or request that have every field that is needed. */
   usable = 0;
   /** By the field that they lack. */
   readonly masked = new Map<string, number>();
@@ -44,7 +48,7 @@ export class LogCoverage {
 export class Traffic implements LogListener {
   readonly coverage = new LogCoverage();
   readonly calls: ObservedCalls;
-  private readonly peers = new Endpoints();
+  private readonly endpoints = new Endpoints();
 
   /** `entries` are all the grants that the calls will be compared with. */
   constructor(entries: readonly GrantEntry[]) {
@@ -52,9 +56,9 @@ export class Traffic implements LogListener {
     this.calls = new ObservedCalls(new Set(routes.flatMap(({ path }) => path.split('/'))));
   }
 
-  /** Once it is, nothing more is gathered, and no result may be given. */
+  /** Past a limit, nothing more is gathered, and no result may be given. */
   get isOverLimit(): boolean {
-    return this.calls.size > MAX_CALLS || this.peers.size > MAX_PEERS;
+    return this.calls.size > MAX_CALLS || this.endpoints.size > MAX_ENDPOINTS;
   }
 
   onValue(value: unknown): boolean {
@@ -92,8 +96,8 @@ export class Traffic implements LogListener {
 
   private addSighting(flow: Fields, sighting: Sighting): void {
     const { coverage } = this;
-    const source = this.peers.of(asFields(flow.source));
-    const destination = this.peers.of(asFields(flow.destination));
+    const source = this.endpoints.of(asFields(flow.source));
+    const destination = this.endpoints.of(asFields(flow.destination));
     if (!source || !destination) {
       if (!source) this.addMasked(flow, 'source.labels');
       if (!destination) this.addMasked(flow, 'destination.labels');
@@ -115,13 +119,13 @@ export class Traffic implements LogListener {
     const { masked, maskedNamespaces } = this.coverage;
     masked.set(field, (masked.get(field) ?? 0) + 1);
     for (const endpoint of [flow.source, flow.destination].map(asFields))
-      addName(maskedNamespaces, this.peers.of(endpoint)?.namespace ?? endpoint.namespace);
+      addName(maskedNamespaces, this.endpoints.of(endpoint)?.namespace ?? endpoint.namespace);
   }
 }
 
 function addName(names: Set<string>, value: unknown): void {
   const name = textOf(value);
-  if (name !== undefined && names.size < MAX_NODES) names.add(truncate(name, LONGEST_NAME));
+  if (name !== undefined && names.size < MAX_NAMES) names.add(truncate(name, LONGEST_NAME));
 }
 
 function crossesClusters({ cluster: from }: Endpoint, { cluster: to }: Endpoint): boolean {

@@ -6,12 +6,12 @@ import type { ObservedCall } from '../hubble/observed-calls.ts';
 import type { LogCoverage, Traffic } from '../hubble/traffic.ts';
 import { Network } from '../network.ts';
 import { callsOf, isLikelyReply, mergeCalls, type LoggedCall } from './calls.ts';
-import { EndpointServices } from './services.ts';
+import { serviceLookup, type ServiceLookup } from './services.ts';
 import { usageOf, type GrantUse } from './usage.ts';
 
 export interface FlowAnalysis {
   readonly network: Network;
-  readonly services: EndpointServices;
+  readonly servicesOf: ServiceLookup;
   readonly coverage: LogCoverage;
   /** Every call between two known services. */
   readonly calls: readonly LoggedCall[];
@@ -22,7 +22,7 @@ export interface FlowAnalysis {
   readonly usage: readonly GrantUse[];
 }
 
-/** Observed calls against the grants. */
+/** Compares the observed calls with the grants. */
 export function analyseFlows(
   { calls: observed, coverage }: Traffic,
   entries: readonly GrantEntry[],
@@ -33,18 +33,18 @@ export function analyseFlows(
     ({ namespace, labels }) => ({ namespace, podLabels: labels, ports: [], isOnHostNetwork: false }),
   );
   const network = Network.of({ entries, workloads: { workloads } });
-  const services = new EndpointServices(facts.parties, entries);
+  const servicesOf = serviceLookup(facts.parties, entries);
   const ungranted = new Set<ObservedCall>();
   const all = mergeCalls(
     observed.all().flatMap((each) => {
-      const found = callsOf(each, network, services);
+      const found = callsOf(each, network, servicesOf);
       if (found.some((call) => call.grants.length === 0 && !isLikelyReply(call))) ungranted.add(each);
       return found;
     }),
   );
   const calls = all.filter((call) => !isLikelyReply(call));
   const usage = usageOf(entries, calls, coverage, facts.now);
-  return { network, services, coverage, calls, doubtful: all.filter(isLikelyReply), ungranted, usage };
+  return { network, servicesOf, coverage, calls, doubtful: all.filter(isLikelyReply), ungranted, usage };
 }
 
 /** No grant can join a service to itself, and a team's own calls are usually left to its baseline. */

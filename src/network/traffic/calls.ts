@@ -5,15 +5,15 @@ import { compareText } from '../../base/text.ts';
 import { isAccepted, type GrantEntry } from '../../grant/entry.ts';
 import { selectorKey, type Party } from '../../grant/parties/party.ts';
 import { byLongestLife, type Decision, type ServiceCall } from '../decision.ts';
+import { podsOfEndpoint } from '../hubble/endpoints.ts';
 import type { ObservedCall } from '../hubble/observed-calls.ts';
-import { podsOfEndpoint } from '../hubble/peers.ts';
 import { FIRST_EPHEMERAL_PORT, preferCallee, type CallEnd } from '../hubble/sighting.ts';
 import { withNames, type Tally } from '../hubble/tally.ts';
 import type { Network } from '../network.ts';
 import type { Ends } from '../pods.ts';
 import { onePort } from '../policies/policy-rule.ts';
 import { readRequest } from '../request.ts';
-import type { EndpointServices } from './services.ts';
+import type { ServiceLookup } from './services.ts';
 
 /** One request between two services, or with no `request`, the connections that have no HTTP record. */
 export interface LoggedCall extends ServiceCall, Pick<Decision, 'grants' | 'grantsOnPort'> {
@@ -34,21 +34,21 @@ export interface LoggedCall extends ServiceCall, Pick<Decision, 'grants' | 'gran
   /** Whose rule sends this port through the proxy. */
   readonly redirectedBy?: CallEnd;
   readonly hasMoreRequests: boolean;
-  /** Its pods are just as much those of another team's service. */
+  /** Another team's service selects the same pods. */
   readonly isAmbiguous: boolean;
 }
 
-/** What was observed, under the names and grants of one gitops directory. None when a peer is no service. */
-export function callsOf(observed: ObservedCall, network: Network, services: EndpointServices): LoggedCall[] {
+/** What was observed, under the names and grants of one gitops directory. None when an end is no service. */
+export function callsOf(observed: ObservedCall, network: Network, servicesOf: ServiceLookup): LoggedCall[] {
   const { source, destination, port, protocol, hasOpening, redirectedBy, hasMoreRequests } = observed;
-  const [subjects, targets] = [services.of(source), services.of(destination)];
+  const [subjects, targets] = [servicesOf(source), servicesOf(destination)];
   const [target] = targets;
   const ends = { caller: podsOfEndpoint(source), callee: podsOfEndpoint(destination) };
   const subject =
     source.kind === 'gateway' ? gatewayFor(subjects, target, network.grantsBetween(ends)) : subjects[0];
   if (!subject || !target) return [];
 
-  const isAmbiguous = isContested(subjects) || isContested(targets);
+  const isAmbiguous = isClaimedByTwoTeams(subjects) || isClaimedByTwoTeams(targets);
   const tallies: [string | undefined, Tally][] = [[undefined, observed.bare], ...(observed.requests ?? [])];
   const calls: LoggedCall[] = [];
   for (const [line, tally] of tallies) {
@@ -94,14 +94,14 @@ function gatewayFor(
   return grants.filter(isAccepted).sort(byLongestLife)[0]?.subject ?? fitting ?? names[0];
 }
 
-function isContested([first, ...others]: readonly Party[]): boolean {
+function isClaimedByTwoTeams([first, ...others]: readonly Party[]): boolean {
   return others.some(
     (other) =>
       first && !first.entity && other.team !== first.team && selectorKey(other) === selectorKey(first),
   );
 }
 
-/** One for all the versions of two services' pods, in a stable order. */
+/** Merges calls that differ only in which pods of the two services made them, and sorts them. */
 export function mergeCalls(calls: Iterable<LoggedCall>): LoggedCall[] {
   const merged = new Map<string, LoggedCall>();
   for (const call of calls) {

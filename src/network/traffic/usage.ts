@@ -1,11 +1,11 @@
 import { hasNetwork } from '../../api/grant.ts';
 import type { Route } from '../../api/route.ts';
-import { groupBy } from '../../base/collections.ts';
+import { groupBy, unique, uniqueBy } from '../../base/collections.ts';
 import { isAccepted, type AcceptedEntry, type GrantEntry } from '../../grant/entry.ts';
 import { expiresSoon } from '../../grant/rules/expiry.ts';
 import type { LogCoverage } from '../hubble/traffic.ts';
 import { passes } from '../request.ts';
-import { scopesOf, WHOLE_PORT } from '../scopes.ts';
+import { scopeKey } from '../scopes.ts';
 import type { LoggedCall } from './calls.ts';
 
 /** Why the log could not have shown a port or a route. */
@@ -16,14 +16,14 @@ export type CoverageGap =
 export interface Unused {
   readonly port: number;
   readonly route?: Route;
-  readonly state: 'NotSeen' | 'Unknown';
+  /** With one, its use is unknown. Without, it was not seen. */
   readonly gap?: CoverageGap;
 }
 
 export interface GrantUse {
   readonly entry: AcceptedEntry;
   /** `Seen` when any of it was. */
-  readonly state: 'Seen' | Unused['state'];
+  readonly state: 'Seen' | 'NotSeen' | 'Unknown';
   /** The calls that it allows. One that something else blocked still needs the grant. */
   readonly calls: readonly LoggedCall[];
   readonly unused: readonly Unused[];
@@ -48,21 +48,17 @@ export function usageOf(
     .map((entry) => {
       const { ports, expiresAt } = entry.grant;
       const onPorts = (byGrant.get(entry) ?? []).map(({ call }) => call);
-      const unused = [...new Set(ports)].flatMap((port) => {
+      const unused = unique(ports).flatMap((port): Unused[] => {
         const onPort = onPorts.filter((call) => call.port === port);
         if (onPort.length > 0) return unusedRoutes(entry, port, onPort);
-        return [unusedFor({ port }, coverageGapOnPort(entry, port, coverage))];
+        return [{ port, gap: coverageGapOnPort(entry, port, coverage) }];
       });
       const allowed = onPorts.filter(({ grants }) => grants.includes(entry));
-      const silence = unused.some(({ state }) => state === 'Unknown') ? 'Unknown' : 'NotSeen';
+      const ifUnused = unused.some(({ gap }) => gap) ? 'Unknown' : 'NotSeen';
       const isNeeded = allowed.some(({ grants }) => grants[0]?.grant.expiresAt === expiresAt);
       const isExpiring = isNeeded && expiresAt !== undefined && expiresSoon(expiresAt, now);
-      return { entry, state: allowed.length > 0 ? 'Seen' : silence, calls: allowed, unused, isExpiring };
+      return { entry, state: allowed.length > 0 ? 'Seen' : ifUnused, calls: allowed, unused, isExpiring };
     });
-}
-
-function unusedFor(part: Pick<Unused, 'port' | 'route'>, gap: CoverageGap | undefined): Unused {
-  return { ...part, state: gap ? 'Unknown' : 'NotSeen', gap };
 }
 
 export function coverageGapOnPort(
@@ -79,11 +75,9 @@ export function coverageGapOnPort(
 }
 
 function unusedRoutes({ grant }: AcceptedEntry, port: number, calls: readonly LoggedCall[]): Unused[] {
-  return scopesOf(grant).flatMap((route) =>
-    route === WHOLE_PORT || calls.some(({ request }) => request && passes(request, route))
-      ? []
-      : [unusedFor({ port, route }, coverageGapOnRoutes(calls))],
-  );
+  return uniqueBy(grant.routes ?? [], scopeKey)
+    .filter((route) => !calls.some(({ request }) => request && passes(request, route)))
+    .map((route) => ({ port, route, gap: coverageGapOnRoutes(calls) }));
 }
 
 function coverageGapOnRoutes(calls: readonly LoggedCall[]): CoverageGap | undefined {

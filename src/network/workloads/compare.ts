@@ -1,9 +1,10 @@
 import { distance } from 'fastest-levenshtein';
+import { unique } from '../../base/collections.ts';
 import { printable } from '../../base/text.ts';
 import { formatLabels, selects, type Labels, type Party } from '../../grant/parties/party.ts';
 import type { Workload } from './read.ts';
 
-export interface PodComparison {
+interface PodComparison {
   readonly selected: readonly Workload[];
   /** When none is selected: the pods most likely meant, and those of their labels that come closest. */
   readonly nearest?: { readonly pods: Workload; readonly labels: Labels };
@@ -63,5 +64,5 @@ export function resolvePortName(
   const named = workloads
     .flatMap(({ ports }) => ports)
     .filter((each) => each.name === name && each.protocol === protocol);
-  return [...new Set(named.map(({ port }) => port))];
+  return unique(named.map(({ port }) => port));
 }

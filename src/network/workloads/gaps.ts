@@ -14,8 +14,9 @@ const KINDS = [
   'ReferenceGrant',
 ];
 const NAMES_A_KIND = new RegExp(`\\bkind["']?\\s*:\\s*["']?(${KINDS.join('|')})\\b`);
+const HELM_TEMPLATE = /\{\{-? *(\.|include|if|range|toYaml|template)/;
 
-/** The files that cannot be read, and that may hold workloads. A faulty file of other kinds is not our business. */
+/** The files that cannot be read, and that may hold workloads. A faulty file of other kinds is left out. */
 export function unreadAmong(files: readonly SourceFile[]): SourceFile[] {
   return files.filter(({ text, faults }) => faults.length > 0 && (text === '' || NAMES_A_KIND.test(text)));
 }
@@ -26,16 +27,15 @@ export function findGaps(
   unplaced: readonly SourceDocument[],
 ): LocatedFinding[] {
   const unread = unreadAmong(files).flatMap((file) => {
-    if (!/\{\{-? *(\.|include|if|range|toYaml|template)/.test(file.text)) return faultsOf([file]);
+    const faults = faultsOf([file]);
+    if (!HELM_TEMPLATE.test(file.text)) return faults;
     const message = 'this is a template, not a manifest: pipe in the output of helm template instead';
-    return faultsOf([file])
-      .slice(0, 1)
-      .map((fault) => ({ ...fault, message }));
+    return faults.slice(0, 1).map((fault) => ({ ...fault, message }));
   });
-  const homeless = [...groupBy(unplaced, ({ file }) => file).values()].map(([first, ...others]) => {
+  const withoutNamespace = [...groupBy(unplaced, ({ file }) => file).values()].map(([first, ...others]) => {
     const more = others.length > 0 ? `, like ${count(others.length, 'other')} here` : '';
     const message = `${formatObject(toNamespacedObject(first))} names no namespace${more}: give its source as NAMESPACE=PATH, or as NAMESPACE=- for standard input`;
     return findingIn(first, { reason: 'Unreadable', path: ['metadata'], message });
   });
-  return [...unread, ...homeless];
+  return [...unread, ...withoutNamespace];
 }

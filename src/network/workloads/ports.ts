@@ -1,3 +1,4 @@
+import { unique } from '../../base/collections.ts';
 import { printable } from '../../base/text.ts';
 import { hasLabels, type Party } from '../../grant/parties/party.ts';
 import { formatObject, resolvePortName } from './compare.ts';
@@ -25,23 +26,23 @@ export function explainWrongPort(
   services: readonly KubernetesService[],
 ): { message: string; evidence: readonly NamespacedObject[] } | undefined {
   const mappings = services.flatMap((service) => service.ports.map((mapping) => ({ ...mapping, service })));
-  // A container need not declare a port, so a Service's word counts as much.
+  // A container need not declare a port, so a Service's targetPort counts too.
   const known = [
     ...selected.flatMap(({ ports }) => ports),
     ...mappings.flatMap(({ targetPort, protocol }) =>
       typeof targetPort === 'number' ? { port: targetPort, protocol } : [],
     ),
   ];
-  const isIt = (each: { port: number; protocol: string }): boolean =>
+  const isWanted = (each: { port: number; protocol: string }): boolean =>
     each.port === port && each.protocol === protocol;
-  if (known.some(isIt)) return undefined;
+  if (known.some(isWanted)) return undefined;
 
-  const mapping = mappings.find(isIt);
+  const mapping = mappings.find(isWanted);
   if (mapping) {
     const { targetPort, service } = mapping;
     const numbers =
       typeof targetPort === 'number' ? [targetPort] : resolvePortName(targetPort, protocol, selected);
-    // With no pod in sight, the name may well stand for this very number.
+    // With no pod given, the name may stand for this same number.
     if (numbers.length === 0 && selected.length === 0) return undefined;
     const fix =
       numbers.length > 0
@@ -53,7 +54,7 @@ export function explainWrongPort(
 
   const [workload] = selected;
   if (!workload || known.length === 0) return undefined;
-  const offered = [...new Set(known.map((each) => `${each.port}/${printable(each.protocol)}`))];
+  const offered = unique(known.map((each) => `${each.port}/${printable(each.protocol)}`));
   const listed = offered.slice(0, MOST_LISTED).join(', ') + (offered.length > MOST_LISTED ? ', ...' : '');
   const message = `no container of ${formatObject(workload)} has port ${port}/${protocol}: write one that it has (${listed}), or declare this one as a containerPort`;
   return { message, evidence: [...selected, ...services] };

@@ -3,7 +3,7 @@ import { documentsOf, type SourceDocument, type SourceFile } from '../../base/so
 import { isRecord, listAt, recordAt, textAt, valueAt, type FieldPath } from '../../base/value.ts';
 import type { Labels } from '../../grant/parties/party.ts';
 
-export interface ContainerPort {
+interface ContainerPort {
   readonly name?: string;
   readonly port: number;
   readonly protocol: string;
@@ -28,7 +28,7 @@ export interface Workload extends NamespacedObject {
   readonly isOnHostNetwork: boolean;
 }
 
-export interface ServicePort {
+interface ServicePort {
   readonly port: number;
   /** The pod's port, or the name of one. */
   readonly targetPort: number | string;
@@ -103,8 +103,8 @@ export function readWorkloads(files: readonly SourceFile[]): Workloads {
     );
   const isPlaced = ({ namespace }: NamespacedObject): boolean => namespace !== '';
   return {
-    workloads: withBorrowedPods(
-      withPatches(workloads.filter((each) => isPlaced(each) && !hasGivenOwner(each))),
+    workloads: resolveWorkloadRefs(
+      mergePatches(workloads.filter((each) => isPlaced(each) && !hasGivenOwner(each))),
     ),
     services: services.filter(isPlaced),
     namespaces,
@@ -112,7 +112,7 @@ export function readWorkloads(files: readonly SourceFile[]): Workloads {
   };
 }
 
-/** In a live cluster, its owner stands for it. A pod that an operator runs has no such owner, and so counts by itself. */
+/** Whether a workload owns this live object. An operator's pod has no such owner, and counts by itself. */
 export function isMadeByWorkload(value: unknown): boolean {
   return listAt(value, 'metadata', 'ownerReferences').some((owner) =>
     WORKLOAD_KINDS.some(({ apiVersion, kind }) => isKind(owner, apiVersion, kind)),
@@ -146,7 +146,7 @@ export function readWorkload(document: SourceDocument, podPath: FieldPath): Work
 }
 
 /** A Kustomize patch repeats its workload's name, with only the fields that it changes. */
-function withPatches(workloads: readonly Workload[]): Map<string, Workload> {
+function mergePatches(workloads: readonly Workload[]): Map<string, Workload> {
   const isPartial = ({ kind, ownSelector, podLabels }: Workload): boolean =>
     Object.keys(['Pod', 'Job', 'CronJob'].includes(kind) ? podLabels : ownSelector).length === 0;
   const byName = new Map<string, Workload>();
@@ -165,12 +165,12 @@ function withPatches(workloads: readonly Workload[]): Map<string, Workload> {
 }
 
 /** A Rollout may run the pod template of a Deployment that it names. */
-function withBorrowedPods(byName: ReadonlyMap<string, Workload>): Workload[] {
+function resolveWorkloadRefs(byName: ReadonlyMap<string, Workload>): Workload[] {
   return [...byName.values()].map((workload) => {
     const { kind, name } = recordAt(workload.document.value, 'spec', 'workloadRef');
     const isNamed = typeof kind === 'string' && typeof name === 'string';
-    const lender = isNamed ? byName.get(`${workload.namespace}/${kind}/${name}`) : undefined;
-    return lender ? { ...lender, ...toNamespacedObject(workload.document) } : workload;
+    const referenced = isNamed ? byName.get(`${workload.namespace}/${kind}/${name}`) : undefined;
+    return referenced ? { ...referenced, ...toNamespacedObject(workload.document) } : workload;
   });
 }
 

@@ -6,12 +6,13 @@ import {
   sameEnvironment,
   type EnvironmentId,
 } from '../../api/service.ts';
+import { getOrAdd, uniqueBy } from '../../base/collections.ts';
 import { quote } from '../../base/text.ts';
 import { shorten } from '../../grant/parties/naming.ts';
 import { selectorKey, type Party } from '../../grant/parties/party.ts';
 import { fileOf, isEntry } from '../../grant/parties/records.ts';
 import { isRegulated, rivalIn } from '../../grant/rules/ownership.ts';
-import { serviceNameOf } from '../../network/workloads/selector.ts';
+import { serviceNameOf } from '../../network/workloads/stable-selector.ts';
 import type { Platform } from '../platform.ts';
 
 export const DEFAULT_STAGE = 'prod';
@@ -40,6 +41,8 @@ export interface Addition extends EnvironmentId {
 /** A catalog as it grows. It only adds: no namespace changes its owner, and no name in use its pods. */
 export class CatalogDraft {
   readonly notes = new Set<string>();
+  /** By namespace: the note that says why its services, or some, were not added. */
+  readonly leftOut = new Map<string, string>();
   private readonly additions = new Map<string, Addition | undefined>();
   private readonly newNamespaces = new Map<string, string>();
   private readonly byPods = new Map<string, Party>();
@@ -72,10 +75,10 @@ export class CatalogDraft {
       (service) => (entry && this.inUse.get(formatService({ ...entry, service }))) ?? [],
     );
     const recorded = this.platform.parties.servicesIn(namespace).filter(({ service }) => isName(service));
-    return [...new Map([...recorded, ...added].map((party) => [formatService(party), party])).values()];
+    return uniqueBy([...recorded, ...added], formatService);
   }
 
-  /** The service on record that is exactly these pods. Its name then keeps them. */
+  /** The service on record that is exactly these pods. Its name is then reserved for them. */
   find(wanted: WantedService): Party | undefined {
     const party = this.byPods.get(selectorKey(partyOf({ team: '', product: '', stage: '' }, '', wanted)));
     if (party) this.inUse.set(formatService(party), party);
@@ -107,10 +110,8 @@ export class CatalogDraft {
     if (!entry || !sameEnvironment(entry, party)) return false;
     if (this.isInEntry(party) || entry.services.has(party.service)) return true;
     if (entry.services.size + (this.platform.parties.entriesOf(entry)[0]?.forms.size ?? 0) >= MAX_SERVICES) {
-      const fix = 'remove those that no grant names';
-      this.notes.add(
-        `${party.namespace} is at the limit of ${MAX_SERVICES} services, so some are left out: ${fix}`,
-      );
+      const why = `is at the limit of ${MAX_SERVICES} services, so some are left out: remove those that no grant names`;
+      this.leaveOut(party.namespace, `${party.namespace} ${why}`);
       return false;
     }
     entry.services.set(party.service, this.formOf(party));
@@ -121,22 +122,25 @@ export class CatalogDraft {
 
   /** Whose the namespace is, or will be. */
   entryFor(namespace: string, owner: Partial<EnvironmentId> = {}): Addition | undefined {
-    if (!this.additions.has(namespace)) {
+    return getOrAdd(this.additions, namespace, () => {
       const id = this.chooseOwner(namespace, owner);
-      const entry = id && { team: id.team, product: id.product, stage: id.stage, namespace };
+      if (!id) return undefined;
+      this.newNamespaces.set(formatEnvironment(id), namespace);
+      const { team, product, stage } = id;
       const isNew = !this.platform.parties.ownersOf(namespace).some(isEntry);
-      this.additions.set(
-        namespace,
-        entry && { ...entry, isNew, tier: this.regulatedTierOf(entry), services: new Map() },
-      );
-      if (id) this.newNamespaces.set(formatEnvironment(id), namespace);
-    }
-    return this.additions.get(namespace);
+      return { team, product, stage, namespace, isNew, tier: this.regulatedTierOf(id), services: new Map() };
+    });
+  }
+
+  private leaveOut(namespace: string, note: string): void {
+    this.notes.add(note);
+    this.leftOut.set(namespace, note);
   }
 
   private chooseOwner(namespace: string, given: Partial<EnvironmentId>): EnvironmentId | undefined {
     if (!isName(namespace)) {
-      this.notes.add(`${quote(namespace)} is left out, because no namespace can have that name: correct it`);
+      const note = `${quote(namespace)} is left out, because no namespace can have that name: correct it`;
+      this.leaveOut(namespace, note);
       return undefined;
     }
     const { parties, settings } = this.platform;
@@ -146,13 +150,12 @@ export class CatalogDraft {
     const owner = owners.find((each) => isEntry(each) || parties.namespaceOf(each) === namespace);
     const obstacle = owner ? rivalIn(namespace, owner, parties, settings) : first;
     if (!obstacle) return owner;
-    this.notes.add(
-      `${namespace} is left out, because ${fileOf(obstacle)} also claims it for ${formatEnvironment(obstacle)}: settle whose it is first`,
-    );
+    const note = `${namespace} is left out, because ${fileOf(obstacle)} also claims it for ${formatEnvironment(obstacle)}: settle whose it is first`;
+    this.leaveOut(namespace, note);
     return undefined;
   }
 
-  /** Coordinates mean one namespace, so a second one that asks for them gets its own name as the product. */
+  /** A team, product and stage mean one namespace, so a second one that asks for them gets its own name as the product. */
   private freeId(namespace: string, given: Partial<EnvironmentId>): EnvironmentId {
     const { parties } = this.platform;
     const holderOf = (id: EnvironmentId): string | undefined =>

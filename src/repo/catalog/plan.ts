@@ -26,6 +26,8 @@ export interface CatalogPlan {
   readonly repository: Repository;
   /** What was left out or named otherwise than asked, and why. */
   readonly notes: readonly string[];
+  /** By namespace: the note that says why its services, or some, were not added. */
+  readonly leftOut: ReadonlyMap<string, string>;
 }
 
 export interface CatalogContext {
@@ -71,7 +73,7 @@ export function planCatalog(
     uses.flatMap(({ party }) => (before.parties.hasRecords ? (platform.parties.locate(party) ?? []) : [])),
     stage,
   );
-  const displaced = before.parties.hasRecords ? [] : keepParties(uses, draft, labelledTeamOf);
+  const displaced = before.parties.hasRecords ? [] : enterGrantedParties(uses, draft, labelledTeamOf);
   if (displaced.length > 0) return refusedPlan(repository, displaced);
   if (draft.added().length > 0)
     draft.notes.add(
@@ -98,11 +100,12 @@ export function planCatalog(
   const kustomization = catalog.find(({ path }) => /^catalog\/kustomization(\.ya?ml)?$/i.test(path));
   if (kustomization && added.some(({ isNew }) => isNew))
     draft.notes.add(`list the new files in ${kustomization.path}, or they will not be applied`);
-  return { faults, writes, added, repository: { ...repository, settings, catalog }, notes: [...draft.notes] };
+  const edited = { ...repository, settings, catalog };
+  return { faults, writes, added, repository: edited, notes: [...draft.notes], leftOut: draft.leftOut };
 }
 
 export function refusedPlan(repository: Repository, faults: readonly LocatedFinding[]): CatalogPlan {
-  return { faults, writes: [], added: [], repository, notes: [] };
+  return { faults, writes: [], added: [], repository, notes: [], leftOut: new Map() };
 }
 
 function turnOn(files: readonly SourceFile[]): SourceFile[] {
@@ -129,29 +132,29 @@ function partiesOfGrants({ grants }: Repository, platform: Platform, now: number
 }
 
 /** With nothing on record, only the template places these parties, and the catalog never falls back to it. */
-function keepParties(
+function enterGrantedParties(
   uses: ReturnType<typeof partiesOfGrants>,
   draft: CatalogDraft,
   labelledTeamOf: CatalogContext['labelledTeamOf'],
 ): LocatedFinding[] {
   const { parties, settings } = draft.platform;
   return uses.flatMap(({ party, role, document, isLive }) => {
-    // An entry that was written ahead of the switch has the last word.
+    // An entry that was written before the catalog was turned on decides the namespace.
     const namespace = parties.entriesOf(party)[0]?.namespace ?? party.namespace;
-    // The template cannot prove a grant's word, so it must not outweigh a label that the template also allows.
+    // Where the template allows both, the namespace's label outranks the team that a grant names.
     const labelled = labelledTeamOf?.(namespace) ?? party.team;
     const couldBe = ({ team = labelled }: Partial<EnvironmentId>): boolean => team === labelled;
+    const conflict = (message: string): LocatedFinding[] =>
+      isLive ? [findingIn(document, { reason: 'NamespaceConflict', path: ['spec', role], message })] : [];
     if (labelled !== party.team && readingsOf(settings.namespace, namespace).some(couldBe)) {
       const message = `this names team ${party.team} for namespace ${printable(namespace)}, whose label says ${labelled}: correct the grant or the label first`;
-      return isLive
-        ? findingIn(document, { reason: 'NamespaceConflict', path: ['spec', role], message })
-        : [];
+      return conflict(message);
     }
     if (draft.list({ ...party, namespace }) || !isLive) return [];
     const owner = draft.entryFor(namespace);
     const other = owner ? formatEnvironment(owner) : 'another';
     const message = `namespace ${printable(namespace)} is named both as ${other} and as ${formatEnvironment(party)}, and the catalog gives it one owner: write the real owner's team, product and stage in all of its grants first`;
-    return findingIn(document, { reason: 'NamespaceConflict', path: ['spec', role], message });
+    return conflict(message);
   });
 }
 

@@ -36,13 +36,10 @@ export function withServices(file: SourceFile, added: ReadonlyMap<string | undef
       const lines = `services:\n${indent(servicesText(services), 2)}`;
       return [editor.plan(document, { path: ['spec', 'services'], value: services, lines })];
     }
-    return Object.entries(services).map(([name, value]) =>
-      editor.plan(document, {
-        path: ['spec', 'services', name],
-        value,
-        lines: servicesText({ [name]: value }),
-      }),
-    );
+    return Object.entries(services).map(([name, value]) => {
+      const lines = servicesText({ [name]: value });
+      return editor.plan(document, { path: ['spec', 'services', name], value, lines });
+    });
   });
   return editor.apply(edits);
 }

@@ -9,7 +9,7 @@ import type { Parties } from '../../../grant/parties/parties.ts';
 import type { Party } from '../../../grant/parties/party.ts';
 import { GATEWAY, keyOfPods, labelOf, podsOfParty, type Ends, type Pods } from '../../../network/pods.ts';
 import type { Ports } from '../../../network/policies/policy-rule.ts';
-import { toName } from '../../../network/workloads/selector.ts';
+import { toName } from '../../../network/workloads/stable-selector.ts';
 import { DEFAULT_STAGE } from '../../catalog/draft.ts';
 
 // Kubernetes, OpenShift and Gardener.

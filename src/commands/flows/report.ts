@@ -1,9 +1,10 @@
+import { unique } from '../../base/collections.ts';
 import { count } from '../../base/text.ts';
 import { describeMissingCall, whomToAsk, type LabelledLine } from '../../cli/output/missing-grant.ts';
 import { gapsIn } from '../../cli/output/traffic.ts';
 import { formatPair } from '../../cli/output/values.ts';
 import type { Facts } from '../../grant/facts.ts';
-import { PATH_LIMITS } from '../../network/hubble/limits.ts';
+import { PATH_LIMITS } from '../../network/hubble/observed-calls.ts';
 import { DENY_RULE, isPolicyDrop, NOT_ALLOWED, NOT_AUTHENTICATED } from '../../network/hubble/sighting.ts';
 import type { FlowAnalysis } from '../../network/traffic/analysis.ts';
 import type { LoggedCall } from '../../network/traffic/calls.ts';
@@ -28,16 +29,13 @@ export interface FlowReport extends FlowAnalysis {
 const FIND_POLICY = 'look at another policy, with servicegrant can-i --cluster';
 
 /** Why a call was blocked, or has no grant, and whom to ask. Nothing for one that is granted and works. */
-export function remarksOn(call: LoggedCall, { explain, display }: FlowReport): LabelledLine[] {
+export function explainCall(call: LoggedCall, { explain, display }: FlowReport): LabelledLine[] {
   const { grants, seen, isAudited, dropReasons, policies } = call;
   if (grants.length > 0 && seen === 'passed' && !isAudited) return [];
   const cause = causeOf(call);
   const lines: LabelledLine[] = cause === undefined ? [] : [['cause', cause]];
-  if (policies.length > 0)
-    lines.push([
-      'policy',
-      `Hubble says ${seen === 'passed' ? 'allowed' : 'denied'} by ${policies.join(', ')}`,
-    ]);
+  const verb = seen === 'passed' ? 'allowed' : 'denied';
+  if (policies.length > 0) lines.push(['policy', `Hubble says ${verb} by ${policies.join(', ')}`]);
   if (grants.length > 0 || (seen === 'blocked' && !dropReasons.some(isPolicyDrop))) return lines;
   const missing = explain(call);
   const { nearest, obstacles } = describeMissingCall(call, missing, display);
@@ -70,19 +68,15 @@ export function notesOn({ coverage, calls, doubtful }: FlowReport): string[] {
     otherProtocol > 0 && `${count(otherProtocol, 'record')} of ICMP or SCTP`,
   ].filter((part) => part !== false);
   const crowded = calls.filter(({ hasMoreRequests }) => hasMoreRequests);
+  const limit = `a call keeps ${PATH_LIMITS.unnamed.perCall} distinct paths at most`;
   return [
     ...gapsIn(coverage),
     ...(beyond.length > 0
       ? [`No grant can cover ${beyond.join(', ')}: default deny needs other policies for those.`]
       : []),
-    ...new Set(
-      doubtful.map((call) => `Left out what may be replies, to ports from 32768 up: ${formatPair(call)}.`),
+    ...unique(doubtful.map(formatPair)).map(
+      (pair) => `Left out what may be replies, to ports from 32768 up: ${pair}.`,
     ),
-    ...new Set(
-      crowded.map(
-        (call) =>
-          `Not every request was judged, as a call keeps ${PATH_LIMITS.unnamed.perCall} distinct paths at most: ${formatPair(call)}.`,
-      ),
-    ),
+    ...unique(crowded.map(formatPair)).map((pair) => `Not every request was judged, as ${limit}: ${pair}.`),
   ];
 }

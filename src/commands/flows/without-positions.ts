@@ -6,15 +6,15 @@ import type { Checkout } from '../../repo/workspace.ts';
 export function withoutPositions({ repository, ...checkout }: Checkout): Checkout {
   const grants = repository.grants.map((file) => {
     const reparse = reparser(file.path, file.text);
-    return {
-      ...file,
-      documents: file.documents.map(({ value }, index) => leanDocument(file.path, value, index, reparse)),
-    };
+    const documents = file.documents.map(({ value }, index) =>
+      leanDocument(file.path, value, index, reparse),
+    );
+    return { ...file, documents };
   });
   return { ...checkout, repository: { ...repository, grants } };
 }
 
-// Apart, because a closure would keep alive all that its neighbours use.
+// Separate functions: closures of one scope share its variables, which would keep the parsed file alive.
 function reparser(path: string, text: string): () => SourceFile {
   let parsed: SourceFile | undefined;
   return () => (parsed ??= fileFrom(path, text));

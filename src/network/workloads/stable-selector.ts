@@ -38,7 +38,7 @@ const FAILOVER_ROLE = /role=(master|primary|leader|replica|standby)$/i;
 const CHANGING_VALUE = /^(v\d+|canary|stable)$|(^|[-_])v?\d+\.\d+|(^|[-_.])(?=[a-f]*\d)[a-f\d]{7,}($|[-_.])/;
 
 /** Without the labels that Cilium drops, or that the next release would change. */
-export function stableLabels(labels: Labels, serviceLabel: string): Labels {
+function stableLabels(labels: Labels, serviceLabel: string): Labels {
   const isStable = ([key, value]: [string, string]): boolean => {
     if (!labelKey.safeParse(key).success || !labelValue.safeParse(value).success) return false;
     if (key === serviceLabel) return true;

@@ -1,0 +1,90 @@
+import { isDeepStrictEqual } from 'node:util';
+import { ROLES, type Role } from '../../api/grant.ts';
+import { formatEnvironment, formatService, type Service } from '../../api/service.ts';
+import { compareText } from '../../base/text.ts';
+import type { AcceptedEntry, GrantEntry } from '../../grant/entry.ts';
+import type { Network } from '../../network/network.ts';
+import type { Workspace } from '../../repo/workspace.ts';
+
+/** The base or the head. */
+export interface DiffSide extends Pick<Workspace, 'entries' | 'facts'> {
+  readonly network: Network;
+}
+
+type Pair = Readonly<Record<Role, Service>>;
+
+/** The terms on which one side gives some access. */
+export interface Terms {
+  /** The grant that gives it for longest. */
+  readonly entry: AcceptedEntry;
+  /** True when any grant on the port asks for it, since Cilium merges them. A reference has none. */
+  readonly authentication?: boolean;
+}
+
+/** Access that only one side has. */
+export interface Move extends Terms {
+  /** The grant of the same name on the other side. */
+  readonly counterpart?: GrantEntry;
+  /** The catalog differs on one of the two services. */
+  readonly isCatalogChanged?: boolean;
+}
+
+/** Access that both sides have, with another expiry, authentication or owner. */
+export interface TermsChange extends Pick<Move, 'isCatalogChanged'> {
+  readonly before: Terms;
+  readonly after: Terms;
+}
+
+/** What a change does to one kind of access. */
+export interface Diff<Access> {
+  readonly gained: readonly (Access & Move)[];
+  readonly lost: readonly (Access & Move)[];
+  readonly changed: readonly (Access & TermsChange)[];
+}
+
+/** Sorts the differences, and gives each its `counterpart` and `isCatalogChanged`. */
+export function withCauses<Access extends Pair>(
+  diff: Diff<Access>,
+  base: DiffSide,
+  head: DiffSide,
+): Diff<Access> {
+  const explain = (moves: Diff<Access>['gained'], otherSide: DiffSide) => {
+    const byName = new Map(otherSide.entries.map((entry) => [entry.name, entry]));
+    return moves.toSorted(byTargetAndSubject).map((move) => ({
+      ...move,
+      counterpart: byName.get(move.entry.name),
+      isCatalogChanged: catalogDiffers(move.entry.grant, base, head),
+    }));
+  };
+  const changed = diff.changed
+    .toSorted(byTargetAndSubject)
+    .map((change) => ({ ...change, isCatalogChanged: catalogDiffers(change, base, head) }));
+  return { gained: explain(diff.gained, base), lost: explain(diff.lost, head), changed };
+}
+
+function catalogDiffers(pair: Pair, base: DiffSide, head: DiffSide): boolean {
+  return ROLES.some((role) => !isDeepStrictEqual(listing(pair[role], base), listing(pair[role], head)));
+}
+
+/** All that the catalog says of a service. */
+function listing(service: Service, { facts }: DiffSide): unknown[] {
+  return facts.parties
+    .entriesOf(service)
+    .map(({ namespace, tier, allStages, forms }) => [namespace, tier, allStages, forms.get(service.service)]);
+}
+
+/** Equal for two pairs whose services have the same teams, products and stages. */
+export function ownersKey(pair: Pair): string {
+  return ROLES.map((role) => formatEnvironment(pair[role])).join(' ');
+}
+
+export function expiryOf({ entry }: Terms): number {
+  return entry.grant.expiresAt ?? Infinity;
+}
+
+function byTargetAndSubject(left: Pair, right: Pair): number {
+  return (
+    compareText(formatService(left.target), formatService(right.target)) ||
+    compareText(formatService(left.subject), formatService(right.subject))
+  );
+}
