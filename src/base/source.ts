@@ -40,4 +40,6 @@ export interface PolicyFile extends SourceFile {
   readonly doubt?: string;
   /** The documents that a build may turn into any policy of their namespace. `doubt` says why. */
   readonly rewritten?: readonly SourceDocument[];
+  /** The doubt is only that it may bring more policies, as a remote base or a chart does. */
+  readonly onlyAdds?: boolean;
 }

@@ -26,8 +26,7 @@ export async function openSources(
   const files = withProgress('Reading manifests', (onProgress) =>
     readPolicyFiles(
       parsed.filter((source) => source !== piped),
-      defaultNamespace,
-      onProgress,
+      { defaultNamespace, onProgress },
     ),
   );
   return piped ? [...files, placeFile(await readStdin(), piped.namespace ?? defaultNamespace)] : files;
@@ -56,7 +55,7 @@ export function openBaseSources(sources: readonly string[], base: Version): Poli
     const location = source.location === STDIN ? undefined : base.counterpartOf(source.location);
     return location === undefined ? [] : [{ ...source, location }];
   });
-  return readPolicyFiles(counterparts);
+  return readPolicyFiles(counterparts, { prefetch: base.prefetch });
 }
 
 const READ_ONCE = 'standard input can be read only once: write - once, and save the rest to a file';

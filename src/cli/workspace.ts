@@ -11,7 +11,7 @@ import {
   readPlatformFiles,
   readRepository,
 } from '../repo/files/repository.ts';
-import { isDirectory } from '../repo/files/walk.ts';
+import { isDirectory, isManifestName } from '../repo/files/walk.ts';
 import { apply, type Write } from '../repo/files/write.ts';
 import {
   findCommit,
@@ -34,6 +34,7 @@ export interface Version extends Checkout, Disposable {
    * outside the change, and undefined for what the change adds.
    */
   readonly counterpartOf: (path: string) => string | undefined;
+  readonly prefetch?: Prefetch;
 }
 
 /** A path as an editor or a pull request annotation needs it: from the working directory where it is inside. */
@@ -131,7 +132,8 @@ function openRevision(name: string, commit: Revision, root: string): Version {
   const prefetch: Prefetch = (location) => {
     const path = snapshot.pathOf(location);
     // Writing from a submodule is a usage error, which would fail every change.
-    if (!snapshot.isInSubmodule(path)) snapshot.write(path, isKustomizationName);
+    if (!snapshot.isInSubmodule(path))
+      snapshot.write(path, (file) => isManifestName(file) || isKustomizationName(basename(file)));
   };
   try {
     const location = snapshot.write(pathInRepository(commit, root) ?? '', mayBeRead);
@@ -145,7 +147,7 @@ function openRevision(name: string, commit: Revision, root: string): Version {
     const label = name === commit.id ? name.slice(0, SHORT_ID) : name;
     const display = (file: string): string => `${label}:${snapshot.pathOf(join(directory, file))}`;
     const checkout = readCheckout(directory, label, display, readRepository, prefetch);
-    return { ...checkout, counterpartOf, [Symbol.dispose]: () => snapshot[Symbol.dispose]() };
+    return { ...checkout, counterpartOf, prefetch, [Symbol.dispose]: () => snapshot[Symbol.dispose]() };
   } catch (error) {
     snapshot[Symbol.dispose]();
     throw error;

@@ -186,5 +186,14 @@ describe.concurrent('--base as a revision', () => {
       reasons: expect.arrayContaining(['Shadowed']),
     });
     expect((await check(added.directory, ...args)).status).toBe(1);
+    const overlay = {
+      'apps/kustomization.yaml': { resources: ['../base'] },
+      'base/kustomization.yaml': { resources: ['policies.yaml'] },
+      'base/policies.yaml': pair,
+    };
+    expect(await check((await proposal({ ...base, ...overlay }, {})).directory, ...args)).toMatchObject({
+      status: 0,
+      reasons: expect.arrayContaining(['Shadowed']),
+    });
   });
 });

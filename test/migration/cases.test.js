@@ -1,8 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { openCase } from '../support/cases.js';
 import { servicegrant } from '../support/command.js';
+import { INTAKE, ORDERS } from '../support/documents.js';
 import { parseStream, writeTree } from '../support/files.js';
-import { egress, gitops, pods } from './policies.js';
+import { egress, gitops, ingress, pods } from './policies.js';
 
 function open(name) {
   const { run } = openCase(name);
@@ -99,4 +100,31 @@ test.each([
   expect((await servicegrant(['import', policies, '--out', root])).stderr).toContain(words);
   const { stdout } = await servicegrant(['check', root, '--policies', policies]);
   expect([stdout.includes('Ungoverned'), stdout.includes(words)]).toEqual([isTeams, isTeams]);
+});
+
+describe('a kustomization above a pair of policies', () => {
+  const references = (kind) => ({
+    nameReference: [{ kind: 'ConfigMap', fieldSpecs: [{ kind, path: 'spec/name' }] }],
+  });
+  const configured = { configurations: ['config.yaml'] };
+  test.for([
+    ['a remote base', { resources: ['pair.yaml', 'https://example.com/crds.yaml'] }, undefined, 'unknown', 0],
+    ["a HelmRelease's name references", configured, references('HelmRelease'), 'yes', 0],
+    ["a policy's name references", configured, references('CiliumNetworkPolicy'), 'unknown', 1],
+  ])('with %s', async ([, fields, config, word, status]) => {
+    const kustomization = { resources: ['pair.yaml'], ...fields };
+    const apps = writeTree({
+      'kustomization.yaml': kustomization,
+      'pair.yaml': [egress(), ingress()],
+      'config.yaml': config,
+    });
+    const cwd = gitops();
+    const asked = await servicegrant(['can-i', ORDERS, INTAKE, '--port', '8080', '--policies', apps], {
+      cwd,
+    });
+    expect(asked.stdout.split(':')[0]).toBe(word);
+    const imported = await servicegrant(['import', apps, '--root', '.'], { cwd });
+    expect(imported.status).toBe(status);
+    expect(imported.stderr.includes('kustomize build')).toBe(word === 'unknown');
+  });
 });

@@ -49,7 +49,7 @@ export function importFiles(
   request: ImportRequest,
 ): ImportPlan | { blockers: readonly LocatedFinding[] } {
   const { expiresAt, workloads, isComplete } = request;
-  const survey = surveyPolicies(workspace, { policies: given.map(doubtIfUnlisted), workloads, isComplete });
+  const survey = surveyPolicies(workspace, { policies: given.map(asImported), workloads, isComplete });
   const { network } = survey;
   const found = findCalls(survey, request.catalog !== undefined);
   // The calls are tried against a catalog with all their pods, which then keeps only what the new grants name.
@@ -83,6 +83,9 @@ export function importFiles(
       ...halvesOf(carried).flatMap((rule) => found.narrowings.get(rule) ?? []),
       ...wanted.flatMap((call) => noteOpenCallee(call, survey)),
       ...noteUnlisted(given, network.policies),
+      ...given.flatMap(({ onlyAdds, doubt = '', rewritten = [] }) =>
+        onlyAdds ? rewritten.map((document) => ({ document, path: [], message: doubt })) : [],
+      ),
       ...network.policies.notes,
     ],
     hasOpenCallers: wanted.some(({ isCallerOpen }) => isCallerOpen),
@@ -130,8 +133,10 @@ function onePerCall(left: readonly UnimportedRule[]): Remark[] {
   });
 }
 
-/** A grant made from a policy that was never applied would open what is closed today. */
-function doubtIfUnlisted(file: PolicyFile): PolicyFile {
+function asImported(file: PolicyFile): PolicyFile {
+  // The promises are for the policies that are given, and a grant cannot undo another one's deny.
+  if (file.onlyAdds) return { ...file, doubt: undefined, rewritten: undefined };
+  // A grant made from a policy that was never applied would open what is closed today.
   const doubt =
     'its kustomization does not list this file, so it may not be live: list it, name it as an argument, or delete it';
   return file.unlistedBy === 'own' ? { ...file, doubt } : file;

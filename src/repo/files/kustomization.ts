@@ -51,7 +51,7 @@ export function isKustomizationName(name: string): boolean {
   return KUSTOMIZATION_NAMES.includes(name);
 }
 
-/** Puts a file, or a directory's kustomization, on disk before it is read. A git revision needs this. */
+/** Puts a file, or a directory's manifests, on disk before it is read. A git revision needs this. */
 export type Prefetch = (location: string) => void;
 
 /** `file.path` starts at `root`. The files that a transform names are read only once `mayChange` is asked. */

@@ -1,4 +1,4 @@
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, posix, relative, resolve } from 'node:path';
 import { groupBy } from '../../base/collections.ts';
 import type { PolicyFile, SourceDocument, SourceFile } from '../../base/source.ts';
@@ -10,6 +10,7 @@ import {
   isKustomizationName,
   parseKustomization,
   type Kustomization,
+  type Prefetch,
   type Transform,
 } from './kustomization.ts';
 import { inaccessible, readFile, SOURCE_LIMITS } from './read-file.ts';
@@ -42,13 +43,18 @@ export interface PolicySource {
   readonly namespace?: string;
 }
 
+interface SourceReading {
+  readonly defaultNamespace?: string;
+  readonly onProgress?: OnProgress;
+  readonly prefetch?: Prefetch;
+}
+
 /** Manifests with each document in the namespace that it is applied to: once for each, under several overlays. */
 export function readPolicyFiles(
   sources: readonly PolicySource[],
-  defaultNamespace?: string,
-  onProgress?: OnProgress,
+  { defaultNamespace, ...reading }: SourceReading,
 ): PolicyFile[] {
-  const { files, overlays } = readSources(sources, onProgress);
+  const { files, overlays } = readSources(sources, reading);
   const inclusions = [...overlays.values()].flatMap((overlay) => {
     const patches = overlay.transforms.filter(({ key }) => key.startsWith('patches'));
     return [...(overlay.entries ?? []), ...patches].map(({ path }) => ({ path, overlay }));
@@ -92,7 +98,12 @@ export function readPolicyFiles(
     if (line) {
       const doubt = `line ${line} cannot be followed, and may add a policy: ${USE_BUILD}`;
       const blank = place({ file: file.path, value: {}, lineOf: () => line }, builds, fallbacks);
-      return { ...placed, doubt, rewritten: documents.length > 0 ? documents : blank };
+      return {
+        ...placed,
+        doubt,
+        rewritten: documents.length > 0 ? documents : blank,
+        onlyAdds: file.faults.length === 0,
+      };
     }
 
     const policies = documents.filter(({ value }) => POLICY_KINDS.includes(textAt(value, 'kind') ?? ''));
@@ -149,7 +160,7 @@ function fluxTargetsIn(files: ReadonlyMap<string, SourceFile>): Map<string, { na
 }
 
 /** Files by absolute path, with the bases that their kustomizations take from elsewhere. Overlays by directory. */
-function readSources(sources: readonly PolicySource[], onProgress?: OnProgress) {
+function readSources(sources: readonly PolicySource[], { onProgress, prefetch }: SourceReading) {
   const files = new Map<string, SourceFile>();
   const overlays = new Map<string, Overlay>();
   const followed = new Set<string>();
@@ -166,25 +177,26 @@ function readSources(sources: readonly PolicySource[], onProgress?: OnProgress) 
       const file = error ? inaccessible(shownAs, error) : readFile(location, shownAs, SOURCE_LIMITS);
       files.set(location, file);
       if (!isKustomizationName(basename(location))) continue;
-      const overlay = toOverlay(location, file);
+      const overlay = toOverlay(location, file, prefetch);
       if (!overlays.has(dirname(location))) overlays.set(dirname(location), overlay);
       for (const entry of overlay.entries ?? []) {
+        prefetch?.(entry.path);
         // By the real path, since links can form a loop.
-        if (entry.type === 'missing' || followed.has(realpathSync(entry.path))) continue;
-        if (entry.type === 'directory') followed.add(realpathSync(entry.path));
+        if (!existsSync(entry.path) || followed.has(realpathSync(entry.path))) continue;
+        if (isDirectory(entry.path)) followed.add(realpathSync(entry.path));
         pending.push({ location: entry.path, shownAs: posix.join(shownAs, relative(location, entry.path)) });
       }
     }
   }
   for (const directory of new Set([...files.keys()].flatMap(ancestorsOf))) {
     const location = overlays.has(directory) ? undefined : findKustomization(directory);
-    if (location) overlays.set(directory, toOverlay(location, readFile(location, location)));
+    if (location) overlays.set(directory, toOverlay(location, readFile(location, location), prefetch));
   }
   return { files, overlays };
 }
 
-function toOverlay(location: string, file: SourceFile): Overlay {
-  const kustomization = parseKustomization({ ...file, path: location }, '.');
+function toOverlay(location: string, file: SourceFile, prefetch?: Prefetch): Overlay {
+  const kustomization = parseKustomization({ ...file, path: location }, '.', prefetch);
   const [fault] = [...file.faults, ...kustomization.faults];
   const findChange = (kind: string) =>
     fault

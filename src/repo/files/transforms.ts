@@ -66,6 +66,8 @@ export function transformMayChange(
       const replacements = hasOnly(item, ['path']) ? files.read(valueAt(item, 'path')) : [item];
       return replacements?.some((replacement) => replacementMayChange(replacement, kind)) ?? true;
     }
+    case 'configurations':
+      return files.read(item)?.some((config) => configurationMayChange(config, kind)) ?? true;
     case 'components':
       return files.componentMayChange(item, kind);
     default:
@@ -85,12 +87,7 @@ function labelsMayChange(labels: unknown, kind: string): boolean {
     !hasOnly(labels, ['pairs', 'includeSelectors', 'includeTemplates', 'fields']) ||
     metadataMayChange({ labels: valueAt(labels, 'pairs') }, kind) ||
     (kind === 'NetworkPolicy' && Boolean(valueAt(labels, 'includeSelectors'))) ||
-    listAt(labels, 'fields').some(
-      (field) =>
-        !hasOnly(field, ['group', 'version', 'kind', 'path', 'create']) ||
-        ['', kind].includes(textAt(field, 'kind') ?? '') ||
-        setsKind(textAt(field, 'path')),
-    )
+    listAt(labels, 'fields').some((field) => fieldMayChange(field, kind))
   );
 }
 
@@ -105,6 +102,26 @@ function patchMayChange(item: unknown, kind: string, files: ReferencedFiles): bo
   // The path of a JSON patch starts after its first slash.
   return (
     maySelect(target, kind) || bodies.some((body) => setsKind(textAt(body, 'path')?.replace(/^[^/]*/, '')))
+  );
+}
+
+/** Flux repositories often have one that only tells Kustomize where a HelmRelease names a ConfigMap. */
+function configurationMayChange(config: unknown, kind: string): boolean {
+  const fields = listAt(config, 'nameReference').flatMap((reference) => listAt(reference, 'fieldSpecs'));
+  return (
+    !hasOnly(config, ['nameReference']) ||
+    !listAt(config, 'nameReference').every((each) =>
+      hasOnly(each, ['group', 'version', 'kind', 'fieldSpecs']),
+    ) ||
+    fields.some((field) => fieldMayChange(field, kind))
+  );
+}
+
+function fieldMayChange(field: unknown, kind: string): boolean {
+  return (
+    !hasOnly(field, ['group', 'version', 'kind', 'path', 'create']) ||
+    ['', kind].includes(textAt(field, 'kind') ?? '') ||
+    setsKind(textAt(field, 'path'))
   );
 }
 
