@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { memoize } from '../base/collections.ts';
-import { field, rule } from '../base/schema/field.ts';
+import { field, rule, textField } from '../base/schema/field.ts';
 import { dnsLabel, labelKey, labelValue, MAX_NAME_LENGTH, metadataSchema } from '../base/schema/metadata.ts';
 import { validate, type Parsed } from '../base/schema/validate.ts';
 import { VERSION } from './grant-schema.ts';
@@ -36,70 +36,57 @@ const podLabelsSchema = field(z.record(labelKey, labelValue).meta({ maxPropertie
   }),
 );
 
+const onlyTrue = rule<boolean>({
+  holds: (value) => value,
+  cel: 'self',
+  message: 'can only be true: remove it, or write podLabels',
+});
+
 const formFields = z.strictObject({
   podLabels: podLabelsSchema.optional(),
-  allPods: z
-    .boolean()
-    .check(
-      rule<boolean>({
-        holds: (value) => value,
-        cel: 'self',
-        message: 'can only be true: remove it, or write podLabels',
-      }),
-    )
-    .describe('Every pod in the namespace.')
-    .optional(),
+  allPods: z.boolean().check(onlyTrue).describe('Every pod in the namespace.').optional(),
   entity: z
     .enum(['ingress'])
     .describe("Cilium's own Gateway or Ingress. It can only be a subject.")
     .optional(),
 });
 
-const formSchema = field(
-  formFields.check(
-    rule<z.output<typeof formFields>>({
-      holds: (form) => Object.keys(form).length <= 1,
-      cel: '[has(self.podLabels), has(self.allPods), has(self.entity)].filter(given, given).size() <= 1',
-      message: 'has more than one of podLabels, allPods and entity: keep one',
-    }),
-  ),
-  {
-    description:
-      "Which pods the service is. An empty map means the settings' serviceLabel with the service's name.",
-    write: '{}, { podLabels: { ... } }, { allPods: true } or { entity: ingress }',
-  },
-);
+const hasOneForm = rule<z.output<typeof formFields>>({
+  holds: (form) => Object.keys(form).length <= 1,
+  cel: '[has(self.podLabels), has(self.allPods), has(self.entity)].filter(given, given).size() <= 1',
+  message: 'has more than one of podLabels, allPods and entity: keep one',
+});
+
+const formSchema = field(formFields.check(hasOneForm), {
+  description:
+    "Which pods the service is. An empty map means the settings' serviceLabel with the service's name.",
+  write: '{}, { podLabels: { ... } }, { allPods: true } or { entity: ingress }',
+});
 
 export type ServiceForm = z.output<typeof formSchema>;
 
+const servicesSchema = field(
+  z.record(dnsLabel("A service's name."), formSchema).meta({ maxProperties: MAX_SERVICES }),
+  {
+    description: 'The services, by the names that grants use.',
+    write: 'a map keyed by service name, such as { api: {} }',
+  },
+).check(
+  rule<Record<string, unknown>>({
+    holds: (services) => Object.keys(services).length <= MAX_SERVICES,
+    cel: `size(self) <= ${MAX_SERVICES}`,
+    message: `has more than ${MAX_SERVICES} services: list only those that grants name`,
+  }),
+);
+
 export const catalogSpecSchema = z
   .strictObject({
-    tier: field(
-      z
-        .string()
-        .max(MAX_NAME_LENGTH)
-        .regex(/^[-\w.]+$/),
-      {
-        description: 'The tier. No grant may touch one that the settings list as regulated.',
-        write: 'a tier such as standard or pci, or remove the line',
-      },
-    ).optional(),
+    tier: textField(MAX_NAME_LENGTH, /^[-\w.]+$/, {
+      description: 'The tier. No grant may touch one that the settings list as regulated.',
+      write: 'a tier such as standard or pci, or remove the line',
+    }).optional(),
     allStages: z.boolean().describe("It serves every stage, and so passes a ceiling's sameStage.").optional(),
-    services: field(
-      z.record(dnsLabel("A service's name."), formSchema).meta({ maxProperties: MAX_SERVICES }),
-      {
-        description: 'The services, by the names that grants use.',
-        write: 'a map keyed by service name, such as { api: {} }',
-      },
-    )
-      .check(
-        rule<Record<string, unknown>>({
-          holds: (services) => Object.keys(services).length <= MAX_SERVICES,
-          cel: `size(self) <= ${MAX_SERVICES}`,
-          message: `has more than ${MAX_SERVICES} services: list only those that grants name`,
-        }),
-      )
-      .optional(),
+    services: servicesSchema.optional(),
   })
   .describe('The services in this namespace, and how to find their pods.');
 
@@ -125,7 +112,7 @@ export const catalogEntrySchema = memoize((apiGroup) =>
   }),
 );
 
-/** The platform's word on whose a namespace is, and which pods its services are. */
+/** The platform's record of who owns a namespace, and which pods make up each service. */
 export interface CatalogEntry extends EnvironmentId {
   readonly namespace: string;
   readonly tier: string;

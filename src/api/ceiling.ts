@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { memoize } from '../base/collections.ts';
-import { field } from '../base/schema/field.ts';
+import { field, textField } from '../base/schema/field.ts';
 import { DNS_SUBDOMAIN, dnsLabel, MAX_NAME_LENGTH, metadataSchema } from '../base/schema/metadata.ts';
 import { validate, type Parsed } from '../base/schema/validate.ts';
 import { portSchema, VERSION } from './grant-schema.ts';
@@ -17,18 +17,12 @@ function list<T extends z.ZodType>(item: T, description: string, example: string
   return field(z.array(item).max(MAX_ITEMS), { description, write }).optional();
 }
 
-const namespacePattern = field(
-  z
-    .string()
-    .max(MAX_NAME_LENGTH)
-    .regex(/^[-a-z0-9*]+$/),
-  {
-    description: 'A namespace, in which * stands for any run of characters.',
-    write: 'lower-case letters, digits and hyphens, with * as the only wildcard, such as "*-prod"',
-  },
-);
+const namespacePattern = textField(MAX_NAME_LENGTH, /^[-a-z0-9*]+$/, {
+  description: 'A namespace, in which * stands for any run of characters.',
+  write: 'lower-case letters, digits and hyphens, with * as the only wildcard, such as "*-prod"',
+});
 
-const grantName = field(z.string().max(MAX_NAME_LENGTH).regex(DNS_SUBDOMAIN), {
+const grantName = textField(MAX_NAME_LENGTH, DNS_SUBDOMAIN, {
   description: "A grant's metadata.name.",
   write: "a grant's name, such as orders-to-intake",
 });

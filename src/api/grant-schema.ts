@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { memoize } from '../base/collections.ts';
-import { anyCase, field, rule } from '../base/schema/field.ts';
+import { anyCase, field, rule, textField } from '../base/schema/field.ts';
 import { instantSchema } from '../base/schema/instant.ts';
 import { MAX_NAME_LENGTH, metadataSchema } from '../base/schema/metadata.ts';
 import { quote } from '../base/text.ts';
@@ -49,7 +49,7 @@ const networkFields = z.strictObject({
     description: "The ports that the target's pods listen on (a Service's targetPort, not its port).",
     write: `a list of 1 to ${MAX_PORTS} port numbers, such as [8080]`,
   }),
-  protocol: field(z.string().max(3).regex(anyCase(PROTOCOLS)), {
+  protocol: textField(3, anyCase(PROTOCOLS), {
     description: 'TCP (the default) or UDP, in any letter case.',
     write: 'TCP or UDP',
   }).optional(),

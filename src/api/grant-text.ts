@@ -1,6 +1,6 @@
 import { toYaml } from '../base/yaml/output.ts';
-import { FIELD_LIKE_LINE } from './grant-limits.ts';
 import { GRANT_KIND, VERSION, type GrantSpec } from './grant-schema.ts';
+import { FIELD_LIKE_LINE } from './grant.ts';
 import { coordinatesOf, type Service } from './service.ts';
 
 const INLINE_KEYS = ['target', 'subject', 'ports', 'http', 'authentication', 'from', 'to'];

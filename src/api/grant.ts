@@ -1,5 +1,6 @@
+import { unique } from '../base/collections.ts';
 import { validate, type Parsed } from '../base/schema/validate.ts';
-import { isRecord } from '../base/value.ts';
+import { isRecord, type FieldPath } from '../base/value.ts';
 import { CROSSPLANE_FIELDS, grantSchema, type GrantSpec, type PROTOCOLS } from './grant-schema.ts';
 import type { References } from './references.ts';
 import type { Route } from './route.ts';
@@ -12,6 +13,17 @@ export const ROLES = ['target', 'subject'] as const;
 export type Role = (typeof ROLES)[number];
 
 export const NETWORK_PATH = ['spec', 'capability', 'network'] as const;
+
+/** The optional fields that narrow a grant, and where each belongs. A grant that loses one is still valid. */
+export const LIMIT_HOMES: ReadonlyMap<string | number, FieldPath> = new Map<string, FieldPath>([
+  ['expiresAt', ['spec']],
+  ['http', NETWORK_PATH],
+  ['protocol', NETWORK_PATH],
+  ['authentication', NETWORK_PATH],
+]);
+
+/** A line of text that reads as one of them. A URL is not one. */
+export const FIELD_LIKE_LINE = new RegExp(`\\n *['"]?(${[...LIMIT_HOMES.keys()].join('|')})['"]? *:(?!//)`);
 
 /** A well-formed grant with defaults applied. Ports and routes stay as listed, repeats included. */
 export interface Grant {
@@ -40,7 +52,7 @@ export function hasNetwork({ ports }: Pick<Grant, 'ports'>): boolean {
 }
 
 export function formatPorts({ ports, protocol }: Pick<Grant, 'ports' | 'protocol'>): string {
-  return `${[...new Set(ports)].join(',')}/${protocol}`;
+  return `${unique(ports).join(',')}/${protocol}`;
 }
 
 export function withoutCrossplaneFields(document: unknown): unknown {

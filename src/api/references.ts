@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { field } from '../base/schema/field.ts';
+import { field, textField } from '../base/schema/field.ts';
 import { DNS_SUBDOMAIN } from '../base/schema/metadata.ts';
 
 export const REFERENCE_KIND = 'ReferenceGrant';
@@ -13,26 +13,14 @@ export const REFERENCES_PATH = ['spec', 'capability', 'references'] as const;
 const MAX_KINDS = 16;
 
 const kindFields = {
-  group: field(
-    z
-      .string()
-      .max(253)
-      .regex(/^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$/),
-    {
-      description: 'An API group. The core group, which holds Service, is "".',
-      write: 'an API group with no version, such as gateway.networking.k8s.io, or "" for a Service',
-    },
-  ),
-  kind: field(
-    z
-      .string()
-      .max(63)
-      .regex(/^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$/),
-    {
-      description: 'A kind.',
-      write: 'a kind, such as HTTPRoute or Service',
-    },
-  ),
+  group: textField(253, /^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$/, {
+    description: 'An API group. The core group, which holds Service, is "".',
+    write: 'an API group with no version, such as gateway.networking.k8s.io, or "" for a Service',
+  }),
+  kind: textField(63, /^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$/, {
+    description: 'A kind.',
+    write: 'a kind, such as HTTPRoute or Service',
+  }),
 };
 
 export const referenceKindSchema = field(z.strictObject(kindFields), {
@@ -43,7 +31,7 @@ export const referenceKindSchema = field(z.strictObject(kindFields), {
 const referentSchema = field(
   z.strictObject({
     ...kindFields,
-    name: field(z.string().max(253).regex(DNS_SUBDOMAIN), {
+    name: textField(253, DNS_SUBDOMAIN, {
       description: "The object's name. Gateway API's ReferenceGrant needs it, and SolAr's cannot hold it.",
       write: "the object's name, with no wildcard",
     }).optional(),

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { anyCase, field, rule } from '../base/schema/field.ts';
+import { anyCase, field, rule, textField } from '../base/schema/field.ts';
 import { count, quote } from '../base/text.ts';
 
 export const METHODS = [
@@ -108,7 +108,7 @@ const fitsEnvoy = rule<string>({
 
 export const routeSchema = field(
   z.strictObject({
-    method: field(z.string().max(7).regex(anyCase(METHODS)), {
+    method: textField(7, anyCase(METHODS), {
       description: 'One HTTP method, in any letter case. GET does not cover HEAD.',
       write: `one of ${METHODS.join(', ')}, and a route for each method`,
     }),

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { RELEASE } from '../base/release.ts';
-import { field } from '../base/schema/field.ts';
+import { field, textField } from '../base/schema/field.ts';
 import { dnsLabel } from '../base/schema/metadata.ts';
-import { validate, type Parsed } from '../base/schema/validate.ts';
+import { invalid, validate, type Parsed } from '../base/schema/validate.ts';
 import { VERSION } from './grant-schema.ts';
 import { WARNING_REASONS } from './reasons.ts';
 import { REFERENCE_API_VERSIONS } from './references.ts';
@@ -16,7 +16,7 @@ const DEFAULT_TEMPLATE = '{team}-{product}-{stage}';
 const GROUP = '[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)+';
 
 function text(pattern: RegExp, description: string, write: string): z.ZodString {
-  return field(z.string().max(253).regex(pattern), { description, write });
+  return textField(253, pattern, { description, write });
 }
 
 function template(separators: string, description: string): z.ZodString {
@@ -53,7 +53,7 @@ const acceptedWarningSchema = field(
       'Only in files whose path ends with this, in which * stands for any run of characters. Omit it for all.',
       'a path such as baseline/prometheus.yaml or "baseline/*"',
     ).optional(),
-    because: field(z.string().max(1024).regex(/\S/), {
+    because: textField(1024, /\S/, {
       description: 'Why the platform accepts it.',
       write: 'a sentence that says why this warning is acceptable',
     }),
@@ -64,16 +64,10 @@ const acceptedWarningSchema = field(
   },
 );
 
-const writerSchema = field(
-  z
-    .string()
-    .max(253)
-    .regex(/^[!-)+-~]+[*]?$/),
-  {
-    description: 'A user name. A final * matches every name that starts with the text before it.',
-    write: 'a user name with no spaces, in which * may only stand last, after a prefix',
-  },
-);
+const writerSchema = textField(253, /^[!-)+-~]+[*]?$/, {
+  description: 'A user name. A final * matches every name that starts with the text before it.',
+  write: 'a user name with no spaces, in which * may only stand last, after a prefix',
+});
 
 const environmentsSchema = z.strictObject({
   apiVersion: text(
@@ -206,7 +200,7 @@ export function readSettings(document: unknown): Parsed<Settings> {
   if (UNUSABLE_LABEL.test(settings.serviceLabel)) {
     const message =
       'is a label that Cilium cannot tell services apart by: write app or app.kubernetes.io/name';
-    return { ok: false, findings: [{ reason: 'InvalidSpec', path: ['serviceLabel'], message }] };
+    return { ok: false, findings: [invalid(['serviceLabel'], message)] };
   }
   return { ok: true, value: environments ? withEnvironments(settings, environments) : settings };
 }

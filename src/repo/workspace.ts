@@ -1,6 +1,6 @@
 import { faultsOf, findingIn, type LocatedFinding } from '../api/finding.ts';
-import { FIELD_LIKE_LINE } from '../api/grant-limits.ts';
 import { GRANT_KIND } from '../api/grant-schema.ts';
+import { FIELD_LIKE_LINE } from '../api/grant.ts';
 import { documentsOf, type SourceDocument, type SourceFile } from '../base/source.ts';
 import { textAt } from '../base/value.ts';
 import { toEntry, type GrantEntry } from '../grant/entry.ts';

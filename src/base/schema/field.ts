@@ -17,15 +17,21 @@ export interface CelRule {
   readonly message: string;
 }
 
+type FieldDocs = Advice & { readonly description: string };
+
 export const advice = z.registry<Advice>();
 
 /** Keyed by zod check. The CRD generator throws on a refinement that is not here. */
 export const celTwins = new WeakMap<object, CelRule>();
 
-export function field<T extends z.ZodType>(schema: T, about: Advice & { description: string }): T {
+export function field<T extends z.ZodType>(schema: T, about: FieldDocs): T {
   const described = schema.describe(about.description);
   advice.add(described, about);
   return described;
+}
+
+export function textField(maxLength: number, pattern: RegExp, about: FieldDocs): z.ZodString {
+  return field(z.string().max(maxLength).regex(pattern), about);
 }
 
 interface Refinement<T> {

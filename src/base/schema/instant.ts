@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { quote } from '../text.ts';
-import { field } from './field.ts';
+import { textField } from './field.ts';
 
 export const DAY = 24 * 60 * 60 * 1000;
 
@@ -38,7 +38,7 @@ export function explainInstant(value: unknown): string | undefined {
 }
 
 export function instantSchema(description: string): z.ZodString {
-  return field(z.string().max(35).regex(INSTANT), {
+  return textField(35, INSTANT, {
     description,
     write: INSTANT_FORM,
     explain: explainInstant,

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { field } from './field.ts';
+import { field, textField } from './field.ts';
 
 export const MAX_NAME_LENGTH = 63;
 const LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
@@ -12,7 +12,7 @@ export const DNS_SUBDOMAIN = new RegExp(`^${SUBDOMAIN}$`);
 export const LABEL_KEY = new RegExp(`^((?=[^/]{1,253}/)${SUBDOMAIN}/)?${LABEL_VALUE}$`);
 
 export function dnsLabel(description: string): z.ZodString {
-  return field(z.string().max(MAX_NAME_LENGTH).regex(DNS_LABEL), {
+  return textField(MAX_NAME_LENGTH, DNS_LABEL, {
     description,
     write: 'up to 63 lower-case letters, digits and hyphens, with no hyphen at either end',
   });
@@ -44,7 +44,7 @@ export const CLUSTER_METADATA = [
 ] as const;
 
 export function metadataSchema(maxNameLength: number) {
-  const name = field(z.string().max(maxNameLength).regex(DNS_SUBDOMAIN), {
+  const name = textField(maxNameLength, DNS_SUBDOMAIN, {
     description: 'Unique in the cluster.',
     write: `up to ${maxNameLength} lower-case letters, digits, hyphens and dots, with a letter or digit at each end`,
   });

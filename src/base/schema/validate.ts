@@ -1,20 +1,28 @@
 import * as z from 'zod';
+import { groupBy } from '../collections.ts';
 import { count, nearest, quote, truncate } from '../text.ts';
 import { formatPath, isRecord, valueAt, type FieldPath } from '../value.ts';
 import { advice, fieldsOf, schemaAt, unwrap } from './field.ts';
+
+/** One field that breaks its schema. */
+interface Invalid {
+  readonly reason: 'InvalidSpec';
+  readonly path: FieldPath;
+  readonly message: string;
+}
+
+export type Parsed<T> =
+  { readonly ok: true; readonly value: T } | { readonly ok: false; readonly findings: readonly Invalid[] };
 
 /** Checks a document against a schema and words every fault for its author. */
 export function validate<T extends z.ZodType>(schema: T, document: unknown): Parsed<z.output<T>> {
   const result = schema.safeParse(document);
   if (result.success) return { ok: true, value: result.data };
 
-  // One value can fail several checks, and needs saying once.
-  const byField = new Map<string, Invalid>();
-  for (const finding of result.error.issues.flatMap((issue) => toFindings(schema, document, issue))) {
-    const key = JSON.stringify(finding.path);
-    if (!byField.has(key)) byField.set(key, finding);
-  }
-  return { ok: false, findings: [...byField.values()] };
+  // One value can fail several checks: report only the first.
+  const findings = result.error.issues.flatMap((issue) => toFindings(schema, document, issue));
+  const byField = groupBy(findings, ({ path }) => JSON.stringify(path));
+  return { ok: false, findings: [...byField.values()].map(([first]) => first) };
 }
 
 export function invalid(path: FieldPath, message: string): Invalid {
@@ -44,7 +52,7 @@ function toFindings(root: z.ZodType, document: unknown, issue: z.core.$ZodIssue)
   return [invalid(path, explainValue(value, schema, about?.write ?? defaultAdvice(schema)))];
 }
 
-/** A map or list where text belongs is often a field at the wrong depth, which making it text would lose. */
+/** A map or list in a text field is often a misindented field. Advice to write text there would lose it. */
 function findMisplaced(root: z.ZodType, path: FieldPath, value: unknown): Invalid[] {
   if (typeof value !== 'object' || value === null) return [];
   const hasFreeKey = schemaAt(root, path.slice(0, -1)) instanceof z.ZodRecord;
@@ -109,13 +117,3 @@ function findParentOf(key: string, schema: z.core.$ZodType, path: FieldPath): Fi
     .map(([name, child]) => findParentOf(key, child, [...path, name]))
     .find((found) => found !== undefined);
 }
-
-/** One field that breaks its schema. */
-interface Invalid {
-  readonly reason: 'InvalidSpec';
-  readonly path: FieldPath;
-  readonly message: string;
-}
-
-export type Parsed<T> =
-  { readonly ok: true; readonly value: T } | { readonly ok: false; readonly findings: readonly Invalid[] };

@@ -10,12 +10,12 @@ import {
   MAX_SOURCE_VALUES,
   MAX_VALUES,
 } from './limits.ts';
-import { ValueReader, type Position } from './values.ts';
+import { ValueReader, type Position, type ReportFault } from './values.ts';
 
 const MAX_FAULTS = 20;
 const NEARBY = 100;
 const LONGEST_VALUE = 2000;
-/** The parser blames the value, and takes it and the key below for one key of several lines. */
+/** A key indented under a value. The parser reads both as one multi-line key, and blames the value. */
 const VALUE_ABOVE_A_KEY = /^(?:(?!:\s)[^])*\n(?=.*:\s)/;
 
 /** How a CRD starts, and a line after that which could give it another kind. */
@@ -100,7 +100,7 @@ function parseText(path: string, text: string, firstLine: number) {
   const lineAt = (offset: number): number => firstLine - 1 + lines.linePos(offset).line;
   const faults = new Map<number, FileFault>();
   let faultCount = 0;
-  const report = (offset: number, message: string): void => {
+  const report: ReportFault = (offset, message) => {
     faultCount += 1;
     // One mistake sets off several errors on its line, and the first names it.
     const line = lineAt(offset);
@@ -136,7 +136,7 @@ function parseText(path: string, text: string, firstLine: number) {
   let values = 0;
   for (const [index, document] of parseAllDocuments(text, options).entries()) {
     const faultsBefore = faultCount;
-    for (const error of document.errors) report(...explain(error, text));
+    for (const error of document.errors) report(...explainError(error, text));
     checkSeparator(document, index, text, report);
     if (faultCount > faultsBefore || document.contents === null) continue;
     const { value, position, size } = reader.readDocument(document.contents);
@@ -146,10 +146,9 @@ function parseText(path: string, text: string, firstLine: number) {
   return { documents, faults: [...faults.values()], values };
 }
 
-function explain(
-  { code, message, pos: [offset] }: YAMLError,
-  text: string,
-): [offset: number, message: string] {
+function explainError(error: YAMLError, text: string): [offset: number, message: string] {
+  const { code, message } = error;
+  const [offset] = error.pos;
   const start = Math.max(0, offset - NEARBY);
   const nearby = text.slice(start, offset + NEARBY);
   for (const [pattern, explanation] of STRAY_TEXT) {
@@ -162,10 +161,8 @@ function explain(
     const fix = 'line it up with the fields beside it, or leave out the colon if it is text';
     return [offset + above[0].length, `this line is indented under the value above it: ${fix}`];
   }
-  return [
-    offset,
-    `not valid YAML (${printable(truncate(message, 200))}): ${FIXES[code] ?? 'check the indentation, quotes and brackets here'}`,
-  ];
+  const fix = FIXES[code] ?? 'check the indentation, quotes and brackets here';
+  return [offset, `not valid YAML (${printable(truncate(message, 200))}): ${fix}`];
 }
 
 /** kubectl cuts a file at `---` lines before it parses anything, and reads one document from each piece. */
@@ -173,7 +170,7 @@ function checkSeparator(
   { directives, range: [start] }: Document.Parsed,
   index: number,
   text: string,
-  report: (offset: number, message: string) => void,
+  report: ReportFault,
 ): void {
   if (directives.yaml.explicit) report(start, 'kubectl does not read a %YAML directive: remove it');
   const isSeparated = directives.docStart

@@ -29,7 +29,7 @@ export interface Value {
   readonly size: number;
 }
 
-type Report = (offset: number, message: string) => void;
+export type ReportFault = (offset: number, message: string) => void;
 
 const STRING_TAG = 'tag:yaml.org,2002:str';
 
@@ -43,7 +43,7 @@ export class ValueReader {
 
   constructor(
     private readonly text: string,
-    private readonly report: Report,
+    private readonly report: ReportFault,
   ) {}
 
   readDocument(contents: ParsedNode): Value {
@@ -72,10 +72,8 @@ export class ValueReader {
   private readAlias({ source }: Alias, offset: number): Value {
     const anchored = this.anchors.get(source);
     if (!anchored) {
-      return this.refuse(
-        offset,
-        `${quote(`*${source}`)} names no earlier anchor in this document: put it in quotes if it is text`,
-      );
+      const fix = 'put it in quotes if it is text';
+      return this.refuse(offset, `${quote(`*${source}`)} names no earlier anchor in this document: ${fix}`);
     }
     this.aliasedValues += anchored.size;
     if (this.aliasedValues > MAX_ALIASED_VALUES) {
@@ -117,7 +115,7 @@ export class ValueReader {
       const entry = this.read(valueNode, offset, depth + 1);
       size += entry.size;
       if (name === '<<' && key.type === 'PLAIN') {
-        for (const [merged, value, position] of this.mergedEntries(entry)) {
+        for (const [merged, value, position] of this.mergedEntries(entry.value, entry.position)) {
           if (written.has(merged)) {
             this.report(
               offset,
@@ -143,22 +141,11 @@ export class ValueReader {
     return this.text.endsWith('- ', start) ? 'keep one, or start each item with "- "' : 'keep one';
   }
 
-  private mergedEntries(
-    { value, position }: Omit<Value, 'size'>,
-    inList = false,
-  ): [string, unknown, Position][] {
-    if (isRecord(value)) {
-      return Object.entries(value).map(([key, entry]) => [
-        key,
-        entry,
-        position.children?.get(key) ?? position,
-      ]);
-    }
-    if (Array.isArray(value) && !inList) {
-      return value.flatMap((item: unknown, index) =>
-        this.mergedEntries({ value: item, position: position.children?.get(index) ?? position }, true),
-      );
-    }
+  private mergedEntries(value: unknown, position: Position, inList = false): [string, unknown, Position][] {
+    const positionOf = (key: string | number): Position => position.children?.get(key) ?? position;
+    if (isRecord(value)) return Object.entries(value).map(([key, entry]) => [key, entry, positionOf(key)]);
+    if (Array.isArray(value) && !inList)
+      return value.flatMap((item, index) => this.mergedEntries(item, positionOf(index), true));
     this.report(position.offset, '<< merges maps only: write <<: *anchor');
     return [];
   }

@@ -1,6 +1,5 @@
 import { findingIn, type Finding, type LocatedFinding } from '../../api/finding.ts';
-import { LIMIT_HOMES } from '../../api/grant-limits.ts';
-import { NETWORK_PATH, type Grant } from '../../api/grant.ts';
+import { LIMIT_HOMES, NETWORK_PATH, type Grant } from '../../api/grant.ts';
 import type { Severity } from '../../api/reasons.ts';
 import { formatInstant } from '../../base/schema/instant.ts';
 import { invalid } from '../../base/schema/validate.ts';
