@@ -1,7 +1,11 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import * as z from 'zod';
+import { catalogEntrySchema } from '../src/api/catalog.ts';
+import { ceilingSchema } from '../src/api/ceiling.ts';
+import { grantSchema } from '../src/api/grant-schema.ts';
 import { reasonEntries } from '../src/api/reasons.ts';
-import { withEnvironments, type Settings } from '../src/api/settings.ts';
+import { settingsSchema, withEnvironments, type Settings } from '../src/api/settings.ts';
 import { toYaml, toYamlStream } from '../src/base/yaml/output.ts';
 import { kyvernoAdmission } from '../src/install/admission/kyverno.ts';
 import { nativeAdmission } from '../src/install/admission/native.ts';
@@ -12,7 +16,6 @@ import {
   grantDefinition,
   settingsDefinition,
 } from '../src/install/definitions.ts';
-import { jsonSchemas } from '../src/install/json-schemas.ts';
 import { configurationMeta, functionMeta } from '../src/install/packages.ts';
 import { workingParts } from '../src/install/installation.ts';
 import { operatorRoles } from '../src/install/operators.ts';
@@ -93,16 +96,25 @@ function reasonsPage(): string {
   return [`<!-- ${NOTICE} -->\n\n# Reasons\n\n${introduction}\n`, ...sections].join('\n');
 }
 
+/** For editors. JSON Schema cannot hold the rules that span fields: `check` reports those. */
+function schemaFiles({ apiGroup }: Settings): Files {
+  const convert = (schema: z.ZodType): string =>
+    `${JSON.stringify(z.toJSONSchema(schema, { io: 'input', target: 'draft-7' }), null, 2)}\n`;
+  return {
+    'servicegrant.schema.json': convert(grantSchema(apiGroup)),
+    'servicegrantceiling.schema.json': convert(ceilingSchema(apiGroup)),
+    'servicenamespace.schema.json': convert(catalogEntrySchema(apiGroup)),
+    'settings.schema.json': convert(settingsSchema),
+  };
+}
+
 /** Every generated file that is committed. */
 export function generatedFiles(settings: Settings): Files {
-  const schemas = Object.entries(jsonSchemas(settings)).map(
-    ([name, schema]) => [`schemas/${name}.schema.json`, `${JSON.stringify(schema, null, 2)}\n`] as const,
-  );
   return {
     ...configurationFiles(settings),
     ...under('package', functionPackageFiles()),
     ...under('install', installFiles(settings)),
-    ...Object.fromEntries(schemas),
+    ...under('schemas', schemaFiles(settings)),
     'docs/reasons.md': reasonsPage(),
   };
 }

@@ -2,17 +2,14 @@ import { isDeepStrictEqual } from 'node:util';
 import { CATALOG_PLURAL } from '../api/catalog.ts';
 import { CEILING_KIND, CEILING_PLURAL, CEILINGS_REQUIREMENT } from '../api/ceiling.ts';
 import { GRANT_KIND, VERSION } from '../api/grant-schema.ts';
-import { groupOf } from '../api/kinds.ts';
-import { REFERENCE_PLURAL } from '../api/references.ts';
+import { CILIUM_POLICIES, referenceKind } from '../api/kinds.ts';
 import { DEFAULT_SETTINGS, SETTINGS_API_VERSION, SETTINGS_KIND, type Settings } from '../api/settings.ts';
 import { compositionName } from './definitions.ts';
-import { clusterRole, manifest, type Manifest } from './manifest.ts';
+import { clusterRole, manifest, rbacRule, READ_VERBS, type Manifest } from './manifest.ts';
 import { configurationRepository, functionImage, functionName, functionRepository } from './packages.ts';
-import { pullSecrets } from './pod.ts';
-import { RUNTIME_CONFIG } from './runtime.ts';
+import { pullSecrets, RUNTIME_CONFIG } from './runtime.ts';
 
-const READ = ['get', 'list', 'watch'];
-const COMPOSE = [...READ, 'create', 'update', 'patch', 'delete'];
+const COMPOSE_VERBS = [...READ_VERBS, 'create', 'update', 'patch', 'delete'];
 
 /** A function refuses settings that it does not know, so these are sent only by a platform that uses them. */
 function newerSettings(settings: Settings): Partial<Settings> {
@@ -24,6 +21,7 @@ function newerSettings(settings: Settings): Partial<Settings> {
 
 export function composition(settings: Settings): Manifest {
   const { apiGroup, namespace, serviceLabel, environments } = settings;
+  const apiVersion = `${apiGroup}/${VERSION}`;
   const input = {
     apiVersion: SETTINGS_API_VERSION,
     kind: SETTINGS_KIND,
@@ -34,23 +32,15 @@ export function composition(settings: Settings): Manifest {
     ...newerSettings(settings),
   };
   // With neither a name nor labels, Crossplane lists the whole kind: see CROSSPLANE_VERSIONS.
-  const ceilings = {
-    requirementName: CEILINGS_REQUIREMENT,
-    apiVersion: `${apiGroup}/${VERSION}`,
-    kind: CEILING_KIND,
-  };
+  const ceilings = { requirementName: CEILINGS_REQUIREMENT, apiVersion, kind: CEILING_KIND };
   const requirements = settings.install.sendCeilings ? { requiredResources: [ceilings] } : undefined;
   const spec = {
-    compositeTypeRef: { apiVersion: `${apiGroup}/${VERSION}`, kind: GRANT_KIND },
+    compositeTypeRef: { apiVersion, kind: GRANT_KIND },
     mode: 'Pipeline',
     pipeline: [{ step: 'servicegrant', functionRef: { name: functionName(settings) }, requirements, input }],
   };
-  return manifest(
-    'apiextensions.crossplane.io/v1',
-    'Composition',
-    { name: compositionName(settings) },
-    { spec },
-  );
+  const name = compositionName(settings);
+  return manifest('apiextensions.crossplane.io/v1', 'Composition', { name }, { spec });
 }
 
 export function functionPackage(settings: Settings): Manifest {
@@ -79,14 +69,10 @@ export function imageConfig(settings: Settings): Manifest {
 
 export function crossplaneRole({ apiGroup, environments, references }: Settings): Manifest {
   const rules = [
-    { apiGroups: ['cilium.io'], resources: ['ciliumnetworkpolicies'], verbs: COMPOSE },
-    ...(references
-      ? [{ apiGroups: [groupOf(references.apiVersion)], resources: [REFERENCE_PLURAL], verbs: COMPOSE }]
-      : []),
-    { apiGroups: [apiGroup], resources: [CEILING_PLURAL, CATALOG_PLURAL], verbs: READ },
-    ...(environments
-      ? [{ apiGroups: [groupOf(environments.apiVersion)], resources: [environments.plural], verbs: READ }]
-      : []),
+    rbacRule(CILIUM_POLICIES, COMPOSE_VERBS),
+    ...(references ? [rbacRule(referenceKind(references.apiVersion), COMPOSE_VERBS)] : []),
+    { apiGroups: [apiGroup], resources: [CEILING_PLURAL, CATALOG_PLURAL], verbs: READ_VERBS },
+    ...(environments ? [rbacRule(environments, READ_VERBS)] : []),
   ];
   return clusterRole('servicegrant:crossplane', rules, {
     'rbac.crossplane.io/aggregate-to-crossplane': 'true',

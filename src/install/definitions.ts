@@ -1,5 +1,5 @@
-import { CATALOG_KIND, CATALOG_PLURAL, catalogSpecSchema, ownerLabel } from '../api/catalog.ts';
-import { CEILING_KIND, CEILING_PLURAL, ceilingSpecSchema } from '../api/ceiling.ts';
+import { catalogSpecSchema, ownerLabel } from '../api/catalog.ts';
+import { ceilingSpecSchema } from '../api/ceiling.ts';
 import {
   GRANT_KIND,
   GRANT_PLURAL,
@@ -7,8 +7,9 @@ import {
   grantStatusSchema,
   VERSION,
 } from '../api/grant-schema.ts';
+import { apiGroupOf, catalogKind, ceilingKind, resourceName, type Kind } from '../api/kinds.ts';
 import { ENVIRONMENT_KEYS } from '../api/service.ts';
-import { SETTINGS_GROUP, SETTINGS_KIND, settingsSchema, type Settings } from '../api/settings.ts';
+import { SETTINGS_API_VERSION, SETTINGS_KIND, settingsSchema, type Settings } from '../api/settings.ts';
 import { DNS_LABEL, MAX_NAME_LENGTH } from '../base/schema/metadata.ts';
 import { manifest, type Manifest } from './manifest.ts';
 import { toOpenApi } from './openapi.ts';
@@ -21,17 +22,20 @@ function column(name: string, jsonPath: string, more?: object) {
   return { name, type: 'string', jsonPath, ...more };
 }
 
+function rootSchema(description: string, properties: object): object {
+  return { description, type: 'object', required: ['spec'], properties };
+}
+
+function nameSchema(pattern?: string): object {
+  return { type: 'object', properties: { name: { type: 'string', maxLength: MAX_NAME_LENGTH, pattern } } };
+}
+
 export function grantDefinition(settings: Settings): Manifest {
-  const openAPIV3Schema = {
-    description: "One team's consent to network calls from another team's service.",
-    type: 'object',
-    required: ['spec'],
-    properties: {
-      metadata: { type: 'object', properties: { name: { type: 'string', maxLength: MAX_NAME_LENGTH } } },
-      spec: toOpenApi(grantSpecSchema, { keepMistakes: true }),
-      status: toOpenApi(grantStatusSchema, { keepMistakes: false }),
-    },
-  };
+  const openAPIV3Schema = rootSchema("One team's consent to network calls from another team's service.", {
+    metadata: nameSchema(),
+    spec: toOpenApi(grantSpecSchema, { keepMistakes: true }),
+    status: toOpenApi(grantStatusSchema, { keepMistakes: false }),
+  });
   const additionalPrinterColumns = [
     column('SUBJECT', '.status.subject'),
     column('TARGET', '.status.target'),
@@ -60,65 +64,43 @@ export function grantDefinition(settings: Settings): Manifest {
   return manifest('apiextensions.crossplane.io/v2', 'CompositeResourceDefinition', { name }, { spec });
 }
 
-function plainDefinition(
-  group: string,
-  kind: string,
-  plural: string,
-  openAPIV3Schema: object,
-  additionalPrinterColumns?: object[],
-): Manifest {
+function crd(kind: Kind, openAPIV3Schema: object, additionalPrinterColumns?: object[]): Manifest {
+  const { kind: name, plural } = kind;
   const spec = {
-    group,
+    group: apiGroupOf(kind),
     scope: 'Cluster',
-    names: { kind, plural, singular: kind.toLowerCase(), listKind: `${kind}List` },
+    names: { kind: name, plural, singular: name.toLowerCase(), listKind: `${name}List` },
     versions: [
       { name: VERSION, served: true, storage: true, additionalPrinterColumns, schema: { openAPIV3Schema } },
     ],
   };
-  return manifest(
-    'apiextensions.k8s.io/v1',
-    'CustomResourceDefinition',
-    { name: `${plural}.${group}` },
-    { spec },
-  );
+  const metadata = { name: resourceName(kind) };
+  return manifest('apiextensions.k8s.io/v1', 'CustomResourceDefinition', metadata, { spec });
 }
 
 export function ceilingDefinition({ apiGroup }: Settings): Manifest {
-  return plainDefinition(apiGroup, CEILING_KIND, CEILING_PLURAL, {
-    description: "The platform's limit on grants. Tightening it revokes the live grants that exceed it.",
-    type: 'object',
-    required: ['spec'],
-    properties: { spec: toOpenApi(ceilingSpecSchema, { keepMistakes: true }) },
-  });
+  const description = "The platform's limit on grants. Tightening it revokes the live grants that exceed it.";
+  const spec = toOpenApi(ceilingSpecSchema, { keepMistakes: true });
+  return crd(ceilingKind(apiGroup), rootSchema(description, { spec }));
 }
 
 export function catalogDefinition({ apiGroup }: Settings): Manifest {
-  const name = { type: 'string', maxLength: MAX_NAME_LENGTH, pattern: DNS_LABEL.source };
+  const description = "The platform's word on whose a namespace is, and which pods its services are.";
+  const spec = toOpenApi(catalogSpecSchema, { keepMistakes: true });
   const schema = {
-    description: "The platform's word on whose a namespace is, and which pods its services are.",
-    type: 'object',
-    required: ['spec'],
-    properties: {
-      metadata: { type: 'object', properties: { name } },
-      spec: toOpenApi(catalogSpecSchema, { keepMistakes: true }),
-    },
+    ...rootSchema(description, { metadata: nameSchema(DNS_LABEL.source), spec }),
     // Pruned, a `tier` that is not indented would leave a regulated namespace open to grants.
     'x-kubernetes-preserve-unknown-fields': true,
   };
   const owners = ENVIRONMENT_KEYS.map((key) =>
     column(key.toUpperCase(), `.metadata.labels.${ownerLabel(key).replaceAll('.', '\\.')}`),
   );
-  return plainDefinition(apiGroup, CATALOG_KIND, CATALOG_PLURAL, schema, [
-    ...owners,
-    column('TIER', '.spec.tier'),
-  ]);
+  return crd(catalogKind(apiGroup), schema, [...owners, column('TIER', '.spec.tier')]);
 }
 
 /** Describes the function's input to Crossplane's tools. No object of this kind is ever stored. */
 export function settingsDefinition(): Manifest {
   const fields = settingsSchema.omit({ apiVersion: true, kind: true, metadata: true });
-  return plainDefinition(SETTINGS_GROUP, SETTINGS_KIND, 'settings', {
-    ...toOpenApi(fields, { keepMistakes: false }),
-    description: settingsSchema.description,
-  });
+  const schema = { ...toOpenApi(fields, { keepMistakes: false }), description: settingsSchema.description };
+  return crd({ apiVersion: SETTINGS_API_VERSION, kind: SETTINGS_KIND, plural: 'settings' }, schema);
 }

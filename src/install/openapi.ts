@@ -32,20 +32,16 @@ const COPIED_KEYWORDS = [
   'maxItems',
   'maxProperties',
 ];
-// The API server's own words for a failed pattern are the pattern itself, which helps nobody past this length.
+// The API server reports a failed pattern by printing it, which is unreadable past this length.
 const LONGEST_READABLE_PATTERN = 60;
 
-/** A zod schema as a structural CRD schema. Throws on whatever a CRD cannot say. */
+/** A zod schema as a structural CRD schema. Throws on whatever a CRD cannot express. */
 export function toOpenApi(outer: z.core.$ZodType, options: OpenApiOptions): OpenApi {
   const schema = unwrap(outer);
   const description = z.globalRegistry.get(outer)?.description ?? z.globalRegistry.get(schema)?.description;
   const keywords = ownKeywords(schema);
-  const rules = [...patternAdvice(schema, keywords.pattern), ...keyRules(schema), ...refinements(schema)].map(
-    ({ rule, message }) => ({
-      rule,
-      message: `InvalidSpec: ${message}`,
-    }),
-  );
+  const checks = [...patternAdvice(schema, keywords.pattern), ...keyRules(schema), ...refinements(schema)];
+  const rules = checks.map(({ rule, message }) => ({ rule, message: `InvalidSpec: ${message}` }));
   return {
     description,
     ...keywords,

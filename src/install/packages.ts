@@ -10,7 +10,7 @@ export function functionRepository({ install }: Settings): string {
   return `${install.registry}/${FUNCTION}`;
 }
 
-export function versionTag({ install }: Settings): string {
+function versionTag({ install }: Settings): string {
   return install.version ?? `v${RELEASE}`;
 }
 

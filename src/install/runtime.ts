@@ -1,10 +1,28 @@
 import type { Settings } from '../api/settings.ts';
 import { manifest, type Manifest } from './manifest.ts';
-import { CONTAINER_SECURITY, POD_SECURITY } from './pod.ts';
 
 export const RUNTIME_CONFIG = 'function-servicegrant';
 
 const POD_LABELS = { 'app.kubernetes.io/name': RUNTIME_CONFIG };
+
+// Together these meet the restricted Pod Security Standard, as the user that Crossplane runs functions as.
+export const POD_SECURITY = {
+  runAsNonRoot: true,
+  runAsUser: 2000,
+  runAsGroup: 2000,
+  seccompProfile: { type: 'RuntimeDefault' },
+};
+
+export const CONTAINER_SECURITY = {
+  runAsNonRoot: true,
+  allowPrivilegeEscalation: false,
+  readOnlyRootFilesystem: true,
+  capabilities: { drop: ['ALL'] },
+};
+
+export function pullSecrets({ install: { imagePullSecrets } }: Settings): { name: string }[] | undefined {
+  return imagePullSecrets.length > 0 ? imagePullSecrets.map((name) => ({ name })) : undefined;
+}
 
 // The kubelet's gRPC probe cannot speak TLS, and the kernel answers a TCP probe for a hung process.
 // The thread that answers calls also serves the metrics, and starts to only once gRPC is listening.

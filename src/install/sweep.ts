@@ -1,8 +1,8 @@
-import { GRANT_PLURAL } from '../api/grant-schema.ts';
+import { grantKind } from '../api/kinds.ts';
 import type { Settings } from '../api/settings.ts';
-import { clusterRole, manifest, type Manifest } from './manifest.ts';
+import { clusterRole, manifest, rbacRule, type Manifest } from './manifest.ts';
 import { functionImage } from './packages.ts';
-import { CONTAINER_SECURITY, POD_SECURITY, pullSecrets } from './pod.ts';
+import { CONTAINER_SECURITY, POD_SECURITY, pullSecrets } from './runtime.ts';
 
 const NAME = 'servicegrant-sweep';
 const ROLE = 'servicegrant:sweep';
@@ -36,7 +36,7 @@ export function sweep(settings: Settings): Manifest[] {
   };
   return [
     manifest('v1', 'ServiceAccount', account, {}),
-    clusterRole(ROLE, [{ apiGroups: [apiGroup], resources: [GRANT_PLURAL], verbs: ['list', 'delete'] }]),
+    clusterRole(ROLE, [rbacRule(grantKind(apiGroup), ['list', 'delete'])]),
     manifest('rbac.authorization.k8s.io/v1', 'ClusterRoleBinding', { name: ROLE }, binding),
     manifest('batch/v1', 'CronJob', account, { spec }),
   ];

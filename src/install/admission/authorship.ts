@@ -1,11 +1,11 @@
 import { CROSSPLANE_FIELDS } from '../../api/grant-schema.ts';
+import { catalogKind, grantKind, type Kind } from '../../api/kinds.ts';
 import type { Settings } from '../../api/settings.ts';
 import { RESERVED_KEY } from '../../grant/rules/reserved.ts';
 import {
   ENTRY_CHANGES,
   literal,
-  matchingEntries,
-  matchingGrants,
+  matching,
   OWN_FIELDS_CHANGE,
   PROPAGATION,
   text,
@@ -13,10 +13,39 @@ import {
   type PolicyBody,
   type Variable,
 } from './cel.ts';
-import { isBookkeeper, isWriter, USER } from './users.ts';
 
-function onlyWriters(settings: Settings, changes: Variable, messageExpression: string) {
+const USER = 'request.userInfo.username';
+
+function crossplaneUser({ install }: Settings): string {
+  return `system:serviceaccount:${install.crossplaneNamespace}:${install.crossplaneServiceAccount}`;
+}
+
+export function isCrossplane(settings: Settings): string {
+  return `${USER} == ${literal(crossplaneUser(settings))}`;
+}
+
+/** Crossplane, and the garbage collector under either identity that it may have. */
+export function isBookkeeper(settings: Settings): string {
+  return `${USER} in ${literal([
+    crossplaneUser(settings),
+    'system:serviceaccount:kube-system:generic-garbage-collector',
+    'system:kube-controller-manager',
+  ])}`;
+}
+
+function isWriter({ writers }: Settings): string {
+  return writers
+    .map((writer) =>
+      writer.endsWith('*')
+        ? `${USER}.startsWith(${literal(writer.slice(0, -1))})`
+        : `${USER} == ${literal(writer)}`,
+    )
+    .join(' ||\n');
+}
+
+function onlyWriters(settings: Settings, kind: Kind, changes: Variable, message: string): PolicyBody {
   return {
+    matchConstraints: matching(kind),
     variables: variables({
       isWriter: isWriter(settings),
       isBookkeeper: isBookkeeper(settings),
@@ -25,7 +54,7 @@ function onlyWriters(settings: Settings, changes: Variable, messageExpression: s
     validations: [
       {
         expression: 'variables.isWriter || (variables.isBookkeeper && !variables.ownFieldsChange)',
-        messageExpression,
+        messageExpression: message,
       },
     ],
   };
@@ -33,17 +62,17 @@ function onlyWriters(settings: Settings, changes: Variable, messageExpression: s
 
 export function writersPolicy(settings: Settings): PolicyBody {
   const message = text`${USER} is not one of the writers, and may not create or change a ServiceGrant: commit it to grants/${'object.spec.target.team'}/ in the gitops directory`;
-  return { matchConstraints: matchingGrants(settings), ...onlyWriters(settings, OWN_FIELDS_CHANGE, message) };
+  return onlyWriters(settings, grantKind(settings.apiGroup), OWN_FIELDS_CHANGE, message);
 }
 
 export function entryWritersPolicy(settings: Settings): PolicyBody {
   const message = text`${USER} is not one of the writers, and may not create or change a ServiceNamespace: commit it to catalog/${'object.metadata.name'}.yaml in the gitops directory`;
-  return { matchConstraints: matchingEntries(settings), ...onlyWriters(settings, ENTRY_CHANGES, message) };
+  return onlyWriters(settings, catalogKind(settings.apiGroup), ENTRY_CHANGES, message);
 }
 
 export function deletionPolicy(settings: Settings): PolicyBody {
   return {
-    matchConstraints: matchingGrants(settings, ['DELETE']),
+    matchConstraints: matching(grantKind(settings.apiGroup), ['DELETE']),
     validations: [
       {
         expression: `${PROPAGATION} != 'Orphan'`,
@@ -64,7 +93,7 @@ export function reservedFieldsPolicy(settings: Settings): PolicyBody {
   const newItems = (list: string): string =>
     `dyn(object.metadata).?${list}.orValue([]).all(item, item in ${old(`.metadata.?${list}`, '[]')}) ? [] : ['metadata.${list}']`;
   return {
-    matchConstraints: matchingGrants(settings),
+    matchConstraints: matching(grantKind(settings.apiGroup)),
     matchConditions: variables({ 'not-bookkeeping': `!(${isBookkeeper(settings)})` }),
     variables: variables({
       // Removing counts here: without its resourceRefs, Crossplane loses sight of the live policies.

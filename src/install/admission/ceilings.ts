@@ -1,9 +1,10 @@
+import { grantKind } from '../../api/kinds.ts';
 import type { Settings } from '../../api/settings.ts';
 import { HASH_DIGITS } from '../../grant/parties/naming.ts';
 import {
   fillTemplateInCel,
   literal,
-  matchingGrants,
+  matching,
   OWN_FIELDS_CHANGE,
   REFERENTS,
   shortenInCel,
@@ -42,13 +43,14 @@ function namespaceVariables(template: string): Record<string, string> {
   };
 }
 
-/** The CEL twin of rules/ceilings.ts, in the same order. The API server runs it once for each ceiling. */
+/** The CEL twin of grant/rules/ceilings.ts, in the same order. The API server runs it once for each ceiling. */
 export function ceilingsPolicy(settings: Settings): PolicyBody {
-  // Only an entry says where a party is and whether it serves all stages, and admission cannot read one.
-  const withoutCatalog = (validation: Validation): Validation[] => (settings.catalog ? [] : [validation]);
+  // Only a catalog entry gives a party's namespace and `allStages`, and native admission cannot read one.
+  const ruleWithoutCatalog = (holds: string, message: string): Validation[] =>
+    settings.catalog ? [] : [rule(holds, message)];
   const kinds = list('allowedReferenceKinds');
   return {
-    matchConstraints: matchingGrants(settings),
+    matchConstraints: matching(grantKind(settings.apiGroup)),
     matchConditions: [OWN_FIELDS_CHANGE],
     variables: variables({
       parties: '[dyn(object.spec.target), dyn(object.spec.subject)]',
@@ -68,11 +70,9 @@ export function ceilingsPolicy(settings: Settings): PolicyBody {
         'size(variables.deniedTeams) == 0',
         text`TeamDenied: ceiling ${CEILING} denies team ${'variables.deniedTeams[0]'} any grant: ask the platform team to lift it`,
       ),
-      ...withoutCatalog(
-        rule(
-          'size(variables.deniedNamespaces) == 0',
-          text`NamespaceDenied: ceiling ${CEILING} does not allow namespace ${'variables.deniedNamespaces[0]'}: use another environment, or ask the platform team`,
-        ),
+      ...ruleWithoutCatalog(
+        'size(variables.deniedNamespaces) == 0',
+        text`NamespaceDenied: ceiling ${CEILING} does not allow namespace ${'variables.deniedNamespaces[0]'}: use another environment, or ask the platform team`,
       ),
       rule(
         'size(variables.deniedPorts) == 0',
@@ -82,11 +82,9 @@ export function ceilingsPolicy(settings: Settings): PolicyBody {
         'size(variables.deniedKinds) == 0',
         text`KindDenied: ceiling ${CEILING} does not allow references to ${formatKind('variables.deniedKinds[0]')}: use one of ${`${kinds}.map(allowed, ${formatKind('allowed')}).join(', ')`}, or ask the platform team`,
       ),
-      ...withoutCatalog(
-        rule(
-          `${isOff('sameStage')} || object.spec.subject.stage == object.spec.target.stage`,
-          text`StageDenied: ceiling ${CEILING} forbids a call between stages: put both parties in one stage`,
-        ),
+      ...ruleWithoutCatalog(
+        `${isOff('sameStage')} || object.spec.subject.stage == object.spec.target.stage`,
+        text`StageDenied: ceiling ${CEILING} forbids a call between stages: put both parties in one stage`,
       ),
       rule(
         `${isOff('requireHttp')} || size(variables.ports) == 0 || has(object.spec.capability.network.http)`,

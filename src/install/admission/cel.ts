@@ -1,6 +1,5 @@
-import { CATALOG_PLURAL } from '../../api/catalog.ts';
-import { CROSSPLANE_FIELDS, GRANT_PLURAL, VERSION } from '../../api/grant-schema.ts';
-import type { Settings } from '../../api/settings.ts';
+import { CROSSPLANE_FIELDS } from '../../api/grant-schema.ts';
+import type { Kind } from '../../api/kinds.ts';
 import { MAX_NAME_LENGTH } from '../../base/schema/metadata.ts';
 import { HASH_DIGITS, KEPT_BEFORE_HASH, PLACEHOLDER } from '../../grant/parties/naming.ts';
 
@@ -30,12 +29,8 @@ export function literal(value: string | readonly string[]): string {
 
 /** A CEL string expression: the template's own text is literal, and each `${}` is a CEL expression. */
 export function text(parts: TemplateStringsArray, ...expressions: string[]): string {
-  return parts
-    .flatMap((part, index) => [
-      ...(part === '' ? [] : [literal(part)]),
-      ...expressions.slice(index, index + 1),
-    ])
-    .join(' + ');
+  const pieces = parts.flatMap((part, index) => [part && literal(part), expressions[index]]);
+  return pieces.filter(Boolean).join(' + ');
 }
 
 export function variables(expressions: Record<string, string>): Variable[] {
@@ -44,12 +39,10 @@ export function variables(expressions: Record<string, string>): Variable[] {
 
 /** `fillTemplate`, for the CEL value `id`. */
 export function fillTemplateInCel(template: string, id: string): string {
-  const pieces = template.split(PLACEHOLDER);
-  return pieces
-    .flatMap((piece, index) =>
-      index % 2 === 1 ? `string(${id}.${piece})` : piece === '' ? [] : literal(piece),
-    )
-    .join(' + ');
+  const pieces = template
+    .split(PLACEHOLDER)
+    .map((piece, index) => (index % 2 === 1 ? `string(${id}.${piece})` : piece && literal(piece)));
+  return pieces.filter(Boolean).join(' + ');
 }
 
 /** `shorten`, given an expression for the hash of `full`. The one-item list stands in for a binding. */
@@ -58,20 +51,12 @@ export function shortenInCel(name: string, hash = `sha256(full).substring(0, ${H
 }
 
 /** Requests in the kind's other versions match too. Kyverno cannot resolve `*` for a version. */
-export function matching(apiVersion: string, resource: string, operations = ['CREATE', 'UPDATE']) {
-  const [group, version] = apiVersion.split('/');
+export function matching(kind: Kind, operations = ['CREATE', 'UPDATE']) {
+  const [group, version] = kind.apiVersion.split('/');
   return {
     matchPolicy: 'Equivalent',
-    resourceRules: [{ apiGroups: [group], apiVersions: [version], operations, resources: [resource] }],
+    resourceRules: [{ apiGroups: [group], apiVersions: [version], operations, resources: [kind.plural] }],
   };
-}
-
-export function matchingGrants({ apiGroup }: Settings, operations?: string[]) {
-  return matching(`${apiGroup}/${VERSION}`, GRANT_PLURAL, operations);
-}
-
-export function matchingEntries({ apiGroup }: Settings) {
-  return matching(`${apiGroup}/${VERSION}`, CATALOG_PLURAL);
 }
 
 /** How a DELETE treats dependents. */
@@ -96,7 +81,7 @@ export const OWN_FIELDS_CHANGE: Variable = {
   expression: `oldObject == null || !has(oldObject.spec) ||\n${differ('object.spec', 'oldObject.spec', CROSSPLANE_FIELDS)}`,
 };
 
-/** The same for a catalog entry, whose labels say whose the namespace is. */
+/** The same for a catalog entry, whose labels name the namespace's owner. */
 export const ENTRY_CHANGES: Variable = {
   name: 'entry-changes',
   expression: `oldObject == null || dyn(object.metadata).?labels != dyn(oldObject.metadata).?labels ||\n${differ('object', 'oldObject', ['metadata'])}`,

@@ -1,29 +1,19 @@
-import { REFERENCE_PLURAL } from '../../api/references.ts';
+import type { Kind } from '../../api/kinds.ts';
 import type { Settings } from '../../api/settings.ts';
-import { NAME_PREFIX, policyName } from '../../grant/policies.ts';
+import { isBookkeeper, isCrossplane } from './authorship.ts';
 import { differ, literal, matching, PROPAGATION, text, variables, type PolicyBody } from './cel.ts';
-import { isBookkeeper, isCrossplane } from './users.ts';
 
 // A request to delete a collection has no name of its own.
 const NAME = '(object == null ? oldObject : object).metadata.name';
 
-export function policiesGuard(settings: Settings): PolicyBody {
-  return guard(settings, 'cilium.io/v2', 'ciliumnetworkpolicies', policyName('.+', '(egress|ingress)'));
-}
-
-export function referencesGuard(settings: Settings, apiVersion: string): PolicyBody {
-  return guard(settings, apiVersion, REFERENCE_PLURAL, `${NAME_PREFIX}.+`);
-}
-
 /**
- * Keeps the generated names for Crossplane. One object that has lost its annotation stops every reconcile
+ * Reserves the generated names for Crossplane. One object that has lost its annotation stops every reconcile
  * of its grant, and one that has lost its owner is never removed. The status subresource is not matched.
  */
-function guard(settings: Settings, apiVersion: string, resource: string, namePattern: string): PolicyBody {
+export function generatedObjectsPolicy(settings: Settings, kind: Kind, namePattern: string): PolicyBody {
   const finalizers = (object: string): string => `dyn(${object}.metadata).?finalizers.orValue([])`;
-  const follows = ['finalizers', 'managedFields'];
   return {
-    matchConstraints: matching(apiVersion, resource, ['CREATE', 'UPDATE', 'DELETE']),
+    matchConstraints: matching(kind, ['CREATE', 'UPDATE', 'DELETE']),
     matchConditions: variables({
       'generated-name': `${NAME}.matches(${literal(`^${namePattern}$`)})`,
       'not-crossplane': `!(${isCrossplane(settings)})`,
@@ -31,7 +21,7 @@ function guard(settings: Settings, apiVersion: string, resource: string, namePat
     variables: variables({
       isCollector: isBookkeeper(settings),
       contentChanges: differ('object', 'oldObject', ['metadata']),
-      metadataChanges: differ('object.metadata', 'oldObject.metadata', follows),
+      metadataChanges: differ('object.metadata', 'oldObject.metadata', ['finalizers', 'managedFields']),
       // Anyone may free an object that a finalizer holds.
       dropsFinalizers: `size(${finalizers('object')}) < size(${finalizers('oldObject')}) &&\n${finalizers('object')}.all(item, item in ${finalizers('oldObject')})`,
       // A storage migration writes every object back as it is.

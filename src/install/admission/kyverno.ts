@@ -1,17 +1,16 @@
 import { CATALOG_PLURAL, ownerLabel } from '../../api/catalog.ts';
-import { GRANT_PLURAL, VERSION } from '../../api/grant-schema.ts';
-import { groupOf } from '../../api/kinds.ts';
+import { GRANT_PLURAL } from '../../api/grant-schema.ts';
+import { catalogKind, grantKind, type Kind } from '../../api/kinds.ts';
 import { ENVIRONMENT_KEYS, SERVICE_KEYS } from '../../api/service.ts';
-import type { EnvironmentSettings, Settings } from '../../api/settings.ts';
+import type { Settings } from '../../api/settings.ts';
 import { DNS_LABEL, MAX_NAME_LENGTH } from '../../base/schema/metadata.ts';
 import { DEPENDENCY_NAME_PREFIX } from '../../grant/rules/not-granted.ts';
 import { owningKeys } from '../../grant/rules/ownership.ts';
-import { clusterRole, manifest, type Manifest } from '../manifest.ts';
+import { clusterRole, manifest, rbacRule, READ_VERBS, type Manifest } from '../manifest.ts';
 import {
   fillTemplateInCel,
   literal,
   matching,
-  matchingGrants,
   OWN_FIELDS_CHANGE,
   shortenInCel,
   text,
@@ -22,7 +21,7 @@ import {
 type Action = 'Audit' | 'Warn' | 'Deny';
 
 /** The items of a cluster-scoped resource, or those of them that have `labels`. */
-function list(apiVersion: string, plural: string, labels?: string): string {
+function list({ apiVersion, plural }: Kind, labels?: string): string {
   return `dyn(resource.List(${literal(apiVersion)}, ${literal(plural)}, ''${labels ? `, ${labels}` : ''}).items)`;
 }
 
@@ -49,7 +48,7 @@ function holdsName(map: string, key: string): string {
   return `(${key} in ${map} && type(${value}) == string && size(${value}) <= ${MAX_NAME_LENGTH} && ${value}.matches(${literal(DNS_LABEL.source)}))`;
 }
 
-/** What an entry and an environment have in common: whose it is, its namespace, and whether it is regulated. */
+/** What an entry and an environment have in common: its owner, its namespace, and whether it is regulated. */
 function owner(id: string, space: string, regulatedTiers: readonly string[]): string {
   const tiers = literal(regulatedTiers.map((tier) => tier.toLowerCase()));
   const tier = "(has(item.spec.tier) && item.spec.tier != null ? string(item.spec.tier) : 'standard')";
@@ -60,7 +59,7 @@ function namespaceOf(id: string, { namespace }: Settings): string {
   return shortenInCel(fillTemplateInCel(namespace, id));
 }
 
-/** One that cannot be read owns nothing, and must not fail the grants of others. */
+/** An unreadable environment owns nothing, and must not fail the grants of others. */
 function environmentOwners(settings: Settings): string {
   const { environments } = settings;
   if (!environments) return 'dyn([])';
@@ -68,7 +67,7 @@ function environmentOwners(settings: Settings): string {
     `has(item.spec) && ${literal(ENVIRONMENT_KEYS)}.all(key, ${holdsName('item.spec', 'key')}) &&\n` +
     '(!has(item.spec.tier) || item.spec.tier == null || type(item.spec.tier) == string)';
   return (
-    `${list(environments.apiVersion, environments.plural)}\n` +
+    `${list(environments)}\n` +
     `.filter(item, ${isReadable} && ${isShared('item.spec')})\n` +
     `.map(item, ${owner('item.spec', namespaceOf('item.spec', settings), environments.regulatedTiers)})`
   );
@@ -82,14 +81,14 @@ function entryOwners({ apiGroup, regulatedTiers }: Settings, labels?: string): s
     ),
   );
   return (
-    `${list(`${apiGroup}/${VERSION}`, CATALOG_PLURAL, labels)}\n` +
+    `${list(catalogKind(apiGroup), labels)}\n` +
     `.filter(item, has(item.spec) && has(item.metadata.labels) && ${keys}.all(key, key in item.metadata.labels))\n` +
     `.map(item, ${owner(id, 'item.metadata.name', regulatedTiers)})`
   );
 }
 
 /**
- * The CEL twin of `Parties.namespaceOf`. `placed` has each party's namespace, with the entries that bear on it.
+ * The CEL twin of `Parties.namespaceOf`. `placed` has each party's namespace, with its catalog entries.
  * Variables are lazy, so the whole catalog is listed only for a party that has just an environment.
  */
 function placement(settings: Settings): Record<string, string> {
@@ -132,7 +131,7 @@ function partiesPolicy(settings: Settings): PolicyBody {
   ].join(' :\n');
   const kept = { id: 'party.id', space: 'party.space', entries: 'party.entries' };
   return {
-    matchConstraints: matchingGrants(settings),
+    matchConstraints: matching(grantKind(settings.apiGroup)),
     matchConditions: [OWN_FIELDS_CHANGE],
     variables: variables({
       environments: environmentOwners(settings),
@@ -162,11 +161,7 @@ function asList(value: string): string {
  * another update or a removal. Auditing judges the whole list at each change, because its last report
  * replaces those before.
  */
-function dependenciesPolicy(
-  { apiGroup }: Settings,
-  environments: EnvironmentSettings,
-  action: Action,
-): PolicyBody {
+function dependenciesPolicy(apiGroup: string, environments: Kind, action: Action): PolicyBody {
   const isSameConsumer = same('dyn(oldObject).?spec', 'dyn(object).?spec', [...ENVIRONMENT_KEYS, 'customer']);
   const declared = asList(dependenciesOf('object'));
   const before = `(oldObject != null && ${isSameConsumer} ? ${asList(dependenciesOf('oldObject'))} : dyn([]))`;
@@ -191,7 +186,7 @@ function dependenciesPolicy(
   const team = 'string(target.team)';
   const ask = text`${joined('target', SERVICE_KEYS)} is not granted: ask team ${team} to create grants/${team}/${name}.yaml`;
   return {
-    matchConstraints: matching(environments.apiVersion, environments.plural),
+    matchConstraints: matching(environments),
     matchConditions: variables({
       'dependencies-change': `[${declared}].exists(now,\n[${before}].exists(before,\n${changes.join(' || ')}))`,
     }),
@@ -200,7 +195,7 @@ function dependenciesPolicy(
       exempt: action === 'Deny' ? before : 'dyn([])',
       judged: `variables.declared.filter(target, !variables.exempt.exists(known, ${isKnown}))`,
       malformed: `variables.judged.filter(target, type(target) != map || size(${faultyKeys}) > 0)`,
-      grants: list(`${apiGroup}/${VERSION}`, GRANT_PLURAL),
+      grants: list(grantKind(apiGroup)),
       live:
         `variables.grants.filter(grant, ${same('grant.spec.subject', 'object.spec', ENVIRONMENT_KEYS)} &&\n` +
         `${isShared('object.spec')} && has(grant.spec.capability.network) && !has(grant.metadata.deletionTimestamp) &&\n${isUnexpired})`,
@@ -226,9 +221,9 @@ function dependenciesPolicy(
 }
 
 function validatingPolicy(name: string, action: Action, body: PolicyBody): Manifest {
-  // A background scan would list every grant once for each environment. The function watches over what is stored.
+  // A background scan would list every grant once for each environment. The function checks stored grants.
   const evaluation = { admission: { enabled: true }, background: { enabled: false } };
-  // A policy that refuses nothing must not start to when Kyverno is down.
+  // A policy that only warns or audits must not block requests while Kyverno is down.
   const failurePolicy = action === 'Deny' ? 'Fail' : 'Ignore';
   const spec = { failurePolicy, validationActions: [action], evaluation, ...body };
   return manifest('policies.kyverno.io/v1', 'ValidatingPolicy', { name }, { spec });
@@ -238,29 +233,20 @@ function validatingPolicy(name: string, action: Action, body: PolicyBody): Manif
 export function kyvernoAdmission(settings: Settings): Manifest[] {
   const { apiGroup, catalog, environments, install } = settings;
   if (!catalog && !environments) return [];
-  const verbs = ['get', 'list', 'watch'];
+  const resources = [GRANT_PLURAL, ...(catalog ? [CATALOG_PLURAL] : [])];
   const rules = [
-    { apiGroups: [apiGroup], resources: [GRANT_PLURAL, ...(catalog ? [CATALOG_PLURAL] : [])], verbs },
-    ...(environments
-      ? [{ apiGroups: [groupOf(environments.apiVersion)], resources: [environments.plural], verbs }]
-      : []),
+    { apiGroups: [apiGroup], resources, verbs: READ_VERBS },
+    ...(environments ? [rbacRule(environments, READ_VERBS)] : []),
   ];
   const onParties = install.ceilingAdmission === 'Enforce' ? 'Deny' : 'Warn';
   const onDependencies = install.dependencyAdmission === 'Enforce' ? 'Deny' : 'Audit';
+  const dependencies = environments && dependenciesPolicy(apiGroup, environments, onDependencies);
   return [
     clusterRole('servicegrant:kyverno', rules, {
       'rbac.kyverno.io/aggregate-to-admission-controller': 'true',
       'rbac.kyverno.io/aggregate-to-reports-controller': 'true',
     }),
     validatingPolicy('servicegrant-parties', onParties, partiesPolicy(settings)),
-    ...(environments
-      ? [
-          validatingPolicy(
-            'servicegrant-dependencies',
-            onDependencies,
-            dependenciesPolicy(settings, environments, onDependencies),
-          ),
-        ]
-      : []),
+    ...(dependencies ? [validatingPolicy('servicegrant-dependencies', onDependencies, dependencies)] : []),
   ];
 }

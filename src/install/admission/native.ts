@@ -1,11 +1,13 @@
 import { CEILING_KIND } from '../../api/ceiling.ts';
 import { VERSION } from '../../api/grant-schema.ts';
+import { CILIUM_POLICIES, referenceKind } from '../../api/kinds.ts';
 import type { Settings } from '../../api/settings.ts';
+import { NAME_PREFIX, policyName } from '../../grant/policies.ts';
 import { manifest, type Manifest } from '../manifest.ts';
 import { deletionPolicy, entryWritersPolicy, reservedFieldsPolicy, writersPolicy } from './authorship.ts';
 import { ceilingsPolicy } from './ceilings.ts';
 import type { PolicyBody } from './cel.ts';
-import { policiesGuard, referencesGuard } from './generated.ts';
+import { generatedObjectsPolicy } from './generated.ts';
 import { ceilingShapePolicy, entryShapePolicy, grantShapePolicy } from './shape.ts';
 
 const API_VERSION = 'admissionregistration.k8s.io/v1';
@@ -15,26 +17,21 @@ function bound(name: string, body: PolicyBody, paramKind?: object, validationAct
   const validations = body.validations.map((validation) => ({ ...validation, reason: 'Forbidden' }));
   // With Deny, a cluster with no ceilings could admit no grant and finish no deletion.
   const paramRef = paramKind && { selector: {}, parameterNotFoundAction: 'Allow' };
+  const policy = { failurePolicy: 'Fail', paramKind, ...body, validations };
+  const binding = { policyName: name, validationActions, paramRef };
   return [
-    manifest(
-      API_VERSION,
-      'ValidatingAdmissionPolicy',
-      { name },
-      { spec: { failurePolicy: 'Fail', paramKind, ...body, validations } },
-    ),
-    manifest(
-      API_VERSION,
-      'ValidatingAdmissionPolicyBinding',
-      { name },
-      { spec: { policyName: name, validationActions, paramRef } },
-    ),
+    manifest(API_VERSION, 'ValidatingAdmissionPolicy', { name }, { spec: policy }),
+    manifest(API_VERSION, 'ValidatingAdmissionPolicyBinding', { name }, { spec: binding }),
   ];
 }
 
 export function nativeAdmission(settings: Settings): Manifest[] {
   const ceilingKind = { apiVersion: `${settings.apiGroup}/${VERSION}`, kind: CEILING_KIND };
   const overCeiling = settings.install.ceilingAdmission === 'Warn' ? ['Warn', 'Audit'] : ['Deny'];
-  const { references } = settings;
+  const policies = generatedObjectsPolicy(settings, CILIUM_POLICIES, policyName('.+', '(egress|ingress)'));
+  const references =
+    settings.references &&
+    generatedObjectsPolicy(settings, referenceKind(settings.references.apiVersion), `${NAME_PREFIX}.+`);
   return [
     ...bound('servicegrant-writers', writersPolicy(settings)),
     ...bound('servicegrant-deletion', deletionPolicy(settings)),
@@ -44,9 +41,7 @@ export function nativeAdmission(settings: Settings): Manifest[] {
     ...bound('servicegrant-ceilings', ceilingsPolicy(settings), ceilingKind, overCeiling),
     ...bound('servicegrant-catalog-writers', entryWritersPolicy(settings)),
     ...bound('servicegrant-catalog-shape', entryShapePolicy(settings)),
-    ...bound('servicegrant-generated-policies', policiesGuard(settings)),
-    ...(references
-      ? bound('servicegrant-generated-references', referencesGuard(settings, references.apiVersion))
-      : []),
+    ...bound('servicegrant-generated-policies', policies),
+    ...(references ? bound('servicegrant-generated-references', references) : []),
   ];
 }

@@ -1,18 +1,18 @@
 import * as z from 'zod';
 import { catalogEntrySchema, catalogSpecSchema, ownerLabel } from '../../api/catalog.ts';
-import { CEILING_PLURAL, ceilingSpecSchema } from '../../api/ceiling.ts';
-import { CROSSPLANE_FIELDS, grantSpecSchema, VERSION } from '../../api/grant-schema.ts';
+import { ceilingSpecSchema } from '../../api/ceiling.ts';
+import { CROSSPLANE_FIELDS, grantSpecSchema } from '../../api/grant-schema.ts';
+import { catalogKind, ceilingKind, grantKind } from '../../api/kinds.ts';
 import { REFERENCE_API_VERSIONS } from '../../api/references.ts';
 import { ENVIRONMENT_KEYS, environmentIdFields } from '../../api/service.ts';
 import { SETTINGS_FILE, type Settings } from '../../api/settings.ts';
+import { unique } from '../../base/collections.ts';
 import { advice, fieldsOf, unwrap } from '../../base/schema/field.ts';
 import { isOptional, textCondition } from '../openapi.ts';
 import {
   ENTRY_CHANGES,
   literal,
   matching,
-  matchingEntries,
-  matchingGrants,
   OWN_FIELDS_CHANGE,
   REFERENTS,
   text,
@@ -21,22 +21,21 @@ import {
   type Validation,
 } from './cel.ts';
 
-/** Every map in a schema. `values` is a CEL list of the maps that a document has at that place. */
-interface Place {
+/** One map in a schema. `values` is a CEL list of the maps that a document has at that place. */
+interface SchemaMap {
   readonly path: string;
   /** Absent where the author chooses the keys. */
   readonly fields?: Record<string, z.core.$ZodType>;
   readonly values: string;
 }
 
-function placesIn(schema: z.core.$ZodType, path: string, values: string, isRepeated = false): Place[] {
+function mapsIn(schema: z.core.$ZodType, path: string, values: string, isRepeated = false): SchemaMap[] {
   const inner = unwrap(schema);
-  const inItems = (item: z.core.$ZodType, step: string, items: string): Place[] => {
-    const places = placesIn(item, path + step, items, true);
+  const inItems = (item: z.core.$ZodType, step: string, items: string): SchemaMap[] => {
+    const maps = mapsIn(item, path + step, items, true);
     // The CEL of Kubernetes 1.30 cannot flatten a list.
-    if (isRepeated && places.length > 0)
-      throw new Error(`Admission cannot reach the maps in ${path}${step}.`);
-    return places;
+    if (isRepeated && maps.length > 0) throw new Error(`Admission cannot reach the maps in ${path}${step}.`);
+    return maps;
   };
   if (inner instanceof z.ZodArray) return inItems(inner.element, '[]', `(${values} + [dyn([])])[0]`);
   if (inner instanceof z.ZodRecord) {
@@ -47,12 +46,12 @@ function placesIn(schema: z.core.$ZodType, path: string, values: string, isRepea
   const fields = fieldsOf(inner);
   const below = Object.entries(fields).flatMap(([name, field]) => {
     const children = `${values}.map(item, has(item.${name}) && item.${name} != null, item.${name})`;
-    return placesIn(field, `${path}.${name}`, children, isRepeated);
+    return mapsIn(field, `${path}.${name}`, children, isRepeated);
   });
   return [{ path, fields, values }, ...below];
 }
 
-function keysValidation({ path, fields, values }: Place, ignored: readonly string[] = []): Validation {
+function keysValidation({ path, fields, values }: SchemaMap, ignored: readonly string[] = []): Validation {
   const known = Object.keys(fields ?? {});
   const isWrong = `${fields ? `!(key in ${literal([...known, ...ignored])}) || ` : ''}item[key] == null`;
   const first = `${values}.map(item, item.filter(key, ${isWrong})).filter(keys, size(keys) > 0)[0][0]`;
@@ -66,15 +65,15 @@ function keysValidation({ path, fields, values }: Place, ignored: readonly strin
 }
 
 /** Client-side apply turns a null into "remove this field", and only its annotation still shows it. */
-function appliedNullValidation(places: readonly Place[]): Validation {
-  const names = places.flatMap(({ fields }) =>
+function appliedNullValidation(maps: readonly SchemaMap[]): Validation {
+  const names = maps.flatMap(({ fields }) =>
     fields
       ? Object.entries(fields).flatMap(([name, field]) => (isOptional(field) ? [name] : []))
       : ['[-a-zA-Z0-9_./]+'],
   );
   const applied =
     "dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('')";
-  const emptied = `${applied}.find('"spec":.*').find('"(${[...new Set(names)].join('|')})":null')`;
+  const emptied = `${applied}.find('"spec":.*').find('"(${unique(names).join('|')})":null')`;
   return {
     expression: `${emptied} == ''`,
     messageExpression: text`InvalidSpec: ${`${emptied}.split('"')[1]`} is empty: give it a value, or remove the line`,
@@ -83,14 +82,14 @@ function appliedNullValidation(places: readonly Place[]): Validation {
 
 /** Refuses what the CRD keeps on purpose: fields that are unknown, and optional ones that are null. */
 function shapeValidations(spec: z.core.$ZodType, ignoredInSpec: readonly string[] = []): Validation[] {
-  const places = placesIn(spec, 'spec', '[dyn(object.spec)]');
+  const maps = mapsIn(spec, 'spec', '[dyn(object.spec)]');
   return [
-    ...places.map((place) => keysValidation(place, place.path === 'spec' ? ignoredInSpec : [])),
-    appliedNullValidation(places),
+    ...maps.map((map) => keysValidation(map, map.path === 'spec' ? ignoredInSpec : [])),
+    appliedNullValidation(maps),
   ];
 }
 
-/** The CEL twin of rules/references.ts. */
+/** The CEL twin of grant/rules/references.ts. */
 function referencesValidation({ references }: Settings): Validation {
   const refuse = (expression: string, field: string, fault: string): Validation => ({
     expression,
@@ -111,7 +110,7 @@ function referencesValidation({ references }: Settings): Validation {
 
 export function grantShapePolicy(settings: Settings): PolicyBody {
   return {
-    matchConstraints: matchingGrants(settings),
+    matchConstraints: matching(grantKind(settings.apiGroup)),
     matchConditions: [OWN_FIELDS_CHANGE],
     validations: [...shapeValidations(grantSpecSchema, CROSSPLANE_FIELDS), referencesValidation(settings)],
   };
@@ -120,13 +119,13 @@ export function grantShapePolicy(settings: Settings): PolicyBody {
 /** A misspelt field would make an emergency stop unreadable, which freezes access and does not cut it. */
 export function ceilingShapePolicy({ apiGroup }: Settings): PolicyBody {
   return {
-    matchConstraints: matching(`${apiGroup}/${VERSION}`, CEILING_PLURAL),
+    matchConstraints: matching(ceilingKind(apiGroup)),
     matchConditions: variables({ 'spec-changes': 'oldObject == null || object.spec != oldObject.spec' }),
     validations: shapeValidations(ceilingSpecSchema),
   };
 }
 
-/** A CRD can say nothing of labels, and the function never finds an entry that lacks one of these. */
+/** A CRD cannot validate labels, and the function never finds an entry that lacks one of these. */
 export function entryShapePolicy(settings: Settings): PolicyBody {
   const labels = ENVIRONMENT_KEYS.map((key) => {
     const schema = environmentIdFields[key];
@@ -138,7 +137,7 @@ export function entryShapePolicy(settings: Settings): PolicyBody {
   });
   const root = { path: '', fields: fieldsOf(catalogEntrySchema(settings.apiGroup)), values: '[dyn(object)]' };
   return {
-    matchConstraints: matchingEntries(settings),
+    matchConstraints: matching(catalogKind(settings.apiGroup)),
     matchConditions: [ENTRY_CHANGES],
     validations: [...labels, keysValidation(root), ...shapeValidations(catalogSpecSchema)],
   };
