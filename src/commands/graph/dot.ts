@@ -1,6 +1,5 @@
 import { printable } from '../../base/text.ts';
-import type { Edge, Graph, Node } from './graph.ts';
-import { EDGE_COLOURS, edgeLines, nodeLines } from './labels.ts';
+import { EDGE_COLOURS, edgeLines, type Edge, type Graph, type Node } from './graph.ts';
 
 const EDGE_STYLES = { accepted: 'solid', expiring: 'bold', refused: 'dashed' } as const;
 /** A team's box is about as wide as this many of its edges are tall. */
@@ -32,7 +31,7 @@ function packing({ isSplit, teams, edges }: Graph): string {
 }
 
 function nodeStatement(node: Node): string {
-  const [name = '', place = ''] = nodeLines(node);
+  const [name, place] = node.label;
   const label = `<font point-size="13">${name}</font><br/><font point-size="10" color="#57606a">${place}</font>`;
   return `    ${node.id} [label=<${label}>, tooltip="${place}/${name}"${node.isAtHome ? ', fillcolor="#ddf4ff"' : ''}];`;
 }

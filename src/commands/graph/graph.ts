@@ -1,15 +1,21 @@
-import type { Role } from '../../api/grant.ts';
-import { formatService, type Service } from '../../api/service.ts';
-import { groupBy } from '../../base/collections.ts';
+import { formatPorts, hasNetwork, type Role } from '../../api/grant.ts';
+import { formatEnvironment, formatService, type Service } from '../../api/service.ts';
+import { getOrAdd, groupBy } from '../../base/collections.ts';
+import { firstFew } from '../../base/text.ts';
+import { formatExpiry, referenceLines, routeLines } from '../../cli/output/values.ts';
 import { hasParties, inAuditOrder, isAccepted, type GrantEntry } from '../../grant/entry.ts';
 import { expiresSoon } from '../../grant/rules/expiry.ts';
 
 /** Past this many grants, one connected drawing is a tangle. */
 const MAX_CONNECTED = 15;
+const MAX_LABEL_LINES = 4;
+
+export const EDGE_COLOURS = { accepted: '#424a53', expiring: '#9a6700', refused: '#cf222e' } as const;
 
 export interface Node {
   readonly id: string;
-  readonly service: Service;
+  readonly team: string;
+  readonly label: readonly [name: string, environment: string];
   /** False for a caller that is repeated in another team's box. */
   readonly isAtHome: boolean;
 }
@@ -22,7 +28,7 @@ export interface Edge {
   readonly status: 'accepted' | 'expiring' | 'refused';
 }
 
-export interface Team {
+interface Team {
   readonly name: string;
   readonly nodes: readonly Node[];
   /** The edges with both ends among its nodes. */
@@ -39,25 +45,22 @@ export interface Graph {
 export function graphOf(entries: readonly GrantEntry[], now: number): Graph {
   const drawn = inAuditOrder(entries.filter(hasParties));
   const isSplit = drawn.length > MAX_CONNECTED;
-  const nodes = new Map<string, Node & { team: string }>();
-  const place = (entry: Record<Role, Service>, role: Role): string => {
+  const nodes = new Map<string, Node>();
+  const nodeId = (entry: Record<Role, Service>, role: Role): string => {
     const service = entry[role];
     const key = isSplit
       ? `${formatService(entry.target)} ${role} ${formatService(service)}`
       : formatService(service);
-    const node = nodes.get(key) ?? {
-      id: `n${nodes.size}`,
-      service,
-      team: isSplit ? entry.target.team : service.team,
-      isAtHome: !isSplit || role === 'target',
-    };
-    nodes.set(key, node);
-    return node.id;
+    const team = isSplit ? entry.target.team : service.team;
+    const isAtHome = !isSplit || role === 'target';
+    const environment = isAtHome ? `${service.product}/${service.stage}` : formatEnvironment(service);
+    const label = [service.service, environment] as const;
+    return getOrAdd(nodes, key, () => ({ id: `n${nodes.size}`, team, label, isAtHome })).id;
   };
   const edges = drawn.map((entry, index) => ({
     id: `grant${index}`,
-    from: place(entry, 'subject'),
-    to: place(entry, 'target'),
+    from: nodeId(entry, 'subject'),
+    to: nodeId(entry, 'target'),
     entry,
     status: statusOf(entry, now),
   }));
@@ -75,4 +78,18 @@ export function graphOf(entries: readonly GrantEntry[], now: number): Graph {
 function statusOf(entry: GrantEntry, now: number): Edge['status'] {
   if (!isAccepted(entry)) return 'refused';
   return expiresSoon(entry.grant.expiresAt, now) ? 'expiring' : 'accepted';
+}
+
+/** The status is in words too, for whoever cannot tell the colours apart. */
+export function edgeLines({ entry: { grant, state }, status }: Edge): string[] {
+  const lines = grant
+    ? [
+        hasNetwork(grant) ? formatPorts(grant) : 'no port',
+        ...firstFew(routeLines(grant), MAX_LABEL_LINES),
+        ...firstFew(referenceLines(grant), MAX_LABEL_LINES),
+      ]
+    : [];
+  if (status === 'refused') lines.push(`refused: ${state}`);
+  if (status === 'expiring') lines.push(`expires ${formatExpiry(grant?.expiresAt)}`);
+  return lines;
 }

@@ -1,5 +1,4 @@
-import type { Graph } from './graph.ts';
-import { EDGE_COLOURS, edgeLines, nodeLines } from './labels.ts';
+import { EDGE_COLOURS, edgeLines, type Graph } from './graph.ts';
 
 const ARROWS = { accepted: '-->', expiring: '==>', refused: '-.->' } as const;
 
@@ -8,7 +7,7 @@ export function graphMermaid({ teams, edges }: Graph): string {
     'flowchart LR',
     ...teams.flatMap(({ name, nodes }, index) => [
       `  subgraph team${index}[${label([name])}]`,
-      ...nodes.map((node) => `    ${node.id}(${label(nodeLines(node))})`),
+      ...nodes.map((node) => `    ${node.id}(${label(node.label)})`),
       '  end',
     ]),
     ...edges.map((edge) => `  ${edge.from} ${ARROWS[edge.status]}|${label(edgeLines(edge))}| ${edge.to}`),

@@ -2,6 +2,7 @@ import { hasNetwork } from '../../api/grant.ts';
 import { formatReferent } from '../../api/references.ts';
 import { formatRoute } from '../../api/route.ts';
 import { formatService } from '../../api/service.ts';
+import { unique } from '../../base/collections.ts';
 import { printable } from '../../base/text.ts';
 import { instantOrNull, toJson } from '../../cli/output/values.ts';
 import type { AuditRow } from '../../cluster/drift.ts';
@@ -12,7 +13,7 @@ function toRecord({ name, subject, target, grant, state, message, file, drift }:
     name,
     subject: subject ? formatService(subject) : null,
     target: target ? formatService(target) : null,
-    ports: [...new Set(grant?.ports)],
+    ports: unique(grant?.ports ?? []),
     protocol: network?.protocol ?? null,
     // Null means the whole port, which a grant that is malformed or has only references must not seem to open.
     routes: network ? (network.routes ?? null) : [],

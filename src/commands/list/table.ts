@@ -22,21 +22,7 @@ const CLUSTER_FAULTS = [
   'Creating',
 ];
 
-/** A grant as text that is safe to print. It has a line for each route, so that an audit hides none. */
-interface GrantCells {
-  readonly name: string;
-  readonly from: string;
-  readonly to: string;
-  readonly ports: string;
-  readonly routes: readonly string[];
-  readonly expires: string;
-  readonly state: string;
-  readonly git?: string;
-  readonly reason: string;
-  /** What a cluster says is wrong with a live grant. */
-  readonly error?: string;
-  readonly paint: (text: string) => string;
-}
+type GrantCells = ReturnType<typeof toCells>;
 
 /** The widest layout that fits in `width`, which is 0 for a pipe. Every layout shows every field. */
 export function listTable(rows: readonly AuditRow[], now: number, colours: Colours, width = 0): string {
@@ -50,7 +36,8 @@ export function listTable(rows: readonly AuditRow[], now: number, colours: Colou
   return lines.map((line) => `${line}\n`).join('');
 }
 
-function toCells(row: AuditRow, now: number, colours: Colours): GrantCells {
+/** A grant as text that is safe to print. It has a line for each route, so that an audit hides none. */
+function toCells(row: AuditRow, now: number, colours: Colours) {
   const { name, subject, target, grant, state, drift } = row;
   const cell = (text: string): string => printable(truncate(text, LONGEST_CELL));
   const oneLine = (text: string): string => text.trim().replace(/\s*\n\s*/g, ' ');

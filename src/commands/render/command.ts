@@ -13,14 +13,18 @@ import { coloursFor, markRefused, print, printAside, printNotes, withProgress } 
 import { displayPath, findGitopsDirectory, openCheckout, requirePlatform } from '../../cli/workspace.ts';
 import type { GrantEntry } from '../../grant/entry.ts';
 import { standaloneFacts } from '../../grant/facts.ts';
-import { toResources } from '../../grant/resources.ts';
+import { GRANT_LABEL } from '../../grant/labels.ts';
+import { NAME_PREFIX } from '../../grant/policies.ts';
+import { toResources, type ComposedObject } from '../../grant/resources.ts';
 import { readPath } from '../../repo/files/directory.ts';
 import { readStream } from '../../repo/files/read-file.ts';
 import { readPlatformFiles } from '../../repo/files/repository.ts';
 import { factsOf, readPlatform } from '../../repo/platform.ts';
 import { checkUniqueNames } from '../../repo/review/placement.ts';
 import { judgeFiles } from '../../repo/workspace.ts';
-import { COPY_LABEL, toCopy } from './copies.ts';
+
+/** Its value is the grant's name. */
+const COPY_LABEL = 'copy-of-grant';
 
 interface RenderOptions {
   readonly root?: string;
@@ -48,7 +52,7 @@ async function render(paths: string[], { root, copies = false, now }: RenderOpti
   const files = await readPaths(paths);
   const { entries, strays } = judgeFiles([...files.values()], facts);
 
-  // Namesakes would give policies that overwrite each other, so neither is printed.
+  // Two grants with one name would give policies that overwrite each other, so neither is printed.
   const duplicates = checkUniqueNames(entries.map(({ document }) => document));
   const duplicated = new Set(duplicates.flatMap(({ about }) => about));
   const composed = entries.flatMap(({ document, verdict }) =>
@@ -78,15 +82,23 @@ function noteUnusedSettings(paths: readonly string[]): void {
   for (const root of new Set(roots.filter((each) => each !== undefined))) {
     if (!existsSync(join(root, SETTINGS_FILE))) continue;
     const { catalog, namespace, serviceLabel } = readPlatform(readPlatformFiles(root)).settings;
-    if (
-      !catalog &&
-      namespace === DEFAULT_SETTINGS.namespace &&
-      serviceLabel === DEFAULT_SETTINGS.serviceLabel
-    )
-      continue;
+    const followsDefaults =
+      !catalog && namespace === DEFAULT_SETTINGS.namespace && serviceLabel === DEFAULT_SETTINGS.serviceLabel;
+    if (followsDefaults) continue;
     const note = `these namespaces and labels follow the default conventions, and not the platform's: add --root ${displayPath(root) || '.'}`;
     printNotes([note]);
   }
+}
+
+/** The same rules under a name and a label that nothing of ours owns, guards or deletes. */
+function toCopy(object: ComposedObject): ComposedObject {
+  const { name, namespace, labels } = object.metadata;
+  const metadata = {
+    name: `copy-of-${name.slice(NAME_PREFIX.length)}`,
+    namespace,
+    labels: { [COPY_LABEL]: labels[GRANT_LABEL] ?? '' },
+  };
+  return { ...object, metadata };
 }
 
 function noteOnCopies(root: string | undefined): void {
@@ -96,7 +108,7 @@ function noteOnCopies(root: string | undefined): void {
   ]);
 }
 
-/** A whole gitops directory stands for its grants: the rest of it is no mistake. */
+/** Given a whole gitops directory, read only its grants/, so that its other files are not faults. */
 function grantsIn(path: string): string {
   const grants = join(findGitopsDirectory(path) ?? path, 'grants');
   return existsSync(grants) ? grants : path;

@@ -2,7 +2,7 @@ import type { LocatedFinding } from '../../api/finding.ts';
 import { formatPorts, hasNetwork, type Grant } from '../../api/grant.ts';
 import { formatRoute } from '../../api/route.ts';
 import { formatService, type Service } from '../../api/service.ts';
-import { groupBy } from '../../base/collections.ts';
+import { getOrAdd, groupBy } from '../../base/collections.ts';
 import { formatInstant } from '../../base/schema/instant.ts';
 import { messageWithField } from '../../cli/output/findings-text.ts';
 import { describeCoverage, describeUnused, gapsIn } from '../../cli/output/traffic.ts';
@@ -19,10 +19,10 @@ import { isObstacle, reviewGrant } from '../../repo/review/grant.ts';
 import { checkUniqueNames } from '../../repo/review/placement.ts';
 import { reportShadowedGrants } from '../../repo/review/shadowed.ts';
 import type { Workspace } from '../../repo/workspace.ts';
-import type { CallData, GrantData, ReportData, ServiceData, UseData } from './data.ts';
-import type { Commit, History } from './history.ts';
+import type { CallData, Commit, GrantData, ReportData, ServiceData, UseData } from './data.ts';
+import type { History } from './history.ts';
 
-export interface ReportSources {
+interface ReportSources {
   readonly title: string;
   readonly workspace: Workspace;
   /** Or why there is none. */
@@ -31,25 +31,22 @@ export interface ReportSources {
 }
 
 /** Gives each distinct item a number, so that the page holds it once. */
-class Table<Item> {
+class Interner<Item> {
   readonly items: Item[] = [];
   private readonly indexes = new Map<string, number>();
 
   constructor(private readonly keyOf: (item: Item) => string) {}
 
   indexOf(item: Item): number {
-    const key = this.keyOf(item);
-    const index = this.indexes.get(key) ?? this.items.push(item) - 1;
-    this.indexes.set(key, index);
-    return index;
+    return getOrAdd(this.indexes, this.keyOf(item), () => this.items.push(item) - 1);
   }
 }
 
 export function reportContents({ title, workspace, history, flows }: ReportSources): ReportData {
   const { entries, facts, strays } = workspace;
   const { parties, now } = facts;
-  const services = new Table<Service>(formatService);
-  const commits = new Table<Commit>(({ id }) => id);
+  const services = new Interner<Service>(formatService);
+  const commits = new Interner<Commit>(({ id }) => id);
   const known = typeof history === 'string' ? undefined : history;
   if (known?.latest) commits.indexOf(known.latest);
   const uses = new Map<GrantEntry, UseData>(flows?.usage.map((use) => [use.entry, toUse(use)]));
@@ -83,7 +80,7 @@ export function reportContents({ title, workspace, history, flows }: ReportSourc
     gaps: gapsIn(flows.coverage),
     calls: flows.calls.map((call) => toCall(call, services)),
   };
-  // "No grant reaches it" is an answer too.
+  // Include the services that no grant names, so that the page can say that nothing reaches them.
   for (const party of parties.services()) services.indexOf(party);
 
   return {
@@ -92,7 +89,7 @@ export function reportContents({ title, workspace, history, flows }: ReportSourc
     services: describeServices(services.items, parties),
     grants,
     unread: strays.map((found) => ({ ...toProblem(found), file: `${found.file}:${found.line}` })),
-    commits: commits.items.map(({ time, ...commit }) => ({ ...commit, date: formatInstant(time) })),
+    commits: commits.items,
     whyNoHistory: typeof history === 'string' ? history : undefined,
     flows: traffic,
   };
@@ -129,7 +126,7 @@ function toUse({ state, calls, unused }: GrantUse): UseData {
   return { state, connections, unused: unused.map(describe) };
 }
 
-function toCall(call: LoggedCall, services: Table<Service>): CallData {
+function toCall(call: LoggedCall, services: Interner<Service>): CallData {
   return {
     from: services.indexOf(call.subject),
     to: services.indexOf(call.target),

@@ -13,11 +13,12 @@ export interface ServiceData {
   readonly within: readonly number[];
 }
 
-export interface CommitData {
+export interface Commit {
   readonly id: string;
   readonly date: string;
   readonly author: string;
   readonly subject: string;
+  /** A shallow clone starts here, so what it seems to add may be older. */
   readonly isBoundary: boolean;
 }
 
@@ -72,7 +73,7 @@ export interface ReportData {
   /** Files and documents that are not grants at all. */
   readonly unread: readonly (Problem & { readonly file: string })[];
   /** The newest is first. */
-  readonly commits: readonly CommitData[];
+  readonly commits: readonly Commit[];
   readonly whyNoHistory?: string;
   readonly flows?: {
     readonly coverage: string;

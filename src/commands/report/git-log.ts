@@ -2,9 +2,11 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { formatInstant } from '../../base/schema/instant.ts';
 import type { SourceFile } from '../../base/source.ts';
 import { startGit } from '../../repo/git/git.ts';
-import { HistoryTracker, type Commit, type FileChange, type History } from './history.ts';
+import type { Commit } from './data.ts';
+import { History, type FileChange } from './history.ts';
 
 // Whatever a user's configuration could change about the output is spelt out.
 const GIT_LOG = [
@@ -22,21 +24,21 @@ export async function readHistory(
   directory: string,
   files: readonly SourceFile[],
 ): Promise<History | string> {
-  const tracker = new HistoryTracker(files, (file, blob) => isContentOf(directory, file, blob));
+  const history = new History(files, (file, blob) => isContentOf(directory, file, blob));
   const git = startGit(directory, GIT_LOG, { GIT_NO_LAZY_FETCH: '1' });
   const ended = new Promise((resolve) => git.once('error', resolve).once('close', resolve));
   const [status, errors] = await Promise.all([
     ended,
     text(git.stderr),
-    readLog(git.stdout.setEncoding('utf8'), tracker),
+    readLog(git.stdout.setEncoding('utf8'), history),
   ]);
-  if (status === 0) return tracker;
+  if (status === 0) return history;
   if (status instanceof Error) return 'git could not be started';
   if (errors.includes('not a git repository')) return 'the directory is not in a git checkout';
   return `git log failed (${errors.trim().split('\n')[0] ?? ''})`;
 }
 
-async function readLog(chunks: AsyncIterable<string>, tracker: HistoryTracker): Promise<void> {
+async function readLog(chunks: AsyncIterable<string>, history: History): Promise<void> {
   let commit: Commit | undefined;
   let changes: FileChange[] = [];
   let rest = '';
@@ -47,7 +49,7 @@ async function readLog(chunks: AsyncIterable<string>, tracker: HistoryTracker): 
     for (const line of lines) {
       const change = changes.at(-1);
       if (line.startsWith('commit ')) {
-        if (commit) tracker.add(commit, changes);
+        if (commit) history.add(commit, changes);
         [commit, changes] = [toCommit(line), []];
       } else if (line.startsWith('diff ')) {
         changes.push({
@@ -60,7 +62,7 @@ async function readLog(chunks: AsyncIterable<string>, tracker: HistoryTracker): 
       } else if (change) readPatchLine(line, change);
     }
   }
-  if (commit) tracker.add(commit, changes);
+  if (commit) history.add(commit, changes);
 }
 
 function toCommit(line: string): Commit {
@@ -68,7 +70,7 @@ function toCommit(line: string): Commit {
     .slice('commit '.length)
     .split('\0');
   const isBoundary = decorations.split(', ').includes('grafted');
-  return { id, time: Number(time) * 1000, author, subject, isBoundary };
+  return { id, author, subject, isBoundary, date: formatInstant(Number(time) * 1000) };
 }
 
 function readPatchLine(line: string, change: FileChange): void {

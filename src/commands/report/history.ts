@@ -1,19 +1,11 @@
+import { getOrAdd } from '../../base/collections.ts';
 import type { SourceDocument, SourceFile } from '../../base/source.ts';
 import { recordAt, textAt } from '../../base/value.ts';
+import type { Commit } from './data.ts';
 
 const NO_CONTENT = /^\s*(#|$)/;
 
-export interface Commit {
-  readonly id: string;
-  /** Milliseconds since the epoch. */
-  readonly time: number;
-  readonly author: string;
-  readonly subject: string;
-  /** A shallow clone starts here, so what it seems to add may be older. */
-  readonly isBoundary: boolean;
-}
-
-export interface Hunk {
+interface Hunk {
   /** In the newer version. When no line is added, the line above those removed. */
   readonly start: number;
   readonly added: number;
@@ -33,17 +25,11 @@ export interface FileChange {
   readonly removedNames: Set<string>;
 }
 
-export interface GrantHistory {
+interface GrantHistory {
   /** Absent for a grant that is not committed. */
   added?: Commit;
   /** Absent while its file differs from the last commit. */
   changed?: Commit;
-}
-
-export interface History {
-  /** The newest commit that touched a grant. */
-  readonly latest?: Commit;
-  readonly grants: ReadonlyMap<SourceDocument, GrantHistory>;
 }
 
 interface LineSpan {
@@ -56,13 +42,14 @@ interface LineSpan {
  * Takes commits from the newest back. A grant is followed by its name, from file to file, to the commit
  * that added it, and by its lines to the last one that changed it. So grants may share a file.
  */
-export class HistoryTracker implements History {
+export class History {
+  /** The newest commit that touched a grant. */
   latest?: Commit;
   readonly grants = new Map<SourceDocument, GrantHistory>();
   private readonly unseen: Map<string, SourceFile>;
   /** By file: the grants whose last change, and whose first commit, are still to come. */
-  private readonly unchanged = new Map<string, LineSpan[]>();
-  private readonly unborn = new Map<string, Map<string, GrantHistory>>();
+  private readonly awaitingChange = new Map<string, LineSpan[]>();
+  private readonly awaitingAddition = new Map<string, Map<string, GrantHistory>>();
 
   constructor(
     files: readonly SourceFile[],
@@ -80,7 +67,7 @@ export class HistoryTracker implements History {
       changes.flatMap(({ path, removedNames }) => [...removedNames].map((name) => [name, path] as const)),
     );
     for (const { path, addedNames, removedNames, isCreation } of changes) {
-      const waiting = this.unborn.get(path);
+      const waiting = this.awaitingAddition.get(path);
       for (const name of isCreation ? [...(waiting?.keys() ?? [])] : addedNames) {
         const history = waiting?.get(name);
         if (!waiting || !history || removedNames.has(name)) continue;
@@ -93,9 +80,7 @@ export class HistoryTracker implements History {
   }
 
   private waitingIn(path: string): Map<string, GrantHistory> {
-    const waiting = this.unborn.get(path) ?? new Map<string, GrantHistory>();
-    this.unborn.set(path, waiting);
-    return waiting;
+    return getOrAdd(this.awaitingAddition, path, () => new Map<string, GrantHistory>());
   }
 
   private startFollowing({ path, blob }: FileChange): void {
@@ -108,11 +93,11 @@ export class HistoryTracker implements History {
       this.waitingIn(path).set(textAt(document.value, 'metadata', 'name') ?? '', history);
       return { history, first, last };
     });
-    if (this.isContentOf(file, blob)) this.unchanged.set(path, spans);
+    if (this.isContentOf(file, blob)) this.awaitingChange.set(path, spans);
   }
 
   private followLines(commit: Commit, { path, hunks }: FileChange): void {
-    const spans = this.unchanged.get(path);
+    const spans = this.awaitingChange.get(path);
     if (!spans) return;
     // Spans and hunks are both in file order, so one pass moves each span to the older version's lines.
     let [next, shift] = [0, 0];
@@ -125,7 +110,7 @@ export class HistoryTracker implements History {
       span.history.changed = commit;
       return [];
     });
-    this.unchanged.set(path, untouched);
+    this.awaitingChange.set(path, untouched);
   }
 }
 

@@ -1,5 +1,5 @@
 // All that is shown follows from the address, so that every view is a link.
-import { element, type Child } from './dom.ts';
+import { element, type Attributes, type Child } from './dom.ts';
 
 export const FILTER_KEYS = ['q', 'team', 'from', 'to', 'stage', 'state'] as const;
 export type FilterKey = (typeof FILTER_KEYS)[number];
@@ -18,6 +18,6 @@ export function filtersIn(address: Address): Address {
   return Object.fromEntries(FILTER_KEYS.map((key) => [key, address[key]]));
 }
 
-export function link(address: Address, ...children: Child[]): HTMLAnchorElement {
-  return element('a', { href: hrefOf(address) }, children);
+export function link(address: Address, content: Child, attributes?: Attributes): HTMLAnchorElement {
+  return element('a', { href: hrefOf(address), ...attributes }, content);
 }

@@ -1,7 +1,7 @@
 // How each fact about a grant is shown, in a table and on the grant's own view alike.
 import type { GrantData, Problem } from '../data.ts';
 import { link } from './address.ts';
-import { aside, counted, element, type Child } from './dom.ts';
+import { aside, code, counted, element, type Child } from './dom.ts';
 import { givesAccess, report, serviceAt } from './model.ts';
 
 const DAY = 24 * 60 * 60 * 1000;
@@ -97,5 +97,5 @@ export function commitCell(grant: GrantData, which: 'added' | 'changed', detail:
   if (isBoundary) return [when, aside(detail === 'full' ? 'or earlier: the clone is shallow' : 'or earlier')];
   if (detail === 'brief')
     return [when, aside(element('code', { title: `${author}: ${subject}` }, id.slice(0, 7)))];
-  return [when, ` by ${author}`, element('div', {}, subject), aside(element('code', {}, id))];
+  return [when, ` by ${author}`, element('div', {}, subject), aside(code(id))];
 }

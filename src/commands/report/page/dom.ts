@@ -1,12 +1,8 @@
 export type Child = Node | string | false | undefined | readonly Child[];
-type Attributes = Readonly<Record<string, string | false | undefined>>;
+export type Attributes = Readonly<Record<string, string | false | undefined>>;
 
 /** Strings only ever become text nodes, so nothing from a file can become markup. */
-export function fill<Target extends Element>(
-  target: Target,
-  attributes: Attributes,
-  children: Child,
-): Target {
+export function fill<T extends Element>(target: T, attributes: Attributes, children: Child): T {
   for (const [name, value] of Object.entries(attributes))
     if (typeof value === 'string') target.setAttribute(name, value);
   const append = (child: Child): void => {
@@ -25,6 +21,14 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
   return fill(document.createElement(tag), attributes, children);
 }
 
+export function paragraph(style: 'aside' | 'notice' | 'empty' | 'more', ...children: Child[]): HTMLElement {
+  return element('p', { class: style }, children);
+}
+
+export function code(text: Child): HTMLElement {
+  return element('code', {}, text);
+}
+
 export function svg(tag: string, attributes: Attributes, ...children: Child[]): SVGElement {
   return fill(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
 }
@@ -40,12 +44,10 @@ export function heading(...children: Child[]): HTMLElement {
 }
 
 export function definitions(entries: readonly (readonly [string, Child])[]): HTMLElement {
-  const given = entries.filter(([, value]) => value);
-  return element(
-    'dl',
-    {},
-    given.map(([term, value]) => [element('dt', {}, term), element('dd', {}, value)]),
-  );
+  const pairs = entries
+    .filter(([, value]) => value)
+    .map(([term, value]) => [element('dt', {}, term), element('dd', {}, value)]);
+  return element('dl', {}, pairs);
 }
 
 export function counted(amount: number, noun: string): string {

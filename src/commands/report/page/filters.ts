@@ -1,3 +1,4 @@
+import { unique } from '../../../base/collections.ts';
 import { currentAddress, hrefOf, type Address, type FilterKey } from './address.ts';
 import { element } from './dom.ts';
 import { report, STATES } from './model.ts';
@@ -10,7 +11,7 @@ function select(choices: readonly FilterChoice[]): HTMLSelectElement {
 }
 
 function selectOf(key: 'team' | 'stage'): HTMLSelectElement {
-  const values = [...new Set(report.services.map((service) => service[key]))].sort();
+  const values = unique(report.services.map((service) => service[key])).sort();
   return select(values.map((value) => [value, value]));
 }
 

@@ -11,7 +11,7 @@ import {
   stateCell,
   useCell,
 } from './cells.ts';
-import { aside, counted, definitions, element, fill, heading, type Child } from './dom.ts';
+import { aside, code, counted, definitions, element, heading, paragraph, type Child } from './dom.ts';
 import { grantsAt, report, serviceAt, STATES, type Between } from './model.ts';
 import { table, type Column } from './table.ts';
 
@@ -53,16 +53,11 @@ export function grantsTable(grants: readonly GrantData[], whenEmpty: string): HT
 export function grantsView(address: Address): Child {
   const grants = grantsAt(address);
   const total = counted(report.grants.length, 'grant');
-  return [
-    tiles(address),
-    heading(
-      grants.length === report.grants.length ? total : `${grants.length.toLocaleString('en')} of ${total}`,
-    ),
-    grantsTable(
-      grants,
-      report.grants.length === 0 ? 'There are no grants yet.' : 'No grant matches these filters.',
-    ),
-  ];
+  const title =
+    grants.length === report.grants.length ? total : `${grants.length.toLocaleString('en')} of ${total}`;
+  const whenEmpty =
+    report.grants.length === 0 ? 'There are no grants yet.' : 'No grant matches these filters.';
+  return [tiles(address), heading(title), grantsTable(grants, whenEmpty)];
 }
 
 /** How many of the grants that the other filters keep are in each state. Each tile turns its state on or off. */
@@ -71,21 +66,19 @@ function tiles(address: Address): HTMLElement {
   const each = STATES.map(({ key, label, holds, tone = '' }) => {
     const amount = grants.filter(holds).length;
     const isOn = address.state === key;
-    return fill(
-      link({ ...address, state: isOn ? undefined : key }),
-      { id: `tile-${key}`, class: amount > 0 && tone, 'aria-current': isOn && 'true' },
-      [element('b', {}, amount.toLocaleString('en')), ' ', label],
-    );
+    const content = [element('b', {}, amount.toLocaleString('en')), ' ', label];
+    const attributes = { id: `tile-${key}`, class: amount > 0 && tone, 'aria-current': isOn && 'true' };
+    return link({ ...address, state: isOn ? undefined : key }, content, attributes);
   });
   return element('nav', { class: 'tiles', 'aria-label': 'Grants by state' }, each);
 }
 
 export function grantView({ grant: name = '' }: Address): Child {
-  const namesakes = report.grants.filter((grant) => grant.name === name);
+  const grants = report.grants.filter((grant) => grant.name === name);
   return [
     heading(name || '(no name)'),
-    namesakes.length === 0 && element('p', { class: 'empty' }, 'This report has no grant of that name.'),
-    namesakes.map((grant) =>
+    grants.length === 0 && paragraph('empty', 'This report has no grant of that name.'),
+    grants.map((grant) =>
       definitions([
         ['State', stateCell(grant)],
         ['Caller', serviceCell(grant.from)],
@@ -94,7 +87,7 @@ export function grantView({ grant: name = '' }: Address): Child {
         ['Expires', expiryCell(grant, formatTime)],
         ['Reason', grant.reason ? element('div', { class: 'text' }, grant.reason) : aside('none given')],
         ['Use', grant.use && [useCell(grant), grant.use.unused.map((line) => aside(line))]],
-        ['File', element('code', {}, grant.file)],
+        ['File', code(grant.file)],
         ['Added', hasHistory && commitCell(grant, 'added', 'full')],
         ['Last changed', hasHistory && commitCell(grant, 'changed', 'full')],
       ]),
@@ -104,7 +97,7 @@ export function grantView({ grant: name = '' }: Address): Child {
 
 export function unreadView(): Child {
   const columns: Column<(typeof report.unread)[number]>[] = [
-    { title: 'File', cell: ({ file }) => element('code', {}, file) },
+    { title: 'File', cell: ({ file }) => code(file) },
     { title: 'Fault', cell: problemLine },
   ];
   return [

@@ -8,7 +8,7 @@ import {
   type FilterKey,
 } from './address.ts';
 import { formatTime } from './cells.ts';
-import { counted, element, fill, type Child } from './dom.ts';
+import { counted, element, fill, paragraph, type Child } from './dom.ts';
 import { createFilters } from './filters.ts';
 import { grantsView, grantView, unreadView } from './grants.ts';
 import { report } from './model.ts';
@@ -18,10 +18,9 @@ import { trafficView } from './traffic.ts';
 
 const TABS = ['Grants', 'Teams', 'Services', ...(report.flows ? ['Traffic'] : [])];
 
-function viewAt({
-  view,
-  service,
-}: Address): [tab: string, draw: (address: Address) => Child, filters: readonly FilterKey[]] {
+type PageView = [tab: string, draw: (address: Address) => Child, filters: readonly FilterKey[]];
+
+function viewAt({ view, service }: Address): PageView {
   if (view === 'teams') return ['Teams', teamsView, FILTER_KEYS];
   if (view === 'services')
     return service ? ['Services', serviceView, []] : ['Services', servicesView, ['q', 'team', 'stage']];
@@ -59,41 +58,20 @@ function describeSource(): string {
   return `As of ${formatTime(report.now)}.${report.whyNoHistory ? ` No history: ${report.whyNoHistory}.` : history}`;
 }
 
-fill(document.body, {}, [
-  element(
-    'header',
-    {},
-    element(
-      'div',
-      {},
-      element('h1', {}, 'Service grants ', element('span', {}, report.title)),
-      element('p', { class: 'aside' }, describeSource()),
-    ),
-    element('nav', { 'aria-label': 'Views' }, tabs),
-  ),
-  element(
-    'main',
-    {},
-    report.unread.length > 0 &&
-      element(
-        'p',
-        { class: 'notice' },
-        'This report is incomplete. ',
-        link(
-          { view: 'unread' },
-          `Some files could not be read as grants, and are not counted here (${counted(report.unread.length, 'fault')}).`,
-        ),
-      ),
-    filters.form,
-    content,
-    announcement,
-  ),
-  element(
-    'footer',
-    { class: 'aside' },
-    'This shows what the grant files allow. Other network policies can allow or deny more.',
-  ),
-]);
+function incompleteNotice(): HTMLElement {
+  const faults = counted(report.unread.length, 'fault');
+  const text = `Some files could not be read as grants, and are not counted here (${faults}).`;
+  return paragraph('notice', 'This report is incomplete. ', link({ view: 'unread' }, text));
+}
+
+const title = element('h1', {}, 'Service grants ', element('span', {}, report.title));
+const titleBlock = element('div', {}, title, paragraph('aside', describeSource()));
+const caveat = 'This shows what the grant files allow. Other network policies can allow or deny more.';
+document.body.append(
+  element('header', {}, titleBlock, element('nav', { 'aria-label': 'Views' }, tabs)),
+  element('main', {}, report.unread.length > 0 && incompleteNotice(), filters.form, content, announcement),
+  element('footer', { class: 'aside' }, caveat),
+);
 draw();
 
 // A sort link or a tile is drawn anew, and keeps the focus. Any other link leads to the new view's heading.

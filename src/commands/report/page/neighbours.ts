@@ -1,8 +1,8 @@
 // The picture of one service, with its callers on one side and its callees on the other.
-import { groupBy } from '../../../base/collections.ts';
+import { groupBy, unique } from '../../../base/collections.ts';
 import type { GrantData, ServiceData } from '../data.ts';
 import { link } from './address.ts';
-import { aside, element, fill, svg } from './dom.ts';
+import { aside, element, svg } from './dom.ts';
 import { givesAccess, serviceAt, type Between } from './model.ts';
 
 const MAX_BOXES = 10;
@@ -22,7 +22,7 @@ export function neighbours(
     element(
       'div',
       { class: 'side' },
-      boxes.length === 0 ? aside(whenEmpty) : boxes.map(({ content }) => content),
+      boxes.length === 0 ? aside(whenEmpty) : boxes.map((box) => box.content),
     );
   return element(
     'figure',
@@ -48,25 +48,19 @@ function boxesOf(grants: readonly GrantData[], side: keyof Between): Box[] {
   const rest = peers.slice(shown.length);
   if (rest.length === 0) return boxes;
   const tone = rest.some(({ active }) => active.length > 0) ? '' : 'bad';
-  const content = element(
-    'div',
-    { class: `box ${tone}` },
-    aside(`and ${rest.length} more, in the table below`),
-  );
-  return [...boxes, { content, tone }];
+  const note = aside(`and ${rest.length} more, in the table below`);
+  return [...boxes, { content: element('div', { class: `box ${tone}` }, note), tone }];
 }
 
 /** The state is in words too, for whoever cannot tell the colours apart. */
 function toBox(peer: ServiceData, active: readonly GrantData[]): Box {
-  let [terms, tone] = [[...new Set(active.map(({ ports }) => ports ?? 'references'))].join(', '), ''];
+  let [terms, tone] = [unique(active.map(({ ports }) => ports ?? 'references')).join(', '), ''];
   if (active.length === 0) [terms, tone] = ['no access', 'bad'];
   else if (active.every(({ status }) => status === 'expiring'))
     [terms, tone] = [`${terms}, expires soon`, 'warning'];
-  const content = fill(
-    link({ view: 'services', service: peer.id }),
-    { class: `box ${tone}`, title: `${peer.id}: ${terms}` },
-    [element('div', {}, element('b', {}, peer.name), ' ', element('small', {}, terms)), aside(placeOf(peer))],
-  );
+  const title = element('div', {}, element('b', {}, peer.name), ' ', element('small', {}, terms));
+  const attributes = { class: `box ${tone}`, title: `${peer.id}: ${terms}` };
+  const content = link({ view: 'services', service: peer.id }, [title, aside(placeOf(peer))], attributes);
   return { content, tone };
 }
 

@@ -2,7 +2,7 @@ import { compareText } from '../../../base/text.ts';
 import type { ServiceData } from '../data.ts';
 import { link, type Address } from './address.ts';
 import { serviceCell } from './cells.ts';
-import { counted, element, heading, type Child } from './dom.ts';
+import { code, counted, element, heading, paragraph, type Child } from './dom.ts';
 import { grantsTable } from './grants.ts';
 import { givesAccess, grantsWith, hasWords, namesOf, report, serviceAt, type Between } from './model.ts';
 import { neighbours } from './neighbours.ts';
@@ -12,14 +12,10 @@ type ServiceRow = ServiceData & { readonly index: number };
 
 function countColumn(title: string, side: keyof Between): Column<ServiceRow> {
   const other = side === 'to' ? 'from' : 'to';
-  const countOf = ({ index }: ServiceRow): string =>
-    String(
-      new Set(
-        grantsWith(side, index)
-          .filter(givesAccess)
-          .map((grant) => grant[other]),
-      ).size,
-    );
+  const countOf = ({ index }: ServiceRow): string => {
+    const active = grantsWith(side, index).filter(givesAccess);
+    return String(new Set(active.map((grant) => grant[other])).size);
+  };
   return { title, cell: countOf, sort: { key: `count-${side}`, by: (row) => countOf(row).padStart(9) } };
 }
 
@@ -30,7 +26,7 @@ const COLUMNS: readonly Column<ServiceRow>[] = [
     sort: { key: 'name', by: ({ name }) => name },
   },
   { title: 'Namespace', cell: ({ namespace }) => namespace ?? 'not known' },
-  { title: 'Pods', cell: ({ pods }) => element('code', {}, pods) },
+  { title: 'Pods', cell: ({ pods }) => code(pods) },
   countColumn('Callers', 'to'),
   countColumn('Callees', 'from'),
 ];
@@ -45,7 +41,7 @@ export function servicesView({ q, team, stage }: Address): Child {
     .sort((left, right) => compareText(left.id, right.id));
   return [
     heading(counted(rows.length, 'service')),
-    element('p', { class: 'aside' }, 'Choose one to see who can reach it, and what it can reach.'),
+    paragraph('aside', 'Choose one to see who can reach it, and what it can reach.'),
     table(rows, COLUMNS, 'No service matches these filters.'),
   ];
 }
@@ -53,18 +49,16 @@ export function servicesView({ q, team, stage }: Address): Child {
 export function serviceView({ service: id = '' }: Address): Child {
   const index = report.services.findIndex((each) => each.id === id);
   const service = serviceAt(index);
-  if (!service)
-    return [heading(id), element('p', { class: 'empty' }, 'This report has no service of that name.')];
+  if (!service) return [heading(id), paragraph('empty', 'This report has no service of that name.')];
   const { name, team, namespace, pods, within } = service;
   const [inbound, outbound] = [grantsWith('to', index), grantsWith('from', index)];
   const wider = within.flatMap((each) => serviceAt(each)?.name ?? []);
   return [
     heading(id),
-    element(
-      'p',
-      { class: 'aside' },
+    paragraph(
+      'aside',
       ['Team ', link({ team }, team), '. '],
-      namespace && ['Namespace ', element('code', {}, namespace), ', ', element('code', {}, pods), '. '],
+      namespace && ['Namespace ', code(namespace), ', ', code(pods), '. '],
       wider.length > 0 && `Its pods are also part of ${wider.join(' and ')}, whose grants are included.`,
     ),
     neighbours(service, inbound, outbound),

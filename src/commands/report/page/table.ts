@@ -1,8 +1,8 @@
 import { compareText } from '../../../base/text.ts';
 import { currentAddress, link } from './address.ts';
-import { counted, element, fill, type Child } from './dom.ts';
+import { counted, element, fill, paragraph, type Child } from './dom.ts';
 
-const PAGE = 100;
+const PAGE_ROWS = 100;
 
 export interface Column<Row> {
   readonly title: string;
@@ -17,20 +17,17 @@ export function table<Row>(
   columns: readonly Column<Row>[],
   whenEmpty: string,
 ): HTMLElement {
-  if (rows.length === 0) return element('p', { class: 'empty' }, whenEmpty);
+  if (rows.length === 0) return paragraph('empty', whenEmpty);
   const sorted = inOrder(rows, columns);
   const body = element('tbody');
   const status = element('span');
   const more = element('button', { type: 'button' }, 'Show more');
   const all = element('button', { type: 'button', class: 'show-all' }, 'Show all');
-  const footer = element('p', { class: 'more' }, status, more, all);
+  const footer = paragraph('more', status, more, all);
 
-  const toRow = (row: Row): HTMLElement =>
-    element(
-      'tr',
-      {},
-      columns.map(({ title, cell }) => element('td', { 'data-title': title }, element('div', {}, cell(row)))),
-    );
+  const toCell = (row: Row, { title, cell }: Column<Row>): HTMLElement =>
+    element('td', { 'data-title': title }, element('div', {}, cell(row)));
+  const toRow = (row: Row): HTMLElement => element('tr', {}, ...columns.map((column) => toCell(row, column)));
   const show = (amount: number): HTMLElement | undefined => {
     const shown = body.rows.length;
     const added = sorted.slice(shown, shown + amount).map(toRow);
@@ -39,7 +36,7 @@ export function table<Row>(
     if (body.rows.length === rows.length) footer.remove();
     return added[0];
   };
-  more.onclick = () => show(PAGE)?.querySelector('a')?.focus();
+  more.onclick = () => show(PAGE_ROWS)?.querySelector('a')?.focus();
   all.onclick = ({ isTrusted }) => {
     const first = show(Infinity);
     // Printing clicks it too, and must not move the reader.
@@ -48,7 +45,7 @@ export function table<Row>(
 
   const head = element('thead', {}, element('tr', {}, columns.map(headerOf)));
   const whole = element('div', {}, element('table', { class: 'rows' }, head, body), footer);
-  show(PAGE);
+  show(PAGE_ROWS);
   return whole;
 }
 
@@ -65,6 +62,10 @@ function headerOf<Row>({ title, sort }: Column<Row>): HTMLElement {
   const address = currentAddress();
   const isAscending = address.sort === sort.key;
   const order = isAscending ? 'ascending' : address.sort === `-${sort.key}` && 'descending';
-  const toggle = link({ ...address, sort: isAscending ? `-${sort.key}` : sort.key }, title);
-  return element('th', { scope: 'col', 'aria-sort': order }, fill(toggle, { id: `sort-${sort.key}` }, []));
+  const toggled = { ...address, sort: isAscending ? `-${sort.key}` : sort.key };
+  return element(
+    'th',
+    { scope: 'col', 'aria-sort': order },
+    link(toggled, title, { id: `sort-${sort.key}` }),
+  );
 }

@@ -1,20 +1,19 @@
 import { groupBy } from '../../../base/collections.ts';
 import type { GrantData } from '../data.ts';
 import { filtersIn, link, type Address } from './address.ts';
-import { counted, element, fill, heading, type Child } from './dom.ts';
+import { counted, element, heading, paragraph, type Child } from './dom.ts';
 import { givesAccess, grantsAt, serviceAt, type Between } from './model.ts';
 
 /** The cells grow with the square of the teams. */
 const MAX_TEAMS = 120;
-/** Past this many columns, their names stand upright. */
-const MAX_LEVEL_NAMES = 10;
+/** Past this many columns, their names are written vertically. */
+const MAX_WIDE_COLUMNS = 10;
 const SHADES = 4;
 
 export function teamsView(address: Address): Child {
   const grants = grantsAt(address).filter(({ from, to }) => from !== undefined && to !== undefined);
   const title = heading('Which team calls which');
-  if (grants.length === 0)
-    return [title, element('p', { class: 'empty' }, 'No grant matches these filters.')];
+  if (grants.length === 0) return [title, paragraph('empty', 'No grant matches these filters.')];
 
   const teamOf = (grant: GrantData, side: keyof Between): string => serviceAt(grant[side])?.team ?? '';
   const [callers = [], callees = []] = (['from', 'to'] as const).map((side) =>
@@ -33,13 +32,10 @@ export function teamsView(address: Address): Child {
     const active = between.filter(givesAccess).length;
     const refused = between.length - active;
     const label = `${from} to ${to}: ${counted(active, 'active grant')}${refused > 0 ? `, ${refused} refused or expired` : ''}`;
-    const attributes = {
-      class: `shade-${Math.ceil((SHADES * active) / most)}`,
-      'aria-label': label,
-      title: label,
-    };
+    const shade = `shade-${Math.ceil((SHADES * active) / most)}`;
+    const attributes = { class: shade, 'aria-label': label, title: label };
     const figures = [String(active), refused > 0 && element('sup', {}, `+${refused}`)];
-    return element('td', {}, fill(link({ ...filters, from, to }), attributes, figures));
+    return element('td', {}, link({ ...filters, from, to }, figures, attributes));
   };
   const head = element(
     'tr',
@@ -47,37 +43,24 @@ export function teamsView(address: Address): Child {
     element('td', { class: 'corner' }, 'caller ↓ callee →'),
     columns.map((to) => element('th', { scope: 'col' }, link({ ...filters, to }, to))),
   );
-  const body = rows.map((from) =>
-    element(
-      'tr',
-      {},
-      element('th', { scope: 'row' }, link({ ...filters, from }, from)),
-      columns.map((to) => cell(from, to)),
-    ),
-  );
+  const body = rows.map((from) => {
+    const header = element('th', { scope: 'row' }, link({ ...filters, from }, from));
+    return element('tr', {}, header, ...columns.map((to) => cell(from, to)));
+  });
+  const style = columns.length > MAX_WIDE_COLUMNS ? 'matrix dense' : 'matrix';
+  const matrix = element('table', { class: style }, element('thead', {}, head), element('tbody', {}, body));
 
   return [
     title,
-    element(
-      'p',
-      { class: 'aside' },
+    paragraph(
+      'aside',
       'A row is what a team depends on, and a column is who depends on it. Each number counts active grants and leads to them; a red one adds those refused or expired.',
     ),
     Math.max(callers.length, callees.length) > MAX_TEAMS &&
-      element(
-        'p',
-        { class: 'notice' },
+      paragraph(
+        'notice',
         `Only the ${MAX_TEAMS} teams with the most grants are shown. Filter to see the others.`,
       ),
-    element(
-      'div',
-      { class: 'scroller' },
-      element(
-        'table',
-        { class: columns.length > MAX_LEVEL_NAMES ? 'matrix dense' : 'matrix' },
-        element('thead', {}, head),
-        element('tbody', {}, body),
-      ),
-    ),
+    element('div', { class: 'scroller' }, matrix),
   ];
 }

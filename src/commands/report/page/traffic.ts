@@ -1,7 +1,7 @@
 import type { CallData } from '../data.ts';
 import type { Address } from './address.ts';
 import { badge, grantLink } from './cells.ts';
-import { counted, element, heading, type Child } from './dom.ts';
+import { code, counted, heading, paragraph, type Child } from './dom.ts';
 import { PARTY_COLUMNS } from './grants.ts';
 import { isBetween, report, serviceAt } from './model.ts';
 import { table, type Column } from './table.ts';
@@ -12,7 +12,7 @@ function lacksGrant({ from, to, grant }: CallData): boolean {
 
 const COLUMNS: readonly Column<CallData>[] = [
   ...PARTY_COLUMNS,
-  { title: 'Call', cell: ({ what }) => element('code', {}, what) },
+  { title: 'Call', cell: ({ what }) => code(what) },
   { title: 'Outcome', cell: ({ seen }) => (seen === 'passed' ? 'Passed' : badge('Blocked', 'warning')) },
   {
     title: 'Connections',
@@ -33,16 +33,11 @@ export function trafficView(address: Address): Child {
   const shown = calls
     .filter((call) => isBetween(call, address, () => [call.what, call.seen, call.grant ?? 'no grant']))
     .sort((left, right) => Number(lacksGrant(right)) - Number(lacksGrant(left)));
+  const ungranted = shown.filter(lacksGrant).length;
   return [
-    heading(
-      `${counted(shown.length, 'call')} seen, ${shown.filter(lacksGrant).length} between teams with no grant`,
-    ),
-    element(
-      'p',
-      { class: 'aside' },
-      `The log has ${coverage}. A call that the log does not show may still be needed.`,
-    ),
-    gaps.map((gap) => element('p', { class: 'notice' }, gap)),
+    heading(`${counted(shown.length, 'call')} seen, ${ungranted} between teams with no grant`),
+    paragraph('aside', `The log has ${coverage}. A call that the log does not show may still be needed.`),
+    gaps.map((gap) => paragraph('notice', gap)),
     table(shown, COLUMNS, 'No call matches these filters.'),
   ];
 }
