@@ -3,7 +3,6 @@ import type { Protocol } from '../../api/grant.ts';
 import type { ServiceName } from '../../api/service.ts';
 import { usageError } from '../../base/exit.ts';
 import { printableLines } from '../../base/text.ts';
-import { noteDoubts } from '../../cli/access.ts';
 import {
   once,
   parseMethod,
@@ -13,6 +12,7 @@ import {
   serviceArgument,
 } from '../../cli/arguments.ts';
 import { addOptionalCluster, type ClusterOptions } from '../../cli/cluster-options.ts';
+import { noteDoubts } from '../../cli/notes.ts';
 import {
   addCommand,
   formatOption,

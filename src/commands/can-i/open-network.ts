@@ -1,8 +1,8 @@
 import { CILIUM_POLICIES } from '../../api/kinds.ts';
 import { refusalError } from '../../base/exit.ts';
 import { printable } from '../../base/text.ts';
-import { noteFindings } from '../../cli/access.ts';
 import { connect, withApiGroup, type ClusterOptions } from '../../cli/cluster-options.ts';
+import { noteFindings } from '../../cli/notes.ts';
 import type { SharedOptions } from '../../cli/options.ts';
 import { formatRemarks } from '../../cli/output/findings-text.ts';
 import { openPolicies, openSources } from '../../cli/sources.ts';

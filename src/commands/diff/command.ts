@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { unique } from '../../base/collections.ts';
-import { noteDoubts, unreadOf } from '../../cli/access.ts';
 import { readFlowLogs } from '../../cli/flow-logs.ts';
+import { noteDoubts, unreadOf } from '../../cli/notes.ts';
 import {
   addCommand,
   flowsOption,

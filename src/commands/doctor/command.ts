@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import { DEFAULT_SETTINGS } from '../../api/settings.ts';
 import { printableLines } from '../../base/text.ts';
-import { noteFindings, unreadOf } from '../../cli/access.ts';
 import {
   addClusterOptions,
   connect,
@@ -9,6 +8,7 @@ import {
   withApiGroup,
   type ClusterOptions,
 } from '../../cli/cluster-options.ts';
+import { noteFindings, unreadOf } from '../../cli/notes.ts';
 import {
   addCommand,
   addRootArgument,

@@ -2,8 +2,8 @@ import { posix } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { usageError } from '../../base/exit.ts';
-import { noteDoubts } from '../../cli/access.ts';
 import { readFlowLogs } from '../../cli/flow-logs.ts';
+import { noteDoubts } from '../../cli/notes.ts';
 import {
   addCommand,
   expiresOption,

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { usageError } from '../../base/exit.ts';
-import { noteDoubts, noteSlips } from '../../cli/access.ts';
 import { matcherOf, type GrantFilter } from '../../cli/filter.ts';
+import { noteDoubts, noteSlips } from '../../cli/notes.ts';
 import {
   addCommand,
   addFilterOptions,

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { DEFAULT_SETTINGS } from '../../api/settings.ts';
 import { count } from '../../base/text.ts';
-import { noteDoubts, noteSlips } from '../../cli/access.ts';
 import { addOptionalCluster, connect, withApiGroup, type ClusterOptions } from '../../cli/cluster-options.ts';
 import { matcherOf, type GrantFilter } from '../../cli/filter.ts';
+import { noteDoubts, noteSlips } from '../../cli/notes.ts';
 import { addCommand, addFilterOptions, addRootArgument, formatOption, nowOption } from '../../cli/options.ts';
 import { coloursFor, markRefused, print, printAside, printNotes } from '../../cli/terminal.ts';
 import { openWorkspace } from '../../cli/workspace.ts';

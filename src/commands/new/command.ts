@@ -9,7 +9,6 @@ import type { ServiceName } from '../../api/service.ts';
 import { refusalError, usageError, type CommandError } from '../../base/exit.ts';
 import { validate } from '../../base/schema/validate.ts';
 import { nearest, printableLines } from '../../base/text.ts';
-import { noteFindings } from '../../cli/access.ts';
 import {
   parseMethod,
   parsePort,
@@ -17,6 +16,7 @@ import {
   requireService,
   serviceArgument,
 } from '../../cli/arguments.ts';
+import { noteFindings } from '../../cli/notes.ts';
 import {
   addCommand,
   expiresOption,

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { usageError } from '../../base/exit.ts';
-import { noteFindings } from '../../cli/access.ts';
 import { finishBulkEdit, grantsNamed } from '../../cli/bulk-edit.ts';
+import { noteFindings } from '../../cli/notes.ts';
 import {
   addCommand,
   dryRunOption,

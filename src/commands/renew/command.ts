@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { usageError } from '../../base/exit.ts';
-import { noteFindings, noteSlips, unreadOf } from '../../cli/access.ts';
 import type { Expiry } from '../../cli/arguments.ts';
 import { finishBulkEdit, grantsNamed } from '../../cli/bulk-edit.ts';
 import { matcherOf, type GrantFilter } from '../../cli/filter.ts';
+import { noteFindings, noteSlips, unreadOf } from '../../cli/notes.ts';
 import {
   addCommand,
   addFilterOptions,

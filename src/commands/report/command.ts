@@ -1,8 +1,8 @@
 import { basename, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { usageError } from '../../base/exit.ts';
-import { noteFindings, unreadOf } from '../../cli/access.ts';
 import { readFlowLogs } from '../../cli/flow-logs.ts';
+import { noteFindings, unreadOf } from '../../cli/notes.ts';
 import {
   addCommand,
   addRootArgument,
