@@ -34,8 +34,8 @@ export function documentsOf(files: readonly SourceFile[]): SourceDocument[] {
 }
 
 export interface PolicyFile extends SourceFile {
-  /** It holds policies that the nearest kustomization leaves out: its directory's own, or one further up. */
-  readonly unlistedBy?: 'own' | 'parent';
+  /** It holds policies that a kustomization further up leaves out, in a directory that has none. */
+  readonly isUnlisted?: boolean;
   /** Why its policies may not be applied as they are written, and what to do about it. */
   readonly doubt?: string;
   /** The documents that a build may turn into any policy of their namespace. `doubt` says why. */

@@ -5,8 +5,11 @@ import { unique } from '../base/collections.ts';
 import { usageError } from '../base/exit.ts';
 import type { PolicyFile } from '../base/source.ts';
 import { quote } from '../base/text.ts';
+import { Network } from '../network/network.ts';
+import { readWorkloads } from '../network/workloads/read.ts';
 import { placeFile, readPolicyFiles, type PolicySource } from '../repo/files/policy-files.ts';
 import { readStream, SOURCE_LIMITS } from '../repo/files/read-file.ts';
+import type { SharedOptions } from './options.ts';
 import { withProgress } from './terminal.ts';
 import { displayPath, type Version } from './workspace.ts';
 
@@ -40,6 +43,11 @@ export async function openPolicies(sources: readonly string[]): Promise<PolicyFi
   if (empty)
     throw usageError(`${quote(empty.path)} is empty: check the command that wrote it, or leave it out`);
   return files;
+}
+
+/** The pods of `--workloads`, which show where two services overlap. */
+export async function openPods({ workloads = [] }: Pick<SharedOptions, 'workloads'>): Promise<Network> {
+  return Network.of({ workloads: readWorkloads(await openSources(workloads)) });
 }
 
 function isBlank({ text, faults }: PolicyFile): boolean {

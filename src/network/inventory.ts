@@ -28,7 +28,7 @@ export class Inventory {
   private readonly selected = new Map<string, KnownPods[]>();
 
   constructor(
-    private readonly workloads: readonly KnownPods[],
+    readonly workloads: readonly KnownPods[],
     private readonly namespaces: ReadonlyMap<string, Labels>,
   ) {}
 

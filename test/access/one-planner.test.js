@@ -331,3 +331,96 @@ describe('a message', () => {
     expect((await servicegrant(['flows', 'log.jsonl'], { cwd: platformWith() })).stdout).toContain('--write');
   });
 });
+
+describe('beside a stopped grant', () => {
+  const stopped = [ceiling({ deniedGrants: ['old'] }), grant({ name: 'old', ports: [9090] })];
+  const lapsed = grant({ name: 'wide', subject: ANY_CALLER, expiresAt: '2001-01-01', ...WHOLE });
+
+  test('renew reopens the call only for a grant that is named, and says so', async () => {
+    const cwd = platformWith(...stopped, lapsed);
+    const before = readTree(cwd);
+    const filtered = await servicegrant(['renew', '--expiring', '1d', '--expires', '9d'], { cwd });
+    expect(filtered).toMatchObject({ status: 1, stderr: expect.stringContaining('to lift the stop') });
+    expect(readTree(cwd)).toEqual(before);
+    const named = await servicegrant(['renew', 'wide', '--expires', '9d'], { cwd });
+    expect(named).toMatchObject({
+      status: 0,
+      stderr: expect.stringMatching(/has stopped, that of grant old/),
+    });
+  });
+
+  test('new advises nothing but lifting the stop', async () => {
+    const { stderr } = await servicegrant(WRITERS.new, { cwd: platformWith(...stopped, lapsed) });
+    expect(stderr).toContain('GrantDenied');
+    expect(stderr).not.toContain('renew');
+  });
+
+  test('promote says that the original is stopped', async () => {
+    const { stderr } = await servicegrant(WRITERS.promote, {
+      cwd: platformWith(ceiling({ deniedGrants: ['original'] })),
+    });
+    expect(stderr).toContain('the original is refused (GrantDenied)');
+  });
+
+  test('new sees from the workloads that another service has the stopped pods', async () => {
+    const services = { orders: {}, batch: { podLabels: { tier: 'batch' } } };
+    const cwd = writeRepository({
+      ...layOut(
+        settings({ catalog: true }),
+        entry(SHOP, 'alpha/shop/dev', { services }),
+        entry(DISPATCH, 'bravo/dispatch/dev', { services: { intake: {} } }),
+        ceiling({ deniedGrants: ['old'] }),
+        grant({ name: 'old', subject: 'alpha/shop/dev/batch' }),
+      ),
+      'apps.yaml': workload(SHOP, { app: 'orders', tier: 'batch' }),
+    });
+    const { status, stderr } = await servicegrant([...WRITERS.new, '--workloads', 'apps.yaml'], { cwd });
+    expect({ status, stderr }).toEqual({ status: 1, stderr: expect.stringContaining('GrantDenied') });
+    expect((await servicegrant(WRITERS.new, { cwd })).status).toBe(0);
+  });
+});
+
+test('promote names the copy that an edited target leaves behind, and a life that it does not change', async () => {
+  const stale = { subject: 'alpha/shop/prod/orders', target: 'bravo/dispatch/prod/older' };
+  const cwd = writeRepository(layOut(grant({ name: 'a' }), grant({ name: 'a-prod', ...stale })));
+  const promote = (...args) => servicegrant(['promote', 'a', '--stage', 'prod', ...args], { cwd });
+  expect((await promote()).stderr).toMatch(/a-prod \(.*\) stays, for .*older: delete it/);
+  expect((await promote('--expires', '9d')).stderr).toContain('it keeps its own life (no expiry)');
+});
+
+describe('a file that its kustomization does not list', () => {
+  test.for([
+    ['list'],
+    ['graph'],
+    ['report'],
+    ['can-i', ORDERS, INTAKE],
+    ['flows', 'log.jsonl'],
+    WRITERS.import,
+  ])('is a grant that %s says is not synced', async (args) => {
+    const cwd = platformWith(grant({ name: 'old', ...WHOLE }));
+    const listing = (...resources) => writeTree({ 'grants/bravo/kustomization.yaml': { resources } }, cwd);
+    listing('original.yaml');
+    expect((await servicegrant(args, { cwd })).stderr).toMatch(/old\.yaml:1 is counted, but is not synced/);
+    listing('original.yaml', 'old.yaml');
+    expect((await servicegrant(args, { cwd })).stderr).not.toContain('not synced');
+  });
+
+  test('is a policy that neither can-i nor import relies on', async () => {
+    const cwd = writeTree(
+      {
+        'apps/kustomization.yaml': { resources: ['listed.yaml'] },
+        'apps/listed.yaml': [egress(), closed(DISPATCH)],
+        'apps/unlisted.yaml': ingress(),
+      },
+      platformWith(),
+    );
+    const asked = await servicegrant(['can-i', ORDERS, INTAKE, '--port', '8080', '--policies', 'apps'], {
+      cwd,
+    });
+    expect(asked).toMatchObject({
+      stdout: expect.stringMatching(/^unknown/),
+      stderr: expect.stringContaining('does not list'),
+    });
+    expect((await servicegrant(['import', 'apps', '--root', '.'], { cwd })).stdout).toBe('');
+  });
+});

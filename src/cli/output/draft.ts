@@ -13,30 +13,29 @@ import { printAside } from '../terminal.ts';
 import { messageWithField } from './findings-text.ts';
 
 /** What needs doing for a grant that was just written, and what its `--name` overrides. */
-export function cautionsOn(
-  { entry, warnings, objections }: Draft,
-  { repository, display }: Checkout,
-): string[] {
-  const kustomizations = repository.grants.filter(({ path }) => {
-    const [, directory] = /^(.*\/)(kustomization\.ya?ml|Kustomization)$/.exec(path) ?? [];
-    return directory !== undefined && entry.document.file.startsWith(directory);
-  });
+export function cautionsOn(draft: Draft, checkout: Checkout): string[] {
   return [
-    ...objections.map(({ reason, fact }) => `--name overrides ${reason}: ${fact}`),
-    ...warnings.map((found) => `warning ${found.reason}: ${messageWithField(found)}`),
-    ...kustomizations.map(
-      ({ path }) => `It is applied only if the resources of ${display(path)} lead to it.`,
-    ),
+    ...draft.objections.map(({ reason, fact }) => `--name overrides ${reason}: ${fact}`),
+    ...draft.warnings.map((found) => `warning ${found.reason}: ${messageWithField(found)}`),
+    ...adviseOnListing([draft], checkout),
   ];
 }
 
+export function adviseOnListing(drafts: readonly Draft[], { repository, display }: Checkout): string[] {
+  return repository.grants.flatMap(({ path, kustomization }) => {
+    const directory = path.replace(/[^/]*$/, '');
+    const isAbove = kustomization && drafts.some(({ entry }) => entry.document.file.startsWith(directory));
+    return isAbove ? `A new grant is applied only if the resources of ${display(path)} lead to it.` : [];
+  });
+}
+
 /** The same for one of several drafts, with each line under the grant's name. */
-export function noteDraft(draft: Draft, workspace: Workspace): void {
+export function noteDraft(draft: Draft, workspace: Workspace, others: readonly string[] = []): void {
   const dependency = [
     ...adviseOnDependency(draft, workspace.facts),
     dependencyLine(draft.need.spec.target),
   ].join(' ');
-  const notes = [...cautionsOn(draft, workspace), ...(draft.needsDependency ? [dependency] : [])];
+  const notes = [...others, ...cautionsOn(draft, workspace), ...(draft.needsDependency ? [dependency] : [])];
   printAside(printableLines(notes.map((note) => `${draft.entry.name}: ${note}`)));
 }
 

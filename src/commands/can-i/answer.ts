@@ -20,6 +20,7 @@ export interface Answer {
   readonly missing?: MissingGrant;
   /** Only with other policies. */
   readonly byPolicies?: Decision;
+  readonly hasWorkloads: boolean;
 }
 
 export function answerCall(call: ServiceCall, workspace: Workspace, network: Network): Answer {
@@ -41,6 +42,7 @@ export function answerCall(call: ServiceCall, workspace: Workspace, network: Net
   return {
     call,
     byGrants,
+    hasWorkloads: network.inventory.workloads.length > 0,
     grants,
     grantsOnPort: unique((allowed.length > 0 ? allowed : byPort).flatMap(({ grantsOnPort }) => grantsOnPort)),
     missing: allowed.length > 0 ? undefined : new Misses(workspace, granted).explain(call),

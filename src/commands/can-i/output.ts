@@ -188,7 +188,8 @@ function hubbleCommand({ subject, target, port }: ServiceCall): string | undefin
   ].join(' ');
 }
 
-function notesOnAnswer({ call, byGrants, byPolicies, grantsOnPort }: Answer, display: Display): string[] {
+function notesOnAnswer(answer: Answer, display: Display): string[] {
+  const { call, byGrants, byPolicies, grantsOnPort, hasWorkloads } = answer;
   const { subject, target, request } = call;
   const notes = grantsOnPort
     .filter(({ grant }) => grant.authentication)
@@ -206,10 +207,12 @@ function notesOnAnswer({ call, byGrants, byPolicies, grantsOnPort }: Answer, dis
   const { by, doubts } = byGrants.ingress;
   if (byGrants.outcome === 'unknown' && by?.entry)
     notes.push(
-      `whether grant ${nameAndFile(by.entry, display)} applies depends on ${describeDoubts(doubts)}, which --workloads can settle`,
+      `grant ${nameAndFile(by.entry, display)} is from ${selectorKey(by.entry.subject)} to ${selectorKey(by.entry.target)}, so it depends on ${describeDoubts(doubts)}, which ${hasWorkloads ? 'the workloads do not' : '--workloads can'} settle`,
     );
   if (request && grantsOnPort.some(({ grant }) => grant.routes)) notes.push(...notesOnPath(request));
-  const unseen = DIRECTIONS.filter((direction) => byPolicies?.[direction].isSeen === false)
+  const unseen = DIRECTIONS.filter(
+    (direction) => byPolicies?.[direction].isSeen === false && byPolicies[direction].verdict !== 'unknown',
+  )
     .map((direction) => (direction === 'egress' ? subject : target))
     .filter(isLocated)
     .map(({ namespace }) => `the input has no policy from ${namespace}, so it is taken to have none`);

@@ -30,7 +30,8 @@ export function describeSide(call: ServiceCall, side: Side, display: Display): s
   const place = placeOf({ document: { ...by.document, file: fileOfRule(by, display) }, path: by.path });
   if (cause === 'conflict')
     return `unknown: Cilium cannot compute these pods' policy, because ${place} has ${why}`;
-  if (cause === 'other-kind') return `unknown: it depends on ${why}, at ${place}`;
+  if (cause === 'other-kind' || (verdict === 'unknown' && by.origin === 'unread'))
+    return `unknown: it depends on ${why}, at ${place}`;
   const named = (what: string): string =>
     grant === undefined ? `${what} at ${place}` : `${what} of grant ${grant} (${place})`;
   if (verdict === 'unknown')

@@ -4,6 +4,7 @@ import { usageError } from '../../base/exit.ts';
 import { formatInstant } from '../../base/schema/instant.ts';
 import { printableLines } from '../../base/text.ts';
 import { refuseArgument } from '../../cli/arguments.ts';
+import { noteDoubts } from '../../cli/notes.ts';
 import {
   addCommand,
   addRootToWrite,
@@ -14,8 +15,9 @@ import {
   workloadsOption,
   type SharedOptions,
 } from '../../cli/options.ts';
+import { adviseOnListing } from '../../cli/output/draft.ts';
 import { openSources, SOURCE_HELP } from '../../cli/sources.ts';
-import { markRefused, print, printAside } from '../../cli/terminal.ts';
+import { markRefused, print, printAside, printNotes } from '../../cli/terminal.ts';
 import { haltOn, openCheckout, requireWorkspace, writeFiles } from '../../cli/workspace.ts';
 import { readWorkloads } from '../../network/workloads/read.ts';
 import { DEFAULT_STAGE } from '../../repo/catalog/draft.ts';
@@ -69,7 +71,8 @@ async function importPolicies(sources: string[], options: ImportOptions): Promis
     throw usageError('--stage is for new catalog entries: add --add-to-catalog');
   const checkout = openCheckout(options.root);
   const policies = await openSources(sources, namespace);
-  const result = importFiles(policies, requireWorkspace(checkout, now), {
+  const workspace = requireWorkspace(checkout, now);
+  const result = importFiles(policies, workspace, {
     expiresAt: expires && formatInstant(Date.parse(expires(now))),
     catalog: addToCatalog ? { stage } : undefined,
     workloads: readWorkloads(await openSources(workloads, namespace)),
@@ -77,6 +80,8 @@ async function importPolicies(sources: string[], options: ImportOptions): Promis
   });
   if ('blockers' in result) throw haltOn(result.blockers, checkout, 'nothing was written');
   print(printableLines(writeFiles(checkout, result.writes, dryRun)));
+  noteDoubts(workspace, result.reused);
+  printNotes(adviseOnListing(result.drafts, workspace));
   printAside(importReport(result, dryRun));
   if (result.left.length + result.policies.faults.length > 0) markRefused();
 }

@@ -71,7 +71,8 @@ export function explainRefusal({
   const call = `${formatService(spec.subject)} to ${formatService(spec.target)}`;
   if (objection?.reason === 'Shadowed') return [`${objection.message}, and delete or narrow the rule`];
   if (objection) return [`no grant is written for ${call} (${objection.reason}): ${objection.message}`];
-  return obstacle ? [`the gate would refuse ${call} (${obstacle.reason}): ${obstacle.message}`] : [];
+  const way = obstacle?.reason === 'UnknownService' ? ', or pass --add-to-catalog' : '';
+  return obstacle ? [`the gate would refuse ${call} (${obstacle.reason}): ${obstacle.message}${way}`] : [];
 }
 
 function countSelectorTerms({ caller, callee }: AllowedCall): number {

@@ -133,17 +133,13 @@ function onePerCall(left: readonly UnimportedRule[]): Remark[] {
   });
 }
 
+/** The promises are for the policies that are given, and a grant cannot undo another one's deny. */
 function asImported(file: PolicyFile): PolicyFile {
-  // The promises are for the policies that are given, and a grant cannot undo another one's deny.
-  if (file.onlyAdds) return { ...file, doubt: undefined, rewritten: undefined };
-  // A grant made from a policy that was never applied would open what is closed today.
-  const doubt =
-    'its kustomization does not list this file, so it may not be live: list it, name it as an argument, or delete it';
-  return file.unlistedBy === 'own' ? { ...file, doubt } : file;
+  return file.onlyAdds ? { ...file, doubt: undefined, rewritten: undefined } : file;
 }
 
 function noteUnlisted(files: readonly PolicyFile[], { documents }: Policies): Remark[] {
-  const unlisted = new Set(files.filter(({ unlistedBy }) => unlistedBy === 'parent').map(({ path }) => path));
+  const unlisted = new Set(files.filter(({ isUnlisted }) => isUnlisted).map(({ path }) => path));
   const message =
     'no kustomization lists this file: it is taken to be live, as it is when Flux or Argo CD applies its directory';
   return documents

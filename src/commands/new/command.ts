@@ -24,10 +24,12 @@ import {
   nowOption,
   protocolOption,
   rootOption,
+  workloadsOption,
   type SharedOptions,
 } from '../../cli/options.ts';
 import { adviseOnDependency, cautionsOn, isOverridable } from '../../cli/output/draft.ts';
 import { messageWithField } from '../../cli/output/findings-text.ts';
+import { openPods } from '../../cli/sources.ts';
 import { print, printAside } from '../../cli/terminal.ts';
 import { openWorkspace, writeFiles } from '../../cli/workspace.ts';
 import { GATEWAY_GROUP, ROUTE_KINDS } from '../../network/workloads/routes.ts';
@@ -75,6 +77,7 @@ export function addNew(program: Command): void {
     .addOption(expiresOption())
     .option('--reason <text>', 'why the call is needed, for audits')
     .addOption(nameOption('<caller>-to-<callee>, with the stage if that is taken'))
+    .addOption(workloadsOption())
     .addOption(rootOption())
     .addOption(nowOption())
     .action(writeGrant);
@@ -117,7 +120,7 @@ function capabilityOf(options: NewOptions): GrantSpec['capability'] {
   return { network: ports && { ports, protocol, http }, references: from && to && { from, to } };
 }
 
-function writeGrant(caller: ServiceName, callee: ServiceName, options: NewOptions): void {
+async function writeGrant(caller: ServiceName, callee: ServiceName, options: NewOptions): Promise<void> {
   const { expires, reason, name, now } = options;
   const capability = capabilityOf(options);
   const workspace = openWorkspace(options.root, now);
@@ -130,7 +133,7 @@ function writeGrant(caller: ServiceName, callee: ServiceName, options: NewOption
     drafts: [draft],
     writes,
     refused,
-  } = plan(workspace, [need]);
+  } = plan(workspace, [need], await openPods(options));
   if (!draft) throw refuseDrafts(refused);
   const [path = ''] = writeFiles(workspace, writes);
   noteFindings(workspace, faultsOf(workspace.repository.grants), 'was not searched for this name');

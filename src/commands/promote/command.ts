@@ -10,9 +10,11 @@ import {
   nowOption,
   rootOption,
   stageOption,
+  workloadsOption,
   type SharedOptions,
 } from '../../cli/options.ts';
 import { noteDraft } from '../../cli/output/draft.ts';
+import { openPods } from '../../cli/sources.ts';
 import { openWorkspace } from '../../cli/workspace.ts';
 import { promoteGrants } from './promote.ts';
 
@@ -29,18 +31,27 @@ export function addPromote(program: Command): void {
     .addOption(stageOption('the stage of the copies').makeOptionMandatory())
     .addOption(expiresOption("default: the original's"))
     .addOption(nameOption("the original's, with the stage"))
+    .addOption(workloadsOption())
     .addOption(dryRunOption())
     .addOption(rootOption())
     .addOption(nowOption())
     .action(promote);
 }
 
-function promote(names: string[], { stage, expires, name, dryRun, root, now }: PromoteOptions): void {
+async function promote(names: string[], options: PromoteOptions): Promise<void> {
+  const { stage, expires, name, dryRun, root, now } = options;
   if (name !== undefined && names.length > 1)
     throw usageError('--name names one copy: promote one grant with it, or leave it out');
   const workspace = openWorkspace(root, now);
   const request = { stage, name, expiresAt: expires?.(now) };
-  const promotion = promoteGrants(grantsNamed(names, workspace.entries), request, workspace);
+  const promotion = promoteGrants(
+    grantsNamed(names, workspace.entries),
+    request,
+    workspace,
+    await openPods(options),
+  );
   noteFindings(workspace, workspace.strays, 'was not searched');
-  finishBulkEdit('promote', workspace, promotion, dryRun, ({ draft }) => noteDraft(draft, workspace));
+  finishBulkEdit('promote', workspace, promotion, dryRun, ({ draft }) =>
+    noteDraft(draft, workspace, draft.need.cautions),
+  );
 }

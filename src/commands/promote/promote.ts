@@ -11,9 +11,10 @@ import { toYaml } from '../../base/yaml/output.ts';
 import { splitEditable, type Skipped } from '../../cli/bulk-edit.ts';
 import { describeRefusals, isOverridable } from '../../cli/output/draft.ts';
 import { describeExpiry, formatPair, referenceLines } from '../../cli/output/values.ts';
-import { hasParties, type GrantEntry } from '../../grant/entry.ts';
+import { hasParties, nameAndFile, type GrantEntry } from '../../grant/entry.ts';
 import type { Facts } from '../../grant/facts.ts';
 import { shorten } from '../../grant/parties/naming.ts';
+import type { Network } from '../../network/network.ts';
 import { formatScope, isCovered, scopesOf, type Scope } from '../../network/scopes.ts';
 import { plan, type Draft, type Need } from '../../repo/plan/planner.ts';
 import type { Workspace } from '../../repo/workspace.ts';
@@ -29,6 +30,7 @@ interface PromotionRequest {
 
 interface Copy extends Need {
   readonly original: GrantEntry;
+  readonly cautions: readonly string[];
 }
 
 /** A copy in another stage for each of `chosen` that has none yet, and that the stage would accept. */
@@ -36,12 +38,14 @@ export function promoteGrants(
   chosen: readonly GrantEntry[],
   request: PromotionRequest,
   workspace: Workspace,
+  network: Network,
 ) {
   const { stage } = request;
   const { entries, facts, repository } = workspace;
   const { editable, skipped } = splitEditable(chosen, entries);
   const files = new Map(repository.grants.map((file) => [file.path, file]));
   const byPair = groupBy(entries.filter(hasParties), formatPair);
+  const byName = groupBy(entries.filter(hasParties), ({ name }) => name);
 
   const copies = editable.flatMap((original): Copy[] => {
     const { grant, document } = original;
@@ -80,10 +84,16 @@ export function promoteGrants(
         ...changes,
         { path: ['metadata', 'name'], value: name },
       ]) ?? freshCopy(copy, spec, name, facts);
-    return [{ original, spec, name: request.name, preferredName, repeats, textAs }];
+    const earlier = byName.get(preferredName)?.find((each) => formatPair(each) !== formatPair(spec));
+    const cautions = [
+      original.refusal && `the original is refused (${original.state}): ${original.refusal.message}`,
+      earlier &&
+        `${nameAndFile(earlier)} stays, for ${formatPair(earlier)}: delete it if it is an earlier copy`,
+    ].filter((each) => each !== undefined);
+    return [{ original, cautions, spec, name: request.name, preferredName, repeats, textAs }];
   });
 
-  const { drafts, writes, refused } = plan(workspace, copies);
+  const { drafts, writes, refused } = plan(workspace, copies, network);
   return {
     writes: writes.flatMap((write, index) => {
       const draft = drafts[index];
@@ -126,7 +136,12 @@ function explainRefused(draft: Draft<Copy>, stage: string, facts: Facts): Skippe
   }
   const has = `stage ${stage} already has it, in ${document.file}`;
   if (refusal) return skip(`${has}, which is refused (${state}): mend or renew that one`);
-  return skip(differences === '' ? has : `${has} (${differences})`, false);
+  const { expiresAt } = existing.grant;
+  const lasts =
+    expiresAt === draft.entry.grant?.expiresAt
+      ? ''
+      : `, and it keeps its own life (${describeExpiry(expiresAt)}): renew changes that`;
+  return skip((differences === '' ? has : `${has} (${differences})`) + lasts, false);
 }
 
 function describeDifferences(original: Grant, other: Grant, stage: string): string {

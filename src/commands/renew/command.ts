@@ -11,8 +11,11 @@ import {
   expiresOption,
   nowOption,
   rootOption,
+  workloadsOption,
   type SharedOptions,
 } from '../../cli/options.ts';
+import { openPods } from '../../cli/sources.ts';
+import { printNotes } from '../../cli/terminal.ts';
 import { openWorkspace } from '../../cli/workspace.ts';
 import { isExpired } from '../../grant/rules/expiry.ts';
 import { renewGrants } from './renew.ts';
@@ -31,13 +34,14 @@ export function addRenew(program: Command): void {
     .addOption(expiresOption('required').makeOptionMandatory());
   addFilterOptions(command)
     .option('--shorten', 'also bring a later expiry forward, and add one to a grant that has none')
+    .addOption(workloadsOption())
     .addOption(dryRunOption())
     .addOption(rootOption())
     .addOption(nowOption())
     .action(renew);
 }
 
-function renew(names: string[], options: RenewOptions): void {
+async function renew(names: string[], options: RenewOptions): Promise<void> {
   const { to, from, stage, expiring, shorten, dryRun, now } = options;
   if (names.length === 0 && (to ?? from ?? stage ?? expiring) === undefined)
     throw usageError('say which grants: name them, or add a filter such as --expiring 30d');
@@ -48,7 +52,9 @@ function renew(names: string[], options: RenewOptions): void {
   const workspace = openWorkspace(options.root, now);
   const { entries, facts } = workspace;
   const chosen = (names.length > 0 ? grantsNamed(names, entries) : entries).filter(matcherOf(options, facts));
-  const renewal = renewGrants(chosen, { expiresAt, shorten, areNamed: names.length > 0 }, workspace);
+  const request = { expiresAt, shorten, areNamed: names.length > 0 };
+  const renewal = renewGrants(chosen, request, workspace, await openPods(options));
+  printNotes(renewal.overridden);
   noteFindings(workspace, unreadOf(workspace), 'was not renewed');
   noteFindings(workspace, renewal.warnings, 'gets a warning once renewed');
   if (chosen.length === 0) noteSlips(entries, options);

@@ -6,8 +6,11 @@ import { Editor, type Edit } from '../../base/yaml/editor.ts';
 import { splitEditable, type GrantWrite } from '../../cli/bulk-edit.ts';
 import { describeRefusal } from '../../cli/output/draft.ts';
 import { formatExpiry } from '../../cli/output/values.ts';
-import { isAccepted, toEntry, type GrantEntry } from '../../grant/entry.ts';
+import { isAccepted, nameAndFile, toEntry, type GrantEntry } from '../../grant/entry.ts';
+import type { Network } from '../../network/network.ts';
+import { endsOf } from '../../network/pods.ts';
 import { findShadowsAmong, type Shadow } from '../../network/shadowing.ts';
+import { isStopped } from '../../repo/plan/objections.ts';
 import { reportShadowedGrants } from '../../repo/review/shadowed.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 
@@ -26,6 +29,7 @@ export function renewGrants(
   chosen: readonly GrantEntry[],
   request: RenewalRequest,
   { entries, facts, repository }: Workspace,
+  pods: Network,
 ) {
   const { expiresAt } = request;
   const { editable, skipped } = splitEditable(chosen, entries);
@@ -41,7 +45,11 @@ export function renewGrants(
     else if (after.refusal) skip(entry, describeRefusal(after.refusal, grant, facts));
     else renewed.set(entry, after);
   }
-  const shadowsAfter = (): Shadow[] => findShadowsAmong(entries.map((entry) => renewed.get(entry) ?? entry));
+  const shadowsAfter = (): Shadow[] =>
+    findShadowsAmong(
+      entries.map((entry) => renewed.get(entry) ?? entry),
+      pods,
+    );
   const voiding = new Set(
     request.areNamed ? [] : unique(shadowsAfter().map(({ byGrants }) => byGrants)).flat(),
   );
@@ -49,9 +57,18 @@ export function renewGrants(
     renewed.delete(entry);
     skip(entry, why);
   };
-  for (const [entry, after] of renewed)
-    if (entry.state === 'Expired' && isAccepted(after) && voiding.has(after))
+  const stopped = pods.byGrantsAlone(entries.filter(isStopped));
+  const overridden: string[] = [];
+  for (const [entry, after] of renewed) {
+    if (entry.state !== 'Expired' || !isAccepted(after)) continue;
+    const [stop] = stopped.grantsBetween(endsOf(after));
+    const reopens = stop && `opens a call that a ceiling has stopped, that of grant ${nameAndFile(stop)}`;
+    if (reopens && request.areNamed) overridden.push(`renewing ${entry.name} ${reopens}`);
+    else if (reopens)
+      drop(entry, `it has expired, and renewing it ${reopens}: ask the platform team to lift the stop`);
+    else if (voiding.has(after))
       drop(entry, "it has expired, and would void another grant's routes: delete it, or renew it by name");
+  }
 
   const byFile = groupBy(renewed.keys(), ({ document }) => document.file);
   const writes = repository.grants.flatMap((file): GrantWrite[] => {
@@ -79,7 +96,7 @@ export function renewGrants(
   const warnings = reportShadowedGrants(shadowsAfter(), isRevived).filter(({ about }) =>
     about.some(isRevived),
   );
-  return { writes, skipped, warnings };
+  return { writes, skipped, warnings, overridden };
 }
 
 function describeRenewal({ name, grant, state }: GrantEntry, expiresAt: string): string {

@@ -2,7 +2,7 @@ import { basename, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { usageError } from '../../base/exit.ts';
 import { readFlowLogs } from '../../cli/flow-logs.ts';
-import { noteFindings, unreadOf } from '../../cli/notes.ts';
+import { noteDoubts } from '../../cli/notes.ts';
 import {
   addCommand,
   addRootArgument,
@@ -41,7 +41,7 @@ async function report({ root, flows: logs, title, now }: ReportOptions): Promise
   const flows = logs && analyseFlows(await readFlowLogs(logs, entries), entries, facts);
   const history = await readHistory(directory, repository.grants);
 
-  noteFindings(workspace, unreadOf(workspace), 'gives no access here');
+  noteDoubts(workspace, entries);
   if (typeof history === 'string') printNotes([`the report has no history, because ${history}`]);
   const contents = reportContents({ title: title ?? basename(resolve(root)), workspace, history, flows });
   print(reportHtml(contents));

@@ -18,6 +18,8 @@ import { isDirectory, isManifestName, walk } from './walk.ts';
 
 const POLICY_KINDS = ['NetworkPolicy', 'CiliumNetworkPolicy', 'CiliumClusterwideNetworkPolicy'];
 const GENERATOR = /^(helmChart|generators)/i;
+const NOT_LISTED =
+  'its kustomization does not list this file, so it may not be live: list it, name it as an argument, or delete it';
 const USE_BUILD = 'use the output of kustomize build';
 
 /** A kustomization among the sources or above them. Its paths are absolute. */
@@ -118,7 +120,8 @@ export function readPolicyFiles(
     }
     if (policies.length === 0 || !nearest || !isLeftOut(location, nearest)) return placed;
     // Flux and Argo CD apply a directory that has no kustomization as it is.
-    return { ...placed, unlistedBy: dirname(nearest.location) === dirname(location) ? 'own' : 'parent' };
+    const hasOwn = dirname(nearest.location) === dirname(location);
+    return hasOwn ? { ...placed, doubt: NOT_LISTED } : { ...placed, isUnlisted: true };
   });
 }
 

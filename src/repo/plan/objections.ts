@@ -31,11 +31,7 @@ export function objectionsTo(
   const object = (reason: Reason, fact: string, fix: string) =>
     objections.push({ reason, fact, message: `${fact}: ${fix}`, entry });
   const named = nameAndFile(entry);
-  // An emergency stop is about who calls whom, whatever the port.
-  if (
-    entry.verdict.outcome === 'refused' &&
-    entry.verdict.findings.some(({ reason }) => reason === 'GrantDenied')
-  )
+  if (isStopped(entry))
     object(
       'GrantDenied',
       `a ceiling has stopped this call's grant, ${named}`,
@@ -44,7 +40,7 @@ export function objectionsTo(
   else if (isSameCall(entry, need.spec) && need.repeats?.(entry))
     object(
       'DuplicateName',
-      `this call already has a grant, in ${printable(entry.document.file)}`,
+      `this call already has a grant, in ${printable(entry.document.file)}${entry.refusal ? `, which is refused (${entry.state})` : ''}`,
       'edit or renew it',
     );
   else if (entry.refusal && sharesTraffic(entry.grant, draft.grant))
@@ -60,6 +56,11 @@ export function objectionsTo(
     object('Shadowed', fact, 'add the routes in use to that grant');
   }
   return objections;
+}
+
+/** A stop by name is about who calls whom, whatever the port, so it binds every grant between the same pods. */
+export function isStopped({ verdict }: GrantEntry): boolean {
+  return verdict.outcome === 'refused' && verdict.findings.some(({ reason }) => reason === 'GrantDenied');
 }
 
 /** Between the same two services, over the same protocol or for references too. */

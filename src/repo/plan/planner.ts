@@ -117,12 +117,15 @@ export class Planner {
     ];
     // The grant comes first, and then the caller declares it.
     const own = findings.filter(({ reason }) => reason !== 'DependencyNotDeclared');
+    // Under a stop, advice to edit or renew another grant would lead around it.
+    const stops = objections.filter(({ reason }) => reason === 'GrantDenied');
+    const binding = need.name !== undefined ? [] : stops.length > 0 ? stops : objections;
     return {
       need,
       entry,
       obstacles: findings.filter(isObstacle),
       objections,
-      refusals: [...own.filter(isObstacle), ...(need.name === undefined ? objections : [])],
+      refusals: [...own.filter(isObstacle), ...binding],
       warnings: own.filter((finding) => !isObstacle(finding)),
       needsDependency: own.length < findings.length,
     };

@@ -5,9 +5,9 @@ import { textAt, valueAt } from '../../../base/value.ts';
 import { annotationsForbiddenOn, findForbiddenAnnotations, STOPS_SYNC } from '../../../repo/annotations.ts';
 import type { Repository } from '../../../repo/files/repository.ts';
 import { OUR_KINDS } from '../../../repo/kinds.ts';
-import { checkFileForm, identityOf } from './files.ts';
+import { followKustomizations, identityOf, leftByRevocation } from '../../../repo/review/listing.ts';
+import { checkFileForm } from './files.ts';
 import { findDeletedDirectories, findIgnored, findLooseJson } from './flux.ts';
-import { followKustomizations, leftByRevocation } from './listing.ts';
 
 /**
  * What would stop a sync, be skipped by it, or outlive its file. A comment or another file can cause that,
@@ -47,7 +47,7 @@ function isAmong<T>(known: readonly T[], keyOf: (item: T) => unknown): (item: T)
 
 function reviewSide({ grants, ceilings, catalog = [], environments }: Repository, settings: Settings) {
   const files = [...grants, ...ceilings, ...(settings.catalog ? catalog : [])];
-  const { faults, dangling, loose } = followKustomizations(files);
+  const { faults, dangling, unlisted, loose } = followKustomizations(files);
   // The platform may keep anything among its environments, and may sync them apart.
   const amongEnvironments = [...warningsOf(environments), ...environments.flatMap(checkFileForm)];
   return {
@@ -55,6 +55,7 @@ function reviewSide({ grants, ceilings, catalog = [], environments }: Repository
     faults: [
       ...files.flatMap(checkFileForm),
       ...faults,
+      ...unlisted,
       ...findLooseJson(loose, settings),
       ...findIgnored(files, settings),
       ...amongEnvironments.map((finding) => ({ ...asWarning(finding), about: [] })),

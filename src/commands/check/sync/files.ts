@@ -1,38 +1,18 @@
 import { findingIn, type LocatedFinding } from '../../../api/finding.ts';
 import { groupOf } from '../../../api/kinds.ts';
-import type { Severity } from '../../../api/reasons.ts';
 import type { Settings } from '../../../api/settings.ts';
 import { groupBy } from '../../../base/collections.ts';
 import { invalid } from '../../../base/schema/validate.ts';
-import { documentsOf, type SourceDocument, type SourceFile } from '../../../base/source.ts';
+import { documentsOf, type SourceFile } from '../../../base/source.ts';
 import { isRecord, parseJson, textAt } from '../../../base/value.ts';
 import type { RepositoryFile } from '../../../repo/files/directory.ts';
-import { isAccessGrant, OUR_KINDS } from '../../../repo/kinds.ts';
+import { isAccessGrant } from '../../../repo/kinds.ts';
+import { ourDocuments, syncFault } from '../../../repo/review/listing.ts';
 import { checkUniqueNames } from '../../../repo/review/placement.ts';
 
 const SKIP_MARKER = '+argocd:skip-file-rendering';
 const NAME = ['metadata', 'name'];
 const OBJECT_NAME = /^(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
-
-/** The documents that the gate counts on being applied. */
-export function ourDocuments({ documents }: SourceFile): SourceDocument[] {
-  return documents.filter(({ value }) => OUR_KINDS.includes(textAt(value, 'kind') ?? ''));
-}
-
-/** The object that a document becomes, whichever file holds it. */
-export function identityOf({ value }: SourceDocument): string {
-  return JSON.stringify([textAt(value, 'kind'), textAt(value, 'metadata', 'name')]);
-}
-
-/** A file that the controller would pass over, or stop at. */
-export function syncFault(
-  file: SourceFile,
-  line: number,
-  message: string,
-  severity: Severity = 'error',
-): LocatedFinding {
-  return { reason: 'Unreadable', severity, file: file.path, line, path: '', message, about: file.documents };
-}
 
 /** Files that the gate can read, but that a controller skips or stops at. */
 export function checkFileForm(file: RepositoryFile): LocatedFinding[] {

@@ -7,7 +7,7 @@ import { groupBy } from '../../../base/collections.ts';
 import type { SourceFile } from '../../../base/source.ts';
 import { quote } from '../../../base/text.ts';
 import type { Repository } from '../../../repo/files/repository.ts';
-import { ourDocuments, syncFault } from './files.ts';
+import { ourDocuments, syncFault } from '../../../repo/review/listing.ts';
 
 const isFlux = (writer: string): boolean => writer.includes('flux');
 

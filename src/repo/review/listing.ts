@@ -1,16 +1,37 @@
-import type { LocatedFinding } from '../../../api/finding.ts';
-import { groupBy } from '../../../base/collections.ts';
-import { documentsOf, type SourceDocument, type SourceFile } from '../../../base/source.ts';
-import { printable, quote } from '../../../base/text.ts';
-import { valueAt } from '../../../base/value.ts';
-import { listedPaths, type RepositoryFile } from '../../../repo/files/directory.ts';
-import { KUSTOMIZE_FAILS, type KustomizationEntry } from '../../../repo/files/kustomization.ts';
-import { identityOf, ourDocuments, syncFault } from './files.ts';
+import type { LocatedFinding } from '../../api/finding.ts';
+import type { Severity } from '../../api/reasons.ts';
+import { groupBy } from '../../base/collections.ts';
+import { documentsOf, type SourceDocument, type SourceFile } from '../../base/source.ts';
+import { printable, quote } from '../../base/text.ts';
+import { textAt, valueAt } from '../../base/value.ts';
+import { listedPaths, type RepositoryFile } from '../files/directory.ts';
+import { KUSTOMIZE_FAILS, type KustomizationEntry } from '../files/kustomization.ts';
+import { OUR_KINDS } from '../kinds.ts';
 
 /** What deleting a grant's file can leave behind in a kustomization. */
 interface DanglingEntry extends LocatedFinding {
   /** The entry that leads nowhere, unless the whole kustomization is empty. */
   readonly entry?: string;
+}
+
+/** The documents that the gate counts on being applied. */
+export function ourDocuments({ documents }: SourceFile): SourceDocument[] {
+  return documents.filter(({ value }) => OUR_KINDS.includes(textAt(value, 'kind') ?? ''));
+}
+
+/** The object that a document becomes, whichever file holds it. */
+export function identityOf({ value }: SourceDocument): string {
+  return JSON.stringify([textAt(value, 'kind'), textAt(value, 'metadata', 'name')]);
+}
+
+/** A file that the controller would pass over, or stop at. */
+export function syncFault(
+  file: SourceFile,
+  line: number,
+  message: string,
+  severity: Severity = 'error',
+): LocatedFinding {
+  return { reason: 'Unreadable', severity, file: file.path, line, path: '', message, about: file.documents };
 }
 
 /** The directories above a path, nearest first. The gitops directory is ''. */
@@ -35,7 +56,7 @@ export function followKustomizations(files: readonly RepositoryFile[]) {
       .find((owner) => owner !== undefined);
 
   const manifests = files.filter(({ documents }) => documents.length > 0);
-  if (kustomizations.size === 0) return { faults: [], dangling: [], loose: manifests };
+  if (kustomizations.size === 0) return { faults: [], dangling: [], unlisted: [], loose: manifests };
   const inUse = new Set(manifests.flatMap(({ path }) => directoriesAbove(path)));
   const faults: LocatedFinding[] = [];
   const dangling: DanglingEntry[] = [];
@@ -75,17 +96,15 @@ export function followKustomizations(files: readonly RepositoryFile[]) {
     for (const entry of entries ?? []) follow(owner, entry);
   }
 
-  for (const file of manifests) {
+  const unlisted = manifests.flatMap((file) => {
     const [counted] = ourDocuments(file);
     const owner = ownerOf(file.path);
-    if (!counted || !owner || owner.faults.length > 0 || reached.has(file.path)) continue;
+    if (!counted || !owner || owner.faults.length > 0 || reached.has(file.path)) return [];
     const message = `no kustomization leads to this file, so Kustomize never applies it: list it under resources, starting from ${printable(owner.path)}, or delete it`;
     // A grant that is left out gives no access, while a limit that is left out gives too much.
-    faults.push(
-      syncFault(file, counted.lineOf([]), message, topOf(file.path) === 'grants' ? 'warning' : 'error'),
-    );
-  }
-  return { faults, dangling, loose };
+    return syncFault(file, counted.lineOf([]), message, topOf(file.path) === 'grants' ? 'warning' : 'error');
+  });
+  return { faults, dangling, unlisted, loose };
 }
 
 /** Tells whether a dangling entry comes of deleting an object. Moving or renaming one deletes nothing. */
