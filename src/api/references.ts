@@ -3,7 +3,6 @@ import { field, textField } from '../base/schema/field.ts';
 import { DNS_SUBDOMAIN } from '../base/schema/metadata.ts';
 
 export const REFERENCE_KIND = 'ReferenceGrant';
-export const REFERENCE_PLURAL = 'referencegrants';
 /** Gateway API's kind, and SolAr's, which has no `to.name`. */
 export const REFERENCE_API_VERSIONS = [
   'gateway.networking.k8s.io/v1beta1',

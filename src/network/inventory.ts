@@ -20,7 +20,10 @@ import { resolvePortName } from './workloads/compare.ts';
 import type { Workload } from './workloads/read.ts';
 
 /** A workload's pods, or those in a log. */
-export type KnownPods = Pick<Workload, 'namespace' | 'podLabels' | 'ports' | 'isOnHostNetwork'>;
+export interface KnownPods extends Pick<Workload, 'namespace' | 'podLabels' | 'ports' | 'isOnHostNetwork'> {
+  /** A log shows that these pods exist, and never that no others do. */
+  readonly isLogged?: boolean;
+}
 
 /** What is known of the cluster's pods and namespaces. It settles what selectors alone leave open. */
 export class Inventory {
@@ -59,7 +62,7 @@ export class Inventory {
   overlaps(left: Pods, right: Pods): boolean {
     if (includesPods(left, right) || includesPods(right, left)) return true;
     const common = commonPods(left, right);
-    return common !== undefined && this.workloadsOf(common).length > 0;
+    return common !== undefined && this.knownAmong(common).length > 0;
   }
 
   /** The ports that a rule means on these pods. A name that they do not have means none. */
@@ -89,11 +92,16 @@ export class Inventory {
   }
 
   private workloadsOf(pods: Pods): readonly KnownPods[] {
+    return this.knownAmong(pods).filter(({ isLogged }) => !isLogged);
+  }
+
+  private knownAmong(pods: Pods): readonly KnownPods[] {
     if (this.workloads.length === 0) return [];
     const byLabel = (this.byLabel ??= fileByLabel(this.workloads));
     return getOrAdd(this.selected, keyOfPods(pods), () => {
-      const key = [pods.namespace, ...(Object.entries(pods.labels)[0] ?? [])].join(' ');
-      return (byLabel.get(key) ?? [])
+      return [[], ...Object.entries(pods.labels)]
+        .map((label) => byLabel.get([pods.namespace, ...label].join(' ')) ?? [])
+        .reduce((fewest, some) => (some.length < fewest.length ? some : fewest))
         .map(({ workload }) => workload)
         .filter((each) =>
           openConditions(pods, { ...pods, labels: {}, conditions: [] }, this.lookUp(each.namespace, each)),

@@ -111,7 +111,7 @@ export class Network {
 
   /** What becomes of a call. Of several ports, it is about the one on which the call gets furthest. */
   decide(call: Call): Decision {
-    return this.decideByPort(call).reduce((best, each) => (reachOf(each) > reachOf(best) ? each : best));
+    return this.decideByPort(call).reduce((best, each) => (rankOf(each) > rankOf(best) ? each : best));
   }
 
   /** The ports on which something gets through between these pods, or may, with the rules that let it. */
@@ -228,7 +228,7 @@ function splitByPort(hits: readonly RuleHit[], asked: Ports): { ports: Ports; hi
 }
 
 /** Among ports with one outcome, that which a grant opens comes first, and then that which most sides speak of. */
-function reachOf({ outcome, egress, ingress }: Decision): number {
+function rankOf({ outcome, egress, ingress }: Decision): number {
   const reach = outcome === 'allowed' ? 2 : Number(outcome === 'unknown');
   const isGranted = ingress.allows.some(({ rule }) => rule.origin === 'grant' || rule.origin === 'rendered');
   const speaking = [egress, ingress].filter(({ allows }) => allows.length > 0).length;

@@ -1,5 +1,5 @@
-import { getOrAdd } from '../base/collections.ts';
-import { labelOf, type Ends, type Pods } from './pods.ts';
+import { getOrAdd, unique } from '../base/collections.ts';
+import { labelOf, lacksLabel, type Ends, type Pods } from './pods.ts';
 
 /** With `whole`, pods of any namespace match only the selectors that name no namespace either. */
 export type Reach = 'some' | 'whole';
@@ -7,9 +7,15 @@ export type Reach = 'some' | 'whole';
 /** Up to this many items are scanned, which costs less than an index of them. */
 const MAX_SCANNED = 16;
 
-/** Items filed under a selector's namespace and first label, so that a lookup skips what cannot match. */
+/** The items whose selectors have the labels on the way here, and by key and value, those that have more. */
+interface LabelNode<Item> {
+  readonly bucket: Item[];
+  next?: Map<string, Map<string, LabelNode<Item>>>;
+}
+
+/** Items filed under a selector's namespace and labels, so that a lookup skips what cannot match. */
 export class PodsIndex<Item> {
-  private readonly buckets = new Map<string | undefined, Map<string, Map<string, Item[]>>>();
+  private readonly roots = new Map<string | undefined, LabelNode<Item>>();
 
   constructor(
     private readonly podsOf: (item: Item) => Pods,
@@ -21,26 +27,30 @@ export class PodsIndex<Item> {
   /** Returns the bucket that it went into. */
   add(item: Item): Item[] {
     const { namespace, labels } = this.podsOf(item);
-    const [key = '', value = ''] = Object.entries(labels)[0] ?? [];
-    const byKey = getOrAdd(this.buckets, namespace, () => new Map<string, Map<string, Item[]>>());
-    const byValue = getOrAdd(byKey, key, () => new Map<string, Item[]>());
-    const bucket = getOrAdd(byValue, value, () => []);
-    bucket.push(item);
-    return bucket;
+    let node = getOrAdd(this.roots, namespace, () => ({ bucket: [] }));
+    for (const key of Object.keys(labels).sort()) {
+      node.next ??= new Map();
+      const byValue = getOrAdd(node.next, key, () => new Map<string, LabelNode<Item>>());
+      node = getOrAdd(byValue, labels[key], () => ({ bucket: [] }));
+    }
+    node.bucket.push(item);
+    return node.bucket;
   }
 
   /** The buckets that may select some of these pods. */
-  *near(pods: Pods, reach: Reach = 'some'): Generator<Item[]> {
-    for (const place of isAnywhere(pods, reach)
-      ? this.buckets.keys()
-      : new Set([pods.namespace, undefined])) {
-      for (const [key, byValue] of this.buckets.get(place) ?? []) {
+  near(pods: Pods, reach: Reach = 'some'): Item[][] {
+    const places = isAnywhere(pods, reach) ? [...this.roots.keys()] : unique([pods.namespace, undefined]);
+    const nodes = places.flatMap((place) => this.roots.get(place) ?? []);
+    for (const { next } of nodes) {
+      for (const [key, byValue] of next ?? []) {
         const value = labelOf(pods.labels, key);
-        const bucket = value === undefined ? undefined : byValue.get(value);
-        if (value === undefined) yield* byValue.values();
-        else if (bucket) yield bucket;
+        const node = value === undefined ? undefined : byValue.get(value);
+        if (node) nodes.push(node);
+        else if (value === undefined && !lacksLabel(pods, key))
+          for (const each of byValue.values()) nodes.push(each);
       }
     }
+    return nodes.map(({ bucket }) => bucket).filter(({ length }) => length > 0);
   }
 }
 
@@ -71,10 +81,10 @@ export class EndsIndex<Item extends Ends> {
     const other = ends[second];
     const isInReach = (item: Item): boolean =>
       isAnywhere(other, reach) || (item[second].namespace ?? other.namespace) === other.namespace;
-    return [...this.byEnd[first].near(ends[first], reach)].flatMap((bucket) => {
+    return this.byEnd[first].near(ends[first], reach).flatMap((bucket) => {
       if (bucket.length <= MAX_SCANNED) return bucket.filter(isInReach);
       const index = getOrAdd(this.byOtherEnd, bucket, () => new PodsIndex((item) => item[second], bucket));
-      return [...index.near(other, reach)].flat();
+      return index.near(other, reach).flat();
     });
   }
 }

@@ -62,6 +62,11 @@ export function labelOf(labels: Labels, key: string): string | undefined {
   return Object.hasOwn(labels, key) ? labels[key] : undefined;
 }
 
+/** Whether pods that do not show a label certainly have none. */
+export function lacksLabel({ hasAllLabels = false }: Pods, key: string): boolean {
+  return hasAllLabels && !key.startsWith(CILIUM_LABELS);
+}
+
 export function equals(key: string, value: string): Condition {
   return { key, operator: 'In', values: [value] };
 }
@@ -76,10 +81,7 @@ function holds({ key, operator, values }: Condition, pods: Pods, lookUp?: LabelL
   if (pods.namespace === GATEWAY) value = key === GATEWAY ? '' : null;
   else if (key.startsWith(RESERVED)) value = null;
   else if (key === NAMESPACE_KEY) value = pods.namespace;
-  else
-    value =
-      labelOf(pods.labels, key) ??
-      (pods.hasAllLabels && !key.startsWith(CILIUM_LABELS) ? null : lookUp?.(key));
+  else value = labelOf(pods.labels, key) ?? (lacksLabel(pods, key) ? null : lookUp?.(key));
 
   if (value === undefined) return undefined;
   if (operator === 'Exists' || operator === 'DoesNotExist')

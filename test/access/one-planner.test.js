@@ -26,7 +26,7 @@ import {
   settings,
 } from '../support/documents.js';
 import { parseStream, readTree, writeRepository, writeTree, yamlOf } from '../support/files.js';
-import { exchange, logOf, pod } from '../support/hubble.js';
+import { exchange, logOf, pod, request } from '../support/hubble.js';
 
 const WHOLE = { http: undefined };
 const ANY_CALLER = 'alpha/shop/dev/any';
@@ -422,5 +422,61 @@ describe('a file that its kustomization does not list', () => {
       stderr: expect.stringContaining('does not list'),
     });
     expect((await servicegrant(['import', 'apps', '--root', '.'], { cwd })).stdout).toBe('');
+  });
+});
+
+test('advice on an expired grant for more pods is never to renew it', async () => {
+  const cwd = platformWith(grant({ name: 'old', subject: ANY_CALLER, expiresAt: '2001-01-01' }));
+  const { stderr } = await servicegrant(WRITERS.new, { cwd });
+  expect(stderr).toContain('delete that grant, if this one is to replace it');
+  expect(stderr).not.toContain('renew');
+});
+
+test('promote tells grants apart by their authentication and their life', async () => {
+  const prod = { subject: 'alpha/shop/prod/orders', target: 'bravo/dispatch/prod/intake' };
+  const authenticated = grant({ name: 'a', authentication: { mode: 'required' } });
+  const unlike = await servicegrant(['promote', 'a', '--stage', 'prod'], {
+    cwd: writeRepository(layOut(authenticated, grant({ name: 'a-prod', ...prod }))),
+  });
+  expect(unlike).toMatchObject({ status: 1, stderr: expect.stringContaining('original has authentication') });
+
+  const cwd = writeRepository(layOut(grant({ name: 'a', expiresAt: '2090-01-01' }), grant({ name: 'b' })));
+  await servicegrant(['promote', 'a', 'b', '--stage', 'prod'], { cwd });
+  expect(grantFiles(cwd)).toEqual(['a-prod.yaml', 'a.yaml', 'b-prod.yaml', 'b.yaml']);
+});
+
+describe('flows, where one service is some of the pods of another', () => {
+  const [orders, canary] = [pod(SHOP, 'orders'), pod(SHOP, { app: 'orders', track: 'canary' })];
+  const intake = pod(DISPATCH, 'intake');
+  const run = async (grants, log, ...args) => {
+    const services = { orders: {}, canary: { podLabels: { app: 'orders', track: 'canary' } } };
+    const cwd = writeRepository({
+      ...layOut(
+        settings({ catalog: true }),
+        entry(SHOP, 'alpha/shop/dev', { services }),
+        entry(DISPATCH, 'bravo/dispatch/dev', { services: { intake: {} } }),
+        ...grants,
+      ),
+      'log.jsonl': logOf(log),
+    });
+    return { ...(await servicegrant(['flows', 'log.jsonl', ...args], { cwd })), files: grantFiles(cwd) };
+  };
+
+  test("writes no draft that voids another draft's routes", async () => {
+    const log = [exchange(orders, intake, 8080), request(canary, intake, 8080, 'GET /a')];
+    expect(await run([], log, '--write')).toMatchObject({ status: 1, files: ['canary-to-intake.yaml'] });
+  });
+
+  test('does not take the pods of the log for all that there are', async () => {
+    const whole = grant({ name: 'whole', subject: 'alpha/shop/dev/canary', ...WHOLE });
+    const { stdout, files } = await run([whole], request(orders, intake, 8080, 'GET /a'), '--write');
+    expect(stdout).toContain('Shadowed');
+    expect(files).toEqual(['whole.yaml']);
+  });
+
+  test('asks for no grant for a path that the proxy refuses', async () => {
+    const { stdout } = await run([grant()], request(orders, intake, 8080, 'GET /a%2fb'));
+    expect(stdout).toContain('whatever is granted');
+    expect(stdout).not.toMatch(/--write|for a grant/);
   });
 });

@@ -7,6 +7,7 @@ import { count, printableLines } from '../../base/text.ts';
 import type { Facts } from '../../grant/facts.ts';
 import { fileOf } from '../../grant/parties/records.ts';
 import { strictestLifetime } from '../../grant/rules/ceilings.ts';
+import { isObjection } from '../../repo/plan/objections.ts';
 import type { Draft } from '../../repo/plan/planner.ts';
 import type { Checkout, Workspace } from '../../repo/workspace.ts';
 import { printAside } from '../terminal.ts';
@@ -63,7 +64,7 @@ export function describeRefusal(
   facts: Facts,
 ): string {
   const { reason, message } = refusal;
-  if ('entry' in refusal || (reason !== 'LifetimeExceeded' && reason !== 'Expired'))
+  if (isObjection(refusal) || (reason !== 'LifetimeExceeded' && reason !== 'Expired'))
     return `${reason}: ${message}`;
   const strictest = strictestLifetime(parties, facts);
   if (!strictest) return `${reason}: its expiry has passed: give a new one, as in --expires 90d`;
@@ -77,5 +78,5 @@ export function describeRefusals({ refusals, need }: Draft, facts: Facts): strin
 
 /** Whether `--name` would get it written. A stop is not for a message to show the way around. */
 export function isOverridable({ refusals }: Draft): boolean {
-  return refusals.every((refusal) => 'entry' in refusal && refusal.reason !== 'GrantDenied');
+  return refusals.every((refusal) => isObjection(refusal) && refusal.reason !== 'GrantDenied');
 }

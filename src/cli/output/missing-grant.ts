@@ -19,7 +19,7 @@ export function formatLabelled(
 
 /** The nearest grant, and what would refuse a new one. */
 export function describeMissingCall(call: ServiceCall, { miss, obstacles }: MissingGrant, display: Display) {
-  const unsaid = obstacles.filter(({ message }) => message !== miss?.entry.refusal?.message);
+  const unsaid = obstacles.filter(({ reason }) => reason !== miss?.entry.state);
   return {
     nearest: miss
       ? [nameAndFile(miss.entry, display), describeMiss(miss, call)]

@@ -11,12 +11,15 @@ import { isWholeNamespace } from '../../grant/parties/party.ts';
 import { ANY_SEGMENT, looksLikeDate } from '../../network/hubble/identifiers.ts';
 import { DENY_RULE, NOT_ALLOWED } from '../../network/hubble/sighting.ts';
 import { missingCalls, type FlowAnalysis } from '../../network/traffic/analysis.ts';
-import type { LoggedCall } from '../../network/traffic/calls.ts';
+import { isRefusedByProxy, type LoggedCall } from '../../network/traffic/calls.ts';
 import { plan, Planner, type Need, type Plan, type PlanContext } from '../../repo/plan/planner.ts';
 import { isProposed, leastRoutes, proposeRoute } from './proposed-routes.ts';
 
 const PROPOSAL = 'Each {id} is proposed for a segment that looked like an identifier: check it.';
 const BY_HAND = 'write the grant with servicegrant new';
+
+export const REFUSED_BY_PROXY =
+  'on a port with routes, the proxy refuses a path with %2F, %5C or %00, whatever is granted: change what the caller sends';
 
 export interface DraftOptions {
   readonly withinTeams: boolean;
@@ -72,7 +75,13 @@ export function draftGrants(analysis: FlowAnalysis, context: PlanContext, option
     const { apiGroup } = context.facts.settings;
     return { ...need, spec, doubts, textAs: (name) => header + grantText(apiGroup, name, spec) };
   });
-  const { drafts, writes, refused } = plan(context, needs, network);
+  // Nobody chose these routes, so nobody would know that they narrow nothing.
+  const effective = needs.filter((need) => {
+    const shadow = need.routes && planner.review(need).warnings.find(({ reason }) => reason === 'Shadowed');
+    if (shadow) left.push({ calls: need.calls, why: `${shadow.reason}: ${shadow.message}` });
+    return !shadow;
+  });
+  const { drafts, writes, refused } = plan(context, effective, network);
   for (const draft of refused)
     left.push({ calls: draft.need.calls, why: describeRefusals(draft, context.facts) });
   return { drafts, writes, left };
@@ -107,6 +116,7 @@ function whyNotDraftable(call: LoggedCall, planner: Planner, includeBlocked: boo
   const { seen, dropReasons, isAmbiguous, hasOpening } = call;
   if (seen === 'blocked' && (dropReasons.includes(DENY_RULE) || !dropReasons.includes(NOT_ALLOWED)))
     return `it was dropped for ${dropReasons.join(', ')}, which no grant changes`;
+  if (isRefusedByProxy(call)) return REFUSED_BY_PROXY;
   // Each request is reviewed alone, so that an expired grant for one does not block the others on its port.
   const route = call.request && proposeRoute(call.request, []);
   const objection = planner

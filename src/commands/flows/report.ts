@@ -7,10 +7,10 @@ import type { Facts } from '../../grant/facts.ts';
 import { PATH_LIMITS } from '../../network/hubble/observed-calls.ts';
 import { DENY_RULE, isPolicyDrop, NOT_ALLOWED, NOT_AUTHENTICATED } from '../../network/hubble/sighting.ts';
 import type { FlowAnalysis } from '../../network/traffic/analysis.ts';
-import type { LoggedCall } from '../../network/traffic/calls.ts';
+import { isRefusedByProxy, type LoggedCall } from '../../network/traffic/calls.ts';
 import type { MissingGrant } from '../../repo/plan/near-miss.ts';
 import type { Display } from '../../repo/workspace.ts';
-import type { FlowPlan } from './drafting.ts';
+import { REFUSED_BY_PROXY, type FlowPlan } from './drafting.ts';
 import type { CatalogAdvice, Unmatched } from './unmatched.ts';
 
 /** All that `flows` found and did. */
@@ -32,6 +32,7 @@ const FIND_POLICY = 'look at another policy, with servicegrant can-i --cluster';
 export function explainCall(call: LoggedCall, { explain, display }: FlowReport): LabelledLine[] {
   const { grants, seen, isAudited, dropReasons, policies } = call;
   if (grants.length > 0 && seen === 'passed' && !isAudited) return [];
+  if (isRefusedByProxy(call)) return [['cause', REFUSED_BY_PROXY]];
   const cause = causeOf(call);
   const lines: LabelledLine[] = cause === undefined ? [] : [['cause', cause]];
   const verb = seen === 'passed' ? 'allowed' : 'denied';

@@ -16,7 +16,7 @@ import type { Facts } from '../../grant/facts.ts';
 import { formatLabels } from '../../grant/parties/party.ts';
 import { strictestLifetime } from '../../grant/rules/ceilings.ts';
 import { needsGrant, partlyJudgedCalls } from '../../network/traffic/analysis.ts';
-import type { LoggedCall } from '../../network/traffic/calls.ts';
+import { isRefusedByProxy, type LoggedCall } from '../../network/traffic/calls.ts';
 import type { GrantUse } from '../../network/traffic/usage.ts';
 import type { Display } from '../../repo/workspace.ts';
 import type { FlowPlan } from './drafting.ts';
@@ -179,7 +179,8 @@ function summarise(report: FlowReport): string[] {
       ? NOTHING_JUDGED
       : `${count(all.length, 'call')} between known services: ${parts.join(', ')}.`,
     ...caveatsOn(report),
-    missing.some((call) => call.seen === 'passed' && report.explain(call).isGrantable) &&
-      'Add --write to draft grants for those that passed.',
+    missing.some(
+      (call) => call.seen === 'passed' && !isRefusedByProxy(call) && report.explain(call).isGrantable,
+    ) && 'Add --write to draft grants for those that passed.',
   ].filter((sentence) => sentence !== false);
 }

@@ -34,6 +34,7 @@ import { print, printAside } from '../../cli/terminal.ts';
 import { openWorkspace, writeFiles } from '../../cli/workspace.ts';
 import { GATEWAY_GROUP, ROUTE_KINDS } from '../../network/workloads/routes.ts';
 import { shortNameFor } from '../../repo/plan/names.ts';
+import { isObjection } from '../../repo/plan/objections.ts';
 import { plan, type Draft } from '../../repo/plan/planner.ts';
 
 /** These need no group on the command line. Any other kind with none is in the core group. */
@@ -148,7 +149,7 @@ function refuseDrafts(drafts: readonly Draft[]): CommandError {
       const override = isOverridable(draft)
         ? `, or give a second one a name, as in --name ${draft.entry.name}`
         : '';
-      return `${refusal.reason}: ${'entry' in refusal ? refusal.message + override : messageWithField(refusal)}`;
+      return `${refusal.reason}: ${isObjection(refusal) ? refusal.message + override : messageWithField(refusal)}`;
     }),
   );
   printAside(printableLines(lines));

@@ -74,10 +74,11 @@ export function promoteGrants(
         ?.filter((each) => each !== original)
         .map(nameOfCopy),
     );
+    const expiresAt = spec.expiresAt === undefined ? Infinity : Date.parse(spec.expiresAt);
     const repeats = ({ name, grant: other }: GrantEntry): boolean =>
       other !== undefined &&
       (name === preferredName ||
-        holdsAll(other, grant) ||
+        (holdsAll(other, grant) && (other.expiresAt ?? Infinity) >= expiresAt) ||
         (!otherCopies.has(name) && other.ports.some((port) => grant.ports.includes(port))));
     const textAs = (name: string): string =>
       editedCopy(files.get(document.file), document, [
@@ -154,6 +155,7 @@ function describeDifferences(original: Grant, other: Grant, stage: string): stri
           isShared(port, scope) ? [] : `${formatScope(scope)} on ${port}/${own.protocol}`,
         ),
       ),
+      ...(own.authentication && !rival.authentication ? ['authentication'] : []),
       ...referenceLines(own).filter((line) => !referenceLines(rival).includes(line)),
     ];
     return extra.length > 0 ? [`only ${whose} has ${firstFew(extra, MAX_DIFFERENCES).join(', ')}`] : [];
@@ -164,6 +166,7 @@ function describeDifferences(original: Grant, other: Grant, stage: string): stri
 /** Whether `grant` asks for all that `wanted` does. */
 function holdsAll(grant: Grant, wanted: Grant): boolean {
   return (
+    (grant.authentication || !wanted.authentication) &&
     wanted.ports.every((port) => grant.ports.includes(port)) &&
     (!hasNetwork(wanted) || scopesOf(wanted).every((scope) => isCovered(scope, scopesOf(grant)))) &&
     (!wanted.references || isDeepStrictEqual(wanted.references, grant.references))

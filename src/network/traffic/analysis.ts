@@ -30,7 +30,13 @@ export function analyseFlows(
 ): FlowAnalysis {
   // The pods in the log show where two services have some in common.
   const workloads = unique(observed.all().flatMap(({ source, destination }) => [source, destination])).map(
-    ({ namespace, labels }) => ({ namespace, podLabels: labels, ports: [], isOnHostNetwork: false }),
+    ({ namespace, labels }) => ({
+      namespace,
+      podLabels: labels,
+      ports: [],
+      isOnHostNetwork: false,
+      isLogged: true,
+    }),
   );
   const network = Network.of({ entries, workloads: { workloads } });
   const servicesOf = serviceLookup(facts.parties, entries);

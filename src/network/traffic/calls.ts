@@ -134,6 +134,11 @@ function joinCalls(one: LoggedCall, other: LoggedCall): LoggedCall {
   };
 }
 
+/** The proxy answers such a request before it tries any rule, so no grant can allow it. */
+export function isRefusedByProxy({ request, grantsOnPort }: LoggedCall): boolean {
+  return request?.rejection !== undefined && grantsOnPort.some(({ grant }) => grant.routes);
+}
+
 /** Packets to a port that could be a client's, with neither an opening nor a grant to show that it is not. */
 export function isLikelyReply({ port, hasOpening, grantsOnPort }: LoggedCall): boolean {
   return port >= FIRST_EPHEMERAL_PORT && !hasOpening && grantsOnPort.length === 0;

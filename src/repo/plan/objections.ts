@@ -31,6 +31,8 @@ export function objectionsTo(
   const object = (reason: Reason, fact: string, fix: string) =>
     objections.push({ reason, fact, message: `${fact}: ${fix}`, entry });
   const named = nameAndFile(entry);
+  // Renewing or extending a grant for more pods would open more than is needed.
+  const isOwnPair = !entry.grant || isSameCall(entry, need.spec);
   if (isStopped(entry))
     object(
       'GrantDenied',
@@ -47,13 +49,17 @@ export function objectionsTo(
     object(
       entry.refusal.reason,
       `${named} asks for this call, and is refused (${entry.state})`,
-      'renew or correct that grant',
+      isOwnPair ? 'renew or correct that grant' : 'delete that grant, if this one is to replace it',
     );
 
   const voided = shadows.filter((shadow) => shadow.byGrants.some((each) => each === draft));
   if (voided.length > 0) {
     const fact = `a grant for every request on port ${voided.map(({ port }) => port).join(', ')} would void the routes of grant ${named}`;
-    object('Shadowed', fact, 'add the routes in use to that grant');
+    object(
+      'Shadowed',
+      fact,
+      isOwnPair ? 'add the routes in use to that grant' : 'write this one with the routes in use',
+    );
   }
   return objections;
 }
@@ -83,4 +89,8 @@ function sharesTraffic(old: Grant | undefined, fresh: Grant | undefined): boolea
     old.ports.some((port) => fresh.ports.includes(port)) &&
     intersectAll(scopesOf(old), scopesOf(fresh)).length > 0
   );
+}
+
+export function isObjection(refusal: object): refusal is Objection {
+  return 'entry' in refusal;
 }

@@ -22,7 +22,7 @@ import { isObstacle, reviewGrant } from '../review/grant.ts';
 import { reportShadowedGrants } from '../review/shadowed.ts';
 import type { Workspace } from '../workspace.ts';
 import { TakenNames } from './names.ts';
-import { isSameCall, objectionsTo, type Objection } from './objections.ts';
+import { isObjection, isSameCall, objectionsTo, type Objection } from './objections.ts';
 
 const USUAL_PORT = 8080;
 const EXAMPLE_ROUTES = [{ method: 'GET', path: '/example' }];
@@ -80,7 +80,6 @@ export function plan<Wanted extends Need>(
 /** Names and reviews new grants. It indexes the existing ones only once it is asked. */
 export class Planner {
   private index?: { grants: Network; names: TakenNames };
-  private readonly added = new Set<GrantEntry>();
 
   /** `network` gives the workloads, which show where two services share pods. */
   constructor(
@@ -106,9 +105,9 @@ export class Planner {
 
     const shadows = findShadowsAmong([...neighbours, entry], this.network);
     const shadowsOn = groupBy<GrantEntry, Shadow>(shadows, (shadow) => shadow.entry);
-    const objections = neighbours
-      .filter((each) => !this.added.has(each) || need.repeats?.(each))
-      .flatMap((each) => objectionsTo(need, entry, each, shadowsOn.get(each) ?? []));
+    const objections = neighbours.flatMap((each) =>
+      objectionsTo(need, entry, each, shadowsOn.get(each) ?? []),
+    );
     const isOwn = (document: SourceDocument): boolean => document === entry.document;
     const findings = [
       ...reviewGrant(entry, facts),
@@ -139,7 +138,6 @@ export class Planner {
   }
 
   reserve({ entry }: Draft): void {
-    this.added.add(entry);
     this.indexed.grants.add(entry);
     this.indexed.names.add(entry.document);
   }
@@ -187,7 +185,7 @@ export interface Suggestion extends Record<Role, Service> {
 /** The refusals of a suggestion that would remain once its parties are named rightly, and the call is declared. */
 export function lastingRefusals({ refusals }: Draft): Draft['refusals'] {
   const mendable: Reason[] = ['UnknownService', 'EnvironmentNotFound', 'OwnershipUnknown', 'InvalidSpec'];
-  return refusals.filter((refusal) => 'entry' in refusal || !mendable.includes(refusal.reason));
+  return refusals.filter((refusal) => isObjection(refusal) || !mendable.includes(refusal.reason));
 }
 
 function portUnder(ceilings: readonly Ceiling[]): number {

@@ -9,6 +9,7 @@ import { describeCondition } from '../../../network/inventory.ts';
 import { keyOfEnds } from '../../../network/pods.ts';
 import { commonPorts, type PolicyRule, type RequestFilter } from '../../../network/policies/policy-rule.ts';
 import { isCovered, scopesOf, WHOLE_PORT } from '../../../network/scopes.ts';
+import { isObjection } from '../../plan/objections.ts';
 import { lastingRefusals } from '../../plan/planner.ts';
 import { crossingRules, matchesOf, type RuleMatch, type Survey } from './survey.ts';
 import { grantTermsForCall, MAX_IMPORTED_PORTS } from './terms.ts';
@@ -146,6 +147,7 @@ function adviseOn(match: RuleMatch, survey: Survey): string {
   };
   const draft = planner.suggest(wanted);
   const [refusal] = lastingRefusals(draft);
+  if (refusal && isObjection(refusal)) return `, and ${refusal.message}`;
   if (refusal)
     return `, and none can be written (${refusal.reason}: ${refusal.message}): delete this rule, ${keep}`;
   if (unrecorded) return `; ${unrecorded}`;
