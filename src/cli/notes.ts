@@ -2,7 +2,7 @@ import { findingIn, type LocatedFinding } from '../api/finding.ts';
 import { count } from '../base/text.ts';
 import { isAccepted, type GrantEntry, type GrantSummary } from '../grant/entry.ts';
 import { reviewGrant } from '../repo/review/grant.ts';
-import { followKustomizations } from '../repo/review/listing.ts';
+import { findUnlisted } from '../repo/review/listing.ts';
 import { checkUniqueNames } from '../repo/review/placement.ts';
 import type { Checkout, Workspace } from '../repo/workspace.ts';
 import { findSlips, type GrantFilter } from './filter.ts';
@@ -24,12 +24,8 @@ export function noteDoubts(access: Workspace, shown: readonly GrantEntry[]): voi
   noteFindings(access, unreadOf(access), 'gives no access here');
   noteFindings(access, gateErrorsOf(access, shown), 'is counted, but fails the gate');
   const files = new Set(shown.filter(isAccepted).map(({ document }) => document.file));
-  const { unlisted } = followKustomizations(access.repository.grants);
-  noteFindings(
-    access,
-    unlisted.filter(({ file }) => files.has(file)),
-    'is counted, but is not synced',
-  );
+  const unlisted = findUnlisted(access).filter(({ file }) => files.has(file) || !file.startsWith('grants/'));
+  noteFindings(access, unlisted, 'is counted, but is not synced');
 }
 
 /** An empty audit must not pass for "nobody has access" when a name was mistyped. */

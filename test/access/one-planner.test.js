@@ -480,3 +480,33 @@ describe('flows, where one service is some of the pods of another', () => {
     expect(stdout).not.toMatch(/--write|for a grant/);
   });
 });
+
+test('promote refuses the grant that voids routes, in whichever order the two are named', async () => {
+  const cwd = writeRepository(layOut(grant({ name: 'routed' }), grant({ name: 'whole', ...WHOLE })));
+  await servicegrant(['promote', 'whole', 'routed', '--stage', 'prod'], { cwd });
+  expect(grantFiles(cwd)).toEqual(['routed-prod.yaml', 'routed.yaml', 'whole.yaml']);
+});
+
+test('can-i advises a renewal only where that would allow the call', async () => {
+  const cwd = writeRepository(layOut(grant({ expiresAt: '2001-01-01' })));
+  const ask = async (...request) =>
+    (await servicegrant(['can-i', ORDERS, INTAKE, ...request], { cwd })).stdout;
+  expect(await ask('POST', '/shipments')).toContain('to renew the grant');
+  expect(await ask('DELETE', '/x')).toContain('team bravo, for a grant');
+});
+
+test('diff names what a kustomization takes in or leaves out, and can-i a stop that is left out', async () => {
+  const listing = (resources) =>
+    writeRepository({
+      ...layOut(grant(), ceiling({ deniedGrants: ['orders-to-intake'] }, 'stop')),
+      'ceilings/kustomization.yaml': { resources },
+    });
+  const [listed, unlisted] = [listing(['stop.yaml']), listing([])];
+  for (const sides of [
+    [listed, unlisted],
+    [unlisted, listed],
+  ])
+    expect((await servicegrant(['diff', ...sides])).stdout).toContain('leaves out: ceilings/stop.yaml');
+  const { stderr } = await servicegrant(['can-i', ORDERS, INTAKE], { cwd: unlisted });
+  expect(stderr).toContain('stop.yaml:1 is counted, but is not synced');
+});

@@ -61,6 +61,6 @@ export function whomToAsk(
   const declare = `team ${subject.team}, to declare the dependency`;
   if (miss?.entry.state === 'DependencyNotDeclared') return declare;
   const mend = miss?.entry.state === 'Expired' ? 'to renew the grant' : 'to correct the grant';
-  const owner = `team ${target.team}, ${miss?.kind === 'refused' ? mend : `for a grant in grants/${target.team}/`}`;
+  const owner = `team ${target.team}, ${miss?.kind === 'refused' && !miss.hasOtherFaults ? mend : `for a grant in grants/${target.team}/`}`;
   return reasons.length > 0 ? `${owner}, and ${declare}` : owner;
 }

@@ -15,6 +15,7 @@ import { openVersion, requireWorkspace } from '../../cli/workspace.ts';
 import type { GrantEntry } from '../../grant/entry.ts';
 import { Network } from '../../network/network.ts';
 import { isDirectory } from '../../repo/files/walk.ts';
+import { findUnlisted } from '../../repo/review/listing.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 import { diffAccess } from './access.ts';
 import { findBreakage } from './broken.ts';
@@ -66,6 +67,14 @@ function openSide(name: string, root: string, now: number): Workspace & DiffSide
   return { ...workspace, network: Network.of(workspace) };
 }
 
+/** The files that both sides have, and that only one side's kustomizations lead to. */
+function findRelisted(base: Workspace, head: Workspace): string[] {
+  const [before = [], after = []] = [base, head].map((side) => findUnlisted(side).map(({ file }) => file));
+  const onlyIn = (own: string[], others: ReadonlySet<string>, side: Workspace): string[] =>
+    own.filter((file) => !others.has(file) && side.textOf(file) !== undefined);
+  return [...onlyIn(before, new Set(after), head), ...onlyIn(after, new Set(before), base)];
+}
+
 async function diff(baseName: string, headName: string, options: DiffOptions): Promise<void> {
   const { flows, format, now } = options;
   // A revision stands for the same gitops directory as the other side.
@@ -78,7 +87,7 @@ async function diff(baseName: string, headName: string, options: DiffOptions): P
   const breakage =
     flows &&
     findBreakage(await readFlowLogs(flows, [...base.entries, ...head.entries]), base, head, network.lost);
-  const comparison = { network, references, breakage };
+  const comparison = { network, references, breakage, relisted: findRelisted(base, head) };
 
   const diffs: Diff<unknown>[] = references ? [network, references] : [network];
   const inBase = diffs.flatMap(({ lost }) => lost);

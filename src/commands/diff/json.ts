@@ -10,7 +10,7 @@ import type { Reference } from './references.ts';
 import type { Comparison } from './rows.ts';
 
 export function diffJson(
-  { network, references, breakage }: Comparison,
+  { network, references, breakage, relisted }: Comparison,
   inBase: Display,
   inHead: Display,
 ): string {
@@ -22,6 +22,7 @@ export function diffJson(
       flows: coverageJson(breakage.coverage),
     }),
     ...sectionsJson(network, sliceJson),
+    relisted: relisted.length > 0 ? relisted.map(inHead) : undefined,
     // Apart from the lists above, whose readers expect ports and pods in every entry.
     references: references && sectionsJson(references, referenceJson),
   });

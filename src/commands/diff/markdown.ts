@@ -14,7 +14,7 @@ const HEADER =
 
 /** `unread` names the files that could not be read as grants, since a reviewer sees no stderr. */
 export function diffMarkdown(comparison: Comparison, unread: readonly string[]): string {
-  const { rows, summary } = describeDiff(comparison);
+  const { rows, summary } = describeDiff(comparison, code);
   const blocks = comparison.breakage ? brokenBlocks(comparison.breakage) : [];
   let room = TABLE_BUDGET - blocks.join('').length;
   blocks.push(`### ${summary}\n`);

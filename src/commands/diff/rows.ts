@@ -34,6 +34,8 @@ export interface Comparison {
   readonly references?: Diff<Reference>;
   /** Only with a log of flows. */
   readonly breakage?: Breakage;
+  /** Files that the change adds to a kustomization, or takes out of one. Both sides count them. */
+  readonly relisted: readonly string[];
 }
 
 /** One difference, in the words that the text and the Markdown share. */
@@ -46,7 +48,7 @@ export interface DiffRow {
   readonly detail: string;
 }
 
-export function describeDiff({ network, references }: Comparison) {
+export function describeDiff({ network, references, relisted }: Comparison, escape: Escape = String) {
   const diffs: Diff<Slice | Reference>[] = references ? [network, references] : [network];
   const rows = {
     gained: diffs.flatMap(({ gained }) => gained.map((move) => accessRow(move, move, describeGain(move)))),
@@ -59,7 +61,9 @@ export function describeDiff({ network, references }: Comparison) {
   };
   const counts = DIFF_SECTIONS.map((section) => `${rows[section].length} ${section}`);
   const isSame = DIFF_SECTIONS.every((section) => rows[section].length === 0);
-  return { rows, summary: isSame ? 'No access changes' : `Access: ${counts.join(', ')}` };
+  const files = firstFew(relisted.map(escape), MAX_NAMES_SHOWN).join(', ');
+  const caveat = files && `, but for what a kustomization now applies or leaves out: ${files}`;
+  return { rows, summary: (isSame ? 'No access changes' : `Access: ${counts.join(', ')}`) + caveat };
 }
 
 /** `evidence` says what the log is, and what it cannot tell of the change. */

@@ -5,7 +5,7 @@ import type { Breakage } from './broken.ts';
 import { describeBreakage, describeDiff, DIFF_SECTIONS, type Comparison, type DiffRow } from './rows.ts';
 
 export function diffText(comparison: Comparison, colours: Colours): string {
-  const { rows, summary } = describeDiff(comparison);
+  const { rows, summary } = describeDiff(comparison, printable);
   const marks = { gained: colours.green('+'), lost: colours.red('-'), changed: colours.yellow('~') };
   const marked = DIFF_SECTIONS.flatMap((section) =>
     rows[section].map((row) => ({ ...row, mark: marks[section] })),

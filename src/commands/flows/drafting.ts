@@ -77,7 +77,8 @@ export function draftGrants(analysis: FlowAnalysis, context: PlanContext, option
   });
   // Nobody chose these routes, so nobody would know that they narrow nothing.
   const effective = needs.filter((need) => {
-    const shadow = need.routes && planner.review(need).warnings.find(({ reason }) => reason === 'Shadowed');
+    const { warnings } = planner.add(need);
+    const shadow = need.routes && warnings.find(({ reason }) => reason === 'Shadowed');
     if (shadow) left.push({ calls: need.calls, why: `${shadow.reason}: ${shadow.message}` });
     return !shadow;
   });

@@ -94,7 +94,7 @@ export function promoteGrants(
     return [{ original, cautions, spec, name: request.name, preferredName, repeats, textAs }];
   });
 
-  const { drafts, writes, refused } = plan(workspace, copies, network);
+  const { drafts, writes, refused } = plan(workspace, routedFirst(copies), network);
   return {
     writes: writes.flatMap((write, index) => {
       const draft = drafts[index];
@@ -104,6 +104,12 @@ export function promoteGrants(
     }),
     skipped: [...skipped, ...refused.map((draft) => explainRefused(draft, stage, facts))],
   };
+}
+
+/** In this order, a copy that would void the routes of another is the one that is refused. */
+function routedFirst(copies: readonly Copy[]): Copy[] {
+  const rank = ({ spec }: Copy): number => Number(!spec.capability.network?.http);
+  return copies.toSorted((left, right) => rank(left) - rank(right));
 }
 
 function describeCopy(spec: GrantSpec): string {

@@ -41,7 +41,8 @@ export function renewGrants(
     const { document, grant } = entry;
     const noNeed = explainNoNeed(grant.expiresAt, request);
     const after = toEntry({ ...document, value: withValue(document.value, EXPIRY_PATH, expiresAt) }, facts);
-    if (noNeed !== undefined) skip(entry, noNeed, false);
+    if (noNeed !== undefined)
+      skip(entry, noNeed + (entry.refusal ? `, and is refused (${entry.state})` : ''), false);
     else if (after.refusal) skip(entry, describeRefusal(after.refusal, grant, facts));
     else renewed.set(entry, after);
   }

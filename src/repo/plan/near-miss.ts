@@ -22,13 +22,13 @@ export interface Miss {
   readonly entry: GrantEntry & Record<Role, Party>;
   /** For `method` and `path`: the grant's nearest route. */
   readonly route?: Route;
+  /** Mending this one thing would still not allow the call. */
+  readonly hasOtherFaults?: boolean;
 }
 
 interface RankedMiss extends Miss {
   /** Orders misses of one kind. */
   readonly gap: number;
-  /** Mending this one thing would still not allow the call. */
-  readonly hasOtherFaults?: boolean;
   /** The grant's service looks like a slip for the one asked about. */
   readonly isSlip?: boolean;
 }

@@ -7,6 +7,7 @@ import { textAt, valueAt } from '../../base/value.ts';
 import { listedPaths, type RepositoryFile } from '../files/directory.ts';
 import { KUSTOMIZE_FAILS, type KustomizationEntry } from '../files/kustomization.ts';
 import { OUR_KINDS } from '../kinds.ts';
+import type { Workspace } from '../workspace.ts';
 
 /** What deleting a grant's file can leave behind in a kustomization. */
 interface DanglingEntry extends LocatedFinding {
@@ -105,6 +106,12 @@ export function followKustomizations(files: readonly RepositoryFile[]) {
     return syncFault(file, counted.lineOf([]), message, topOf(file.path) === 'grants' ? 'warning' : 'error');
   });
   return { faults, dangling, unlisted, loose };
+}
+
+/** The grants, ceilings and entries that Kustomize would leave out. Argo CD's directory mode applies them. */
+export function findUnlisted({ repository, facts }: Workspace): LocatedFinding[] {
+  const { grants, ceilings, catalog = [] } = repository;
+  return followKustomizations([...grants, ...ceilings, ...(facts.settings.catalog ? catalog : [])]).unlisted;
 }
 
 /** Tells whether a dangling entry comes of deleting an object. Moving or renaming one deletes nothing. */
