@@ -15,6 +15,9 @@ inputs:
   workloads:
     description: Sources of workloads to check the grants against, one to a line.
     default: ''
+  flows:
+    description: Hubble logs, one to a line. The comment lists the calls in them that the change cuts.
+    default: ''
   sarif-file:
     description: Where to write the findings as SARIF too.
     default: ''
@@ -53,6 +56,7 @@ runs:
         INPUT_STRICT: ${{ inputs.strict }}
         INPUT_POLICIES: ${{ inputs.policies }}
         INPUT_WORKLOADS: ${{ inputs.workloads }}
+        INPUT_FLOWS: ${{ inputs.flows }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_TOKEN: ${{ inputs.token }}

@@ -34,6 +34,7 @@ const PURE_LIBRARIES = [
   'yaml',
   're2js',
   'ignore',
+  'ipaddr.js',
   'fastest-levenshtein',
   'node:crypto',
   'node:util',

@@ -1,7 +1,7 @@
 import { cpus, totalmem } from 'node:os';
 import { benchCommands } from './commands.js';
 import { benchCrossplane } from './crossplane.js';
-import { benchFlows } from './flows.js';
+import { benchFlows, benchPreflight } from './flows.js';
 import { benchHtmlReport } from './html-report.js';
 import { benchKyverno } from './kyverno.js';
 import { benchOperations } from './operations.js';
@@ -12,6 +12,7 @@ const parts = {
   commands: benchCommands,
   crossplane: benchCrossplane,
   flows: benchFlows,
+  preflight: benchPreflight,
   report: benchHtmlReport,
   kyverno: benchKyverno,
   operations: benchOperations,

@@ -540,3 +540,65 @@ spec:
   policyName: servicegrant-generated-policies
   validationActions:
     - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: servicegrant-baselines
+  labels:
+    app.kubernetes.io/part-of: servicegrant
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    resourceRules:
+      - apiGroups:
+          - cilium.io
+        apiVersions:
+          - v2
+        operations:
+          - CREATE
+          - UPDATE
+          - DELETE
+        resources:
+          - ciliumnetworkpolicies
+  matchConditions:
+    - name: baseline-name
+      expression: "(object == null ? oldObject : object).metadata.name == 'servicegrant-baseline'"
+    - name: not-a-writer
+      expression: |-
+        !(request.userInfo.username == 'system:serviceaccount:argocd:argocd-application-controller' ||
+        request.userInfo.username == 'system:serviceaccount:flux-system:kustomize-controller')
+  variables:
+    - name: contentChanges
+      expression: |-
+        dyn(object).exists(key, !(key in ['metadata']) && !(key in dyn(oldObject) && dyn(oldObject)[key] == dyn(object)[key])) ||
+        dyn(oldObject).exists(key, !(key in ['metadata']) && !(key in dyn(object) && dyn(object)[key] == dyn(oldObject)[key]))
+    - name: metadataChanges
+      expression: |-
+        dyn(object.metadata).exists(key, !(key in ['finalizers', 'managedFields']) && !(key in dyn(oldObject.metadata) && dyn(oldObject.metadata)[key] == dyn(object.metadata)[key])) ||
+        dyn(oldObject.metadata).exists(key, !(key in ['finalizers', 'managedFields']) && !(key in dyn(object.metadata) && dyn(object.metadata)[key] == dyn(oldObject.metadata)[key]))
+    - name: dropsFinalizers
+      expression: |-
+        size(dyn(object.metadata).?finalizers.orValue([])) < size(dyn(oldObject.metadata).?finalizers.orValue([])) &&
+        dyn(object.metadata).?finalizers.orValue([]).all(item, item in dyn(oldObject.metadata).?finalizers.orValue([]))
+    - name: isRewrite
+      expression: dyn(object.metadata) == dyn(oldObject.metadata)
+  validations:
+    - expression: |-
+        request.operation == 'DELETE' ? has(namespaceObject.metadata.deletionTimestamp) :
+        request.operation == 'UPDATE' && !variables.contentChanges && !variables.metadataChanges &&
+        (variables.dropsFinalizers || variables.isRewrite)
+      message: "Only the writers may create, change or delete servicegrant-baseline: ask the platform team to edit it under baselines/ in the gitops directory"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: servicegrant-baselines
+  labels:
+    app.kubernetes.io/part-of: servicegrant
+spec:
+  policyName: servicegrant-baselines
+  validationActions:
+    - Deny

@@ -175,6 +175,7 @@ rules:
       - servicegrant-catalog-writers
       - servicegrant-catalog-shape
       - servicegrant-generated-policies
+      - servicegrant-baselines
   - apiGroups:
       - admissionregistration.k8s.io
     resources:
@@ -191,6 +192,7 @@ rules:
       - servicegrant-catalog-writers
       - servicegrant-catalog-shape
       - servicegrant-generated-policies
+      - servicegrant-baselines
   - apiGroups:
       - rbac.authorization.k8s.io
     resources:

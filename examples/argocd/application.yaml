@@ -31,3 +31,27 @@ spec:
       - ApplyOutOfSyncOnly=true
       # A kind that the cluster lacks, such as AccessGrant, fails by itself and does not stop the rest.
       - SkipDryRunOnMissingResource=true
+---
+# Apart from the grants, so that no fault in a baseline holds up a revocation.
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: baselines
+  namespace: argocd
+spec:
+  project: servicegrant-baselines
+  destination:
+    server: https://kubernetes.default.svc
+  source:
+    repoURL: https://git.example.com/platform/gitops.git
+    targetRevision: main
+    path: .
+    directory:
+      recurse: true
+      include: 'baselines/**'
+      exclude: '{*/kustomization.yaml,*/kustomization.yml}'
+  syncPolicy:
+    automated: { prune: true, selfHeal: true, allowEmpty: true }
+    retry:
+      limit: 3
+      backoff: { duration: 2s, factor: 1 }

@@ -21,6 +21,22 @@ spec:
     - { group: platform.refplat.org, kind: XEnvironment }
     - { group: platform.refplat.org, kind: AccessGrant }
 ---
+apiVersion: argoproj.io/v1alpha1
+kind: AppProject
+metadata:
+  name: servicegrant-baselines
+  namespace: argocd
+spec:
+  description: The same repository, and only network policies.
+  sourceRepos: [https://git.example.com/platform/gitops.git]
+  destinations:
+    - { server: https://kubernetes.default.svc, namespace: '*' }
+  clusterResourceWhitelist:
+    - { group: cilium.io, kind: CiliumClusterwideNetworkPolicy }
+  namespaceResourceWhitelist:
+    - { group: cilium.io, kind: CiliumNetworkPolicy }
+    - { group: networking.k8s.io, kind: NetworkPolicy }
+---
 # global-projects.yaml has every project without that label inherit this one, `default` and later ones too.
 apiVersion: argoproj.io/v1alpha1
 kind: AppProject

@@ -88,3 +88,16 @@ spec:
   prune: true
   interval: 5m
   retryInterval: 5s
+---
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata:
+  name: servicegrant-baselines
+  namespace: flux-system
+spec:
+  sourceRef: { kind: GitRepository, name: servicegrant }
+  path: ./baselines
+  serviceAccountName: servicegrant-baselines
+  prune: true
+  interval: 5m
+  retryInterval: 5s

@@ -67,6 +67,56 @@ spec:
                   enum:
                     - gateway.networking.k8s.io/v1beta1
                     - solar.opendefense.cloud/v1alpha1
+            isolation:
+              description: "What puts a callee under default deny: its first grant, or only other policies, such as its baseline."
+              type: string
+              enum:
+                - Grant
+                - Baseline
+            policies:
+              description: Other network policies, which every command reads as if given with --policies.
+              type: array
+              items:
+                description: A file or directory inside the repository, from this file.
+                type: string
+                maxLength: 1024
+                pattern: ^([^-/=\\][^=]*|[-a-z0-9]+=[^-/\\].*)$
+            workloads:
+              description: Manifests of pods and Services, which every command reads as if given with --workloads.
+              type: array
+              items:
+                description: A file or directory inside the repository, from this file.
+                type: string
+                maxLength: 1024
+                pattern: ^([^-/=\\][^=]*|[-a-z0-9]+=[^-/\\].*)$
+            dns:
+              description: The cluster's resolver, which a baseline allows.
+              type: object
+              properties:
+                namespace:
+                  description: The resolver's namespace.
+                  type: string
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                podLabels:
+                  description: The labels of the resolver's pods.
+                  type: object
+                  maxProperties: 16
+                  additionalProperties:
+                    description: A label value.
+                    type: string
+                    pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                  x-kubernetes-validations:
+                    - rule: self.all(key, key.matches(r'^([^/]{1,253}/)?[^/]*$') && key.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                      message: "InvalidSpec: has a key that is not valid: write a label key, such as app or app.kubernetes.io/name"
+                port:
+                  description: The port of the resolver's pods.
+                  type: integer
+                  minimum: 1
+                  maximum: 65535
+                proxy:
+                  description: Whether a baseline sends lookups through Cilium's proxy, which lets Hubble name hosts.
+                  type: boolean
             acceptedWarnings:
               description: Warnings that check leaves out.
               type: array
@@ -93,6 +143,9 @@ spec:
                       - Blocked
                       - RejectedByCilium
                       - NameTaken
+                      - Isolates
+                      - Opens
+                      - Withdraws
                       - NeverMatches
                       - NoSuchPods
                       - WrongPort

@@ -6,7 +6,7 @@ import { findBase } from './base.js';
 import { keepComment } from './comment.js';
 
 const COMMAND = join(import.meta.dirname, '../../dist/servicegrant.js');
-const NO_CHANGE = '### No access changes\n';
+const NO_CHANGE = /^### No access changes$/m;
 
 /** @param {string} name */
 function variable(name) {
@@ -43,12 +43,13 @@ function servicegrant(args, stderr = 'inherit') {
  * A base with a broken ceiling has no diff, which must not block the change that repairs it.
  * @param {string} base
  * @param {string} root
+ * @param {string[]} sources
  */
-function describeAccess(base, root) {
-  const { status, stdout } = servicegrant(['diff', base, root, '--format=markdown']);
+function describeAccess(base, root, sources) {
+  const { status, stdout } = servicegrant(['diff', base, root, ...sources, '--format=markdown']);
   if (status !== 0)
     return { text: "The change in access cannot be shown. The job's log says why.\n", isNews: true };
-  return { text: stdout, isNews: !stdout.startsWith(NO_CHANGE) };
+  return { text: stdout, isNews: !NO_CHANGE.test(stdout) };
 }
 
 /**
@@ -82,11 +83,12 @@ async function main() {
   const base = findBase(variable('GITHUB_EVENT_NAME'), event);
   const root = resolve(variable('INPUT_ROOT'));
   const mayComment = isOn('comment');
+  const sources = ['policies', 'workloads'].flatMap(repeatedOption);
   const check = [
     ...['check', root, `--now=${new Date().toISOString()}`],
     ...(base === undefined ? [] : [`--base=${base}`]),
     ...(isOn('strict') ? ['--strict'] : []),
-    ...['policies', 'workloads'].flatMap(repeatedOption),
+    ...sources,
   ];
 
   const { status, stdout } = servicegrant([...check, '--format=github']);
@@ -103,7 +105,7 @@ async function main() {
   }
 
   if (base === undefined) return;
-  const access = describeAccess(base, root);
+  const access = describeAccess(base, root, [...sources, ...repeatedOption('flows')]);
   appendFileSync(variable('GITHUB_STEP_SUMMARY'), access.text);
   if (event.pull_request && mayComment) await comment(event.pull_request, root, access);
 }

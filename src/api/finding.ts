@@ -25,6 +25,8 @@ export interface LocatedFinding<Reasons extends string = Reason> {
   readonly about: readonly SourceDocument[];
   /** Under `--base`: the change did not cause it, so it cannot fail the change. */
   readonly inherited?: boolean;
+  /** It comes of a revocation, which nothing may hold up. */
+  readonly isIntended?: boolean;
 }
 
 export function findingIn(document: SourceDocument, { reason, path, message }: Finding): LocatedFinding {

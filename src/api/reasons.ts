@@ -150,7 +150,7 @@ export const REASONS = {
   },
   UnexpectedFile: {
     cause:
-      'Something that GitOps would apply unchecked is under `grants/` or `ceilings/`: another kind, a symbolic link, Jsonnet, or a kustomization that does more than list local files. Or a grant or ceiling is under `environments/`.',
+      'Something that GitOps would apply unchecked is under `grants/`, `ceilings/` or `baselines/`: another kind, a symbolic link, Jsonnet, or a kustomization that does more than list local files. Or a grant or ceiling is under `environments/`.',
     fix: 'Move it out of that directory.',
     gate: 'error',
   },
@@ -203,6 +203,25 @@ export const REASONS = {
     cause: 'Under `check --policies`, a hand-written policy has the name of one that a grant generates.',
     fix: 'Rename the hand-written policy.',
     gate: 'warning',
+  },
+  Isolates: {
+    cause:
+      "A grant puts its target under default deny, and something still needs those pods: another's egress rule, a LoadBalancer or NodePort Service, a route, or the cluster's DNS. Or a baseline relies on grants that the base lacks, and could sync before them.",
+    fix: 'Allow that call first, or set `isolation: Baseline`. Merge grants before the [baseline](baselines.md) that relies on them.',
+    gate: 'warning',
+  },
+  Opens: {
+    cause:
+      'Under `--base`, pods leave default deny, so that anything may reach them, or they may reach anything.',
+    fix: 'Close their namespace with `servicegrant isolate`, or keep the baseline.',
+    gate: 'warning',
+    gateNote: 'fails `--strict` only when `isolation` or a baseline changed',
+  },
+  Withdraws: {
+    cause: 'Under `--base`, the change takes the policies of grants that it does not edit.',
+    fix: 'If that is meant, delete those grants in the same change. Otherwise restore what they rely on.',
+    gate: 'warning',
+    gateNote: 'passes `--strict` when the cause is a ceiling, a tier or a withdrawn dependency',
   },
   NeverMatches: {
     cause: 'The grant has a `CONNECT` route. Such a request has no path, so Envoy never matches it.',

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { RELEASE } from '../base/release.ts';
 import { field, textField } from '../base/schema/field.ts';
-import { dnsLabel } from '../base/schema/metadata.ts';
+import { dnsLabel, labelKey, labelValue } from '../base/schema/metadata.ts';
 import { invalid, validate, type Parsed } from '../base/schema/validate.ts';
 import { VERSION } from './grant-schema.ts';
 import { WARNING_REASONS } from './reasons.ts';
@@ -11,6 +11,8 @@ export const SETTINGS_GROUP = 'servicegrant.fn.crossplane.io';
 export const SETTINGS_API_VERSION = `${SETTINGS_GROUP}/${VERSION}`;
 export const SETTINGS_KIND = 'Settings';
 export const SETTINGS_FILE = 'servicegrant.yaml';
+export const BASELINES = 'baselines';
+export const BASELINE_NAME = 'servicegrant-baseline';
 
 const DEFAULT_TEMPLATE = '{team}-{product}-{stage}';
 const GROUP = '[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)+';
@@ -43,6 +45,28 @@ const referencesSchema = z.strictObject({
     .enum(REFERENCE_API_VERSIONS)
     .describe('The API version of the ReferenceGrants to compose.')
     .default(REFERENCE_API_VERSIONS[0]),
+});
+
+function sources(description: string) {
+  const source = textField(1024, /^([^-/=\\][^=]*|[-a-z0-9]+=[^-/\\].*)$/, {
+    description: 'A file or directory inside the repository, from this file.',
+    write: 'a relative path such as baselines or ../apps, or NAMESPACE=PATH',
+  });
+  return z.array(source).describe(description).default([]);
+}
+
+const dnsSchema = z.strictObject({
+  namespace: dnsLabel("The resolver's namespace.").default('kube-system'),
+  podLabels: z
+    .record(labelKey, labelValue)
+    .meta({ maxProperties: 16 })
+    .describe("The labels of the resolver's pods.")
+    .default({ 'k8s-app': 'kube-dns' }),
+  port: z.int().min(1).max(65535).describe("The port of the resolver's pods.").default(53),
+  proxy: z
+    .boolean()
+    .describe("Whether a baseline sends lookups through Cilium's proxy, which lets Hubble name hosts.")
+    .default(true),
 });
 
 const acceptedWarningSchema = field(
@@ -174,6 +198,17 @@ export const settingsSchema = z
     references: referencesSchema
       .describe('Lets a grant carry references. Omit it to refuse such grants.')
       .optional(),
+    isolation: z
+      .enum(['Grant', 'Baseline'])
+      .describe(
+        'What puts a callee under default deny: its first grant, or only other policies, such as its baseline.',
+      )
+      .default('Grant'),
+    policies: sources('Other network policies, which every command reads as if given with --policies.'),
+    workloads: sources(
+      'Manifests of pods and Services, which every command reads as if given with --workloads.',
+    ),
+    dns: dnsSchema.describe("The cluster's resolver, which a baseline allows.").prefault({}),
     acceptedWarnings: z.array(acceptedWarningSchema).describe('Warnings that check leaves out.').default([]),
     environments: environmentsSchema.describe('Omit it on a platform with no environment kind.').optional(),
     writers: field(z.array(writerSchema).min(1), {

@@ -23,6 +23,7 @@ export async function readFlowLogs(
     if (traffic.isOverLimit) break;
     if (paths.length > 1 && traffic.coverage.records === before) printNotes([`${path} has no flow records`]);
   }
+  traffic.finish();
   const fault = whyUnusable(traffic);
   if (fault !== undefined) throw usageError(fault);
   return traffic;

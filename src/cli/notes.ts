@@ -1,12 +1,13 @@
 import { findingIn, type LocatedFinding } from '../api/finding.ts';
 import { count } from '../base/text.ts';
 import { isAccepted, type GrantEntry, type GrantSummary } from '../grant/entry.ts';
+import type { Network } from '../network/network.ts';
 import { reviewGrant } from '../repo/review/grant.ts';
 import { findUnlisted } from '../repo/review/listing.ts';
 import { checkUniqueNames } from '../repo/review/placement.ts';
 import type { Checkout, Workspace } from '../repo/workspace.ts';
 import { findSlips, type GrantFilter } from './filter.ts';
-import { messageWithField } from './output/findings-text.ts';
+import { formatRemarks, messageWithField } from './output/findings-text.ts';
 import { printNotes } from './terminal.ts';
 
 const MAX_NOTES = 20;
@@ -62,4 +63,10 @@ function gateErrorsOf({ entries, facts }: Workspace, shown: readonly GrantEntry[
     ...accepted.flatMap((entry) => reviewGrant(entry, facts)).filter(({ severity }) => severity === 'error'),
     ...checkUniqueNames(namesakes),
   ];
+}
+
+export function notePolicies(network: Network): Network {
+  noteFindings({ display: String }, network.policies.faults, 'is not judged as written');
+  printNotes(formatRemarks(network.policies.notes));
+  return network;
 }

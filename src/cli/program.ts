@@ -10,6 +10,7 @@ import { addDoctor } from '../commands/doctor/command.ts';
 import { addFlows } from '../commands/flows/command.ts';
 import { addGraph } from '../commands/graph/command.ts';
 import { addImport } from '../commands/import/command.ts';
+import { addIsolate } from '../commands/isolate/command.ts';
 import { addList } from '../commands/list/command.ts';
 import { addManifests } from '../commands/manifests/command.ts';
 import { addNew } from '../commands/new/command.ts';
@@ -26,7 +27,7 @@ const COMMANDS_BY_TASK = {
   'Write grants:': [addNew, addRenew, addPromote],
   'Review a change:': [addCheck, addDiff, addRender],
   'See who can call what:': [addCanI, addList, addGraph, addReport],
-  'Start from an existing cluster:': [addCatalog, addImport, addFlows],
+  'Start from an existing cluster:': [addCatalog, addImport, addFlows, addIsolate],
   'Run the platform:': [addManifests, addDoctor, addStop, addSweep],
 };
 

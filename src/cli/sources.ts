@@ -1,19 +1,26 @@
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
+import { faultsOf } from '../api/finding.ts';
 import { isName } from '../api/service.ts';
+import { BASELINES, type Settings } from '../api/settings.ts';
 import { unique } from '../base/collections.ts';
 import { usageError } from '../base/exit.ts';
 import type { PolicyFile } from '../base/source.ts';
 import { quote } from '../base/text.ts';
-import { Network } from '../network/network.ts';
+import { Network, type NetworkInput } from '../network/network.ts';
+import { unreadAmong } from '../network/workloads/gaps.ts';
 import { readWorkloads } from '../network/workloads/read.ts';
 import { placeFile, readPolicyFiles, type PolicySource } from '../repo/files/policy-files.ts';
 import { readStream, SOURCE_LIMITS } from '../repo/files/read-file.ts';
+import { isInRepository } from '../repo/git/revision.ts';
+import type { Workspace } from '../repo/workspace.ts';
+import { noteFindings, notePolicies } from './notes.ts';
 import type { SharedOptions } from './options.ts';
 import { withProgress } from './terminal.ts';
 import { displayPath, type Version } from './workspace.ts';
 
 const STDIN = '-';
+const NAMESPACED = /^([^=/]*)=(.*)$/s;
 
 /** Completes the help of an argument or option that takes a source. */
 export const SOURCE_HELP = 'a file, a directory, - for standard input, or NAMESPACE=PATH';
@@ -22,48 +29,113 @@ export const SOURCE_HELP = 'a file, a directory, - for standard input, or NAMESP
 export async function openSources(
   sources: readonly string[],
   defaultNamespace?: string,
+  more: readonly PolicySource[] = [],
 ): Promise<PolicyFile[]> {
   const parsed = unique(sources).map(parseSource);
   const [piped, ...alsoPiped] = parsed.filter(({ location }) => location === STDIN);
   if (alsoPiped.length > 0) throw usageError(READ_ONCE);
   const files = withProgress('Reading manifests', (onProgress) =>
-    readPolicyFiles(
-      parsed.filter((source) => source !== piped),
-      { defaultNamespace, onProgress },
-    ),
+    readPolicyFiles([...parsed.filter((source) => source !== piped), ...more], {
+      defaultNamespace,
+      onProgress,
+    }),
   );
   return piped ? [...files, placeFile(await readStdin(), piped.namespace ?? defaultNamespace)] : files;
 }
 
-/** For `--policies`. A failed `kustomize build > all.yaml` leaves an empty file, which is not "no policies". */
-export async function openPolicies(sources: readonly string[]): Promise<PolicyFile[]> {
-  const files = await openSources(sources);
-  const named = new Set(sources.map((source) => resolve(parseSource(source).location)));
+export const SOURCE_KINDS = ['policies', 'workloads'] as const;
+
+/** What the options and the settings name, beside the gitops directory. */
+export type NetworkFiles = Readonly<Record<(typeof SOURCE_KINDS)[number], readonly PolicyFile[]>>;
+export type SourceOptions = Pick<SharedOptions, keyof NetworkFiles>;
+
+export async function openNetworkFiles(
+  options: SourceOptions,
+  settings: Settings,
+  directory: string,
+): Promise<NetworkFiles> {
+  const open = (kind: keyof NetworkFiles) =>
+    openSources(options[kind] ?? [], undefined, sourcesInSettings(settings[kind], directory));
+  return { policies: refuseEmpty(await open('policies'), options), workloads: await open('workloads') };
+}
+
+/** A failed `kustomize build > all.yaml` leaves an empty file, which is not "no policies". */
+export function refuseEmpty(
+  files: readonly PolicyFile[],
+  { policies = [] }: SourceOptions,
+): readonly PolicyFile[] {
+  const named = new Set(policies.map((source) => resolve(parseSource(source).location)));
   const empty = files.find((file) => isBlank(file) && named.has(resolve(file.path)));
   if (empty)
     throw usageError(`${quote(empty.path)} is empty: check the command that wrote it, or leave it out`);
   return files;
 }
 
-/** The pods of `--workloads`, which show where two services overlap. */
-export async function openPods({ workloads = [] }: Pick<SharedOptions, 'workloads'>): Promise<Network> {
-  return Network.of({ workloads: readWorkloads(await openSources(workloads)) });
-}
-
 function isBlank({ text, faults }: PolicyFile): boolean {
   return text.trim() === '' && faults.length === 0;
 }
 
-/**
- * The same sources as the base branch has them, under the head's paths. Standard input has no earlier
- * version, so all of it counts as the change's.
- */
-export function openBaseSources(sources: readonly string[], base: Version): PolicyFile[] {
-  const counterparts = sources.map(parseSource).flatMap((source) => {
-    const location = source.location === STDIN ? undefined : base.counterpartOf(source.location);
-    return location === undefined ? [] : [{ ...source, location }];
+/** The same as another version has them, under the paths of `directory`. Standard input is left out. */
+export function readNetworkFilesIn(
+  version: Version,
+  options: SourceOptions,
+  settings: Settings,
+  directory: string,
+): NetworkFiles {
+  const read = (kind: keyof NetworkFiles): PolicyFile[] => {
+    const counterparts = (options[kind] ?? []).map(parseSource).flatMap((source) => {
+      const location = source.location === STDIN ? undefined : version.counterpartOf(source.location);
+      return location === undefined ? [] : [{ ...source, location }];
+    });
+    return readPolicyFiles(
+      [...counterparts, ...sourcesInSettings(settings[kind], directory, version)],
+      version,
+    );
+  };
+  return { policies: read('policies'), workloads: read('workloads') };
+}
+
+/** Whether a source has no history, as standard input and a rendered file have none. */
+export function isUnversioned(source: string, version: Version): boolean {
+  const { location } = parseSource(source);
+  return location === STDIN || version.isUntracked(location);
+}
+
+function sourcesInSettings(sources: readonly string[], directory: string, version?: Version): PolicySource[] {
+  return sources.flatMap((source): PolicySource | PolicySource[] => {
+    const [, namespace, path = source] = NAMESPACED.exec(source) ?? [];
+    const location = version ? version.locate(path) : join(directory, path);
+    const shownAs = displayPath(join(directory, path)) || '.';
+    const refuse = (why: string) => [
+      { location: shownAs, shownAs, fault: `the settings name this source, but it ${why}` },
+    ];
+    if (!isInRepository(join(directory, path), directory))
+      return refuse('is outside the repository: move it in, or give it with an option');
+    if (location !== undefined && existsSync(location)) return { location, namespace, shownAs };
+    // Git keeps no empty directory.
+    return path === BASELINES ? [] : refuse('does not exist: correct its path, or remove it');
   });
-  return readPolicyFiles(counterparts, { prefetch: base.prefetch });
+}
+
+/** The network that a command judges by. A namespace of which the settings' sources show nothing is as if none were given. */
+export async function openNetwork(
+  { entries, facts, directory }: Workspace,
+  options: SourceOptions,
+): Promise<NetworkInput> {
+  const files = await openNetworkFiles(options, facts.settings, directory);
+  const hasPolicies = options.policies !== undefined || facts.settings.policies.length > 0;
+  noteFindings({ display: String }, faultsOf(unreadAmong(files.workloads)), 'is not judged as written');
+  return {
+    entries,
+    policies: hasPolicies ? files.policies : undefined,
+    workloads: readWorkloads(files.workloads),
+    assumesDeny: hasPolicies && !options.policies ? 'unseen' : undefined,
+  };
+}
+
+/** Builds it, and names the policies that it cannot judge. */
+export function toNetwork(input: NetworkInput): Network {
+  return notePolicies(Network.of(input));
 }
 
 const READ_ONCE = 'standard input can be read only once: write - once, and save the rest to a file';
@@ -77,7 +149,7 @@ async function readStdin(): Promise<PolicyFile> {
 }
 
 function parseSource(text: string): PolicySource {
-  const [, namespace, location = text] = (existsSync(text) ? null : /^([^=/]*)=(.*)$/s.exec(text)) ?? [];
+  const [, namespace, location = text] = (existsSync(text) ? null : NAMESPACED.exec(text)) ?? [];
   if (namespace !== undefined && !isName(namespace)) {
     const message = `${quote(namespace)} is not a namespace: write NAMESPACE=PATH, such as shop=apps/shop`;
     throw usageError(message);

@@ -34,6 +34,10 @@ export interface Version extends Checkout, Disposable {
    * outside the change, and undefined for what the change adds.
    */
   readonly counterpartOf: (path: string) => string | undefined;
+  /** The same for a path from this version's gitops directory. */
+  readonly locate: (path: string) => string | undefined;
+  /** Whether git has a path of the working tree neither in this version nor since. */
+  readonly isUntracked: (path: string) => boolean;
   readonly prefetch?: Prefetch;
 }
 
@@ -116,7 +120,8 @@ function openDirectoryVersion(name: string, root: string): Version {
     if (existsSync(location)) return location;
     return relative(root, path).split(sep)[0] === '..' ? path : undefined;
   };
-  return { ...checkout, counterpartOf, [Symbol.dispose]: () => undefined };
+  const locate = (path: string): string => join(checkout.directory, path);
+  return { ...checkout, counterpartOf, locate, isUntracked: () => false, [Symbol.dispose]: () => undefined };
 }
 
 function openRevision(name: string, commit: Revision, root: string): Version {
@@ -147,7 +152,17 @@ function openRevision(name: string, commit: Revision, root: string): Version {
     const label = name === commit.id ? name.slice(0, SHORT_ID) : name;
     const display = (file: string): string => `${label}:${snapshot.pathOf(join(directory, file))}`;
     const checkout = readCheckout(directory, label, display, readRepository, prefetch);
-    return { ...checkout, counterpartOf, prefetch, [Symbol.dispose]: () => snapshot[Symbol.dispose]() };
+    const locate = (path: string) => counterpartOf(join(commit.top, snapshot.pathOf(directory), path));
+    const isUntracked = (path: string): boolean =>
+      counterpartOf(path) === undefined && !isAddedSince(commit, path);
+    return {
+      ...checkout,
+      counterpartOf,
+      locate,
+      isUntracked,
+      prefetch,
+      [Symbol.dispose]: () => snapshot[Symbol.dispose](),
+    };
   } catch (error) {
     snapshot[Symbol.dispose]();
     throw error;

@@ -17,6 +17,8 @@ export interface AuditRow extends GrantSummary {
   readonly message?: string;
   readonly file?: string;
   readonly drift?: Drift;
+  /** For a grant that only adds: whether its target has a default deny, or null where that cannot be seen. */
+  readonly isEnforced?: boolean | null;
   /** What git has under a live grant's name. */
   readonly committed?: GrantSummary;
 }
@@ -67,6 +69,7 @@ function normalize(grant: Grant | undefined, document: unknown): unknown {
   if (!grant) return JSON.parse(JSON.stringify(recordAt(withoutCrossplaneFields(document), 'spec')));
   return {
     ...grant,
+    isAdditive: undefined,
     subject: formatService(grant.subject),
     target: formatService(grant.target),
     ports: new Set(grant.ports),

@@ -59,8 +59,7 @@ function impliedDefaultDeny(configs: readonly CiliumConfig[]): PolicyFile[] {
   return liveFiles([{ ...first, name: `${first.name} (enable-policy: always)`, value: DENY_ALL }]);
 }
 
-export const BASELINE_FIX =
-  'apply a default deny to the namespace, such as examples/baseline/default-deny.yaml';
+export const BASELINE_FIX = 'close its namespace with servicegrant isolate';
 
 /** Whether these live policies certainly put some pods under default deny. Give the Namespaces too, for their labels. */
 export function defaultDenyIn(

@@ -1,6 +1,6 @@
 import { GRANT_KIND } from '../api/grant-schema.ts';
 import { ROLES } from '../api/grant.ts';
-import { listAt, recordAt, textAt } from '../base/value.ts';
+import { listAt, recordAt, textAt, valueAt } from '../base/value.ts';
 import { GRANT_LABEL, partyLabel } from '../grant/labels.ts';
 import type { Party } from '../grant/parties/party.ts';
 import { NAME_PREFIX, NAMESPACE_LABEL, POLICY_TYPE } from '../grant/policies.ts';
@@ -21,6 +21,8 @@ export interface GeneratedObject extends LiveObject {
   readonly namespaces: readonly string[];
   /** For an ingress policy: the pods that it selects. */
   readonly callee?: Pick<Party, 'namespace' | 'podLabels'>;
+  /** It leaves the callee's default deny to other policies. */
+  readonly isAdditive: boolean;
   /** Its caller is Cilium's own Gateway. */
   readonly admitsGateway: boolean;
 }
@@ -48,6 +50,7 @@ export function readGeneratedObject(object: LiveObject): GeneratedObject {
       ...listAt(spec, 'from').map((referrer) => textAt(referrer, 'namespace')),
     ].filter((each) => each !== undefined),
     callee: spec.ingress === undefined ? undefined : { namespace: namespace ?? '', podLabels },
+    isAdditive: valueAt(spec, 'enableDefaultDeny', 'ingress') === false,
     admitsGateway: listAt(spec, 'ingress', 0, 'fromEntities').length > 0,
   };
 }

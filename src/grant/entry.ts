@@ -71,7 +71,9 @@ export function isAccepted(entry: GrantEntry): entry is AcceptedEntry {
   return entry.state === 'Accepted';
 }
 
-export function hasParties<T extends GrantSummary>(summary: T): summary is T & Required<Pick<T, Role>> {
+export function hasParties<T extends Pick<GrantSummary, Role>>(
+  summary: T,
+): summary is T & Required<Pick<T, Role>> {
   return ROLES.every((role) => summary[role] !== undefined);
 }
 

@@ -13,7 +13,11 @@ import { checkReferences } from './rules/references.ts';
 declare const accepted: unique symbol;
 
 /** Only `evaluate` makes one, so rendering an unchecked grant does not compile. */
-export type AcceptedGrant = LocatedGrant & { readonly [accepted]: true };
+export interface AcceptedGrant extends LocatedGrant {
+  readonly [accepted]: true;
+  /** It leaves its target's default deny to other policies. */
+  readonly isAdditive: boolean;
+}
 
 export type Verdict =
   | { readonly outcome: 'accepted'; readonly grant: AcceptedGrant }
@@ -48,7 +52,8 @@ export function evaluateGrant(grant: Grant, facts: Facts): Verdict {
   if (findings.length > 0) return { outcome: 'refused', grant: placed, findings };
   if (!facts.ceilingsComplete || awaited.length > 0 || !target || !subject)
     return { outcome: 'undecided', grant: placed };
-  return { outcome: 'accepted', grant: placed as AcceptedGrant };
+  const isAdditive = settings.isolation === 'Baseline';
+  return { outcome: 'accepted', grant: Object.assign(placed, { isAdditive }) as AcceptedGrant };
 }
 
 /** What the schema cannot know, because it depends on where the parties are. */

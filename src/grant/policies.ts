@@ -34,8 +34,8 @@ export function toPolicies(grant: AcceptedGrant): Half[] {
   const { subject, target, protocol, routes } = grant;
   const ports = [...new Set(grant.ports)].map((port) => ({ port: String(port), protocol }));
   const ingress = half(grant, 'ingress', target, {
-    // Without default deny, Cilium adds an allow-all beside the HTTP rules.
-    enableDefaultDeny: { ingress: true },
+    // Until some policy turns default deny on, Cilium adds an allow-all beside the HTTP rules.
+    enableDefaultDeny: { ingress: !grant.isAdditive },
     ingress: [
       {
         ...(subject.entity ? { fromEntities: [subject.entity] } : { fromEndpoints: [peer(subject)] }),

@@ -1,16 +1,25 @@
 import { printable } from '../base/text.ts';
 import { formatPath } from '../base/value.ts';
-import { formatLabels } from '../grant/parties/party.ts';
+import { formatLabels, type Labels } from '../grant/parties/party.ts';
 import type { Side } from './decision.ts';
-import { GATEWAY, labelOf, type Ends, type Pods } from './pods.ts';
+import { ADDRESS, GATEWAY, labelOf, NAMES, OUTSIDE, RESERVED, type Ends, type Pods } from './pods.ts';
 import { fieldOf, type Place, type PolicyRule, type Ports } from './policies/policy-rule.ts';
 
 export function describePods({ namespace, labels, conditions }: Pods, serviceLabel: string): string {
   if (namespace === GATEWAY) return "Cilium's Gateway";
+  if (namespace === OUTSIDE) return entityOf(labels);
   const service = Object.keys(labels).length === 1 ? labelOf(labels, serviceLabel) : undefined;
   const pods =
     service ?? (formatLabels(labels) || (conditions.length > 0 && namespace ? 'some pods' : 'pods'));
   return printable(`${pods} in ${namespace ?? 'any namespace'}`);
+}
+
+/** The most telling of the entities that a peer outside is. */
+export function entityOf(labels: Labels): string {
+  const keys = Object.keys(labels).filter((key) => key !== ADDRESS && key !== NAMES);
+  return printable(
+    (keys.find((key) => key.endsWith(':kube-apiserver')) ?? keys[0] ?? OUTSIDE).slice(RESERVED.length),
+  );
 }
 
 export function describeEnds({ caller, callee }: Ends, serviceLabel: string): string {

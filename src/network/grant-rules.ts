@@ -1,7 +1,7 @@
-import { NETWORK_PATH } from '../api/grant.ts';
+import { hasNetwork, NETWORK_PATH } from '../api/grant.ts';
 import { formatRoute, pathToRegex } from '../api/route.ts';
 import { memoize } from '../base/collections.ts';
-import type { AcceptedEntry } from '../grant/entry.ts';
+import { isAccepted, type AcceptedEntry, type GrantEntry } from '../grant/entry.ts';
 import type { Direction } from '../grant/labels.ts';
 import { podsOfParty, type Ends } from './pods.ts';
 import { onePort, type Isolation, type PolicyRule, type RequestFilter } from './policies/policy-rule.ts';
@@ -33,7 +33,11 @@ export function rulesOfGrant(entry: AcceptedEntry, { caller, callee }: Ends): Po
   });
 }
 
-/** A grant's ingress half puts its target under default deny. */
+/** Whether a grant's ingress half puts its target under default deny. */
+export function isIsolating(entry: GrantEntry): entry is AcceptedEntry {
+  return isAccepted(entry) && hasNetwork(entry.grant) && !entry.grant.isAdditive;
+}
+
 export function isolationOfGrant(entry: AcceptedEntry): Isolation {
   const { document, target } = entry;
   const pods = podsOfParty(target);

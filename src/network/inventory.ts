@@ -1,22 +1,27 @@
 import { getOrAdd, groupBy } from '../base/collections.ts';
 import { quote } from '../base/text.ts';
-import type { Labels } from '../grant/parties/party.ts';
+import { hasLabels, type Labels } from '../grant/parties/party.ts';
 import {
+  ADDRESS,
   areAlike,
   CILIUM_LABELS,
+  CLUSTER_KEY,
   commonPods,
   includesPods,
   keyOfPods,
   labelOf,
+  NAMES,
   NAMESPACE_KEY,
   NAMESPACE_LABELS,
   openConditions,
+  podsIn,
   type Condition,
   type LabelLookup,
   type Pods,
 } from './pods.ts';
 import { onePort, type PolicyRule, type Ports } from './policies/policy-rule.ts';
 import { resolvePortName } from './workloads/compare.ts';
+import type { Exposure } from './workloads/exposures.ts';
 import type { Workload } from './workloads/read.ts';
 
 /** A workload's pods, or those in a log. */
@@ -33,13 +38,14 @@ export class Inventory {
   constructor(
     readonly workloads: readonly KnownPods[],
     private readonly namespaces: ReadonlyMap<string, Labels>,
+    readonly exposures: ReadonlyMap<string | undefined, readonly Exposure[]>,
   ) {}
 
   /** What it depends on whether `selector` selects all of `pods`. Undefined if it selects none of them. */
   doubtsOn(selector: Pods, pods: Pods): string[] | undefined {
     const open = openConditions(selector, pods, this.lookUp(pods.namespace));
     if (!open?.length) return open && [];
-    const workloads = this.workloadsOf(pods);
+    const workloads = pods.hasAllLabels ? [] : this.workloadsOf(pods);
     const verdicts = workloads.map((each) =>
       openConditions(selector, pods, this.lookUp(each.namespace, each)),
     );
@@ -65,10 +71,17 @@ export class Inventory {
     return common !== undefined && this.knownAmong(common).length > 0;
   }
 
+  /** Whether a route's proxy may run in this namespace, for all that the workloads show. */
+  mayHoldProxy(namespace: string | undefined, { gatewayNamespaces }: Exposure): boolean {
+    if (namespace === undefined || gatewayNamespaces?.includes(namespace)) return true;
+    const isPublic = this.exposures.get(namespace)?.some((each) => !each.gatewayNamespaces) ?? false;
+    return isPublic || this.workloadsOf(podsIn(namespace)).length === 0;
+  }
+
   /** The ports that a rule means on these pods. A name that they do not have means none. */
   portsOf({ ports, portName }: PolicyRule, callee: Pods): { ports: Ports; doubt?: string }[] {
     if (portName === undefined) return [{ ports }];
-    const workloads = this.workloadsOf(callee);
+    const workloads = callee.hasAllLabels ? this.workloadsBehind(callee) : this.workloadsOf(callee);
     const doubt = `which port ${quote(portName)} is`;
     if (workloads.length === 0) return [{ ports, doubt }];
     return ports.protocols.flatMap((protocol) => {
@@ -89,6 +102,11 @@ export class Inventory {
     );
     if (doubts.includes(undefined)) return undefined;
     return { ...pods, conditions: pods.conditions.filter((_, index) => doubts[index]?.length) };
+  }
+
+  /** A pod in a log has its workload's labels, and more. */
+  private workloadsBehind({ namespace, labels }: Pods): readonly KnownPods[] {
+    return this.workloadsOf(podsIn(namespace)).filter(({ podLabels }) => hasLabels(labels, podLabels));
   }
 
   private workloadsOf(pods: Pods): readonly KnownPods[] {
@@ -122,6 +140,8 @@ export class Inventory {
 
 export function describeCondition({ key }: Condition): string {
   if (key === NAMESPACE_KEY) return "the pods' namespace";
+  if (key === CLUSTER_KEY) return 'which clusters the rule is for';
+  if (key === ADDRESS || key === NAMES) return `the peer's ${key === ADDRESS ? 'address' : 'DNS name'}`;
   return key.startsWith(NAMESPACE_LABELS)
     ? `the namespace's label ${quote(key.slice(NAMESPACE_LABELS.length))}`
     : `the pods' label ${quote(key)}`;

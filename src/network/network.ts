@@ -1,10 +1,11 @@
 import { hasNetwork } from '../api/grant.ts';
-import { getOrAdd, unique } from '../base/collections.ts';
+import { getOrAdd, groupBy, unique } from '../base/collections.ts';
 import type { PolicyFile } from '../base/source.ts';
-import { hasParties, isAccepted, type GrantEntry } from '../grant/entry.ts';
+import type { AcceptedEntry, GrantEntry } from '../grant/entry.ts';
 import type { Direction } from '../grant/labels.ts';
 import {
   decideSide,
+  isSure,
   toDecision,
   type Call,
   type Decision,
@@ -12,10 +13,19 @@ import {
   type RuleHit,
   type Side,
 } from './decision.ts';
-import { isolationOfGrant, rulesOfGrant } from './grant-rules.ts';
 import { Inventory, type KnownPods } from './inventory.ts';
-import { EndsIndex, PodsIndex, type Reach } from './pods-index.ts';
-import { ANY_PODS, endsOf, GATEWAY, keyOfPods, type Ends, type Pods } from './pods.ts';
+import type { Reach } from './pods-index.ts';
+import {
+  ANY_PODS,
+  GATEWAY,
+  keyOfPods,
+  OUTSIDE,
+  podsOfParty,
+  reachesOutside,
+  RESERVED,
+  type Ends,
+  type Pods,
+} from './pods.ts';
 import {
   commonPorts,
   EVERY_PORT,
@@ -26,30 +36,27 @@ import {
 } from './policies/policy-rule.ts';
 import { readPolicies, type Policies } from './policies/read.ts';
 import { PolicyGaps, type Conflict } from './policy-gaps.ts';
+import { GrantIndex, NO_POLICIES, PolicyIndex } from './rule-indexes.ts';
 import { readWorkloads, type Workloads } from './workloads/read.ts';
 
 export interface NetworkInput {
   /** The accepted ones add their policies. */
   readonly entries?: readonly GrantEntry[];
-  /** The other policies, and any Namespaces. Without them, every pod is taken to be under default deny. */
+  /** The other policies, and any Namespaces. */
   readonly policies?: readonly PolicyFile[];
-  readonly workloads?: {
-    readonly workloads: readonly KnownPods[];
-    readonly namespaces?: Workloads['namespaces'];
-  };
+  readonly workloads?: Partial<Omit<Workloads, 'workloads'>> & { readonly workloads: readonly KnownPods[] };
   /** `policies` holds every policy of the cluster. */
   readonly isComplete?: boolean;
-}
-
-/** A grant in the index. Most are never asked about, so their rules are made on first use. */
-interface IndexedGrant extends Ends {
-  readonly entry: GrantEntry;
-  rules?: readonly PolicyRule[];
+  /**
+   * Where pods are taken to be under default deny, whatever the policies say. `unseen` is in the namespaces of
+   * which none is given. The default is `nowhere` with `policies`, and `everywhere` without.
+   */
+  readonly assumesDeny?: 'everywhere' | 'unseen' | 'nowhere';
 }
 
 const ASSUMED_DEFAULT_DENY: DefaultDeny = {
   document: { file: 'the assumed default deny', value: undefined, lineOf: () => 0 },
-  origin: 'hand-written',
+  origin: 'assumed',
   path: [],
   direction: 'ingress',
   pods: ANY_PODS,
@@ -58,36 +65,36 @@ const ASSUMED_DEFAULT_DENY: DefaultDeny = {
 
 /** The one evaluator: what the grants and all other policies together do to a call. */
 export class Network {
-  readonly policies: Policies;
-  private readonly grants = new EndsIndex<IndexedGrant>();
-  private readonly rules: EndsIndex<PolicyRule>;
-  private readonly rulesWithPlacedPeer: EndsIndex<PolicyRule>;
-  private readonly isolations: PodsIndex<Isolation>;
   private readonly defaultDenies = new Map<string, DefaultDeny | undefined>();
   /** Absent by grants alone. */
   private readonly gaps?: PolicyGaps;
 
-  static of({ entries = [], policies, workloads, isComplete = false }: NetworkInput): Network {
+  static of({ entries = [], policies, workloads, isComplete, assumesDeny }: NetworkInput): Network {
     const namespaces = new Map([
       ...readWorkloads(policies ?? []).namespaces,
       ...(workloads?.namespaces ?? []),
     ]);
-    return new Network(entries, new Inventory(workloads?.workloads ?? [], namespaces), policies, isComplete);
+    const exposures = groupBy(workloads?.exposures ?? [], ({ pods }) => pods.namespace);
+    return new Network(
+      new GrantIndex(entries),
+      new Inventory(workloads?.workloads ?? [], namespaces, exposures),
+      policies ? new PolicyIndex(readPolicies(policies), isComplete) : NO_POLICIES,
+      assumesDeny ?? (policies ? 'nowhere' : 'everywhere'),
+    );
   }
 
   private constructor(
-    entries: readonly GrantEntry[],
+    private readonly grants: GrantIndex,
     readonly inventory: Inventory,
-    files?: readonly PolicyFile[],
-    isComplete = false,
+    private readonly others: PolicyIndex,
+    private readonly assumesDeny: NetworkInput['assumesDeny'],
   ) {
-    this.policies = readPolicies(files ?? []);
-    const { rules, isolations } = this.policies;
-    this.rules = new EndsIndex(rules);
-    this.rulesWithPlacedPeer = new EndsIndex(rules.filter((rule) => peerOf(rule).namespace !== undefined));
-    this.isolations = new PodsIndex(({ pods }) => pods, isolations);
-    if (files) this.gaps = new PolicyGaps(this, isComplete);
-    for (const entry of entries) this.add(entry);
+    if (others !== NO_POLICIES || assumesDeny !== 'everywhere')
+      this.gaps = new PolicyGaps(this, others.isComplete);
+  }
+
+  get policies(): Policies {
+    return this.others.policies;
   }
 
   /** False by grants alone. */
@@ -95,18 +102,43 @@ export class Network {
     return this.gaps !== undefined;
   }
 
-  /** The same pods with only these grants, under an assumed default deny. */
-  byGrantsAlone(entries: readonly GrantEntry[]): Network {
-    return new Network(entries, this.inventory);
+  /** The same pods with only the grants, or these in their place, under an assumed default deny. */
+  byGrantsAlone(entries?: readonly GrantEntry[]): Network {
+    return new Network(
+      entries ? new GrantIndex(entries) : this.grants,
+      this.inventory,
+      NO_POLICIES,
+      'everywhere',
+    );
+  }
+
+  /** The same pods and policies with no default deny assumed, and perhaps with other grants. */
+  asItIs(entries?: readonly GrantEntry[]): Network {
+    return new Network(
+      entries ? new GrantIndex(entries) : this.grants,
+      this.inventory,
+      this.others,
+      'nowhere',
+    );
   }
 
   add(entry: GrantEntry): void {
-    if (!hasParties(entry)) return;
-    const grant = { ...endsOf(entry), entry };
-    this.grants.add(grant);
-    if (this.gaps && isAccepted(entry) && hasNetwork(entry.grant))
-      this.isolations.add(isolationOfGrant(entry));
+    this.grants.add(entry);
     if (this.defaultDenies.size > 0) this.defaultDenies.clear();
+  }
+
+  /** Every grant and policy that turns default deny on. */
+  get isolations(): Isolation[] {
+    return [...this.policies.isolations, ...this.grants.isolations];
+  }
+
+  /** Whether a grant restricts its target. Undefined where that is up to policies that are not given. */
+  isEnforced({ grant, target }: AcceptedEntry): boolean | undefined {
+    if (!grant.isAdditive || !hasNetwork(grant)) return true;
+    const pods = podsOfParty(target);
+    const found = this.defaultDenyOf('ingress', pods);
+    if (found && found.origin !== 'assumed') return isSure(found) || undefined;
+    return this.gaps?.isSeen(pods) ? false : undefined;
   }
 
   /** What becomes of a call. Of several ports, it is about the one on which the call gets furthest. */
@@ -128,7 +160,7 @@ export class Network {
 
   /** The grants, in any state, that certainly share a pod with these at both ends. */
   grantsBetween(ends: Ends): GrantEntry[] {
-    return this.grants
+    return this.grants.byEnds
       .near(ends)
       .filter((grant) => this.sharesPods(grant, ends))
       .map(({ entry }) => entry);
@@ -141,11 +173,15 @@ export class Network {
 
   /** The policy that puts these pods under default deny. A certain one comes before one that may. */
   defaultDenyOf(direction: Direction, pods: Pods): DefaultDeny | undefined {
+    if (!isGoverned(pods)) return undefined;
     // A grant has no egress half for Cilium's Gateway, which needs none.
-    if (!this.gaps) return pods.namespace === GATEWAY ? undefined : ASSUMED_DEFAULT_DENY;
+    const isAssumed =
+      pods.namespace !== GATEWAY &&
+      (this.assumesDeny === 'everywhere' || (this.assumesDeny === 'unseen' && !this.gaps?.isSeen(pods)));
+    if (!this.gaps) return isAssumed ? ASSUMED_DEFAULT_DENY : undefined;
     return getOrAdd(this.defaultDenies, direction + keyOfPods(pods), () => {
       let possible: DefaultDeny | undefined;
-      for (const bucket of this.isolations.near(pods)) {
+      for (const bucket of [...this.others.isolations.near(pods), ...this.grants.isolationsNear(pods)]) {
         for (const isolation of bucket) {
           if (isolation.direction !== direction) continue;
           const doubts = withDoubt(this.inventory.doubtsOn(isolation.pods, pods), isolation.doubt);
@@ -153,23 +189,20 @@ export class Network {
           possible ??= doubts && { ...isolation, doubts };
         }
       }
-      return possible;
+      return isAssumed ? ASSUMED_DEFAULT_DENY : possible;
     });
   }
 
   /** The rules of both sides that may name some call between these pods. */
-  rulesNear(ends: Ends, reach: Reach = 'some', others = this.rules): PolicyRule[] {
-    const granted = this.grants
-      .near(ends, reach)
-      .flatMap((grant) =>
-        isAccepted(grant.entry) ? (grant.rules ??= rulesOfGrant(grant.entry, grant)) : [],
-      );
-    return [...others.near(ends, reach), ...granted];
+  rulesNear(ends: Ends, reach: Reach = 'some', others = this.others.rules): PolicyRule[] {
+    const outside = reachesOutside(ends) ? this.others.outsideRules.near(ends, reach) : [];
+    return [...others.near(ends, reach), ...outside, ...this.grants.rulesNear(ends, reach)];
   }
 
   /** The other side's rules that may name some of a rule's calls. Two that each allow any namespace name none. */
   rulesFacing(rule: PolicyRule): PolicyRule[] {
-    const others = peerOf(rule).namespace === undefined ? this.rulesWithPlacedPeer : this.rules;
+    const { rules, rulesWithPlacedPeer } = this.others;
+    const others = peerOf(rule).namespace === undefined ? rulesWithPlacedPeer : rules;
     return this.rulesNear(rule, 'some', others).filter(({ direction }) => direction !== rule.direction);
   }
 
@@ -193,17 +226,34 @@ export class Network {
 
   private sideOf(direction: Direction, call: Call, hits: readonly RuleHit[]): Side {
     const pods = direction === 'egress' ? call.caller : call.callee;
+    if (!isGoverned(pods))
+      return {
+        direction,
+        allows: [],
+        denies: [],
+        isSeen: true,
+        verdict: 'allowed',
+        cause: 'open',
+        doubts: [],
+      };
     const own = hits.filter(({ rule }) => rule.direction === direction);
+    // Cilium lets a node reach its own pods, as the kubelet's probes need.
+    const isFromOwnNode = direction === 'ingress' && `${RESERVED}host` in call.caller.labels;
     const rules = {
       direction,
       allows: own.filter(({ rule }) => !rule.denies),
       denies: own.filter(({ rule }) => rule.denies),
-      defaultDeny: this.defaultDenyOf(direction, pods),
+      defaultDeny: isFromOwnNode ? undefined : this.defaultDenyOf(direction, pods),
       isSeen: this.gaps?.isSeen(pods) ?? true,
       faultyPolicy: this.gaps?.faultyPolicyFor(pods),
     };
     return Object.assign(rules, this.gaps?.doubtOn(direction, call) ?? decideSide(rules, call.request));
   }
+}
+
+/** Whether our policies apply to this end. */
+function isGoverned({ namespace, isRemote }: Pods): boolean {
+  return namespace !== OUTSIDE && !isRemote;
 }
 
 /** Cuts `asked` wherever a hit's ports start or end, and gives each stretch its hits. */

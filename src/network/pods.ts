@@ -1,5 +1,6 @@
 import type { Role } from '../api/grant.ts';
 import type { Labels, Party } from '../grant/parties/party.ts';
+import { hasName, isInRanges } from './addresses.ts';
 
 export const NAMESPACE_KEY = 'io.kubernetes.pod.namespace';
 export const NAMESPACE_LABELS = 'io.cilium.k8s.namespace.labels.';
@@ -9,8 +10,18 @@ export const RESERVED = 'reserved:';
 /** Cilium's own Gateway is no pod and has this one label. It stands in for its namespace too. */
 export const GATEWAY = `${RESERVED}ingress`;
 
+/** Stands in for the namespace of the world, the nodes and the API server, which have `reserved:` labels. */
+export const OUTSIDE = `${RESERVED}outside`;
+export const WORLD = `${RESERVED}world`;
+/** Labels of ours for what is known of a peer outside: its address, and its DNS names with spaces between. */
+export const ADDRESS = `${RESERVED}address`;
+export const NAMES = `${RESERVED}names`;
+export const CLUSTER_KEY = `${CILIUM_LABELS}k8s.policy.cluster`;
+export const NAMESPACE_NAME_KEY = `${NAMESPACE_LABELS}kubernetes.io/metadata.name`;
+
 export interface Condition {
   readonly key: string;
+  /** For `ADDRESS` the values are ranges, and for `NAMES` patterns. */
   readonly operator: 'In' | 'NotIn' | 'Exists' | 'DoesNotExist';
   readonly values: readonly string[];
 }
@@ -22,6 +33,10 @@ export interface Pods {
   readonly conditions: readonly Condition[];
   /** The selector asks for something that every pod meets and the Gateway does not, such as having a namespace. */
   readonly omitsGateway?: boolean;
+  /** The same for the world and the nodes. */
+  readonly omitsOutside?: boolean;
+  /** They are in another cluster of the mesh, where none of our policies apply. */
+  readonly isRemote?: boolean;
   /** These are one pod's labels, as Hubble records them, and it has no others. */
   readonly hasAllLabels?: boolean;
 }
@@ -39,6 +54,15 @@ export type LabelLookup = (key: string) => string | null | undefined;
 
 export function podsIn(namespace: string | undefined, labels: Labels = {}): Pods {
   return { namespace, labels, conditions: [] };
+}
+
+/** One of Cilium's entities, such as `world`, or those of its addresses that meet the conditions. */
+export function outsideAs(entity: string, conditions: readonly Condition[] = []): Pods {
+  return { namespace: OUTSIDE, labels: { [RESERVED + entity]: '' }, conditions };
+}
+
+export function reachesOutside({ caller, callee }: Ends): boolean {
+  return caller.namespace === OUTSIDE || callee.namespace === OUTSIDE;
 }
 
 export function podsOfParty(party: Pick<Party, 'namespace' | 'podLabels' | 'entity'>): Pods {
@@ -63,7 +87,8 @@ export function labelOf(labels: Labels, key: string): string | undefined {
 }
 
 /** Whether pods that do not show a label certainly have none. */
-export function lacksLabel({ hasAllLabels = false }: Pods, key: string): boolean {
+export function lacksLabel({ hasAllLabels = false, labels }: Pods, key: string): boolean {
+  if (key.startsWith(NAMESPACE_LABELS)) return hasAllLabels && NAMESPACE_NAME_KEY in labels;
   return hasAllLabels && !key.startsWith(CILIUM_LABELS);
 }
 
@@ -77,8 +102,15 @@ export function hasVariable(text: string): boolean {
 }
 
 function holds({ key, operator, values }: Condition, pods: Pods, lookUp?: LabelLookup): boolean | undefined {
+  if (key === ADDRESS || key === NAMES) {
+    const isIn = values.some(hasVariable)
+      ? undefined
+      : (key === ADDRESS ? isInRanges : hasName)(pods.labels[key], values);
+    return isIn === undefined ? undefined : isIn === (operator === 'In');
+  }
   let value: ReturnType<LabelLookup>;
   if (pods.namespace === GATEWAY) value = key === GATEWAY ? '' : null;
+  else if (pods.namespace === OUTSIDE) value = labelOf(pods.labels, key) ?? null;
   else if (key.startsWith(RESERVED)) value = null;
   else if (key === NAMESPACE_KEY) value = pods.namespace;
   else value = labelOf(pods.labels, key) ?? (lacksLabel(pods, key) ? null : lookUp?.(key));
@@ -96,7 +128,8 @@ function holds({ key, operator, values }: Condition, pods: Pods, lookUp?: LabelL
  */
 export function openConditions(selector: Pods, pods: Pods, lookUp?: LabelLookup): Condition[] | undefined {
   if (selector.omitsGateway && pods.namespace === GATEWAY) return undefined;
-  const open: Condition[] = [];
+  if (selector.omitsOutside && pods.namespace === OUTSIDE) return undefined;
+  const open: Condition[] = pods.isRemote && leavesClusterOpen(selector) ? [equals(CLUSTER_KEY, '')] : [];
   if (selector.namespace !== undefined) {
     if (pods.namespace === undefined) open.push(equals(NAMESPACE_KEY, selector.namespace));
     else if (pods.namespace !== selector.namespace) return undefined;
@@ -110,6 +143,12 @@ export function openConditions(selector: Pods, pods: Pods, lookUp?: LabelLookup)
     if (verdict === undefined && !pods.conditions.some((own) => isSame(own, condition))) open.push(condition);
   }
   return open;
+}
+
+/** Such a selector matches the pods of every cluster before Cilium 1.19, and then only local ones. */
+function leavesClusterOpen({ namespace, labels, conditions, omitsOutside = false }: Pods): boolean {
+  const namesCluster = CLUSTER_KEY in labels || conditions.some(({ key }) => key === CLUSTER_KEY);
+  return !namesCluster && (namespace !== undefined || omitsOutside);
 }
 
 /** Whether every one of `inner` is certainly one of `outer`. */

@@ -59,6 +59,6 @@ export function findShadowsAmong(entries: readonly GrantEntry[], pods = Network.
   return wide.length === 0 ? [] : findShadows(entries, pods.byGrantsAlone(wide));
 }
 
-export function isWritten({ rule }: RuleHit): boolean {
+export function isWritten({ rule }: Pick<RuleHit, 'rule'>): boolean {
   return rule.origin === 'hand-written' || rule.origin === 'rendered';
 }

@@ -49,7 +49,7 @@ describe.concurrent('diff', () => {
       [whole(), grant()],
     ],
   ])('finds nothing in %s', async (_, base, head) => {
-    expect(await diffOf(base, head)).toEqual(NOTHING);
+    expect(await diffOf(base, head)).toMatchObject({ ...NOTHING, isolated: [], opened: [] });
   });
 
   test('finds the one path by which two spellings differ', async () => {

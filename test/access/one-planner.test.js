@@ -452,7 +452,7 @@ describe('flows, where one service is some of the pods of another', () => {
     const services = { orders: {}, canary: { podLabels: { app: 'orders', track: 'canary' } } };
     const cwd = writeRepository({
       ...layOut(
-        settings({ catalog: true }),
+        settings({ catalog: true, isolation: 'Baseline' }),
         entry(SHOP, 'alpha/shop/dev', { services }),
         entry(DISPATCH, 'bravo/dispatch/dev', { services: { intake: {} } }),
         ...grants,

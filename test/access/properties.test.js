@@ -171,7 +171,7 @@ test('diff is empty exactly when sampled requests get the same answers, and name
       (common, removed, added, dropped) => {
         const base = modelOf([...common, ...removed]);
         const head = modelOf([...added, ...respell(common, (_, index) => index !== dropped)]);
-        const diff = diffAccess(base, head);
+        const diff = diffAccess(...[base, head].map((side) => ({ ...side, byGrants: side.network })));
         const answers = SAMPLES.map((question) => ({
           question,
           before: termsOf(base, question),

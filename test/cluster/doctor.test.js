@@ -134,6 +134,18 @@ test('a missing, stale or unhealthy part of the installation', async () => {
   ]);
 });
 
+test('isolation that differs from git, and a grant that it leaves unenforced', async () => {
+  const root = writeRepository(layOut(settings({ isolation: 'Baseline' }), grant()));
+  onTestFinished(() => install(writeRepository({})));
+  expect(await briefly([root])).toContainEqual(
+    expect.stringMatching(/^error Stale Composition.*input\.isolation$/),
+  );
+  await install(root);
+  await cluster.must('DELETE', pathOf(baseline(CALLEE)));
+  const { stdout } = await servicegrant(['doctor', root], { env: { KUBECONFIG: cluster.kubeconfig(token) } });
+  expect(stdout).toContain('its grants are not enforced');
+});
+
 test('a sweep that is suspended, or has stopped succeeding', async () => {
   const at = (minutes) => ['--now', new Date(Date.now() + minutes * 60_000).toISOString()];
   const stuck = ['error SweepNotRunning CronJob/crossplane-system/servicegrant-sweep'];

@@ -8,6 +8,7 @@ import { ARGO_CRDS, startArgoCd } from './argocd.js';
 import {
   ENTRIES,
   ENTRY,
+  expectBaselinesSynced,
   GRANT_WITH_DEPENDENCY,
   readExample,
   startPlatform,
@@ -164,6 +165,9 @@ test('another project, which allows everything, can write no grant, ceiling or e
   await expectStatus({ operationState: { syncResult: { resources: [refusal, refusal, refusal] } } }, 'other');
   for (const path of [GRANTS, CEILINGS, ENTRIES]) expect(await cluster.namesAt(path)).not.toContain('other');
 });
+
+test('a baseline is synced by an Application of its own', () =>
+  expectBaselinesSynced(cluster, (files) => push(files, 'baselines')));
 
 test('the last files can be deleted too', async () => {
   await push({ grants: undefined, ceilings: undefined, catalog: undefined, environments: undefined });

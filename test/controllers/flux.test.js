@@ -8,6 +8,7 @@ import { fluxCrds, missing, startFlux } from './flux.js';
 import {
   ENTRIES,
   ENTRY,
+  expectBaselinesSynced,
   GRANT_WITH_DEPENDENCY,
   readExample,
   startPlatform,
@@ -139,6 +140,8 @@ test("a Kustomization that names no account, and so has the controller's, can wr
     message: expect.stringContaining('is not one of the writers'),
   });
 });
+
+test('a baseline is synced by an account of its own', () => expectBaselinesSynced(cluster, push));
 
 test('the last grants can be revoked too', async () => {
   await push({ 'grants/bravo': undefined });

@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { compositeCrd, GRANTS, standIn } from '../support/cluster-objects.js';
+import { ciliumCrd, compositeCrd, GRANTS, namespace, standIn } from '../support/cluster-objects.js';
 import { servicegrant } from '../support/command.js';
 import { startControlPlane } from '../support/control-plane.js';
 import { API_VERSION, environment, grant, INTAKE, layOut } from '../support/documents.js';
-import { parseStream, writeRepository } from '../support/files.js';
+import { parseStream, readTree, writeRepository } from '../support/files.js';
 import { PROJECT } from '../support/paths.js';
 import { eventually } from '../support/processes.js';
 
@@ -64,6 +64,30 @@ const DEPENDENCY_CHECK = [
   },
 ];
 
+/** What `isolate` writes under baselines/ for the namespace `shop`. */
+async function baselineFiles(...flags) {
+  const cwd = writeRepository({});
+  await servicegrant(['isolate', 'shop', '--force', ...flags], { cwd });
+  return { 'baselines/shop.yaml': readTree(join(cwd, 'baselines')) };
+}
+
+/** Pushes a baseline, changes it and deletes it, beside a tenant who tries the same. */
+export async function expectBaselinesSynced(cluster, push) {
+  const path = `/apis/cilium.io/v2/namespaces/shop/ciliumnetworkpolicies/servicegrant-baseline`;
+  const expectDeny = (enableDefaultDeny) =>
+    eventually(
+      async () => expect((await cluster.must('GET', path)).spec).toMatchObject({ enableDefaultDeny }),
+      { timeout: 90_000 },
+    );
+  await push(await baselineFiles('--deny', 'ingress'));
+  await expectDeny({ ingress: true, egress: false });
+  await push(await baselineFiles());
+  await expectDeny({ ingress: true, egress: true });
+  expect((await cluster.api('DELETE', path, { as: 'tenant' })).body.message).toContain('Only the writers');
+  await push({ 'baselines/shop.yaml': undefined, 'baselines/.gitkeep': '' });
+  await eventually(async () => expect((await cluster.api('GET', path)).code).toBe(404), { timeout: 90_000 });
+}
+
 export function readExample(path) {
   return parseStream(readFileSync(join(PROJECT, 'examples', path), 'utf8'));
 }
@@ -79,6 +103,8 @@ export async function startPlatform(settings, crds) {
     ...ofKind(/^CompositeResourceDefinition$/).map(compositeCrd),
     ...ofKind(/^CustomResourceDefinition$/),
     standIn(API_VERSION, 'XEnvironment'),
+    ciliumCrd(),
+    namespace('shop'),
     ...crds,
   );
   await cluster.apply(...ofKind(/^ValidatingAdmissionPolicy/), ...DEPENDENCY_CHECK);

@@ -17,7 +17,7 @@ import { lacking, withoutCrossplanes } from '../support/crossplane-programs.js';
 import { FUNCTION_NAME, NEEDED, startCrossplane } from '../support/crossplane.js';
 import { ceiling, environment, grant, layOut, settings } from '../support/documents.js';
 import { expectedPair } from '../support/expected-pair.js';
-import { temporaryDirectory, writeRepository, yamlOf } from '../support/files.js';
+import { parseStream, temporaryDirectory, writeRepository, yamlOf } from '../support/files.js';
 import { COMMAND } from '../support/paths.js';
 import { eventually, requireTool } from '../support/processes.js';
 
@@ -292,6 +292,25 @@ describe('switched to manifests, by the steps in the manual', () => {
     );
     await commit({ name: 'steady' });
     await expectLive({ name: 'steady' }, AFTER_TTL);
+    expect(await identitiesOf('steady')).toEqual(before);
+  });
+
+  test.for(['Baseline', 'Grant'])('isolation: %s updates the ingress half in place', async (isolation) => {
+    const before = await identitiesOf('steady');
+    const root = writeRepository(
+      layOut(settings({ isolation, environments: {}, install: { registry: cluster.registry } })),
+    );
+    const composition = parseStream((await servicegrant(['manifests', root])).stdout).find(
+      ({ kind }) => kind === 'Composition',
+    );
+    await cluster.must(
+      'PATCH',
+      `/apis/apiextensions.crossplane.io/v1/compositions/${composition.metadata.name}`,
+      {
+        body: { spec: composition.spec },
+      },
+    );
+    await expectLive({ name: 'steady', isolates: isolation === 'Grant' }, AFTER_TTL);
     expect(await identitiesOf('steady')).toEqual(before);
   });
 

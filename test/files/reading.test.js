@@ -77,7 +77,8 @@ describe('a reason with a line that looks like a limit', () => {
     const files = { [FILE]: `${yamlOf(grant())}${reason}` };
     const line = files[FILE].split('\n').length - 1;
     for (const base of [undefined, layOut(grant())]) {
-      expect(await check(files, { base })).toMatchObject({
+      const { status, findings } = await check(files, { base });
+      expect({ status, findings: findings.filter(({ reason }) => reason !== 'Opens') }).toMatchObject({
         status: 1,
         findings: [{ severity: 'error', reason: 'Unreadable', file: FILE, line }],
       });

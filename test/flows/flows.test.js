@@ -580,7 +580,7 @@ test("Cilium's own captures of bookinfo become its four grants, and no more", as
       .map(({ name, ports, routes }) => `${name} ${ports} ${routes?.map(({ path }) => path) ?? 'any'}`)
       .sort(),
   ).toEqual([
-    'productpage-to-details 9080 any',
+    'productpage-to-details 9080 /details/{id}',
     'productpage-to-reviews 9080 /reviews/{id}',
     'ratings-to-productpage 9080 /productpage',
     'reviews-to-ratings 9080 /ratings/{id}',

@@ -112,18 +112,28 @@ describe.concurrent('nothing else can, even under --strict', () => {
   const overCeiling = layOut(onlyPort9090, grant());
 
   test.for([
-    ['revoking a grant that a consumer depends on', granted, platform, [`NotGranted ${CONSUMER}`]],
+    [
+      'revoking a grant that a consumer depends on',
+      granted,
+      platform,
+      [`NotGranted ${CONSUMER}`, `Opens ${FILE}`],
+    ],
     [
       'a ceiling that revokes a grant',
       granted,
       { ...granted, ...layOut(onlyPort9090) },
-      [`NotGranted ${CONSUMER}`, `PortDenied ${FILE}`],
+      ['Withdraws ceilings/limits.yaml', `NotGranted ${CONSUMER}`, `Opens ${FILE}`, `PortDenied ${FILE}`],
     ],
     [
       'a tier that revokes a grant',
       granted,
       { ...granted, ...layOut(dispatch({ tier: 'pci' })) },
-      [`NotGranted ${CONSUMER}`, `RegulatedTier ${FILE}`],
+      [
+        'Withdraws environments/bravo/dispatch/dev.yaml',
+        `NotGranted ${CONSUMER}`,
+        `RegulatedTier ${FILE}`,
+        `Opens ${FILE}`,
+      ],
     ],
     ['a grant that expired last night', expired, expired, [`NotGranted ${CONSUMER}`, `Expired ${FILE}`]],
     [

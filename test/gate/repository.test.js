@@ -117,7 +117,7 @@ describe.concurrent('under grants/', () => {
     expect(await check(listing, { base: { ...listing, [FILE]: grant() }, args: ['--strict'] })).toMatchObject(
       {
         status: 0,
-        summary: ['warning Unreadable grants/kustomization.yaml'],
+        summary: [`warning Opens ${FILE}`, 'warning Unreadable grants/kustomization.yaml'],
       },
     );
     expect((await check(listing, { args: ['--strict'] })).status).toBe(1);

@@ -163,7 +163,7 @@ describe.concurrent('--base as a revision', () => {
     const reasons = ['UnexpectedFile'];
     expect(await check(revoking.directory, '--base', 'main', '--strict')).toMatchObject({
       status: 0,
-      reasons,
+      reasons: ['Opens', ...reasons],
     });
     expect(await check(patching.directory, '--base', 'main')).toMatchObject({ status: 1, reasons });
   });

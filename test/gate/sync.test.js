@@ -274,7 +274,7 @@ describe.concurrent('kustomizations', () => {
   test('a revocation that empties one is warned of, and merges', async ({ expect }) => {
     expect(await check({ [OWN]: 'resources:\n' }, strictly(listed))).toMatchObject({
       status: 0,
-      summary: [`warning Unreadable ${OWN}`],
+      summary: [`warning Unreadable ${OWN}`, 'warning Opens grants/bravo/orders-to-intake.yaml'],
     });
   });
 });

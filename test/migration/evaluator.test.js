@@ -89,7 +89,8 @@ describe("Cilium's own verdicts", () => {
   test('check reports every ungranted call that gets through, and every granted one that does not', () => {
     for (const [index, set] of SETS.entries()) {
       const files = [fileOf([...set.policies, ...BASELINE])];
-      const { findings } = reviewPolicies(workspaceWith(grantsOf(set)), { policies: files });
+      const workspace = workspaceWith(grantsOf(set));
+      const { findings } = reviewPolicies(workspace, Network.of({ ...workspace, policies: files }));
       const messagesOf = (wanted) =>
         findings.filter(({ reason }) => reason === wanted).map(({ message }) => message);
       const pods = (app) => `(${app}|(some )?pods) in (${NAMESPACES[app]}|any namespace)`;

@@ -92,7 +92,9 @@ describe('under --base', () => {
 
   test('turning the catalog on or off answers for the grants and entries that it strands', async () => {
     expect(await summaryOf(layOut(ON, grant()), { base: layOut(grant()) })).toEqual(
-      Array(2).fill(`error EnvironmentNotFound ${GRANT}`),
+      ['error EnvironmentNotFound', 'warning Opens', 'error EnvironmentNotFound'].map(
+        (each) => `${each} ${GRANT}`,
+      ),
     );
     expect(await summaryOf(layOut(caller), { base: layOut(ON, caller) })).toEqual([
       'error InvalidSpec catalog/shop.yaml',

@@ -1,13 +1,13 @@
-import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { settingsSchema } from '../../src/api/settings.ts';
 import { fieldsOf, unwrap } from '../../src/base/schema/field.ts';
-import { run, servicegrantTranscript, succeed } from '../support/command.js';
-import { parseStream, temporaryDirectory, writeRepository } from '../support/files.js';
+import { succeed } from '../support/command.js';
+import { parseStream, writeRepository } from '../support/files.js';
 import { layOut } from '../support/documents.js';
-import { COMMAND, PROJECT, SERVER } from '../support/paths.js';
-import { QUICK_START } from '../support/processes.js';
+import { PROJECT, SERVER } from '../support/paths.js';
+import { openTranscript, outputOf } from '../support/transcript.js';
 import { check } from '../gate/check.js';
 
 const read = (path) => readFileSync(join(PROJECT, path), 'utf8');
@@ -21,25 +21,10 @@ const yamlIn = (page) => [...read(page).matchAll(/^```yaml\n([^]*?)^```/gm)].map
 
 const transcripts = pages.filter((page) => /^\$ /m.test(read(page)));
 
-/** The shell splits every line. One that only calls the command then runs in this process. */
-async function outputOf(line, cwd) {
-  const shell = async (body) => {
-    const env = { ...QUICK_START, NODE: process.execPath, COMMAND };
-    return (await run('sh', ['-c', `servicegrant() { ${body}; }; ${line}`], { cwd, env })).stdout;
-  };
-  if (!/^servicegrant [^|&;<>$`]*$/.test(line)) return shell('"$NODE" "$COMMAND" "$@" 2>&1');
-  const args = (await shell(`printf '%s\\0' "$@"`)).split('\0').slice(0, -1);
-  return servicegrantTranscript(args, { cwd });
-}
-
 test.for(transcripts)('the commands in %s print what it shows', async (page) => {
-  const [, directory] = /<!-- run in examples\/(\S*) -->/.exec(read(page));
-  const copy = temporaryDirectory();
-  cpSync(join(PROJECT, 'examples'), copy, { recursive: true });
-  const examples = [...read(page).matchAll(/^\$ (.*)\n([^]*?)(?=^\$ |^```)/gm)];
-  expect(examples).not.toEqual([]);
-  for (const [, command, shown] of examples)
-    expect(await outputOf(command, join(copy, directory)), command).toBe(shown);
+  const { steps, cwd } = openTranscript(page);
+  expect(steps).not.toEqual([]);
+  for (const { command, shown } of steps) expect(await outputOf(command, cwd), command).toBe(shown);
 });
 
 test("the README's grant is the file that its command renders", () => {

@@ -18,6 +18,7 @@ export function expectedPair({
   http = [{ method: 'POST', path: '/shipments(?:\\?.*)?' }],
   authentication = false,
   network = true,
+  isolates = true,
   reference,
 } = {}) {
   const [from, to] = [subject.split('/'), target.split('/')];
@@ -59,7 +60,7 @@ export function expectedPair({
     }),
     [`ingress-${targetNamespace}`]: policy('ingress', targetNamespace, {
       endpointSelector: selector(toLabels),
-      enableDefaultDeny: { ingress: true },
+      enableDefaultDeny: { ingress: isolates },
       ingress: [
         {
           fromEndpoints: [

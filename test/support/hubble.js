@@ -6,6 +6,11 @@ const START = Date.parse('2030-03-01T09:00:00Z');
 export const WORLD = { address: '203.0.113.7', endpoint: { identity: 2, labels: ['reserved:world'] } };
 export const GATEWAY = { address: '10.0.0.2', endpoint: { identity: 8, labels: ['reserved:ingress'] } };
 
+/** An end that is no pod, such as `remote-node`. */
+export function entity(name, address = '10.0.0.1', ...labels) {
+  return { address, endpoint: { identity: 1, labels: [`reserved:${name}`, ...labels] } };
+}
+
 /** `labels` is a map, or the value of `app`. */
 export function pod(namespace, labels, node = 'node-a') {
   const own = typeof labels === 'string' ? { app: labels } : labels;

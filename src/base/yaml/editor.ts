@@ -9,9 +9,11 @@ import {
   type Document,
   type Scalar,
   type YAMLMap,
+  type YAMLSeq,
 } from 'yaml';
 import type { SourceDocument, SourceFile } from '../source.ts';
 import { textAt, valueAt, withValue } from '../value.ts';
+import { toYaml } from './output.ts';
 import { parseFile } from './parse.ts';
 import { resolvePlain } from './scalars.ts';
 
@@ -74,6 +76,8 @@ export class Editor {
     if (this.aliased.has(node) || (isInherited && this.aliased.size > 0)) return undefined;
     if (node === undefined) return { ...change, document, ...this.append(map, change) };
     if (isScalar(node)) return { ...change, document, ...this.replace(node as Scalar.Parsed, value) };
+    if (isSeq(node) && Array.isArray(value))
+      return { ...change, document, ...this.extend(node as YAMLSeq.Parsed, value) };
     if (!isMap(node) || node.items.length > 0) return undefined;
     return { ...change, document, ...this.fill(map, node as YAMLMap.Parsed, change) };
   }
@@ -108,7 +112,11 @@ export class Editor {
   private replace({ range: [start, end], source, type }: Scalar.Parsed, value: unknown): Splice {
     const at = this.file.text.slice(start, end).lastIndexOf(source);
     if (typeof value !== 'string' || at < 0 || (type === 'PLAIN' && resolvePlain(value) !== value))
-      return { start, end, text: inlineJson(value) };
+      return {
+        start,
+        end,
+        text: (start === end && this.file.text[start - 1] === ':' ? ' ' : '') + inlineJson(value),
+      };
     return { start: start + at, end: start + at + source.length, text: value };
   }
 
@@ -126,6 +134,15 @@ export class Editor {
     if (!flow) return this.below(end, keyStart, lines ?? field);
     const gap = text.slice(skipSpaceBack(text, keyStart), keyStart);
     return { start: end, end, text: `,${/\r?\n *$/.exec(gap)?.[0] ?? gap}${field}` };
+  }
+
+  /** Adds the items of `value` that come after the list's own. */
+  private extend({ items, flow, range }: YAMLSeq.Parsed, value: readonly unknown[]): Splice {
+    const added = value.slice(items.length).map((item) => toYaml(item).trim());
+    const last = items.at(-1);
+    const end = last ? skipSpaceBack(this.file.text, last.range[1]) : range[0] + 1;
+    if (flow) return { start: end, end, text: (last ? ', ' : '') + added.join(', ') };
+    return this.below(end, range[0], added.map((item) => `- ${item}`).join('\n'));
   }
 
   /** An empty `{}` in a block gives way to lines, and keeps a comment after it. */

@@ -1,14 +1,14 @@
 import { formatRoute } from '../../api/route.ts';
-import { formatService } from '../../api/service.ts';
 import { groupBy } from '../../base/collections.ts';
 import { formatInstant } from '../../base/schema/instant.ts';
 import { compareText, count, firstFew } from '../../base/text.ts';
+import type { KnownCall } from '../../network/cuts.ts';
 import { IDENTIFIER, looksLikeIdentifier, replaceSegments } from '../../network/hubble/identifiers.ts';
 import { RECORD_LIMIT } from '../../network/hubble/log-splitter.ts';
 import type { LogCoverage } from '../../network/hubble/traffic.ts';
 import type { LoggedCall } from '../../network/traffic/calls.ts';
 import type { CoverageGap, Unused } from '../../network/traffic/usage.ts';
-import { formatPair, instantOrNull } from './values.ts';
+import { instantOrNull } from './values.ts';
 
 export const MAX_NAMES_SHOWN = 5;
 
@@ -49,6 +49,8 @@ export function gapsIn(coverage: LogCoverage, escape: Escape = String): string[]
     unreachableNodes.size > 0 && `Hubble could not reach ${nameNodes(unreachableNodes, escape)}.`,
     oversized > 0 && `Left out ${count(oversized, 'record')} over the limit of ${RECORD_LIMIT}.`,
     ...[...masked].map(([field, records]) => `Left out ${count(records, 'record')} with no ${field}.`),
+    coverage.localCluster !== undefined &&
+      `The pods are of several clusters, and ${escape(coverage.localCluster)} is taken to be this one: if it is not, take the log with hubble observe --cluster.`,
     skipped > 0 && `Skipped ${count(skipped, 'line')} with no whole record.`,
     cutLogs.length > 0 &&
       `The gzip data of ${firstFew(cutLogs.map(escape), MAX_NAMES_SHOWN).join(', ')} ends early, so records may be missing.`,
@@ -59,15 +61,45 @@ export function describeUnused({ gap }: Unused): string {
   return gap ? `Unknown: ${COVERAGE_GAPS[gap]}` : 'NotSeen';
 }
 
+/** Why the log could be hiding a call of a namespace, or of any. */
+export function whyCallsMayBeHidden(coverage: LogCoverage, namespace?: string): string | undefined {
+  const { namespaces, maskedNamespaces, otherProtocolNamespaces, skipped, oversized, cutLogs } = coverage;
+  const isIn = (names: ReadonlySet<string>): boolean =>
+    namespace === undefined ? names.size > 0 : names.has(namespace);
+  if (!isIn(namespaces)) return 'the log shows none of its traffic pass';
+  if (!coverage.hasPassedPackets) return COVERAGE_GAPS.onlyHttp;
+  if (isIn(maskedNamespaces) || coverage.hasNamelessEnds) return 'records that may be its own lack fields';
+  if (skipped + oversized + cutLogs.length > 0) return 'parts of the log cannot be read';
+  return isIn(otherProtocolNamespaces)
+    ? 'it has calls of neither TCP nor UDP, which are not judged'
+    : undefined;
+}
+
+export function formatEnds({ from, to }: KnownCall): string {
+  return `${from} -> ${to}`;
+}
+
+/** Which part of the world a call is with. */
+export function describeHosts({ names, addresses }: LoggedCall): string {
+  return (names.length > 0 ? names : addresses).join(', ');
+}
+
+export function describeAlike(alike: readonly [LoggedCall, ...LoggedCall[]]): string {
+  const [call] = alike;
+  const what = `${formatEnds(call)} ${call.port}/${call.protocol} ${describeRequest(call)}`.trimEnd();
+  return `${what} (${[describeHosts(call), describeCount(alike)].filter(Boolean).join('; ')})`;
+}
+
 export function describeRequest({ request }: LoggedCall): string {
   return request ? formatRoute(request) : '';
 }
 
 /** Requests that differ only in an identifier are one line to a reader. */
-export function groupAlike(calls: readonly LoggedCall[]): [LoggedCall, ...LoggedCall[]][] {
+export function groupAlike<Logged extends LoggedCall>(calls: readonly Logged[]): [Logged, ...Logged[]][] {
   const keyOf = (call: LoggedCall): string =>
     [
-      formatPair(call),
+      formatEnds(call),
+      ...call.names,
       call.port,
       call.protocol,
       call.request?.method,
@@ -95,10 +127,10 @@ export function coverageJson({ from, to, nodes, records, skipped, cutLogs, lostE
   };
 }
 
-export function callJson({ subject, target, port, protocol, request, seen, grants, count }: LoggedCall) {
+export function callJson({ from, to, port, protocol, request, seen, grants, count }: LoggedCall) {
   return {
-    subject: formatService(subject),
-    target: formatService(target),
+    subject: from,
+    target: to,
     port,
     protocol,
     request: request ? formatRoute(request) : null,

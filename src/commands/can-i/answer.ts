@@ -21,6 +21,8 @@ export interface Answer {
   /** Only with other policies. */
   readonly byPolicies?: Decision;
   readonly hasWorkloads: boolean;
+  /** The settings leave every default deny to other policies. */
+  readonly isAdditive: boolean;
 }
 
 export function answerCall(call: ServiceCall, workspace: Workspace, network: Network): Answer {
@@ -42,6 +44,7 @@ export function answerCall(call: ServiceCall, workspace: Workspace, network: Net
   return {
     call,
     byGrants,
+    isAdditive: workspace.facts.settings.isolation === 'Baseline',
     hasWorkloads: network.inventory.workloads.length > 0,
     grants,
     grantsOnPort: unique((allowed.length > 0 ? allowed : byPort).flatMap(({ grantsOnPort }) => grantsOnPort)),

@@ -28,7 +28,7 @@ import { openWorkspace } from '../../cli/workspace.ts';
 import { stopInForce } from '../../cluster/stops.ts';
 import { readRequest, type Request } from '../../network/request.ts';
 import { answerCall, cutsCall } from './answer.ts';
-import { openNetwork } from './open-network.ts';
+import { openLiveOrCommitted } from './open-network.ts';
 import { answerJson, answerText } from './output.ts';
 
 interface CanIOptions extends SharedOptions, ClusterOptions {
@@ -93,7 +93,7 @@ async function canI(
     protocol: protocol ?? (request || port !== undefined ? 'TCP' : undefined),
     request,
   };
-  const { network, stops } = await openNetwork(options, workspace);
+  const { network, stops } = await openLiveOrCommitted(options, workspace);
   const answer = answerCall(call, workspace, network);
   const grants = answer.grants.map(({ entry }) => entry);
 

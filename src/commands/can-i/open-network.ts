@@ -1,41 +1,35 @@
 import { CILIUM_POLICIES } from '../../api/kinds.ts';
+import { DEFAULT_SETTINGS } from '../../api/settings.ts';
 import { refusalError } from '../../base/exit.ts';
 import { printable } from '../../base/text.ts';
 import { connect, withApiGroup, type ClusterOptions } from '../../cli/cluster-options.ts';
-import { noteFindings } from '../../cli/notes.ts';
 import type { SharedOptions } from '../../cli/options.ts';
-import { formatRemarks } from '../../cli/output/findings-text.ts';
-import { openPolicies, openSources } from '../../cli/sources.ts';
-import { printAside, printNotes } from '../../cli/terminal.ts';
+import { openNetwork, openNetworkFiles, toNetwork } from '../../cli/sources.ts';
+import { printAside } from '../../cli/terminal.ts';
 import { enforcementWarnings } from '../../cluster/cilium-settings.ts';
 import { hasStatus } from '../../cluster/client.ts';
 import { enforcedPolicies } from '../../cluster/enforced.ts';
 import { listLiveWorkloads, listStops, readEnforcement } from '../../cluster/requests.ts';
 import type { Stop } from '../../cluster/stops.ts';
-import { Network } from '../../network/network.ts';
+import type { Network } from '../../network/network.ts';
 import { readWorkloads } from '../../network/workloads/read.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 
-/** The evaluator over what the options name, and a cluster's emergency stops. */
-export async function openNetwork(
+/** The evaluator over what the options and the settings name, or over a cluster, with its emergency stops. */
+export async function openLiveOrCommitted(
   options: SharedOptions & ClusterOptions,
-  { entries, facts }: Workspace,
+  workspace: Workspace,
 ): Promise<{ network: Network; stops: readonly Stop[] }> {
-  const { policies, workloads = [], cluster } = options;
-  const [written, manifests] = [policies && (await openPolicies(policies)), await openSources(workloads)];
-  const live = cluster
-    ? await readCluster(options, withApiGroup(options, facts.settings).apiGroup)
-    : undefined;
-  const network = Network.of({
-    // A cluster has the policies of the grants that are in force there, whatever is committed.
-    entries: live ? [] : entries,
-    policies: live ? [...(written ?? []), ...live.policies] : written,
-    workloads: readWorkloads([...manifests, ...(live?.workloads ?? [])]),
-    isComplete: live !== undefined,
+  if (!options.cluster) return { network: toNetwork(await openNetwork(workspace, options)), stops: [] };
+  // A cluster has the policies that are in force there, whatever is committed.
+  const given = await openNetworkFiles(options, DEFAULT_SETTINGS, workspace.directory);
+  const live = await readCluster(options, withApiGroup(options, workspace.facts.settings).apiGroup);
+  const network = toNetwork({
+    policies: [...given.policies, ...live.policies],
+    workloads: readWorkloads([...given.workloads, ...live.workloads]),
+    isComplete: true,
   });
-  noteFindings({ display: (file) => file }, network.policies.faults, 'is not judged as written');
-  printNotes(formatRemarks(network.policies.notes));
-  return { network, stops: live?.stops ?? [] };
+  return { network, stops: live.stops };
 }
 
 async function readCluster(options: ClusterOptions, apiGroup: string) {

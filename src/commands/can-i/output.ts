@@ -204,6 +204,7 @@ function notesOnAnswer(answer: Answer, display: Display): string[] {
         `the catalog does not list ${formatService(party)}, so it is taken to be the pods ${selectorKey(party)}`,
       );
   }
+  notes.push(...notesOnEnforcement(answer));
   const { by, doubts } = byGrants.ingress;
   if (byGrants.outcome === 'unknown' && by?.entry)
     notes.push(
@@ -211,12 +212,27 @@ function notesOnAnswer(answer: Answer, display: Display): string[] {
     );
   if (request && grantsOnPort.some(({ grant }) => grant.routes)) notes.push(...notesOnPath(request));
   const unseen = DIRECTIONS.filter(
-    (direction) => byPolicies?.[direction].isSeen === false && byPolicies[direction].verdict !== 'unknown',
+    (direction) =>
+      byPolicies?.[direction].isSeen === false &&
+      byPolicies[direction].verdict !== 'unknown' &&
+      byPolicies[direction].defaultDeny?.origin !== 'assumed',
   )
     .map((direction) => (direction === 'egress' ? subject : target))
     .filter(isLocated)
     .map(({ namespace }) => `the input has no policy from ${namespace}, so it is taken to have none`);
   return [...notes, ...unique(unseen)];
+}
+
+function notesOnEnforcement({ call: { target }, byGrants, byPolicies, isAdditive }: Answer): string[] {
+  const { allows, defaultDeny, isSeen } = (byPolicies ?? byGrants).ingress;
+  const hasGrant = allows.some(({ rule }) => rule.origin === 'grant' || rule.origin === 'rendered');
+  if (!(isAdditive || hasGrant) || (defaultDeny && defaultDeny.origin !== 'assumed')) return [];
+  const fix = `servicegrant isolate ${target.namespace} gives it one`;
+  if (byPolicies && isSeen)
+    return [`grants to ${formatService(target)} are not enforced, since it has no default deny: ${fix}`];
+  return isAdditive
+    ? [`grants restrict ${formatService(target)} only under a default deny, and none is given: ${fix}`]
+    : [];
 }
 
 function notesOnPath({ path, reading, rejection }: Request): string[] {

@@ -26,6 +26,8 @@ export function describeSide(call: ServiceCall, side: Side, display: Display): s
       ? 'allowed: no policy gives these pods a default deny'
       : `unknown: it depends on ${why}`;
 
+  if (by.origin === 'assumed')
+    return 'denied: no rule allows it, and a namespace with no policy here is taken to have a default deny';
   const grant = grantOf(by);
   const place = placeOf({ document: { ...by.document, file: fileOfRule(by, display) }, path: by.path });
   if (cause === 'conflict')
@@ -50,16 +52,19 @@ const UNSURE_RULES: Partial<Record<Side['cause'], string>> = {
 
 export function sideJson(call: ServiceCall, side: Side, display: Display) {
   const { verdict, cause, by, doubts } = side;
-  const rule = by && {
-    file: fileOfRule(by, display),
-    line: by.document.lineOf(by.path) || null,
-    path: formatPath(by.path),
-    grant: grantOf(by) ?? null,
-  };
+  const rule =
+    by && by.origin !== 'assumed'
+      ? {
+          file: fileOfRule(by, display),
+          line: by.document.lineOf(by.path) || null,
+          path: formatPath(by.path),
+          grant: grantOf(by) ?? null,
+        }
+      : null;
   return {
     verdict,
     cause,
-    rule: rule ?? null,
+    rule,
     dependsOn: unique(doubts),
     message: describeSide(call, side, display),
   };

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import { isName } from '../../api/service.ts';
+import { DEFAULT_SETTINGS } from '../../api/settings.ts';
 import { usageError } from '../../base/exit.ts';
 import { LABEL_KEY } from '../../base/schema/metadata.ts';
 import { printableLines } from '../../base/text.ts';
@@ -15,12 +16,14 @@ import {
   type SharedOptions,
 } from '../../cli/options.ts';
 import { catalogReport } from '../../cli/output/catalog.ts';
-import { openSources, SOURCE_HELP } from '../../cli/sources.ts';
-import { print, printAside } from '../../cli/terminal.ts';
+import { openNetworkFiles, openSources, SOURCE_HELP } from '../../cli/sources.ts';
+import { print, printAside, printNotes } from '../../cli/terminal.ts';
 import { displayPath, findGitopsDirectory, haltOn, writeFiles } from '../../cli/workspace.ts';
 import { listLiveWorkloads } from '../../cluster/requests.ts';
+import { noteOperators } from '../../network/workloads/gaps.ts';
 import { DEFAULT_STAGE } from '../../repo/catalog/draft.ts';
 import { filesOf, readRepository } from '../../repo/files/repository.ts';
+import { readSettingsFiles } from '../../repo/platform.ts';
 import { catalogWorkloads, type WorkloadOptions } from './workloads.ts';
 
 type CatalogOptions = SharedOptions & ClusterOptions & WorkloadOptions;
@@ -38,7 +41,10 @@ comments stay as they are. It also writes catalog: true in the settings. A names
 environment or label explains is its own team and product.`,
   });
   addRootToWrite(command)
-    .argument('[source...]', `manifests of workloads and Namespaces: ${SOURCE_HELP}`)
+    .argument(
+      '[source...]',
+      `manifests of workloads and Namespaces: ${SOURCE_HELP} (default: those in the settings)`,
+    )
     .option('--team-label <key>', 'the namespace label that holds the team', once(parseLabelKey))
     .option('--product-label <key>', 'the namespace label that holds the product', once(parseLabelKey))
     .option('--stage-label <key>', 'the namespace label that holds the stage', once(parseLabelKey))
@@ -69,13 +75,18 @@ function addPattern(text: string, earlier: readonly string[] = []): string[] {
 
 async function writeCatalog(sources: string[], options: CatalogOptions): Promise<void> {
   const { root, cluster, dryRun = false } = options;
-  if (sources.length === 0 && !cluster) throw usageError(`name the workloads: ${SOURCE_HELP}; or --cluster`);
   if (options.apiGroup !== undefined)
     throw usageError('the entries take their API group from the settings: set apiGroup there');
 
   const directory = findGitopsDirectory(root) ?? root;
   const repository = readRepository(directory);
-  const files = await openSources(sources);
+  const { settings = DEFAULT_SETTINGS } = readSettingsFiles(repository.settings);
+  const isNamed = sources.length > 0 || cluster;
+  if (!isNamed && settings.workloads.length === 0)
+    throw usageError(`name the workloads: ${SOURCE_HELP}; or --cluster`);
+  const files = isNamed
+    ? await openSources(sources)
+    : [...(await openNetworkFiles({}, settings, directory)).workloads];
   if (cluster) files.push(await listLiveWorkloads(await connect(options)));
   const plan = catalogWorkloads(repository, files, options);
   if (plan.faults.length > 0) {
@@ -85,5 +96,6 @@ async function writeCatalog(sources: string[], options: CatalogOptions): Promise
     throw haltOn(plan.faults, { display, textOf: (file) => texts.get(file) }, 'nothing was written');
   }
   print(printableLines(writeFiles({ directory }, plan.writes, dryRun)));
+  if (!cluster) printNotes(noteOperators(files));
   printAside(catalogReport(plan, dryRun));
 }

@@ -12,19 +12,21 @@ export interface Change {
 
 export const EVERYTHING: Change = { touchesDocument: () => true, touches: () => true };
 
+/** `groups` are lists of files, each as the base and as the head has it. */
 export function changeBetween(
-  base: readonly SourceFile[],
-  head: readonly SourceFile[],
+  groups: readonly (readonly [readonly SourceFile[], readonly SourceFile[]])[],
   alsoTouched: readonly SourceDocument[],
 ): Change {
-  const baseFiles = new Map(base.map((file) => [file.path, file]));
   const documents = new Set(alsoTouched);
   const changedFiles = new Set<string>();
-  for (const file of head) {
-    const before = baseFiles.get(file.path);
-    if (before?.text !== file.text || !isDeepStrictEqual(before.faults, file.faults))
-      changedFiles.add(file.path);
-    for (const document of newDocuments(before?.documents ?? [], file.documents)) documents.add(document);
+  for (const [base, head] of groups) {
+    const baseFiles = new Map(base.map((file) => [file.path, file]));
+    for (const file of head) {
+      const before = baseFiles.get(file.path);
+      if (before?.text !== file.text || !isDeepStrictEqual(before.faults, file.faults))
+        changedFiles.add(file.path);
+      for (const document of newDocuments(before?.documents ?? [], file.documents)) documents.add(document);
+    }
   }
   const touchesDocument = (document: SourceDocument): boolean => documents.has(document);
   return {

@@ -1,5 +1,8 @@
+import { join } from 'node:path';
 import type { Command } from 'commander';
 import type { LocatedFinding } from '../../api/finding.ts';
+import { DEFAULT_SETTINGS, type Settings } from '../../api/settings.ts';
+import { groupBy } from '../../base/collections.ts';
 import { usageError } from '../../base/exit.ts';
 import { count, printableLines } from '../../base/text.ts';
 import {
@@ -14,9 +17,11 @@ import {
 } from '../../cli/options.ts';
 import { formatGithub, formatJson } from '../../cli/output/findings-machine.ts';
 import { formatRemarks, formatText } from '../../cli/output/findings-text.ts';
-import { openBaseSources, openPolicies, openSources } from '../../cli/sources.ts';
+import { openNetworkFiles, readNetworkFilesIn } from '../../cli/sources.ts';
 import { coloursFor, markRefused, print, printAside, printNotes } from '../../cli/terminal.ts';
-import { openCheckout, openVersion } from '../../cli/workspace.ts';
+import { displayPath, openCheckout, openVersion } from '../../cli/workspace.ts';
+import { readSettingsFiles } from '../../repo/platform.ts';
+import type { Checkout, Sources } from '../../repo/workspace.ts';
 import { checkProposal, readProposal } from './gate.ts';
 import { formatSarif } from './sarif.ts';
 
@@ -49,21 +54,27 @@ async function runCheck(options: CheckOptions): Promise<void> {
   const { root, base, strict = false, format, now } = options;
   const head = openCheckout(root);
   using before = base === undefined ? undefined : openVersion(base, root);
-  const inBase = (sources: readonly string[] = []) => (before ? openBaseSources(sources, before) : []);
-  const policies = { head: await openPolicies(options.policies ?? []), base: inBase(options.policies) };
-  const workloads = { head: await openSources(options.workloads ?? []), base: inBase(options.workloads) };
-  if (options.workloads && workloads.head.length === 0)
+  const settingsOf = ({ repository }: Checkout): Settings =>
+    readSettingsFiles(repository.settings).settings ?? DEFAULT_SETTINGS;
+  const files = await openNetworkFiles(options, settingsOf(head), head.directory);
+  if (options.workloads && files.workloads.length === 0)
     throw usageError('--workloads names no manifest: name the output of kustomize build or helm template');
+  const baseFiles = before && readNetworkFilesIn(before, options, settingsOf(before), head.directory);
   const proposal = readProposal(head, before?.repository, now);
-  const { findings, accepted, remarks, notes } = checkProposal(proposal, policies, workloads);
+  const { findings, accepted, remarks, notes } = checkProposal(proposal, files, baseFiles);
   const failing = findings.filter(
-    ({ severity, inherited }) => severity === 'error' || (strict && !inherited),
+    ({ severity, inherited, isIntended }) => severity === 'error' || (strict && !inherited && !isIntended),
   ).length;
 
   printAside(printableLines(formatRemarks(remarks)));
   printNotes(notes);
-  const texts = new Map([...policies.head, ...workloads.head].map(({ path, text }) => [path, text]));
-  const sources = { ...head, textOf: (file: string) => head.textOf(file) ?? texts.get(file) };
+  const texts = new Map([...files.policies, ...files.workloads].map(({ path, text }) => [path, text]));
+  const isDeleted = (file: string): boolean =>
+    (head.textOf(file) ?? texts.get(file)) === undefined && before?.textOf(file) !== undefined;
+  const sources: Sources = {
+    display: (file) => (isDeleted(file) ? displayPath(join(head.directory, file)) : head.display(file)),
+    textOf: (file) => head.textOf(file) ?? texts.get(file),
+  };
   const views = {
     text: () => formatText(findings, sources, coloursFor(process.stdout)),
     json: () => formatJson(findings, sources),
@@ -82,8 +93,18 @@ function summarise(
   { grants, failing, accepted }: Record<'grants' | 'failing' | 'accepted', number>,
 ): string {
   const errors = findings.filter(({ severity }) => severity === 'error').length;
-  const inherited = findings.filter((finding) => finding.inherited).length;
-  const note = inherited > 0 ? ` (${inherited} on what this change does not touch)` : '';
+  const withdrawn = new Set(findings.flatMap(({ reason, about }) => (reason === 'Withdraws' ? about : [])));
+  const inherited = groupBy(
+    findings.filter((each) => each.inherited),
+    ({ about }) =>
+      about.some((each) => withdrawn.has(each))
+        ? 'on grants that this change withdraws'
+        : 'on what this change does not touch',
+  );
+  const note =
+    inherited.size > 0
+      ? ` (${[...inherited].map(([where, all]) => `${all.length} ${where}`).join(', ')})`
+      : '';
   const verdict = failing > errors ? ` --strict fails on ${count(failing - errors, 'warning')}.` : '';
   return `Checked ${count(grants, 'grant')}: ${count(errors, 'error')}, ${count(findings.length - errors, 'warning')}${note}${accepted > 0 ? `, and ${accepted} that the settings accept` : ''}.${verdict}\n`;
 }

@@ -1,9 +1,10 @@
 import { asWarning, warningsOf, type LocatedFinding } from '../../api/finding.ts';
 import { ROLES } from '../../api/grant.ts';
 import type { Service } from '../../api/service.ts';
-import { DEFAULT_SETTINGS, withEnvironments } from '../../api/settings.ts';
-import { documentsOf, type PolicyFile, type SourceDocument } from '../../base/source.ts';
+import { BASELINES, DEFAULT_SETTINGS, withEnvironments } from '../../api/settings.ts';
+import { documentsOf, type SourceDocument } from '../../base/source.ts';
 import { compareText } from '../../base/text.ts';
+import { SOURCE_KINDS, type NetworkFiles } from '../../cli/sources.ts';
 import { selectorKey } from '../../grant/parties/party.ts';
 import { Network } from '../../network/network.ts';
 import { findShadowsAmong } from '../../network/shadowing.ts';
@@ -18,9 +19,11 @@ import { reportShadowedGrants } from '../../repo/review/shadowed.ts';
 import { load, type Checkout, type Workspace } from '../../repo/workspace.ts';
 import { changeBetween, EVERYTHING } from './change.ts';
 import { findUngrantedDependencies } from './dependencies.ts';
+import { checkBaselineFiles, checkIsolation } from './isolation.ts';
 import { checkPlatform } from './platform.ts';
 import { checkSync } from './sync/check.ts';
 import { checkAccessGrantNames } from './sync/files.ts';
+import { findWithdrawals } from './withdrawals.ts';
 import { checkWorkloads } from './workloads.ts';
 
 /** A gitops directory, and the base branch that it would change. */
@@ -47,37 +50,49 @@ export function readProposal(head: Checkout, base: Repository | undefined, now: 
   return { ...load(head, now, after), base, before };
 }
 
-/** Files outside the gitops directory, on each side of the change. */
-type BothSides = Readonly<Record<'head' | 'base', readonly PolicyFile[]>>;
+/** Under the head's own settings, which the cluster will run with. */
+function asDeployed(proposal: Proposal): Workspace {
+  const textsOf = ({ settings }: Repository): string => settings.map(({ text }) => text).join();
+  const { repository, base, facts } = proposal;
+  return base && textsOf(base) !== textsOf(repository) ? load(proposal, facts.now) : proposal;
+}
 
 /** Every finding, each marked as the change's own or as inherited, and how many more the settings accept. */
-export function checkProposal(proposal: Proposal, policies: BothSides, workloads: BothSides) {
+export function checkProposal(proposal: Proposal, files: NetworkFiles, baseFiles?: NetworkFiles) {
   const { repository: head, base, platform, before, facts, entries, strays } = proposal;
   const change = base
     ? changeBetween(
-        [...filesOf(base), ...policies.base, ...workloads.base],
-        [...filesOf(head), ...policies.head, ...workloads.head],
+        [
+          [filesOf(base), filesOf(head)],
+          ...SOURCE_KINDS.map((kind) => [baseFiles?.[kind] ?? [], files[kind]] as const),
+        ],
         touchedByCatalogSwitch(proposal),
       )
     : EVERYTHING;
 
-  const pods = readWorkloads(workloads.head);
-  const onPolicies =
-    policies.head.length > 0
-      ? reviewPolicies(proposal, { policies: policies.head, workloads: pods })
-      : undefined;
-  const onWorkloads = checkWorkloads(workloads.head, pods, proposal);
+  const pods = readWorkloads(files.workloads);
+  const network = Network.of({ entries, policies: files.policies, workloads: pods });
+  const onPolicies = files.policies.length > 0 ? reviewPolicies(proposal, network) : undefined;
+  const onWorkloads = checkWorkloads(files.workloads, pods, proposal);
+  const deployed = asDeployed(proposal);
+  const former = base && load({ ...proposal, repository: base }, facts.now, before);
+  const onIsolation = checkIsolation(
+    { ...deployed, network: deployed === proposal ? network : network.asItIs(deployed.entries) },
+    former && {
+      ...former,
+      network: Network.of({ entries: former.entries, policies: baseFiles?.policies ?? [], workloads: pods }),
+    },
+    change,
+  );
   const touchedGrants = new Set(entries.filter(({ document }) => change.touchesDocument(document)));
   const ordinary = [
     ...strays,
+    ...checkBaselineFiles(head),
     ...checkPlatform(platform),
     ...entries.flatMap((grant) => reviewGrant(grant, facts, touchedGrants.has(grant) ? before : undefined)),
     ...checkUniqueNames(entries.map(({ document }) => document)),
     ...checkAccessGrantNames(head.grants, platform.settings),
-    ...reportShadowedGrants(
-      findShadowsAmong(entries, Network.of({ workloads: pods })),
-      change.touchesDocument,
-    ),
+    ...reportShadowedGrants(findShadowsAmong(entries, network), change.touchesDocument),
     ...(onPolicies?.findings ?? []),
     ...onWorkloads.findings,
   ];
@@ -88,6 +103,8 @@ export function checkProposal(proposal: Proposal, policies: BothSides, workloads
       ...each,
       inherited: !change.touches(each) && touchedGrants.size === 0,
     })),
+    ...onIsolation,
+    ...(former ? findWithdrawals(deployed, former, change) : []),
     ...findUngrantedDependencies(proposal),
     ...checkSync(head, base, platform.settings, change.touchesDocument),
     // Emptying its file is one way to lift a ceiling.
@@ -97,7 +114,12 @@ export function checkProposal(proposal: Proposal, policies: BothSides, workloads
   const shown = findings
     .filter((finding) => !isAcceptedWarning(finding, (before ?? platform).settings))
     .map((finding) => (finding.inherited ? asWarning(finding) : finding))
-    .sort((left, right) => compareText(left.file, right.file) || left.line - right.line);
+    .sort(
+      (left, right) =>
+        Number(right.reason === 'Withdraws') - Number(left.reason === 'Withdraws') ||
+        compareText(left.file, right.file) ||
+        left.line - right.line,
+    );
   return {
     findings: shown,
     accepted: findings.length - shown.length,
@@ -108,7 +130,14 @@ export function checkProposal(proposal: Proposal, policies: BothSides, workloads
         message: `${each.message}: pass --workloads to settle it`,
       })),
     ],
-    notes: onWorkloads.notes,
+    notes: [
+      ...onWorkloads.notes,
+      ...(documentsOf(head.baselines ?? []).length > 0 && files.policies.length === 0
+        ? [
+            `no command sees what is in ${BASELINES}/ until the settings name it: write policies: [${BASELINES}]`,
+          ]
+        : []),
+    ],
   };
 }
 

@@ -17,7 +17,7 @@ import {
   GATEWAY_API,
   GATEWAY_GROUP,
   isHandWrittenReferenceGrant,
-  type ForeignBackend,
+  type Backend,
 } from '../../network/workloads/routes.ts';
 import { toName } from '../../network/workloads/stable-selector.ts';
 import { lastingRefusals, Planner } from '../../repo/plan/planner.ts';
@@ -26,7 +26,7 @@ import type { Proposal } from './gate.ts';
 
 /** The backends that neither a grant nor a hand-written ReferenceGrant among `files` consents to. */
 export function findUngrantedBackends(
-  backends: readonly ForeignBackend[],
+  backends: readonly Backend[],
   files: readonly SourceFile[],
   given: Workloads,
   proposal: Proposal,
@@ -76,7 +76,7 @@ function indexByBackend({ entries, facts: { parties, settings } }: Workspace) {
   const byTarget = groupBy(isGatewayApi ? entries : [], ({ verdict: { grant } }) =>
     grant?.references ? parties.namespaceOf(grant.target) : undefined,
   );
-  return (backend: ForeignBackend): GrantEntry[] =>
+  return (backend: Backend): GrantEntry[] =>
     byTarget.get(backend.namespace)?.filter(({ verdict: { grant } }) => {
       const namespace = grant && parties.namespaceOf(grant.subject);
       const from = grant?.references?.from.map((kind) => ({ ...kind, namespace }));
@@ -85,7 +85,7 @@ function indexByBackend({ entries, facts: { parties, settings } }: Workspace) {
 }
 
 function adviceFor(
-  backend: ForeignBackend,
+  backend: Backend,
   refused: GrantEntry | undefined,
   given: Workloads,
   facts: Facts,
@@ -117,7 +117,7 @@ function adviceFor(
 }
 
 /** The service on record whose pods the backend sends to. */
-function serviceBehind({ namespace, kind, name }: ForeignBackend, given: Workloads, parties: Parties) {
+function serviceBehind({ namespace, kind, name }: Backend, given: Workloads, parties: Parties) {
   const isHere = (each: { namespace: string }): boolean => each.namespace === namespace;
   const service = given.services.find((each) => isHere(each) && each.kind === kind && each.name === name);
   if (!service) return undefined;

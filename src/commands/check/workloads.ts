@@ -8,7 +8,7 @@ import type { Parties } from '../../grant/parties/parties.ts';
 import { selectorKey, type Party } from '../../grant/parties/party.ts';
 import { fileOf, type Owner } from '../../grant/parties/records.ts';
 import { comparePods, explainNoPods } from '../../network/workloads/compare.ts';
-import { findGaps, unreadAmong } from '../../network/workloads/gaps.ts';
+import { findGaps, noteOperators, unreadAmong } from '../../network/workloads/gaps.ts';
 import { explainWrongPort, sendsTo } from '../../network/workloads/ports.ts';
 import type { NamespacedObject, Workloads } from '../../network/workloads/read.ts';
 import { foreignBackendsOf } from '../../network/workloads/routes.ts';
@@ -31,7 +31,10 @@ export function checkWorkloads(files: readonly SourceFile[], given: Workloads, p
       ...findings,
       ...findUngrantedBackends(placedBackends, files, given, proposal),
     ],
-    notes: unjudged.length > 0 ? [describeUnjudged(unjudged)] : [],
+    notes: [
+      ...(unjudged.length > 0 ? [describeUnjudged(unjudged)] : []),
+      ...(findings.some(({ reason }) => reason === 'NoSuchPods') ? noteOperators(files) : []),
+    ],
   };
 }
 

@@ -42,7 +42,7 @@ interface Allowance extends Terms {
 export function diffAccess(base: DiffSide, head: DiffSide): Diff<Slice> {
   const grants = [...base.entries, ...head.entries].filter(isAccepted).map(({ grant }) => grant);
   const ports = uniqueBy(grants, pairKey).flatMap((pair) => {
-    const [old, fresh] = [allowancesOf(pair, base.network), allowancesOf(pair, head.network)];
+    const [old, fresh] = [allowancesOf(pair, base.byGrants), allowancesOf(pair, head.byGrants)];
     return unique([...old.keys(), ...fresh.keys()])
       .sort((left, right) => left - right)
       .map((port) => ({ old: old.get(port) ?? [], fresh: fresh.get(port) ?? [] }));

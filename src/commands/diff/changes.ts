@@ -1,14 +1,18 @@
 import { isDeepStrictEqual } from 'node:util';
 import { ROLES, type Role } from '../../api/grant.ts';
 import { formatEnvironment, formatService, type Service } from '../../api/service.ts';
+import type { PolicyFile } from '../../base/source.ts';
 import { compareText } from '../../base/text.ts';
 import type { AcceptedEntry, GrantEntry } from '../../grant/entry.ts';
 import type { Network } from '../../network/network.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 
 /** The base or the head. */
-export interface DiffSide extends Pick<Workspace, 'entries' | 'facts'> {
+export interface DiffSide extends Workspace {
+  readonly policies: readonly PolicyFile[];
+  /** All policies together, with no default deny assumed. */
   readonly network: Network;
+  readonly byGrants: Network;
 }
 
 type Pair = Readonly<Record<Role, Service>>;

@@ -1,28 +1,36 @@
 import type { Command } from 'commander';
+import { DEFAULT_SETTINGS } from '../../api/settings.ts';
 import { unique } from '../../base/collections.ts';
 import { readFlowLogs } from '../../cli/flow-logs.ts';
-import { noteDoubts, unreadOf } from '../../cli/notes.ts';
+import { noteDoubts, notePolicies, unreadOf } from '../../cli/notes.ts';
 import {
   addCommand,
   flowsOption,
   formatOption,
   nowOption,
+  policiesOption,
   rootOption,
+  workloadsOption,
   type SharedOptions,
 } from '../../cli/options.ts';
+import {
+  isUnversioned,
+  openNetworkFiles,
+  readNetworkFilesIn,
+  refuseEmpty,
+  SOURCE_KINDS,
+  type SourceOptions,
+} from '../../cli/sources.ts';
 import { coloursFor, print } from '../../cli/terminal.ts';
-import { openVersion, requireWorkspace } from '../../cli/workspace.ts';
+import { findGitopsDirectory, openVersion, requireWorkspace, type Version } from '../../cli/workspace.ts';
 import type { GrantEntry } from '../../grant/entry.ts';
 import { Network } from '../../network/network.ts';
+import { readWorkloads } from '../../network/workloads/read.ts';
 import { isDirectory } from '../../repo/files/walk.ts';
-import { findUnlisted } from '../../repo/review/listing.ts';
-import type { Workspace } from '../../repo/workspace.ts';
-import { diffAccess } from './access.ts';
-import { findBreakage } from './broken.ts';
-import type { Diff, DiffSide, Terms } from './changes.ts';
+import type { Diff, Terms } from './changes.ts';
+import { compare } from './compare.ts';
 import { diffJson } from './json.ts';
 import { diffMarkdown } from './markdown.ts';
-import { diffReferences } from './references.ts';
 import { diffText } from './text.ts';
 
 interface DiffOptions extends Partial<SharedOptions> {
@@ -37,13 +45,15 @@ export function addDiff(program: Command): void {
       'servicegrant diff "$(git merge-base origin/main HEAD)" . --format markdown',
       'servicegrant diff ../main . --flows hubble.jsonl',
     ],
-    notes:
-      'With --flows it first shows the logged calls that the change cuts. It exits with 0 whether or not access changed.',
+    notes: `It first shows the pods that come under default deny or leave it, and the calls that the change cuts:
+with --flows, the logged ones too. It exits with 0 whether or not access changed.`,
   })
     .argument('<base>', 'the gitops directory before the change, or a git revision')
     .argument('<head>', 'the gitops directory after it, or a git revision')
     .addOption(rootOption('for a side that is a revision; default: the other side, or else "."'))
     .addOption(flowsOption())
+    .addOption(policiesOption())
+    .addOption(workloadsOption())
     .addOption(formatOption('text', 'markdown', 'json'))
     .addOption(nowOption())
     .allowExcessArguments()
@@ -61,40 +71,50 @@ function refuseExcess(command: Command): void {
   command.error(`error: too many arguments for 'diff'. Expected 2 arguments but got ${length}${hint}.`);
 }
 
-function openSide(name: string, root: string, now: number): Workspace & DiffSide {
-  using version = openVersion(name, root);
-  const workspace = requireWorkspace(version, now);
-  return { ...workspace, network: Network.of(workspace) };
-}
+/** Both sides, each with its own version of the other policies and the workloads. */
+async function openSides(names: readonly [string, string], options: DiffOptions) {
+  // A revision stands for the same gitops directory as the other side.
+  const root = options.root ?? names.findLast(isDirectory) ?? '.';
+  using before = openVersion(names[0], root);
+  using after = openVersion(names[1], root);
+  const directory = findGitopsDirectory(root) ?? root;
+  const isShared = (source: string): boolean => [before, after].some((each) => isUnversioned(source, each));
+  const sources = (shared: boolean): SourceOptions =>
+    Object.fromEntries(
+      SOURCE_KINDS.map((kind) => [kind, options[kind]?.filter((each) => isShared(each) === shared)]),
+    );
+  const [unversioned, versioned] = [sources(true), sources(false)];
+  const shared = await openNetworkFiles(unversioned, DEFAULT_SETTINGS, directory);
 
-/** The files that both sides have, and that only one side's kustomizations lead to. */
-function findRelisted(base: Workspace, head: Workspace): string[] {
-  const [before = [], after = []] = [base, head].map((side) => findUnlisted(side).map(({ file }) => file));
-  const onlyIn = (own: string[], others: ReadonlySet<string>, side: Workspace): string[] =>
-    own.filter((file) => !others.has(file) && side.textOf(file) !== undefined);
-  return [...onlyIn(before, new Set(after), head), ...onlyIn(after, new Set(before), base)];
+  const open = (version: Version) => {
+    const workspace = requireWorkspace(version, options.now);
+    const own = readNetworkFilesIn(version, versioned, workspace.facts.settings, directory);
+    const network = Network.of({
+      entries: workspace.entries,
+      policies: [...own.policies, ...shared.policies],
+      workloads: readWorkloads([...own.workloads, ...shared.workloads]),
+    });
+    return { ...workspace, network, byGrants: network.byGrantsAlone(), policies: own.policies };
+  };
+  const [base, head] = [open(before), open(after)];
+  refuseEmpty(head.policies, versioned);
+  return { base, head, unversioned: unversioned.policies ?? [] };
 }
 
 async function diff(baseName: string, headName: string, options: DiffOptions): Promise<void> {
-  const { flows, format, now } = options;
-  // A revision stands for the same gitops directory as the other side.
-  const root = options.root ?? [headName, baseName].find(isDirectory) ?? '.';
-  const base = openSide(baseName, root, now);
-  const head = openSide(headName, root, now);
-  const network = diffAccess(base, head);
-  const hasReferences = [base, head].some(({ facts }) => facts.settings.references);
-  const references = hasReferences ? diffReferences(base, head) : undefined;
-  const breakage =
-    flows &&
-    findBreakage(await readFlowLogs(flows, [...base.entries, ...head.entries]), base, head, network.lost);
-  const comparison = { network, references, breakage, relisted: findRelisted(base, head) };
+  const { flows, format } = options;
+  const { base, head, unversioned } = await openSides([baseName, headName], options);
+  const traffic = flows && (await readFlowLogs(flows, [...base.entries, ...head.entries]));
+  const comparison = compare(base, head, unversioned, traffic);
 
+  const { network, references } = comparison;
   const diffs: Diff<unknown>[] = references ? [network, references] : [network];
   const inBase = diffs.flatMap(({ lost }) => lost);
   const inHead = diffs.flatMap(({ gained, changed }) => [...gained, ...changed.map(({ after }) => after)]);
   const entriesOf = (terms: readonly Terms[]): GrantEntry[] => terms.map(({ entry }) => entry);
   noteDoubts(base, entriesOf(inBase));
   noteDoubts(head, entriesOf(inHead));
+  notePolicies(head.network);
 
   if (format === 'json') {
     print(diffJson(comparison, base.display, head.display));

@@ -1,23 +1,38 @@
 import { formatService } from '../../api/service.ts';
+import { textAt } from '../../base/value.ts';
 import { callJson, coverageJson } from '../../cli/output/traffic.ts';
 import { instantOrNull, toJson } from '../../cli/output/values.ts';
 import type { Party } from '../../grant/parties/party.ts';
+import { adviseOnCut, describeCall } from '../../network/describe-cuts.ts';
+import type { Isolation } from '../../network/policies/policy-rule.ts';
 import { WHOLE_PORT } from '../../network/scopes.ts';
+import type { CutCall } from '../../network/traffic/cut-calls.ts';
 import type { Display } from '../../repo/workspace.ts';
 import type { Slice } from './access.ts';
 import type { Diff, Move, Terms } from './changes.ts';
+import type { Comparison } from './compare.ts';
 import type { Reference } from './references.ts';
-import type { Comparison } from './rows.ts';
 
-export function diffJson(
-  { network, references, breakage, relisted }: Comparison,
-  inBase: Display,
-  inHead: Display,
-): string {
+export function diffJson(comparison: Comparison, inBase: Display, inHead: Display): string {
+  const { network, references, breakage, relisted, isolated, opened, needed, gaps, settings } = comparison;
+  const cutJson = (call: CutCall) => ({
+    ...callJson(call),
+    names: call.names,
+    fix: adviseOnCut(call.cut, settings),
+  });
   return toJson({
+    isolated: isolated.map((each) => isolationJson(each, inHead)),
+    opened: opened.map((each) => isolationJson(each, inBase)),
+    needed: needed.map((cut) => ({
+      call: describeCall(cut.call),
+      certain: cut.isCertain,
+      fix: adviseOnCut(cut, settings),
+    })),
+    gaps,
+    editedPolicies: comparison.editedPolicies,
     ...(breakage && {
-      broken: breakage.broken.map(callJson),
-      atRisk: breakage.atRisk.map(callJson),
+      broken: breakage.broken.map(cutJson),
+      atRisk: breakage.atRisk.map(cutJson),
       unknown: breakage.unknown.map(({ entry, port }) => ({ grant: entry.name, port })),
       flows: coverageJson(breakage.coverage),
     }),
@@ -42,6 +57,17 @@ export function diffJson(
       })),
     };
   }
+}
+
+function isolationJson({ pods, direction, entry, document }: Isolation, display: Display) {
+  const by = entry?.name ?? textAt(document.value, 'metadata', 'name') ?? null;
+  return {
+    namespace: pods.namespace ?? null,
+    labels: pods.labels,
+    direction,
+    by,
+    file: entry ? display(document.file) : document.file,
+  };
 }
 
 function referenceJson({ subject, target, apiVersion, from, to }: Reference) {

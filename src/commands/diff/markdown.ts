@@ -1,12 +1,14 @@
 import { count, firstFew, printable, truncate } from '../../base/text.ts';
-import type { Breakage } from './broken.ts';
-import { describeBreakage, describeDiff, DIFF_SECTIONS, type Comparison, type DiffRow } from './rows.ts';
+import type { Comparison } from './compare.ts';
+import { describePreflight } from './preflight.ts';
+import { describeDiff, DIFF_SECTIONS, type DiffRow } from './rows.ts';
 
 // GitHub refuses a comment past 65,536 characters. The rest is for headings, and a workflow's own lines.
 const TABLE_BUDGET = 56_000;
 const BROKEN_BUDGET = 16_000;
+const MAX_PODS = 20;
 const MAX_FILES = 5;
-const LONGEST_FILE = 100;
+const LONGEST_NAME = 100;
 
 const TITLES = { gained: 'Gained', lost: 'Lost', changed: 'Changed' };
 const HEADER =
@@ -15,11 +17,11 @@ const HEADER =
 /** `unread` names the files that could not be read as grants, since a reviewer sees no stderr. */
 export function diffMarkdown(comparison: Comparison, unread: readonly string[]): string {
   const { rows, summary } = describeDiff(comparison, code);
-  const blocks = comparison.breakage ? brokenBlocks(comparison.breakage) : [];
+  const blocks = preflightBlocks(comparison);
   let room = TABLE_BUDGET - blocks.join('').length;
   blocks.push(`### ${summary}\n`);
   if (unread.length > 0) {
-    const files = unread.map((file) => code(truncate(file, LONGEST_FILE)));
+    const files = unread.map((file) => code(truncate(file, LONGEST_NAME)));
     const listed = firstFew(files, MAX_FILES).join(', ');
     blocks.push(`**Not counted:** what could not be read as a grant in ${listed}.\n`);
   }
@@ -32,9 +34,21 @@ export function diffMarkdown(comparison: Comparison, unread: readonly string[]):
   return blocks.join('\n');
 }
 
-function brokenBlocks(breakage: Breakage): string[] {
-  const { rows, summary, evidence } = describeBreakage(breakage, code);
-  return [`### ${summary}\n`, ...tableBlocks(rows, 'broken', BROKEN_BUDGET), `${evidence.join(' ')}\n`];
+function preflightBlocks(comparison: Comparison): string[] {
+  const { rows, summary, evidence, pods } = describePreflight(comparison, (text) =>
+    code(truncate(text, LONGEST_NAME)),
+  );
+  return [
+    ...(summary === undefined ? [] : [`### ${summary}\n`]),
+    ...pods.map(
+      ({ title, lines }) =>
+        `**${title}:**\n\n${firstFew(lines, MAX_PODS)
+          .map((line) => `- ${line}\n`)
+          .join('')}`,
+    ),
+    ...tableBlocks(rows, 'broken', BROKEN_BUDGET),
+    ...(evidence.length > 0 ? [`${evidence.join(' ')}\n`] : []),
+  ];
 }
 
 /** As many rows as fit in `room`, and how many did not. */
@@ -50,9 +64,9 @@ function tableBlocks(rows: readonly DiffRow[], kind: string, room: number): stri
   return [...(table === '' ? [] : [HEADER + table]), ...(cut > 0 ? [notice] : [])];
 }
 
-function toLine({ subject, target, ports, requests, grant, detail }: DiffRow): string {
-  const escaped = detail.replace(/[_*]/g, '\\$&');
-  const cells = [code(subject), code(target), ports, code(requests), code(grant), escaped];
+function toLine({ subject, target, ports, requests, grant, detail, fix }: DiffRow): string {
+  const escaped = detail.replace(/[_*]/g, '\\$&') + (fix === undefined ? '' : `: ${code(fix)}`);
+  const cells = [code(subject), code(target), ports, code(requests), grant && code(grant), escaped];
   return `| ${cells.join(' | ')} |\n`;
 }
 

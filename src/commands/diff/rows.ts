@@ -1,42 +1,20 @@
 import { formatPorts, ROLES } from '../../api/grant.ts';
 import { formatReferent } from '../../api/references.ts';
 import { formatEnvironment, formatService, sameEnvironment, sameService } from '../../api/service.ts';
-import { groupBy, unique } from '../../base/collections.ts';
-import { count, firstFew } from '../../base/text.ts';
-import {
-  COVERAGE_GAPS,
-  describeCount,
-  describeCoverage,
-  describeRequest,
-  gapsIn,
-  groupAlike,
-  MAX_NAMES_SHOWN,
-  type Escape,
-} from '../../cli/output/traffic.ts';
+import { firstFew } from '../../base/text.ts';
+import { MAX_NAMES_SHOWN, type Escape } from '../../cli/output/traffic.ts';
 import { describeExpiry, formatExpiry } from '../../cli/output/values.ts';
 import { isAccepted } from '../../grant/entry.ts';
 import { isWholeNamespace, selectorKey } from '../../grant/parties/party.ts';
 import { formatScope } from '../../network/scopes.ts';
-import type { LoggedCall } from '../../network/traffic/calls.ts';
 import type { Slice } from './access.ts';
-import type { Breakage } from './broken.ts';
 import { expiryOf, type Diff, type Move, type Terms, type TermsChange } from './changes.ts';
+import type { Comparison } from './compare.ts';
 import type { Reference } from './references.ts';
 
 const MAX_EXCEPTIONS = 5;
 
 export const DIFF_SECTIONS = ['gained', 'lost', 'changed'] as const;
-
-/** All that `diff` found. */
-export interface Comparison {
-  readonly network: Diff<Slice>;
-  /** Only where the settings of either side allow references. */
-  readonly references?: Diff<Reference>;
-  /** Only with a log of flows. */
-  readonly breakage?: Breakage;
-  /** Files that the change adds to a kustomization, or takes out of one. Both sides count them. */
-  readonly relisted: readonly string[];
-}
 
 /** One difference, in the words that the text and the Markdown share. */
 export interface DiffRow {
@@ -46,9 +24,11 @@ export interface DiffRow {
   readonly requests: string;
   readonly grant: string;
   readonly detail: string;
+  readonly fix?: string;
 }
 
-export function describeDiff({ network, references, relisted }: Comparison, escape: Escape = String) {
+export function describeDiff(comparison: Comparison, escape: Escape) {
+  const { network, references, relisted, editedPolicies, isolated, opened } = comparison;
   const diffs: Diff<Slice | Reference>[] = references ? [network, references] : [network];
   const rows = {
     gained: diffs.flatMap(({ gained }) => gained.map((move) => accessRow(move, move, describeGain(move)))),
@@ -61,49 +41,17 @@ export function describeDiff({ network, references, relisted }: Comparison, esca
   };
   const counts = DIFF_SECTIONS.map((section) => `${rows[section].length} ${section}`);
   const isSame = DIFF_SECTIONS.every((section) => rows[section].length === 0);
-  const files = firstFew(relisted.map(escape), MAX_NAMES_SHOWN).join(', ');
-  const caveat = files && `, but for what a kustomization now applies or leaves out: ${files}`;
-  return { rows, summary: (isSame ? 'No access changes' : `Access: ${counts.join(', ')}`) + caveat };
-}
-
-/** `evidence` says what the log is, and what it cannot tell of the change. */
-export function describeBreakage(breakage: Breakage, escape: Escape = String) {
-  const { coverage, unknown } = breakage;
-  const unknowns = [...groupBy(unknown, ({ gap }) => gap)].map(([gap, parts]) => {
-    const names = unique(parts.map(({ entry }) => entry.name)).map(escape);
-    return `Unknown for ${firstFew(names, MAX_NAMES_SHOWN).join(', ')}: ${COVERAGE_GAPS[gap]}.`;
-  });
-  const evidence = [
-    `The log has ${describeCoverage(coverage, escape)}.`,
-    ...unknowns,
-    ...gapsIn(coverage, escape),
-  ];
-  return { rows: brokenRows(breakage), summary: summariseBreakage(breakage), evidence };
-}
-
-/** The calls that are cut, and then those that may be. */
-function brokenRows({ broken, atRisk }: Breakage): DiffRow[] {
-  const toRow = (alike: [LoggedCall, ...LoggedCall[]], doubt = ''): DiffRow => ({
-    subject: formatService(alike[0].subject),
-    target: formatService(alike[0].target),
-    ports: `${alike[0].port}/${alike[0].protocol}`,
-    requests: describeRequest(alike[0]) || 'any traffic',
-    grant: alike[0].grants[0]?.name ?? '',
-    detail: describeCount(alike) + doubt,
-  });
-  const whyAtRisk = ({ hasMoreRequests }: LoggedCall): string =>
-    `, may be cut: fewer routes, and ${hasMoreRequests ? 'more paths than are kept' : 'no HTTP records'}`;
-  return [
-    ...groupAlike(broken).map((alike) => toRow(alike)),
-    ...groupAlike(atRisk).map((alike) => toRow(alike, whyAtRisk(alike[0]))),
-  ];
-}
-
-function summariseBreakage({ broken, atRisk, unknown }: Breakage): string {
-  if (unknown.length > 0 && broken.length + atRisk.length === 0)
-    return 'It is unknown whether this change cuts a call';
-  const cuts = broken.length === 0 ? 'no observed call' : count(groupAlike(broken).length, 'observed call');
-  return `This change cuts ${cuts}${atRisk.length > 0 ? `, and may cut ${atRisk.length}` : ''}`;
+  const caveat = (what: string, files: readonly string[]): string[] =>
+    files.length > 0 ? [`${what}: ${firstFew(files.map(escape), MAX_NAMES_SHOWN).join(', ')}`] : [];
+  const caveats = [
+    ...caveat('what a kustomization now applies or leaves out', relisted),
+    ...caveat('what other policies allow', editedPolicies),
+  ].join('; and for ');
+  const same = isolated.length + opened.length > 0 ? 'No granted access changes' : 'No access changes';
+  return {
+    rows,
+    summary: (isSame ? same : `Access: ${counts.join(', ')}`) + (caveats && `, but for ${caveats}`),
+  };
 }
 
 function accessRow(access: Slice | Reference, { entry }: Terms, details: readonly string[]): DiffRow {

@@ -1,8 +1,9 @@
 import { groupBy } from '../../base/collections.ts';
 import { printable, printableLines } from '../../base/text.ts';
 import type { Colours } from '../../cli/terminal.ts';
-import type { Breakage } from './broken.ts';
-import { describeBreakage, describeDiff, DIFF_SECTIONS, type Comparison, type DiffRow } from './rows.ts';
+import type { Comparison } from './compare.ts';
+import { describePreflight } from './preflight.ts';
+import { describeDiff, DIFF_SECTIONS, type DiffRow } from './rows.ts';
 
 export function diffText(comparison: Comparison, colours: Colours): string {
   const { rows, summary } = describeDiff(comparison, printable);
@@ -10,22 +11,29 @@ export function diffText(comparison: Comparison, colours: Colours): string {
   const marked = DIFF_SECTIONS.flatMap((section) =>
     rows[section].map((row) => ({ ...row, mark: marks[section] })),
   );
-  const broken = comparison.breakage ? brokenText(comparison.breakage, colours) : '';
-  return `${broken}${byPair(marked, colours)}${summary}.\n`;
+  return `${preflightText(comparison, colours)}${byPair(marked, colours)}${summary}.\n`;
 }
 
-function brokenText(breakage: Breakage, colours: Colours): string {
-  const { rows, summary, evidence } = describeBreakage(breakage);
+function preflightText(comparison: Comparison, colours: Colours): string {
+  const { rows, summary, evidence, pods } = describePreflight(comparison, printable);
   const marked = rows.map((row) => ({ ...row, mark: colours.red('!') }));
-  return `${colours.bold(summary)}.\n${printableLines(evidence)}\n${byPair(marked, colours)}`;
+  return [
+    summary === undefined ? '' : `${colours.bold(summary)}.\n${printableLines(evidence)}\n`,
+    ...pods.map(
+      ({ title, lines }) =>
+        `${colours.bold(`${title}:`)}\n${printableLines(lines.map((line) => `  ${line}`))}\n`,
+    ),
+    byPair(marked, colours),
+  ].join('');
 }
 
 function byPair(rows: readonly (DiffRow & { mark: string })[], colours: Colours): string {
   return [...groupBy(rows, ({ subject, target }) => `${subject} -> ${target}`)]
     .map(([pair, inPair]) => {
       const lines = inPair.map(
-        ({ mark, ports, requests, grant, detail }) =>
-          `  ${mark} ${ports} ${printable(requests)}  ${colours.dim(`[${grant}: ${detail}]`)}\n`,
+        ({ mark, ports, requests, grant, detail, fix }) =>
+          `  ${mark} ${ports} ${printable(requests)}  ${colours.dim(`[${grant && `${grant}: `}${detail}]`)}\n` +
+          (fix === undefined ? '' : `    ${printable(fix)}\n`),
       );
       return `${colours.bold(pair)}\n${lines.join('')}\n`;
     })

@@ -3,8 +3,9 @@ import { groupBy, unique } from '../../base/collections.ts';
 import type { PolicyFile } from '../../base/source.ts';
 import { count } from '../../base/text.ts';
 import { BASELINE_FIX, defaultDenyIn } from '../../cluster/enforced.ts';
+import type { AcceptedGrant } from '../../grant/evaluate.ts';
 import type { Direction } from '../../grant/labels.ts';
-import { selectorKey, type LocatedGrant, type Party } from '../../grant/parties/party.ts';
+import { selectorKey, type Party } from '../../grant/parties/party.ts';
 import { explainNoPods } from '../../network/workloads/compare.ts';
 import type { Workload } from '../../network/workloads/read.ts';
 import { diagnosis, ifRead, type Diagnosis } from './finding.ts';
@@ -13,12 +14,12 @@ import type { ClusterSnapshot } from './snapshot.ts';
 
 /** One party of one grant. */
 interface PartyInGrant {
-  readonly grant: LocatedGrant;
+  readonly grant: AcceptedGrant;
   readonly role: Role;
   readonly party: Party;
 }
 
-export function checkParties(grants: readonly LocatedGrant[], snapshot: ClusterSnapshot): Diagnosis[] {
+export function checkParties(grants: readonly AcceptedGrant[], snapshot: ClusterSnapshot): Diagnosis[] {
   const { namespaces, pods } = snapshot;
   const existing = new Set(namespaces.items.map(({ name }) => name));
   const isMissing = ({ party }: PartyInGrant): boolean =>
@@ -47,7 +48,9 @@ function checkDefaultDeny(parties: readonly PartyInGrant[], policies: readonly P
     byNamespace(parties.filter((each) => each.role === role && !denies(each.party, direction)));
   return [
     ...lacking('target', 'ingress').map(([name, group]) => {
-      const message = `nothing but its grants denies ingress to ${describeServices(group)}, so the last one to end opens it to everyone: ${BASELINE_FIX}`;
+      const message = group.some(({ grant }) => grant.isAdditive)
+        ? `nothing denies ingress to ${describeServices(group)}, so its grants are not enforced: ${BASELINE_FIX}`
+        : `nothing but its grants denies ingress to ${describeServices(group)}, so the last one to end opens it to everyone: ${BASELINE_FIX}`;
       return diagnosis({ kind: 'Namespace', name }, 'NoDefaultDeny', message);
     }),
     ...lacking('subject', 'egress').map(([name, group]) => {

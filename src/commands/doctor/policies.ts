@@ -31,11 +31,14 @@ export function checkOtherPolicies(
   if (others.failure) return { findings: [notChecked('the other policies are', others.failure)], notes: [] };
   // A policy that may be enforced is reviewed as if it were, or a tenant's ConfigMap could hide it.
   const policies = others.files.map((file) => ({ ...file, doubt: undefined }));
-  const input = { policies, workloads: { workloads: snapshot.pods.items }, isComplete: true };
-  const { findings, notes, unsettled } = reviewPolicies({ entries, facts }, input);
-  const shadowed = reportShadowedGrants(
-    findShadowsAmong(entries, Network.of({ workloads: input.workloads })),
-  );
+  const network = Network.of({
+    entries,
+    policies,
+    workloads: { workloads: snapshot.pods.items },
+    isComplete: true,
+  });
+  const { findings, notes, unsettled } = reviewPolicies({ entries, facts }, network);
+  const shadowed = reportShadowedGrants(findShadowsAmong(entries, network));
   const lines = [...notes, ...unsettled].map((note) => `${placeOf(note)}: ${note.message}`);
   return {
     findings: [...findings, ...shadowed].filter(

@@ -3,16 +3,19 @@ import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { usageError } from '../../base/exit.ts';
 import { readFlowLogs } from '../../cli/flow-logs.ts';
-import { noteDoubts } from '../../cli/notes.ts';
+import { noteDoubts, notePolicies } from '../../cli/notes.ts';
 import {
   addCommand,
   expiresOption,
   formatOption,
   nowOption,
+  policiesOption,
   rootOption,
+  workloadsOption,
   type SharedOptions,
 } from '../../cli/options.ts';
 import { noteDraft } from '../../cli/output/draft.ts';
+import { openNetwork } from '../../cli/sources.ts';
 import { coloursFor, markRefused, print } from '../../cli/terminal.ts';
 import {
   displayPath,
@@ -58,6 +61,8 @@ paths than can be judged; 2 when the log has no usable record.`,
   })
     .argument('<log...>', "files of Hubble's JSON records, plain or gzipped, or - for standard input")
     .addOption(rootOption())
+    .addOption(policiesOption())
+    .addOption(workloadsOption())
     .option('--within-teams', "count calls between one team's own services too")
     .option('--write', 'draft the least grants for the calls that pass with none')
     .option('--include-blocked', 'with --write: draft grants for blocked calls too')
@@ -75,8 +80,10 @@ async function flows(logs: string[], options: FlowsOptions): Promise<void> {
   setFlagsFromString('--heap-growing-percent=20');
   const workspace = requireWorkspace(withoutPositions(openCheckout(root)), now);
   const { entries, facts } = workspace;
+  const input = await openNetwork(workspace, options);
   const traffic = await readFlowLogs(logs, entries);
-  const analysis = analyseFlows(traffic, entries, facts);
+  const analysis = analyseFlows(traffic, workspace, input);
+  notePolicies(analysis.network);
   noteDoubts(
     workspace,
     analysis.usage.flatMap(({ entry, state }) => (state === 'Seen' ? entry : [])),
@@ -86,7 +93,7 @@ async function flows(logs: string[], options: FlowsOptions): Promise<void> {
   const plan = write ? writeDrafts(analysis, openWorkspace(root, now), wanted) : undefined;
 
   let misses: Misses | undefined;
-  const unmatched = unmatchedIn(traffic.calls.all(), analysis, facts.settings);
+  const unmatched = unmatchedIn(traffic.calls, analysis, facts.settings);
   const report: FlowReport = {
     ...analysis,
     withinTeams,

@@ -11,7 +11,7 @@ import { isWholeNamespace } from '../../grant/parties/party.ts';
 import { ANY_SEGMENT, looksLikeDate } from '../../network/hubble/identifiers.ts';
 import { DENY_RULE, NOT_ALLOWED } from '../../network/hubble/sighting.ts';
 import { missingCalls, type FlowAnalysis } from '../../network/traffic/analysis.ts';
-import { isRefusedByProxy, type LoggedCall } from '../../network/traffic/calls.ts';
+import { isRefusedByProxy, type LoggedServiceCall } from '../../network/traffic/calls.ts';
 import { plan, Planner, type Need, type Plan, type PlanContext } from '../../repo/plan/planner.ts';
 import { isProposed, leastRoutes, proposeRoute } from './proposed-routes.ts';
 
@@ -29,7 +29,7 @@ export interface DraftOptions {
 
 /** Calls that still have no grant, and why. */
 interface Undrafted {
-  readonly calls: readonly [LoggedCall, ...LoggedCall[]];
+  readonly calls: readonly [LoggedServiceCall, ...LoggedServiceCall[]];
   readonly why: string;
 }
 
@@ -44,7 +44,7 @@ export interface FlowPlan extends Pick<Plan<FlowNeed>, 'drafts' | 'writes'> {
 
 /** What the calls to one port need. No `routes` is the whole port. */
 interface PortNeed {
-  readonly calls: readonly [LoggedCall, ...LoggedCall[]];
+  readonly calls: readonly [LoggedServiceCall, ...LoggedServiceCall[]];
   readonly routes?: Route[];
 }
 
@@ -59,7 +59,12 @@ export function draftGrants(analysis: FlowAnalysis, context: PlanContext, option
     for (const [why, calls] of byObstacle) if (why !== undefined) left.push({ calls, why });
     const calls = byObstacle.get(undefined);
     if (!calls) continue;
-    const need = needOf(calls, onPort);
+    const isPartial =
+      !calls.some(({ request }) => request) &&
+      coverage.hiddenRequests.has(`${calls[0].target.namespace} ${calls[0].port}`);
+    const need = isPartial
+      ? `this port has HTTP records that show no pod's labels: take a longer log, or ${BY_HAND}`
+      : needOf(calls, onPort);
     if (typeof need === 'string') left.push({ calls, why: need });
     else portNeeds.push(need);
   }
@@ -82,7 +87,7 @@ export function draftGrants(analysis: FlowAnalysis, context: PlanContext, option
     if (shadow) left.push({ calls: need.calls, why: `${shadow.reason}: ${shadow.message}` });
     return !shadow;
   });
-  const { drafts, writes, refused } = plan(context, effective, network);
+  const { drafts, writes, refused } = plan(context, effective, network, analysis.passed);
   for (const draft of refused)
     left.push({ calls: draft.need.calls, why: describeRefusals(draft, context.facts) });
   return { drafts, writes, left };
@@ -105,15 +110,19 @@ function doubtsOn({ calls, routes = [] }: PortNeed): string[] {
   ].filter((doubt) => doubt !== false);
 }
 
-function pairKey({ subject, target, protocol }: LoggedCall): string {
+function pairKey({ subject, target, protocol }: LoggedServiceCall): string {
   return `${formatService(subject)} ${formatService(target)} ${protocol}`;
 }
 
-function portKey(call: LoggedCall): string {
+function portKey(call: LoggedServiceCall): string {
   return `${pairKey(call)} ${call.port}`;
 }
 
-function whyNotDraftable(call: LoggedCall, planner: Planner, includeBlocked: boolean): string | undefined {
+function whyNotDraftable(
+  call: LoggedServiceCall,
+  planner: Planner,
+  includeBlocked: boolean,
+): string | undefined {
   const { seen, dropReasons, isAmbiguous, hasOpening } = call;
   if (seen === 'blocked' && (dropReasons.includes(DENY_RULE) || !dropReasons.includes(NOT_ALLOWED)))
     return `it was dropped for ${dropReasons.join(', ')}, which no grant changes`;
@@ -136,12 +145,12 @@ function whyNotDraftable(call: LoggedCall, planner: Planner, includeBlocked: boo
 }
 
 /** Where only the caller's side has a proxy, and traffic is seen past it, the callee takes the whole port. */
-function isLeftToProxy({ redirectedBy, hasArrived }: LoggedCall): boolean {
+function isLeftToProxy({ redirectedBy, hasArrived }: LoggedServiceCall): boolean {
   return redirectedBy === 'callee' || (redirectedBy === 'caller' && !hasArrived);
 }
 
 /** A port is drafted whole or not at all, since routes that miss one live request would cut it. */
-function needOf(calls: PortNeed['calls'], onPort: readonly LoggedCall[]): PortNeed | string {
+function needOf(calls: PortNeed['calls'], onPort: readonly LoggedServiceCall[]): PortNeed | string {
   const requests = calls.flatMap(({ request }) => request ?? []);
   const wanted = new Set(requests.map(formatRoute));
   const refused = onPort.flatMap(({ request }) =>

@@ -1,7 +1,8 @@
 import { formatRoute } from '../../api/route.ts';
 import { callJson, coverageJson } from '../../cli/output/traffic.ts';
 import { instantOrNull, toJson } from '../../cli/output/values.ts';
-import { needsGrant } from '../../network/traffic/analysis.ts';
+import { needsGrant, outsideEndOf } from '../../network/traffic/analysis.ts';
+import type { LoggedCall } from '../../network/traffic/calls.ts';
 import { isProposed } from './proposed-routes.ts';
 import { explainCall, notesOn, type FlowReport } from './report.ts';
 
@@ -12,10 +13,12 @@ export function flowsJson(report: FlowReport): string {
     calls: calls.map((call) => ({
       ...callJson(call),
       needsGrant: needsGrant(call, withinTeams),
+      allowed: call.isAllowed,
       audited: call.isAudited,
       dropReasons: call.dropReasons,
       why: explainCall(call, report).map(([kind, message]) => ({ kind, message })),
     })),
+    outside: report.outside.map(outsideJson),
     unused: usage.flatMap(({ entry, unused }) =>
       unused.map(({ port, route, gap }) => ({
         grant: entry.name,
@@ -45,4 +48,13 @@ export function flowsJson(report: FlowReport): string {
     ),
     notes: notesOn(report),
   });
+}
+
+function outsideJson(call: LoggedCall) {
+  const { from, to, names, addresses, port, protocol, seen, count, isAllowed } = call;
+  const ends =
+    outsideEndOf(call) === 'caller'
+      ? { service: to, direction: 'ingress', peer: from }
+      : { service: from, direction: 'egress', peer: to };
+  return { ...ends, names, addresses, port, protocol, seen, count, allowed: isAllowed };
 }

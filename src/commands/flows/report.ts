@@ -1,13 +1,13 @@
 import { unique } from '../../base/collections.ts';
 import { count } from '../../base/text.ts';
 import { describeMissingCall, whomToAsk, type LabelledLine } from '../../cli/output/missing-grant.ts';
-import { gapsIn } from '../../cli/output/traffic.ts';
+import { formatEnds, gapsIn } from '../../cli/output/traffic.ts';
 import { formatPair } from '../../cli/output/values.ts';
 import type { Facts } from '../../grant/facts.ts';
 import { PATH_LIMITS } from '../../network/hubble/observed-calls.ts';
 import { DENY_RULE, isPolicyDrop, NOT_ALLOWED, NOT_AUTHENTICATED } from '../../network/hubble/sighting.ts';
 import type { FlowAnalysis } from '../../network/traffic/analysis.ts';
-import { isRefusedByProxy, type LoggedCall } from '../../network/traffic/calls.ts';
+import { isRefusedByProxy, type LoggedServiceCall } from '../../network/traffic/calls.ts';
 import type { MissingGrant } from '../../repo/plan/near-miss.ts';
 import type { Display } from '../../repo/workspace.ts';
 import { REFUSED_BY_PROXY, type FlowPlan } from './drafting.ts';
@@ -20,7 +20,7 @@ export interface FlowReport extends FlowAnalysis {
   readonly hasGrants: boolean;
   readonly unmatched: readonly Unmatched[];
   readonly catalog: readonly CatalogAdvice[];
-  readonly explain: (call: LoggedCall) => MissingGrant;
+  readonly explain: (call: LoggedServiceCall) => MissingGrant;
   /** Only with `--write`. */
   readonly plan?: FlowPlan;
   readonly display: Display;
@@ -29,21 +29,22 @@ export interface FlowReport extends FlowAnalysis {
 const FIND_POLICY = 'look at another policy, with servicegrant can-i --cluster';
 
 /** Why a call was blocked, or has no grant, and whom to ask. Nothing for one that is granted and works. */
-export function explainCall(call: LoggedCall, { explain, display }: FlowReport): LabelledLine[] {
+export function explainCall(call: LoggedServiceCall, { explain, display }: FlowReport): LabelledLine[] {
   const { grants, seen, isAudited, dropReasons, policies } = call;
-  if (grants.length > 0 && seen === 'passed' && !isAudited) return [];
+  if ((call.isAllowed || call.isDns) && seen === 'passed' && !isAudited) return [];
   if (isRefusedByProxy(call)) return [['cause', REFUSED_BY_PROXY]];
   const cause = causeOf(call);
   const lines: LabelledLine[] = cause === undefined ? [] : [['cause', cause]];
   const verb = seen === 'passed' ? 'allowed' : 'denied';
   if (policies.length > 0) lines.push(['policy', `Hubble says ${verb} by ${policies.join(', ')}`]);
   if (grants.length > 0 || (seen === 'blocked' && !dropReasons.some(isPolicyDrop))) return lines;
+  if (call.isDns) return [...lines, ['ask', "the platform team, to allow DNS in the caller's baseline"]];
   const missing = explain(call);
   const { nearest, obstacles } = describeMissingCall(call, missing, display);
   return [...lines, ['nearest', nearest.join(' ')], ...obstacles, ['ask', whomToAsk(call, missing)]];
 }
 
-function causeOf({ seen, grants: [entry], dropReasons, isAudited }: LoggedCall): string | undefined {
+function causeOf({ seen, grants: [entry], dropReasons, isAudited }: LoggedServiceCall): string | undefined {
   const granted = entry && `granted by ${entry.name}`;
   if (seen === 'passed')
     return isAudited
@@ -60,22 +61,16 @@ function causeOf({ seen, grants: [entry], dropReasons, isAudited }: LoggedCall):
 
 /** What the result leaves out. */
 export function notesOn({ coverage, calls, doubtful }: FlowReport): string[] {
-  const { outside, droppedOutside, otherCluster, otherProtocol } = coverage.beyondGrants;
-  const dropped = droppedOutside > 0 ? ` (${droppedOutside} dropped)` : '';
-  const beyond = [
-    outside + droppedOutside > 0 &&
-      `${count(outside + droppedOutside, 'record')} with a node or the world${dropped}`,
-    otherCluster > 0 && `${count(otherCluster, 'record')} between clusters`,
-    otherProtocol > 0 && `${count(otherProtocol, 'record')} of ICMP or SCTP`,
-  ].filter((part) => part !== false);
   const crowded = calls.filter(({ hasMoreRequests }) => hasMoreRequests);
   const limit = `a call keeps ${PATH_LIMITS.unnamed.perCall} distinct paths at most`;
   return [
     ...gapsIn(coverage),
-    ...(beyond.length > 0
-      ? [`No grant can cover ${beyond.join(', ')}: default deny needs other policies for those.`]
+    ...(coverage.otherProtocol > 0
+      ? [
+          `No grant can cover ${count(coverage.otherProtocol, 'record')} of neither TCP nor UDP: default deny needs other policies for those.`,
+        ]
       : []),
-    ...unique(doubtful.map(formatPair)).map(
+    ...unique(doubtful.map(formatEnds)).map(
       (pair) => `Left out what may be replies, to ports from 32768 up: ${pair}.`,
     ),
     ...unique(crowded.map(formatPair)).map((pair) => `Not every request was judged, as ${limit}: ${pair}.`),

@@ -3,20 +3,14 @@ import { groupBy } from '../../base/collections.ts';
 import { count, printable, printableLines } from '../../base/text.ts';
 import { indent } from '../../base/yaml/editor.ts';
 import { formatLabelled } from '../../cli/output/missing-grant.ts';
-import {
-  describeCount,
-  describeCoverage,
-  describeRequest,
-  describeUnused,
-  groupAlike,
-} from '../../cli/output/traffic.ts';
-import { formatExpiry, formatPair } from '../../cli/output/values.ts';
+import { describeAlike, describeCoverage, describeUnused, groupAlike } from '../../cli/output/traffic.ts';
+import { formatExpiry } from '../../cli/output/values.ts';
 import type { Colours } from '../../cli/terminal.ts';
 import type { Facts } from '../../grant/facts.ts';
 import { formatLabels } from '../../grant/parties/party.ts';
 import { strictestLifetime } from '../../grant/rules/ceilings.ts';
 import { needsGrant, partlyJudgedCalls } from '../../network/traffic/analysis.ts';
-import { isRefusedByProxy, type LoggedCall } from '../../network/traffic/calls.ts';
+import { isRefusedByProxy, type LoggedServiceCall } from '../../network/traffic/calls.ts';
 import type { GrantUse } from '../../network/traffic/usage.ts';
 import type { Display } from '../../repo/workspace.ts';
 import type { FlowPlan } from './drafting.ts';
@@ -33,6 +27,7 @@ export function flowsText(report: FlowReport, colours: Colours): string {
     lines.length > 0 ? `${paint(`${title}:`)}\n${printableLines(lines.map((line) => `  ${line}`))}\n` : '';
   const heading = `${printable(`Read ${describeCoverage(coverage)}.`)}\n\n`;
   const ending = [
+    section('With the world, nodes and other clusters', outsideLines(report)),
     section('Pods that no service matches', unmatchedLines(report)),
     section('Notes', notesOn(report)),
   ];
@@ -60,17 +55,18 @@ export function flowsText(report: FlowReport, colours: Colours): string {
   ].join('');
 }
 
-function callLines(calls: readonly LoggedCall[], report: FlowReport): string[] {
+function callLines(calls: readonly LoggedServiceCall[], report: FlowReport): string[] {
   return groupAlike(calls).flatMap((alike) => [
     describeAlike(alike),
     ...explainCall(alike[0], report).map((line) => formatLabelled(line)),
   ]);
 }
 
-function describeAlike(alike: readonly [LoggedCall, ...LoggedCall[]]): string {
-  const [call] = alike;
-  const what = `${formatPair(call)} ${call.port}/${call.protocol} ${describeRequest(call)}`.trimEnd();
-  return `${what} (${describeCount(alike)})`;
+function outsideLines({ outside }: FlowReport): string[] {
+  return groupAlike(outside).map((alike) => {
+    const [{ seen, isAllowed }] = alike;
+    return `${describeAlike(alike)}: ${seen === 'blocked' ? 'blocked' : isAllowed ? 'allowed' : 'needs a policy under default deny'}`;
+  });
 }
 
 function expiringLine({ entry: { name, grant } }: GrantUse, facts: Facts): string {
@@ -148,7 +144,7 @@ function summarisePlan({ drafts, left }: FlowPlan, report: FlowReport): string[]
 
 function caveatsOn(report: FlowReport): string[] {
   const { calls, unmatched, withinTeams, plan } = report;
-  const isLeftOut = (call: LoggedCall): boolean =>
+  const isLeftOut = (call: LoggedServiceCall): boolean =>
     call.grants.length === 0 && needsGrant(call, true) && !needsGrant(call, withinTeams);
   return [
     unmatched.some(({ isInAllPods }) => !isInAllPods) &&
@@ -167,11 +163,15 @@ function summarise(report: FlowReport): string[] {
   const ungranted = all.filter(({ grants }) => grants.length === 0);
   const missing = ungranted.filter((call) => needsGrant(call, withinTeams));
   const own = ungranted.filter((call) => needsGrant(call, true)).length - missing.length;
-  const toItself = ungranted.length - missing.length - own;
+  const lookups = ungranted.filter(({ isDns }) => isDns).length;
+  const byPolicies = ungranted.filter(({ isAllowed, isDns }) => isAllowed && !isDns).length;
+  const toItself = ungranted.length - missing.length - own - lookups - byPolicies;
   const parts = [
     `${all.length - ungranted.length} granted`,
     `${missing.length} with no grant`,
     own > 0 && `${own} within a team (count those with --within-teams)`,
+    byPolicies > 0 && `${byPolicies} that other policies allow`,
+    lookups > 0 && `${lookups} to DNS`,
     toItself > 0 && `${toItself} from a service to itself`,
   ].filter((part) => part !== false);
   return [

@@ -6,8 +6,10 @@ import { compareText } from '../../base/text.ts';
 import { readingsOf } from '../../grant/parties/naming.ts';
 import { formatLabels, isWholeNamespace, type Labels } from '../../grant/parties/party.ts';
 import { fileOf, isEntry } from '../../grant/parties/records.ts';
+import { isDnsLookup } from '../../network/dns.ts';
 import type { ObservedCall } from '../../network/hubble/observed-calls.ts';
-import type { FlowAnalysis } from '../../network/traffic/analysis.ts';
+import { onePort } from '../../network/policies/policy-rule.ts';
+import { outsideEndOf, type FlowAnalysis } from '../../network/traffic/analysis.ts';
 import { stableSelector } from '../../network/workloads/stable-selector.ts';
 import { CatalogDraft, type WantedService } from '../../repo/catalog/draft.ts';
 import { entryText, servicesText } from '../../repo/catalog/text.ts';
@@ -40,17 +42,25 @@ export interface CatalogAdvice {
 
 export function unmatchedIn(
   calls: readonly ObservedCall[],
-  { servicesOf, ungranted }: FlowAnalysis,
-  { serviceLabel }: Settings,
+  { naming, ungranted }: FlowAnalysis,
+  settings: Settings,
 ): Unmatched[] {
+  const { serviceLabel } = settings;
+  const grantable = calls.filter(
+    ({ source, destination: { pods }, port, protocol }) =>
+      !outsideEndOf({ caller: source.pods, callee: pods }) &&
+      !isDnsLookup(pods, onePort(port, protocol), settings),
+  );
   const byEndpoint = groupBy(
-    calls.flatMap((call) => unique([call.source, call.destination]).map((endpoint) => ({ endpoint, call }))),
+    grantable.flatMap((call) =>
+      unique([call.source, call.destination]).map((endpoint) => ({ endpoint, call })),
+    ),
     ({ endpoint }) => endpoint,
   );
   const neighbours = groupBy(byEndpoint.keys(), ({ namespace }) => namespace);
   const found = new Map<string, Unmatched>();
   for (const [endpoint, uses] of byEndpoint) {
-    const [service] = servicesOf(endpoint);
+    const [service] = naming.servicesOf(endpoint);
     if (service && !(isWholeNamespace(service) && uses.some(({ call }) => ungranted.has(call)))) continue;
     const { kind, namespace, labels } = endpoint;
     const nearby = neighbours.get(namespace)?.slice(0, MAX_NEIGHBOURS) ?? [];

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { isName } from '../../api/service.ts';
+import { uniqueBy } from '../../base/collections.ts';
 import { usageError } from '../../base/exit.ts';
 import { formatInstant } from '../../base/schema/instant.ts';
 import { printableLines } from '../../base/text.ts';
@@ -16,7 +17,7 @@ import {
   type SharedOptions,
 } from '../../cli/options.ts';
 import { adviseOnListing } from '../../cli/output/draft.ts';
-import { openSources, SOURCE_HELP } from '../../cli/sources.ts';
+import { openNetworkFiles, openSources, SOURCE_HELP } from '../../cli/sources.ts';
 import { markRefused, print, printAside, printNotes } from '../../cli/terminal.ts';
 import { haltOn, openCheckout, requireWorkspace, writeFiles } from '../../cli/workspace.ts';
 import { readWorkloads } from '../../network/workloads/read.ts';
@@ -72,10 +73,14 @@ async function importPolicies(sources: string[], options: ImportOptions): Promis
   const checkout = openCheckout(options.root);
   const policies = await openSources(sources, namespace);
   const workspace = requireWorkspace(checkout, now);
+  const named = await openNetworkFiles({}, workspace.facts.settings, workspace.directory);
   const result = importFiles(policies, workspace, {
     expiresAt: expires && formatInstant(Date.parse(expires(now))),
     catalog: addToCatalog ? { stage } : undefined,
-    workloads: readWorkloads(await openSources(workloads, namespace)),
+    policies: named.policies,
+    workloads: readWorkloads(
+      uniqueBy([...named.workloads, ...(await openSources(workloads, namespace))], ({ path }) => path),
+    ),
     isComplete: options.complete,
   });
   if ('blockers' in result) throw haltOn(result.blockers, checkout, 'nothing was written');

@@ -3,7 +3,7 @@ import { groupBy, unique, uniqueBy } from '../../base/collections.ts';
 import type { PolicyFile } from '../../base/source.ts';
 import { isAccepted, type AcceptedEntry, type GrantEntry } from '../../grant/entry.ts';
 import { placeOf } from '../../network/describe.ts';
-import type { NetworkInput } from '../../network/network.ts';
+import { Network, type NetworkInput } from '../../network/network.ts';
 import { GATEWAY, keyOfPods, type Pods } from '../../network/pods.ts';
 import type { Remark } from '../../network/policies/policy-rule.ts';
 import type { Policies } from '../../network/policies/read.ts';
@@ -17,7 +17,7 @@ import { load, type Workspace } from '../../repo/workspace.ts';
 import { findCalls, noteOpenCallee, type AllowedCall, type UnimportedRule } from './allowed-calls.ts';
 import { chooseCalls, explainRefusal, leaveCalls, toNeeds, type ServiceFinder } from './import-grants.ts';
 
-export interface ImportRequest extends Pick<NetworkInput, 'workloads' | 'isComplete'> {
+export interface ImportRequest extends Pick<NetworkInput, 'policies' | 'workloads' | 'isComplete'> {
   readonly expiresAt?: string;
   /** Present when the catalog may gain what the policies need. */
   readonly catalog?: { readonly stage?: string };
@@ -49,8 +49,13 @@ export function importFiles(
   request: ImportRequest,
 ): ImportPlan | { blockers: readonly LocatedFinding[] } {
   const { expiresAt, workloads, isComplete } = request;
-  const survey = surveyPolicies(workspace, { policies: given.map(asImported), workloads, isComplete });
-  const { network } = survey;
+  // The settings' policies decide what passes, and stay as they are.
+  const only = new Set(given.map(({ path }) => path));
+  const policies = [...given, ...(request.policies ?? []).filter(({ path }) => !only.has(path))].map(
+    asImported,
+  );
+  const network = Network.of({ entries: workspace.entries, policies, workloads, isComplete });
+  const survey = { ...surveyPolicies(workspace, network), only };
   const found = findCalls(survey, request.catalog !== undefined);
   // The calls are tried against a catalog with all their pods, which then keeps only what the new grants name.
   const trial = nameServices(found.calls, workspace, survey, request);
@@ -62,8 +67,13 @@ export function importFiles(
     network,
     expiresAt,
   );
-  const { catalog, serviceOf, context } = nameServices(wanted, workspace, survey, request);
-  const { drafts, writes, refused } = plan(context, toNeeds(wanted, serviceOf, expiresAt), network);
+  const planFor = (calls: readonly AllowedCall[]) => {
+    const { catalog, serviceOf, context } = nameServices(calls, workspace, survey, request);
+    return { catalog, ...plan(context, toNeeds(calls, serviceOf, expiresAt), network) };
+  };
+  const first = planFor(wanted);
+  const drafted = first.drafts.flatMap(({ need }) => need.calls);
+  const { catalog, drafts, writes } = first.catalog && first.refused.length > 0 ? planFor(drafted) : first;
 
   const halvesOf = (calls: readonly AllowedCall[]) => unique(calls.flatMap(({ halves }) => [...halves]));
   const reused = new Set<GrantEntry>(carried.flatMap(({ granted }) => granted));
@@ -77,19 +87,21 @@ export function importFiles(
     left: onePerCall([
       ...found.left,
       ...left,
-      ...refused.flatMap((draft) => leaveCalls(draft.need.calls, explainRefusal(draft)[0])),
+      ...first.refused.flatMap((draft) => leaveCalls(draft.need.calls, explainRefusal(draft)[0])),
     ]),
     notes: [
       ...halvesOf(carried).flatMap((rule) => found.narrowings.get(rule) ?? []),
-      ...wanted.flatMap((call) => noteOpenCallee(call, survey)),
+      ...(workspace.facts.settings.isolation === 'Grant' ? drafted : []).flatMap((call) =>
+        noteOpenCallee(call, survey),
+      ),
       ...noteUnlisted(given, network.policies),
       ...given.flatMap(({ onlyAdds, doubt = '', rewritten = [] }) =>
         onlyAdds ? rewritten.map((document) => ({ document, path: [], message: doubt })) : [],
       ),
       ...network.policies.notes,
     ],
-    hasOpenCallers: wanted.some(({ isCallerOpen }) => isCallerOpen),
-    gainsQueries: halvesOf(wanted).some(({ filter }) => filter?.requests?.gainsQueries),
+    hasOpenCallers: drafted.some(({ isCallerOpen }) => isCallerOpen),
+    gainsQueries: halvesOf(drafted).some(({ filter }) => filter?.requests?.gainsQueries),
   };
 }
 

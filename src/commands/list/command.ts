@@ -1,22 +1,34 @@
 import type { Command } from 'commander';
+import { CILIUM_POLICIES, NAMESPACES } from '../../api/kinds.ts';
 import { DEFAULT_SETTINGS } from '../../api/settings.ts';
 import { count } from '../../base/text.ts';
 import { addOptionalCluster, connect, withApiGroup, type ClusterOptions } from '../../cli/cluster-options.ts';
 import { matcherOf, type GrantFilter } from '../../cli/filter.ts';
 import { noteDoubts, noteSlips } from '../../cli/notes.ts';
-import { addCommand, addFilterOptions, addRootArgument, formatOption, nowOption } from '../../cli/options.ts';
+import {
+  addCommand,
+  addFilterOptions,
+  addRootArgument,
+  formatOption,
+  nowOption,
+  policiesOption,
+} from '../../cli/options.ts';
+import { openNetwork, toNetwork, type SourceOptions } from '../../cli/sources.ts';
 import { coloursFor, markRefused, print, printAside, printNotes } from '../../cli/terminal.ts';
 import { openWorkspace } from '../../cli/workspace.ts';
+import type { Cluster } from '../../cluster/client.ts';
 import { committedRow, compareWithGit, liveRow, type AuditRow } from '../../cluster/drift.ts';
-import { listGrants, listStops } from '../../cluster/requests.ts';
+import { defaultDenyIn, enforcedPolicies } from '../../cluster/enforced.ts';
+import { readGeneratedObject } from '../../cluster/generated.ts';
+import { listGrants, listStops, readEnforcement, tryRead } from '../../cluster/requests.ts';
 import { stopInForce } from '../../cluster/stops.ts';
-import { inAuditOrder } from '../../grant/entry.ts';
+import { inAuditOrder, isAccepted } from '../../grant/entry.ts';
 import { standaloneFacts } from '../../grant/facts.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 import { listCsv, listJson } from './records.ts';
 import { listTable } from './table.ts';
 
-interface ListOptions extends GrantFilter, ClusterOptions {
+interface ListOptions extends GrantFilter, ClusterOptions, SourceOptions {
   readonly root?: string;
   readonly exitCode?: boolean;
   readonly format: 'table' | 'json' | 'csv';
@@ -32,6 +44,7 @@ export function addList(program: Command): void {
     '--exit-code',
     'exit with 1 when anything is listed, as for a scheduled check of --expiring',
   );
+  command.addOption(policiesOption());
   addOptionalCluster(command, 'list the live grants, and with a root, mark those that differ from git')
     .addOption(formatOption('table', 'json', 'csv'))
     .addOption(nowOption())
@@ -41,7 +54,11 @@ export function addList(program: Command): void {
 async function list(options: ListOptions): Promise<void> {
   const { root, cluster, format, now } = options;
   const workspace = cluster && root === undefined ? undefined : openWorkspace(root ?? '.', now);
-  const all = cluster ? await readCluster(workspace, options) : (workspace?.entries ?? []).map(committedRow);
+  const all = cluster
+    ? await readCluster(workspace, options)
+    : workspace
+      ? await readCommitted(workspace, options)
+      : [];
 
   const matches = matcherOf(options, workspace?.facts ?? standaloneFacts(DEFAULT_SETTINGS, now));
   // A live grant that has drifted out of the filter is just what an audit is looking for.
@@ -52,6 +69,11 @@ async function list(options: ListOptions): Promise<void> {
   }));
 
   if (workspace) noteDoubts(workspace, workspace.entries.filter(matches));
+  const unseen = rows.filter(({ isEnforced }) => isEnforced === null).length;
+  if (unseen > 0)
+    printNotes([
+      `${count(unseen, 'grant')} may not be enforced: nothing here shows that the target has a default deny`,
+    ]);
   if (format === 'json') print(listJson(rows));
   else if (format === 'csv') print(listCsv(rows));
   else print(listTable(rows, now, coloursFor(process.stdout), process.stdout.columns));
@@ -63,15 +85,45 @@ async function list(options: ListOptions): Promise<void> {
     printNotes(['namespace/service was read by the default template: name a root to use yours']);
 }
 
+async function readCommitted(workspace: Workspace, options: ListOptions): Promise<AuditRow[]> {
+  const { entries, facts } = workspace;
+  if (facts.settings.isolation === 'Grant') return entries.map(committedRow);
+  const network = toNetwork(await openNetwork(workspace, options));
+  return entries.map((entry) => ({
+    ...committedRow(entry),
+    isEnforced: isAccepted(entry) ? (network.isEnforced(entry) ?? null) : undefined,
+  }));
+}
+
 async function readCluster(workspace: Workspace | undefined, options: ListOptions): Promise<AuditRow[]> {
   const cluster = await connect(options);
   const settings = withApiGroup(options, workspace?.facts.settings);
-  const [live, { stops, notes }] = await Promise.all([
+  const [live, { stops, notes }, enforced] = await Promise.all([
     listGrants(cluster, settings.apiGroup),
     listStops(cluster, settings.apiGroup),
+    readEnforcedGrants(cluster),
   ]);
   printNotes([...stops.map(stopInForce), ...notes]);
-  return workspace
+  const rows = workspace
     ? compareWithGit(live, workspace.entries, settings)
     : live.map((each) => liveRow(each, settings));
+  return rows.map((row) => ({ ...row, isEnforced: enforced.get(row.name) }));
+}
+
+/** By name, for the grants whose live policies only add. */
+async function readEnforcedGrants(cluster: Cluster): Promise<Map<string | undefined, boolean | null>> {
+  const policies = await tryRead(cluster.list(CILIUM_POLICIES, {}, readGeneratedObject));
+  const halves = policies.items.flatMap(({ grantName, callee, isAdditive }) =>
+    callee && isAdditive ? { grantName, callee } : [],
+  );
+  if (halves.length === 0) return new Map();
+  const { files, failure } = enforcedPolicies(
+    await readEnforcement(cluster),
+    policies,
+    await tryRead(cluster.list(NAMESPACES)),
+  );
+  const denies = defaultDenyIn(files);
+  return new Map(
+    halves.map(({ grantName, callee }) => [grantName, denies(callee, 'ingress') || (failure ? null : false)]),
+  );
 }

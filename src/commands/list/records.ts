@@ -29,12 +29,17 @@ function toRecord({ name, subject, target, grant, state, message, file, drift }:
 }
 
 export function listJson(rows: readonly AuditRow[]): string {
-  return toJson({ grants: rows.map(toRecord) });
+  return toJson({ grants: rows.map((row) => ({ ...toRecord(row), enforced: row.isEnforced })) });
 }
 
 export function listCsv(rows: readonly AuditRow[]): string {
-  const header = Object.keys(toRecord({ name: '', state: '' }));
-  const lines = rows.map(toRecord).map((record) =>
+  const hasAdditive = rows.some(({ isEnforced }) => isEnforced !== undefined);
+  const toColumns = (row: AuditRow) => ({
+    ...toRecord(row),
+    ...(hasAdditive && { enforced: row.isEnforced }),
+  });
+  const header = Object.keys(toColumns({ name: '', state: '' }));
+  const lines = rows.map(toColumns).map((record) =>
     Object.values({
       ...record,
       ports: record.ports.join(' '),

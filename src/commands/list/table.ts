@@ -42,7 +42,8 @@ function toCells(row: AuditRow, now: number, colours: Colours) {
   const cell = (text: string): string => printable(truncate(text, LONGEST_CELL));
   const oneLine = (text: string): string => text.trim().replace(/\s*\n\s*/g, ' ');
   const isSoon = expiresSoon(grant?.expiresAt, now);
-  const paintAccepted = isSoon || (drift ?? 'same') !== 'same' ? colours.yellow : String;
+  const paintAccepted =
+    isSoon || row.isEnforced === false || (drift ?? 'same') !== 'same' ? colours.yellow : String;
   return {
     name: cell(name || UNKNOWN),
     from: subject ? formatService(subject) : UNKNOWN,
@@ -50,7 +51,7 @@ function toCells(row: AuditRow, now: number, colours: Colours) {
     ports: grant ? (hasNetwork(grant) ? formatPorts(grant) : 'none') : UNKNOWN,
     routes: grant ? [...routeLines(grant), ...referenceLines(grant)] : [UNKNOWN],
     expires: grant ? formatExpiry(grant.expiresAt) + (isSoon ? ' (soon)' : '') : UNKNOWN,
-    state: cell(state),
+    state: cell(state) + (row.isEnforced === false ? ', not enforced' : ''),
     git: drift,
     reason: cell(oneLine(grant?.reason ?? '')),
     error: CLUSTER_FAULTS.includes(state) ? printable(oneLine(row.message ?? '')) : undefined,

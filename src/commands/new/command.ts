@@ -22,6 +22,7 @@ import {
   expiresOption,
   nameOption,
   nowOption,
+  policiesOption,
   protocolOption,
   rootOption,
   workloadsOption,
@@ -29,7 +30,7 @@ import {
 } from '../../cli/options.ts';
 import { adviseOnDependency, cautionsOn, isOverridable } from '../../cli/output/draft.ts';
 import { messageWithField } from '../../cli/output/findings-text.ts';
-import { openPods } from '../../cli/sources.ts';
+import { openNetwork, toNetwork } from '../../cli/sources.ts';
 import { print, printAside } from '../../cli/terminal.ts';
 import { openWorkspace, writeFiles } from '../../cli/workspace.ts';
 import { GATEWAY_GROUP, ROUTE_KINDS } from '../../network/workloads/routes.ts';
@@ -78,6 +79,7 @@ export function addNew(program: Command): void {
     .addOption(expiresOption())
     .option('--reason <text>', 'why the call is needed, for audits')
     .addOption(nameOption('<caller>-to-<callee>, with the stage if that is taken'))
+    .addOption(policiesOption())
     .addOption(workloadsOption())
     .addOption(rootOption())
     .addOption(nowOption())
@@ -134,7 +136,7 @@ async function writeGrant(caller: ServiceName, callee: ServiceName, options: New
     drafts: [draft],
     writes,
     refused,
-  } = plan(workspace, [need], await openPods(options));
+  } = plan(workspace, [need], toNetwork(await openNetwork(workspace, options)));
   if (!draft) throw refuseDrafts(refused);
   const [path = ''] = writeFiles(workspace, writes);
   noteFindings(workspace, faultsOf(workspace.repository.grants), 'was not searched for this name');

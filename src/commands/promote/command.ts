@@ -8,13 +8,14 @@ import {
   expiresOption,
   nameOption,
   nowOption,
+  policiesOption,
   rootOption,
   stageOption,
   workloadsOption,
   type SharedOptions,
 } from '../../cli/options.ts';
 import { noteDraft } from '../../cli/output/draft.ts';
-import { openPods } from '../../cli/sources.ts';
+import { openNetwork, toNetwork } from '../../cli/sources.ts';
 import { openWorkspace } from '../../cli/workspace.ts';
 import { promoteGrants } from './promote.ts';
 
@@ -31,6 +32,7 @@ export function addPromote(program: Command): void {
     .addOption(stageOption('the stage of the copies').makeOptionMandatory())
     .addOption(expiresOption("default: the original's"))
     .addOption(nameOption("the original's, with the stage"))
+    .addOption(policiesOption())
     .addOption(workloadsOption())
     .addOption(dryRunOption())
     .addOption(rootOption())
@@ -48,7 +50,7 @@ async function promote(names: string[], options: PromoteOptions): Promise<void> 
     grantsNamed(names, workspace.entries),
     request,
     workspace,
-    await openPods(options),
+    toNetwork(await openNetwork(workspace, options)),
   );
   noteFindings(workspace, workspace.strays, 'was not searched');
   finishBulkEdit('promote', workspace, promotion, dryRun, ({ draft }) =>

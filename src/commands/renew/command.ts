@@ -14,7 +14,7 @@ import {
   workloadsOption,
   type SharedOptions,
 } from '../../cli/options.ts';
-import { openPods } from '../../cli/sources.ts';
+import { openNetwork, toNetwork } from '../../cli/sources.ts';
 import { printNotes } from '../../cli/terminal.ts';
 import { openWorkspace } from '../../cli/workspace.ts';
 import { isExpired } from '../../grant/rules/expiry.ts';
@@ -53,7 +53,7 @@ async function renew(names: string[], options: RenewOptions): Promise<void> {
   const { entries, facts } = workspace;
   const chosen = (names.length > 0 ? grantsNamed(names, entries) : entries).filter(matcherOf(options, facts));
   const request = { expiresAt, shorten, areNamed: names.length > 0 };
-  const renewal = renewGrants(chosen, request, workspace, await openPods(options));
+  const renewal = renewGrants(chosen, request, workspace, toNetwork(await openNetwork(workspace, options)));
   printNotes(renewal.overridden);
   noteFindings(workspace, unreadOf(workspace), 'was not renewed');
   noteFindings(workspace, renewal.warnings, 'gets a warning once renewed');

@@ -2,16 +2,20 @@ import { basename, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { usageError } from '../../base/exit.ts';
 import { readFlowLogs } from '../../cli/flow-logs.ts';
-import { noteDoubts } from '../../cli/notes.ts';
+import { noteDoubts, notePolicies } from '../../cli/notes.ts';
 import {
   addCommand,
   addRootArgument,
   flowsOption,
   nowOption,
+  policiesOption,
+  workloadsOption,
   type SharedOptions,
 } from '../../cli/options.ts';
+import { openNetwork } from '../../cli/sources.ts';
 import { print, printNotes } from '../../cli/terminal.ts';
 import { openWorkspace } from '../../cli/workspace.ts';
+import { Network } from '../../network/network.ts';
 import { analyseFlows } from '../../network/traffic/analysis.ts';
 import { reportContents } from './contents.ts';
 import { readHistory } from './git-log.ts';
@@ -28,21 +32,32 @@ export function addReport(program: Command): void {
   });
   addRootArgument(command)
     .addOption(flowsOption())
+    .addOption(policiesOption())
+    .addOption(workloadsOption())
     .option('--title <text>', "what the page is about (default: the directory's name)")
     .addOption(nowOption())
     .action((_, options: ReportOptions) => report(options));
 }
 
-async function report({ root, flows: logs, title, now }: ReportOptions): Promise<void> {
+async function report(options: ReportOptions): Promise<void> {
+  const { root, flows: logs, title, now } = options;
   if (process.stdout.isTTY)
     throw usageError('the report is a web page: add > grants.html, and open that file');
   const workspace = openWorkspace(root, now);
-  const { directory, repository, entries, facts } = workspace;
-  const flows = logs && analyseFlows(await readFlowLogs(logs, entries), entries, facts);
+  const { directory, repository, entries } = workspace;
+  const input = await openNetwork(workspace, options);
+  const flows = logs && analyseFlows(await readFlowLogs(logs, entries), workspace, input);
+  const network = notePolicies(flows?.network ?? Network.of(input));
   const history = await readHistory(directory, repository.grants);
 
   noteDoubts(workspace, entries);
   if (typeof history === 'string') printNotes([`the report has no history, because ${history}`]);
-  const contents = reportContents({ title: title ?? basename(resolve(root)), workspace, history, flows });
+  const contents = reportContents({
+    title: title ?? basename(resolve(root)),
+    workspace,
+    network,
+    history,
+    flows,
+  });
   print(reportHtml(contents));
 }

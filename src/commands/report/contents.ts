@@ -11,9 +11,10 @@ import { inAuditOrder, isAccepted, type GrantEntry } from '../../grant/entry.ts'
 import type { Parties } from '../../grant/parties/parties.ts';
 import { covers, formatSelector } from '../../grant/parties/party.ts';
 import { expiresSoon } from '../../grant/rules/expiry.ts';
+import type { Network } from '../../network/network.ts';
 import { findShadowsAmong } from '../../network/shadowing.ts';
-import type { FlowAnalysis } from '../../network/traffic/analysis.ts';
-import type { LoggedCall } from '../../network/traffic/calls.ts';
+import { needsGrant, type FlowAnalysis } from '../../network/traffic/analysis.ts';
+import type { LoggedServiceCall } from '../../network/traffic/calls.ts';
 import type { GrantUse, Unused } from '../../network/traffic/usage.ts';
 import { isObstacle, reviewGrant } from '../../repo/review/grant.ts';
 import { checkUniqueNames } from '../../repo/review/placement.ts';
@@ -25,6 +26,7 @@ import type { History } from './history.ts';
 interface ReportSources {
   readonly title: string;
   readonly workspace: Workspace;
+  readonly network: Network;
   /** Or why there is none. */
   readonly history: History | string;
   readonly flows?: FlowAnalysis;
@@ -42,7 +44,7 @@ class Interner<Item> {
   }
 }
 
-export function reportContents({ title, workspace, history, flows }: ReportSources): ReportData {
+export function reportContents({ title, workspace, network, history, flows }: ReportSources): ReportData {
   const { entries, facts, strays } = workspace;
   const { parties, now } = facts;
   const services = new Interner<Service>(formatService);
@@ -52,7 +54,7 @@ export function reportContents({ title, workspace, history, flows }: ReportSourc
   const uses = new Map<GrantEntry, UseData>(flows?.usage.map((use) => [use.entry, toUse(use)]));
   const clashes = groupBy(
     [
-      ...reportShadowedGrants(findShadowsAmong(entries, flows?.network)),
+      ...reportShadowedGrants(findShadowsAmong(entries, network)),
       ...checkUniqueNames(entries.map(({ document }) => document)),
     ],
     ({ about }) => about[0],
@@ -67,6 +69,7 @@ export function reportContents({ title, workspace, history, flows }: ReportSourc
       from: subject && services.indexOf(subject),
       to: target && services.indexOf(target),
       status: statusOf(entry, now),
+      isUnenforced: (isAccepted(entry) && network.isEnforced(entry) === false) || undefined,
       ...termsOf(grant),
       problems: [...own, ...(clashes.get(document) ?? [])].map(toProblem),
       file: `${document.file}:${document.lineOf([])}`,
@@ -126,7 +129,7 @@ function toUse({ state, calls, unused }: GrantUse): UseData {
   return { state, connections, unused: unused.map(describe) };
 }
 
-function toCall(call: LoggedCall, services: Interner<Service>): CallData {
+function toCall(call: LoggedServiceCall, services: Interner<Service>): CallData {
   return {
     from: services.indexOf(call.subject),
     to: services.indexOf(call.target),
@@ -134,6 +137,7 @@ function toCall(call: LoggedCall, services: Interner<Service>): CallData {
     seen: call.seen,
     connections: call.count,
     grant: call.grants[0]?.name,
+    needsGrant: call.grants.length === 0 && needsGrant(call, false),
   };
 }
 

@@ -39,6 +39,8 @@ export interface GrantData {
   readonly from?: number;
   readonly to?: number;
   readonly status: 'active' | 'expiring' | 'expired' | 'refused';
+  /** Its target is seen to have no default deny, so it restricts nothing. */
+  readonly isUnenforced?: boolean;
   /** Absent when it has only references, or cannot be read. */
   readonly ports?: string;
   readonly isWholePort: boolean;
@@ -63,6 +65,7 @@ export interface CallData {
   readonly seen: 'passed' | 'blocked';
   readonly connections: number;
   readonly grant?: string;
+  readonly needsGrant: boolean;
 }
 
 export interface ReportData {

@@ -1,29 +1,37 @@
 import { DEFAULT_SETTINGS } from '../../api/settings.ts';
-import { groupBy, unique } from '../../base/collections.ts';
-import type { EnforcedPolicies } from '../../cluster/enforced.ts';
-import { liveFiles, type LiveObject } from '../../cluster/object.ts';
+import { unique, uniqueBy } from '../../base/collections.ts';
+import { BASELINE_FIX, type EnforcedPolicies } from '../../cluster/enforced.ts';
+import type { GeneratedObject } from '../../cluster/generated.ts';
+import { liveFiles } from '../../cluster/object.ts';
 import { isSure, type Decision } from '../../network/decision.ts';
 import { describeEnds, describePorts, describeProviso, placeOfRule } from '../../network/describe.ts';
 import { Network } from '../../network/network.ts';
 import { keyOfEnds } from '../../network/pods.ts';
 import { readPolicies } from '../../network/policies/read.ts';
 
-/** A warning for each call that `removed` allowed, and that a rule among `left` still lets through. */
-export function stillAllowed(removed: readonly LiveObject[], left: EnforcedPolicies): string[] {
-  const allows = readPolicies(liveFiles(removed)).rules.filter(({ denies }) => !denies);
-  if (allows.length === 0) return [];
-  const network = Network.of({ policies: left.files, isComplete: true });
-  const calls = groupBy(allows, (rule) => keyOfEnds(rule) + describePorts(rule.ports));
-  const warnings = [...calls.values()].flatMap(([call]) =>
-    network
-      .allowed(call, call.ports)
-      .flatMap((decision) => warnOf(decision, describeEnds(call, DEFAULT_SETTINGS.serviceLabel))),
-  );
+/** Of the calls that `removed` allowed: those that a rule among `left` still lets through, and those that nothing restricts. */
+export function stillAllowed(removed: readonly GeneratedObject[], left: EnforcedPolicies) {
+  const network = Network.of({ policies: removed.length > 0 ? left.files : [], isComplete: true });
+  const callsOf = (objects: readonly GeneratedObject[]) => {
+    const allows = readPolicies(liveFiles(objects)).rules.filter(({ denies }) => !denies);
+    return uniqueBy(allows, (rule) => keyOfEnds(rule) + describePorts(rule.ports)).flatMap((rule) =>
+      network
+        .allowed(rule, rule.ports)
+        .map((decision) => ({ decision, call: describeEnds(rule, DEFAULT_SETTINGS.serviceLabel) })),
+    );
+  };
+  const warnings = callsOf(removed).flatMap(({ decision, call }) => warnOf(decision, call));
+  const unenforced = callsOf(left.failure ? [] : removed.filter(({ isAdditive }) => isAdditive))
+    .filter(({ decision: { outcome, ingress } }) => outcome === 'allowed' && !ingress.defaultDeny)
+    .map(
+      ({ call }) =>
+        `${call} still passes, since its grant was not enforced: ${BASELINE_FIX}, or deny the call in a policy`,
+    );
   const unread =
-    left.failure && `a policy that could not be read may still allow a call: ${left.failure.message}`;
-  return unique(warnings)
-    .sort()
-    .concat(unread ?? []);
+    removed.length > 0 && left.failure
+      ? `a policy that could not be read may still allow a call: ${left.failure.message}`
+      : [];
+  return { warnings: unique(warnings).sort().concat(unread), failures: unique(unenforced).sort() };
 }
 
 function warnOf({ outcome, ingress, egress, ports }: Decision, call: string): string[] {

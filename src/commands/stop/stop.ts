@@ -72,6 +72,7 @@ export async function stopAccess(cluster: Cluster, stop: Stop, options: StopOpti
   // Only the warnings need this, so the deletes do not wait for it.
   const enforcement = await readEnforcement(cluster);
   const enforced = enforcedPolicies(enforcement, kept, namespaces);
+  const remaining = stillAllowed(deleted, enforced);
   // Without these, a policy that has lost its labels or that admits a gateway could be missed.
   const unread = failureOf([grants, ...(stop.level === 'namespace' ? [entries] : [])]);
   return {
@@ -83,7 +84,7 @@ export async function stopAccess(cluster: Cluster, stop: Stop, options: StopOpti
       ({ name, conditions }) => selector.grantNames.has(name) && conditions.Accepted?.status !== 'False',
     ).length,
     warnings: [
-      ...stillAllowed(deleted, enforced),
+      ...remaining.warnings,
       ...warnOfOpenCallees(deleted, enforced),
       ...selector.warnOfKept(kept.items),
       ...enforcementWarnings(enforcement.ciliumConfigs),
@@ -94,6 +95,7 @@ export async function stopAccess(cluster: Cluster, stop: Stop, options: StopOpti
       ...(unread ? [`some policies may have been missed: ${unread.message}`] : []),
       ...(listError ? [`cannot tell what is left: ${listError.message}`] : []),
       ...notGone,
+      ...remaining.failures,
     ],
   };
 }

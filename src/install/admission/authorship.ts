@@ -33,7 +33,7 @@ export function isBookkeeper(settings: Settings): string {
   ])}`;
 }
 
-function isWriter({ writers }: Settings): string {
+export function isWriter({ writers }: Settings): string {
   return writers
     .map((writer) =>
       writer.endsWith('*')

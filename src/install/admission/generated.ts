@@ -1,17 +1,47 @@
-import type { Kind } from '../../api/kinds.ts';
-import type { Settings } from '../../api/settings.ts';
-import { isBookkeeper, isCrossplane } from './authorship.ts';
+import { CILIUM_POLICIES, type Kind } from '../../api/kinds.ts';
+import { BASELINE_NAME, BASELINES, type Settings } from '../../api/settings.ts';
+import { isBookkeeper, isCrossplane, isWriter } from './authorship.ts';
 import { differ, literal, matching, PROPAGATION, text, variables, type PolicyBody } from './cel.ts';
 
 // A request to delete a collection has no name of its own.
 const NAME = '(object == null ? oldObject : object).metadata.name';
+
+const finalizers = (object: string): string => `dyn(${object}.metadata).?finalizers.orValue([])`;
+const EDITS = {
+  contentChanges: differ('object', 'oldObject', ['metadata']),
+  metadataChanges: differ('object.metadata', 'oldObject.metadata', ['finalizers', 'managedFields']),
+  // Anyone may free an object that a finalizer holds.
+  dropsFinalizers: `size(${finalizers('object')}) < size(${finalizers('oldObject')}) &&\n${finalizers('object')}.all(item, item in ${finalizers('oldObject')})`,
+  // A storage migration writes every object back as it is.
+  isRewrite: 'dyn(object.metadata) == dyn(oldObject.metadata)',
+};
+
+/** Keeps a namespace's baseline to the writers, until the namespace itself is deleted. */
+export function baselinePolicy(settings: Settings): PolicyBody {
+  return {
+    matchConstraints: matching(CILIUM_POLICIES, ['CREATE', 'UPDATE', 'DELETE']),
+    matchConditions: variables({
+      'baseline-name': `${NAME} == ${literal(BASELINE_NAME)}`,
+      'not-a-writer': `!(${isWriter(settings)})`,
+    }),
+    variables: variables(EDITS),
+    validations: [
+      {
+        expression:
+          "request.operation == 'DELETE' ? has(namespaceObject.metadata.deletionTimestamp) :\n" +
+          "request.operation == 'UPDATE' && !variables.contentChanges && !variables.metadataChanges &&\n" +
+          '(variables.dropsFinalizers || variables.isRewrite)',
+        message: `Only the writers may create, change or delete ${BASELINE_NAME}: ask the platform team to edit it under ${BASELINES}/ in the gitops directory`,
+      },
+    ],
+  };
+}
 
 /**
  * Reserves the generated names for Crossplane. One object that has lost its annotation stops every reconcile
  * of its grant, and one that has lost its owner is never removed. The status subresource is not matched.
  */
 export function generatedObjectsPolicy(settings: Settings, kind: Kind, namePattern: string): PolicyBody {
-  const finalizers = (object: string): string => `dyn(${object}.metadata).?finalizers.orValue([])`;
   return {
     matchConstraints: matching(kind, ['CREATE', 'UPDATE', 'DELETE']),
     matchConditions: variables({
@@ -20,12 +50,7 @@ export function generatedObjectsPolicy(settings: Settings, kind: Kind, namePatte
     }),
     variables: variables({
       isCollector: isBookkeeper(settings),
-      contentChanges: differ('object', 'oldObject', ['metadata']),
-      metadataChanges: differ('object.metadata', 'oldObject.metadata', ['finalizers', 'managedFields']),
-      // Anyone may free an object that a finalizer holds.
-      dropsFinalizers: `size(${finalizers('object')}) < size(${finalizers('oldObject')}) &&\n${finalizers('object')}.all(item, item in ${finalizers('oldObject')})`,
-      // A storage migration writes every object back as it is.
-      isRewrite: 'dyn(object.metadata) == dyn(oldObject.metadata)',
+      ...EDITS,
     }),
     validations: [
       {

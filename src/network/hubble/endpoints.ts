@@ -1,36 +1,71 @@
+import { getOrAdd, unique } from '../../base/collections.ts';
+import { truncate } from '../../base/text.ts';
 import type { Fields } from '../../base/value.ts';
 import type { Labels } from '../../grant/parties/party.ts';
-import { CILIUM_LABELS, GATEWAY, NAMESPACE_KEY, podsIn, type Pods } from '../pods.ts';
+import { normaliseName } from '../addresses.ts';
+import {
+  ADDRESS,
+  CILIUM_LABELS,
+  CLUSTER_KEY,
+  GATEWAY,
+  NAMES,
+  NAMESPACE_KEY,
+  OUTSIDE,
+  podsIn,
+  RESERVED,
+  WORLD,
+  type Pods,
+} from '../pods.ts';
 import { textOf, textsOf } from './record.ts';
 
-const CLUSTER_LABEL = 'io.cilium.k8s.policy.cluster';
+/** These have the node's labels beside their own under `enable-node-selector-labels`. */
+const NODE_LABELS = ['host', 'remote-node', 'kube-apiserver'].map((entity) => RESERVED + entity);
+const MAX_POD_NAMES = 200_000;
+const MAX_OUTSIDE_IDENTITIES = 20_000;
+const MAX_HOST_NAMES = 8;
 
 /** One end of a call, as Cilium's policies see it: all pods with the same labels are one endpoint. */
 export interface Endpoint {
   readonly id: number;
-  /** `outside` is the world, a node, or anything else that is no pod. */
-  readonly kind: 'pod' | 'gateway' | 'outside';
+  /** `outside` is the world, a node, or anything else that is no pod. `remote` is a pod of another cluster. */
+  kind: 'pod' | 'gateway' | 'outside' | 'remote';
   readonly namespace: string;
+  /** A pod's own, without those that Cilium adds. */
   readonly labels: Labels;
   readonly cluster?: string;
+  /** For the evaluator. A record shows every label. */
+  pods: Pods;
+  /** Of a pod: how many records have it, and whether its own node wrote one. */
+  records?: number;
+  isOnNode?: boolean;
 }
 
-/** For the evaluator. A record shows every label of a pod. */
-export function podsOfEndpoint({ kind, namespace, labels }: Endpoint): Pods {
-  return kind === 'gateway' ? podsIn(GATEWAY) : { ...podsIn(namespace, labels), hasAllLabels: true };
-}
-
-const OUTSIDE: Endpoint = { id: 0, kind: 'outside', namespace: '', labels: {} };
-const GATEWAY_ENDPOINT: Endpoint = { id: 1, kind: 'gateway', namespace: '', labels: {} };
+const GATEWAY_ENDPOINT: Endpoint = {
+  id: 0,
+  kind: 'gateway',
+  namespace: '',
+  labels: {},
+  pods: podsIn(GATEWAY),
+};
 
 /** Gives the same object for the same endpoint, so that its labels are read only once. */
 export class Endpoints {
   private readonly byLabels = new Map<string, Endpoint>();
   /** Only a cache: another cluster, or a later day, may give the number to other labels. */
   private readonly byIdentity = new Map<unknown, { labels: readonly unknown[]; endpoint: Endpoint }>();
+  private readonly byPodName = new Map<string, Endpoint>();
+  private readonly withAddress = new Map<string, Endpoint>();
 
   get size(): number {
     return Math.max(this.byLabels.size, this.byIdentity.size);
+  }
+
+  private get nextId(): number {
+    return 1 + this.byLabels.size + this.withAddress.size;
+  }
+
+  all(): Endpoint[] {
+    return [...this.byLabels.values()];
   }
 
   /** Undefined when the record has no labels. A pod's name is no evidence of them. */
@@ -44,31 +79,84 @@ export class Endpoints {
 
     const texts = textsOf(labels);
     if (texts.includes(GATEWAY)) return GATEWAY_ENDPOINT;
-    if (!texts.some((label) => label.startsWith('k8s:'))) return OUTSIDE;
+    const isPod =
+      texts.some((label) => label.startsWith('k8s:')) && !NODE_LABELS.some((label) => texts.includes(label));
     // The labels follow the identity that policies judge, while `namespace` follows the address.
-    const hasNamespace = texts.some((label) => label.startsWith(`k8s:${NAMESPACE_KEY}=`));
-    const namespace = hasNamespace ? '' : (textOf(fields.namespace) ?? '');
-    const key = `${namespace}\n${texts.join('\n')}`;
-    const endpoint = this.byLabels.get(key) ?? podOf(this.byLabels.size + 2, texts, namespace, fields);
-    this.byLabels.set(key, endpoint);
-    if (hasNamespace && typeof identity === 'number') this.byIdentity.set(identity, { labels, endpoint });
+    const isSettled = !isPod || texts.some((label) => label.startsWith(`k8s:${NAMESPACE_KEY}=`));
+    const namespace = isSettled ? '' : (textOf(fields.namespace) ?? '');
+    const kept = isPod ? texts : texts.filter((label) => label.startsWith(RESERVED));
+    const endpoint = getOrAdd(this.byLabels, `${namespace}\n${kept.join('\n')}`, () =>
+      isPod ? podOf(this.nextId, texts, namespace, fields) : outsideOf(this.nextId, kept),
+    );
+    if (isSettled && typeof identity === 'number' && (isPod || this.byIdentity.size < MAX_OUTSIDE_IDENTITIES))
+      this.byIdentity.set(identity, { labels, endpoint });
     return endpoint;
+  }
+
+  /** Remembers which endpoint the pod is, for its records that have lost their labels. */
+  notePod(fields: Fields, endpoint: Endpoint): void {
+    endpoint.records = (endpoint.records ?? 0) + 1;
+    if (fields.ID !== undefined) endpoint.isOnNode = true;
+    const name = this.byPodName.size < MAX_POD_NAMES && podNameOf(fields);
+    if (name) this.byPodName.set(name, endpoint);
+  }
+
+  named(fields: Fields): Endpoint | undefined {
+    return this.byPodName.get(podNameOf(fields) ?? '');
+  }
+
+  /** One address of the world. Unless `mayAdd`, a new one stays just the world. */
+  at(world: Endpoint, address: unknown, names: readonly string[], mayAdd: boolean): Endpoint {
+    const hosts = unique(names.map((name) => normaliseName(truncate(name, 253))))
+      .sort()
+      .slice(0, MAX_HOST_NAMES)
+      .join(' ');
+    const own = truncate(textOf(address) ?? '', 50);
+    const key = `${world.id} ${own} ${hosts}`;
+    if (!mayAdd) return this.withAddress.get(key) ?? world;
+    const labels = { ...world.pods.labels, ...(own && { [ADDRESS]: own }), ...(hosts && { [NAMES]: hosts }) };
+    return getOrAdd(this.withAddress, key, () => ({
+      ...world,
+      id: this.nextId,
+      pods: { ...world.pods, labels },
+    }));
   }
 }
 
-function podOf(id: number, texts: readonly string[], namespace: string, fields: Fields): Endpoint {
-  const all = new Map(
-    texts.flatMap((label) => {
-      const [, key, value = ''] = /^k8s:([^=]+)(?:=(.*))?$/s.exec(label) ?? [];
-      return key === undefined ? [] : [[key, value] as const];
-    }),
-  );
-  const own = [...all].filter(([key]) => key !== NAMESPACE_KEY && !key.startsWith(CILIUM_LABELS));
+export function podNameOf({ namespace, pod_name, podName = pod_name }: Fields): string | undefined {
+  return typeof namespace === 'string' && typeof podName === 'string' ? `${namespace}/${podName}` : undefined;
+}
+
+/** An address that a policy names may have only `cidr:` or `fqdn:` labels. */
+function outsideOf(id: number, reserved: readonly string[]): Endpoint {
+  const keys = reserved.map((label) => truncate(label.replace(/-ipv[46]$|=.*/s, ''), 63));
+  const labels = Object.fromEntries((keys.length > 0 ? keys : [WORLD]).map((key) => [key, '']));
+  return {
+    id,
+    kind: 'outside',
+    namespace: '',
+    labels: {},
+    pods: { ...podsIn(OUTSIDE, labels), hasAllLabels: true },
+  };
+}
+
+function podOf(id: number, texts: readonly string[], given: string, fields: Fields): Endpoint {
+  const all = texts.flatMap((label) => {
+    const [, key, value = ''] = /^k8s:([^=]+)(?:=(.*))?$/s.exec(label) ?? [];
+    return key === undefined ? [] : [[key, value] as const];
+  });
+  const identity = Object.fromEntries(all);
+  const namespace = identity[NAMESPACE_KEY] ?? given;
   return {
     id,
     kind: 'pod',
-    namespace: all.get(NAMESPACE_KEY) ?? namespace,
-    labels: Object.fromEntries(own),
-    cluster: all.get(CLUSTER_LABEL) ?? textOf(fields.cluster_name ?? fields.clusterName),
+    namespace,
+    labels: Object.fromEntries(
+      all.filter(([key]) => key !== NAMESPACE_KEY && !key.startsWith(CILIUM_LABELS)),
+    ),
+    cluster: identity[CLUSTER_KEY] ?? textOf(fields.cluster_name ?? fields.clusterName),
+    pods: { ...podsIn(namespace, identity), hasAllLabels: true },
+    records: 0,
+    isOnNode: false,
   };
 }

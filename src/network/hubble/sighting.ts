@@ -53,7 +53,8 @@ export interface Sighting {
 
 type ParsedFlow =
   | Sighting
-  | { readonly ignored: 'reply' | 'noCall' | 'otherProtocol' }
+  | { readonly ignored: 'reply' | 'noCall' }
+  | { readonly ignored: 'otherProtocol'; readonly isCall: boolean }
   | { readonly ignored: 'maybeReply'; readonly port: number }
   | { readonly ignored: 'masked'; readonly field: string };
 
@@ -73,7 +74,14 @@ export function readSighting(flow: Fields): ParsedFlow {
   if (isReply === true || l7.type === 'RESPONSE') return { ignored: 'reply' };
 
   const l4 = asFields(flow.l4);
-  if (l4.ICMPv4 ?? l4.ICMPv6 ?? l4.SCTP) return { ignored: 'otherProtocol' };
+  if (!l4.TCP && !l4.UDP && Object.keys(l4).length > 0) {
+    // Of ICMP, only an echo request starts anything.
+    const isPing = asFields(l4.ICMPv4).type === 8 || asFields(l4.ICMPv6).type === 128;
+    return {
+      ignored: 'otherProtocol',
+      isCall: verdict !== 'DROPPED' && (isPing || !(l4.ICMPv4 ?? l4.ICMPv6)),
+    };
+  }
   const segment = asFields(l4.TCP ?? l4.UDP);
   const port = countOf(segment.destination_port ?? segment.destinationPort);
   if (port === 0 || port > 65535) return { ignored: 'masked', field: 'l4' };

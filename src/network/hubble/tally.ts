@@ -54,7 +54,7 @@ export class Tally {
   }
 }
 
-const NONE: readonly string[] = [];
+export const NONE: readonly string[] = [];
 
 /** A few names, and always those that say that a policy dropped it. */
 export function withNames(known: readonly string[], names: readonly string[]): readonly string[] {

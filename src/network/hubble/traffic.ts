@@ -1,16 +1,22 @@
+import { groupBy } from '../../base/collections.ts';
 import { truncate } from '../../base/text.ts';
 import type { Fields } from '../../base/value.ts';
 import type { GrantEntry } from '../../grant/entry.ts';
-import { Endpoints, type Endpoint } from './endpoints.ts';
+import { ADDRESS, RESERVED, WORLD } from '../pods.ts';
+import { Endpoints, podNameOf, type Endpoint } from './endpoints.ts';
 import type { LogListener } from './log-splitter.ts';
-import { ObservedCalls } from './observed-calls.ts';
-import { asFields, countOf, isTextForm, recordIn, textOf } from './record.ts';
+import { ObservedCalls, type ObservedCall } from './observed-calls.ts';
+import { asFields, countOf, isTextForm, recordIn, textOf, textsOf } from './record.ts';
 import { readSighting, type Sighting } from './sighting.ts';
 
 /** Distinct callers, callees and ports, taken together. */
 export const MAX_CALLS = 100_000;
 /** Distinct sets of pod labels. */
 export const MAX_ENDPOINTS = 100_000;
+/** Calls with the world whose address is kept, in each direction. Past that, a rule on addresses may or may not apply. */
+export const MAX_ADDRESSED_CALLS = 10_000;
+/** Records that wait for another one to show their pod's labels. */
+const MAX_WAITING = 2000;
 const MAX_NAMES = 10_000;
 const LONGEST_NAME = 253;
 
@@ -33,13 +39,20 @@ export class LogCoverage {
   usable = 0;
   /** By the field that they lack. */
   readonly masked = new Map<string, number>();
-  /** Records that no grant could be about. */
-  readonly beyondGrants = { outside: 0, droppedOutside: 0, otherCluster: 0, otherProtocol: 0 };
+  /** Records of neither TCP nor UDP, and the namespaces whose calls are among them. */
+  otherProtocol = 0;
+  readonly otherProtocolNamespaces = new Set<string>();
+  /** Where the logs have the pods of several clusters: the one that is taken to be ours. */
+  localCluster?: string;
+  /** As `namespace port`: where HTTP records were left out, so that the port only seems to have none. */
+  readonly hiddenRequests = new Set<string>();
   /** Ports with packets that may have been replies. */
   readonly doubtedPorts = new Set<number>();
   readonly namespaces = new Set<string>();
   /** Namespaces with records that lack a field. */
   readonly maskedNamespaces = new Set<string>();
+  /** Some of those do not even show an end's namespace. */
+  hasNamelessEnds = false;
   hasPassedPackets = false;
   hasPassedRequests = false;
 }
@@ -47,18 +60,39 @@ export class LogCoverage {
 /** Gathers the records of any number of logs, in any order. It knows no service, only pods and their labels. */
 export class Traffic implements LogListener {
   readonly coverage = new LogCoverage();
-  readonly calls: ObservedCalls;
+  /** Those with an end in our cluster. It is filled by `finish`. */
+  calls: readonly ObservedCall[] = [];
+  private readonly observed: ObservedCalls;
   private readonly endpoints = new Endpoints();
+  private readonly addressed = { source: 0, destination: 0 };
+  private waiting?: [Fields, Sighting][] = [];
 
   /** `entries` are all the grants that the calls will be compared with. */
   constructor(entries: readonly GrantEntry[]) {
     const routes = entries.flatMap(({ grant }) => grant?.routes ?? []);
-    this.calls = new ObservedCalls(new Set(routes.flatMap(({ path }) => path.split('/'))));
+    this.observed = new ObservedCalls(new Set(routes.flatMap(({ path }) => path.split('/'))));
   }
 
   /** Past a limit, nothing more is gathered, and no result may be given. */
   get isOverLimit(): boolean {
-    return this.calls.size > MAX_CALLS || this.endpoints.size > MAX_ENDPOINTS;
+    const { source, destination } = this.addressed;
+    return this.observed.size - source - destination > MAX_CALLS || this.endpoints.size > MAX_ENDPOINTS;
+  }
+
+  /** Settles what needs the whole log. */
+  finish(): void {
+    const { waiting = [] } = this;
+    this.waiting = undefined;
+    for (const [flow, sighting] of waiting) this.addSighting(flow, sighting);
+    const pods = this.endpoints.all().filter(({ cluster }) => cluster !== undefined);
+    const local = (this.coverage.localCluster = findLocalCluster(pods, this.coverage.nodes));
+    for (const endpoint of pods.filter(({ cluster }) => cluster !== (local ?? cluster)))
+      Object.assign(endpoint, { kind: 'remote', pods: { ...endpoint.pods, isRemote: true } });
+    this.calls = this.observed
+      .all()
+      .filter(({ source, destination }) =>
+        [source, destination].some(({ kind }) => kind === 'pod' || kind === 'gateway'),
+      );
   }
 
   onValue(value: unknown): boolean {
@@ -91,35 +125,70 @@ export class Traffic implements LogListener {
     if (!('ignored' in reading)) this.addSighting(flow, reading);
     else if (reading.ignored === 'masked') this.addMasked(flow, reading.field);
     else if (reading.ignored === 'maybeReply') coverage.doubtedPorts.add(reading.port);
-    else if (reading.ignored === 'otherProtocol') coverage.beyondGrants.otherProtocol++;
+    else if (reading.ignored === 'otherProtocol') this.addOtherProtocol(flow, reading.isCall);
   }
 
   private addSighting(flow: Fields, sighting: Sighting): void {
-    const { coverage } = this;
-    const source = this.endpoints.of(asFields(flow.source));
-    const destination = this.endpoints.of(asFields(flow.destination));
-    if (!source || !destination) {
+    const { coverage, observed } = this;
+    const source = this.endpointOf(flow, 'source');
+    const destination = this.endpointOf(flow, 'destination');
+    if (source && destination) {
+      coverage.usable++;
+      if (sighting.dropReason === undefined) {
+        if (flow.l7 === undefined) coverage.hasPassedPackets = true;
+        if (sighting.http) coverage.hasPassedRequests = true;
+        coverage.namespaces.add(source.namespace).add(destination.namespace);
+      }
+      const { size } = observed;
+      observed.add(source, destination, sighting, addressesOf(flow), aggregatedFlows(flow));
+      if (observed.size === size) return;
+      if (ADDRESS in source.pods.labels) this.addressed.source++;
+      else if (ADDRESS in destination.pods.labels) this.addressed.destination++;
+    } else if (
+      source !== undefined &&
+      destination !== undefined &&
+      (this.waiting?.length ?? Infinity) < MAX_WAITING
+    ) {
+      this.waiting?.push([flow, sighting]);
+    } else {
       if (!source) this.addMasked(flow, 'source.labels');
       if (!destination) this.addMasked(flow, 'destination.labels');
-      return;
+      const namespace = destination?.namespace ?? textOf(asFields(flow.destination).namespace);
+      if (sighting.http) addName(coverage.hiddenRequests, `${namespace ?? ''} ${sighting.port}`);
     }
-    coverage.usable++;
-    if (sighting.dropReason === undefined) {
-      if (flow.l7 === undefined) coverage.hasPassedPackets = true;
-      if (sighting.http) coverage.hasPassedRequests = true;
-      coverage.namespaces.add(source.namespace).add(destination.namespace);
+  }
+
+  /** Undefined where it has no labels, and null for a pod that has the world's and is not known yet. */
+  private endpointOf(flow: Fields, end: 'source' | 'destination'): Endpoint | null | undefined {
+    const { endpoints } = this;
+    const fields = asFields(flow[end]);
+    const endpoint = endpoints.of(fields);
+    if (endpoint?.kind !== 'outside') {
+      if (endpoint?.kind === 'pod') endpoints.notePod(fields, endpoint);
+      return endpoint;
     }
-    if (source.kind === 'outside' || destination.kind !== 'pod')
-      coverage.beyondGrants[sighting.dropReason === undefined ? 'outside' : 'droppedOutside']++;
-    else if (crossesClusters(source, destination)) coverage.beyondGrants.otherCluster++;
-    else this.calls.add(source, destination, sighting, addressesOf(flow), aggregatedFlows(flow));
+    if (!(WORLD in endpoint.pods.labels)) return endpoint;
+    // The proxy logs a pod as the world when it has no identity for it.
+    if (podNameOf(fields) !== undefined) return endpoints.named(fields) ?? null;
+    const names = end === 'destination' ? textsOf(flow.destination_names ?? flow.destinationNames) : [];
+    return endpoints.at(endpoint, asFields(flow.IP)[end], names, this.addressed[end] < MAX_ADDRESSED_CALLS);
+  }
+
+  private addOtherProtocol(flow: Fields, isCall: boolean): void {
+    this.coverage.otherProtocol++;
+    const ends = [flow.source, flow.destination].map((end) => this.endpoints.of(asFields(end)));
+    if (!isCall || `${RESERVED}host` in (ends[0]?.pods.labels ?? {})) return;
+    for (const end of ends) addName(this.coverage.otherProtocolNamespaces, end?.namespace);
   }
 
   private addMasked(flow: Fields, field: string): void {
     const { masked, maskedNamespaces } = this.coverage;
     masked.set(field, (masked.get(field) ?? 0) + 1);
-    for (const endpoint of [flow.source, flow.destination].map(asFields))
-      addName(maskedNamespaces, this.endpoints.of(endpoint)?.namespace ?? endpoint.namespace);
+    for (const fields of [flow.source, flow.destination].map(asFields)) {
+      const endpoint = this.endpoints.of(fields);
+      addName(maskedNamespaces, endpoint?.kind === 'pod' ? endpoint.namespace : fields.namespace);
+      this.coverage.hasNamelessEnds ||= !endpoint && textOf(fields.namespace) === undefined;
+    }
   }
 }
 
@@ -128,8 +197,19 @@ function addName(names: Set<string>, value: unknown): void {
   if (name !== undefined && names.size < MAX_NAMES) names.add(truncate(name, LONGEST_NAME));
 }
 
-function crossesClusters({ cluster: from }: Endpoint, { cluster: to }: Endpoint): boolean {
-  return from !== undefined && to !== undefined && from !== to;
+/** Of the clusters whose nodes wrote the log, the one with the most records. A node is `cluster/node`, except in `default`. */
+function findLocalCluster(pods: readonly Endpoint[], nodes: ReadonlySet<string>): string | undefined {
+  const clusters = [...groupBy(pods, ({ cluster }) => cluster)].map(([name, own]) => ({
+    name,
+    hasNodes:
+      own.some(({ isOnNode }) => isOnNode) ||
+      [...nodes].some((node) => (/^(.*)\//.exec(node)?.[1] ?? 'default') === name),
+    records: own.reduce((sum, { records = 0 }) => sum + records, 0),
+  }));
+  clusters.sort(
+    (left, right) => Number(right.hasNodes) - Number(left.hasNodes) || right.records - left.records,
+  );
+  return clusters.length > 1 ? clusters[0]?.name : undefined;
 }
 
 function addressesOf(flow: Fields): string {

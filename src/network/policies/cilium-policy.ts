@@ -1,19 +1,32 @@
 import type { Finding } from '../../api/finding.ts';
 import { validate } from '../../base/schema/validate.ts';
-import { textAt, type FieldPath } from '../../base/value.ts';
-import { ANY_PODS, GATEWAY, podsIn } from '../pods.ts';
+import { listAt, textAt, type FieldPath } from '../../base/value.ts';
+import { normaliseName } from '../addresses.ts';
+import { ANY_PODS, equals, GATEWAY, NAMES, OUTSIDE, outsideAs, podsIn, type Pods } from '../pods.ts';
 import { catchAllRule, expandRule, readOpenings, type RulePeer } from './expand.ts';
 import { unite, type Place, type Rules, type RuleSource } from './policy-rule.ts';
-import { peerKinds, policySchema, RULE_SECTIONS, type CiliumRule, type Spec } from './policy-schema.ts';
+import {
+  peerKinds,
+  policySchema,
+  RULE_SECTIONS,
+  type CiliumRule,
+  type Selector,
+  type Spec,
+} from './policy-schema.ts';
 import { rejected, rejectionsOf } from './rejections.ts';
-import { readEndpointSelector, readPeerSelector } from './selector.ts';
+import { readEndpointSelector, readPeerSelector, readRange } from './selector.ts';
 
 export const CLUSTERWIDE_KIND = 'CiliumClusterwideNetworkPolicy';
 
+const NODES = ['host', 'remote-node'].map((entity) => outsideAs(entity));
+const IN_CLUSTER = ['kube-apiserver', 'health', 'init', 'unmanaged'].map((entity) => outsideAs(entity));
+/** The entities that are more, or other, than the one label of their name. */
 const ENTITY_PODS = new Map([
-  ['all', ANY_PODS],
-  ['cluster', ANY_PODS],
-  ['ingress', podsIn(GATEWAY)],
+  ['all', [ANY_PODS]],
+  ['cluster', [{ ...ANY_PODS, omitsOutside: true }, ...NODES, ...IN_CLUSTER]],
+  ['ingress', [podsIn(GATEWAY)]],
+  ['world-ipv4', [readRange('0.0.0.0/0', [])]],
+  ['world-ipv6', [readRange('::/0', [])]],
 ]);
 /** An empty list under one of these makes its rule select nothing. Under any other, it is as good as absent. */
 const EMPTY_SELECTS_NOTHING = /(Endpoints|Entities|Nodes|CIDR|CIDRSet)$/;
@@ -63,7 +76,6 @@ function readSpec(spec: Spec, path: FieldPath, origin: RuleSource, namespace?: s
   return unite(parts);
 }
 
-/** Only the peers that can be pods or the Gateway: addresses, DNS names and nodes cannot be in a grant. */
 function readPeers(rule: CiliumRule, { document, path: rulePath }: Place, namespace?: string): RulePeer[] {
   const kinds = peerKinds(rule);
   if (kinds.some(([kind, peers]) => peers.length === 0 && EMPTY_SELECTS_NOTHING.test(kind))) return [];
@@ -73,18 +85,29 @@ function readPeers(rule: CiliumRule, { document, path: rulePath }: Place, namesp
   return kinds.flatMap(([kind, peers]) =>
     peers.flatMap((peer, index): RulePeer[] => {
       const path = [...rulePath, kind, index];
-      if (kind === 'toServices') {
-        const home =
-          textAt(peer, 'k8sService', 'namespace') ?? textAt(peer, 'k8sServiceSelector', 'namespace');
-        const message = 'only the cluster knows which pods a Service selects: write toEndpoints';
-        const doubt = 'which pods the Service under toServices selects';
-        const pods = podsIn(home === '' ? undefined : home);
-        return [{ pods, path, doubt, obstacle: { document, path, message } }];
+      const certain = readPeer(kind, peer, namespace);
+      if (certain) return certain.map((pods) => ({ pods, path }));
+      if (kind !== 'toServices') {
+        const candidates = kind.endsWith('Nodes') ? NODES : [outsideAs('world')];
+        return candidates.map((pods) => ({ pods, path, doubt: `what ${kind} selects` }));
       }
-      const entity = kind.endsWith('Entities') && ENTITY_PODS.get(textAt(peer) ?? '');
-      if (entity) return [{ pods: entity, path }];
-      const selector = kind.endsWith('Endpoints') && (rule.fromEndpoints ?? rule.toEndpoints)?.[index];
-      return selector ? readPeerSelector(selector, namespace).map((pods) => ({ pods, path })) : [];
+      const home = textAt(peer, 'k8sService', 'namespace') ?? textAt(peer, 'k8sServiceSelector', 'namespace');
+      const message = 'only the cluster knows which pods a Service selects: write toEndpoints';
+      const doubt = 'which pods the Service under toServices selects';
+      // A Service with no selector may lead anywhere.
+      const candidates = [podsIn(home === '' ? undefined : home), podsIn(OUTSIDE)];
+      return candidates.map((pods) => ({ pods, path, doubt, obstacle: { document, path, message } }));
     }),
   );
+}
+
+/** Undefined for a peer that only the cluster can resolve. */
+function readPeer(kind: string, peer: unknown, namespace?: string): readonly Pods[] | undefined {
+  if (kind.endsWith('Endpoints')) return readPeerSelector(peer as Selector, namespace);
+  const text =
+    textAt(peer) ?? textAt(peer, 'cidr') ?? textAt(peer, 'matchName') ?? textAt(peer, 'matchPattern');
+  if (text === undefined) return undefined;
+  if (kind.endsWith('Entities')) return ENTITY_PODS.get(text) ?? [outsideAs(text)];
+  if (kind === 'toFQDNs') return [outsideAs('world', [equals(NAMES, normaliseName(text))])];
+  return [readRange(text, listAt(peer, 'except'))];
 }

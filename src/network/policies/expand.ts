@@ -1,5 +1,5 @@
 import type { SourceDocument } from '../../base/source.ts';
-import type { FieldPath } from '../../base/value.ts';
+import { textAt, type FieldPath } from '../../base/value.ts';
 import { ANY_PODS, type Pods } from '../pods.ts';
 import { readHttpRule } from './http.ts';
 import { between, EVERY_PORT, type Place, type PolicyRule, type RuleSource } from './policy-rule.ts';
@@ -87,8 +87,9 @@ export function readPort(
 }
 
 function readFilters(entry: PortRule, document: SourceDocument, httpPath: FieldPath): PortFilter[] {
+  const allowsEveryName = entry.rules?.dns?.some((rule) => textAt(rule, 'matchPattern') === '*');
   const unsupported = (path: FieldPath, also: string, message: string): PortFilter[] => [
-    { httpPath, filter: { also }, obstacle: { document, path, message } },
+    { httpPath, filter: { also, allowsEveryName }, obstacle: { document, path, message } },
   ];
   const isSet = (value: unknown): boolean => (Array.isArray(value) ? value.length > 0 : Boolean(value));
 

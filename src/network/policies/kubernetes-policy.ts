@@ -1,14 +1,14 @@
 import * as z from 'zod';
 import type { Finding } from '../../api/finding.ts';
 import { validate } from '../../base/schema/validate.ts';
-import type { FieldPath } from '../../base/value.ts';
+import { listAt, textAt, type FieldPath } from '../../base/value.ts';
 import type { Direction } from '../../grant/labels.ts';
 import { ANY_PODS, NAMESPACE_LABELS } from '../pods.ts';
 import { expandRule, readPort, type RulePeer } from './expand.ts';
 import { EVERY_PORT, unite, type Rules, type RuleSource } from './policy-rule.ts';
 import { list, policyPortSchema, selectorSchema, unread } from './policy-schema.ts';
 import { inSelector } from './rejections.ts';
-import { conditionsOf, IS_POD, select } from './selector.ts';
+import { conditionsOf, IS_POD, readRange, select } from './selector.ts';
 
 export const KUBERNETES_POLICY_TYPE = { apiVersion: 'networking.k8s.io/v1', kind: 'NetworkPolicy' } as const;
 
@@ -85,10 +85,12 @@ function readPeers(
 ): RulePeer[] {
   const written = from ?? to;
   if (!written?.length) return [{ pods: ANY_PODS, path: rulePath }];
-  return written.flatMap(({ podSelector, namespaceSelector }, index) => {
-    // Cilium matches no pod by its address, so an ipBlock selects none.
-    if (!podSelector && !namespaceSelector) return [];
+  return written.flatMap(({ podSelector, namespaceSelector, ipBlock }, index) => {
     const path = [...rulePath, from ? 'from' : 'to', index];
+    if (!podSelector && !namespaceSelector)
+      return ipBlock
+        ? [{ pods: readRange(textAt(ipBlock, 'cidr') ?? '', listAt(ipBlock, 'except')), path }]
+        : [];
     rejections.push(
       ...inSelector(podSelector ?? {}, [...path, 'podSelector']),
       ...inSelector(namespaceSelector ?? {}, [...path, 'namespaceSelector']),

@@ -45,13 +45,15 @@ export interface RequestFilter {
   readonly requests?: Requests;
   /** A field that asks for more than a method and a path, such as `headers` or `kafka`. */
   readonly also?: string;
+  /** A DNS rule that only sends lookups through the proxy. */
+  readonly allowsEveryName?: boolean;
 }
 
 /** Where a rule comes from. */
 export interface RuleSource {
   readonly document: SourceDocument;
   /** `rendered` is a copy of a grant's policy. `unread` stands in for a policy that could not be read for sure. */
-  readonly origin: 'hand-written' | 'rendered' | 'grant' | 'unread';
+  readonly origin: 'hand-written' | 'rendered' | 'grant' | 'unread' | 'assumed';
   /** The grant, where that is the origin. */
   readonly entry?: AcceptedEntry;
   /** Why it may not apply even where its selectors match. It completes "it depends on ...". */

@@ -148,7 +148,7 @@ function readUnparsedPolicies({ path, text, documents, faults }: PolicyFile): Po
   const advice = text.includes('{{') ? ' (for a chart, read the output of helm template)' : '';
   const lost = ({ reason, line, message }: FileFault, code: string): Policies => ({
     ...NOTHING,
-    ...placeholderRules({ file: path, value: undefined, lineOf: () => line }, effectsNamedIn(code)),
+    ...placeholderRules({ file: path, value: code, lineOf: () => line }, effectsNamedIn(code)),
     faults: [{ reason, line, message: message + advice, severity: 'error', file: path, path: '', about: [] }],
   });
   // It was too large or could not be opened, or it is no text.

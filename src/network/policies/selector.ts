@@ -1,5 +1,6 @@
 import { unique } from '../../base/collections.ts';
 import {
+  ADDRESS,
   ANY_PODS,
   commonPods,
   equals,
@@ -7,7 +8,9 @@ import {
   hasVariable,
   NAMESPACE_KEY,
   NAMESPACE_LABELS,
+  NAMESPACE_NAME_KEY,
   openConditions,
+  outsideAs,
   podsIn,
   RESERVED,
   type Condition,
@@ -15,7 +18,6 @@ import {
 } from '../pods.ts';
 import type { Selector } from './policy-schema.ts';
 
-const NAMESPACE_NAME_KEY = `${NAMESPACE_LABELS}kubernetes.io/metadata.name`;
 /** Past this many sets for one selector, a list of values stays a condition. */
 const MAX_SETS = 1024;
 
@@ -44,6 +46,16 @@ export function readPeerSelector(selector: Selector, namespace?: string): Pods[]
   const leavesNamespace = conditions.some(
     ({ key }) => key === NAMESPACE_KEY || key.startsWith(NAMESPACE_LABELS) || key.startsWith(RESERVED),
   );
+  const entity = conditions.find(
+    ({ key, operator }) => key.startsWith(RESERVED) && key !== GATEWAY && ['In', 'Exists'].includes(operator),
+  );
+  if (entity)
+    return [
+      outsideAs(
+        entity.key.slice(RESERVED.length),
+        conditions.filter((each) => each !== entity),
+      ),
+    ];
   return leavesNamespace ? select(undefined, conditions) : select(namespace, [...conditions, IS_POD]);
 }
 
@@ -61,9 +73,15 @@ export function select(namespace: string | undefined, conditions: readonly Condi
   }
   const written = { ...ANY_PODS, conditions };
   const omitsGateway = !openConditions(written, podsIn(GATEWAY));
-  return narrow(sets, [written]).map((pods) => ({ ...pods, omitsGateway }));
+  return narrow(sets, [written]).map((pods) => ({ ...pods, omitsGateway, omitsOutside: omitsGateway }));
 }
 
 function narrow(sets: readonly Pods[], choices: readonly Pods[]): Pods[] {
   return sets.flatMap((pods) => choices.flatMap((choice) => commonPods(pods, choice) ?? []));
+}
+
+/** Cilium matches no pod or node by its address. */
+export function readRange(range: string, except: readonly unknown[]): Pods {
+  const excepted: Condition = { key: ADDRESS, operator: 'NotIn', values: except.map(String) };
+  return outsideAs('world', [equals(ADDRESS, range), ...(except.length > 0 ? [excepted] : [])]);
 }

@@ -1,71 +1,103 @@
 import { unique } from '../../base/collections.ts';
-import type { GrantEntry } from '../../grant/entry.ts';
+import { hasParties, type GrantEntry } from '../../grant/entry.ts';
 import type { Facts } from '../../grant/facts.ts';
 import { isWholeNamespace, selectorKey } from '../../grant/parties/party.ts';
 import type { ObservedCall } from '../hubble/observed-calls.ts';
 import type { LogCoverage, Traffic } from '../hubble/traffic.ts';
-import { Network } from '../network.ts';
-import { callsOf, isLikelyReply, mergeCalls, type LoggedCall } from './calls.ts';
-import { serviceLookup, type ServiceLookup } from './services.ts';
+import { Network, type NetworkInput } from '../network.ts';
+import { GATEWAY, OUTSIDE, type Ends } from '../pods.ts';
+import {
+  callsOf,
+  isLikelyReply,
+  isLiveCall,
+  mergeCalls,
+  type LoggedCall,
+  type LoggedServiceCall,
+} from './calls.ts';
+import { Naming } from './naming.ts';
 import { usageOf, type GrantUse } from './usage.ts';
 
 export interface FlowAnalysis {
+  /** It assumes a default deny everywhere. */
   readonly network: Network;
-  readonly servicesOf: ServiceLookup;
+  readonly naming: Naming;
   readonly coverage: LogCoverage;
   /** Every call between two known services. */
-  readonly calls: readonly LoggedCall[];
-  /** What may be replies, and is left out of `calls`. */
+  readonly calls: readonly LoggedServiceCall[];
+  /** The calls with the world, a node, the API server, Cilium's Gateway as a callee, or another cluster. */
+  readonly outside: readonly LoggedCall[];
+  /** Every call that passed, whoever its ends are, once for each pair of pods. */
+  readonly passed: readonly LoggedCall[];
+  /** What may be replies, and is left out of the others. */
   readonly doubtful: readonly LoggedCall[];
-  /** What was observed of calls that no grant allows. */
+  /** What was observed of calls between known services that nothing allows. */
   readonly ungranted: ReadonlySet<ObservedCall>;
   readonly usage: readonly GrantUse[];
 }
 
-/** Compares the observed calls with the grants. */
+/** Compares the observed calls with the grants, and with the other policies of `input`. */
 export function analyseFlows(
   { calls: observed, coverage }: Traffic,
-  entries: readonly GrantEntry[],
-  facts: Facts,
+  { entries, facts }: { readonly entries: readonly GrantEntry[]; readonly facts: Facts },
+  input: NetworkInput,
 ): FlowAnalysis {
   // The pods in the log show where two services have some in common.
-  const workloads = unique(observed.all().flatMap(({ source, destination }) => [source, destination])).map(
-    ({ namespace, labels }) => ({
+  const logged = unique(observed.flatMap(({ source, destination }) => [source, destination]))
+    .filter(({ kind }) => kind === 'pod')
+    .map(({ namespace, labels }) => ({
       namespace,
       podLabels: labels,
       ports: [],
       isOnHostNetwork: false,
       isLogged: true,
-    }),
-  );
-  const network = Network.of({ entries, workloads: { workloads } });
-  const servicesOf = serviceLookup(facts.parties, entries);
+    }));
+  const workloads = { ...input.workloads, workloads: [...(input.workloads?.workloads ?? []), ...logged] };
+  const network = Network.of({ ...input, entries, workloads, assumesDeny: 'everywhere' });
+  const [byGrants, byPolicies] = network.hasPolicies ? [network.byGrantsAlone(), network] : [network];
+  const naming = new Naming(facts, entries);
   const ungranted = new Set<ObservedCall>();
-  const all = mergeCalls(
-    observed.all().flatMap((each) => {
-      const found = callsOf(each, network, servicesOf);
-      if (found.some((call) => call.grants.length === 0 && !isLikelyReply(call))) ungranted.add(each);
-      return found;
-    }),
-  );
-  const calls = all.filter((call) => !isLikelyReply(call));
-  const usage = usageOf(entries, calls, coverage, facts.now);
-  return { network, servicesOf, coverage, calls, doubtful: all.filter(isLikelyReply), ungranted, usage };
+  const each = observed.flatMap((one) => {
+    const found = callsOf(one, naming, byGrants, byPolicies);
+    if (found.some((call) => hasParties(call) && !call.isAllowed && !isLikelyReply(call))) ungranted.add(one);
+    return found;
+  });
+  const merged = mergeCalls(each);
+  const all = merged.filter((call) => !isLikelyReply(call));
+  return {
+    network,
+    naming,
+    coverage,
+    calls: all.filter(hasParties),
+    outside: all.filter((call) => outsideEndOf(call) !== undefined),
+    passed: each.filter(isLiveCall),
+    doubtful: merged.filter(isLikelyReply),
+    ungranted,
+    usage: usageOf(entries, all, coverage, facts.now),
+  };
 }
 
-/** No grant can join a service to itself, and a team's own calls are usually left to its baseline. */
-export function needsGrant({ subject, target, isAmbiguous }: LoggedCall, withinTeams: boolean): boolean {
+export function outsideEndOf({ caller, callee }: Ends): keyof Ends | undefined {
+  if (caller.namespace === OUTSIDE || caller.isRemote) return 'caller';
+  return callee.namespace === OUTSIDE || callee.namespace === GATEWAY || callee.isRemote
+    ? 'callee'
+    : undefined;
+}
+
+/** No grant can join a service to itself, and DNS and a team's own calls are usually left to its baseline. */
+export function needsGrant(call: LoggedServiceCall, withinTeams: boolean): boolean {
+  const { subject, target, isAmbiguous, isDns, isAllowed, grants } = call;
+  if (isDns || (isAllowed && grants.length === 0)) return false;
   // Two pods that only `allPods` takes in may well be two services.
   const isToItself = selectorKey(subject) === selectorKey(target) && !isWholeNamespace(subject);
   return !isToItself && (withinTeams || isAmbiguous || subject.team !== target.team);
 }
 
-export function missingCalls({ calls }: FlowAnalysis, withinTeams: boolean): LoggedCall[] {
+export function missingCalls({ calls }: FlowAnalysis, withinTeams: boolean): LoggedServiceCall[] {
   return calls.filter((call) => call.grants.length === 0 && needsGrant(call, withinTeams));
 }
 
 /** Calls with requests that were not kept, where routes decide. Any of those may have no grant. */
-export function partlyJudgedCalls({ calls }: FlowAnalysis, withinTeams: boolean): LoggedCall[] {
+export function partlyJudgedCalls({ calls }: FlowAnalysis, withinTeams: boolean): LoggedServiceCall[] {
   return calls.filter(
     (call) =>
       call.hasMoreRequests &&

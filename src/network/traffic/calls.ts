@@ -1,24 +1,28 @@
-import type { Protocol } from '../../api/grant.ts';
+import type { Protocol, Role } from '../../api/grant.ts';
 import { formatRoute } from '../../api/route.ts';
-import { formatService } from '../../api/service.ts';
 import { compareText } from '../../base/text.ts';
 import { isAccepted, type GrantEntry } from '../../grant/entry.ts';
 import { selectorKey, type Party } from '../../grant/parties/party.ts';
-import { byLongestLife, type Decision, type ServiceCall } from '../decision.ts';
-import { podsOfEndpoint } from '../hubble/endpoints.ts';
+import type { KnownCall } from '../cuts.ts';
+import { byLongestLife, type Decision } from '../decision.ts';
+import { isDnsLookup } from '../dns.ts';
 import type { ObservedCall } from '../hubble/observed-calls.ts';
 import { FIRST_EPHEMERAL_PORT, preferCallee, type CallEnd } from '../hubble/sighting.ts';
-import { withNames, type Tally } from '../hubble/tally.ts';
+import { NONE, withNames, type Tally } from '../hubble/tally.ts';
 import type { Network } from '../network.ts';
-import type { Ends } from '../pods.ts';
+import { ADDRESS, NAMES } from '../pods.ts';
 import { onePort } from '../policies/policy-rule.ts';
 import { readRequest } from '../request.ts';
-import type { ServiceLookup } from './services.ts';
+import type { Naming } from './naming.ts';
 
-/** One request between two services, or with no `request`, the connections that have no HTTP record. */
-export interface LoggedCall extends ServiceCall, Pick<Decision, 'grants' | 'grantsOnPort'> {
-  /** The pods that made it, by all of their labels. */
-  readonly ends: Ends;
+/** One request, or with no `request`, the connections that have no HTTP record. An end may be no service. */
+export interface LoggedCall extends KnownCall, Pick<Decision, 'grants' | 'grantsOnPort'> {
+  /** It would pass under default deny: by a grant, by other policies, or as a node's call to its own pod. */
+  readonly isAllowed: boolean;
+  readonly isDns: boolean;
+  /** For a call with the world: its DNS names, and a few of its addresses. */
+  readonly names: readonly string[];
+  readonly addresses: readonly string[];
   readonly port: number;
   readonly protocol: Protocol;
   readonly seen: 'passed' | 'blocked';
@@ -38,45 +42,77 @@ export interface LoggedCall extends ServiceCall, Pick<Decision, 'grants' | 'gran
   readonly isAmbiguous: boolean;
 }
 
-/** What was observed, under the names and grants of one gitops directory. None when an end is no service. */
-export function callsOf(observed: ObservedCall, network: Network, servicesOf: ServiceLookup): LoggedCall[] {
+export type LoggedServiceCall = LoggedCall & Record<Role, Party>;
+
+/** What was observed, under the names and grants of one gitops directory. Both networks assume a default deny. */
+export function callsOf(
+  observed: ObservedCall,
+  naming: Naming,
+  byGrants: Network,
+  byPolicies?: Network,
+): LoggedCall[] {
   const { source, destination, port, protocol, hasOpening, redirectedBy, hasMoreRequests } = observed;
-  const [subjects, targets] = [servicesOf(source), servicesOf(destination)];
+  const [subjects, targets] = [
+    naming.servicesOf(source),
+    destination.kind === 'pod' ? naming.servicesOf(destination) : [],
+  ];
   const [target] = targets;
-  const ends = { caller: podsOfEndpoint(source), callee: podsOfEndpoint(destination) };
+  const ends = { caller: source.pods, callee: destination.pods };
   const subject =
-    source.kind === 'gateway' ? gatewayFor(subjects, target, network.grantsBetween(ends)) : subjects[0];
-  if (!subject || !target) return [];
+    source.kind === 'gateway' ? gatewayFor(subjects, target, byGrants.grantsBetween(ends)) : subjects[0];
+  const ports = onePort(port, protocol);
+  const { [ADDRESS]: address, [NAMES]: names } = (source.kind === 'outside' ? source : destination).pods
+    .labels;
+  const [from, to] = [naming.nameOf(source, subject), naming.nameOf(destination, target)];
+  // That a call from another cluster passed shows that its Cilium lets a grant admit a namesake there.
+  const caller = source.kind === 'remote' ? { ...source.pods, isRemote: false } : source.pods;
 
   const isAmbiguous = isClaimedByTwoTeams(subjects) || isClaimedByTwoTeams(targets);
+  const isDns = destination.kind === 'pod' && isDnsLookup(ends.callee, ports, naming.settings);
   const tallies: [string | undefined, Tally][] = [[undefined, observed.bare], ...(observed.requests ?? [])];
   const calls: LoggedCall[] = [];
   for (const [line, tally] of tallies) {
     if (tally.passed <= 0 && tally.blocked <= 0) continue;
     const split = line?.indexOf(' /') ?? 0;
     const request = line === undefined ? undefined : readRequest(line.slice(0, split), line.slice(split + 1));
-    const { grants, grantsOnPort } = network.decide({ ...ends, ports: onePort(port, protocol), request });
+    const { grants, grantsOnPort, outcome } = byGrants.decide({
+      caller,
+      callee: ends.callee,
+      ports,
+      request,
+    });
+    const isAllowed =
+      outcome === 'allowed' || byPolicies?.decide({ ...ends, ports, request }).outcome === 'allowed';
     for (const seen of ['passed', 'blocked'] as const) {
       if (tally[seen] <= 0) continue;
       const isPassed = seen === 'passed';
       calls.push({
         subject,
         target,
+        from,
+        to,
+        caller: ends.caller,
+        callee: ends.callee,
+        ports,
         port,
         protocol,
         request,
         seen,
         count: tally[seen],
-        ends,
         grants,
         grantsOnPort,
-        dropReasons: isPassed ? [] : tally.dropReasons,
+        isAllowed,
+        isDns,
+        names: names?.split(' ') ?? NONE,
+        addresses: address === undefined ? NONE : [address],
+        dropReasons: isPassed ? NONE : tally.dropReasons,
         policies: isPassed ? withNames(tally.allowedBy, observed.bare.allowedBy) : tally.deniedBy,
         isAudited: isPassed && (tally.isAudited || observed.bare.isAudited),
         hasOpening,
         hasArrived: tally.hasArrived || observed.bare.hasArrived,
         redirectedBy,
         hasMoreRequests,
+        hidesRequests: !request || hasMoreRequests,
         isAmbiguous,
       });
     }
@@ -102,17 +138,19 @@ function isClaimedByTwoTeams([first, ...others]: readonly Party[]): boolean {
 }
 
 /** Merges calls that differ only in which pods of the two services made them, and sorts them. */
-export function mergeCalls(calls: Iterable<LoggedCall>): LoggedCall[] {
-  const merged = new Map<string, LoggedCall>();
+export function mergeCalls<Logged extends LoggedCall>(calls: Iterable<Logged>): Logged[] {
+  const merged = new Map<string, Logged>();
   for (const call of calls) {
     const key = [
-      formatService(call.target),
-      formatService(call.subject),
+      call.to,
+      call.from,
       String(call.port).padStart(5),
       call.protocol,
       call.request ? formatRoute(call.request) : '',
       call.seen,
       ...call.grants.map(({ name }) => name),
+      call.isAllowed,
+      ...call.names,
     ].join('\t');
     const known = merged.get(key);
     merged.set(key, known ? joinCalls(known, call) : call);
@@ -120,10 +158,11 @@ export function mergeCalls(calls: Iterable<LoggedCall>): LoggedCall[] {
   return [...merged].sort(([left], [right]) => compareText(left, right)).map(([, call]) => call);
 }
 
-function joinCalls(one: LoggedCall, other: LoggedCall): LoggedCall {
+function joinCalls<Logged extends LoggedCall>(one: Logged, other: Logged): Logged {
   return {
     ...one,
     count: one.count + other.count,
+    addresses: withNames(one.addresses, other.addresses),
     dropReasons: withNames(one.dropReasons, other.dropReasons),
     policies: withNames(one.policies, other.policies),
     isAudited: one.isAudited || other.isAudited,
@@ -142,4 +181,9 @@ export function isRefusedByProxy({ request, grantsOnPort }: LoggedCall): boolean
 /** Packets to a port that could be a client's, with neither an opening nor a grant to show that it is not. */
 export function isLikelyReply({ port, hasOpening, grantsOnPort }: LoggedCall): boolean {
   return port >= FIRST_EPHEMERAL_PORT && !hasOpening && grantsOnPort.length === 0;
+}
+
+/** A call that a change could cut. */
+export function isLiveCall(call: LoggedCall): boolean {
+  return call.seen === 'passed' && !isLikelyReply(call);
 }

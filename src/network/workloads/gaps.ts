@@ -1,9 +1,11 @@
 import { faultsOf, findingIn, type LocatedFinding } from '../../api/finding.ts';
-import { groupBy } from '../../base/collections.ts';
-import type { SourceDocument, SourceFile } from '../../base/source.ts';
-import { count } from '../../base/text.ts';
+import { groupOf } from '../../api/kinds.ts';
+import { groupBy, unique } from '../../base/collections.ts';
+import { documentsOf, type SourceDocument, type SourceFile } from '../../base/source.ts';
+import { count, firstFew } from '../../base/text.ts';
+import { listAt, textAt } from '../../base/value.ts';
 import { formatObject } from './compare.ts';
-import { toNamespacedObject, WORKLOAD_KINDS } from './read.ts';
+import { isKind, toNamespacedObject, WORKLOAD_KINDS } from './read.ts';
 import { ROUTE_KINDS } from './routes.ts';
 
 const KINDS = [
@@ -38,4 +40,23 @@ export function findGaps(
     return findingIn(first, { reason: 'Unreadable', path: ['metadata'], message });
   });
   return [...unread, ...withoutNamespace];
+}
+
+/** A custom resource may stand for pods that only the cluster shows. */
+export function noteOperators(files: readonly SourceFile[]): string[] {
+  const values = documentsOf(files).map(({ value }) => value);
+  const isCustom = (value: unknown): boolean =>
+    /\./.test(groupOf(textAt(value, 'apiVersion'))) &&
+    !/(k8s|cilium|fluxcd|argoproj)\.io\//.test(textAt(value, 'apiVersion') ?? '');
+  const kinds = unique(values.filter(isCustom).flatMap((value) => textAt(value, 'kind') ?? []));
+  if (
+    kinds.length === 0 ||
+    values.some(
+      (value) => isKind(value, 'v1', 'Pod') && listAt(value, 'metadata', 'ownerReferences').length > 0,
+    )
+  )
+    return [];
+  return [
+    `an operator may run pods for ${firstFew(kinds, 5).join(', ')}, and no manifest shows those: read them with catalog --cluster, or add a list of pods, from kubectl get pods -A -o yaml`,
+  ];
 }

@@ -2,6 +2,7 @@ import { groupOf } from '../../api/kinds.ts';
 import { documentsOf, type SourceDocument, type SourceFile } from '../../base/source.ts';
 import { isRecord, listAt, recordAt, textAt, valueAt, type FieldPath } from '../../base/value.ts';
 import type { Labels } from '../../grant/parties/party.ts';
+import { findExposures, type Exposure } from './exposures.ts';
 
 interface ContainerPort {
   readonly name?: string;
@@ -29,6 +30,7 @@ export interface Workload extends NamespacedObject {
 }
 
 interface ServicePort {
+  readonly name?: string;
   readonly port: number;
   /** The pod's port, or the name of one. */
   readonly targetPort: number | string;
@@ -46,6 +48,7 @@ export interface Workloads {
   readonly services: readonly KubernetesService[];
   /** The labels of each Namespace. */
   readonly namespaces: ReadonlyMap<string, Labels>;
+  readonly exposures: readonly Exposure[];
   /** Workloads and Services that name no namespace. They are in neither list. */
   readonly unplaced: readonly SourceDocument[];
 }
@@ -102,11 +105,15 @@ export function readWorkloads(files: readonly SourceFile[]): Workloads {
       given.has(keyOf(namespace, textAt(owner, 'kind'), textAt(owner, 'name'))),
     );
   const isPlaced = ({ namespace }: NamespacedObject): boolean => namespace !== '';
-  return {
+  const placed = {
     workloads: resolveWorkloadRefs(
       mergePatches(workloads.filter((each) => isPlaced(each) && !hasGivenOwner(each))),
     ),
     services: services.filter(isPlaced),
+  };
+  return {
+    ...placed,
+    exposures: findExposures(documentsOf(files), placed),
     namespaces,
     unplaced: [...workloads, ...services].filter((each) => !isPlaced(each)).map(({ document }) => document),
   };
@@ -182,7 +189,12 @@ function readService(document: SourceDocument): KubernetesService {
       if (!isRecord(entry) || typeof entry.port !== 'number') return [];
       const { port, targetPort } = entry;
       const isGiven = (typeof targetPort === 'number' || typeof targetPort === 'string') && targetPort;
-      return { port, targetPort: isGiven ? targetPort : port, protocol: protocolOf(entry) };
+      return {
+        name: textAt(entry, 'name'),
+        port,
+        targetPort: isGiven ? targetPort : port,
+        protocol: protocolOf(entry),
+      };
     }),
   };
 }

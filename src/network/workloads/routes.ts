@@ -8,15 +8,19 @@ export const GATEWAY_API = REFERENCE_API_VERSIONS[0];
 export const GATEWAY_GROUP = 'gateway.networking.k8s.io';
 export const ROUTE_KINDS = ['HTTPRoute', 'GRPCRoute', 'TLSRoute', 'TCPRoute', 'UDPRoute'];
 
-/** A backend of a Gateway API route that is in another namespace. */
-export interface ForeignBackend extends Required<Referent> {
+/** Where a Gateway API route sends requests. */
+export interface Backend extends Required<Referent> {
   readonly namespace: string;
   readonly route: NamespacedObject;
   readonly path: FieldPath;
 }
 
 /** Where a route names a backend in another namespace, which that namespace must consent to. */
-export function foreignBackendsOf(document: SourceDocument): ForeignBackend[] {
+export function foreignBackendsOf(document: SourceDocument): Backend[] {
+  return backendsOf(document).filter(({ namespace, route }) => namespace !== route.namespace);
+}
+
+export function backendsOf(document: SourceDocument): Backend[] {
   const { value } = document;
   if (!ROUTE_KINDS.some((kind) => isKind(value, GATEWAY_API, kind))) return [];
   const parents = listAt(value, 'spec', 'parentRefs');
@@ -37,8 +41,15 @@ export function foreignBackendsOf(document: SourceDocument): ForeignBackend[] {
       const [group = '', kind = 'Service', name, namespace] = ['group', 'kind', 'name', 'namespace'].map(
         (key) => textAt(value, ...path, key),
       );
-      const isForeign = name !== undefined && namespace && namespace !== route.namespace;
-      return isForeign ? { group, kind, name, namespace, route, path } : [];
+      if (name === undefined) return [];
+      return {
+        group,
+        kind,
+        name,
+        namespace: namespace === '' ? route.namespace : (namespace ?? route.namespace),
+        route,
+        path,
+      };
     });
 }
 
@@ -49,7 +60,7 @@ export function isHandWrittenReferenceGrant({ value }: SourceDocument): boolean 
 }
 
 /** Whether the spec of a ReferenceGrant in the backend's namespace lets the route refer to it. */
-export function consentsTo(spec: unknown, { route, group, kind, name }: ForeignBackend): boolean {
+export function consentsTo(spec: unknown, { route, group, kind, name }: Backend): boolean {
   const has = (entry: unknown, fields: Record<string, string>): boolean =>
     Object.entries(fields).every(([key, value]) => (textAt(entry, key) ?? '') === value);
   const referrer = { group: GATEWAY_GROUP, kind: route.kind, namespace: route.namespace };

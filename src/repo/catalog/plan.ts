@@ -9,12 +9,13 @@ import { withDocument } from '../../base/yaml/editor.ts';
 import { readingsOf } from '../../grant/parties/naming.ts';
 import type { Party } from '../../grant/parties/party.ts';
 import { isRegulated } from '../../grant/rules/ownership.ts';
+import { uneditable, withSetting, writesBetween } from '../edits.ts';
 import type { Repository } from '../files/repository.ts';
 import type { Write } from '../files/write.ts';
 import { factsOf, readPlatform, type Platform } from '../platform.ts';
 import { judgeFiles } from '../workspace.ts';
 import { CatalogDraft, type Addition, type WantedService } from './draft.ts';
-import { entryText, servicesText, withCatalogOn, withServices, type ServiceForms } from './text.ts';
+import { entryText, servicesText, withServices, type ServiceForms } from './text.ts';
 
 export interface CatalogPlan {
   /** While there are any, there is nothing to write. */
@@ -61,7 +62,9 @@ export function planCatalog(
 ): CatalogPlan {
   const before = readPlatform(repository);
   if (before.blockers.length > 0) return refusedPlan(repository, before.blockers);
-  const settings = before.settings.catalog ? repository.settings : turnOn(repository.settings);
+  const settings = before.settings.catalog
+    ? repository.settings
+    : withSetting(repository.settings, 'catalog', true);
   const platform = readPlatform({ ...repository, settings });
   // A record that cannot be read may be about any namespace.
   const unread = [...faultsOf(settings), ...platform.partyFaults];
@@ -91,12 +94,10 @@ export function planCatalog(
   const catalog = withAdditions(repository.catalog ?? [], added, platform);
   const faults = faultsOf(catalog);
   if (faults.length > 0) return refusedPlan(repository, faults);
-  const old = new Map(
-    [...(repository.catalog ?? []), ...repository.settings].map((file) => [file.path, file]),
+  const writes = writesBetween(
+    [...(repository.catalog ?? []), ...repository.settings],
+    [...catalog, ...settings],
   );
-  const writes = [...catalog, ...settings]
-    .filter((file) => old.get(file.path) !== file)
-    .map(({ path, text }) => ({ path, text, replaces: old.get(path)?.text }));
   const kustomization = catalog.find(({ path }) => /^catalog\/kustomization(\.ya?ml)?$/i.test(path));
   if (kustomization && added.some(({ isNew }) => isNew))
     draft.notes.add(`list the new files in ${kustomization.path}, or they will not be applied`);
@@ -106,17 +107,6 @@ export function planCatalog(
 
 export function refusedPlan(repository: Repository, faults: readonly LocatedFinding[]): CatalogPlan {
   return { faults, writes: [], added: [], repository, notes: [], leftOut: new Map() };
-}
-
-function turnOn(files: readonly SourceFile[]): SourceFile[] {
-  const file = files.find(({ documents }) => documents.length > 0) ?? files[0];
-  const edited = withCatalogOn(file) ?? (file && uneditable(file, 'catalog: true'));
-  return [...files.filter((other) => other !== file), ...(edited ? [edited] : [])];
-}
-
-function uneditable(file: SourceFile, lines: string): SourceFile {
-  const message = `cannot be edited without changing something else, as when it uses an alias: add this by hand:\n${lines.trimEnd()}`;
-  return { ...file, faults: [{ reason: 'Unreadable', line: 1, message }] };
 }
 
 /** Those of accepted grants come first: where two disagree on a namespace, live access decides. */

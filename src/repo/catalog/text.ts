@@ -1,10 +1,9 @@
 import { CATALOG_KIND, ownerLabel, type ServiceForm } from '../../api/catalog.ts';
 import { VERSION } from '../../api/grant-schema.ts';
 import { ENVIRONMENT_KEYS } from '../../api/service.ts';
-import { SETTINGS_API_VERSION, SETTINGS_FILE, SETTINGS_KIND } from '../../api/settings.ts';
 import type { SourceFile } from '../../base/source.ts';
 import { recordAt, textAt } from '../../base/value.ts';
-import { editDocument, Editor, indent, withDocument } from '../../base/yaml/editor.ts';
+import { Editor, indent } from '../../base/yaml/editor.ts';
 import { toYaml } from '../../base/yaml/output.ts';
 import type { Addition } from './draft.ts';
 
@@ -42,11 +41,4 @@ export function withServices(file: SourceFile, added: ReadonlyMap<string | undef
     });
   });
   return editor.apply(edits);
-}
-
-export function withCatalogOn(file: SourceFile | undefined): SourceFile | undefined {
-  const [document] = file?.documents ?? [];
-  if (file && document) return editDocument(file, document, [{ path: ['catalog'], value: true }]);
-  const settings = toYaml({ apiVersion: SETTINGS_API_VERSION, kind: SETTINGS_KIND, catalog: true });
-  return withDocument(file ?? { path: SETTINGS_FILE, text: '', documents: [] }, settings);
 }

@@ -4,6 +4,8 @@ import { groupBy } from '../../base/collections.ts';
 import type { PolicyFile, SourceDocument, SourceFile } from '../../base/source.ts';
 import { printable } from '../../base/text.ts';
 import { recordAt, textAt } from '../../base/value.ts';
+import { unreadable } from '../../base/yaml/decode.ts';
+import { faultyFile } from '../../base/yaml/parse.ts';
 import type { OnProgress } from './directory.ts';
 import {
   findKustomization,
@@ -16,7 +18,7 @@ import {
 import { inaccessible, readFile, SOURCE_LIMITS } from './read-file.ts';
 import { isDirectory, isManifestName, walk } from './walk.ts';
 
-const POLICY_KINDS = ['NetworkPolicy', 'CiliumNetworkPolicy', 'CiliumClusterwideNetworkPolicy'];
+export const POLICY_KINDS = ['NetworkPolicy', 'CiliumNetworkPolicy', 'CiliumClusterwideNetworkPolicy'];
 const GENERATOR = /^(helmChart|generators)/i;
 const NOT_LISTED =
   'its kustomization does not list this file, so it may not be live: list it, name it as an argument, or delete it';
@@ -43,6 +45,8 @@ export interface PolicySource {
   readonly shownAs: string;
   /** For the documents in it that name no namespace. */
   readonly namespace?: string;
+  /** Why it is not read. */
+  readonly fault?: string;
 }
 
 interface SourceReading {
@@ -169,6 +173,10 @@ function readSources(sources: readonly PolicySource[], { onProgress, prefetch }:
   const followed = new Set<string>();
   const pending = [...sources];
   for (const source of pending) {
+    if (source.fault !== undefined) {
+      files.set(resolve(source.location), faultyFile(source.shownAs, unreadable(1, source.fault)));
+      continue;
+    }
     const entries = isDirectory(source.location)
       ? walk(source.location, '.')
       : [{ path: '', name: '', error: undefined }];

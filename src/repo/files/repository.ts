@@ -1,6 +1,6 @@
 import { lstatSync } from 'node:fs';
 import { join, parse, relative, resolve, sep } from 'node:path';
-import { SETTINGS_FILE } from '../../api/settings.ts';
+import { BASELINES, SETTINGS_FILE } from '../../api/settings.ts';
 import type { SourceFile } from '../../base/source.ts';
 import { quote, resembles } from '../../base/text.ts';
 import { unreadable } from '../../base/yaml/decode.ts';
@@ -24,7 +24,7 @@ import { readFile } from './read-file.ts';
 import { isManifestName } from './walk.ts';
 
 const SETTINGS_FILES = [SETTINGS_FILE, 'servicegrant.yml'];
-const APPLIED = ['grants', 'ceilings', 'catalog'];
+const APPLIED = ['grants', 'ceilings', 'catalog', BASELINES];
 // Git keeps no empty directory, so any one of these is enough: revoking the last grant removes `grants/`.
 const MARKERS = ['grants', 'ceilings', 'environments', ...SETTINGS_FILES];
 
@@ -39,13 +39,14 @@ export interface Repository {
   readonly catalog?: readonly RepositoryFile[];
   readonly environments: readonly SourceFile[];
   readonly grants: readonly RepositoryFile[];
-  /** Those of `grants`, `ceilings` and `catalog` that do not exist. */
+  readonly baselines?: readonly RepositoryFile[];
+  /** The directories that GitOps applies, and that do not exist. */
   readonly absent?: readonly string[];
 }
 
 export function filesOf(repository: Repository): SourceFile[] {
-  const { settings, ceilings, catalog = [], environments, grants } = repository;
-  return [...settings, ...ceilings, ...catalog, ...environments, ...grants];
+  const { settings, ceilings, catalog = [], environments, grants, baselines = [] } = repository;
+  return [...settings, ...ceilings, ...catalog, ...environments, ...grants, ...baselines];
 }
 
 /** True of a dangling link too, which must be reported and not taken for "no ceilings". */
@@ -75,7 +76,7 @@ export function mayBeRead(path: string): boolean {
     path === 'gitops' ||
     name === SOURCE_IGNORE ||
     isKustomizationName(name) ||
-    [...MARKERS, 'catalog'].some(isLike)
+    [...MARKERS, ...APPLIED].some(isLike)
   );
 }
 
@@ -120,6 +121,7 @@ export function readRepository(directory: string, onProgress?: OnProgress, prefe
       ...readTopKustomization(directory, prefetch),
       ...readTopIgnoreFile(directory),
     ],
+    baselines: exists(join(directory, BASELINES)) ? readApplied(directory, BASELINES) : [],
     absent: APPLIED.filter((name) => !exists(join(directory, name))),
   };
 }

@@ -42,6 +42,13 @@ function findTop(directory: string): string | undefined {
   return dirname(directory) === directory ? undefined : findTop(dirname(directory));
 }
 
+/** Whether `path`, and what it links to, is in the repository that holds `directory`. Any is, where none does. */
+export function isInRepository(path: string, directory: string): boolean {
+  const top = findTop(resolve(directory));
+  const places = existsSync(path) ? [path, realpathSync(path)] : [path];
+  return top === undefined || places.every((each) => pathInRepository({ top }, each) !== undefined);
+}
+
 /** The commit that `name` means in the repository that holds `root`, or why there is none. */
 export function findCommit(name: string, root: string): Revision | string {
   const top = findTop(resolve(root));
@@ -62,7 +69,7 @@ export function findCommit(name: string, root: string): Revision | string {
 }
 
 /** A path as the repository names it. Links inside it are not followed: the change may have made them. */
-export function pathInRepository({ top }: Revision, path: string): string | undefined {
+export function pathInRepository({ top }: Pick<Revision, 'top'>, path: string): string | undefined {
   const candidates = [top, realpathSync(top)].map((each) => relative(each, resolve(path)));
   return candidates
     .find((each) => !isAbsolute(each) && each.split(sep)[0] !== '..')

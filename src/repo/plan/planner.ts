@@ -13,6 +13,7 @@ import type { SourceDocument } from '../../base/source.ts';
 import { toEntry, type GrantEntry } from '../../grant/entry.ts';
 import { grantFile } from '../../grant/parties/naming.ts';
 import { allowsPort, ceilingsOn, strictestLifetime } from '../../grant/rules/ceilings.ts';
+import type { KnownCall } from '../../network/cuts.ts';
 import { Network } from '../../network/network.ts';
 import { endsOf } from '../../network/pods.ts';
 import { findShadowsAmong, type Shadow } from '../../network/shadowing.ts';
@@ -21,6 +22,7 @@ import type { Write } from '../files/write.ts';
 import { isObstacle, reviewGrant } from '../review/grant.ts';
 import { reportShadowedGrants } from '../review/shadowed.ts';
 import type { Workspace } from '../workspace.ts';
+import { objectToCuts } from './cuts.ts';
 import { TakenNames } from './names.ts';
 import { isObjection, isSameCall, objectionsTo, type Objection } from './objections.ts';
 
@@ -64,14 +66,20 @@ export interface Plan<Wanted extends Need> {
   readonly refused: readonly Draft<Wanted>[];
 }
 
-/** The one way to new grants, for every command that writes them. */
+/** The one way to new grants, for every command that writes them. `logged` are the calls that a log shows to pass. */
 export function plan<Wanted extends Need>(
   context: PlanContext,
   needs: readonly Wanted[],
-  network?: Network,
+  network: Network,
+  logged: readonly KnownCall[] = [],
 ): Plan<Wanted> {
   const planner = new Planner(context, network);
-  const all = needs.map((need) => planner.add(need));
+  const all = objectToCuts(
+    needs.map((need) => planner.add(need)),
+    context,
+    network,
+    logged,
+  );
   const drafts = all.filter(({ refusals }) => refusals.length === 0);
   const writes = drafts.map((draft) => ({ path: draft.entry.document.file, text: planner.textOf(draft) }));
   return { drafts, writes, refused: all.filter(({ refusals }) => refusals.length > 0) };

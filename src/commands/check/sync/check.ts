@@ -45,8 +45,9 @@ function isAmong<T>(known: readonly T[], keyOf: (item: T) => unknown): (item: T)
   return (item) => keys.has(JSON.stringify(keyOf(item)));
 }
 
-function reviewSide({ grants, ceilings, catalog = [], environments }: Repository, settings: Settings) {
-  const files = [...grants, ...ceilings, ...(settings.catalog ? catalog : [])];
+function reviewSide(repository: Repository, settings: Settings) {
+  const { grants, ceilings, catalog = [], environments, baselines = [] } = repository;
+  const files = [...grants, ...ceilings, ...baselines, ...(settings.catalog ? catalog : [])];
   const { faults, dangling, unlisted, loose } = followKustomizations(files);
   // The platform may keep anything among its environments, and may sync them apart.
   const amongEnvironments = [...warningsOf(environments), ...environments.flatMap(checkFileForm)];

@@ -73,6 +73,7 @@ export function stateCell(grant: GrantData): Child {
   const [label, tone] = STATUSES[grant.status];
   return [
     badge(label, tone),
+    grant.isUnenforced && [' ', badge('Not enforced', 'warning')],
     givesAccess(grant) && grant.problems.length > 0 && [' ', badge('Fails the gate', 'bad')],
     grant.problems.filter(({ reason }) => reason !== 'Expired').map(problemLine),
   ];

@@ -3,12 +3,8 @@ import type { Address } from './address.ts';
 import { badge, grantLink } from './cells.ts';
 import { code, counted, heading, paragraph, type Child } from './dom.ts';
 import { PARTY_COLUMNS } from './grants.ts';
-import { isBetween, report, serviceAt } from './model.ts';
+import { isBetween, report } from './model.ts';
 import { table, type Column } from './table.ts';
-
-function lacksGrant({ from, to, grant }: CallData): boolean {
-  return grant === undefined && serviceAt(from)?.team !== serviceAt(to)?.team;
-}
 
 const COLUMNS: readonly Column<CallData>[] = [
   ...PARTY_COLUMNS,
@@ -23,7 +19,7 @@ const COLUMNS: readonly Column<CallData>[] = [
     title: 'Grant',
     cell: (call) => {
       if (call.grant !== undefined) return grantLink(call.grant);
-      return lacksGrant(call) ? badge('No grant', 'bad') : 'None, within one team';
+      return call.needsGrant ? badge('No grant', 'bad') : 'None needed';
     },
   },
 ];
@@ -32,8 +28,8 @@ export function trafficView(address: Address): Child {
   const { coverage = '', gaps = [], calls = [] } = report.flows ?? {};
   const shown = calls
     .filter((call) => isBetween(call, address, () => [call.what, call.seen, call.grant ?? 'no grant']))
-    .sort((left, right) => Number(lacksGrant(right)) - Number(lacksGrant(left)));
-  const ungranted = shown.filter(lacksGrant).length;
+    .sort((left, right) => Number(right.needsGrant) - Number(left.needsGrant));
+  const ungranted = shown.filter(({ needsGrant }) => needsGrant).length;
   return [
     heading(`${counted(shown.length, 'call')} seen, ${ungranted} between teams with no grant`),
     paragraph('aside', `The log has ${coverage}. A call that the log does not show may still be needed.`),

@@ -2,7 +2,7 @@ import { asWarning, type LocatedFinding } from '../../../api/finding.ts';
 import { groupBy, uniqueBy } from '../../../base/collections.ts';
 import { textAt } from '../../../base/value.ts';
 import type { Parties } from '../../../grant/parties/parties.ts';
-import type { NetworkInput } from '../../../network/network.ts';
+import type { Network } from '../../../network/network.ts';
 import { podsOfParty } from '../../../network/pods.ts';
 import type { Remark } from '../../../network/policies/policy-rule.ts';
 import type { PlanContext } from '../../plan/planner.ts';
@@ -18,8 +18,8 @@ export interface PolicyReview {
 }
 
 /** The calls that get through with no grant, and the granted ones that are stopped or widened. */
-export function reviewPolicies(context: PlanContext, input: NetworkInput): PolicyReview {
-  const survey = surveyPolicies(context, input);
+export function reviewPolicies(context: PlanContext, network: Network): PolicyReview {
+  const survey = surveyPolicies(context, network);
   const { faults, notes } = survey.network.policies;
   const granted = reviewGrantedCalls(context.entries, survey);
   const findings = [...faults.map(asWarning), ...findUngoverned(survey), ...granted.findings];
@@ -41,7 +41,7 @@ function noteOpenServices({ network }: Survey, parties: Parties): Remark[] {
       .servicesIn(namespace)
       .filter((party) => !party.entity && !network.defaultDenyOf('ingress', podsOfParty(party)))
       .map(({ service }) => service);
-    const message = `no policy here gives ${open.join(', ')} in ${namespace} a default deny, so only a caller's own policies keep it out: add a baseline`;
+    const message = `no policy here gives ${open.join(', ')} in ${namespace} a default deny, so only a caller's own policies keep it out: close it with servicegrant isolate`;
     return open.length > 0 ? [{ document, path: [], message }] : [];
   });
 }

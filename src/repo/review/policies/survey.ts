@@ -1,7 +1,7 @@
 import { getOrAdd } from '../../../base/collections.ts';
 import type { Decision, RuleHit, Side } from '../../../network/decision.ts';
-import { Network, type NetworkInput } from '../../../network/network.ts';
-import { keyOfEnds, type Ends } from '../../../network/pods.ts';
+import type { Network } from '../../../network/network.ts';
+import { keyOfEnds, reachesOutside, type Ends } from '../../../network/pods.ts';
 import { commonPorts, type PolicyRule } from '../../../network/policies/policy-rule.ts';
 import { Planner, type PlanContext } from '../../plan/planner.ts';
 import { Teams } from './teams.ts';
@@ -12,6 +12,8 @@ export interface Survey {
   readonly teams: Teams;
   readonly planner: Planner;
   readonly serviceLabel: string;
+  /** The files whose rules are in question. Without it, all are. */
+  readonly only?: ReadonlySet<string>;
 }
 
 /** One call that an allow takes part in, on ports that every rule treats alike. */
@@ -25,18 +27,20 @@ export interface RuleMatch extends Ends {
   readonly isLikely: boolean;
 }
 
-export function surveyPolicies(context: PlanContext, input: NetworkInput): Survey {
+/** `network` has the context's grants. */
+export function surveyPolicies(context: PlanContext, network: Network): Survey {
   const { parties, settings } = context.facts;
-  const network = Network.of({ ...input, entries: context.entries });
   const planner = new Planner(context, network);
   return { network, planner, teams: new Teams(parties, settings), serviceLabel: settings.serviceLabel };
 }
 
 /** The allows that a grant could replace. A copy of a rendered policy outlives its grant, even inside one team. */
-export function crossingRules({ network, teams }: Survey): PolicyRule[] {
+export function crossingRules({ network, teams, only }: Survey): PolicyRule[] {
   return network.policies.rules.filter(
     (rule) =>
+      (only?.has(rule.document.file) ?? true) &&
       !rule.denies &&
+      !reachesOutside(rule) &&
       (rule.origin === 'rendered' || (rule.origin === 'hand-written' && teams.isCrossing(rule, rule.ports))),
   );
 }

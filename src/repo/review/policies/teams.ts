@@ -7,13 +7,12 @@ import { quote } from '../../../base/text.ts';
 import { isWhole, readingsOf } from '../../../grant/parties/naming.ts';
 import type { Parties } from '../../../grant/parties/parties.ts';
 import type { Party } from '../../../grant/parties/party.ts';
+import { DNS_PORTS, isDnsLookup } from '../../../network/dns.ts';
 import { GATEWAY, keyOfPods, labelOf, podsOfParty, type Ends, type Pods } from '../../../network/pods.ts';
 import type { Ports } from '../../../network/policies/policy-rule.ts';
 import { toName } from '../../../network/workloads/stable-selector.ts';
 import { DEFAULT_STAGE } from '../../catalog/draft.ts';
 
-// Kubernetes, OpenShift and Gardener.
-const DNS_PORTS = [53, 5353, 8053];
 const ADD = 'or pass --add-to-catalog';
 
 /** Whose each namespace is, and which service some pods are. `check` and `import` both ask here, so they agree. */
@@ -132,10 +131,11 @@ export class Teams {
       .map(({ team }) => team);
   }
 
-  private isDns({ namespace, labels }: Pods, { first, last }: Ports): boolean {
-    if (first !== last) return labelOf(labels, 'k8s-app') === 'kube-dns';
-    const isPlatforms = namespace === undefined || namespace === 'kube-system' || !this.isOnRecord(namespace);
-    return DNS_PORTS.includes(first) && (isPlatforms || labelOf(labels, 'k8s-app') === 'kube-dns');
+  /** A rule for port 53 is for DNS wherever its peer is no team's. */
+  private isDns(callee: Pods, ports: Ports): boolean {
+    const isPlatforms = callee.namespace === undefined || !this.isOnRecord(callee.namespace);
+    const isOnDnsPort = ports.first === ports.last && DNS_PORTS.includes(ports.first);
+    return isDnsLookup(callee, ports, this.settings) || (isPlatforms && isOnDnsPort);
   }
 }
 

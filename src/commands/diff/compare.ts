@@ -1,0 +1,102 @@
+import type { Settings } from '../../api/settings.ts';
+import { groupBy, unique } from '../../base/collections.ts';
+import { whyCallsMayBeHidden } from '../../cli/output/traffic.ts';
+import { findIsolated, type Cut } from '../../network/cuts.ts';
+import type { Traffic } from '../../network/hubble/traffic.ts';
+import { findNeededCuts } from '../../network/needed-calls.ts';
+import type { Isolation } from '../../network/policies/policy-rule.ts';
+import { findUnlisted } from '../../repo/review/listing.ts';
+import { diffAccess, type Slice } from './access.ts';
+import { findBreakage, type Breakage } from './broken.ts';
+import type { Diff, DiffSide } from './changes.ts';
+import { diffReferences, type Reference } from './references.ts';
+
+/** All that `diff` found. */
+export interface Comparison {
+  readonly settings: Settings;
+  readonly network: Diff<Slice>;
+  /** Only where the settings of either side allow references. */
+  readonly references?: Diff<Reference>;
+  /** What puts pods under default deny in the head alone, and in the base alone. */
+  readonly isolated: readonly Isolation[];
+  readonly opened: readonly Isolation[];
+  /** What that cuts of the calls that Services, routes, egress rules and DNS show. */
+  readonly needed: readonly Cut[];
+  /** Only with a log of flows. */
+  readonly breakage?: Breakage;
+  /** Why it may cut more than is listed. */
+  readonly gaps: readonly { readonly about: readonly string[]; readonly why: string }[];
+  /** Files that the change adds to a kustomization, or takes out of one. Both sides count them. */
+  readonly relisted: readonly string[];
+  /** The files of other policies that differ. What they gain and lose is not listed. */
+  readonly editedPolicies: readonly string[];
+}
+
+/** `unversioned` are the sources of policies that both sides share, for want of an earlier version. */
+export function compare(
+  base: DiffSide,
+  head: DiffSide,
+  unversioned: readonly string[],
+  traffic?: Traffic,
+): Comparison {
+  const { settings } = head.facts;
+  const network = diffAccess(base, head);
+  const isolated = findIsolated(base.network, head.network);
+  const editedPolicies = findEditedPolicies(base, head);
+  const mayCut = network.lost.length + isolated.length + editedPolicies.length > 0;
+
+  const namespaces = unique(isolated.map(({ pods }) => pods.namespace));
+  const hidden = (namespaces.length > 0 || !mayCut ? namespaces : [undefined]).flatMap((namespace) => {
+    const why = traffic
+      ? whyCallsMayBeHidden(traffic.coverage, namespace)
+      : namespaces.length > 0 && 'no log is given with --flows';
+    return why ? { namespace: namespace ?? 'the cluster', why } : [];
+  });
+  const unread = mayCut
+    ? unique([base, head].flatMap((side) => side.network.policies.faults.map(({ file }) => file)))
+    : [];
+  const gaps = [
+    ...[...groupBy(hidden, ({ why }) => why)].map(([why, all]) => ({
+      about: all.map(({ namespace }) => namespace),
+      why,
+    })),
+    { about: unread, why: 'it cannot be judged as written' },
+    { about: unversioned, why: 'git has no version of it, so it is taken to be unchanged' },
+  ];
+  return {
+    settings,
+    network,
+    references: [base, head].some(({ facts }) => facts.settings.references)
+      ? diffReferences(base, head)
+      : undefined,
+    isolated,
+    opened: findIsolated(head.network, base.network),
+    needed: isolated.flatMap((each) => findNeededCuts(each, base.network, head.network, settings)),
+    breakage: traffic && findBreakage(traffic, base, head, network.lost),
+    gaps: gaps.filter(({ about }) => about.length > 0),
+    relisted: findRelisted(base, head),
+    editedPolicies,
+  };
+}
+
+function findEditedPolicies(base: DiffSide, head: DiffSide): string[] {
+  const [before, after] = [base, head].map(({ policies, network }) => {
+    const { documents, faults } = network.policies;
+    const paths = new Set([...documents, ...faults].map(({ file }) => file));
+    return new Map(
+      policies
+        .filter(({ path }) => paths.has(path))
+        .map(({ path, text, doubt }) => [path, text + (doubt ?? '')]),
+    );
+  });
+  return unique([...(before?.keys() ?? []), ...(after?.keys() ?? [])]).filter(
+    (path) => before?.get(path) !== after?.get(path),
+  );
+}
+
+function findRelisted(base: DiffSide, head: DiffSide): string[] {
+  const [before = [], after = []] = [base, head].map((side) => findUnlisted(side).map(({ file }) => file));
+  const onlyIn = (own: string[], others: ReadonlySet<string>, side: DiffSide): string[] =>
+    own.filter((file) => !others.has(file) && side.textOf(file) !== undefined);
+  return [...onlyIn(before, new Set(after), head), ...onlyIn(after, new Set(before), base)];
+}

@@ -1,0 +1,105 @@
+import type { Role } from '../api/grant.ts';
+import { groupBy } from '../base/collections.ts';
+import type { SourceDocument } from '../base/source.ts';
+import type { Direction } from '../grant/labels.ts';
+import type { Party } from '../grant/parties/party.ts';
+import { DIRECTIONS, isSure, scopesOfRule, type Call, type RuleHit, type Side } from './decision.ts';
+import type { Network } from './network.ts';
+import { keyOfEnds, keyOfPods } from './pods.ts';
+import type { Isolation } from './policies/policy-rule.ts';
+import { isCovered } from './scopes.ts';
+
+/** A call that something shows to be needed: a log, another's egress rule, a Service or the cluster's DNS. */
+export interface KnownCall extends Call, Partial<Record<Role, Party>> {
+  /** Its ends in words. */
+  readonly from: string;
+  readonly to: string;
+  /** What shows it, where that is no log. */
+  readonly evidence?: { readonly text: string; readonly document?: SourceDocument };
+  /** It may hold requests that are not known. */
+  readonly hidesRequests?: boolean;
+}
+
+/** What a change does to one side of a call. */
+export interface Cut<Known extends KnownCall = KnownCall> {
+  readonly call: Known;
+  /** `ungranted` is a grant's half that goes from a namespace whose policies are not given. */
+  readonly cause: 'denied' | 'ungranted' | 'unknown' | 'narrowed';
+  readonly isCertain: boolean;
+  readonly before: Side;
+  readonly after: Side;
+}
+
+/** The one answer to "does this change cut this call?". Neither network assumes a default deny. */
+export function findCut<Known extends KnownCall>(
+  call: Known,
+  base: Network,
+  head: Network,
+  directions: readonly Direction[] = DIRECTIONS,
+): Cut<Known> | undefined {
+  const [old, fresh] = [base.decide(call), head.decide(call)];
+  // If a log shows it all the same, it is older than the base, or a policy that is not given lets it through.
+  const wasStopped = old.outcome !== 'allowed' && old.outcome !== 'unknown';
+  if (wasStopped && call.evidence) return undefined;
+  const cuts = directions.flatMap((direction) => {
+    const [before, after] = [old[direction], fresh[direction]];
+    const cause = causeOfCut(call, before, after);
+    const isCertain =
+      !wasStopped && (cause === 'denied' || (cause === 'ungranted' && direction === 'ingress'));
+    return cause ? { call, cause, isCertain, before, after } : [];
+  });
+  return cuts.findLast(({ isCertain }) => isCertain) ?? cuts.at(-1);
+}
+
+function causeOfCut({ hidesRequests }: KnownCall, before: Side, after: Side): Cut['cause'] | undefined {
+  if (before.verdict === 'denied') return undefined;
+  if (after.verdict === 'denied') return 'denied';
+  const isSeen = before.isSeen || after.isSeen;
+  if (!isSeen && before.cause === 'allow' && before.by?.entry && after.cause !== 'allow') return 'ungranted';
+  if (after.verdict === 'unknown') return isTightened(before, after) ? 'unknown' : undefined;
+  return hidesRequests && isNarrowed(before, after, isSeen) ? 'narrowed' : undefined;
+}
+
+/** A doubt that both sides share is not the change's. */
+function isTightened(before: Side, after: Side): boolean {
+  const strength = ({ defaultDeny }: Side): number => (defaultDeny ? 1 + Number(isSure(defaultDeny)) : 0);
+  return (
+    before.verdict === 'allowed' ||
+    strength(after) > strength(before) ||
+    onlyIn(before.allows, after.allows).length + onlyIn(after.denies, before.denies).length > 0
+  );
+}
+
+function isNarrowed(before: Side, after: Side, isSeen: boolean): boolean {
+  const passesAll = ({ defaultDeny, allows }: Side): boolean =>
+    (!defaultDeny && (isSeen || allows.length === 0)) ||
+    allows.some((hit) => isSure(hit) && (!hit.rule.filter || hit.rule.filter.allowsEveryName));
+  if (passesAll(after)) return false;
+  if (passesAll(before)) return true;
+  const kept = after.allows.filter(isSure).flatMap(({ rule }) => scopesOfRule(rule));
+  return onlyIn(before.allows, after.allows).some(({ rule }) => {
+    const scopes = scopesOfRule(rule);
+    return scopes.length === 0 || scopes.some((scope) => !isCovered(scope, kept));
+  });
+}
+
+function onlyIn(hits: readonly RuleHit[], others: readonly RuleHit[]): RuleHit[] {
+  const keyOf = ({ rule, doubts }: RuleHit): string => {
+    // Of what cannot be read into a rule, only the text shows a change.
+    const text =
+      rule.origin === 'unread' || rule.filter?.also !== undefined ? rule.document.value : undefined;
+    return keyOfEnds(rule) + JSON.stringify([rule.filter?.http, doubts, text]);
+  };
+  const keys = new Set(others.map(keyOf));
+  return hits.filter((hit) => !keys.has(keyOf(hit)));
+}
+
+/** What puts pods under default deny in `head`, where nothing does in `base`. Swapped, what they leave. */
+export function findIsolated(base: Network, head: Network): Isolation[] {
+  const keyOf = ({ direction, pods }: Isolation): string => direction + keyOfPods(pods);
+  const known = new Set(base.isolations.filter(({ origin }) => origin !== 'unread').map(keyOf));
+  const added = head.isolations.filter((each) => each.origin !== 'unread' && !known.has(keyOf(each)));
+  return [...groupBy(added, keyOf).values()]
+    .map(([first]) => first)
+    .filter(({ direction, pods }) => base.defaultDenyOf(direction, pods)?.doubts.length !== 0);
+}

@@ -1,0 +1,348 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import {
+  closed,
+  DISPATCH,
+  egress,
+  ingress,
+  kubernetes,
+  policy,
+  SHOP,
+  workload,
+} from '../migration/policies.js';
+import { openCase } from '../support/cases.js';
+import { servicegrant } from '../support/command.js';
+import { grant, INTAKE, layOut, ORDERS, settings } from '../support/documents.js';
+import { readTree, writeRepository, writeTree } from '../support/files.js';
+import { createRepository } from '../support/git.js';
+import { entity, logOf, packet, pod, request, WORLD } from '../support/hubble.js';
+import { PROJECT } from '../support/paths.js';
+
+const [orders, intake] = [pod(SHOP, 'orders'), pod(DISPATCH, 'intake')];
+const inCluster = (name, namespace, app) => pod(namespace, { app, 'io.cilium.k8s.policy.cluster': name });
+const side = (policies, ...documents) =>
+  writeRepository({
+    ...layOut(settings({ policies: ['policies'] }), ...documents),
+    'policies/all.yaml': policies,
+  });
+
+async function diff(base, head, records, format = 'json') {
+  const args = ['diff', base, head, '--format', format, ...(records ? ['--flows', '-'] : [])];
+  const { stdout } = await servicegrant(args, { input: records && logOf(records) });
+  return format === 'json' ? JSON.parse(stdout) : stdout;
+}
+
+async function flows(documents, records, ...flags) {
+  const cwd = writeRepository(layOut(...documents));
+  const { stdout, status } = await servicegrant(['flows', '-', '--format', 'json', ...flags], {
+    cwd,
+    input: logOf(records),
+  });
+  return { ...JSON.parse(stdout), status };
+}
+
+describe('diff', () => {
+  test("a service's first grant cuts its other callers", async () => {
+    const { json, run } = openCase('diff-flows-misses-cut');
+    expect(await json('diff', 'base', 'gitops', '--flows', 'log.jsonl')).toMatchObject({
+      isolated: [{ namespace: 'stock', labels: { app: 'api' }, direction: 'ingress', by: 'prober-to-api' }],
+      broken: [{ subject: 'store/store/prod/web', target: 'stock/stock/prod/api', grant: null }],
+    });
+    expect((await run('diff', 'base', 'gitops')).stdout).toMatch(
+      /^It is unknown whether.*\nUnknown for stock: no log/,
+    );
+  });
+
+  test('its last grant opens it, above the access that is lost', async () => {
+    const { json, run } = openCase('diff-flows-misses-cut');
+    expect((await json('diff', 'gitops', 'base')).opened).toMatchObject([{ namespace: 'stock' }]);
+    for (const format of ['text', 'markdown'])
+      expect((await run('diff', 'gitops', 'base', '--format', format)).stdout).toMatch(
+        /Leaves default deny[^]*grant removed/,
+      );
+  });
+
+  test.for([
+    ['a namespace with no policy given', [], 'broken'],
+    ['a default deny', [closed(DISPATCH), closed(SHOP)], 'broken'],
+    [
+      "an open callee, and a caller's policies that are not given",
+      [ingress({}, { enableDefaultDeny: { ingress: false } })],
+      'atRisk',
+    ],
+    ['rules of both sides', [egress(), ingress()], undefined],
+  ])('a call that loses its grant, under %s', async ([, policies, list]) => {
+    const { broken, atRisk } = await diff(
+      side(policies, grant()),
+      side(policies),
+      packet(orders, intake, 8080),
+    );
+    expect({ broken: broken.length, atRisk: atRisk.length }).toEqual({
+      broken: 0,
+      atRisk: 0,
+      ...(list && { [list]: 1 }),
+    });
+  });
+
+  const toWorld = (names) => packet(orders, WORLD, 443, { destination_names: names });
+  const allowing = (rule) => policy(SHOP, { endpointSelector: {}, egress: [rule] });
+  test.for([
+    ['a range that has the address', { toCIDR: ['203.0.113.0/24'] }, toWorld(), undefined],
+    [
+      'a range that excepts it',
+      { toCIDRSet: [{ cidr: '0.0.0.0/0', except: ['203.0.113.0/24'] }] },
+      toWorld(),
+      'broken',
+    ],
+    ['its name', { toFQDNs: [{ matchPattern: '*.example.com' }] }, toWorld(['API.example.com.']), undefined],
+    [
+      'a pattern one label short',
+      { toFQDNs: [{ matchPattern: '*.example.com' }] },
+      toWorld(['a.b.example.com']),
+      'broken',
+    ],
+    ['a name, where the log has none', { toFQDNs: [{ matchName: 'example.com' }] }, toWorld(), 'atRisk'],
+    ['a group', { toGroups: [{ aws: {} }] }, toWorld(), 'atRisk'],
+    ['the cluster, for the world', { toEntities: ['cluster'] }, toWorld(), 'broken'],
+    [
+      'the world, for a node',
+      { toEntities: ['world'] },
+      packet(orders, entity('remote-node'), 443),
+      'broken',
+    ],
+    [
+      'the API server',
+      { toEntities: ['kube-apiserver'] },
+      packet(orders, entity('remote-node', '10.0.0.9', 'reserved:kube-apiserver'), 6443),
+      undefined,
+    ],
+    [
+      'a selector, for another cluster',
+      { toEndpoints: [{}] },
+      packet(orders, inCluster('east', SHOP, 'cart'), 80),
+      'atRisk',
+    ],
+  ])('an egress default deny that allows %s', async ([, rule, record, list]) => {
+    const { broken, atRisk } = await diff(side([]), side([allowing(rule)]), record);
+    expect({ broken: broken.length, atRisk: atRisk.length }).toEqual({
+      broken: 0,
+      atRisk: 0,
+      ...(list && { [list]: 1 }),
+    });
+  });
+
+  test("a rule on a namespace's label is settled by the log's own labels", async () => {
+    const labelled = (env) =>
+      pod(SHOP, {
+        app: env,
+        'io.cilium.k8s.namespace.labels.kubernetes.io/metadata.name': SHOP,
+        [`io.cilium.k8s.namespace.labels.${env}`]: 'yes',
+      });
+    const only = kubernetes(DISPATCH, {
+      podSelector: {},
+      ingress: [{ from: [{ namespaceSelector: { matchLabels: { good: 'yes' } } }] }],
+    });
+    const result = await diff(
+      side([]),
+      side([only]),
+      ['good', 'bad'].map((env) => packet(labelled(env), intake, 80)),
+    );
+    expect(result).toMatchObject({ broken: [{ subject: 'alpha/shop/dev/bad' }], atRisk: [] });
+  });
+
+  test('routes on an open port may cut a connection with no HTTP records', async () => {
+    expect(await diff(side([]), side([], grant()), packet(orders, intake, 8080))).toMatchObject({
+      broken: [],
+      atRisk: [{ subject: ORDERS }],
+    });
+  });
+
+  test.for([
+    ['a policy cannot be read', [{ ...closed(SHOP), spec: { egres: [] } }], [packet(intake, intake, 1)]],
+    ['a line of the log is cut', [closed(SHOP)], [packet(entity('host'), orders, 1), '{"flow":']],
+    ['the log shows nothing of the namespace', [closed(SHOP)], [packet(intake, intake, 1)]],
+    [
+      'the log has a ping',
+      [closed(SHOP)],
+      [packet(entity('host'), orders, 1), packet(orders, intake, 1, { l4: { ICMPv4: { type: 8 } } })],
+    ],
+  ])('never says that nothing is cut where %s', async ([, policies, records]) => {
+    const output = await diff(side([]), side(policies), records, 'text');
+    expect(output).toContain('Unknown for');
+    expect(output).not.toContain('no observed call');
+  });
+
+  test('shows what a Service needs, with no log', async () => {
+    const { json, cwd } = openCase('first-grant-cuts-external');
+    const base = writeRepository({ 'servicegrant.yaml': settings({ catalog: true }) });
+    const { needed } = await json('diff', base, 'gitops', '--workloads', join(cwd, 'workloads'));
+    expect(needed).toMatchObject([{ call: expect.stringContaining('LoadBalancer'), certain: true }]);
+  });
+
+  test("reads each revision's own policies, and says that a rendered file has no earlier version", async () => {
+    const files = {
+      'gitops/servicegrant.yaml': settings({ policies: ['../apps'] }),
+      'apps/a.yaml': closed(SHOP),
+    };
+    const { directory: cwd, commit } = await createRepository(files);
+    await commit({ 'apps/b.yaml': closed(DISPATCH) });
+    writeTree({ 'rendered.yaml': closed('other') }, cwd);
+    const { stdout } = await servicegrant(
+      ['diff', 'HEAD~', 'HEAD', '--policies', 'rendered.yaml', '--format', 'json'],
+      { cwd },
+    );
+    const { isolated, gaps, editedPolicies } = JSON.parse(stdout);
+    expect(isolated.map(({ namespace }) => namespace)).toEqual([DISPATCH, DISPATCH]);
+    expect(gaps).toContainEqual({
+      about: ['rendered.yaml'],
+      why: expect.stringContaining('taken to be unchanged'),
+    });
+    expect(editedPolicies).toEqual(['apps/b.yaml']);
+  });
+});
+
+describe('no draft', () => {
+  test.for([
+    ['cuts-no-observed-call', [], /cuts world -> platform\/ingress\/prod\/nginx.*isolation: Baseline/],
+    ['replicas', ['--within-teams'], /cuts payments\/pay\/prod\/pg -> payments\/pay\/prod\/pg/],
+  ])('of flows cuts a call of %s, and under isolation: Baseline none can', async ([name, flags, why]) => {
+    const { run, cwd } = openCase(name);
+    expect(await run('flows', 'log.jsonl', '--write', ...flags)).toMatchObject({
+      status: 1,
+      stdout: expect.stringMatching(why),
+    });
+    expect(readTree(join(cwd, 'gitops/grants'))).toEqual([]);
+    writeTree(layOut(settings({ catalog: true, isolation: 'Baseline' })), join(cwd, 'gitops'));
+    expect((await run('flows', 'log.jsonl', '--write', ...flags)).status).toBe(0);
+    expect(readTree(join(cwd, 'gitops/grants'))).toHaveLength(1);
+  });
+
+  test('is refused for a call that another draft allows, but is once that one drops out', async () => {
+    const cart = pod(SHOP, 'cart');
+    const both = [packet(orders, intake, 80), packet(cart, intake, 80)];
+    expect((await flows([], both, '--write')).written).toHaveLength(2);
+    const stuck = grant({ subject: 'alpha/shop/dev/cart', ports: [80], expiresAt: '2001-01-01' });
+    expect((await flows([stuck], both, '--write')).written).toEqual([]);
+  });
+
+  test('of import or new closes the resolver', async () => {
+    const { run, cwd } = openCase('first-grant-cuts-dns');
+    const imported = await run('import', 'policies', '--root', 'gitops', '--add-to-catalog', '--complete');
+    expect(imported).toMatchObject({
+      status: 1,
+      stdout: '',
+      stderr: expect.stringContaining("the cluster's DNS"),
+    });
+
+    const resolver = [
+      workload('kube-system', { 'k8s-app': 'kube-dns', app: 'dns' }),
+      workload('metrics', { app: 'scraper' }),
+    ];
+    writeTree({ 'apps.yaml': resolver }, cwd);
+    await run('catalog', 'apps.yaml', '--root', 'gitops', '--only', '*');
+    const args = ['new', 'metrics/scraper', 'kube-system/dns', '--port', '9153', '--workloads', 'apps.yaml'];
+    expect(await run(...args)).toMatchObject({ status: 1, stderr: expect.stringContaining('Isolates') });
+    expect((await run(...args, '--name', 'meant')).stderr).toContain('--name overrides Isolates');
+    expect(await run('check', '--strict', '--workloads', 'apps.yaml')).toMatchObject({
+      status: 1,
+      stdout: expect.stringContaining("the cluster's DNS"),
+    });
+  });
+});
+
+describe('flows', () => {
+  test('asks for no grant for DNS', async () => {
+    const { json, run } = openCase('flows-drafts-dns');
+    expect(await json('flows', 'log.jsonl', '--write')).toMatchObject({ written: [], notWritten: [] });
+    expect((await run('flows', 'log.jsonl')).status).toBe(0);
+  });
+
+  test('sees what another policy allows', async () => {
+    const { run } = openCase('baseline-not-seen');
+    expect((await run('flows', 'log.jsonl')).status).toBe(1);
+    const { status, stdout } = await run(
+      'flows',
+      'log.jsonl',
+      '--policies',
+      join(PROJECT, 'examples/baseline/collector.yaml'),
+    );
+    expect({ status, stdout }).toEqual({ status: 0, stdout: expect.not.stringContaining('Would break') });
+  });
+
+  test("takes a record of a pod with the world's label for that pod's, in any order", async () => {
+    const lines = openCase('flows-pod-labelled-world').read('log.jsonl').trim().split('\n');
+    for (const order of [
+      [0, 1, 2],
+      [1, 0, 2],
+    ]) {
+      const { run, cwd } = openCase('flows-pod-labelled-world');
+      writeFileSync(join(cwd, 'log.jsonl'), order.map((index) => `${lines[index]}\n`).join(''));
+      await run('flows', 'log.jsonl', '--write');
+      expect(readTree(join(cwd, 'gitops/grants'))).toMatchObject([
+        { spec: { capability: { network: { http: [{ path: '/status' }] } } } },
+      ]);
+    }
+  });
+
+  test('drafts no whole port where such a record names a pod that no other shows', async () => {
+    const unknown = { ...intake, endpoint: { ...WORLD.endpoint, namespace: DISPATCH, pod_name: 'other' } };
+    const records = [
+      packet(orders, intake, 8080),
+      request(orders, unknown, 8080, 'GET /a', { sourcePort: 40001 }),
+    ];
+    expect(await flows([], records, '--write')).toMatchObject({ status: 1, written: [] });
+  });
+
+  test('lists the calls with the world, nodes and the API server', async () => {
+    const node = entity(
+      'remote-node',
+      '10.0.0.7',
+      'k8s:app=orders',
+      `k8s:io.kubernetes.pod.namespace=${SHOP}`,
+    );
+    const { outside, calls, status } = await flows(
+      [],
+      [
+        packet(orders, WORLD, 443, { destination_names: ['api.example.com'] }),
+        packet(orders, entity('host', '10.0.0.9', 'reserved:kube-apiserver'), 6443),
+        packet(node, intake, 8080),
+      ],
+    );
+    expect({ calls, status }).toEqual({ calls: [], status: 0 });
+    expect(outside).toMatchObject([
+      { service: INTAKE, direction: 'ingress', peer: 'remote-node', port: 8080, count: 1 },
+      { service: ORDERS, direction: 'egress', peer: 'kube-apiserver', names: [] },
+      { service: ORDERS, peer: 'world', names: ['api.example.com'], protocol: 'TCP', seen: 'passed' },
+    ]);
+  });
+
+  test('takes any number of addresses of the world', async () => {
+    const visitors = Array.from({ length: 10_100 }, (_, index) =>
+      packet(entity('world', `100.64.${index >> 8}.${index & 255}`), intake, 443),
+    );
+    expect((await flows([], visitors)).outside).toMatchObject([{ peer: 'world', count: 10_100 }]);
+  });
+
+  test('drafts nothing for a call wholly in another cluster, and takes VRRP and IGMP for no field mask', async () => {
+    const elsewhere = packet(inCluster('east', SHOP, 'orders'), inCluster('east', DISPATCH, 'intake'), 80);
+    const others = ['VRRP', 'IGMP'].map((protocol) => packet(orders, intake, 1, { l4: { [protocol]: {} } }));
+    const report = await flows([], [packet(orders, WORLD, 443), elsewhere, others], '--write');
+    expect(report).toMatchObject({ status: 0, written: [], calls: [] });
+    expect(report.notes.join()).toMatch(/2 records of neither TCP nor UDP/);
+    expect(report.notes.join()).not.toContain('Left out');
+  });
+
+  test('counts a call from another cluster as a use of the grant that let it in', async () => {
+    const report = await flows(
+      [grant({ http: undefined })],
+      packet(inCluster('east', SHOP, 'orders'), intake, 8080),
+    );
+    expect(report).toMatchObject({ unused: [], outside: [{ peer: `orders in ${SHOP} of cluster east` }] });
+  });
+});
+
+test("catalog says that an operator's pods need the cluster", async () => {
+  const { stderr } = await openCase('operator-pods').run('catalog', 'workloads.yaml', '--root', 'gitops');
+  expect(stderr).toMatch(/Kafka, Cluster.*--cluster, or add a list of pods/);
+});
