@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { unique } from '../base/collections.ts';
 import { usageError } from '../base/exit.ts';
 import { count, printable, quote } from '../base/text.ts';
@@ -10,6 +11,11 @@ import { printNotes, startProgress } from './terminal.ts';
 const OBSERVE = 'hubble observe --since 1h -o jsonpb';
 const FIELD_MASK =
   'time,verdict,drop_reason_desc,event_type,trace_observation_point,is_reply,traffic_direction,IP,l4,l7,node_name,source.labels,destination.labels';
+
+/** Over a long log, V8 would let the heap grow to several times what is in use. Call it before loading anything. */
+export function limitHeapGrowth(): void {
+  setFlagsFromString('--heap-growing-percent=25');
+}
 
 /** Reads Hubble logs, to be compared with these grants. */
 export async function readFlowLogs(

@@ -7,6 +7,9 @@ import { quote } from '../base/text.ts';
 
 export const STANDARD_INPUT = '-';
 
+/** The next read goes on while this much is parsed. */
+const READ_BYTES = 1024 * 1024;
+/** V8 frees a short string far sooner than a long one. */
 const CHUNK_BYTES = 64 * 1024;
 const MARK_BYTES = 4;
 const GZIP_MARK = '1f8b';
@@ -21,7 +24,7 @@ export async function* streamLog(
 ): AsyncGenerator<string> {
   try {
     const source =
-      path === STANDARD_INPUT ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
+      path === STANDARD_INPUT ? process.stdin : createReadStream(path, { highWaterMark: READ_BYTES });
     stop?.addEventListener('abort', () => source.destroy());
     const stored = await peek(source);
     if (stored.mark === ZIP_MARK)
@@ -30,7 +33,10 @@ export async function* streamLog(
       );
     const plain = stored.mark.startsWith(GZIP_MARK) ? await peek(gunzip(stored.bytes, onCut)) : stored;
     const decoder = new StringDecoder(plain.mark.startsWith(UTF16_MARK) ? 'utf16le' : 'utf8');
-    for await (const chunk of plain.bytes) yield decoder.write(chunk);
+    for await (const bytes of plain.bytes) {
+      for (let start = 0; start < bytes.length; start += CHUNK_BYTES)
+        yield decoder.write(bytes.subarray(start, start + CHUNK_BYTES));
+    }
   } catch (error) {
     if (!stop?.aborted) throw explain(error, path);
   }

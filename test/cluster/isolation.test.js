@@ -1,12 +1,12 @@
 import { beforeAll, beforeEach, describe, expect, test } from 'vitest';
-import { GITOPS, namespace } from '../support/cluster-objects.js';
+import { GITOPS, namespace, referenceCrd } from '../support/cluster-objects.js';
 import { servicegrant } from '../support/command.js';
 import { readTree, writeRepository } from '../support/files.js';
 import { clear, collectionOf, create, pathOf, plant } from '../support/planted.js';
 import { eventually } from '../support/processes.js';
 import { useInstalledCluster, verdictOf } from './installed.js';
 
-const cluster = useInstalledCluster();
+const cluster = useInstalledCluster({ crds: [referenceCrd()] });
 const DISPATCH = 'bravo-dispatch-dev';
 const verdict = async (method, path, body, as = 'tenant') =>
   verdictOf(await cluster.api(method, path, { body, as }));

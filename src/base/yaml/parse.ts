@@ -10,7 +10,7 @@ import {
   MAX_SOURCE_VALUES,
   MAX_VALUES,
 } from './limits.ts';
-import { ValueReader, type Position, type ReportFault } from './values.ts';
+import { childOf, ValueReader, type Position, type ReportFault } from './values.ts';
 
 const MAX_FAULTS = 20;
 const NEARBY = 100;
@@ -109,16 +109,16 @@ function parseText(path: string, text: string, firstLine: number) {
 
   const documents: SourceDocument[] = [];
   const collect = (value: unknown, position: Position): void => {
-    const items = position.children?.get('items');
+    const items = childOf(position, 'items');
     if (!items) {
       documents.push({
         file: path,
         value,
         lineOf: (field) => lineAt(positionOf(position, field).offset),
         sourceOf: (field) => {
-          const range =
-            valueAt(value, ...field) === undefined ? undefined : positionOf(position, field).scalar;
-          return range && { text: text.slice(range[0], range[1]), line: lineAt(range[0]) };
+          const { start, end } = positionOf(position, field);
+          if (start === undefined || valueAt(value, ...field) === undefined) return undefined;
+          return { text: text.slice(start, end), line: lineAt(start) };
         },
       });
     } else if (textAt(value, 'kind')?.endsWith('List') && Array.isArray(valueAt(value, 'items') ?? [])) {
@@ -182,7 +182,7 @@ function checkSeparator(
 function positionOf(root: Position, path: FieldPath): Position {
   let position = root;
   for (const key of path) {
-    const child = position.children?.get(key);
+    const child = childOf(position, key);
     if (!child) break;
     position = child;
   }

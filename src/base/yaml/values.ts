@@ -4,7 +4,6 @@ import {
   isScalar,
   type Alias,
   type ParsedNode,
-  type Range,
   type Scalar,
   type YAMLMap,
   type YAMLSeq,
@@ -17,9 +16,15 @@ import { resolvePlain } from './scalars.ts';
 /** Where a value and its parts start in the text. It outlives the syntax tree, which is far larger. */
 export interface Position {
   readonly offset: number;
-  /** Where a field's value is, if it is a scalar. */
-  readonly scalar?: Range;
-  readonly children?: ReadonlyMap<string | number, Position>;
+  /** Where a field's value starts and ends, if it is a scalar. */
+  readonly start?: number;
+  readonly end?: number;
+  /** Shaped like the value, since a Map for each would take several times the memory. */
+  readonly children?: object;
+}
+
+export function childOf({ children = {} }: Position, key: string | number): Position | undefined {
+  return Object.getOwnPropertyDescriptor(children, key)?.value as Position | undefined;
 }
 
 export interface Value {
@@ -89,17 +94,14 @@ export class ValueReader {
     const items = node.items.map((item) => this.read(item, node.range[0], depth + 1));
     return {
       value: items.map(({ value }) => value),
-      position: {
-        offset: node.range[0],
-        children: new Map(items.map(({ position }, index) => [index, position])),
-      },
+      position: { offset: node.range[0], children: items.map(({ position }) => position) },
       size: items.reduce((total, { size }) => total + size, 1),
     };
   }
 
   private readMap(node: YAMLMap.Parsed, depth: number): Value {
     const values = new Map<string, unknown>();
-    const children = new Map<string | number, Position>();
+    const children = new Map<string, Position>();
     const written = new Set<string>();
     let size = 1;
     for (const { key, value: valueNode } of node.items) {
@@ -128,12 +130,17 @@ export class ValueReader {
         }
       } else {
         values.set(name, entry.value);
-        const scalar = isScalar(valueNode) ? valueNode.range : undefined;
-        children.set(name, { offset, scalar, children: entry.position.children });
+        children.set(
+          name,
+          isScalar(valueNode)
+            ? { offset, start: valueNode.range[0], end: valueNode.range[1] }
+            : { offset, children: entry.position.children },
+        );
       }
       written.add(name);
     }
-    return { value: Object.fromEntries(values), position: { offset: node.range[0], children }, size };
+    const position = { offset: node.range[0], children: Object.fromEntries(children) };
+    return { value: Object.fromEntries(values), position, size };
   }
 
   private fixForRepeat({ range: [start] }: YAMLMap.Parsed, depth: number): string {
@@ -142,7 +149,7 @@ export class ValueReader {
   }
 
   private mergedEntries(value: unknown, position: Position, inList = false): [string, unknown, Position][] {
-    const positionOf = (key: string | number): Position => position.children?.get(key) ?? position;
+    const positionOf = (key: string | number): Position => childOf(position, key) ?? position;
     if (isRecord(value)) return Object.entries(value).map(([key, entry]) => [key, entry, positionOf(key)]);
     if (Array.isArray(value) && !inList)
       return value.flatMap((item, index) => this.mergedEntries(item, positionOf(index), true));

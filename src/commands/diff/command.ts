@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { DEFAULT_SETTINGS } from '../../api/settings.ts';
 import { unique } from '../../base/collections.ts';
-import { readFlowLogs } from '../../cli/flow-logs.ts';
+import { limitHeapGrowth, readFlowLogs } from '../../cli/flow-logs.ts';
 import { noteDoubts, notePolicies, unreadOf } from '../../cli/notes.ts';
 import {
   addCommand,
@@ -103,6 +103,7 @@ async function openSides(names: readonly [string, string], options: DiffOptions)
 
 async function diff(baseName: string, headName: string, options: DiffOptions): Promise<void> {
   const { flows, format } = options;
+  if (flows) limitHeapGrowth();
   const { base, head, unversioned } = await openSides([baseName, headName], options);
   const traffic = flows && (await readFlowLogs(flows, [...base.entries, ...head.entries]));
   const comparison = compare(base, head, unversioned, traffic);

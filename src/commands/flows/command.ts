@@ -1,8 +1,7 @@
 import { posix } from 'node:path';
-import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { usageError } from '../../base/exit.ts';
-import { readFlowLogs } from '../../cli/flow-logs.ts';
+import { limitHeapGrowth, readFlowLogs } from '../../cli/flow-logs.ts';
 import { noteDoubts, notePolicies } from '../../cli/notes.ts';
 import {
   addCommand,
@@ -17,13 +16,7 @@ import {
 import { noteDraft } from '../../cli/output/draft.ts';
 import { openNetwork } from '../../cli/sources.ts';
 import { coloursFor, markRefused, print } from '../../cli/terminal.ts';
-import {
-  displayPath,
-  openCheckout,
-  openWorkspace,
-  requireWorkspace,
-  writeFiles,
-} from '../../cli/workspace.ts';
+import { displayPath, openWorkspace, writeFiles } from '../../cli/workspace.ts';
 import {
   analyseFlows,
   missingCalls,
@@ -37,7 +30,6 @@ import { flowsJson } from './json.ts';
 import type { FlowReport } from './report.ts';
 import { flowsText } from './text.ts';
 import { adviseCatalog, unmatchedIn } from './unmatched.ts';
-import { withoutPositions } from './without-positions.ts';
 
 interface FlowsOptions extends SharedOptions {
   readonly withinTeams?: boolean;
@@ -76,9 +68,8 @@ async function flows(logs: string[], options: FlowsOptions): Promise<void> {
   const { root, withinTeams = false, includeBlocked = false, write, expires, now } = options;
   if (!write && (includeBlocked || expires))
     throw usageError(`${expires ? '--expires' : '--include-blocked'} is for drafts: add --write`);
-  // V8 would let the heap grow to several times what is in use.
-  setFlagsFromString('--heap-growing-percent=20');
-  const workspace = requireWorkspace(withoutPositions(openCheckout(root)), now);
+  limitHeapGrowth();
+  const workspace = openWorkspace(root, now);
   const { entries, facts } = workspace;
   const input = await openNetwork(workspace, options);
   const traffic = await readFlowLogs(logs, entries);

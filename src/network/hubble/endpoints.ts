@@ -38,6 +38,7 @@ export interface Endpoint {
   /** Of a pod: how many records have it, and whether its own node wrote one. */
   records?: number;
   isOnNode?: boolean;
+  lastPodName?: unknown;
 }
 
 const GATEWAY_ENDPOINT: Endpoint = {
@@ -97,6 +98,9 @@ export class Endpoints {
   notePod(fields: Fields, endpoint: Endpoint): void {
     endpoint.records = (endpoint.records ?? 0) + 1;
     if (fields.ID !== undefined) endpoint.isOnNode = true;
+    const podName = fields.pod_name ?? fields.podName;
+    if (podName === endpoint.lastPodName) return;
+    endpoint.lastPodName = podName;
     const name = this.byPodName.size < MAX_POD_NAMES && podNameOf(fields);
     if (name) this.byPodName.set(name, endpoint);
   }
@@ -158,5 +162,6 @@ function podOf(id: number, texts: readonly string[], given: string, fields: Fiel
     pods: { ...podsIn(namespace, identity), hasAllLabels: true },
     records: 0,
     isOnNode: false,
+    lastPodName: undefined,
   };
 }
