@@ -206,7 +206,7 @@ export const REASONS = {
   },
   Isolates: {
     cause:
-      "A grant puts its target under default deny, and something still needs those pods: another's egress rule, a LoadBalancer or NodePort Service, a route, or the cluster's DNS. Or a baseline relies on grants that the base lacks, and could sync before them.",
+      "A grant, or under `--base` a baseline, puts pods under default deny, and something still needs them: another's egress rule, a LoadBalancer or NodePort Service, a route, or the cluster's DNS. Or a baseline relies on grants that the base lacks, and could sync before them.",
     fix: 'Allow that call first, or set `isolation: Baseline`. Merge grants before the [baseline](baselines.md) that relies on them.',
     gate: 'warning',
   },

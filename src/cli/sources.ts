@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join, posix, resolve } from 'node:path';
 import { faultsOf } from '../api/finding.ts';
 import { isName } from '../api/service.ts';
 import { BASELINES, type Settings } from '../api/settings.ts';
@@ -8,6 +8,7 @@ import { usageError } from '../base/exit.ts';
 import type { PolicyFile } from '../base/source.ts';
 import { quote } from '../base/text.ts';
 import { Network, type NetworkInput } from '../network/network.ts';
+import { withoutRendered } from '../network/policies/read.ts';
 import { unreadAmong } from '../network/workloads/gaps.ts';
 import { readWorkloads } from '../network/workloads/read.ts';
 import { placeFile, readPolicyFiles, type PolicySource } from '../repo/files/policy-files.ts';
@@ -20,6 +21,7 @@ import { withProgress } from './terminal.ts';
 import { displayPath, type Version } from './workspace.ts';
 
 const STDIN = '-';
+const STDIN_PATH = '<stdin>';
 const NAMESPACED = /^([^=/]*)=(.*)$/s;
 
 /** Completes the help of an argument or option that takes a source. */
@@ -101,6 +103,22 @@ export function isUnversioned(source: string, version: Version): boolean {
   return location === STDIN || version.isUntracked(location);
 }
 
+/** The files that come from such sources. Both sides of a change are judged with them. */
+export function unversionedAmong(
+  files: NetworkFiles,
+  options: SourceOptions,
+  version: Version,
+): NetworkFiles {
+  const among = (kind: keyof NetworkFiles): PolicyFile[] => {
+    const tops = (options[kind] ?? [])
+      .filter((source) => isUnversioned(source, version))
+      .map(parseSource)
+      .map(({ location, shownAs }) => (location === STDIN ? STDIN_PATH : shownAs));
+    return files[kind].filter(({ path }) => tops.some((top) => `${path}/`.startsWith(posix.join(top, '/'))));
+  };
+  return { policies: among('policies'), workloads: among('workloads') };
+}
+
 function sourcesInSettings(sources: readonly string[], directory: string, version?: Version): PolicySource[] {
   return sources.flatMap((source): PolicySource | PolicySource[] => {
     const [, namespace, path = source] = NAMESPACED.exec(source) ?? [];
@@ -121,13 +139,15 @@ function sourcesInSettings(sources: readonly string[], directory: string, versio
 export async function openNetwork(
   { entries, facts, directory }: Workspace,
   options: SourceOptions,
+  { keepsRendered = false } = {},
 ): Promise<NetworkInput> {
   const files = await openNetworkFiles(options, facts.settings, directory);
   const hasPolicies = options.policies !== undefined || facts.settings.policies.length > 0;
+  const policies = keepsRendered ? files.policies : withoutRendered(files.policies);
   noteFindings({ display: String }, faultsOf(unreadAmong(files.workloads)), 'is not judged as written');
   return {
     entries,
-    policies: hasPolicies ? files.policies : undefined,
+    policies: hasPolicies ? policies : undefined,
     workloads: readWorkloads(files.workloads),
     assumesDeny: hasPolicies && !options.policies ? 'unseen' : undefined,
   };
@@ -142,7 +162,7 @@ const READ_ONCE = 'standard input can be read only once: write - once, and save 
 
 async function readStdin(): Promise<PolicyFile> {
   if (process.stdin.readableEnded) throw usageError(READ_ONCE);
-  const file = await readStream(process.stdin, '<stdin>', SOURCE_LIMITS);
+  const file = await readStream(process.stdin, STDIN_PATH, SOURCE_LIMITS);
   // A failed `kustomize build` pipes nothing, which must not pass for "nothing is wrong".
   if (isBlank(file)) throw usageError('standard input is empty: check the command that feeds it');
   return file;

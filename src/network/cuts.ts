@@ -1,6 +1,8 @@
+import type { Finding } from '../api/finding.ts';
 import type { Role } from '../api/grant.ts';
 import { groupBy } from '../base/collections.ts';
 import type { SourceDocument } from '../base/source.ts';
+import { valueAt } from '../base/value.ts';
 import type { Direction } from '../grant/labels.ts';
 import type { Party } from '../grant/parties/party.ts';
 import { DIRECTIONS, isSure, scopesOfRule, type Call, type RuleHit, type Side } from './decision.ts';
@@ -18,6 +20,8 @@ export interface KnownCall extends Call, Partial<Record<Role, Party>> {
   readonly evidence?: { readonly text: string; readonly document?: SourceDocument };
   /** It may hold requests that are not known. */
   readonly hidesRequests?: boolean;
+  /** Its packets go to a port that could be a client's, and neither an opening nor a grant shows that it is not. */
+  readonly mayBeReply?: boolean;
 }
 
 /** What a change does to one side of a call. */
@@ -28,6 +32,8 @@ export interface Cut<Known extends KnownCall = KnownCall> {
   readonly isCertain: boolean;
   readonly before: Side;
   readonly after: Side;
+  /** Why the grant that allowed it is no longer in force. */
+  readonly refusal?: Finding;
 }
 
 /** The one answer to "does this change cut this call?". Neither network assumes a default deny. */
@@ -45,10 +51,18 @@ export function findCut<Known extends KnownCall>(
     const [before, after] = [old[direction], fresh[direction]];
     const cause = causeOfCut(call, before, after);
     const isCertain =
-      !wasStopped && (cause === 'denied' || (cause === 'ungranted' && direction === 'ingress'));
+      !wasStopped &&
+      !call.mayBeReply &&
+      (cause === 'denied' || (cause === 'ungranted' && direction === 'ingress'));
     return cause ? { call, cause, isCertain, before, after } : [];
   });
-  return cuts.findLast(({ isCertain }) => isCertain) ?? cuts.at(-1);
+  const cut =
+    cuts.findLast(({ isCertain }) => isCertain) ??
+    cuts.findLast(({ cause }) => cause === 'denied') ??
+    cuts.at(-1);
+  const granted = cut?.before.by?.entry;
+  if (!cut || !granted) return cut;
+  return { ...cut, refusal: head.grantsBetween(call).find(({ name }) => name === granted.name)?.refusal };
 }
 
 function causeOfCut({ hidesRequests }: KnownCall, before: Side, after: Side): Cut['cause'] | undefined {
@@ -86,20 +100,20 @@ function isNarrowed(before: Side, after: Side, isSeen: boolean): boolean {
 function onlyIn(hits: readonly RuleHit[], others: readonly RuleHit[]): RuleHit[] {
   const keyOf = ({ rule, doubts }: RuleHit): string => {
     // Of what cannot be read into a rule, only the text shows a change.
-    const text =
-      rule.origin === 'unread' || rule.filter?.also !== undefined ? rule.document.value : undefined;
+    const isOpaque = rule.origin === 'unread' || rule.filter?.also !== undefined;
+    const text = isOpaque ? rule.document.value : rule.doubt && valueAt(rule.document.value, ...rule.at.peer);
     return keyOfEnds(rule) + JSON.stringify([rule.filter?.http, doubts, text]);
   };
   const keys = new Set(others.map(keyOf));
   return hits.filter((hit) => !keys.has(keyOf(hit)));
 }
 
-/** What puts pods under default deny in `head`, where nothing does in `base`. Swapped, what they leave. */
+/** The default denies of `head` on pods that are open in `base`. Swap the two to find the pods that a change opens. */
 export function findIsolated(base: Network, head: Network): Isolation[] {
   const keyOf = ({ direction, pods }: Isolation): string => direction + keyOfPods(pods);
   const known = new Set(base.isolations.filter(({ origin }) => origin !== 'unread').map(keyOf));
   const added = head.isolations.filter((each) => each.origin !== 'unread' && !known.has(keyOf(each)));
   return [...groupBy(added, keyOf).values()]
     .map(([first]) => first)
-    .filter(({ direction, pods }) => base.defaultDenyOf(direction, pods)?.doubts.length !== 0);
+    .filter(({ direction, pods }) => !base.isSurelyClosed(direction, pods));
 }

@@ -8,32 +8,37 @@ import { ANY_PODS, GATEWAY, outsideAs, podsIn, type Pods } from './pods.ts';
 import { onePort, type Isolation } from './policies/policy-rule.ts';
 import { isWritten } from './shadowing.ts';
 
-/** What a new default deny cuts of the calls that the settings, the workloads and the other policies show. */
+/** What a change cuts, at these default denies, of the calls that the settings, workloads and other policies show. */
 export function findNeededCuts(
-  isolation: Isolation,
+  isolations: readonly Isolation[],
   base: Network,
   head: Network,
   settings: Settings,
 ): Cut[] {
-  const { direction, pods } = isolation;
-  const resolver = resolverOf(settings);
-  const lookup = { ports: onePort(settings.dns.port, 'UDP'), evidence: { text: "the cluster's DNS" } };
-  const calls =
-    direction === 'egress'
-      ? [{ ...lookup, caller: pods, callee: resolver }]
-      : [
-          { ...lookup, caller: { ...ANY_PODS, omitsGateway: true }, callee: resolver },
-          ...exposedCalls(pods, head),
-          ...callsOfEgressRules(pods, head),
-        ].flatMap((call) => {
-          const met = head.inventory.meet(call.callee, pods);
-          return met?.isLikely ? { ...call, callee: met.pods } : [];
-        });
-  const cuts = calls.flatMap((call) => {
-    const [from, to] = [call.caller, call.callee].map((end) => describePods(end, settings.serviceLabel));
-    return findCut({ ...call, from: from ?? '', to: to ?? '' }, base, head, [direction]) ?? [];
-  });
+  const cuts = isolations.flatMap((isolation) =>
+    callsNeededAt(isolation, head, settings).flatMap((call) => {
+      const [from, to] = [call.caller, call.callee].map((end) => describePods(end, settings.serviceLabel));
+      return findCut({ ...call, from: from ?? '', to: to ?? '' }, base, head, [isolation.direction]) ?? [];
+    }),
+  );
   return uniqueBy(cuts, ({ call }) => `${call.from} ${call.to} ${describePorts(call.ports)}`);
+}
+
+function callsNeededAt({ direction, pods }: Isolation, network: Network, settings: Settings): NeededCall[] {
+  const lookup = {
+    callee: resolverOf(settings),
+    ports: onePort(settings.dns.port, 'UDP'),
+    evidence: { text: "the cluster's DNS" },
+  };
+  if (direction === 'egress') return [{ ...lookup, caller: pods }];
+  return [
+    { ...lookup, caller: { ...ANY_PODS, omitsGateway: true } },
+    ...exposedCalls(pods, network),
+    ...callsOfEgressRules(pods, network),
+  ].flatMap((call) => {
+    const met = network.inventory.meet(call.callee, pods);
+    return met?.isLikely ? { ...call, callee: met.pods } : [];
+  });
 }
 
 type NeededCall = Omit<KnownCall, 'from' | 'to'>;
@@ -46,7 +51,7 @@ function exposedCalls({ namespace }: Pods, network: Network): NeededCall[] {
     const { pods: callee, ports, by, document } = exposure;
     const evidence = { text: `${by}, at ${placeOf(exposure)}`, document };
     if (!exposure.gatewayNamespaces) return { caller: outsideAs('world'), callee, ports, evidence };
-    // No route says which pods its proxy is, so any that are let in and could be will do.
+    // A route does not name its proxy's pods, so any allowed caller that could be the proxy counts as it.
     const proxy = network
       .decide({ caller: ANY_PODS, callee, ports })
       .ingress.allows.find(({ rule }) => inventory.mayHoldProxy(rule.caller.namespace, exposure));

@@ -19,6 +19,7 @@ import {
   ANY_PODS,
   GATEWAY,
   keyOfPods,
+  NAMES,
   OUTSIDE,
   podsOfParty,
   reachesOutside,
@@ -113,13 +114,18 @@ export class Network {
   }
 
   /** The same pods and policies with no default deny assumed, and perhaps with other grants. */
-  asItIs(entries?: readonly GrantEntry[]): Network {
+  withoutAssumedDeny(entries?: readonly GrantEntry[]): Network {
     return new Network(
       entries ? new GrantIndex(entries) : this.grants,
       this.inventory,
       this.others,
       'nowhere',
     );
+  }
+
+  /** The same pods and grants with other policies, and no default deny assumed. */
+  withPolicies(policies: readonly PolicyFile[]): Network {
+    return new Network(this.grants, this.inventory, new PolicyIndex(readPolicies(policies)), 'nowhere');
   }
 
   add(entry: GrantEntry): void {
@@ -193,6 +199,10 @@ export class Network {
     });
   }
 
+  isSurelyClosed(direction: Direction, pods: Pods): boolean {
+    return this.defaultDenyOf(direction, pods)?.doubts.length === 0;
+  }
+
   /** The rules of both sides that may name some call between these pods. */
   rulesNear(ends: Ends, reach: Reach = 'some', others = this.others.rules): PolicyRule[] {
     const outside = reachesOutside(ends) ? this.others.outsideRules.near(ends, reach) : [];
@@ -215,13 +225,25 @@ export class Network {
       if (!commonPorts(rule.ports, call.ports)) return [];
       const onCaller = this.inventory.doubtsOn(rule.caller, call.caller);
       const onCallee = onCaller && withDoubt(this.inventory.doubtsOn(rule.callee, call.callee), rule.doubt);
-      if (!onCaller || !onCallee) return [];
+      const onProxy = onCallee && this.doubtsOnProxy(rule, call.caller);
+      if (!onCaller || !onCallee || !onProxy) return [];
       return this.inventory.portsOf(rule, call.callee).map(({ ports, doubt }) => ({
         rule,
         ports,
-        doubts: [...onCaller, ...onCallee, ...(doubt === undefined ? [] : [doubt])],
+        doubts: [...onCaller, ...onCallee, ...onProxy, ...(doubt === undefined ? [] : [doubt])],
       }));
     });
+  }
+
+  /** A rule on host names allows nothing, which gives undefined, unless the caller's lookups pass Cilium's proxy. */
+  private doubtsOnProxy({ callee }: PolicyRule, caller: Pods): string[] | undefined {
+    if (!callee.conditions.some(({ key }) => key === NAMES)) return [];
+    return this.others.dnsRules
+      .near(caller)
+      .flat()
+      .map((rule) => withDoubt(this.inventory.doubtsOn(rule.caller, caller), rule.doubt))
+      .filter((doubts) => doubts !== undefined)
+      .sort((left, right) => left.length - right.length)[0];
   }
 
   private sideOf(direction: Direction, call: Call, hits: readonly RuleHit[]): Side {

@@ -47,6 +47,8 @@ export class PolicyIndex {
   /** Apart, so that a question about the pods of any namespace does not meet them. */
   readonly outsideRules: EndsIndex<PolicyRule>;
   readonly isolations: PodsIndex<Isolation>;
+  /** The rules that send lookups through Cilium's proxy, by their callers. */
+  readonly dnsRules: PodsIndex<PolicyRule>;
 
   constructor(
     readonly policies: Policies,
@@ -57,6 +59,10 @@ export class PolicyIndex {
     this.rulesWithPlacedPeer = new EndsIndex(inside.filter((rule) => peerOf(rule).namespace !== undefined));
     this.outsideRules = new EndsIndex(policies.rules.filter(reachesOutside));
     this.isolations = new PodsIndex(({ pods }) => pods, policies.isolations);
+    this.dnsRules = new PodsIndex(
+      ({ caller }) => caller,
+      policies.rules.filter(({ filter }) => filter?.also === 'dns'),
+    );
   }
 }
 

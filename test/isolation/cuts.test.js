@@ -2,18 +2,22 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import {
+  baseline,
   closed,
   DISPATCH,
   egress,
   ingress,
   kubernetes,
+  loadBalancer,
+  LOOKUPS,
   policy,
   SHOP,
   workload,
 } from '../migration/policies.js';
 import { openCase } from '../support/cases.js';
 import { servicegrant } from '../support/command.js';
-import { grant, INTAKE, layOut, ORDERS, settings } from '../support/documents.js';
+import { ceiling, grant, INTAKE, layOut, ORDERS, settings } from '../support/documents.js';
+import { expectedPair } from '../support/expected-pair.js';
 import { readTree, writeRepository, writeTree } from '../support/files.js';
 import { createRepository } from '../support/git.js';
 import { entity, logOf, packet, pod, request, WORLD } from '../support/hubble.js';
@@ -86,7 +90,7 @@ describe('diff', () => {
   });
 
   const toWorld = (names) => packet(orders, WORLD, 443, { destination_names: names });
-  const allowing = (rule) => policy(SHOP, { endpointSelector: {}, egress: [rule] });
+  const allowing = (rule) => policy(SHOP, { endpointSelector: {}, egress: [rule, LOOKUPS] });
   test.for([
     ['a range that has the address', { toCIDR: ['203.0.113.0/24'] }, toWorld(), undefined],
     [
@@ -132,6 +136,111 @@ describe('diff', () => {
     });
   });
 
+  test('a rule on a name allows nothing once lookups leave the proxy', async () => {
+    const byName = { toFQDNs: [{ matchName: 'example.com' }] };
+    const direct = policy(SHOP, {
+      endpointSelector: {},
+      egress: [byName, { toEndpoints: LOOKUPS.toEndpoints }],
+    });
+    const { broken } = await diff(side([allowing(byName)]), side([direct]), toWorld(['example.com']));
+    expect(broken).toMatchObject([{ fix: expect.stringContaining('through the proxy') }]);
+  });
+
+  test.for([
+    ['a group', (name) => ({ toCIDRSet: [{ cidrGroupRef: name }] })],
+    ['a Service', (serviceName) => ({ toServices: [{ k8sService: { serviceName, namespace: 'a' } }] })],
+  ])('a rule that names another %s may cut what the old one may have allowed', async ([, ruleFor]) => {
+    const [old, same, other] = ['a', 'a', 'b'].map((name) => side([allowing(ruleFor(name))]));
+    expect((await diff(old, same, toWorld())).atRisk).toEqual([]);
+    expect((await diff(old, other, toWorld())).atRisk).toHaveLength(1);
+  });
+
+  test.for([{ flags: { ACK: true } }, { protocol: 'UDP' }])(
+    'packets to a high port with no opening may be a call: %j',
+    async (options) => {
+      expect(
+        await diff(side([]), side([closed(DISPATCH)]), packet(orders, intake, 50051, options)),
+      ).toMatchObject({
+        broken: [],
+        atRisk: [{ port: 50051, fix: expect.stringContaining('may be a reply') }],
+      });
+    },
+  );
+
+  test("a saved copy of a grant's policies does not stand in for it", async () => {
+    const policies = [closed(SHOP), closed(DISPATCH), ...Object.values(expectedPair())];
+    const { broken } = await diff(side(policies, grant()), side(policies), packet(orders, intake, 8080));
+    expect(broken).toHaveLength(1);
+  });
+
+  test('names the ceiling that cuts a call', async () => {
+    const head = side([], grant(), ceiling({ allowedPorts: [1] }));
+    const { broken } = await diff(side([], grant()), head, packet(orders, intake, 8080));
+    expect(broken[0].fix).toMatch(/now refused \(PortDenied\).*limits/);
+  });
+
+  const withFields = (fields, files) => writeRepository({ ...layOut(settings(fields), grant()), ...files });
+  const calico = (order) => ({ ...closed(SHOP), kind: 'GlobalNetworkPolicy', spec: { order } });
+  const apps = (labels) => ({ 'apps.yaml': workload(SHOP, { app: 'orders', ...labels }) });
+  const namespace = (labels) => ({
+    'apps.yaml': { apiVersion: 'v1', kind: 'Namespace', metadata: { name: SHOP, labels } },
+    'p.yaml': kubernetes(DISPATCH, {
+      podSelector: {},
+      ingress: [{ from: [{ namespaceSelector: { matchLabels: { env: 'a' } } }] }],
+    }),
+  });
+  const relabelled = {
+    'apps.yaml': { ...workload(SHOP, { app: 'new' }), metadata: { name: 'orders', namespace: SHOP } },
+  };
+  test.for([
+    [
+      'a baseline that the settings do not name',
+      {},
+      {},
+      { 'baselines/a.yaml': closed(SHOP) },
+      /add baselines/,
+    ],
+    ['a source that does not exist', { policies: ['gone'] }, {}, {}, /cannot be judged/],
+    [
+      'a policy of another kind',
+      { policies: ['p.yaml'] },
+      { 'p.yaml': calico(1) },
+      { 'p.yaml': calico(2) },
+      /cannot be judged/,
+    ],
+    ['a grant that is left out', {}, {}, { 'grants/kustomization.yaml': 'resources: []\n' }, /kustomization/],
+    ["a workload's label", { workloads: ['apps.yaml'] }, apps(), relabelled, /a label changes/],
+    [
+      "a namespace's label",
+      { workloads: ['apps.yaml'], policies: ['p.yaml'] },
+      namespace({ env: 'a' }),
+      namespace({}),
+      /a label changes/,
+    ],
+    ['no label that is selected by', { workloads: ['apps.yaml'] }, apps({ v: '1' }), apps({ v: '2' }), /^$/],
+  ])('says what it cannot judge of %s', async ([, fields, before, after, why]) => {
+    const { gaps } = await diff(
+      withFields(fields, before),
+      withFields(fields, after),
+      packet(orders, intake, 8080),
+    );
+    expect(gaps.map((gap) => gap.why).join()).toMatch(why);
+  });
+
+  test('shows what a deleted policy let through an old default deny', async () => {
+    const fromWorld = ingress({ fromEndpoints: undefined, fromEntities: ['world'], toPorts: undefined });
+    const [base, head] = [[fromWorld], []].map((more) =>
+      withFields(
+        { policies: ['p.yaml'], workloads: ['apps.yaml'] },
+        { 'p.yaml': [baseline(DISPATCH), ...more], 'apps.yaml': loadBalancer(DISPATCH, 'intake') },
+      ),
+    );
+    expect(await diff(base, head)).toMatchObject({
+      needed: [{ call: expect.stringContaining('LoadBalancer') }],
+      gaps: [{ why: 'no log is given with --flows' }],
+    });
+  });
+
   test("a rule on a namespace's label is settled by the log's own labels", async () => {
     const labelled = (env) =>
       pod(SHOP, {
@@ -162,6 +271,19 @@ describe('diff', () => {
     ['a policy cannot be read', [{ ...closed(SHOP), spec: { egres: [] } }], [packet(intake, intake, 1)]],
     ['a line of the log is cut', [closed(SHOP)], [packet(entity('host'), orders, 1), '{"flow":']],
     ['the log shows nothing of the namespace', [closed(SHOP)], [packet(intake, intake, 1)]],
+    [
+      'Hubble could not reach a node',
+      [closed(SHOP)],
+      [
+        packet(entity('host'), orders, 1),
+        { node_status: { state_change: 'NODE_UNAVAILABLE', node_names: ['b'] } },
+      ],
+    ],
+    [
+      'the log has no is_reply, and packets to a high port',
+      [closed(SHOP)],
+      [1, 50051].map((port) => packet(entity('host'), orders, port, { is_reply: undefined, flags: {} })),
+    ],
     [
       'the log has a ping',
       [closed(SHOP)],
@@ -224,6 +346,17 @@ describe('no draft', () => {
     expect((await flows([], both, '--write')).written).toHaveLength(2);
     const stuck = grant({ subject: 'alpha/shop/dev/cart', ports: [80], expiresAt: '2001-01-01' });
     expect((await flows([stuck], both, '--write')).written).toEqual([]);
+  });
+
+  test('of renew closes a public service again, unless it is named', async () => {
+    const cwd = writeRepository({
+      ...layOut(settings({ workloads: ['apps.yaml'] }), grant({ expiresAt: '2001-01-01' })),
+      'apps.yaml': loadBalancer(DISPATCH, 'intake'),
+    });
+    const renew = (...args) => servicegrant(['renew', ...args, '--expires', '9d'], { cwd });
+    const stderr = expect.stringContaining('LoadBalancer');
+    expect(await renew('--to', 'bravo')).toMatchObject({ status: 1, stderr });
+    expect(await renew(grant().metadata.name)).toMatchObject({ status: 0, stderr });
   });
 
   test('of import or new closes the resolver', async () => {

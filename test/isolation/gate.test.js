@@ -1,11 +1,21 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { check } from '../gate/check.js';
-import { closed, DISPATCH, egress, ingress, SHOP, workload } from '../migration/policies.js';
+import {
+  baseline,
+  closed,
+  DISPATCH,
+  egress,
+  ingress,
+  loadBalancer,
+  SHOP,
+  workload,
+} from '../migration/policies.js';
 import { openCase } from '../support/cases.js';
 import { servicegrant } from '../support/command.js';
 import { ceiling, entry, grant, layOut, settings } from '../support/documents.js';
-import { writeRepository, writeTree } from '../support/files.js';
+import { expectedPair } from '../support/expected-pair.js';
+import { writeRepository, writeTree, yamlOf } from '../support/files.js';
 import { createRepository } from '../support/git.js';
 
 const SOURCES = { policies: ['baselines'] };
@@ -103,17 +113,51 @@ describe('Isolates', () => {
     });
   });
 
+  test.for([
+    ['an untracked file', 'rendered.yaml'],
+    ['standard input', '-'],
+  ])('holds up no revocation when the workloads are %s', async ([, source]) => {
+    const files = layOut(settings(), grant(), grant({ name: 'cart', subject: CART }));
+    const { directory: cwd, commit } = await createRepository(files);
+    await commit({ 'grants/bravo/cart.yaml': undefined });
+    const apps = [
+      ...['orders', 'cart'].map((app) => workload(SHOP, { app })),
+      workload(DISPATCH, { app: 'intake' }),
+    ];
+    const input = yamlOf(...apps, loadBalancer(DISPATCH, 'intake'));
+    writeTree({ 'rendered.yaml': input }, cwd);
+    const args = ['check', '--base', 'HEAD~', '--strict', '--workloads', source];
+    expect(await servicegrant(args, { cwd, input })).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining('Isolates'),
+    });
+  });
+
+  test.for([
+    ['a Service', undefined, baseline(DISPATCH), 1],
+    ['DNS', undefined, closed(SHOP), 1],
+    ['DNS, in an edit', baseline(SHOP), closed(SHOP), 1],
+    ['nothing', undefined, baseline(SHOP), 0],
+  ])('a baseline that cuts %s', async ([, before, after, status]) => {
+    const [base, head] = [before, after].map((policy) => ({
+      ...layOut(settings({ ...SOURCES, workloads: ['apps.yaml'] })),
+      'apps.yaml': loadBalancer(DISPATCH, 'intake'),
+      'baselines/a.yaml': policy,
+    }));
+    expect(await verdictOn(head, base)).toEqual({ status, reasons: status ? ['Isolates'] : [] });
+  });
+
   test.for([SHOP, DISPATCH])('a baseline of %s that could sync before its grants', async (namespace) => {
     const open = layOut(settings({ ...SOURCES, isolation: 'Baseline' }));
     const granted = { ...open, ...layOut(grant()) };
-    const head = { ...granted, 'baselines/a.yaml': closed(namespace) };
+    const head = { ...granted, 'baselines/a.yaml': baseline(namespace) };
     expect(await verdictOn(head, open)).toEqual({ status: 1, reasons: ['Isolates'] });
     expect(await verdictOn(head, granted)).toEqual({ status: 0, reasons: [] });
   });
 });
 
 describe('Opens', () => {
-  const baseline = { 'baselines/a.yaml': closed(DISPATCH) };
+  const closing = { 'baselines/a.yaml': closed(DISPATCH) };
   const [plain, additive] = [
     layOut(settings(SOURCES)),
     layOut(settings({ ...SOURCES, isolation: 'Baseline' })),
@@ -121,16 +165,30 @@ describe('Opens', () => {
   const granted = layOut(grant());
   test.for([
     ['a last grant is revoked', { ...plain, ...granted }, plain, 0, ['Opens']],
-    ['the same under a baseline', { ...plain, ...granted, ...baseline }, { ...plain, ...baseline }, 0, []],
+    ['the same under a baseline', { ...plain, ...granted, ...closing }, { ...plain, ...closing }, 0, []],
     ['isolation is switched', { ...plain, ...granted }, { ...additive, ...granted }, 1, ['Opens']],
     [
       'the same under a baseline',
-      { ...plain, ...granted, ...baseline },
-      { ...additive, ...granted, ...baseline },
+      { ...plain, ...granted, ...closing },
+      { ...additive, ...granted, ...closing },
       0,
       [],
     ],
-    ['a baseline is deleted', { ...plain, ...baseline }, plain, 1, ['Opens']],
+    [
+      'the settings have a fault',
+      { ...plain, ...closing },
+      { ...layOut(settings({ isolation: 'baseline' })), ...closing },
+      1,
+      [],
+    ],
+    [
+      'isolation is switched beside a saved copy of the policies',
+      { ...plain, ...granted, 'baselines/copy.yaml': expectedPair().ingress },
+      { ...additive, ...granted, 'baselines/copy.yaml': expectedPair().ingress },
+      1,
+      ['Opens'],
+    ],
+    ['a baseline is deleted', { ...plain, ...closing }, plain, 1, ['Opens']],
   ])('%s', async ([, base, head, status, reasons]) => {
     expect(await verdictOn(head, base)).toEqual({ status, reasons });
   });

@@ -107,6 +107,18 @@ test.for([
     packet(entity('host'), orders, 1),
     /a\.yaml cannot be judged/,
   ],
+  [
+    'a grant that no kustomization lists',
+    { 'grants/kustomization.yaml': 'resources: []\n' },
+    QUIET,
+    /no kustomization lists it/,
+  ],
+  [
+    'what may be a call',
+    {},
+    [QUIET, packet(intake, orders, 50051, { flags: { ACK: true } })],
+    /may be a reply/,
+  ],
   ['a DNS filter on some pods', filter({ matchLabels: { app: 'cart' } }), QUIET, /would void the filter/],
   [
     'an edited baseline',
@@ -121,6 +133,42 @@ test.for([
     status: 0,
     stdout: expect.stringContaining(FILE),
   });
+});
+
+test('says what a baseline cuts that was forced before', async () => {
+  const { isolate, run } = platform();
+  await run('isolate', SHOP, '--force');
+  expect(await isolate([QUIET, packet(WORLD, orders, 443)])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('already, and it cuts 1 logged call'),
+  });
+});
+
+test('asks about a misspelt namespace', async () => {
+  expect(await platform().run('isolate', 'alpha-shpo-dev', '--deny', 'none')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining(`did you mean ${SHOP}?`),
+  });
+});
+
+test('names the grants that it relies on and that expire soon', async () => {
+  const { isolate } = platform(layOut(grant({ expiresAt: '2030-03-05' })));
+  expect((await isolate(QUIET, '--now', '2030-03-01')).stderr).toMatch(/grants expire: \S+ on 2030-03-05/);
+});
+
+test('writes nothing where a kustomization would move the baseline', async () => {
+  const { run, read } = platform({ 'baselines/kustomization.yaml': 'namespace: other\nresources: []\n' });
+  expect((await run('isolate', SHOP, '--force')).status).toBe(1);
+  expect(read(FILE)).toBeUndefined();
+});
+
+test('advises an address where no proxy shows Cilium the names', async () => {
+  const { isolate } = platform({}, { dns: { proxy: false } });
+  const { stderr } = await isolate([
+    QUIET,
+    packet(orders, WORLD, 443, { destination_names: ['example.com'] }),
+  ]);
+  expect(stderr).toContain('toCIDR');
 });
 
 test('needs a log, except to turn on only the DNS proxy', async () => {

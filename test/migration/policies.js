@@ -61,6 +61,25 @@ export function closed(namespace) {
   return policy(namespace, { endpointSelector: {}, ingress: [{}], egress: [{}] });
 }
 
+export const LOOKUPS = {
+  toEndpoints: [pods('kube-system')],
+  toPorts: [{ ports: [{ port: '53', protocol: 'ANY' }], rules: { dns: [{ matchPattern: '*' }] } }],
+};
+
+/** The same, with DNS through the proxy. */
+export function baseline(namespace) {
+  return policy(namespace, { endpointSelector: {}, ingress: [{}], egress: [LOOKUPS] });
+}
+
+export function loadBalancer(namespace, app) {
+  return {
+    apiVersion: 'v1',
+    kind: 'Service',
+    metadata: { name: app, namespace },
+    spec: { type: 'LoadBalancer', selector: { app }, ports: [{ port: 8080 }] },
+  };
+}
+
 export function kubernetes(namespace, spec) {
   return { ...policy(namespace, spec, 'NetworkPolicy'), apiVersion: 'networking.k8s.io/v1' };
 }

@@ -5,7 +5,7 @@ import { compareText, count, firstFew } from '../../base/text.ts';
 import type { KnownCall } from '../../network/cuts.ts';
 import { IDENTIFIER, looksLikeIdentifier, replaceSegments } from '../../network/hubble/identifiers.ts';
 import { RECORD_LIMIT } from '../../network/hubble/log-splitter.ts';
-import type { LogCoverage } from '../../network/hubble/traffic.ts';
+import type { LogCoverage } from '../../network/hubble/coverage.ts';
 import type { LoggedCall } from '../../network/traffic/calls.ts';
 import type { CoverageGap, Unused } from '../../network/traffic/usage.ts';
 import { instantOrNull } from './values.ts';
@@ -59,20 +59,6 @@ export function gapsIn(coverage: LogCoverage, escape: Escape = String): string[]
 
 export function describeUnused({ gap }: Unused): string {
   return gap ? `Unknown: ${COVERAGE_GAPS[gap]}` : 'NotSeen';
-}
-
-/** Why the log could be hiding a call of a namespace, or of any. */
-export function whyCallsMayBeHidden(coverage: LogCoverage, namespace?: string): string | undefined {
-  const { namespaces, maskedNamespaces, otherProtocolNamespaces, skipped, oversized, cutLogs } = coverage;
-  const isIn = (names: ReadonlySet<string>): boolean =>
-    namespace === undefined ? names.size > 0 : names.has(namespace);
-  if (!isIn(namespaces)) return 'the log shows none of its traffic pass';
-  if (!coverage.hasPassedPackets) return COVERAGE_GAPS.onlyHttp;
-  if (isIn(maskedNamespaces) || coverage.hasNamelessEnds) return 'records that may be its own lack fields';
-  if (skipped + oversized + cutLogs.length > 0) return 'parts of the log cannot be read';
-  return isIn(otherProtocolNamespaces)
-    ? 'it has calls of neither TCP nor UDP, which are not judged'
-    : undefined;
 }
 
 export function formatEnds({ from, to }: KnownCall): string {

@@ -20,7 +20,10 @@ export async function openLiveOrCommitted(
   options: SharedOptions & ClusterOptions,
   workspace: Workspace,
 ): Promise<{ network: Network; stops: readonly Stop[] }> {
-  if (!options.cluster) return { network: toNetwork(await openNetwork(workspace, options)), stops: [] };
+  // With --policies, the question may be about what a cluster's export or a render allows.
+  const keepsRendered = options.policies !== undefined;
+  if (!options.cluster)
+    return { network: toNetwork(await openNetwork(workspace, options, { keepsRendered })), stops: [] };
   // A cluster has the policies that are in force there, whatever is committed.
   const given = await openNetworkFiles(options, DEFAULT_SETTINGS, workspace.directory);
   const live = await readCluster(options, withApiGroup(options, workspace.facts.settings).apiGroup);

@@ -17,7 +17,7 @@ import {
 } from '../../cli/options.ts';
 import { formatGithub, formatJson } from '../../cli/output/findings-machine.ts';
 import { formatRemarks, formatText } from '../../cli/output/findings-text.ts';
-import { openNetworkFiles, readNetworkFilesIn } from '../../cli/sources.ts';
+import { openNetworkFiles, readNetworkFilesIn, unversionedAmong } from '../../cli/sources.ts';
 import { coloursFor, markRefused, print, printAside, printNotes } from '../../cli/terminal.ts';
 import { displayPath, openCheckout, openVersion } from '../../cli/workspace.ts';
 import { readSettingsFiles } from '../../repo/platform.ts';
@@ -59,7 +59,10 @@ async function runCheck(options: CheckOptions): Promise<void> {
   const files = await openNetworkFiles(options, settingsOf(head), head.directory);
   if (options.workloads && files.workloads.length === 0)
     throw usageError('--workloads names no manifest: name the output of kustomize build or helm template');
-  const baseFiles = before && readNetworkFilesIn(before, options, settingsOf(before), head.directory);
+  const baseFiles = before && {
+    ...readNetworkFilesIn(before, options, settingsOf(before), head.directory),
+    shared: unversionedAmong(files, options, before),
+  };
   const proposal = readProposal(head, before?.repository, now);
   const { findings, accepted, remarks, notes } = checkProposal(proposal, files, baseFiles);
   const failing = findings.filter(

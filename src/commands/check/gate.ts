@@ -7,19 +7,21 @@ import { compareText } from '../../base/text.ts';
 import { SOURCE_KINDS, type NetworkFiles } from '../../cli/sources.ts';
 import { selectorKey } from '../../grant/parties/party.ts';
 import { Network } from '../../network/network.ts';
+import { withoutRendered } from '../../network/policies/read.ts';
 import { findShadowsAmong } from '../../network/shadowing.ts';
 import { readWorkloads } from '../../network/workloads/read.ts';
 import { filesOf, type Repository } from '../../repo/files/repository.ts';
 import { readPlatform, readSettingsFiles, type Platform } from '../../repo/platform.ts';
 import { isAcceptedWarning } from '../../repo/review/accepted-warnings.ts';
+import { checkBaselineFiles, findUnreadBaselines } from '../../repo/review/baselines.ts';
 import { reviewGrant } from '../../repo/review/grant.ts';
 import { checkUniqueNames } from '../../repo/review/placement.ts';
 import { reviewPolicies } from '../../repo/review/policies/review.ts';
 import { reportShadowedGrants } from '../../repo/review/shadowed.ts';
 import { load, type Checkout, type Workspace } from '../../repo/workspace.ts';
-import { changeBetween, EVERYTHING } from './change.ts';
+import { changeBetween, EVERYTHING, type Change } from './change.ts';
 import { findUngrantedDependencies } from './dependencies.ts';
-import { checkBaselineFiles, checkIsolation } from './isolation.ts';
+import { checkIsolation } from './isolation.ts';
 import { checkPlatform } from './platform.ts';
 import { checkSync } from './sync/check.ts';
 import { checkAccessGrantNames } from './sync/files.ts';
@@ -31,6 +33,9 @@ export interface Proposal extends Workspace {
   readonly base?: Repository;
   readonly before?: Platform;
 }
+
+/** The base's policies and workloads, and those of the head of which git has no version. */
+type BaseFiles = NetworkFiles & { readonly shared: NetworkFiles };
 
 /** With a base, the change is judged under the base's settings. The head's stand in where those are unusable. */
 export function readProposal(head: Checkout, base: Repository | undefined, now: number): Proposal {
@@ -58,7 +63,7 @@ function asDeployed(proposal: Proposal): Workspace {
 }
 
 /** Every finding, each marked as the change's own or as inherited, and how many more the settings accept. */
-export function checkProposal(proposal: Proposal, files: NetworkFiles, baseFiles?: NetworkFiles) {
+export function checkProposal(proposal: Proposal, files: NetworkFiles, baseFiles?: BaseFiles) {
   const { repository: head, base, platform, before, facts, entries, strays } = proposal;
   const change = base
     ? changeBetween(
@@ -74,16 +79,6 @@ export function checkProposal(proposal: Proposal, files: NetworkFiles, baseFiles
   const network = Network.of({ entries, policies: files.policies, workloads: pods });
   const onPolicies = files.policies.length > 0 ? reviewPolicies(proposal, network) : undefined;
   const onWorkloads = checkWorkloads(files.workloads, pods, proposal);
-  const deployed = asDeployed(proposal);
-  const former = base && load({ ...proposal, repository: base }, facts.now, before);
-  const onIsolation = checkIsolation(
-    { ...deployed, network: deployed === proposal ? network : network.asItIs(deployed.entries) },
-    former && {
-      ...former,
-      network: Network.of({ entries: former.entries, policies: baseFiles?.policies ?? [], workloads: pods }),
-    },
-    change,
-  );
   const touchedGrants = new Set(entries.filter(({ document }) => change.touchesDocument(document)));
   const ordinary = [
     ...strays,
@@ -103,8 +98,7 @@ export function checkProposal(proposal: Proposal, files: NetworkFiles, baseFiles
       ...each,
       inherited: !change.touches(each) && touchedGrants.size === 0,
     })),
-    ...onIsolation,
-    ...(former ? findWithdrawals(deployed, former, change) : []),
+    ...checkEffects(proposal, network, files, baseFiles, change),
     ...findUngrantedDependencies(proposal),
     ...checkSync(head, base, platform.settings, change.touchesDocument),
     // Emptying its file is one way to lift a ceiling.
@@ -132,13 +126,44 @@ export function checkProposal(proposal: Proposal, files: NetworkFiles, baseFiles
     ],
     notes: [
       ...onWorkloads.notes,
-      ...(documentsOf(head.baselines ?? []).length > 0 && files.policies.length === 0
+      ...(findUnreadBaselines(head, files.policies).length > 0 && platform.blockers.length === 0
         ? [
-            `no command sees what is in ${BASELINES}/ until the settings name it: write policies: [${BASELINES}]`,
+            `no command sees what is in ${BASELINES}/ until the settings name it: add ${BASELINES} to policies`,
           ]
         : []),
     ],
   };
+}
+
+/** What the change closes, opens and withdraws. */
+function checkEffects(
+  proposal: Proposal,
+  network: Network,
+  files: NetworkFiles,
+  baseFiles: BaseFiles | undefined,
+  change: Change,
+): LocatedFinding[] {
+  const { repository, base, before, facts } = proposal;
+  // The defaults that stand in for unusable settings would show changes that nobody makes.
+  if (readSettingsFiles(repository.settings).faults.length > 0) return [];
+  const deployed = asDeployed(proposal);
+  const policies = withoutRendered(files.policies);
+  const others = policies === files.policies ? network : network.withPolicies(policies);
+  const head = { ...deployed, network: others.withoutAssumedDeny(deployed.entries) };
+  if (!base || !baseFiles) return checkIsolation(head, undefined, change.touchesDocument);
+
+  const former = load({ ...proposal, repository: base }, facts.now, before);
+  const { shared } = baseFiles;
+  const formerNetwork = network
+    .withPolicies(withoutRendered([...baseFiles.policies, ...shared.policies]))
+    .withoutAssumedDeny(former.entries);
+  const unversioned = new Set(documentsOf([...shared.policies, ...shared.workloads]));
+  const isEdited = (document: SourceDocument): boolean =>
+    change.touchesDocument(document) && !unversioned.has(document);
+  return [
+    ...checkIsolation(head, { ...former, network: formerNetwork }, isEdited),
+    ...findWithdrawals(deployed, former, change),
+  ];
 }
 
 /** Turning the catalog on or off edits no grant, but it touches every entry and each grant that it moves or cuts. */

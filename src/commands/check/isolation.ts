@@ -1,58 +1,78 @@
-import { faultsOf, findingIn, type LocatedFinding } from '../../api/finding.ts';
-import { groupOf } from '../../api/kinds.ts';
-import { BASELINE_NAME, BASELINES } from '../../api/settings.ts';
+import { findingIn, type LocatedFinding } from '../../api/finding.ts';
+import { BASELINE_NAME, BASELINES, type Settings } from '../../api/settings.ts';
 import { groupBy, unique } from '../../base/collections.ts';
-import { documentsOf, type SourceDocument } from '../../base/source.ts';
+import type { SourceDocument } from '../../base/source.ts';
 import { firstFew } from '../../base/text.ts';
 import { textAt } from '../../base/value.ts';
 import { MAX_NAMES_SHOWN } from '../../cli/output/traffic.ts';
 import { isAccepted } from '../../grant/entry.ts';
 import { selectorKey } from '../../grant/parties/party.ts';
-import { findCut, findIsolated } from '../../network/cuts.ts';
+import { findCut, findIsolated, type Cut } from '../../network/cuts.ts';
 import { DIRECTIONS } from '../../network/decision.ts';
 import { adviseOnCut, describeIsolated } from '../../network/describe-cuts.ts';
 import { describePods } from '../../network/describe.ts';
 import { findNeededCuts } from '../../network/needed-calls.ts';
 import type { Network } from '../../network/network.ts';
 import { endsOf } from '../../network/pods.ts';
-import { onePort, type RuleSource } from '../../network/policies/policy-rule.ts';
-import { POLICY_KINDS } from '../../repo/files/policy-files.ts';
-import type { Repository } from '../../repo/files/repository.ts';
+import { onePort, type Isolation, type RuleSource } from '../../network/policies/policy-rule.ts';
 import type { Workspace } from '../../repo/workspace.ts';
-import type { Change } from './change.ts';
 
 /** One side of a change, with no default deny assumed. */
 export interface JudgedSide extends Pick<Workspace, 'entries' | 'facts'> {
   readonly network: Network;
 }
 
+type IsEdited = (document: SourceDocument) => boolean;
+
 /** What closes pods that something still needs, and with a base, what the change opens. */
 export function checkIsolation(
   head: JudgedSide,
   base: JudgedSide | undefined,
-  change: Change,
+  isEdited: IsEdited,
 ): LocatedFinding[] {
+  const byGrants = findClosingGrants(head, base, isEdited);
+  if (!base) return byGrants;
+  const added = findIsolated(base.network, head.network).filter(isBaseline);
+  return [
+    ...byGrants,
+    ...findCuttingBaselines(added, head, base, isEdited),
+    ...findEarlyBaselines(new Set(added.map(({ document }) => document)), head, base, isEdited),
+    ...findOpened(head, base),
+  ];
+}
+
+function findClosingGrants(head: JudgedSide, base: JudgedSide | undefined, isEdited: IsEdited) {
   const { network, facts } = head;
-  const withoutGrants = network.asItIs([]);
-  const isolates = findIsolated(withoutGrants, network).flatMap((isolation) => {
-    const cuts = findNeededCuts(isolation, withoutGrants, network, facts.settings);
+  const withoutGrants = network.withoutAssumedDeny([]);
+  return findIsolated(withoutGrants, network).flatMap((isolation): LocatedFinding[] => {
+    const cuts = findNeededCuts([isolation], withoutGrants, network, facts.settings);
     // Deleting one caller's grant also leaves that caller's rule with no match, and must merge.
-    const isNew =
-      cuts.length > 0 && base?.network.defaultDenyOf('ingress', isolation.pods)?.doubts.length !== 0;
+    const isNew = cuts.length > 0 && !base?.network.isSurelyClosed('ingress', isolation.pods);
     const own = cuts.filter(
-      ({ call }) => isNew || (call.evidence?.document && change.touchesDocument(call.evidence.document)),
+      ({ call: { evidence } }) => isNew || (evidence?.document && isEdited(evidence.document)),
     );
-    const [cut, ...others] = own.length > 0 ? own : cuts;
-    if (!cut) return [];
-    const message = `${describeIsolated(cut, others.length)}: ${adviseOnCut(cut, facts.settings)}`;
-    return {
-      ...findingIn(isolation.document, { reason: 'Isolates', path: isolation.path, message }),
+    return reportCuts(isolation, own.length > 0 ? own : cuts, facts.settings).map((finding) => ({
+      ...finding,
       inherited: own.length === 0,
-    };
+    }));
   });
-  return base
-    ? [...isolates, ...findEarlyBaselines(head, base, change), ...findOpened(head, base)]
-    : isolates;
+}
+
+/** An edit may cut a baseline's DNS. One that takes an ingress rule away is a revocation, and must merge. */
+function findCuttingBaselines(added: Isolation[], head: JudgedSide, base: JudgedSide, isEdited: IsEdited) {
+  const { settings } = head.facts;
+  const edited = head.network.policies.isolations.filter(
+    (each) => each.direction === 'egress' && isBaseline(each) && isEdited(each.document),
+  );
+  return [...groupBy([...added, ...edited], ({ document }) => document).values()].flatMap((isolations) =>
+    reportCuts(isolations[0], findNeededCuts(isolations, base.network, head.network, settings), settings),
+  );
+}
+
+function reportCuts(by: Isolation, [cut, ...others]: readonly Cut[], settings: Settings): LocatedFinding[] {
+  if (!cut) return [];
+  const message = `${describeIsolated(cut, others.length, by)}: ${adviseOnCut(cut, settings)}`;
+  return [findingIn(by.document, { reason: 'Isolates', path: by.path, message })];
 }
 
 function isBaseline({ entry, document }: RuleSource): boolean {
@@ -61,19 +81,19 @@ function isBaseline({ entry, document }: RuleSource): boolean {
 }
 
 /** Baselines and grants sync apart, so a baseline may be in force while the grants are still the base's. */
-function findEarlyBaselines(head: JudgedSide, base: JudgedSide, change: Change): LocatedFinding[] {
-  const added = new Set(
-    findIsolated(base.network, head.network)
-      .filter(isBaseline)
-      .map(({ document }) => document),
-  );
+function findEarlyBaselines(
+  added: ReadonlySet<SourceDocument>,
+  head: JudgedSide,
+  base: JudgedSide,
+  isEdited: IsEdited,
+): LocatedFinding[] {
   if (added.size === 0) return [];
-  const interim = head.network.asItIs(base.entries);
+  const interim = head.network.withoutAssumedDeny(base.entries);
   const live = new Set(base.entries.filter(isAccepted).map(({ name }) => name));
   const fresh = head.entries
     .filter(isAccepted)
-    .filter(({ name, document }) => !live.has(name) || change.touchesDocument(document));
-  const reliances = fresh.flatMap(({ name, grant }) =>
+    .filter(({ name, document }) => !live.has(name) || isEdited(document));
+  const awaited = fresh.flatMap(({ name, grant }) =>
     grant.ports.flatMap((port) => {
       const call = {
         ...endsOf(grant),
@@ -89,7 +109,7 @@ function findEarlyBaselines(head: JudgedSide, base: JudgedSide, change: Change):
       });
     }),
   );
-  return [...groupBy(reliances, ({ document }) => document)].map(([document, all]) => {
+  return [...groupBy(awaited, ({ document }) => document)].map(([document, all]) => {
     const names = firstFew(unique(all.map(({ name }) => name)), MAX_NAMES_SHOWN).join(', ');
     const message = `this could sync before the grants that it relies on, and cut their calls (${names}): merge the grants first, and this once they are Ready`;
     return findingIn(document, { reason: 'Isolates', path: ['spec'], message });
@@ -115,18 +135,4 @@ function findOpened(head: JudgedSide, base: JudgedSide): LocatedFinding[] {
       isIntended: !isSwitched && !isBaseline(first),
     };
   });
-}
-
-/** The platform syncs this directory with the right to write policies, and nothing else in it is checked. */
-export function checkBaselineFiles({ baselines = [] }: Repository): LocatedFinding[] {
-  const message = `only network policies belong in ${BASELINES}/: move this elsewhere`;
-  const isPolicy = ({ value }: SourceDocument): boolean =>
-    POLICY_KINDS.includes(textAt(value, 'kind') ?? '') &&
-    ['cilium.io', 'networking.k8s.io'].includes(groupOf(textAt(value, 'apiVersion')));
-  return [
-    ...faultsOf(baselines),
-    ...documentsOf(baselines)
-      .filter((document) => !isPolicy(document))
-      .map((document) => findingIn(document, { reason: 'UnexpectedFile', path: ['kind'], message })),
-  ];
 }

@@ -1,5 +1,6 @@
 import type { AcceptedEntry } from '../../grant/entry.ts';
-import type { LogCoverage, Traffic } from '../../network/hubble/traffic.ts';
+import type { LogCoverage } from '../../network/hubble/coverage.ts';
+import type { Traffic } from '../../network/hubble/traffic.ts';
 import { findCutCalls, liveCallsIn, type CutCall } from '../../network/traffic/cut-calls.ts';
 import { coverageGapOnPort, type CoverageGap } from '../../network/traffic/usage.ts';
 import type { Slice } from './access.ts';

@@ -5,11 +5,13 @@ import type { PolicyFile } from '../../base/source.ts';
 import { compareText } from '../../base/text.ts';
 import type { AcceptedEntry, GrantEntry } from '../../grant/entry.ts';
 import type { Network } from '../../network/network.ts';
+import type { Workloads } from '../../network/workloads/read.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 
 /** The base or the head. */
 export interface DiffSide extends Workspace {
   readonly policies: readonly PolicyFile[];
+  readonly workloads: Workloads;
   /** All policies together, with no default deny assumed. */
   readonly network: Network;
   readonly byGrants: Network;

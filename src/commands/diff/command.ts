@@ -25,6 +25,7 @@ import { coloursFor, print } from '../../cli/terminal.ts';
 import { findGitopsDirectory, openVersion, requireWorkspace, type Version } from '../../cli/workspace.ts';
 import type { GrantEntry } from '../../grant/entry.ts';
 import { Network } from '../../network/network.ts';
+import { withoutRendered } from '../../network/policies/read.ts';
 import { readWorkloads } from '../../network/workloads/read.ts';
 import { isDirectory } from '../../repo/files/walk.ts';
 import type { Diff, Terms } from './changes.ts';
@@ -89,12 +90,10 @@ async function openSides(names: readonly [string, string], options: DiffOptions)
   const open = (version: Version) => {
     const workspace = requireWorkspace(version, options.now);
     const own = readNetworkFilesIn(version, versioned, workspace.facts.settings, directory);
-    const network = Network.of({
-      entries: workspace.entries,
-      policies: [...own.policies, ...shared.policies],
-      workloads: readWorkloads([...own.workloads, ...shared.workloads]),
-    });
-    return { ...workspace, network, byGrants: network.byGrantsAlone(), policies: own.policies };
+    const policies = withoutRendered([...own.policies, ...shared.policies]);
+    const workloads = readWorkloads([...own.workloads, ...shared.workloads]);
+    const network = Network.of({ entries: workspace.entries, policies, workloads });
+    return { ...workspace, network, byGrants: network.byGrantsAlone(), policies, workloads };
   };
   const [base, head] = [open(before), open(after)];
   refuseEmpty(head.policies, versioned);

@@ -1,6 +1,5 @@
 import type { Settings } from '../../api/settings.ts';
-import { groupBy, unique } from '../../base/collections.ts';
-import { whyCallsMayBeHidden } from '../../cli/output/traffic.ts';
+import { unique } from '../../base/collections.ts';
 import { findIsolated, type Cut } from '../../network/cuts.ts';
 import type { Traffic } from '../../network/hubble/traffic.ts';
 import { findNeededCuts } from '../../network/needed-calls.ts';
@@ -9,6 +8,7 @@ import { findUnlisted } from '../../repo/review/listing.ts';
 import { diffAccess, type Slice } from './access.ts';
 import { findBreakage, type Breakage } from './broken.ts';
 import type { Diff, DiffSide } from './changes.ts';
+import { findGaps, type Gap } from './gaps.ts';
 import { diffReferences, type Reference } from './references.ts';
 
 /** All that `diff` found. */
@@ -20,12 +20,11 @@ export interface Comparison {
   /** What puts pods under default deny in the head alone, and in the base alone. */
   readonly isolated: readonly Isolation[];
   readonly opened: readonly Isolation[];
-  /** What that cuts of the calls that Services, routes, egress rules and DNS show. */
+  /** What the change cuts of the calls that Services, routes, egress rules and DNS show. */
   readonly needed: readonly Cut[];
   /** Only with a log of flows. */
   readonly breakage?: Breakage;
-  /** Why it may cut more than is listed. */
-  readonly gaps: readonly { readonly about: readonly string[]; readonly why: string }[];
+  readonly gaps: readonly Gap[];
   /** Files that the change adds to a kustomization, or takes out of one. Both sides count them. */
   readonly relisted: readonly string[];
   /** The files of other policies that differ. What they gain and lose is not listed. */
@@ -43,27 +42,7 @@ export function compare(
   const network = diffAccess(base, head);
   const isolated = findIsolated(base.network, head.network);
   const editedPolicies = findEditedPolicies(base, head);
-  const mayCut = network.lost.length + isolated.length + editedPolicies.length > 0;
-
-  const namespaces = unique(isolated.map(({ pods }) => pods.namespace));
-  const hidden = (namespaces.length > 0 || !mayCut ? namespaces : [undefined]).flatMap((namespace) => {
-    const why = traffic
-      ? whyCallsMayBeHidden(traffic.coverage, namespace)
-      : namespaces.length > 0 && 'no log is given with --flows';
-    return why ? { namespace: namespace ?? 'the cluster', why } : [];
-  });
-  const unread = mayCut
-    ? unique([base, head].flatMap((side) => side.network.policies.faults.map(({ file }) => file)))
-    : [];
-  const gaps = [
-    ...[...groupBy(hidden, ({ why }) => why)].map(([why, all]) => ({
-      about: all.map(({ namespace }) => namespace),
-      why,
-    })),
-    { about: unread, why: 'it cannot be judged as written' },
-    { about: unversioned, why: 'git has no version of it, so it is taken to be unchanged' },
-  ];
-  return {
+  const found = {
     settings,
     network,
     references: [base, head].some(({ facts }) => facts.settings.references)
@@ -71,18 +50,30 @@ export function compare(
       : undefined,
     isolated,
     opened: findIsolated(head.network, base.network),
-    needed: isolated.flatMap((each) => findNeededCuts(each, base.network, head.network, settings)),
+    // An edited policy may have been all that let a call through an old default deny.
+    needed: findNeededCuts(
+      editedPolicies.length > 0 ? head.network.isolations : isolated,
+      base.network,
+      head.network,
+      settings,
+    ),
     breakage: traffic && findBreakage(traffic, base, head, network.lost),
-    gaps: gaps.filter(({ about }) => about.length > 0),
     relisted: findRelisted(base, head),
     editedPolicies,
   };
+  const gaps = [
+    ...findGaps(found, base, head, traffic?.coverage),
+    { about: unversioned, why: 'git has no version of it, so it is taken to be unchanged' },
+  ];
+  return { ...found, gaps: gaps.filter(({ about }) => about.length > 0) };
 }
 
 function findEditedPolicies(base: DiffSide, head: DiffSide): string[] {
   const [before, after] = [base, head].map(({ policies, network }) => {
-    const { documents, faults } = network.policies;
-    const paths = new Set([...documents, ...faults].map(({ file }) => file));
+    const { documents, faults, notes } = network.policies;
+    const paths = new Set(
+      [...documents, ...faults, ...notes.map(({ document }) => document)].map(({ file }) => file),
+    );
     return new Map(
       policies
         .filter(({ path }) => paths.has(path))

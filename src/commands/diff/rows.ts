@@ -47,7 +47,10 @@ export function describeDiff(comparison: Comparison, escape: Escape) {
     ...caveat('what a kustomization now applies or leaves out', relisted),
     ...caveat('what other policies allow', editedPolicies),
   ].join('; and for ');
-  const same = isolated.length + opened.length > 0 ? 'No granted access changes' : 'No access changes';
+  const same =
+    isolated.length + opened.length + editedPolicies.length > 0
+      ? 'No granted access changes'
+      : 'No access changes';
   return {
     rows,
     summary: (isSame ? same : `Access: ${counts.join(', ')}`) + (caveats && `, but for ${caveats}`),

@@ -5,7 +5,6 @@ import { isName } from '../../api/service.ts';
 import { BASELINES, type Settings } from '../../api/settings.ts';
 import { unique } from '../../base/collections.ts';
 import { usageError } from '../../base/exit.ts';
-import type { SourceFile } from '../../base/source.ts';
 import { count, printableLines } from '../../base/text.ts';
 import { refuseArgument } from '../../cli/arguments.ts';
 import { readFlowLogs } from '../../cli/flow-logs.ts';
@@ -27,10 +26,10 @@ import { haltOn, openWorkspace, writeFiles } from '../../cli/workspace.ts';
 import { adviseOnCut } from '../../network/describe-cuts.ts';
 import { writesBetween } from '../../repo/edits.ts';
 import { filesOf } from '../../repo/files/repository.ts';
-import { DENY_LEVELS } from './baseline.ts';
-import { filesToWrite, judgeBaselines, type Closing, type IsolateRequest } from './isolate.ts';
+import { DENY_LEVELS, filesToWrite, type BaselineForm } from './baseline.ts';
+import { judgeBaselines, type BaselineVerdict } from './isolate.ts';
 
-type IsolateOptions = SharedOptions & IsolateRequest;
+type IsolateOptions = SharedOptions & BaselineForm & { readonly force?: boolean };
 
 export function addIsolate(program: Command): void {
   addCommand(program, 'isolate', {
@@ -87,34 +86,32 @@ async function isolate(namespaces: string[], options: IsolateOptions): Promise<v
   const settings = { ...facts.settings, policies: isRead ? policies : [...policies, BASELINES] };
   const input = await openNetwork({ ...workspace, facts: { ...facts, settings } }, options);
   const traffic = flows && (await readFlowLogs(flows, entries));
-  const closings = judgeBaselines(namespaces, options, workspace, input, traffic);
+  const verdicts = judgeBaselines(namespaces, options, workspace, input, traffic);
 
-  const isRefused = ({ broken, doubts }: Closing): boolean =>
+  const isRefused = ({ broken, doubts }: BaselineVerdict): boolean =>
     broken.length > 0 || (doubts.length > 0 && !force);
-  const accepted = closings.filter((each) => !isRefused(each));
-  const old = filesOf(repository);
-  const kept = (closing: Closing): SourceFile =>
-    (closing.isUnchanged && old.find(({ path }) => path === closing.file.path)) || closing.file;
-  const files = accepted.length > 0 ? filesToWrite(accepted.map(kept), workspace, isRead) : [];
+  const accepted = verdicts.filter((each) => !isRefused(each));
+  const baselines = accepted.map(({ file }) => file);
+  const files = accepted.length > 0 ? filesToWrite(baselines, workspace, isRead) : [];
   const faults = faultsOf(files);
   if (faults.length > 0) throw haltOn(faults, workspace, 'nothing was written');
-  print(printableLines(writeFiles(workspace, writesBetween(old, files), dryRun)));
+  print(printableLines(writeFiles(workspace, writesBetween(filesOf(repository), files), dryRun)));
 
   noteDoubts(workspace, entries);
   if (traffic)
     printAside(printableLines([`Read ${describeCoverage(traffic.coverage)}.`, ...gapsIn(traffic.coverage)]));
-  for (const closing of closings)
-    printAside(printableLines(describeClosing(closing, isRefused(closing), options, facts.settings)));
-  if (accepted.length < closings.length) markRefused();
+  for (const verdict of verdicts)
+    printAside(printableLines(describeVerdict(verdict, isRefused(verdict), options, facts.settings)));
+  if (accepted.length < verdicts.length) markRefused();
 }
 
-function describeClosing(
-  closing: Closing,
+function describeVerdict(
+  verdict: BaselineVerdict,
   isRefused: boolean,
   { deny, dryRun }: IsolateOptions,
   settings: Settings,
 ): string[] {
-  const { namespace, broken, doubts, notes, isUnchanged } = closing;
+  const { namespace, broken, doubts, notes, isUnchanged } = verdict;
   const indented = (lines: readonly string[]): string[] => lines.map((line) => `  ${line}`);
   if (broken.length > 0) {
     const calls = groupAlike(broken);
@@ -124,9 +121,10 @@ function describeClosing(
     ]);
     const isInside = broken.some(({ caller, callee }) => caller.namespace === callee.namespace);
     return [
-      `${namespace} is left as it is, because its baseline would cut ${count(calls.length, 'logged call')}:`,
+      `${namespace} ${isUnchanged ? 'has this baseline already, and it cuts' : 'is left as it is, because its baseline would cut'} ${count(calls.length, 'logged call')}:`,
       ...indented(lines),
       ...indented(isInside ? ['--within-namespace would allow the calls between its own pods.'] : []),
+      ...indented(doubts.map((doubt) => `Also, ${doubt}`)),
     ];
   }
   if (isRefused) return [`${namespace} is left as it is, unless you add --force:`, ...indented(doubts)];

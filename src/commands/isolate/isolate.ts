@@ -1,38 +1,38 @@
 import { isDeepStrictEqual } from 'node:util';
-import { BASELINE_NAME, BASELINES, type Settings } from '../../api/settings.ts';
+import { BASELINE_NAME, type Settings } from '../../api/settings.ts';
 import { groupBy, unique, uniqueBy } from '../../base/collections.ts';
-import type { SourceDocument, SourceFile } from '../../base/source.ts';
+import type { PolicyFile, SourceDocument, SourceFile } from '../../base/source.ts';
+import { firstFew, nearest } from '../../base/text.ts';
 import { textAt } from '../../base/value.ts';
 import { fileFrom } from '../../base/yaml/editor.ts';
-import { describeAlike, whyCallsMayBeHidden } from '../../cli/output/traffic.ts';
+import { describeAlike, MAX_NAMES_SHOWN } from '../../cli/output/traffic.ts';
+import { formatExpiry } from '../../cli/output/values.ts';
 import { displayPath } from '../../cli/workspace.ts';
+import { expiresSoon } from '../../grant/rules/expiry.ts';
 import { findIsolated } from '../../network/cuts.ts';
 import { DIRECTIONS, isSure, type RuleHit } from '../../network/decision.ts';
 import { adviseOnCut, describeCall } from '../../network/describe-cuts.ts';
 import { placeOfRule } from '../../network/describe.ts';
 import { resolverOf } from '../../network/dns.ts';
+import { whyCallsMayBeHidden } from '../../network/hubble/coverage.ts';
 import type { Traffic } from '../../network/hubble/traffic.ts';
 import { findNeededCuts } from '../../network/needed-calls.ts';
 import { Network, type NetworkInput } from '../../network/network.ts';
 import { podsIn } from '../../network/pods.ts';
 import { onePort } from '../../network/policies/policy-rule.ts';
 import { findShadows } from '../../network/shadowing.ts';
+import type { LoggedCall } from '../../network/traffic/calls.ts';
 import { findCutCalls, liveCallsIn, type CutCall } from '../../network/traffic/cut-calls.ts';
-import { withResources, withSetting } from '../../repo/edits.ts';
-import { listedPaths } from '../../repo/files/directory.ts';
+import { findUnapplied } from '../../repo/review/listing.ts';
 import type { Workspace } from '../../repo/workspace.ts';
-import { BASELINE_FORMS, baselineFile, baselineText, isWeaker, type BaselineForm } from './baseline.ts';
-
-export interface IsolateRequest extends BaselineForm {
-  readonly force?: boolean;
-}
+import { baselineFile, baselineText, explainOverwrite, type BaselineForm } from './baseline.ts';
 
 /** What becomes of one namespace. */
-export interface Closing {
+export interface BaselineVerdict {
   readonly namespace: string;
   readonly file: SourceFile;
   readonly isUnchanged: boolean;
-  /** The logged calls that it would cut. Nothing overrides these. */
+  /** The logged calls that it cuts. Nothing overrides these. */
   readonly broken: readonly CutCall[];
   /** What `--force` overrides. */
   readonly doubts: readonly string[];
@@ -42,92 +42,91 @@ export interface Closing {
 /** Judges each namespace's baseline by what it would do to the network as it is. */
 export function judgeBaselines(
   namespaces: readonly string[],
-  request: IsolateRequest,
+  form: BaselineForm,
   workspace: Workspace,
   input: NetworkInput,
   traffic?: Traffic,
-): Closing[] {
-  const { settings } = workspace.facts;
-  const { baselines = [] } = workspace.repository;
+): BaselineVerdict[] {
+  const { settings, now } = workspace.facts;
   const { policies = [] } = input;
-  const base = Network.of({ ...input, policies, assumesDeny: 'nowhere' });
-  const shownAs = (namespace: string): string =>
-    displayPath(`${workspace.directory}/${baselineFile(namespace)}`);
-  const drafts = namespaces.map((namespace) => {
-    const filters = dnsFiltersOn(namespace, base, settings);
-    const leavesDns = filters.some(isSure);
-    const file = fileFrom(
-      baselineFile(namespace),
-      baselineText(namespace, { ...request, leavesDns }, settings),
-    );
-    return { namespace, file, filters, leavesDns };
-  });
-  const replaced = new Set(namespaces.map(shownAs));
-  const added = drafts.map(({ namespace, file }) => fileFrom(shownAs(namespace), file.text));
+  const current = Network.of({ ...input, policies, assumesDeny: 'nowhere' });
+  const drafts = namespaces.map((namespace) => draftBaseline(namespace, form, workspace, current));
+  const without = (left: readonly { path: string }[]): PolicyFile[] => {
+    const paths = new Set(left.map(({ path }) => path));
+    return policies.filter(({ path }) => !paths.has(path));
+  };
+  // One that is there already may not have synced yet, so it is judged as if it were new.
+  const unchanged = drafts.filter(({ isUnchanged }) => isUnchanged);
+  const base = unchanged.length > 0 ? current.withPolicies(without(unchanged)) : current;
   // A baseline changes only its own pods' side of a call, so each can be judged apart from the others' fate.
-  const head = Network.of({
-    ...input,
-    policies: [...policies.filter(({ path }) => !replaced.has(path)), ...added],
-    assumesDeny: 'nowhere',
-  });
+  const head = current.withPolicies([
+    ...without(drafts),
+    ...drafts.map(({ path, file }) => fileFrom(path, file.text)),
+  ]);
+
   const calls = traffic ? liveCallsIn(traffic, workspace, base.byGrantsAlone()) : [];
   const callsBy = {
     egress: groupBy(calls, ({ caller }) => caller.namespace),
     ingress: groupBy(calls, ({ callee }) => callee.namespace),
   };
   const isolatedIn = groupBy(findIsolated(base, head), ({ pods }) => pods.namespace);
-  const shadowsIn = groupBy(
-    request.withinNamespace ? findShadows(workspace.entries, head) : [],
-    ({ entry }) => entry.subject.namespace,
-  );
-  const existing = new Map(baselines.map((file) => [file.path, file]));
+  const shadows = form.withinNamespace ? findShadows(workspace.entries, head) : [];
+  const unapplied = findUnapplied(workspace, policies);
+  const known = knownNamespaces(workspace, current, traffic);
 
-  return drafts.map(({ namespace, file, filters, leavesDns }) => {
-    const old = existing.get(file.path);
-    const isUnchanged = isDeepStrictEqual(
-      old?.documents.map(({ value }) => value),
-      file.documents.map(({ value }) => value),
-    );
-    const cuts = DIRECTIONS.map((direction) =>
-      findCutCalls(callsBy[direction].get(namespace) ?? [], base, head, [direction]),
-    );
+  return drafts.map(({ namespace, file, path, old, isUnchanged, filter }) => {
+    const callsOf = (direction: keyof typeof callsBy): LoggedCall[] =>
+      callsBy[direction].get(namespace) ?? [];
+    const cuts = DIRECTIONS.map((direction) => findCutCalls(callsOf(direction), base, head, [direction]));
     const uncertain = [
       ...cuts.flatMap(({ atRisk }) => atRisk.map(({ cut }) => cut)),
-      ...(isolatedIn.get(namespace) ?? []).flatMap((each) => findNeededCuts(each, base, head, settings)),
+      ...findNeededCuts(isolatedIn.get(namespace) ?? [], base, head, settings),
     ];
-    const hidden = traffic
-      ? whyCallsMayBeHidden(traffic.coverage, namespace)
-      : 'no log is given with --flows';
-    const [filter] = filters;
+    const grants = unique(DIRECTIONS.flatMap(callsOf).flatMap(({ grants: [longest] }) => longest ?? []));
+    const meant = known.has(namespace) ? undefined : nearest(namespace, known);
+    const hidden = form.deny === 'none' ? undefined : whyCallsMayBeHidden(traffic?.coverage, namespace);
     const doubts = [
-      request.deny !== 'none' && hidden !== undefined && `a call could be cut unseen, because ${hidden}`,
-      ...findUnread(namespace, base).map(
-        (path) => `${path} cannot be judged as written, and may decide a call`,
-      ),
+      meant && `no entry, workload or record has this namespace: did you mean ${meant}?`,
+      hidden && `a call could be cut unseen, because ${hidden}`,
+      ...current.policies.faults
+        .filter(({ about }) => about.length === 0 || about.some((each) => mayBeIn(namespace, each)))
+        .map((fault) => `${fault.file} cannot be judged as written, and may decide a call`),
+      ...unapplied
+        .filter((each) =>
+          workspace.textOf(each.file) === undefined
+            ? mayBeIn(namespace, each)
+            : grants.some(({ document }) => document === each),
+        )
+        .map(
+          (each) =>
+            `${workspace.display(each.file)} may allow a call, but no kustomization lists it: list it`,
+        ),
       ...uncertain.map(
         (cut) =>
           `it ${cut.isCertain ? 'cuts' : 'may cut'} ${describeCall(cut.call)}: ${adviseOnCut(cut, settings)}`,
       ),
-      old && explainOverwrite(old, namespace, request, settings),
+      old && explainOverwrite(old, namespace, form, settings),
       filter &&
-        !leavesDns &&
+        !isSure(filter) &&
         `its DNS rule would void the filter at ${placeOfRule(filter.rule)}: have that filter select every pod of the namespace`,
-      ...base.policies.documents
-        .filter((document) => isBaselineOf(namespace, document) && document.file !== shownAs(namespace))
-        .map(
-          (document) => `${document.file} has a policy of the same name: move it to ${shownAs(namespace)}`,
-        ),
+      ...current.policies.documents
+        .filter((document) => isBaselineOf(namespace, document) && document.file !== path)
+        .map((document) => `${document.file} has a policy of the same name: move it to ${path}`),
     ];
-    const voided = (shadowsIn.get(namespace) ?? []).filter(
-      ({ entry }) => entry.target.namespace === namespace,
-    );
+    const voided = shadows
+      .filter(({ entry }) => entry.subject.namespace === namespace && entry.target.namespace === namespace)
+      .map(({ entry }) => entry.name);
+    const expiring = grants
+      .filter(({ grant }) => form.deny !== 'none' && expiresSoon(grant.expiresAt, now))
+      .map(({ name, grant }) => `${name} on ${formatExpiry(grant.expiresAt)}`);
     const notes = [
-      filter && leavesDns && `it has no DNS rule, which would void the filter at ${placeOfRule(filter.rule)}`,
-      voided.length > 0 &&
-        `--within-namespace voids the routes of ${unique(voided.map(({ entry }) => entry.name)).join(', ')}`,
+      filter &&
+        isSure(filter) &&
+        `it has no DNS rule, which would void the filter at ${placeOfRule(filter.rule)}`,
+      voided.length > 0 && `--within-namespace voids the routes of ${unique(voided).join(', ')}`,
+      expiring.length > 0 &&
+        `calls are cut when their grants expire: ${firstFew(expiring, MAX_NAMES_SHOWN).join(', ')}`,
     ];
-    const said = (lines: (string | false | undefined)[]): string[] =>
-      unique(lines.filter((line) => typeof line === 'string'));
     return {
       namespace,
       file,
@@ -136,14 +135,26 @@ export function judgeBaselines(
         cuts.flatMap(({ broken }) => broken),
         (call) => describeAlike([call]),
       ),
-      doubts: isUnchanged ? [] : said(doubts),
-      notes: said(notes),
+      doubts: isUnchanged ? [] : unique(doubts.filter((line) => typeof line === 'string')),
+      notes: notes.filter((line) => typeof line === 'string'),
     };
   });
 }
 
-/** The rules that limit which names this namespace's pods, or some, may look up. */
-function dnsFiltersOn(namespace: string, network: Network, settings: Settings): RuleHit[] {
+function draftBaseline(namespace: string, form: BaselineForm, workspace: Workspace, network: Network) {
+  const { settings } = workspace.facts;
+  const filter = dnsFilterOn(namespace, network, settings);
+  const leavesDns = filter !== undefined && isSure(filter);
+  const fresh = fileFrom(baselineFile(namespace), baselineText(namespace, { ...form, leavesDns }, settings));
+  const old = workspace.repository.baselines?.find(({ path }) => path === fresh.path);
+  const valuesOf = ({ documents }: SourceFile): unknown[] => documents.map(({ value }) => value);
+  const isUnchanged = old !== undefined && isDeepStrictEqual(valuesOf(old), valuesOf(fresh));
+  const path = displayPath(`${workspace.directory}/${fresh.path}`);
+  return { namespace, file: isUnchanged ? old : fresh, path, old, isUnchanged, filter };
+}
+
+/** The surest rule that limits which names this namespace's pods, or some, may look up. */
+function dnsFilterOn(namespace: string, network: Network, settings: Settings): RuleHit | undefined {
   const { egress } = network.decide({
     caller: podsIn(namespace),
     callee: resolverOf(settings),
@@ -151,16 +162,23 @@ function dnsFiltersOn(namespace: string, network: Network, settings: Settings): 
   });
   return egress.allows
     .filter(({ rule: { filter } }) => filter?.also === 'dns' && !filter.allowsEveryName)
-    .sort((left, right) => left.doubts.length - right.doubts.length);
+    .sort((left, right) => left.doubts.length - right.doubts.length)[0];
+}
+
+function knownNamespaces({ facts, entries }: Workspace, network: Network, traffic?: Traffic): Set<string> {
+  return new Set([
+    ...facts.parties.namespaces(),
+    ...entries.flatMap(({ subject, target }) =>
+      subject && target ? [subject.namespace, target.namespace] : [],
+    ),
+    ...network.inventory.workloads.map(({ namespace }) => namespace),
+    ...(traffic?.coverage.namespaces ?? []),
+  ]);
 }
 
 /** A policy that is in no known namespace may be in this one. */
-function findUnread(namespace: string, { policies }: Network): string[] {
-  const isNear = (document: SourceDocument): boolean =>
-    (textAt(document.value, 'metadata', 'namespace') ?? namespace) === namespace;
-  return policies.faults
-    .filter(({ about }) => about.length === 0 || about.some(isNear))
-    .map(({ file }) => file);
+function mayBeIn(namespace: string, { value }: SourceDocument): boolean {
+  return (textAt(value, 'metadata', 'namespace') ?? namespace) === namespace;
 }
 
 function isBaselineOf(namespace: string, { value }: SourceDocument): boolean {
@@ -168,38 +186,4 @@ function isBaselineOf(namespace: string, { value }: SourceDocument): boolean {
     textAt(value, 'metadata', 'name') === BASELINE_NAME &&
     textAt(value, 'metadata', 'namespace') === namespace
   );
-}
-
-function explainOverwrite(
-  old: SourceFile,
-  namespace: string,
-  request: IsolateRequest,
-  settings: Settings,
-): string | undefined {
-  const text = old.text.replaceAll('\r\n', '\n');
-  const form = BASELINE_FORMS.find((each) => baselineText(namespace, each, settings) === text);
-  if (!form) return `${old.path} was edited, or written under other settings, and would be replaced whole`;
-  return isWeaker(request, form)
-    ? `it would weaken ${old.path}, which has --deny ${form.deny}${form.withinNamespace ? ' --within-namespace' : ''}`
-    : undefined;
-}
-
-/** The baselines, their place in a kustomization, and last the setting that lets every command see them. */
-export function filesToWrite(
-  baselines: readonly SourceFile[],
-  { repository, facts }: Workspace,
-  isRead: boolean,
-): SourceFile[] {
-  const kustomization = repository.baselines?.find(
-    ({ path, kustomization }) => kustomization && path.split('/').length === 2,
-  );
-  const listed = new Set(listedPaths(kustomization));
-  const unlisted = baselines
-    .filter(({ path }) => !listed.has(path))
-    .map(({ path }) => path.slice(BASELINES.length + 1));
-  return [
-    ...baselines,
-    ...(kustomization && unlisted.length > 0 ? [withResources(kustomization, unlisted)] : []),
-    ...(isRead ? [] : withSetting(repository.settings, 'policies', [...facts.settings.policies, BASELINES])),
-  ];
 }

@@ -148,9 +148,8 @@ async function writeGrant(caller: ServiceName, callee: ServiceName, options: New
 function refuseDrafts(drafts: readonly Draft[]): CommandError {
   const lines = drafts.flatMap((draft) =>
     draft.refusals.map((refusal) => {
-      const override = isOverridable(draft)
-        ? `, or give a second one a name, as in --name ${draft.entry.name}`
-        : '';
+      const how = refusal.reason === 'Isolates' ? 'name it to write it anyway' : 'give a second one a name';
+      const override = isOverridable(draft) ? `, or ${how}, as in --name ${draft.entry.name}` : '';
       return `${refusal.reason}: ${isObjection(refusal) ? refusal.message + override : messageWithField(refusal)}`;
     }),
   );

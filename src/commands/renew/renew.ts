@@ -7,6 +7,9 @@ import { splitEditable, type GrantWrite } from '../../cli/bulk-edit.ts';
 import { describeRefusal } from '../../cli/output/draft.ts';
 import { formatExpiry } from '../../cli/output/values.ts';
 import { isAccepted, nameAndFile, toEntry, type GrantEntry } from '../../grant/entry.ts';
+import { adviseOnCut, describeIsolated } from '../../network/describe-cuts.ts';
+import { isIsolating, isolationOfGrant } from '../../network/grant-rules.ts';
+import { findNeededCuts } from '../../network/needed-calls.ts';
 import type { Network } from '../../network/network.ts';
 import { endsOf } from '../../network/pods.ts';
 import { findShadowsAmong, type Shadow } from '../../network/shadowing.ts';
@@ -46,11 +49,8 @@ export function renewGrants(
     else if (after.refusal) skip(entry, describeRefusal(after.refusal, grant, facts));
     else renewed.set(entry, after);
   }
-  const shadowsAfter = (): Shadow[] =>
-    findShadowsAmong(
-      entries.map((entry) => renewed.get(entry) ?? entry),
-      pods,
-    );
+  const entriesAfter = (): GrantEntry[] => entries.map((entry) => renewed.get(entry) ?? entry);
+  const shadowsAfter = (): Shadow[] => findShadowsAmong(entriesAfter(), pods);
   const voiding = new Set(
     request.areNamed ? [] : unique(shadowsAfter().map(({ byGrants }) => byGrants)).flat(),
   );
@@ -59,6 +59,7 @@ export function renewGrants(
     skip(entry, why);
   };
   const stopped = pods.byGrantsAlone(entries.filter(isStopped));
+  const [base, head] = [pods.withoutAssumedDeny(entries), pods.withoutAssumedDeny(entriesAfter())];
   const overridden: string[] = [];
   for (const [entry, after] of renewed) {
     if (entry.state !== 'Expired' || !isAccepted(after)) continue;
@@ -69,6 +70,13 @@ export function renewGrants(
       drop(entry, `it has expired, and renewing it ${reopens}: ask the platform team to lift the stop`);
     else if (voiding.has(after))
       drop(entry, "it has expired, and would void another grant's routes: delete it, or renew it by name");
+    if (!renewed.has(entry) || !isIsolating(after)) continue;
+    const isolation = isolationOfGrant(after);
+    const [cut, ...others] = findNeededCuts([isolation], base, head, facts.settings);
+    const closes =
+      cut && `${describeIsolated(cut, others.length, isolation)}: ${adviseOnCut(cut, facts.settings)}`;
+    if (closes && request.areNamed) overridden.push(`${entry.name} had expired, and ${closes}`);
+    else if (closes) drop(entry, `it has expired, and ${closes}`);
   }
 
   const byFile = groupBy(renewed.keys(), ({ document }) => document.file);

@@ -3,6 +3,7 @@ import { truncate } from '../../base/text.ts';
 import type { Fields } from '../../base/value.ts';
 import type { GrantEntry } from '../../grant/entry.ts';
 import { ADDRESS, RESERVED, WORLD } from '../pods.ts';
+import { LogCoverage } from './coverage.ts';
 import { Endpoints, podNameOf, type Endpoint } from './endpoints.ts';
 import type { LogListener } from './log-splitter.ts';
 import { ObservedCalls, type ObservedCall } from './observed-calls.ts';
@@ -19,43 +20,6 @@ export const MAX_ADDRESSED_CALLS = 10_000;
 const MAX_WAITING = 2000;
 const MAX_NAMES = 10_000;
 const LONGEST_NAME = 253;
-
-/** What the logs cover and leave out. It says how far a call that they lack can be taken as not made. */
-export class LogCoverage {
-  from?: number;
-  to?: number;
-  readonly nodes = new Set<string>();
-  readonly unreachableNodes = new Set<string>();
-  /** All flow records, usable or not. */
-  records = 0;
-  /** Lines that hold anything else. */
-  skipped = 0;
-  oversized = 0;
-  /** Gzip files that end early. */
-  readonly cutLogs: string[] = [];
-  lostEvents = 0;
-  hasTextForm = false;
-  /** Records of a caller's packet or request that have every field that is needed. */
-  usable = 0;
-  /** By the field that they lack. */
-  readonly masked = new Map<string, number>();
-  /** Records of neither TCP nor UDP, and the namespaces whose calls are among them. */
-  otherProtocol = 0;
-  readonly otherProtocolNamespaces = new Set<string>();
-  /** Where the logs have the pods of several clusters: the one that is taken to be ours. */
-  localCluster?: string;
-  /** As `namespace port`: where HTTP records were left out, so that the port only seems to have none. */
-  readonly hiddenRequests = new Set<string>();
-  /** Ports with packets that may have been replies. */
-  readonly doubtedPorts = new Set<number>();
-  readonly namespaces = new Set<string>();
-  /** Namespaces with records that lack a field. */
-  readonly maskedNamespaces = new Set<string>();
-  /** Some of those do not even show an end's namespace. */
-  hasNamelessEnds = false;
-  hasPassedPackets = false;
-  hasPassedRequests = false;
-}
 
 /** Gathers the records of any number of logs, in any order. It knows no service, only pods and their labels. */
 export class Traffic implements LogListener {
@@ -120,6 +84,7 @@ export class Traffic implements LogListener {
     if (time < (coverage.from ?? Infinity)) coverage.from = time;
     if (time > (coverage.to ?? -Infinity)) coverage.to = time;
     addName(coverage.nodes, flow.node_name ?? flow.nodeName ?? outer.node_name ?? outer.nodeName);
+    coverage.marksReplies ||= (flow.is_reply ?? flow.isReply ?? flow.reply) !== undefined;
 
     const reading = readSighting(flow);
     if (!('ignored' in reading)) this.addSighting(flow, reading);

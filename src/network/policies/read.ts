@@ -141,6 +141,13 @@ export function isRendered(policy: unknown): boolean {
   return textAt(policy, 'metadata', 'name') === policyName(label(GRANT_LABEL), label(DIRECTION_LABEL));
 }
 
+/** A saved copy of a grant's policy stays in a source when its grant goes, so it must not stand in for one. */
+export function withoutRendered(files: readonly PolicyFile[]): readonly PolicyFile[] {
+  const isOwn = ({ value }: SourceDocument): boolean => !isRendered(value);
+  if (files.every(({ documents }) => documents.every(isOwn))) return files;
+  return files.map((file) => ({ ...file, documents: file.documents.filter(isOwn) }));
+}
+
 /** A file's faults count only where they hide a policy, or where its text is unknown. */
 function readUnparsedPolicies({ path, text, documents, faults }: PolicyFile): Policies[] {
   const [first] = faults;

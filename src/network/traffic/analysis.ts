@@ -3,17 +3,11 @@ import { hasParties, type GrantEntry } from '../../grant/entry.ts';
 import type { Facts } from '../../grant/facts.ts';
 import { isWholeNamespace, selectorKey } from '../../grant/parties/party.ts';
 import type { ObservedCall } from '../hubble/observed-calls.ts';
-import type { LogCoverage, Traffic } from '../hubble/traffic.ts';
+import type { LogCoverage } from '../hubble/coverage.ts';
+import type { Traffic } from '../hubble/traffic.ts';
 import { Network, type NetworkInput } from '../network.ts';
 import { GATEWAY, OUTSIDE, type Ends } from '../pods.ts';
-import {
-  callsOf,
-  isLikelyReply,
-  isLiveCall,
-  mergeCalls,
-  type LoggedCall,
-  type LoggedServiceCall,
-} from './calls.ts';
+import { callsOf, mergeCalls, type LoggedCall, type LoggedServiceCall } from './calls.ts';
 import { Naming } from './naming.ts';
 import { usageOf, type GrantUse } from './usage.ts';
 
@@ -28,7 +22,7 @@ export interface FlowAnalysis {
   readonly outside: readonly LoggedCall[];
   /** Every call that passed, whoever its ends are, once for each pair of pods. */
   readonly passed: readonly LoggedCall[];
-  /** What may be replies, and is left out of the others. */
+  /** What may be replies, and is left out of `calls` and `outside`. */
   readonly doubtful: readonly LoggedCall[];
   /** What was observed of calls between known services that nothing allows. */
   readonly ungranted: ReadonlySet<ObservedCall>;
@@ -58,19 +52,19 @@ export function analyseFlows(
   const ungranted = new Set<ObservedCall>();
   const each = observed.flatMap((one) => {
     const found = callsOf(one, naming, byGrants, byPolicies);
-    if (found.some((call) => hasParties(call) && !call.isAllowed && !isLikelyReply(call))) ungranted.add(one);
+    if (found.some((call) => hasParties(call) && !call.isAllowed && !call.mayBeReply)) ungranted.add(one);
     return found;
   });
   const merged = mergeCalls(each);
-  const all = merged.filter((call) => !isLikelyReply(call));
+  const all = merged.filter((call) => !call.mayBeReply);
   return {
     network,
     naming,
     coverage,
     calls: all.filter(hasParties),
     outside: all.filter((call) => outsideEndOf(call) !== undefined),
-    passed: each.filter(isLiveCall),
-    doubtful: merged.filter(isLikelyReply),
+    passed: each.filter(({ seen }) => seen === 'passed'),
+    doubtful: merged.filter(({ mayBeReply }) => mayBeReply),
     ungranted,
     usage: usageOf(entries, all, coverage, facts.now),
   };

@@ -113,6 +113,7 @@ export function callsOf(
         redirectedBy,
         hasMoreRequests,
         hidesRequests: !request || hasMoreRequests,
+        mayBeReply: port >= FIRST_EPHEMERAL_PORT && !hasOpening && grantsOnPort.length === 0,
         isAmbiguous,
       });
     }
@@ -169,6 +170,7 @@ function joinCalls<Logged extends LoggedCall>(one: Logged, other: Logged): Logge
     hasArrived: one.hasArrived || other.hasArrived,
     redirectedBy: preferCallee(one.redirectedBy, other.redirectedBy),
     hasOpening: one.hasOpening || other.hasOpening,
+    mayBeReply: one.mayBeReply && other.mayBeReply,
     hasMoreRequests: one.hasMoreRequests || other.hasMoreRequests,
   };
 }
@@ -176,14 +178,4 @@ function joinCalls<Logged extends LoggedCall>(one: Logged, other: Logged): Logge
 /** The proxy answers such a request before it tries any rule, so no grant can allow it. */
 export function isRefusedByProxy({ request, grantsOnPort }: LoggedCall): boolean {
   return request?.rejection !== undefined && grantsOnPort.some(({ grant }) => grant.routes);
-}
-
-/** Packets to a port that could be a client's, with neither an opening nor a grant to show that it is not. */
-export function isLikelyReply({ port, hasOpening, grantsOnPort }: LoggedCall): boolean {
-  return port >= FIRST_EPHEMERAL_PORT && !hasOpening && grantsOnPort.length === 0;
-}
-
-/** A call that a change could cut. */
-export function isLiveCall(call: LoggedCall): boolean {
-  return call.seen === 'passed' && !isLikelyReply(call);
 }

@@ -4,7 +4,7 @@ import type { Direction } from '../../grant/labels.ts';
 import { findCut, type Cut } from '../cuts.ts';
 import type { Traffic } from '../hubble/traffic.ts';
 import type { Network } from '../network.ts';
-import { callsOf, isLiveCall, mergeCalls, type LoggedCall } from './calls.ts';
+import { callsOf, mergeCalls, type LoggedCall } from './calls.ts';
 import { Naming } from './naming.ts';
 
 export type CutCall = LoggedCall & { readonly cut: Cut };
@@ -16,7 +16,9 @@ export function liveCallsIn(
   byGrants: Network,
 ): LoggedCall[] {
   const naming = new Naming(facts, entries);
-  return calls.flatMap((observed) => callsOf(observed, naming, byGrants).filter(isLiveCall));
+  return calls.flatMap((observed) =>
+    callsOf(observed, naming, byGrants).filter(({ seen }) => seen === 'passed'),
+  );
 }
 
 export function findCutCalls(

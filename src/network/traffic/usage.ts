@@ -3,7 +3,7 @@ import type { Route } from '../../api/route.ts';
 import { groupBy, unique, uniqueBy } from '../../base/collections.ts';
 import { isAccepted, type AcceptedEntry, type GrantEntry } from '../../grant/entry.ts';
 import { expiresSoon } from '../../grant/rules/expiry.ts';
-import type { LogCoverage } from '../hubble/traffic.ts';
+import type { LogCoverage } from '../hubble/coverage.ts';
 import { passes } from '../request.ts';
 import { scopeKey } from '../scopes.ts';
 import type { LoggedCall } from './calls.ts';

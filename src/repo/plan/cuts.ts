@@ -22,31 +22,30 @@ export function objectToCuts<Wanted extends Need>(
 ): Draft<Wanted>[] {
   const judged = [...drafts];
   if (!drafts.some(({ entry }) => isIsolating(entry))) return judged;
-  const base = network.asItIs(entries);
+  const base = network.withoutAssumedDeny(entries);
   const loggedIn = groupBy(logged, ({ callee }) => callee.namespace);
   const settled = new Set<GrantEntry>();
   for (let hasDropped = true; hasDropped;) {
     hasDropped = false;
     const kept = judged.filter(({ refusals }) => refusals.length === 0).map(({ entry }) => entry);
-    const head = network.asItIs([...entries, ...kept]);
+    const head = network.withoutAssumedDeny([...entries, ...kept]);
     const cutsByTarget = new Map<string, Cut[]>();
     const cutsOf = (isolation: Isolation): Cut[] => {
       const { pods } = isolation;
-      if (base.defaultDenyOf('ingress', pods)?.doubts.length === 0) return [];
+      if (base.isSurelyClosed('ingress', pods)) return [];
       const own = (loggedIn.get(pods.namespace) ?? []).filter(({ callee }) => includesPods(pods, callee));
       return [
         ...own.flatMap((call) => findCut({ ...call, hidesRequests: false }, base, head, ['ingress']) ?? []),
-        ...findNeededCuts(isolation, base, head, facts.settings),
+        ...findNeededCuts([isolation], base, head, facts.settings),
       ];
     };
     for (const [index, draft] of judged.entries()) {
       const { entry, need, refusals, objections } = draft;
       if (refusals.length > 0 || settled.has(entry) || !isIsolating(entry)) continue;
-      const [cut, ...others] = getOrAdd(cutsByTarget, selectorKey(entry.target), () =>
-        cutsOf(isolationOfGrant(entry)),
-      );
+      const isolation = isolationOfGrant(entry);
+      const [cut, ...others] = getOrAdd(cutsByTarget, selectorKey(entry.target), () => cutsOf(isolation));
       if (!cut) continue;
-      const fact = describeIsolated(cut, others.length);
+      const fact = describeIsolated(cut, others.length, isolation);
       const objection = {
         reason: 'Isolates',
         fact,

@@ -1,7 +1,7 @@
 import type { LocatedFinding } from '../../api/finding.ts';
 import type { Severity } from '../../api/reasons.ts';
 import { groupBy } from '../../base/collections.ts';
-import { documentsOf, type SourceDocument, type SourceFile } from '../../base/source.ts';
+import { documentsOf, type PolicyFile, type SourceDocument, type SourceFile } from '../../base/source.ts';
 import { printable, quote } from '../../base/text.ts';
 import { textAt, valueAt } from '../../base/value.ts';
 import { listedPaths, type RepositoryFile } from '../files/directory.ts';
@@ -112,6 +112,14 @@ export function followKustomizations(files: readonly RepositoryFile[]) {
 export function findUnlisted({ repository, facts }: Workspace): LocatedFinding[] {
   const { grants, ceilings, catalog = [] } = repository;
   return followKustomizations([...grants, ...ceilings, ...(facts.settings.catalog ? catalog : [])]).unlisted;
+}
+
+/** The grants and other policies that count as in force, though Kustomize would leave them out. */
+export function findUnapplied(workspace: Workspace, policies: readonly PolicyFile[]): SourceDocument[] {
+  return [
+    ...findUnlisted(workspace).flatMap(({ about }) => about),
+    ...documentsOf(policies.filter(({ isUnlisted }) => isUnlisted)),
+  ];
 }
 
 /** Tells whether a dangling entry comes of deleting an object. Moving or renaming one deletes nothing. */

@@ -1,0 +1,58 @@
+import { FIRST_EPHEMERAL_PORT } from './sighting.ts';
+
+/** What the logs cover and leave out. It says how far a call that they lack can be taken as not made. */
+export class LogCoverage {
+  from?: number;
+  to?: number;
+  readonly nodes = new Set<string>();
+  readonly unreachableNodes = new Set<string>();
+  /** All flow records, usable or not. */
+  records = 0;
+  /** Lines that hold anything else. */
+  skipped = 0;
+  oversized = 0;
+  /** Gzip files that end early. */
+  readonly cutLogs: string[] = [];
+  lostEvents = 0;
+  hasTextForm = false;
+  /** Records of a caller's packet or request that have every field that is needed. */
+  usable = 0;
+  /** By the field that they lack. */
+  readonly masked = new Map<string, number>();
+  /** Records of neither TCP nor UDP, and the namespaces whose calls are among them. */
+  otherProtocol = 0;
+  readonly otherProtocolNamespaces = new Set<string>();
+  /** Where the logs have the pods of several clusters: the one that is taken to be ours. */
+  localCluster?: string;
+  /** As `namespace port`: where HTTP records were left out, so that the port only seems to have none. */
+  readonly hiddenRequests = new Set<string>();
+  /** Ports with packets that may have been replies. */
+  readonly doubtedPorts = new Set<number>();
+  readonly namespaces = new Set<string>();
+  /** Namespaces with records that lack a field. */
+  readonly maskedNamespaces = new Set<string>();
+  /** Some of those do not even show an end's namespace. */
+  hasNamelessEnds = false;
+  hasPassedPackets = false;
+  hasPassedRequests = false;
+  /** Some record has `is_reply`, which a field mask may leave out. */
+  marksReplies = false;
+}
+
+/** Why a log could be hiding a call of a namespace, or of any. */
+export function whyCallsMayBeHidden(coverage?: LogCoverage, namespace?: string): string | undefined {
+  if (!coverage) return 'no log is given with --flows';
+  const { namespaces, maskedNamespaces, otherProtocolNamespaces, skipped, oversized, cutLogs } = coverage;
+  const isIn = (names: ReadonlySet<string>): boolean =>
+    namespace === undefined ? names.size > 0 : names.has(namespace);
+  if (!isIn(namespaces)) return 'the log shows none of its traffic pass';
+  if (!coverage.hasPassedPackets) return 'the log has only HTTP records';
+  if (coverage.unreachableNodes.size > 0) return 'the log lacks the nodes that Hubble could not reach';
+  if (isIn(maskedNamespaces) || coverage.hasNamelessEnds) return 'records that may be its own lack fields';
+  if (!coverage.marksReplies && [...coverage.doubtedPorts].some((port) => port >= FIRST_EPHEMERAL_PORT))
+    return 'the records lack is_reply, so a call to a high port looks like a reply';
+  if (skipped + oversized + cutLogs.length > 0) return 'parts of the log cannot be read';
+  return isIn(otherProtocolNamespaces)
+    ? 'it has calls of neither TCP nor UDP, which are not judged'
+    : undefined;
+}
