@@ -63,7 +63,7 @@ function howToAllow(call: KnownCall, { direction }: Side, settings: Settings): s
       ? `allow DNS ${inPolicy}, as isolate does for the resolver under dns in ${SETTINGS_FILE}`
       : `first allow the whole cluster's lookups ${inPolicy}`;
   if (peer.namespace === OUTSIDE)
-    return `first allow ${narrowestPeer(peer, direction, settings)} on that port, ${inPolicy}`;
+    return `first allow ${narrowestPeer(peer, direction, settings)} on that port, ${inPolicy}${NAMES in peer.labels && !settings.dns.proxy ? ' (toFQDNs allows nothing while dns.proxy is off)' : ''}`;
   if (peer.isRemote === true || callee.namespace === GATEWAY) return `first allow it ${inPolicy}`;
   if (subject && target && selectorKey(subject) === selectorKey(target))
     return `first allow both its ingress and its egress, ${inPolicyWith('ingress: false, egress: false')}`;

@@ -4,9 +4,10 @@ import { findCut, type Cut, type KnownCall } from './cuts.ts';
 import { describePods, describePorts, placeOf, placeOfRule } from './describe.ts';
 import { resolverOf } from './dns.ts';
 import type { Network } from './network.ts';
-import { ANY_PODS, GATEWAY, outsideAs, podsIn, type Pods } from './pods.ts';
+import { ANY_PODS, GATEWAY, keyOfPods, outsideAs, podsIn, type Pods } from './pods.ts';
 import { onePort, type Isolation } from './policies/policy-rule.ts';
 import { isWritten } from './shadowing.ts';
+import type { Exposure } from './workloads/exposures.ts';
 
 /** What a change cuts, at these default denies, of the calls that the settings, workloads and other policies show. */
 export function findNeededCuts(
@@ -15,16 +16,27 @@ export function findNeededCuts(
   head: Network,
   settings: Settings,
 ): Cut[] {
-  const cuts = isolations.flatMap((isolation) =>
-    callsNeededAt(isolation, head, settings).flatMap((call) => {
-      const [from, to] = [call.caller, call.callee].map((end) => describePods(end, settings.serviceLabel));
-      return findCut({ ...call, from: from ?? '', to: to ?? '' }, base, head, [isolation.direction]) ?? [];
+  let open: Network | undefined;
+  const distinct = uniqueBy(isolations, ({ direction, pods }) => direction + keyOfPods(pods));
+  const cuts = distinct.flatMap((isolation) =>
+    callsNeededAt(isolation, base, head, settings).flatMap(({ isNew, ...call }) => {
+      const [from = '', to = ''] = [call.caller, call.callee].map((end) =>
+        describePods(end, settings.serviceLabel),
+      );
+      // That the base would have stopped it too is no excuse for a call that the base did not need.
+      const before = isNew ? (open ??= head.withPolicies([]).withoutAssumedDeny([])) : base;
+      return findCut({ from, to, ...call }, before, head, [isolation.direction]) ?? [];
     }),
   );
   return uniqueBy(cuts, ({ call }) => `${call.from} ${call.to} ${describePorts(call.ports)}`);
 }
 
-function callsNeededAt({ direction, pods }: Isolation, network: Network, settings: Settings): NeededCall[] {
+function callsNeededAt(
+  { direction, pods }: Isolation,
+  base: Network,
+  head: Network,
+  settings: Settings,
+): NeededCall[] {
   const lookup = {
     callee: resolverOf(settings),
     ports: onePort(settings.dns.port, 'UDP'),
@@ -33,29 +45,34 @@ function callsNeededAt({ direction, pods }: Isolation, network: Network, setting
   if (direction === 'egress') return [{ ...lookup, caller: pods }];
   return [
     { ...lookup, caller: { ...ANY_PODS, omitsGateway: true } },
-    ...exposedCalls(pods, network),
-    ...callsOfEgressRules(pods, network),
+    ...exposedCalls(pods, base, head),
+    ...callsOfEgressRules(pods, head),
   ].flatMap((call) => {
-    const met = network.inventory.meet(call.callee, pods);
+    const met = head.inventory.meet(call.callee, pods);
     return met?.isLikely ? { ...call, callee: met.pods } : [];
   });
 }
 
-type NeededCall = Omit<KnownCall, 'from' | 'to'>;
+type NeededCall = Omit<KnownCall, 'from' | 'to'> & { readonly from?: string; readonly isNew?: boolean };
 
-function exposedCalls({ namespace }: Pods, network: Network): NeededCall[] {
-  const { inventory } = network;
-  const near =
-    namespace === undefined ? [...inventory.exposures.values()].flat() : inventory.exposures.get(namespace);
-  return (near ?? []).map((exposure) => {
+function exposedCalls(pods: Pods, base: Network, head: Network): NeededCall[] {
+  const exposuresIn = ({ inventory: { exposures } }: Network): readonly Exposure[] =>
+    pods.namespace === undefined ? [...exposures.values()].flat() : (exposures.get(pods.namespace) ?? []);
+  const keyOf = ({ by, ports }: Exposure): string => `${by} ${describePorts(ports)}`;
+  const known = new Set(exposuresIn(base).map(keyOf));
+  return exposuresIn(head).map((exposure) => {
     const { pods: callee, ports, by, document } = exposure;
     const evidence = { text: `${by}, at ${placeOf(exposure)}`, document };
-    if (!exposure.gatewayNamespaces) return { caller: outsideAs('world'), callee, ports, evidence };
+    const call = { callee, ports, evidence, isNew: !known.has(keyOf(exposure)) };
+    if (!exposure.gatewayNamespaces) return { ...call, caller: outsideAs('world') };
     // A route does not name its proxy's pods, so any allowed caller that could be the proxy counts as it.
-    const proxy = network
-      .decide({ caller: ANY_PODS, callee, ports })
-      .ingress.allows.find(({ rule }) => inventory.mayHoldProxy(rule.caller.namespace, exposure));
-    return { caller: proxy?.rule.caller ?? podsIn(GATEWAY), callee, ports, evidence };
+    const proxyIn = (network: Network): Pods | undefined =>
+      network
+        .decide({ caller: ANY_PODS, callee, ports })
+        .ingress.allows.find(({ rule }) => head.inventory.mayHoldProxy(rule.caller.namespace, exposure))?.rule
+        .caller;
+    const caller = proxyIn(head) ?? proxyIn(base);
+    return caller ? { ...call, caller } : { ...call, caller: podsIn(GATEWAY), from: "a route's proxy" };
   });
 }
 

@@ -209,13 +209,28 @@ describe('diff', () => {
       /cannot be judged/,
     ],
     ['a grant that is left out', {}, {}, { 'grants/kustomization.yaml': 'resources: []\n' }, /kustomization/],
-    ["a workload's label", { workloads: ['apps.yaml'] }, apps(), relabelled, /a label changes/],
+    ["a workload's label", { workloads: ['apps.yaml'] }, apps(), relabelled, /a label that/],
     [
       "a namespace's label",
       { workloads: ['apps.yaml'], policies: ['p.yaml'] },
       namespace({ env: 'a' }),
       namespace({}),
-      /a label changes/,
+      /a label that/,
+    ],
+    [
+      'a workload that is replaced',
+      { workloads: ['apps.yaml'] },
+      apps(),
+      { 'apps.yaml': workload(SHOP, { app: 'new' }) },
+      /is gone/,
+    ],
+    [
+      'a port that moves',
+      { workloads: ['apps.yaml'] },
+      ...[1, 2].map((containerPort) => ({
+        'apps.yaml': workload(SHOP, { app: 'orders' }, [{ containerPort }]),
+      })),
+      /changes a port/,
     ],
     ['no label that is selected by', { workloads: ['apps.yaml'] }, apps({ v: '1' }), apps({ v: '2' }), /^$/],
   ])('says what it cannot judge of %s', async ([, fields, before, after, why]) => {
@@ -225,6 +240,39 @@ describe('diff', () => {
       packet(orders, intake, 8080),
     );
     expect(gaps.map((gap) => gap.why).join()).toMatch(why);
+  });
+
+  test('shows a route that loses its only grant, and a Service that nothing lets in', async () => {
+    const route = {
+      apiVersion: 'networking.k8s.io/v1',
+      kind: 'Ingress',
+      metadata: { name: 'a', namespace: DISPATCH },
+      spec: { defaultBackend: { service: { name: 'intake', port: { number: 8080 } } } },
+    };
+    const sideWith = (type, ...grants) => {
+      const service = loadBalancer(DISPATCH, 'intake');
+      return writeRepository({
+        ...layOut(settings({ policies: ['p.yaml'], workloads: ['apps.yaml'] }), ...grants),
+        'p.yaml': baseline(DISPATCH),
+        'apps.yaml': [route, { ...service, spec: { ...service.spec, type } }],
+      });
+    };
+    const base = sideWith('ClusterIP', grant());
+    const neededBy = async (head) => (await diff(base, head)).needed.map(({ call }) => call);
+    expect(await neededBy(base)).toEqual([]);
+    expect(await neededBy(sideWith('ClusterIP'))).toEqual([expect.stringMatching(/^orders .*Ingress a/)]);
+    expect(await neededBy(sideWith('NodePort', grant()))).toEqual([
+      expect.stringMatching(/^world .*NodePort/),
+    ]);
+  });
+
+  test('takes packets of no direction for those of a call that it has seen', async () => {
+    const unmarked = { is_reply: undefined, flags: { ACK: true } };
+    const records = [
+      packet(orders, intake, 50051),
+      packet(intake, orders, 40000, { ...unmarked, sourcePort: 50051 }),
+    ];
+    expect((await diff(side([]), side([closed(DISPATCH)]), records)).gaps).toEqual([]);
   });
 
   test('shows what a deleted policy let through an old default deny', async () => {
@@ -280,9 +328,9 @@ describe('diff', () => {
       ],
     ],
     [
-      'the log has no is_reply, and packets to a high port',
+      'packets between high ports have no direction',
       [closed(SHOP)],
-      [1, 50051].map((port) => packet(entity('host'), orders, port, { is_reply: undefined, flags: {} })),
+      [packet(entity('host'), orders, 1), packet(intake, orders, 50051, { is_reply: undefined, flags: {} })],
     ],
     [
       'the log has a ping',

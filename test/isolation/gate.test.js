@@ -19,6 +19,7 @@ import { writeRepository, writeTree, yamlOf } from '../support/files.js';
 import { createRepository } from '../support/git.js';
 
 const SOURCES = { policies: ['baselines'] };
+const DISPATCH_BASELINE = baseline(DISPATCH);
 const CART = 'alpha/shop/dev/cart';
 
 async function verdictOn(head, base) {
@@ -120,10 +121,8 @@ describe('Isolates', () => {
     const files = layOut(settings(), grant(), grant({ name: 'cart', subject: CART }));
     const { directory: cwd, commit } = await createRepository(files);
     await commit({ 'grants/bravo/cart.yaml': undefined });
-    const apps = [
-      ...['orders', 'cart'].map((app) => workload(SHOP, { app })),
-      workload(DISPATCH, { app: 'intake' }),
-    ];
+    // The grant that stays has no caller's pods, which is an older fault.
+    const apps = [workload(SHOP, { app: 'cart' }), workload(DISPATCH, { app: 'intake' })];
     const input = yamlOf(...apps, loadBalancer(DISPATCH, 'intake'));
     writeTree({ 'rendered.yaml': input }, cwd);
     const args = ['check', '--base', 'HEAD~', '--strict', '--workloads', source];
@@ -147,6 +146,23 @@ describe('Isolates', () => {
     expect(await verdictOn(head, base)).toEqual({ status, reasons: status ? ['Isolates'] : [] });
   });
 
+  test.for([
+    ['a new Service', [], [loadBalancer(DISPATCH, 'intake')], 1],
+    [
+      "the end of the world's rule",
+      [loadBalancer(DISPATCH, 'intake'), fromWorld],
+      [loadBalancer(DISPATCH, 'intake')],
+      0,
+    ],
+  ])('an old baseline, and %s', async ([, before, after, status]) => {
+    const [base, head] = [before, after].map((documents) => ({
+      ...layOut(settings({ policies: ['baselines', 'apps.yaml'], workloads: ['apps.yaml'] })),
+      'apps.yaml': documents,
+      'baselines/a.yaml': DISPATCH_BASELINE,
+    }));
+    expect(await verdictOn(head, base)).toEqual({ status, reasons: ['Isolates'] });
+  });
+
   test.for([SHOP, DISPATCH])('a baseline of %s that could sync before its grants', async (namespace) => {
     const open = layOut(settings({ ...SOURCES, isolation: 'Baseline' }));
     const granted = { ...open, ...layOut(grant()) };
@@ -163,6 +179,10 @@ describe('Opens', () => {
     layOut(settings({ ...SOURCES, isolation: 'Baseline' })),
   ];
   const granted = layOut(grant());
+  const copied = (isolation) => ({
+    ...layOut(settings({ policies: ['copy.yaml'], isolation })),
+    'copy.yaml': expectedPair()[`ingress-${DISPATCH}`],
+  });
   test.for([
     ['a last grant is revoked', { ...plain, ...granted }, plain, 0, ['Opens']],
     ['the same under a baseline', { ...plain, ...granted, ...closing }, { ...plain, ...closing }, 0, []],
@@ -183,8 +203,8 @@ describe('Opens', () => {
     ],
     [
       'isolation is switched beside a saved copy of the policies',
-      { ...plain, ...granted, 'baselines/copy.yaml': expectedPair().ingress },
-      { ...additive, ...granted, 'baselines/copy.yaml': expectedPair().ingress },
+      { ...copied('Grant'), ...granted },
+      { ...copied('Baseline'), ...granted },
       1,
       ['Opens'],
     ],
@@ -255,6 +275,7 @@ describe('Withdraws', () => {
 
 test.for([
   ['a grant', grant()],
+  ["a copy of a grant's policy", expectedPair()[`ingress-${DISPATCH}`]],
   ['a ConfigMap', { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'a' } }],
   [
     "another product's policy",
@@ -288,5 +309,37 @@ describe('a source in the settings', () => {
       status: 0,
       stdout: expect.stringContaining(why),
     });
+  });
+});
+
+describe('under --strict', () => {
+  const soon = { expiresAt: '2027-01-05', ports: [80, 81] };
+  test.for([
+    ['loses a port', { ...soon, ports: [80] }, 0],
+    ['ends sooner', { ...soon, expiresAt: '2027-01-02' }, 0],
+    ['is backdated', { ...soon, expiresAt: '2026-01-01' }, 0],
+    ['trades a port', { ...soon, ports: [82] }, 1],
+    ['only gets another reason', { ...soon, reason: 'Another' }, 1],
+  ])('a grant that expires soon, and %s', async ([, fields, status]) => {
+    expect((await verdictOn(layOut(grant(fields)), layOut(grant(soon)))).status).toBe(status);
+  });
+
+  test("relabelling a party's pods fails, whichever workload is nearest", async () => {
+    const [base, head] = ['orders', 'something-else'].map((app) => ({
+      ...layOut(settings({ workloads: ['apps.yaml'] }), grant()),
+      'apps.yaml': [workload(SHOP, { app }), workload(SHOP, { app: 'orders-db' })],
+    }));
+    expect((await verdictOn(head, base)).status).toBe(1);
+    expect((await verdictOn(head, head)).status).toBe(0);
+  });
+
+  test('taking a policy out of its kustomization fails', async () => {
+    const [base, head] = ['a.yaml, b.yaml', 'a.yaml'].map((listed) => ({
+      ...layOut(settings(SOURCES)),
+      'baselines/kustomization.yaml': `resources: [${listed}]\n`,
+      'baselines/a.yaml': DISPATCH_BASELINE,
+      'baselines/b.yaml': { ...DISPATCH_BASELINE, metadata: { name: 'b', namespace: DISPATCH } },
+    }));
+    expect((await verdictOn(head, base)).status).toBe(1);
   });
 });

@@ -1,38 +1,122 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { LocatedFinding } from '../../api/finding.ts';
+import { ROLES, type Grant } from '../../api/grant.ts';
+import { sameService, type Service } from '../../api/service.ts';
 import { groupBy } from '../../base/collections.ts';
-import type { SourceDocument, SourceFile } from '../../base/source.ts';
+import { documentsOf, type PolicyFile, type SourceDocument } from '../../base/source.ts';
 import { textAt } from '../../base/value.ts';
+import { SOURCE_KINDS, type NetworkFiles } from '../../cli/sources.ts';
+import { selectorKey } from '../../grant/parties/party.ts';
+import type { Network } from '../../network/network.ts';
+import { isCovered, scopesOf } from '../../network/scopes.ts';
+import type { Workloads } from '../../network/workloads/read.ts';
+import { filesOf } from '../../repo/files/repository.ts';
+import type { Workspace } from '../../repo/workspace.ts';
+
+/** The base's policies and workloads, and those of the head of which git has no version. */
+export type BaseFiles = NetworkFiles & { readonly shared: NetworkFiles };
+
+/** The base branch, with no default deny assumed. */
+export interface BaseSide extends Workspace {
+  readonly files: BaseFiles;
+  readonly workloads: Workloads;
+  readonly network: Network;
+}
 
 /** What a pull request adds, moves or edits. Comments and layout are not an edit. */
 export interface Change {
+  /** It also takes in what git has no version of, unless the change only revokes. */
   readonly touchesDocument: (document: SourceDocument) => boolean;
+  readonly isEdited: (document: SourceDocument) => boolean;
   readonly touches: (finding: LocatedFinding) => boolean;
+  /** A grant that the change only narrows or shortens. */
+  readonly narrows: (document: SourceDocument) => boolean;
 }
 
-export const EVERYTHING: Change = { touchesDocument: () => true, touches: () => true };
+export const EVERYTHING: Change = {
+  touchesDocument: () => true,
+  isEdited: () => true,
+  touches: () => true,
+  narrows: () => false,
+};
 
-/** `groups` are lists of files, each as the base and as the head has it. */
-export function changeBetween(
-  groups: readonly (readonly [readonly SourceFile[], readonly SourceFile[]])[],
-  alsoTouched: readonly SourceDocument[],
-): Change {
-  const documents = new Set(alsoTouched);
+export function changeOf(head: Workspace, files: NetworkFiles, base: BaseSide): Change {
+  const { shared } = base.files;
+  const unversioned = new Set([...shared.policies, ...shared.workloads]);
+  const groups: (readonly [readonly PolicyFile[], readonly PolicyFile[]])[] = [
+    [filesOf(base.repository), filesOf(head.repository)],
+    ...SOURCE_KINDS.map(
+      (kind) => [base.files[kind], files[kind].filter((file) => !unversioned.has(file))] as const,
+    ),
+  ];
+  const edited = new Set(touchedByCatalogSwitch(head, base));
   const changedFiles = new Set<string>();
-  for (const [base, head] of groups) {
-    const baseFiles = new Map(base.map((file) => [file.path, file]));
-    for (const file of head) {
-      const before = baseFiles.get(file.path);
+  for (const [old, fresh] of groups) {
+    const byPath = new Map(old.map((file) => [file.path, file]));
+    for (const file of fresh) {
+      const before = byPath.get(file.path);
       if (before?.text !== file.text || !isDeepStrictEqual(before.faults, file.faults))
         changedFiles.add(file.path);
-      for (const document of newDocuments(before?.documents ?? [], file.documents)) documents.add(document);
+      // A kustomization that no longer lists a policy changes it as an edit would.
+      const kept = !before?.doubt && file.doubt ? [] : (before?.documents ?? []);
+      for (const document of newDocuments(kept, file.documents)) edited.add(document);
     }
   }
-  const touchesDocument = (document: SourceDocument): boolean => documents.has(document);
+
+  const former = new Map(base.entries.map(({ name, grant }) => [name, grant]));
+  const narrowed = new Set(
+    head.entries.flatMap(({ name, grant, document }) =>
+      edited.has(document) && isNarrower(grant, former.get(name)) ? document : [],
+    ),
+  );
+  const onlyRevokes =
+    edited.size === narrowed.size && (narrowed.size > 0 || head.entries.length < base.entries.length);
+  const unsure = onlyRevokes ? [] : [...unversioned];
+  const touched = new Set([...edited, ...documentsOf(unsure)]);
+  for (const { path } of unsure) changedFiles.add(path);
   return {
-    touchesDocument,
-    touches: ({ about, file }) => (about.length > 0 ? about.some(touchesDocument) : changedFiles.has(file)),
+    touchesDocument: (document) => touched.has(document),
+    isEdited: (document) => edited.has(document),
+    touches: ({ about, file }) =>
+      about.length > 0 ? about.some((each) => touched.has(each)) : changedFiles.has(file),
+    narrows: (document) => narrowed.has(document),
   };
+}
+
+/** Marks a finding as inherited, or as a revocation's, which no warning may hold up. */
+export function blame(finding: LocatedFinding, change: Change): LocatedFinding {
+  const causes = finding.about.filter(change.touchesDocument);
+  const isIntended = causes.length > 0 && causes.every(change.narrows);
+  return { ...finding, inherited: !change.touches(finding), isIntended };
+}
+
+function isNarrower(fresh: Grant | undefined, old: Grant | undefined): boolean {
+  if (!fresh || !old) return false;
+  const isWithin = (inner: Grant, outer: Grant): boolean =>
+    ROLES.every((role) => sameService(inner[role], outer[role])) &&
+    inner.protocol === outer.protocol &&
+    inner.ports.every((port) => outer.ports.includes(port)) &&
+    (inner.ports.length === 0 || scopesOf(inner).every((scope) => isCovered(scope, scopesOf(outer)))) &&
+    (inner.authentication || !outer.authentication) &&
+    (!inner.references || isDeepStrictEqual(inner.references, outer.references)) &&
+    (inner.expiresAt ?? Infinity) <= (outer.expiresAt ?? Infinity);
+  return isWithin(fresh, old) && !isWithin(old, fresh);
+}
+
+/** Turning the catalog on or off edits no grant, but it touches every entry and each grant that it moves or cuts. */
+function touchedByCatalogSwitch(
+  { repository, platform, entries }: Workspace,
+  base: Workspace,
+): SourceDocument[] {
+  if (base.platform.settings.catalog === platform.settings.catalog) return [];
+  const isDisplaced = (service: Service): boolean => {
+    const [was, is] = [base.platform, platform].map(({ parties }) => parties.locate(service));
+    return was !== undefined && (!is || selectorKey(is) !== selectorKey(was));
+  };
+  const displaced = entries.filter(
+    ({ verdict: { grant } }) => grant && ROLES.some((role) => isDisplaced(grant[role])),
+  );
+  return [...documentsOf(repository.catalog ?? []), ...displaced.map(({ document }) => document)];
 }
 
 /** An old document matches only one new one, so a pasted copy counts as added. */

@@ -1,16 +1,12 @@
 import { asWarning, warningsOf, type LocatedFinding } from '../../api/finding.ts';
-import { ROLES } from '../../api/grant.ts';
-import type { Service } from '../../api/service.ts';
 import { BASELINES, DEFAULT_SETTINGS, withEnvironments } from '../../api/settings.ts';
-import { documentsOf, type SourceDocument } from '../../base/source.ts';
 import { compareText } from '../../base/text.ts';
-import { SOURCE_KINDS, type NetworkFiles } from '../../cli/sources.ts';
-import { selectorKey } from '../../grant/parties/party.ts';
+import type { NetworkFiles } from '../../cli/sources.ts';
 import { Network } from '../../network/network.ts';
 import { withoutRendered } from '../../network/policies/read.ts';
 import { findShadowsAmong } from '../../network/shadowing.ts';
 import { readWorkloads } from '../../network/workloads/read.ts';
-import { filesOf, type Repository } from '../../repo/files/repository.ts';
+import type { Repository } from '../../repo/files/repository.ts';
 import { readPlatform, readSettingsFiles, type Platform } from '../../repo/platform.ts';
 import { isAcceptedWarning } from '../../repo/review/accepted-warnings.ts';
 import { checkBaselineFiles, findUnreadBaselines } from '../../repo/review/baselines.ts';
@@ -19,7 +15,7 @@ import { checkUniqueNames } from '../../repo/review/placement.ts';
 import { reviewPolicies } from '../../repo/review/policies/review.ts';
 import { reportShadowedGrants } from '../../repo/review/shadowed.ts';
 import { load, type Checkout, type Workspace } from '../../repo/workspace.ts';
-import { changeBetween, EVERYTHING, type Change } from './change.ts';
+import { blame, changeOf, EVERYTHING, type BaseFiles, type BaseSide, type Change } from './change.ts';
 import { findUngrantedDependencies } from './dependencies.ts';
 import { checkIsolation } from './isolation.ts';
 import { checkPlatform } from './platform.ts';
@@ -33,9 +29,6 @@ export interface Proposal extends Workspace {
   readonly base?: Repository;
   readonly before?: Platform;
 }
-
-/** The base's policies and workloads, and those of the head of which git has no version. */
-type BaseFiles = NetworkFiles & { readonly shared: NetworkFiles };
 
 /** With a base, the change is judged under the base's settings. The head's stand in where those are unusable. */
 export function readProposal(head: Checkout, base: Repository | undefined, now: number): Proposal {
@@ -65,15 +58,8 @@ function asDeployed(proposal: Proposal): Workspace {
 /** Every finding, each marked as the change's own or as inherited, and how many more the settings accept. */
 export function checkProposal(proposal: Proposal, files: NetworkFiles, baseFiles?: BaseFiles) {
   const { repository: head, base, platform, before, facts, entries, strays } = proposal;
-  const change = base
-    ? changeBetween(
-        [
-          [filesOf(base), filesOf(head)],
-          ...SOURCE_KINDS.map((kind) => [baseFiles?.[kind] ?? [], files[kind]] as const),
-        ],
-        touchedByCatalogSwitch(proposal),
-      )
-    : EVERYTHING;
+  const former = base && baseFiles && readBaseSide(proposal, base, baseFiles);
+  const change = former ? changeOf(proposal, files, former) : EVERYTHING;
 
   const pods = readWorkloads(files.workloads);
   const network = Network.of({ entries, policies: files.policies, workloads: pods });
@@ -89,16 +75,17 @@ export function checkProposal(proposal: Proposal, files: NetworkFiles, baseFiles
     ...checkAccessGrantNames(head.grants, platform.settings),
     ...reportShadowedGrants(findShadowsAmong(entries, network), change.touchesDocument),
     ...(onPolicies?.findings ?? []),
-    ...onWorkloads.findings,
   ];
+  const isKnown = former ? findKnownFaults(former, files, proposal) : () => true;
   const findings: LocatedFinding[] = [
-    ...ordinary.map((each) => ({ ...each, inherited: !change.touches(each) })),
+    ...ordinary.map((each) => blame(each, change)),
+    ...onWorkloads.findings.map((each) => (isKnown(each) ? blame(each, change) : each)),
     // An unreadable ceiling is never skipped: whoever broke it, no grant can be added or edited past it.
     ...platform.blockers.map((each) => ({
       ...each,
       inherited: !change.touches(each) && touchedGrants.size === 0,
     })),
-    ...checkEffects(proposal, network, files, baseFiles, change),
+    ...checkEffects(proposal, network, files, former, change),
     ...findUngrantedDependencies(proposal),
     ...checkSync(head, base, platform.settings, change.touchesDocument),
     // Emptying its file is one way to lift a ceiling.
@@ -135,46 +122,40 @@ export function checkProposal(proposal: Proposal, files: NetworkFiles, baseFiles
   };
 }
 
+function readBaseSide(proposal: Proposal, repository: Repository, files: BaseFiles): BaseSide {
+  const { shared } = files;
+  const workspace = load({ ...proposal, repository }, proposal.facts.now, proposal.before);
+  const workloads = readWorkloads([...files.workloads, ...shared.workloads]);
+  const policies = withoutRendered([...files.policies, ...shared.policies]);
+  const network = Network.of({ entries: workspace.entries, policies, workloads });
+  return { ...workspace, files, workloads, network };
+}
+
+/** Whether the base's workloads give the same finding. If not, the change broke it, as by relabelling the pods. */
+function findKnownFaults({ files, workloads }: BaseSide, head: NetworkFiles, proposal: Proposal) {
+  const keyOf = ({ reason, file, line }: LocatedFinding): string => `${reason} ${file}:${line}`;
+  if (files.workloads.length === 0 || head.workloads.length === 0) return () => true;
+  const given = [...files.workloads, ...files.shared.workloads];
+  const known = new Set(checkWorkloads(given, workloads, proposal).findings.map(keyOf));
+  return (finding: LocatedFinding): boolean => finding.reason !== 'NoSuchPods' || known.has(keyOf(finding));
+}
+
 /** What the change closes, opens and withdraws. */
 function checkEffects(
   proposal: Proposal,
   network: Network,
   files: NetworkFiles,
-  baseFiles: BaseFiles | undefined,
+  base: BaseSide | undefined,
   change: Change,
 ): LocatedFinding[] {
-  const { repository, base, before, facts } = proposal;
   // The defaults that stand in for unusable settings would show changes that nobody makes.
-  if (readSettingsFiles(repository.settings).faults.length > 0) return [];
+  if (readSettingsFiles(proposal.repository.settings).faults.length > 0) return [];
   const deployed = asDeployed(proposal);
   const policies = withoutRendered(files.policies);
   const others = policies === files.policies ? network : network.withPolicies(policies);
   const head = { ...deployed, network: others.withoutAssumedDeny(deployed.entries) };
-  if (!base || !baseFiles) return checkIsolation(head, undefined, change.touchesDocument);
-
-  const former = load({ ...proposal, repository: base }, facts.now, before);
-  const { shared } = baseFiles;
-  const formerNetwork = network
-    .withPolicies(withoutRendered([...baseFiles.policies, ...shared.policies]))
-    .withoutAssumedDeny(former.entries);
-  const unversioned = new Set(documentsOf([...shared.policies, ...shared.workloads]));
-  const isEdited = (document: SourceDocument): boolean =>
-    change.touchesDocument(document) && !unversioned.has(document);
   return [
-    ...checkIsolation(head, { ...former, network: formerNetwork }, isEdited),
-    ...findWithdrawals(deployed, former, change),
+    ...checkIsolation(head, base, change.isEdited),
+    ...(base ? findWithdrawals(deployed, base, change) : []),
   ];
-}
-
-/** Turning the catalog on or off edits no grant, but it touches every entry and each grant that it moves or cuts. */
-function touchedByCatalogSwitch({ repository, before, platform, entries }: Proposal): SourceDocument[] {
-  if (!before || before.settings.catalog === platform.settings.catalog) return [];
-  const isDisplaced = (service: Service): boolean => {
-    const [was, is] = [before, platform].map(({ parties }) => parties.locate(service));
-    return was !== undefined && (!is || selectorKey(is) !== selectorKey(was));
-  };
-  const displaced = entries.filter(
-    ({ verdict: { grant } }) => grant && ROLES.some((role) => isDisplaced(grant[role])),
-  );
-  return [...documentsOf(repository.catalog ?? []), ...displaced.map(({ document }) => document)];
 }

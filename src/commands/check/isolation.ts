@@ -35,7 +35,7 @@ export function checkIsolation(
   const added = findIsolated(base.network, head.network).filter(isBaseline);
   return [
     ...byGrants,
-    ...findCuttingBaselines(added, head, base, isEdited),
+    ...findCuttingPolicies(head, base),
     ...findEarlyBaselines(new Set(added.map(({ document }) => document)), head, base, isEdited),
     ...findOpened(head, base),
   ];
@@ -58,15 +58,20 @@ function findClosingGrants(head: JudgedSide, base: JudgedSide | undefined, isEdi
   });
 }
 
-/** An edit may cut a baseline's DNS. One that takes an ingress rule away is a revocation, and must merge. */
-function findCuttingBaselines(added: Isolation[], head: JudgedSide, base: JudgedSide, isEdited: IsEdited) {
+/** Only a baseline fails, and only for closing pods or DNS. Taking a rule away is a revocation, and must merge. */
+function findCuttingPolicies(head: JudgedSide, base: JudgedSide): LocatedFinding[] {
   const { settings } = head.facts;
-  const edited = head.network.policies.isolations.filter(
-    (each) => each.direction === 'egress' && isBaseline(each) && isEdited(each.document),
-  );
-  return [...groupBy([...added, ...edited], ({ document }) => document).values()].flatMap((isolations) =>
-    reportCuts(isolations[0], findNeededCuts(isolations, base.network, head.network, settings), settings),
-  );
+  const cuts = findNeededCuts(head.network.policies.isolations, base.network, head.network, settings);
+  return [...groupBy(cuts, ({ after }) => after.defaultDeny?.document).values()].flatMap((all) => {
+    const by = all[0].after.defaultDeny;
+    if (!by || by.entry) return [];
+    const own = all.filter(({ before }) => before.cause === 'open' || before.direction === 'egress');
+    const isIntended = own.length === 0 || !isBaseline(by);
+    return reportCuts(by, own.length > 0 ? own : all, settings).map((finding) => ({
+      ...finding,
+      isIntended,
+    }));
+  });
 }
 
 function reportCuts(by: Isolation, [cut, ...others]: readonly Cut[], settings: Settings): LocatedFinding[] {
@@ -128,7 +133,7 @@ function findOpened(head: JudgedSide, base: JudgedSide): LocatedFinding[] {
     const directions = unique(all.map(({ direction }) => direction)).join(' and ');
     const fix = entry
       ? `close its namespace with servicegrant isolate ${entry.target.namespace}`
-      : 'keep a policy that closes them';
+      : 'keep a policy that closes them, in a source that the settings name';
     const message = `${isSwitched ? 'with isolation: Baseline, ' : ''}nothing that is given denies the ${directions} of ${describePods(pods, serviceLabel)} by default any more, so all of it may pass: ${fix}`;
     return {
       ...findingIn(document, { reason: 'Opens', path, message }),

@@ -50,9 +50,11 @@ export function compare(
       : undefined,
     isolated,
     opened: findIsolated(head.network, base.network),
-    // An edited policy may have been all that let a call through an old default deny.
+    // A change may also cut a call at an old default deny, where policies or workloads show one.
     needed: findNeededCuts(
-      editedPolicies.length > 0 ? head.network.isolations : isolated,
+      base.policies.length + head.policies.length + head.workloads.exposures.length > 0
+        ? head.network.isolations
+        : isolated,
       base.network,
       head.network,
       settings,

@@ -6,6 +6,7 @@ import type { Labels } from '../../grant/parties/party.ts';
 import { whyCallsMayBeHidden, type LogCoverage } from '../../network/hubble/coverage.ts';
 import { NAMESPACE_LABELS } from '../../network/pods.ts';
 import { formatObject } from '../../network/workloads/compare.ts';
+import type { Workload } from '../../network/workloads/read.ts';
 import { findUnreadBaselines } from '../../repo/review/baselines.ts';
 import { findUnapplied } from '../../repo/review/listing.ts';
 import type { DiffSide } from './changes.ts';
@@ -60,30 +61,36 @@ export function findGaps(
       why: `it is not read, so add ${BASELINES} to policies in the settings`,
     },
     {
-      about: findRelabelled(base, head),
-      why: 'a label changes that policies select by, and calls are judged by the old one',
+      about: findAltered(base, head),
+      why: 'it is gone, or changes a port or a label that policies select by, and calls are judged as they were',
     },
   ];
 }
 
-function findRelabelled(base: DiffSide, head: DiffSide): string[] {
-  const before = new Map(labelledIn(base));
-  const changed = labelledIn(head).flatMap(([name, labels]) => {
-    const old = before.get(name) ?? labels;
-    const keys = Object.keys({ ...old, ...labels }).filter((key) => old[key] !== labels[key]);
-    return keys.length > 0 ? { name, keys } : [];
-  });
-  const selected = changed.length > 0 ? selectedKeys(head) : new Set();
-  return changed.filter(({ keys }) => keys.some((key) => selected.has(key))).map(({ name }) => name);
-}
-
-/** Workloads and namespaces by name, each with its labels as selectors spell them. */
-function labelledIn({ workloads: { workloads, namespaces } }: DiffSide): (readonly [string, Labels])[] {
-  const prefixed = (labels: Labels): Labels =>
-    Object.fromEntries(Object.entries(labels).map(([key, value]) => [NAMESPACE_LABELS + key, value]));
+/** The workloads and namespaces of the base that nothing in the head looks like to a policy. */
+function findAltered(base: DiffSide, head: DiffSide): string[] {
+  const keys =
+    base.workloads.workloads.length + base.workloads.namespaces.size > 0 ? selectedKeys(head) : new Set();
+  const selected = (labels: Labels, prefix = ''): string =>
+    JSON.stringify(
+      Object.entries(labels)
+        .filter(([key]) => keys.has(prefix + key))
+        .sort(),
+    );
+  const marksOf = ({ namespace, podLabels, ports }: Workload): string[] =>
+    ['', ...ports.map(({ port, protocol }) => `${port}/${protocol}`)].map(
+      (port) => `${namespace} ${selected(podLabels)} ${port}`,
+    );
+  const kept = new Set(head.workloads.workloads.flatMap(marksOf));
+  const workloads = base.workloads.workloads.filter((each) => marksOf(each).some((mark) => !kept.has(mark)));
+  const namespaces = [...base.workloads.namespaces].filter(
+    ([name, labels]) =>
+      selected(labels, NAMESPACE_LABELS) !==
+      selected(head.workloads.namespaces.get(name) ?? labels, NAMESPACE_LABELS),
+  );
   return [
-    ...workloads.map((each) => [`${formatObject(each)} in ${each.namespace}`, each.podLabels] as const),
-    ...[...namespaces].map(([name, labels]) => [`Namespace ${name}`, prefixed(labels)] as const),
+    ...workloads.map((each) => `${formatObject(each)} in ${each.namespace}`),
+    ...namespaces.map(([name]) => `Namespace ${name}`),
   ];
 }
 

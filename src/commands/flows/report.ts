@@ -1,4 +1,4 @@
-import { unique } from '../../base/collections.ts';
+import { groupBy, unique } from '../../base/collections.ts';
 import { count } from '../../base/text.ts';
 import { describeMissingCall, whomToAsk, type LabelledLine } from '../../cli/output/missing-grant.ts';
 import { formatEnds, gapsIn } from '../../cli/output/traffic.ts';
@@ -70,8 +70,9 @@ export function notesOn({ coverage, calls, doubtful }: FlowReport): string[] {
           `No grant can cover ${count(coverage.otherProtocol, 'record')} of neither TCP nor UDP: default deny needs other policies for those.`,
         ]
       : []),
-    ...unique(doubtful.map(formatEnds)).map(
-      (pair) => `Left out what may be replies, to ports from 32768 up: ${pair}.`,
+    ...[...groupBy(doubtful, formatEnds)].map(
+      ([pair, [{ port }]]) =>
+        `Left out what may be replies, to ports from 32768 up: ${pair}. If ${port} is a server's, grant it.`,
     ),
     ...unique(crowded.map(formatPair)).map((pair) => `Not every request was judged, as ${limit}: ${pair}.`),
   ];

@@ -120,6 +120,7 @@ export function judgeBaselines(
       .filter(({ grant }) => form.deny !== 'none' && expiresSoon(grant.expiresAt, now))
       .map(({ name, grant }) => `${name} on ${formatExpiry(grant.expiresAt)}`);
     const notes = [
+      known.size > 0 && !known.has(namespace) && !meant && 'no entry, workload or record has this namespace',
       filter &&
         isSure(filter) &&
         `it has no DNS rule, which would void the filter at ${placeOfRule(filter.rule)}`,

@@ -1,5 +1,3 @@
-import { FIRST_EPHEMERAL_PORT } from './sighting.ts';
-
 /** What the logs cover and leave out. It says how far a call that they lack can be taken as not made. */
 export class LogCoverage {
   from?: number;
@@ -35,8 +33,8 @@ export class LogCoverage {
   hasNamelessEnds = false;
   hasPassedPackets = false;
   hasPassedRequests = false;
-  /** Some record has `is_reply`, which a field mask may leave out. */
-  marksReplies = false;
+  /** Namespaces with packets between two high ports, of which no record shows the direction. */
+  readonly undirectedNamespaces = new Set<string>();
 }
 
 /** Why a log could be hiding a call of a namespace, or of any. */
@@ -49,8 +47,8 @@ export function whyCallsMayBeHidden(coverage?: LogCoverage, namespace?: string):
   if (!coverage.hasPassedPackets) return 'the log has only HTTP records';
   if (coverage.unreachableNodes.size > 0) return 'the log lacks the nodes that Hubble could not reach';
   if (isIn(maskedNamespaces) || coverage.hasNamelessEnds) return 'records that may be its own lack fields';
-  if (!coverage.marksReplies && [...coverage.doubtedPorts].some((port) => port >= FIRST_EPHEMERAL_PORT))
-    return 'the records lack is_reply, so a call to a high port looks like a reply';
+  if (isIn(coverage.undirectedNamespaces))
+    return 'it has packets between two high ports, and no record shows which end calls';
   if (skipped + oversized + cutLogs.length > 0) return 'parts of the log cannot be read';
   return isIn(otherProtocolNamespaces)
     ? 'it has calls of neither TCP nor UDP, which are not judged'

@@ -55,7 +55,7 @@ type ParsedFlow =
   | Sighting
   | { readonly ignored: 'reply' | 'noCall' }
   | { readonly ignored: 'otherProtocol'; readonly isCall: boolean }
-  | { readonly ignored: 'maybeReply'; readonly port: number }
+  | { readonly ignored: 'maybeReply'; readonly port: number; readonly orPort?: number }
   | { readonly ignored: 'masked'; readonly field: string };
 
 /** Generic protobuf printers write camelCase, so each field of two words has two spellings. */
@@ -90,7 +90,12 @@ export function readSighting(flow: Fields): ParsedFlow {
   const { SYN, ACK } = asFields(segment.flags);
   if (SYN && ACK) return { ignored: 'reply' };
   const isCertain = SYN === true || l7.type === 'REQUEST';
-  if (!isCertain && mayBeReply(isReply === false, clientPort, port)) return { ignored: 'maybeReply', port };
+  if (!isCertain && mayBeReply(isReply === false, clientPort, port)) {
+    // Between two high ports, either could be the server's.
+    const isEither =
+      verdict !== 'DROPPED' && port >= FIRST_EPHEMERAL_PORT && (clientPort || port) >= FIRST_EPHEMERAL_PORT;
+    return { ignored: 'maybeReply', port, orPort: isEither ? clientPort : undefined };
+  }
 
   const isDropped = verdict === 'DROPPED';
   const isEgress = (flow.traffic_direction ?? flow.trafficDirection) === 'EGRESS';

@@ -1,4 +1,4 @@
-import { groupBy } from '../../base/collections.ts';
+import { getOrAdd, groupBy } from '../../base/collections.ts';
 import { truncate } from '../../base/text.ts';
 import type { Fields } from '../../base/value.ts';
 import type { GrantEntry } from '../../grant/entry.ts';
@@ -18,6 +18,7 @@ export const MAX_ENDPOINTS = 100_000;
 export const MAX_ADDRESSED_CALLS = 10_000;
 /** Records that wait for another one to show their pod's labels. */
 const MAX_WAITING = 2000;
+const MAX_PORT_PAIRS = 1000;
 const MAX_NAMES = 10_000;
 const LONGEST_NAME = 253;
 
@@ -29,6 +30,8 @@ export class Traffic implements LogListener {
   private readonly observed: ObservedCalls;
   private readonly endpoints = new Endpoints();
   private readonly addressed = { source: 0, destination: 0 };
+  /** By namespace: the two ports of packets that do not say which end is the server. */
+  private readonly highPorts = new Map<string, Set<number>>();
   private waiting?: [Fields, Sighting][] = [];
 
   /** `entries` are all the grants that the calls will be compared with. */
@@ -57,6 +60,10 @@ export class Traffic implements LogListener {
       .filter(({ source, destination }) =>
         [source, destination].some(({ kind }) => kind === 'pod' || kind === 'gateway'),
       );
+    const served = new Set(this.calls.map(({ port }) => port));
+    for (const [namespace, pairs] of this.highPorts)
+      if ([...pairs].some((pair) => !served.has(pair >>> 16) && !served.has(pair & 0xffff)))
+        this.coverage.undirectedNamespaces.add(namespace);
   }
 
   onValue(value: unknown): boolean {
@@ -84,12 +91,11 @@ export class Traffic implements LogListener {
     if (time < (coverage.from ?? Infinity)) coverage.from = time;
     if (time > (coverage.to ?? -Infinity)) coverage.to = time;
     addName(coverage.nodes, flow.node_name ?? flow.nodeName ?? outer.node_name ?? outer.nodeName);
-    coverage.marksReplies ||= (flow.is_reply ?? flow.isReply ?? flow.reply) !== undefined;
 
     const reading = readSighting(flow);
     if (!('ignored' in reading)) this.addSighting(flow, reading);
     else if (reading.ignored === 'masked') this.addMasked(flow, reading.field);
-    else if (reading.ignored === 'maybeReply') coverage.doubtedPorts.add(reading.port);
+    else if (reading.ignored === 'maybeReply') this.addMaybeReply(flow, reading.port, reading.orPort);
     else if (reading.ignored === 'otherProtocol') this.addOtherProtocol(flow, reading.isCall);
   }
 
@@ -137,6 +143,16 @@ export class Traffic implements LogListener {
     if (podNameOf(fields) !== undefined) return endpoints.named(fields) ?? null;
     const names = end === 'destination' ? textsOf(flow.destination_names ?? flow.destinationNames) : [];
     return endpoints.at(endpoint, asFields(flow.IP)[end], names, this.addressed[end] < MAX_ADDRESSED_CALLS);
+  }
+
+  private addMaybeReply(flow: Fields, port: number, orPort?: number): void {
+    this.coverage.doubtedPorts.add(port);
+    if (orPort === undefined) return;
+    for (const end of [flow.source, flow.destination]) {
+      const namespace = this.endpoints.of(asFields(end))?.namespace ?? '';
+      const pairs = getOrAdd(this.highPorts, namespace, () => new Set<number>());
+      if (pairs.size < MAX_PORT_PAIRS) pairs.add(port * 2 ** 16 + orPort);
+    }
   }
 
   private addOtherProtocol(flow: Fields, isCall: boolean): void {

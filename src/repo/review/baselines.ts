@@ -4,6 +4,7 @@ import { groupOf } from '../../api/kinds.ts';
 import { BASELINES } from '../../api/settings.ts';
 import { documentsOf, type SourceDocument, type SourceFile } from '../../base/source.ts';
 import { textAt } from '../../base/value.ts';
+import { isRendered } from '../../network/policies/read.ts';
 import { POLICY_KINDS } from '../files/policy-files.ts';
 import type { Repository } from '../files/repository.ts';
 
@@ -16,7 +17,13 @@ export function checkBaselineFiles({ baselines = [] }: Repository): LocatedFindi
       const message = `only network policies belong in ${BASELINES}/: move this ${home}`;
       return findingIn(document, { reason: 'UnexpectedFile', path: ['kind'], message });
     });
-  return [...faultsOf(baselines), ...foreign];
+  const message = "this is a copy of a grant's policy, and would outlive the grant: delete it";
+  const copies = documentsOf(baselines)
+    .filter(({ value }) => isRendered(value))
+    .map((document) =>
+      findingIn(document, { reason: 'UnexpectedFile', path: ['metadata', 'name'], message }),
+    );
+  return [...faultsOf(baselines), ...foreign, ...copies];
 }
 
 function isPolicy({ value }: SourceDocument): boolean {
