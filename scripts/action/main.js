@@ -6,7 +6,7 @@ import { findBase } from './base.js';
 import { keepComment } from './comment.js';
 
 const COMMAND = join(import.meta.dirname, '../../dist/servicegrant.js');
-const NO_CHANGE = /^### No access changes$/m;
+const NEWS = /^### (?!(No access changes|This change cuts no observed call)$)/m;
 
 /** @param {string} name */
 function variable(name) {
@@ -49,7 +49,7 @@ function describeAccess(base, root, sources) {
   const { status, stdout } = servicegrant(['diff', base, root, ...sources, '--format=markdown']);
   if (status !== 0)
     return { text: "The change in access cannot be shown. The job's log says why.\n", isNews: true };
-  return { text: stdout, isNews: !NO_CHANGE.test(stdout) };
+  return { text: stdout, isNews: NEWS.test(stdout) };
 }
 
 /**

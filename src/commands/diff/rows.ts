@@ -28,7 +28,7 @@ export interface DiffRow {
 }
 
 export function describeDiff(comparison: Comparison, escape: Escape) {
-  const { network, references, relisted, editedPolicies, isolated, opened } = comparison;
+  const { network, references, relisted, editedPolicies, isolated, opened, needed } = comparison;
   const diffs: Diff<Slice | Reference>[] = references ? [network, references] : [network];
   const rows = {
     gained: diffs.flatMap(({ gained }) => gained.map((move) => accessRow(move, move, describeGain(move)))),
@@ -47,10 +47,9 @@ export function describeDiff(comparison: Comparison, escape: Escape) {
     ...caveat('what a kustomization now applies or leaves out', relisted),
     ...caveat('what other policies allow', editedPolicies),
   ].join('; and for ');
-  const same =
-    isolated.length + opened.length + editedPolicies.length > 0
-      ? 'No granted access changes'
-      : 'No access changes';
+  const same = [isolated, opened, needed, editedPolicies].some(({ length }) => length > 0)
+    ? 'No granted access changes'
+    : 'No access changes';
   return {
     rows,
     summary: (isSame ? same : `Access: ${counts.join(', ')}`) + (caveats && `, but for ${caveats}`),
