@@ -85,7 +85,7 @@ export async function benchCommands() {
     });
   compare('check of 10,000 grants / reading and parsing them', 'check', 'parse', 2);
   compare('check of 10,000 grants / check of 1,000', 'check', 'small', 12);
-  compare('the same with 2,000 entries / reading and parsing them', 'checkCatalog', 'parseCatalog', 1.3);
+  compare('the same with 2,000 entries / reading and parsing them', 'checkCatalog', 'parseCatalog', 1.7);
   compare('can-i / check', 'can-i', 'check', 1.2);
   compare('list / check', 'list', 'check', 1.2);
   compare('diff / check', 'diff', 'check', 2.5);

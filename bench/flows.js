@@ -11,7 +11,7 @@ import { interleave, report } from './report.js';
 
 const RECORDS = 1_000_000;
 const RECORDS_A_CONNECTION = 4;
-const ROUNDS = 3;
+const ROUNDS = 5;
 
 /** Every grant in turn has a new connection, with a request for a path that was not seen before. */
 function writeLog(grants, records) {

@@ -2,7 +2,7 @@ import { findingIn, type LocatedFinding } from '../api/finding.ts';
 import { count } from '../base/text.ts';
 import { isAccepted, type GrantEntry, type GrantSummary } from '../grant/entry.ts';
 import type { Network } from '../network/network.ts';
-import { reviewGrant } from '../repo/review/grant.ts';
+import { findGrantFaults } from '../repo/review/grant.ts';
 import { findUnlisted } from '../repo/review/listing.ts';
 import { checkUniqueNames } from '../repo/review/placement.ts';
 import type { Checkout, Workspace } from '../repo/workspace.ts';
@@ -59,10 +59,7 @@ function gateErrorsOf({ entries, facts }: Workspace, shown: readonly GrantEntry[
   const accepted = [...new Set(shown)].filter(isAccepted);
   const names = new Set(accepted.map(({ name }) => name));
   const namesakes = entries.filter(({ name }) => names.has(name)).map(({ document }) => document);
-  return [
-    ...accepted.flatMap((entry) => reviewGrant(entry, facts)).filter(({ severity }) => severity === 'error'),
-    ...checkUniqueNames(namesakes),
-  ];
+  return [...accepted.flatMap((entry) => findGrantFaults(entry, facts)), ...checkUniqueNames(namesakes)];
 }
 
 export function notePolicies(network: Network): Network {

@@ -97,6 +97,17 @@ export function toDecision(ports: Ports, egress: Side, ingress: Side, request?: 
   return { outcome, ports, egress, ingress, grantsOnPort: grantsOf(granting), grants: grantsOf(allowing) };
 }
 
+/** What becomes of one request on a connection. The rules that apply are the same. */
+export function decideRequest(connection: Decision, request?: Request): Decision {
+  if (!request) return connection;
+  // Such a side is unknown whatever its rules say.
+  const again = (side: Side): Side =>
+    side.verdict === 'unknown' && ['open', 'conflict', 'other-kind'].includes(side.cause)
+      ? side
+      : { ...side, by: undefined, ...decideSide(side, request) };
+  return toDecision(connection.ports, again(connection.egress), again(connection.ingress), request);
+}
+
 function outcomeOf(sides: readonly SideVerdict[]): Decision['outcome'] {
   // The caller meets its own side first.
   const stop = sides.find(({ verdict }) => verdict === 'denied');

@@ -498,6 +498,21 @@ describe('flows', () => {
     ]);
   });
 
+  test('counts a reply by its time and node, and finds a call that is joined to a cut one', async () => {
+    const reply = (second) => packet(intake, orders, 40000, { is_reply: true, second, node_name: 'node-b' });
+    const cut = logOf(reply(1)).slice(0, -30);
+    const { stdout } = await servicegrant(['flows', '-', '--format', 'json'], {
+      cwd: writeRepository({}),
+      input: cut + logOf(packet(orders, intake, 8080), reply(2.25)),
+    });
+    expect(JSON.parse(stdout)).toMatchObject({
+      calls: [{ port: 8080 }],
+      records: 2,
+      nodes: ['node-a', 'node-b'],
+      window: { from: '2030-03-01T09:00:00Z', to: '2030-03-01T09:00:02.250Z' },
+    });
+  });
+
   test('takes any number of addresses of the world', async () => {
     const visitors = Array.from({ length: 10_100 }, (_, index) =>
       packet(entity('world', `100.64.${index >> 8}.${index & 255}`), intake, 443),

@@ -1,7 +1,30 @@
+import type { Fields } from '../../base/value.ts';
+import { textOf } from './record.ts';
+
 const SLOTS = 2 ** 22;
 const PROBES = 16;
 const STATE_BITS = 3;
 const STATE_MASK = 2 ** STATE_BITS - 1;
+
+/** Two hashes of a connection's addresses and its client's port. */
+export interface Connection {
+  readonly place: number;
+  readonly print: number;
+}
+
+export function connectionOf({ source, destination }: Fields, clientPort: number): Connection {
+  let place = Math.imul(clientPort + 1, 0x27d4eb2f);
+  let print = Math.imul(clientPort + 1, 0x165667b1);
+  for (const address of [source, destination]) {
+    const text = textOf(address) ?? '';
+    for (let index = 0; index <= text.length; index++) {
+      const code = index < text.length ? text.charCodeAt(index) : 0;
+      place = Math.imul(place ^ code, 0x01000193);
+      print = Math.imul(print ^ (print >>> 15) ^ code, 0x5bd1e995);
+    }
+  }
+  return { place, print };
+}
 
 /**
  * Remembers a few bits about each connection, in 16 MB whatever the log's length. Past about three million
@@ -12,14 +35,9 @@ export class Connections {
   private readonly slots = new Int32Array(SLOTS);
 
   /** The slot of a connection as seen by `owner`, which is a call or one of its requests. */
-  find(owner: number, addresses: string, clientPort: number): number {
-    let place = Math.imul(owner, 0x9e3779b1) ^ Math.imul(clientPort + 1, 0x27d4eb2f);
-    let print = Math.imul(owner, 0x85ebca6b) + Math.imul(clientPort + 1, 0x165667b1);
-    for (let index = 0; index < addresses.length; index++) {
-      const code = addresses.charCodeAt(index);
-      place = Math.imul(place ^ code, 0x01000193);
-      print = Math.imul(print ^ (print >>> 15) ^ code, 0x5bd1e995);
-    }
+  find(owner: number, connection: Connection): number {
+    const place = connection.place ^ Math.imul(owner, 0x9e3779b1);
+    const print = Math.imul(connection.print + Math.imul(owner, 0x85ebca6b), 0x5bd1e995);
     const first = Math.imul(place ^ (place >>> 16), 0x7feb352d) >>> 10;
     const fingerprint = (print & ~STATE_MASK) | (STATE_MASK + 1);
 

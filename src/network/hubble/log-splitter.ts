@@ -1,4 +1,5 @@
 import { parseJson } from '../../base/value.ts';
+import { abridgeReply } from './record.ts';
 
 /** In characters. Hubble's own records are about 2,000. */
 const MAX_RECORD_LENGTH = 1024 * 1024;
@@ -105,7 +106,7 @@ export class LogSplitter {
   /** False when the text up to `end` is not JSON. */
   private offer(end: number): boolean {
     const source = this.text.slice(this.position, end);
-    const value = parseJson(source);
+    const value = abridgeReply(source) ?? parseJson(source);
     if (value === undefined) return false;
     if (!this.listener.onValue(value)) this.skip(source);
     this.isLineCounted = true;

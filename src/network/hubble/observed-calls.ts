@@ -1,5 +1,5 @@
 import type { Protocol } from '../../api/grant.ts';
-import { Connections } from './connections.ts';
+import { Connections, type Connection } from './connections.ts';
 import type { Endpoint } from './endpoints.ts';
 import { ANY_SEGMENT, IDENTIFIER, looksLikeIdentifier, replaceSegments } from './identifiers.ts';
 import { preferCallee, type CallEnd, type Sighting } from './sighting.ts';
@@ -33,6 +33,8 @@ export interface ObservedCall {
   /** By `METHOD /path`. */
   requests?: Map<string, Tally>;
   hasOpening: boolean;
+  /** Some record of it is no drop. */
+  hasPassed: boolean;
   redirectedBy: CallEnd | undefined;
   /** Some requests were past the limits, and were not kept. */
   hasMoreRequests: boolean;
@@ -57,9 +59,16 @@ export class ObservedCalls {
   }
 
   /** `flows` is above zero for an aggregated record, which stands for that many and has no connection. */
-  add(source: Endpoint, destination: Endpoint, sighting: Sighting, addresses: string, flows: number): void {
+  add(
+    source: Endpoint,
+    destination: Endpoint,
+    sighting: Sighting,
+    connection: Connection,
+    flows: number,
+  ): void {
     const call = this.callOf(source, destination, sighting);
     call.hasOpening ||= sighting.isOpening;
+    call.hasPassed ||= sighting.dropReason === undefined;
     call.redirectedBy = preferCallee(call.redirectedBy, sighting.redirectedBy);
     const request = sighting.http && this.requestOf(call, sighting.http);
     const tally = request ?? call.bare;
@@ -68,17 +77,17 @@ export class ObservedCalls {
       tally.count(fateOf(sighting), flows);
       return;
     }
-    this.countOnce(tally, sighting, addresses);
+    this.countOnce(tally, sighting, connection);
     if (!request) return;
-    const slot = this.connections.find(call.bare.id, addresses, sighting.clientPort);
+    const slot = this.connections.find(call.bare.id, connection);
     const state = this.connections.stateAt(slot);
     if (state !== FATE.passed && state !== FATE.unseen) return;
     call.bare.count(state, -1);
     this.connections.setState(slot, HAS_REQUEST);
   }
 
-  private countOnce(tally: Tally, sighting: Sighting, addresses: string): void {
-    const slot = this.connections.find(tally.id, addresses, sighting.clientPort);
+  private countOnce(tally: Tally, sighting: Sighting, connection: Connection): void {
+    const slot = this.connections.find(tally.id, connection);
     const state = this.connections.stateAt(slot);
     const fate = fateOf(sighting);
     if (state === HAS_REQUEST ? fate !== FATE.blocked : fate <= state) return;
@@ -99,6 +108,7 @@ export class ObservedCalls {
         protocol,
         bare: new Tally(this.tallies++),
         hasOpening: false,
+        hasPassed: false,
         redirectedBy: undefined,
         hasMoreRequests: false,
       };

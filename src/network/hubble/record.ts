@@ -29,6 +29,24 @@ export function countOf(value: unknown): number {
   return Number.isSafeInteger(amount) && amount > 0 ? amount : 0;
 }
 
+const RECORD_START = '{"flow":{"time":"';
+const IS_REPLY = '"is_reply":true';
+const RECORD_END = /\},"node_name":"([^"\\]*)","time":"([^"\\]*)"\}$/y;
+
+/** Up to half of a log is replies, of which only the time and the node count. This spares parsing the rest. */
+export function abridgeReply(source: string): Fields | undefined {
+  // Each search starts at a rare letter, which is several times faster. A cut record may have another joined to it.
+  const mark = source.indexOf('y":true');
+  if (!source.startsWith(IS_REPLY, mark + 7 - IS_REPLY.length) || !source.startsWith(RECORD_START))
+    return undefined;
+  if (source.includes('w":{', RECORD_START.length)) return undefined;
+  RECORD_END.lastIndex = source.lastIndexOf('},"node_name":');
+  const [, node_name, time] = RECORD_END.exec(source) ?? [];
+  return time === undefined
+    ? undefined
+    : { time, node_name, verdict: 'FORWARDED', l4: NOTHING, is_reply: true };
+}
+
 /** The record in a JSON value, in either of Hubble's forms, and inside whatever a log shipper put around it. */
 export function recordIn(value: unknown, depth = 0): HubbleRecord | undefined {
   if (depth > MAX_WRAPPERS) return undefined;

@@ -3,6 +3,7 @@ import { truncate } from '../../base/text.ts';
 import type { Fields } from '../../base/value.ts';
 import type { GrantEntry } from '../../grant/entry.ts';
 import { ADDRESS, RESERVED, WORLD } from '../pods.ts';
+import { connectionOf } from './connections.ts';
 import { LogCoverage } from './coverage.ts';
 import { Endpoints, podNameOf, type Endpoint } from './endpoints.ts';
 import type { LogListener } from './log-splitter.ts';
@@ -60,6 +61,8 @@ export class Traffic implements LogListener {
       .filter(({ source, destination }) =>
         [source, destination].some(({ kind }) => kind === 'pod' || kind === 'gateway'),
       );
+    for (const { source, destination, hasPassed } of this.observed.all())
+      if (hasPassed) this.coverage.namespaces.add(source.namespace).add(destination.namespace);
     const served = new Set(this.calls.map(({ port }) => port));
     for (const [namespace, pairs] of this.highPorts)
       if ([...pairs].some((pair) => !served.has(pair >>> 16) && !served.has(pair & 0xffff)))
@@ -108,10 +111,15 @@ export class Traffic implements LogListener {
       if (sighting.dropReason === undefined) {
         if (flow.l7 === undefined) coverage.hasPassedPackets = true;
         if (sighting.http) coverage.hasPassedRequests = true;
-        coverage.namespaces.add(source.namespace).add(destination.namespace);
       }
       const { size } = observed;
-      observed.add(source, destination, sighting, addressesOf(flow), aggregatedFlows(flow));
+      observed.add(
+        source,
+        destination,
+        sighting,
+        connectionOf(asFields(flow.IP), sighting.clientPort),
+        aggregatedFlows(flow),
+      );
       if (observed.size === size) return;
       if (ADDRESS in source.pods.labels) this.addressed.source++;
       else if (ADDRESS in destination.pods.labels) this.addressed.destination++;
@@ -175,7 +183,9 @@ export class Traffic implements LogListener {
 
 function addName(names: Set<string>, value: unknown): void {
   const name = textOf(value);
-  if (name !== undefined && names.size < MAX_NAMES) names.add(truncate(name, LONGEST_NAME));
+  if (name === undefined || names.has(name) || names.size >= MAX_NAMES) return;
+  // A copy: a part of a string keeps the whole of it alive.
+  names.add(structuredClone(truncate(name, LONGEST_NAME)));
 }
 
 /** Of the clusters whose nodes wrote the log, the one with the most records. A node is `cluster/node`, except in `default`. */
@@ -191,11 +201,6 @@ function findLocalCluster(pods: readonly Endpoint[], nodes: ReadonlySet<string>)
     (left, right) => Number(right.hasNodes) - Number(left.hasNodes) || right.records - left.records,
   );
   return clusters.length > 1 ? clusters[0]?.name : undefined;
-}
-
-function addressesOf(flow: Fields): string {
-  const { source, destination } = asFields(flow.IP);
-  return `${textOf(source) ?? ''} ${textOf(destination) ?? ''}`;
 }
 
 function aggregatedFlows({ aggregate }: Fields): number {

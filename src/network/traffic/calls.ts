@@ -4,7 +4,7 @@ import { compareText } from '../../base/text.ts';
 import { isAccepted, type GrantEntry } from '../../grant/entry.ts';
 import { selectorKey, type Party } from '../../grant/parties/party.ts';
 import type { KnownCall } from '../cuts.ts';
-import { byLongestLife, type Decision } from '../decision.ts';
+import { byLongestLife, decideRequest, type Decision } from '../decision.ts';
 import { isDnsLookup } from '../dns.ts';
 import type { ObservedCall } from '../hubble/observed-calls.ts';
 import { FIRST_EPHEMERAL_PORT, preferCallee, type CallEnd } from '../hubble/sighting.ts';
@@ -70,17 +70,13 @@ export function callsOf(
   const isAmbiguous = isClaimedByTwoTeams(subjects) || isClaimedByTwoTeams(targets);
   const isDns = destination.kind === 'pod' && isDnsLookup(ends.callee, ports, naming.settings);
   const tallies: [string | undefined, Tally][] = [[undefined, observed.bare], ...(observed.requests ?? [])];
+  const granted = byGrants.decide({ caller, callee: ends.callee, ports });
   const calls: LoggedCall[] = [];
   for (const [line, tally] of tallies) {
     if (tally.passed <= 0 && tally.blocked <= 0) continue;
     const split = line?.indexOf(' /') ?? 0;
     const request = line === undefined ? undefined : readRequest(line.slice(0, split), line.slice(split + 1));
-    const { grants, grantsOnPort, outcome } = byGrants.decide({
-      caller,
-      callee: ends.callee,
-      ports,
-      request,
-    });
+    const { grants, grantsOnPort, outcome } = decideRequest(granted, request);
     const isAllowed =
       outcome === 'allowed' || byPolicies?.decide({ ...ends, ports, request }).outcome === 'allowed';
     for (const seen of ['passed', 'blocked'] as const) {

@@ -17,7 +17,17 @@ import { checkOwnershipIsKnown } from './unknown-owner.ts';
 const TLS_PORTS = [443, 8443];
 
 /** The gate's findings on one grant by itself. With `before`, the base branch's limits bind too. */
-export function reviewGrant(
+export function reviewGrant(entry: GrantEntry, facts: Facts, before?: Platform): LocatedFinding[] {
+  const { document, grant } = entry;
+  const warnings = grant ? warnAboutGrant(grant, facts) : [];
+  return [
+    ...findGrantFaults(entry, facts, before),
+    ...warnings.map((finding) => ({ ...findingIn(document, finding), severity: 'warning' as const })),
+  ];
+}
+
+/** The same without what is legal. */
+export function findGrantFaults(
   { document, verdict }: GrantEntry,
   facts: Facts,
   before?: Platform,
@@ -35,14 +45,11 @@ export function reviewGrant(
     ...checkDirectory(document),
     ...onParties.filter(notYetReported),
   ];
-  const warnings = grant ? warnAboutGrant(grant, facts) : [];
-
   const as = (severity: Severity) => (finding: Finding) => ({ ...findingIn(document, finding), severity });
   return [
     // A grant expires with no edit, so that alone must not fail a pull request.
     ...refusals.map((finding) => as(finding.reason === 'Expired' ? 'warning' : 'error')(finding)),
     ...errors.map(as('error')),
-    ...warnings.map(as('warning')),
   ];
 }
 
