@@ -21,7 +21,7 @@ const LAYERS = {
 const MAY_DO_IO = [
   'src/function/server/**',
   'src/repo/{files,git}/**',
-  'src/cluster/{client,client-library,connection,credentials,kubeconfig,proxy}.ts',
+  'src/cluster/{authorities,client,client-library,connection,credentials,kubeconfig,proxy}.ts',
   'src/cli/*.ts',
   'src/commands/*/command.ts',
   'src/commands/can-i/open-network.ts',

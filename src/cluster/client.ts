@@ -10,7 +10,10 @@ import { parseObject, type LiveObject, type ObjectName } from './object.ts';
 
 const PAGE_SIZE = 500;
 const ATTEMPTS = 5;
+/** As many as kubectl makes. */
+const RETRIES = 10;
 const MAX_RETRY_SECONDS = 10;
+const RESETS = ['ECONNRESET', 'EPIPE'];
 
 interface Query {
   readonly namespace?: string;
@@ -23,11 +26,15 @@ interface DeleteOptions {
   readonly propagationPolicy?: 'Foreground' | 'Background';
 }
 
+/** Gives the agent and the credentials, and new ones once they have expired or are the `refused` ones. */
+export type Login = (refused?: RequestOptions) => Promise<RequestOptions>;
+
 /** `code` is the HTTP status, and absent when the API server gave no answer. */
 export class ClusterError extends CommandError {
   constructor(
     message: string,
     readonly code?: number,
+    readonly isReset = false,
   ) {
     super(message, EXIT.refused);
   }
@@ -43,8 +50,7 @@ export class Cluster {
     private readonly server: string,
     /** The context and the server, for people to read. */
     readonly description: string,
-    /** The agent and the credentials. */
-    private readonly options: RequestOptions,
+    private readonly login: Login,
     private readonly timeoutSeconds: number,
   ) {}
 
@@ -92,13 +98,25 @@ export class Cluster {
     path: string,
     body?: object,
   ): Promise<unknown> {
-    for (let attempt = 1; ; attempt += 1) {
-      const { response, content } = await this.send(method, path, body);
-      const code = response.statusCode ?? 0;
+    let refused: RequestOptions | undefined;
+    for (let retries = 0; ; retries += 1) {
+      const options = await this.login(refused);
+      const mayRetry = retries < RETRIES;
+      const reply = await this.send(method, path, options, body).catch((error: unknown) => {
+        if (mayRetry && method === 'GET' && error instanceof ClusterError && error.isReset) return undefined;
+        throw error;
+      });
+      const code = reply?.response.statusCode ?? 0;
+      const content = reply?.content ?? '';
       const answer = parseJson(content);
       if (code < 300 && answer !== undefined) return answer;
-      if (code === 429 && attempt < ATTEMPTS) {
-        await sleep(1000 * Math.min(Number(response.headers['retry-after']) || 1, MAX_RETRY_SECONDS));
+      const retryAfter = /^\d+$/.exec(reply?.response.headers['retry-after'] ?? '')?.[0];
+      if (mayRetry && (!reply || code === 429 || (code >= 500 && retryAfter !== undefined))) {
+        await sleep(1000 * Math.min(Number(retryAfter ?? 1), MAX_RETRY_SECONDS));
+        continue;
+      }
+      if (code === 401 && !refused && (await this.login(options)) !== options) {
+        refused = options;
         continue;
       }
       let detail = textAt(answer, 'message') ?? truncate(content.trim(), 200);
@@ -110,8 +128,8 @@ export class Cluster {
     }
   }
 
-  private async send(method: string, path: string, body?: object) {
-    const { server, options } = this;
+  private async send(method: string, path: string, options: RequestOptions, body?: object) {
+    const { server } = this;
     const signal = AbortSignal.timeout(this.timeoutSeconds * 1000);
     const payload = Buffer.from(body ? JSON.stringify(body) : '');
     const headers = Object.assign(
@@ -131,6 +149,8 @@ export class Cluster {
       const cause = signal.aborted ? `no answer in ${this.timeoutSeconds} s` : message || code;
       throw new ClusterError(
         `cannot reach the API server at ${server} (${cause ?? 'no reason given'}): check the network and the kubeconfig`,
+        undefined,
+        !signal.aborted && RESETS.includes(code ?? ''),
       );
     }
   }

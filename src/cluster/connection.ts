@@ -1,10 +1,13 @@
 import type { RequestOptions } from 'node:https';
 import { CommandError } from '../base/exit.ts';
-import { listAt, textAt } from '../base/value.ts';
-import { Cluster } from './client.ts';
+import { listAt, recordAt, textAt } from '../base/value.ts';
+import { systemAuthorities } from './authorities.ts';
+import { Cluster, type Login } from './client.ts';
 import { resolveUser } from './credentials.ts';
 import { chooseContext, kubeconfigError, type Context } from './kubeconfig.ts';
 import { proxyFor } from './proxy.ts';
+
+const AUTHORITY_KEYS = ['certificate-authority', 'certificate-authority-data'];
 
 export interface ConnectOptions {
   readonly kubeconfig?: string;
@@ -22,16 +25,36 @@ export async function openCluster({
   const server = (textAt(context.cluster, 'server') ?? '')
     .replace(/^(?!\w+:\/\/)/, 'https://')
     .replace(/\/$/, '');
-  try {
-    const options = await requestOptions(context, server, timeout);
-    return new Cluster(server, `${context.name} (${server})`, options, timeout);
-  } catch (error) {
-    throw error instanceof CommandError ? error : kubeconfigError((error as Error).message);
-  }
+  const login = loginTo(context, server, timeout);
+  await login();
+  return new Cluster(server, `${context.name} (${server})`, login, timeout);
+}
+
+/** Requests that are refused together share one new login. */
+function loginTo(context: Context, server: string, timeout: number): Login {
+  const logIn = async () => {
+    try {
+      // Like kubectl, send no credentials in the clear.
+      const { user, expiresAt, isRenewable } = server.startsWith('http:')
+        ? { user: {} }
+        : resolveUser(context, timeout);
+      return { options: await requestOptions(context, server, user), expiresAt, isRenewable };
+    } catch (error) {
+      throw error instanceof CommandError ? error : kubeconfigError((error as Error).message);
+    }
+  };
+  let session = logIn();
+  return async (refused) => {
+    const known = session;
+    const { options, expiresAt = Infinity, isRenewable } = await known;
+    if (session === known && isRenewable && (options === refused || Date.now() >= expiresAt))
+      session = logIn();
+    return (await session).options;
+  };
 }
 
 /** The library sets up TLS, the proxy and the login. It gets only one context, as it merges files unlike kubectl. */
-async function requestOptions(context: Context, server: string, timeout: number): Promise<RequestOptions> {
+async function requestOptions(context: Context, server: string, user: object): Promise<RequestOptions> {
   // It loads modules that Node has deprecated, which no user can do anything about.
   process.noDeprecation = true;
   const { KubeConfig } = await import('./client-library.ts');
@@ -43,8 +66,6 @@ async function requestOptions(context: Context, server: string, timeout: number)
     server,
     ...(isPlain && { 'insecure-skip-tls-verify': true }),
   };
-  // Like kubectl, send no credentials in the clear.
-  const user = isPlain ? {} : resolveUser(context, timeout);
   const name = context.name;
   const config = new KubeConfig();
   config.loadFromString(
@@ -55,10 +76,26 @@ async function requestOptions(context: Context, server: string, timeout: number)
       'current-context': name,
     }),
   );
-  const options: RequestOptions = {};
+  // Like kubectl, trust any certificate that is given, an intermediate one too, and with none, the system's.
+  const options: RequestOptions = { allowPartialTrustChain: true };
+  if (!AUTHORITY_KEYS.some((key) => context.cluster[key])) options.ca = systemAuthorities();
   await config.applyToHTTPSOptions(options);
   Object.assign(options.agent ?? {}, { keepAlive: true });
-  const groups = listAt(user, 'as-groups').map(String);
-  if (groups.length > 0) Object.assign((options.headers ??= {}), { 'Impersonate-Group': groups });
+  options.headers = Object.assign({}, options.headers, impersonationOf(user));
   return options;
+}
+
+/** The library sends only the user's name. */
+function impersonationOf(user: object): Record<string, string[]> {
+  const extras = Object.keys(recordAt(user, 'as-user-extra')).map(
+    (key) => [`Impersonate-Extra-${encodeURIComponent(key)}`, listAt(user, 'as-user-extra', key)] as const,
+  );
+  const all = [
+    ['Impersonate-Group', listAt(user, 'as-groups')],
+    ['Impersonate-Uid', [textAt(user, 'as-uid') ?? []].flat()],
+    ...extras,
+  ] as const;
+  return Object.fromEntries(
+    all.flatMap(([header, values]) => (values.length > 0 ? [[header, values.map(String)]] : [])),
+  );
 }

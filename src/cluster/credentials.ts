@@ -1,19 +1,32 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { isatty } from 'node:tty';
-import { listAt, textAt, valueAt } from '../base/value.ts';
+import { listAt, parseJson, textAt, valueAt } from '../base/value.ts';
 import { ClusterError } from './client.ts';
 import type { Context } from './kubeconfig.ts';
 
-/** The context's user, with a `tokenFile` read and an `exec` plugin run. */
-export function resolveUser({ user: { exec, ...user }, cluster }: Context, timeoutSeconds: number): object {
-  const tokenFile = textAt(user, 'tokenFile');
-  if (tokenFile) return { ...user, token: readFileSync(tokenFile, 'utf8').trim() };
-  const hasOwnCredentials = ['token', 'client-key', 'client-key-data'].some((key) => user[key]);
-  return exec && !hasOwnCredentials ? { ...user, ...runPlugin(exec, cluster, timeoutSeconds) } : user;
+interface Credentials {
+  /** As a kubeconfig spells it. */
+  readonly user: object;
+  readonly expiresAt?: number;
+  /** Asking again may give others. */
+  readonly isRenewable?: boolean;
 }
 
-function runPlugin(exec: unknown, cluster: object, timeoutSeconds: number): object {
+/** The context's user, with a `tokenFile` read and an `exec` plugin run. */
+export function resolveUser(
+  { user: { exec, ...user }, cluster }: Context,
+  timeoutSeconds: number,
+): Credentials {
+  const tokenFile = textAt(user, 'tokenFile');
+  if (tokenFile)
+    return { user: { ...user, token: readFileSync(tokenFile, 'utf8').trim() }, isRenewable: true };
+  if (!exec || ['token', 'client-key', 'client-key-data'].some((key) => user[key])) return { user };
+  const answer = runPlugin(exec, cluster, timeoutSeconds);
+  return { ...answer, user: { ...user, ...answer.user }, isRenewable: true };
+}
+
+function runPlugin(exec: unknown, cluster: object, timeoutSeconds: number): Credentials {
   const command = textAt(exec, 'command') ?? '';
   const interactive = isatty(0) && textAt(exec, 'interactiveMode') !== 'Never';
   const spec = {
@@ -56,19 +69,19 @@ function clusterInfo(cluster: object): object {
   };
 }
 
-function credentialsIn(output: string): object | undefined {
-  try {
-    const answer: unknown = JSON.parse(output);
-    const [token, certificate, key] = ['token', 'clientCertificateData', 'clientKeyData'].map((field) =>
-      textAt(answer, 'status', field),
-    );
-    if (!token && !key) return undefined;
-    return {
-      token,
-      'client-certificate-data': certificate && btoa(certificate),
-      'client-key-data': key && btoa(key),
-    };
-  } catch {
-    return undefined;
-  }
+function credentialsIn(output: string): Credentials | undefined {
+  const answer = parseJson(output);
+  const [token, certificate, key, expiry = ''] = [
+    'token',
+    'clientCertificateData',
+    'clientKeyData',
+    'expirationTimestamp',
+  ].map((field) => textAt(answer, 'status', field));
+  if (!token && !key) return undefined;
+  const user = {
+    token,
+    'client-certificate-data': certificate && btoa(certificate),
+    'client-key-data': key && btoa(key),
+  };
+  return { user, expiresAt: Date.parse(expiry) || undefined };
 }

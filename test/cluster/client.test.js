@@ -5,14 +5,16 @@ import { connect } from 'node:net';
 import { delimiter, join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { proxyFor } from '../../src/cluster/proxy.ts';
+import { issue } from '../support/certificates.js';
 import { compositeCrd, GRANTS, inBatches } from '../support/cluster-objects.js';
-import { run, servicegrant } from '../support/command.js';
+import { run, servicegrant, servicegrantProcess } from '../support/command.js';
 import { startControlPlane } from '../support/control-plane.js';
 import { grant } from '../support/documents.js';
 import { parseStream, writeTree } from '../support/files.js';
 import { PROJECT } from '../support/paths.js';
 import { eventually, requireTool } from '../support/processes.js';
-import { relay } from './relay.js';
+import { createRelay } from '../support/relay.js';
+import { listening, relay } from './relay.js';
 
 let cluster, token;
 
@@ -116,6 +118,93 @@ test('a login plugin gets KUBERNETES_EXEC_INFO and a time limit', async () => {
     status: 1,
     stderr: expect.stringContaining('gave no answer in 1 s'),
   });
+});
+
+/** Whether kubectl, and then the sweep, could list the grants. */
+async function bothList(env, reset = () => {}) {
+  const { status } = await run(
+    requireTool('kubectl'),
+    ['get', 'servicegrants', '--cache-dir', writeTree({})],
+    { env },
+  );
+  reset();
+  return [status, (await servicegrantProcess(['sweep'], { env })).status];
+}
+
+test('it trusts an intermediate authority, and with none given, only what the system does', async () => {
+  const middle = await issue('middle', [{ name: 'basicConstraints', cA: true }], cluster.authority.ca);
+  const identity = await issue(
+    'localhost',
+    [{ name: 'subjectAltName', altNames: [{ type: 7, ip: '127.0.0.1' }] }],
+    middle,
+  );
+  const server = await listening(createRelay(cluster, () => {}, identity));
+  expect(await bothList(envOf({ config: config('prod', server), 'ca.crt': middle.cert }, 'config'))).toEqual([
+    0, 0,
+  ]);
+
+  const env = envOf(
+    { config: config('prod', cluster.server, { token }, { 'certificate-authority': undefined }) },
+    'config',
+  );
+  const store = writeTree({ 'own.pem': cluster.authority.ca.cert });
+  expect(await bothList(env)).toEqual([1, 1]);
+  expect(await bothList({ ...env, SSL_CERT_FILE: join(store, 'own.pem') })).toEqual([0, 0]);
+  expect(await bothList({ ...env, SSL_CERT_DIR: store })).toEqual([0, 0]);
+});
+
+test.for([
+  ['a 503 with Retry-After', [503, 'starting', { 'retry-after': '1' }], 0],
+  ['a 503 without', 503, 1],
+  ['a reset', 'reset', 0],
+])('after %s it does as kubectl does', async ([, failure, status]) => {
+  let answers = [failure];
+  const env = envOf(
+    {
+      config: config(
+        'prod',
+        await relay(cluster, (method, url) => url.startsWith(GRANTS) && answers.shift()),
+      ),
+    },
+    'config',
+  );
+  expect(await bothList(env, () => (answers = [failure]))).toEqual([status, status]);
+});
+
+test('it impersonates a UID and extras as kubectl does', async () => {
+  const sent = [];
+  const server = await relay(cluster, (method, url, headers) => {
+    sent.push(
+      Object.entries(headers)
+        .filter(([name]) => name.startsWith('impersonate'))
+        .sort(),
+    );
+  });
+  const user = {
+    token,
+    as: 'a',
+    'as-uid': '7',
+    'as-groups': ['system:masters'],
+    'as-user-extra': { 'example.com/why': ['b'] },
+  };
+  expect(await bothList(envOf({ config: config('prod', server, user) }, 'config'))).toEqual([0, 0]);
+  expect(sent[0]).toHaveLength(4);
+  expect(sent.at(-1)).toEqual(sent[0]);
+});
+
+test.for([
+  ['has expired', ',"expirationTimestamp":"2020-01-01T00:00:00Z"'],
+  ['is refused', ''],
+])('it runs a login plugin again once its token %s', async ([, expiry]) => {
+  const exec = { apiVersion: 'client.authentication.k8s.io/v1', command: './login' };
+  const login = `#!/bin/sh
+if [ -e "$0.ran" ]; then echo '{"status":{"token":"${token}"}}'; else echo '{"status":{"token":"old"${expiry}}}'; fi
+touch "$0.ran"
+`;
+  const tokens = [];
+  const server = await relay(cluster, (method, url, headers) => void tokens.push(headers.authorization));
+  expect((await sweep(envOf({ config: config('prod', server, { exec }), login }, 'config'))).status).toBe(0);
+  expect(tokens).toEqual([...(expiry ? [] : ['old']), token].map((each) => `Bearer ${each}`));
 });
 
 test('it goes through HTTPS_PROXY', async () => {
