@@ -21,6 +21,9 @@ inputs:
   sarif-file:
     description: Where to write the findings as SARIF too.
     default: ''
+  upload-sarif:
+    description: Upload that file to code scanning, which needs write access to security events.
+    default: 'true'
   comment:
     description: Keep one comment on the pull request up to date.
     default: 'true'
@@ -31,17 +34,26 @@ inputs:
 runs:
   using: composite
   steps:
-    - uses: actions/checkout@v4
+    # Into a directory of its own, since a checkout empties its place, and an earlier step may have rendered files.
+    - uses: actions/checkout@v5
       with:
+        path: .servicegrant-checkout
         # A pull request's base is the merge commit's parent. A queue that rebases can put its own further back.
         fetch-depth: ${{ github.event_name == 'merge_group' && '0' || '2' }}
         persist-credentials: false
-        # An earlier step may have rendered policies or workloads.
-        clean: false
 
-    - uses: actions/setup-node@v4
+    - id: checkout
+      name: Move the checkout out of the workspace
+      shell: bash
+      run: |
+        directory=$(mktemp -d "$RUNNER_TEMP/servicegrant.XXXXXX")/repository
+        mv .servicegrant-checkout "$directory"
+        echo "directory=$directory" >> "$GITHUB_OUTPUT"
+
+    - uses: actions/setup-node@v5
       with:
         node-version: 24
+        package-manager-cache: false
 
     # In the action's own directory, where the pull request's .npmrc has no say.
     - name: Build
@@ -49,8 +61,10 @@ runs:
       working-directory: ${{ github.action_path }}
       run: npm ci --include=dev --ignore-scripts --no-audit --no-fund && node scripts/build.js
 
-    - name: Check
+    - id: check
+      name: Check
       shell: bash
+      working-directory: ${{ steps.checkout.outputs.directory }}
       env:
         INPUT_ROOT: ${{ inputs.root }}
         INPUT_STRICT: ${{ inputs.strict }}
@@ -61,3 +75,12 @@ runs:
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_TOKEN: ${{ inputs.token }}
       run: node "$GITHUB_ACTION_PATH/scripts/action/main.js"
+
+    # A job with no right to upload still gets its verdict.
+    - if: ${{ !cancelled() && inputs.upload-sarif == 'true' && steps.check.outputs.sarif != '' }}
+      uses: github/codeql-action/upload-sarif@v4
+      continue-on-error: true
+      with:
+        sarif_file: ${{ steps.check.outputs.sarif }}
+        checkout_path: ${{ steps.checkout.outputs.directory }}
+        category: servicegrant/${{ inputs.root }}

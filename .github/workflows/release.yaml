@@ -14,13 +14,13 @@ jobs:
     env:
       CROSSPLANE_CLI_VERSION: v2.5.0
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v5
         with:
           node-version: 24
-      - uses: docker/setup-buildx-action@v3
+      - uses: docker/setup-buildx-action@v4
 
       - name: Check that the tag is the version in package.json
         run: test "$GITHUB_REF_NAME" = "v$(node --print 'require("./package.json").version')"
@@ -35,7 +35,7 @@ jobs:
           chmod +x "$RUNNER_TEMP/crossplane"
           echo "CROSSPLANE_CLI=$RUNNER_TEMP/crossplane" >> "$GITHUB_ENV"
 
-      - uses: docker/login-action@v3
+      - uses: docker/login-action@v4
         with:
           registry: ghcr.io
           username: ${{ github.actor }}
@@ -44,7 +44,7 @@ jobs:
       - name: Build and push both packages, for amd64 and arm64
         run: npm run xpkg -- --registry "ghcr.io/${GITHUB_REPOSITORY_OWNER,,}" --push
 
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: install
           path: build/xpkg/install

@@ -1,11 +1,13 @@
-// The last step of action.yml. It is plain JavaScript, because a loader would read the pull request's tsconfig.json.
+// The step Check of action.yml. It is plain JavaScript, because a loader would read the pull request's tsconfig.json.
 import { spawnSync } from 'node:child_process';
 import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { findBase } from './base.js';
 import { keepComment } from './comment.js';
+import { copyRenderedFiles, inCheckout } from './workspace.js';
 
 const COMMAND = join(import.meta.dirname, '../../dist/servicegrant.js');
+const WORKSPACE = variable('GITHUB_WORKSPACE');
 const NEWS = /^### (?!(No access changes|This change cuts no observed call)$)/m;
 
 /** @param {string} name */
@@ -23,7 +25,11 @@ function isOn(input) {
 /** @param {string} input */
 function repeatedOption(input) {
   const lines = variable(`INPUT_${input.toUpperCase()}`).split('\n');
-  return lines.filter((line) => line.trim() !== '').map((line) => `--${input}=${line.trim()}`);
+  return lines
+    .filter((line) => line.trim() !== '')
+    .map(
+      (line) => `--${input}=${line.trim().replace(/(?<=^|=)\/.*/, (path) => inCheckout(WORKSPACE, path))}`,
+    );
 }
 
 /**
@@ -81,7 +87,8 @@ async function main() {
   /** @type {import('./base.js').Event} */
   const event = JSON.parse(readFileSync(variable('GITHUB_EVENT_PATH'), 'utf8'));
   const base = findBase(variable('GITHUB_EVENT_NAME'), event);
-  const root = resolve(variable('INPUT_ROOT'));
+  copyRenderedFiles(WORKSPACE);
+  const root = resolve(inCheckout(WORKSPACE, variable('INPUT_ROOT')));
   const mayComment = isOn('comment');
   const sources = ['policies', 'workloads'].flatMap(repeatedOption);
   const check = [
@@ -95,13 +102,16 @@ async function main() {
   process.stdout.write(stdout);
   process.exitCode = status ?? 1;
 
-  const sarifFile = variable('INPUT_SARIF_FILE');
-  if (sarifFile !== '') {
+  if (variable('INPUT_SARIF_FILE') !== '') {
+    const sarifFile = resolve(WORKSPACE, variable('INPUT_SARIF_FILE'));
     const sarif = servicegrant([...check, '--format=sarif'], 'ignore').stdout;
     mkdirSync(dirname(sarifFile), { recursive: true });
     // The pull request may have committed a link, or a log of its own, under this name.
     rmSync(sarifFile, { force: true });
-    if (sarif !== '') writeFileSync(sarifFile, sarif);
+    if (sarif !== '') {
+      writeFileSync(sarifFile, sarif);
+      appendFileSync(variable('GITHUB_OUTPUT'), `sarif=${sarifFile}\n`);
+    }
   }
 
   if (base === undefined) return;

@@ -1,9 +1,10 @@
-import { cpSync, readFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { DISPATCH, loadBalancer } from '../migration/policies.js';
 import { ceiling, grant, layOut, settings } from '../support/documents.js';
-import { temporaryDirectory } from '../support/files.js';
-import { createRepository, under } from '../support/git.js';
+import { temporaryDirectory, writeTree } from '../support/files.js';
+import { createRepository, git, under } from '../support/git.js';
 import { PROJECT } from '../support/paths.js';
 import { ACTION, BOT, REPOSITORY, runAction, runStep, startApi } from './github.js';
 
@@ -27,16 +28,16 @@ async function openPullRequest(base, apiOptions) {
   const api = await startApi(apiOptions);
   onTestFinished(api.stop);
   await repository.git('branch', 'change');
-  const runOn = (commit, name, event, inputs) =>
-    runAction({ actionPath, origin: repository.directory, commit, name, event, api, inputs });
+  const runOn = (commit, name, event, inputs, before) =>
+    runAction({ actionPath, origin: repository.directory, commit, name, event, api, inputs, before });
 
-  async function push(files, { from = REPOSITORY, inputs, name = 'pull_request' } = {}) {
+  async function push(files, { from = REPOSITORY, inputs, before, name = 'pull_request' } = {}) {
     await repository.git('switch', '--quiet', 'change');
     const head = { sha: await repository.commit(files), repo: { full_name: from } };
     await repository.git('switch', '--quiet', '--detach', 'main');
     if (name === 'pull_request') await repository.git('merge', '--quiet', '--no-ff', '--no-edit', 'change');
     const event = { pull_request: { number: 1, head, base: { sha: repository.first } } };
-    return runOn(await repository.git('rev-parse', 'HEAD'), name, event, inputs);
+    return runOn(await repository.git('rev-parse', 'HEAD'), name, event, inputs, before);
   }
   return { ...repository, push, runOn, comments: api.comments };
 }
@@ -158,3 +159,36 @@ test('a change too long for a comment still gets one', async () => {
   expect([status, comments.length]).toEqual([0, 1]);
   expect(comments[0].body).toContain(summary.slice(0, 1000));
 });
+
+test.for([
+  ['an empty workspace', () => {}],
+  [
+    'a checkout of the base',
+    (workspace, origin) => git(workspace, 'clone', '--quiet', '--branch', 'main', origin, '.'),
+  ],
+])(
+  'it reads what an earlier step rendered into %s, leaves that as it was, and uploads a failure',
+  async ([, prepare]) => {
+    const { push, directory } = await openPullRequest(
+      layOut(grant({ name: 'old', target: 'bravo/dispatch/dev/old' })),
+    );
+    let found;
+    const before = async (workspace) => {
+      await prepare(workspace, directory);
+      writeTree({ 'rendered/all.yaml': loadBalancer(DISPATCH, 'intake') }, workspace);
+      found = readdirSync(workspace, { recursive: true });
+    };
+    const inputs = {
+      workloads: 'rendered',
+      strict: 'true',
+      'sarif-file': join(temporaryDirectory(), 'a.sarif'),
+    };
+    const { status, summary, workspace, uploads } = await push(
+      { 'grants/bravo/old.yaml': undefined, ...layOut(grant()) },
+      { before, inputs },
+    );
+    expect([status, summary]).toEqual([1, expect.stringMatching(/LoadBalancer[^]*grant removed/)]);
+    expect(readdirSync(workspace, { recursive: true })).toEqual(found);
+    expect(uploads[0].runs[0].results.map(({ ruleId }) => ruleId)).toContain('Isolates');
+  },
+);

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -55,14 +55,15 @@ export function runStep(step, contexts, { cwd, env }) {
 }
 
 /** Runs the steps of the action, already built at `actionPath`, on `commit` of the repository at `origin`. */
-export async function runAction({ actionPath, origin, commit, name, event, api, inputs = {} }) {
+export async function runAction({ actionPath, origin, commit, name, event, api, inputs = {}, before }) {
   const github = { event_name: name, action_path: actionPath, token: TOKEN };
   const defaults = Object.entries(ACTION.inputs).map(([key, input]) => [
     key,
     expand(input.default, { github }),
   ]);
-  const contexts = { github, inputs: { ...Object.fromEntries(defaults), ...inputs } };
+  const contexts = { github, inputs: { ...Object.fromEntries(defaults), ...inputs }, steps: {} };
   const workspace = temporaryDirectory();
+  await before?.(workspace);
   const runner = writeTree({ 'event.json': JSON.stringify(event), 'summary.md': '' });
   const env = {
     GITHUB_ACTION_PATH: actionPath,
@@ -70,26 +71,45 @@ export async function runAction({ actionPath, origin, commit, name, event, api, 
     GITHUB_EVENT_NAME: name,
     GITHUB_EVENT_PATH: join(runner, 'event.json'),
     GITHUB_REPOSITORY: REPOSITORY,
+    GITHUB_WORKSPACE: workspace,
+    GITHUB_OUTPUT: join(runner, 'output'),
+    RUNNER_TEMP: runner,
     GITHUB_STEP_SUMMARY: join(runner, 'summary.md'),
   };
 
   let result;
+  const uploads = [];
   for (const step of ACTION.runs.steps) {
+    // With no condition, a step runs only while all others have passed.
+    const isDue = step.if
+      ? expand(step.if, { ...contexts, cancelled: () => false }) === 'true'
+      : !result?.status;
+    if (!isDue) continue;
     if (step.uses?.startsWith('actions/checkout@')) {
       const depth = expand(step.with['fetch-depth'], contexts);
-      await git(workspace, 'init', '--quiet');
+      const directory = join(workspace, step.with.path ?? '');
+      rmSync(directory, { recursive: true, force: true });
+      mkdirSync(directory);
+      await git(directory, 'init', '--quiet');
       await git(
-        workspace,
+        directory,
         'fetch',
         '--quiet',
         ...(depth === '0' ? [] : ['--depth', depth]),
         `file://${origin}`,
         commit,
       );
-      await git(workspace, 'checkout', '--quiet', commit);
+      await git(directory, 'checkout', '--quiet', commit);
+    } else if (step.uses?.includes('/upload-sarif@')) {
+      uploads.push(JSON.parse(readFileSync(expand(step.with.sarif_file, contexts), 'utf8')));
     } else if (step.run && step.name !== 'Build') {
+      writeFileSync(env.GITHUB_OUTPUT, '');
       result = await runStep(step, contexts, { cwd: workspace, env });
+      const outputs = [...readFileSync(env.GITHUB_OUTPUT, 'utf8').matchAll(/^(\w+)=(.*)$/gm)].map((match) =>
+        match.slice(1),
+      );
+      contexts.steps[step.id] = { outputs: { sarif: '', ...Object.fromEntries(outputs) } };
     }
   }
-  return { ...result, workspace, summary: readFileSync(env.GITHUB_STEP_SUMMARY, 'utf8') };
+  return { ...result, workspace, uploads, summary: readFileSync(env.GITHUB_STEP_SUMMARY, 'utf8') };
 }
