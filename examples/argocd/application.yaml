@@ -1,4 +1,4 @@
-# One Application for all four directories, so that a dependency and its grant arrive in one sync.
+# The gate lets nothing into these three directories that could stop their sync.
 apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata:
@@ -15,13 +15,13 @@ spec:
     directory:
       recurse: true
       # Not servicegrant.yaml or a kustomization, which are no cluster objects and would stop every sync.
-      include: '{catalog,ceilings,grants,environments}/**'
+      include: '{catalog,ceilings,grants}/**'
       exclude: '{*/kustomization.yaml,*/kustomization.yml}'
   syncPolicy:
     # Without prune, deleting a grant's file would revoke nothing. Without allowEmpty, the last one would stay.
     automated: { prune: true, selfHeal: true, allowEmpty: true }
-    # A grant applied a moment before its wider ceiling passes on a retry, and so does an environment before
-    # its grant. No newer commit is synced until the retries end, so they are few and short.
+    # A grant applied a moment before its wider ceiling passes on a retry.
+    # No newer commit is synced until the retries end, so they are few and short.
     # Do not set refresh: a self-heal that retries would use up the newer commit, and not prune for it.
     retry:
       limit: 3
@@ -55,3 +55,30 @@ spec:
     retry:
       limit: 3
       backoff: { duration: 2s, factor: 1 }
+---
+# Apart too, because one object of a kind that the project forbids stops a whole sync.
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: environments
+  namespace: argocd
+spec:
+  project: servicegrant
+  destination:
+    server: https://kubernetes.default.svc
+  source:
+    repoURL: https://git.example.com/platform/gitops.git
+    targetRevision: main
+    path: .
+    directory:
+      recurse: true
+      include: 'environments/**'
+      exclude: '{*/kustomization.yaml,*/kustomization.yml}'
+  syncPolicy:
+    automated: { prune: true, selfHeal: true, allowEmpty: true }
+    # Kyverno may refuse a dependency until the other Application has stored its grant, up to one poll later.
+    retry:
+      limit: 20
+      backoff: { duration: 2s, factor: 2, maxDuration: 15s }
+    syncOptions:
+      - ApplyOutOfSyncOnly=true

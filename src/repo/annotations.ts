@@ -9,6 +9,7 @@ type ForbiddenAnnotation = readonly [pattern: RegExp, effect: string];
 const KEEPS = 'keep this in the cluster after its file is deleted';
 const KEEPS_WITHOUT_APPLICATION = 'Argo CD keep this after its Application is deleted';
 const RECREATES = 'replace this whole, which admission refuses or which drops live traffic';
+const WAITS = "Argo CD hold every revocation until another team's grant is healthy";
 const FLUX = 'kustomize.toolkit.fluxcd.io';
 
 const argoOption = (value: string): RegExp =>
@@ -23,6 +24,12 @@ export const STOPS_SYNC: readonly ForbiddenAnnotation[] = [
     'Argo CD run this before every sync, and stop if it fails',
   ],
   [/^internal\.config\.kubernetes\.io\//, 'Kustomize rename this, or fail'],
+];
+
+/** A sync that waits for a grant to be healthy holds every later commit, with no time limit. */
+export const MAKES_SYNC_WAIT: readonly ForbiddenAnnotation[] = [
+  [/^(argocd\.argoproj\.io\/sync-wave|helm\.sh\/hook-weight)=(?!0$)/, WAITS],
+  [hook('.*\\b(Sync|PostSync|post-install|post-upgrade)\\b'), WAITS],
 ];
 
 const NOT_APPLIED_AS_WRITTEN: readonly ForbiddenAnnotation[] = [

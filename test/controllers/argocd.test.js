@@ -30,10 +30,11 @@ function example(file) {
 }
 
 /** The annotation does the part of a webhook from the git host. */
-async function push(files, application = 'tenants') {
+async function push(files) {
   await repository.commit(files);
   const body = { metadata: { annotations: { 'argocd.argoproj.io/refresh': 'normal' } } };
-  await cluster.must('PATCH', `${APPLICATIONS}/${application}`, { body });
+  for (const { metadata } of example('application.yaml'))
+    await cluster.must('PATCH', `${APPLICATIONS}/${metadata.name}`, { body });
 }
 
 function expectStatus(status, application = 'tenants') {
@@ -125,6 +126,13 @@ test('a kind that the cluster lacks holds up no revocation', async () => {
   await cluster.expectStored(GRANTS, ['overtaken', 'wider', 'needed']);
 });
 
+test('a forbidden kind among the environments holds up no revocation', async () => {
+  const quota = { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'a', namespace: 'shop' } };
+  await push({ 'environments/alpha/quota.yaml': quota, [fileOf('wider')]: undefined });
+  await cluster.expectStored(GRANTS, ['overtaken', 'needed']);
+  await expectStatus({ operationState: { message: expect.stringContaining('not valid') } }, 'environments');
+});
+
 test('another project, which allows everything, can write no grant, ceiling or entry', async () => {
   const [application] = example('application.yaml');
   const everything = {
@@ -166,8 +174,7 @@ test('another project, which allows everything, can write no grant, ceiling or e
   for (const path of [GRANTS, CEILINGS, ENTRIES]) expect(await cluster.namesAt(path)).not.toContain('other');
 });
 
-test('a baseline is synced by an Application of its own', () =>
-  expectBaselinesSynced(cluster, (files) => push(files, 'baselines')));
+test('a baseline is synced by an Application of its own', () => expectBaselinesSynced(cluster, push));
 
 test('the last files can be deleted too', async () => {
   await push({ grants: undefined, ceilings: undefined, catalog: undefined, environments: undefined });

@@ -1,4 +1,4 @@
-import { describe, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { servicegrant } from '../support/command.js';
 import { API_VERSION, ceiling, grant, INTAKE, layOut, ORDERS, settings } from '../support/documents.js';
 import { writeRepository, yamlOf } from '../support/files.js';
@@ -43,8 +43,7 @@ describe.concurrent('annotations', () => {
 
   test.for([
     ['argocd.argoproj.io/sync-options', 'ServerSideApply=true'],
-    ['argocd.argoproj.io/sync-wave', '2'],
-    ['argocd.argoproj.io/sync-wave', '-1'],
+    ['argocd.argoproj.io/sync-wave', '0'],
     ['kustomize.toolkit.fluxcd.io/prune', 'enabled'],
     ['example.com/ticket', 'Prune=false'],
   ])('%s: %s is harmless', async (mark, { expect }) => {
@@ -277,4 +276,20 @@ describe.concurrent('kustomizations', () => {
       summary: [`warning Unreadable ${OWN}`, 'warning Opens grants/bravo/orders-to-intake.yaml'],
     });
   });
+});
+
+test.for([
+  ['.argocd-source.yaml', { directory: { exclude: 'grants/bravo/*' } }, 1],
+  ['.argocd-source-tenants.yaml', { directory: { exclude: 'grants/bravo/*' } }, 1],
+  ['.argocd-source-other.yaml', { kustomize: { images: ['a:1'] } }, 0],
+])('%s, which Argo CD merges into a source', async ([name, content, status]) => {
+  expect((await check({ [name]: content })).status).toBe(status);
+});
+
+test.for(['-1', '1'])('sync wave %s is a warning, and fails the change that adds it', async (wave) => {
+  const head = layOut(marked(grant(), 'argocd.argoproj.io/sync-wave', wave));
+  const warned = { status: 0, summary: [`warning ReservedField ${FILE}`] };
+  expect(await check(head, { args: ['--strict'] })).toMatchObject(warned);
+  expect(await check(head, { base: head })).toMatchObject(warned);
+  expect((await check(head, { base: layOut(grant()) })).status).toBe(1);
 });

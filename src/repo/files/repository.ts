@@ -1,4 +1,4 @@
-import { lstatSync } from 'node:fs';
+import { lstatSync, readdirSync } from 'node:fs';
 import { join, parse, relative, resolve, sep } from 'node:path';
 import { BASELINES, SETTINGS_FILE } from '../../api/settings.ts';
 import type { SourceFile } from '../../base/source.ts';
@@ -21,9 +21,10 @@ import {
 } from './kustomization.ts';
 import { findMisnamed, findStrayCeilings, findUnreadCeilings } from './misnamed.ts';
 import { readFile } from './read-file.ts';
-import { isManifestName } from './walk.ts';
+import { isDirectory, isManifestName } from './walk.ts';
 
 const SETTINGS_FILES = [SETTINGS_FILE, 'servicegrant.yml'];
+const SOURCE_OVERRIDE = /^\.argocd-source(-.*)?\.yaml$/;
 const APPLIED = ['grants', 'ceilings', 'catalog', BASELINES];
 // Git keeps no empty directory, so any one of these is enough: revoking the last grant removes `grants/`.
 const MARKERS = ['grants', 'ceilings', 'environments', ...SETTINGS_FILES];
@@ -75,6 +76,7 @@ export function mayBeRead(path: string): boolean {
   return (
     path === 'gitops' ||
     name === SOURCE_IGNORE ||
+    SOURCE_OVERRIDE.test(name) ||
     isKustomizationName(name) ||
     [...MARKERS, ...APPLIED].some(isLike)
   );
@@ -120,6 +122,7 @@ export function readRepository(directory: string, onProgress?: OnProgress, prefe
       ...strays,
       ...readTopKustomization(directory, prefetch),
       ...readTopIgnoreFile(directory),
+      ...findSourceOverrides(directory),
     ],
     baselines: exists(join(directory, BASELINES)) ? readApplied(directory, BASELINES) : [],
     absent: APPLIED.filter((name) => !exists(join(directory, name))),
@@ -151,4 +154,15 @@ function readTopKustomization(directory: string, prefetch?: Prefetch): Repositor
 function readTopIgnoreFile(directory: string): SourceFile[] {
   const location = join(directory, SOURCE_IGNORE);
   return exists(location) ? [{ ...readFile(location, SOURCE_IGNORE), documents: [], faults: [] }] : [];
+}
+
+/** Argo CD merges such a file into the source of each Application that has this path, or of the one that it names. */
+function findSourceOverrides(directory: string): SourceFile[] {
+  const message =
+    'Argo CD lets this change which files it syncs, and so skip a revocation: delete it, and edit the Application';
+  return (isDirectory(directory) ? readdirSync(directory) : [])
+    .filter((name) => SOURCE_OVERRIDE.test(name))
+    .map((name) => readFile(join(directory, name), name))
+    .filter(({ path, text }) => path === '.argocd-source.yaml' || /directory/i.test(text))
+    .map((file) => ({ ...file, documents: [], faults: [unexpected(1, message)] }));
 }

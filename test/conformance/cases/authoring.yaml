@@ -20,7 +20,7 @@
   given:
     set:
       metadata.labels: { team: bravo }
-      metadata.annotations: { argocd.argoproj.io/sync-wave: '-1', notcrossplane.io/paused: 'true' }
+      metadata.annotations: { argocd.argoproj.io/sync-wave: '0', notcrossplane.io/paused: 'true' }
   expect: { pair: {} }
 - why: routes on a TLS port
   given: { set: { network.ports: [443] } }

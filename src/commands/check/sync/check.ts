@@ -2,7 +2,13 @@ import { asWarning, findingIn, warningsOf, type LocatedFinding } from '../../../
 import type { Settings } from '../../../api/settings.ts';
 import { documentsOf, type SourceDocument } from '../../../base/source.ts';
 import { textAt, valueAt } from '../../../base/value.ts';
-import { annotationsForbiddenOn, findForbiddenAnnotations, STOPS_SYNC } from '../../../repo/annotations.ts';
+import {
+  annotationsForbiddenOn,
+  findForbiddenAnnotations,
+  MAKES_SYNC_WAIT,
+  STOPS_SYNC,
+} from '../../../repo/annotations.ts';
+import { POLICY_KINDS } from '../../../repo/files/policy-files.ts';
 import type { Repository } from '../../../repo/files/repository.ts';
 import { OUR_KINDS } from '../../../repo/kinds.ts';
 import { followKustomizations, identityOf, leftByRevocation } from '../../../repo/review/listing.ts';
@@ -69,8 +75,12 @@ function reviewSide(repository: Repository, settings: Settings) {
 /** Another kind may have any annotation that affects that object alone. */
 function checkAnnotations(document: SourceDocument): LocatedFinding[] {
   const kind = textAt(document.value, 'kind') ?? '';
-  const forbidden = OUR_KINDS.includes(kind) ? annotationsForbiddenOn(kind) : STOPS_SYNC;
-  return findForbiddenAnnotations(valueAt(document.value, 'metadata'), forbidden).map((each) =>
-    findingIn(document, each),
-  );
+  const find = (forbidden: typeof STOPS_SYNC) =>
+    findForbiddenAnnotations(valueAt(document.value, 'metadata'), forbidden).map((each) =>
+      findingIn(document, each),
+    );
+  const refused = find(OUR_KINDS.includes(kind) ? annotationsForbiddenOn(kind) : STOPS_SYNC);
+  if (refused.length > 0 || POLICY_KINDS.includes(kind)) return refused;
+  // Earlier releases allowed these, so one fails only the change that adds it.
+  return find(MAKES_SYNC_WAIT).map((finding) => ({ ...finding, inherited: true }));
 }
