@@ -8,7 +8,7 @@ metadata:
     meta.crossplane.io/description: The ServiceGrant API and its Composition, with one platform's conventions.
 spec:
   crossplane:
-    version: ">=v2.0.8-0, <v2.1.0-0 || >=v2.1.5-0, <v2.2.0-0 || >=v2.2.1-0"
+    version: ">=v2.2.1-0"
   dependsOn:
     - apiVersion: pkg.crossplane.io/v1
       kind: Function

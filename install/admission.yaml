@@ -544,6 +544,46 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: servicegrant-policy-status
+  labels:
+    app.kubernetes.io/part-of: servicegrant
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    resourceRules:
+      - apiGroups:
+          - cilium.io
+        apiVersions:
+          - v2
+        operations:
+          - UPDATE
+        resources:
+          - ciliumnetworkpolicies/status
+  matchConditions:
+    - name: reserved-name
+      expression: "(object == null ? oldObject : object).metadata.name.matches('^(servicegrant-.+-(egress|ingress)|servicegrant-baseline)$')"
+  validations:
+    - expression: |-
+        authorizer.group('cilium.io').resource('ciliumnetworkpolicies').subresource('status').check('update').allowed() ||
+        authorizer.group('cilium.io').resource('ciliumnetworkpolicies').subresource('status').check('patch').allowed()
+      messageExpression: "'the status of ' + (object == null ? oldObject : object).metadata.name + ' is Cilium\\'s to write, and takes that right in every namespace'"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: servicegrant-policy-status
+  labels:
+    app.kubernetes.io/part-of: servicegrant
+spec:
+  policyName: servicegrant-policy-status
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: servicegrant-baselines
   labels:
     app.kubernetes.io/part-of: servicegrant

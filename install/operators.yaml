@@ -61,6 +61,12 @@ rules:
     verbs:
       - list
   - apiGroups:
+      - policy.networking.k8s.io
+    resources:
+      - clusternetworkpolicies
+    verbs:
+      - list
+  - apiGroups:
       - ""
     resources:
       - namespaces
@@ -104,6 +110,12 @@ rules:
       - networking.k8s.io
     resources:
       - networkpolicies
+    verbs:
+      - list
+  - apiGroups:
+      - policy.networking.k8s.io
+    resources:
+      - clusternetworkpolicies
     verbs:
       - list
   - apiGroups:
@@ -151,6 +163,14 @@ rules:
     resourceNames:
       - cilium-config
   - apiGroups:
+      - coordination.k8s.io
+    resources:
+      - leases
+    verbs:
+      - get
+    resourceNames:
+      - crossplane-leader-election-core
+  - apiGroups:
       - apiextensions.k8s.io
     resources:
       - customresourcedefinitions
@@ -175,6 +195,7 @@ rules:
       - servicegrant-catalog-writers
       - servicegrant-catalog-shape
       - servicegrant-generated-policies
+      - servicegrant-policy-status
       - servicegrant-baselines
   - apiGroups:
       - admissionregistration.k8s.io
@@ -192,6 +213,7 @@ rules:
       - servicegrant-catalog-writers
       - servicegrant-catalog-shape
       - servicegrant-generated-policies
+      - servicegrant-policy-status
       - servicegrant-baselines
   - apiGroups:
       - rbac.authorization.k8s.io

@@ -73,6 +73,11 @@ spec:
               enum:
                 - Grant
                 - Baseline
+            reconcileSeconds:
+              description: The time between reconciles of an idle grant. It never delays an expiry.
+              type: integer
+              minimum: 10
+              maximum: 600
             policies:
               description: Other network policies, which every command reads as if given with --policies.
               type: array

@@ -47,8 +47,11 @@ export function catalogKind(apiGroup: string): Kind {
 export const CILIUM_POLICIES = kindOf('cilium.io/v2', 'CiliumNetworkPolicy');
 export const CLUSTERWIDE_POLICIES = kindOf('cilium.io/v2', 'CiliumClusterwideNetworkPolicy');
 export const NETWORK_POLICIES = kindOf('networking.k8s.io/v1', 'NetworkPolicy');
+export const CLUSTER_POLICIES = kindOf('policy.networking.k8s.io/v1alpha2', 'ClusterNetworkPolicy');
 export const NAMESPACES = kindOf('v1', 'Namespace');
 export const PODS = kindOf('v1', 'Pod');
+export const LEASES = kindOf('coordination.k8s.io/v1', 'Lease');
+export const CROSSPLANE_LEASE = 'crossplane-leader-election-core';
 export const CONFIG_MAPS = kindOf('v1', 'ConfigMap');
 /** The ConfigMap that holds Cilium's settings, in whichever namespace it runs. */
 export const CILIUM_CONFIG = 'cilium-config';

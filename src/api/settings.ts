@@ -204,6 +204,10 @@ export const settingsSchema = z
         'What puts a callee under default deny: its first grant, or only other policies, such as its baseline.',
       )
       .default('Grant'),
+    reconcileSeconds: field(z.int().min(10).max(600), {
+      description: 'The time between reconciles of an idle grant. It never delays an expiry.',
+      write: 'a whole number of seconds from 10 to 600',
+    }).default(60),
     policies: sources('Other network policies, which every command reads as if given with --policies.'),
     workloads: sources(
       'Manifests of pods and Services, which every command reads as if given with --workloads.',

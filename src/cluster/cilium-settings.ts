@@ -1,5 +1,9 @@
 import type { Grant } from '../api/grant.ts';
 import type { Severity } from '../api/reasons.ts';
+import { unique } from '../base/collections.ts';
+import { firstFew } from '../base/text.ts';
+import { listAt, textAt } from '../base/value.ts';
+import type { Cilium } from '../network/cilium.ts';
 import { labelsAt } from '../network/workloads/read.ts';
 import { formatId, type ListResult, type LiveObject } from './object.ts';
 
@@ -7,6 +11,19 @@ import { formatId, type ListResult, type LiveObject } from './object.ts';
 export interface CiliumConfig extends LiveObject {
   readonly data: Readonly<Record<string, string | undefined>>;
 }
+
+/** The kinds of policy that Cilium can be told to ignore, the settings that tell it, and its agents' versions. */
+export interface Enforcement {
+  readonly clusterwidePolicies: ListResult;
+  readonly networkPolicies: ListResult;
+  /** Listed only where Cilium may enforce them. */
+  readonly clusterPolicies: ListResult;
+  readonly ciliumConfigs: ListResult<CiliumConfig>;
+  readonly agentVersions: ListResult<string | undefined>;
+}
+
+export const CLUSTER_POLICIES_SWITCH = 'enable-k8s-cluster-network-policy';
+const RANGE_MODE = 'policy-cidr-match-mode';
 
 interface RequiredCiliumSetting {
   readonly key: string;
@@ -88,8 +105,51 @@ export function readCiliumConfig(object: LiveObject): CiliumConfig {
   return { ...object, data: labelsAt(object.value, 'data') };
 }
 
+/** Undefined for an image whose tag names no release. */
+export function readAgentVersion({ value }: LiveObject): string | undefined {
+  const agent = listAt(value, 'spec', 'containers').find((each) => textAt(each, 'name') === 'cilium-agent');
+  return /:v(\d+\.\d+\.\d+)(-[a-z]+\.\d+)?(@|$)/.exec(textAt(agent, 'image') ?? '')?.[1];
+}
+
+/** What all ConfigMaps, and all agents, agree on. */
+export function ciliumOf({ ciliumConfigs: { items: configs }, agentVersions }: Enforcement): Cilium {
+  const agreed = <T>(values: readonly T[]): T | undefined =>
+    unique(values).length === 1 ? values[0] : undefined;
+  const isOn = (key: string) => agreed(configs.map(({ data }) => data[key] === 'true'));
+  return {
+    version: agreed(agentVersions.items),
+    clusterName: agreed(configs.map(({ data }) => data['cluster-name'] ?? 'default')),
+    selectsNodes: isOn('enable-node-selector-labels') ?? configs.length > 0,
+    hasPortlessProtocols: isOn('enable-extended-ip-protocols'),
+    rangesSelect: configs.flatMap(({ data }) => data[RANGE_MODE]?.split(/[\s,]+/) ?? []),
+  };
+}
+
+/** The settings under which policies alone do not settle a call. */
+function findBlindSpots({ ciliumConfigs, clusterPolicies }: Enforcement) {
+  const names = firstFew(
+    clusterPolicies.items.map(({ name }) => name),
+    3,
+  ).join(', ');
+  return ciliumConfigs.items.flatMap((config) =>
+    [
+      config.data[RANGE_MODE]?.includes('pods') && {
+        path: `data.${RANGE_MODE}`,
+        message:
+          'has pods, so what a rule on addresses does to a call between pods is unknown: read those rules',
+      },
+      config.data[CLUSTER_POLICIES_SWITCH] === 'true' &&
+        names !== '' && {
+          path: `data.${CLUSTER_POLICIES_SWITCH}`,
+          message: `is on, and a ClusterNetworkPolicy can outrank every grant and default deny, so what passes is unknown: read ${names}`,
+        },
+    ].flatMap((spot) => (spot ? { ...spot, config, severity: 'warning' as const } : [])),
+  );
+}
+
 /** The settings that keep these grants from working as written, and those on which the ConfigMaps disagree. */
-export function findSettingFaults(configs: readonly CiliumConfig[], grants: readonly Grant[]) {
+export function findSettingFaults(enforcement: Enforcement, grants: readonly Grant[]) {
+  const configs = enforcement.ciliumConfigs.items;
   const broken = configs.flatMap((config) =>
     REQUIRED_SETTINGS.filter(({ key, isBroken }) => isBroken(config.data[key], config, grants)).map(
       ({ key, severity, message }) => ({ config, path: `data.${key}`, severity, message }),
@@ -103,13 +163,15 @@ export function findSettingFaults(configs: readonly CiliumConfig[], grants: read
       .filter(({ data }) => data[key] === 'false')
       .map((config) => ({ config, path: `data.${key}`, severity: 'error' as const, message }));
   });
-  return [...broken, ...disputed];
+  return [...broken, ...disputed, ...findBlindSpots(enforcement)];
 }
 
 /** Why Cilium may not do what the live policies say. */
-export function enforcementWarnings({ items, failure }: ListResult<CiliumConfig>): string[] {
+export function enforcementWarnings(enforcement: Enforcement): string[] {
+  const { failure } = enforcement.ciliumConfigs;
   if (failure) return [`Cilium is taken to enforce every kind of policy: ${failure.message}`];
-  return findSettingFaults(items, [])
-    .filter(({ severity }) => severity === 'error')
-    .map(({ config, path, message }) => `${formatId(config)} ${path} ${message}`);
+  const errors = findSettingFaults(enforcement, []).filter(({ severity }) => severity === 'error');
+  return [...errors, ...findBlindSpots(enforcement)].map(
+    ({ config, path, message }) => `${formatId(config)} ${path} ${message}`,
+  );
 }

@@ -15,6 +15,7 @@ export type Drift = 'same' | 'differs' | 'not in git' | 'not in cluster';
 export interface AuditRow extends GrantSummary {
   readonly state: string;
   readonly message?: string;
+  readonly delay?: string;
   readonly file?: string;
   readonly drift?: Drift;
   /** For a grant that only adds: whether its target has a default deny, or null where that cannot be seen. */
@@ -29,9 +30,9 @@ export function committedRow(entry: GrantEntry): AuditRow {
   return { name, subject, target, grant, state, message, file: document.file };
 }
 
-export function liveRow({ value, state, message }: LiveGrant, settings: Settings): AuditRow {
+export function liveRow({ value, state, message, delay }: LiveGrant, settings: Settings): AuditRow {
   const parsed = readGrant(value, settings);
-  return { ...summaryOf(value, parsed.ok ? parsed.value : undefined), state, message };
+  return { ...summaryOf(value, parsed.ok ? parsed.value : undefined), state, message, delay };
 }
 
 /** A row for each live grant, and then one for each grant that is only in git. */

@@ -2,24 +2,18 @@ import type { PolicyFile } from '../base/source.ts';
 import type { Direction } from '../grant/labels.ts';
 import { formatLabels, type Party } from '../grant/parties/party.ts';
 import { POLICY_TYPE } from '../grant/policies.ts';
-import { isSure } from '../network/decision.ts';
+import type { Cilium } from '../network/cilium.ts';
 import { Network } from '../network/network.ts';
 import { podsOfParty } from '../network/pods.ts';
 import { CLUSTERWIDE_KIND } from '../network/policies/cilium-policy.ts';
-import { POLICY_SWITCHES, type CiliumConfig } from './cilium-settings.ts';
+import { ciliumOf, POLICY_SWITCHES, type CiliumConfig, type Enforcement } from './cilium-settings.ts';
 import type { GeneratedObject } from './generated.ts';
 import { failureOf, liveFiles, type ListResult, type ReadFailure } from './object.ts';
-
-/** The kinds of policy that Cilium can be told to ignore, and the settings that tell it. */
-export interface Enforcement {
-  readonly clusterwidePolicies: ListResult;
-  readonly networkPolicies: ListResult;
-  readonly ciliumConfigs: ListResult<CiliumConfig>;
-}
 
 export interface EnforcedPolicies {
   /** Those that Cilium may or may not enforce have a doubt. */
   readonly files: readonly PolicyFile[];
+  readonly cilium: Cilium;
   readonly failure?: ReadFailure;
 }
 
@@ -44,11 +38,12 @@ export function enforcedPolicies(
   });
   return {
     files: [
-      ...others.flatMap(({ items }) => liveFiles(items)),
+      ...[...others, enforcement.clusterPolicies].flatMap(({ items }) => liveFiles(items)),
       ...switched.flatMap(({ items, doubt }) => liveFiles(items).map((file) => ({ ...file, doubt }))),
       ...impliedDefaultDeny(configs),
     ],
-    failure: failureOf([...others, ...switched]),
+    cilium: ciliumOf(enforcement),
+    failure: failureOf([...others, ...switched, enforcement.clusterPolicies]),
   };
 }
 
@@ -62,21 +57,19 @@ function impliedDefaultDeny(configs: readonly CiliumConfig[]): PolicyFile[] {
 export const BASELINE_FIX = 'close its namespace with servicegrant isolate';
 
 /** Whether these live policies certainly put some pods under default deny. Give the Namespaces too, for their labels. */
-export function defaultDenyIn(
-  files: readonly PolicyFile[],
-): (pods: Pick<Party, 'namespace' | 'podLabels'>, direction: Direction) => boolean {
-  const network = Network.of({ policies: files, isComplete: true });
-  return (pods, direction) => {
-    const found = network.defaultDenyOf(direction, podsOfParty(pods));
-    return found !== undefined && isSure(found);
-  };
+export function defaultDenyIn({
+  files,
+  cilium,
+}: EnforcedPolicies): (pods: Pick<Party, 'namespace' | 'podLabels'>, direction: Direction) => boolean {
+  const network = Network.of({ policies: files, cilium, isComplete: true });
+  return (pods, direction) => network.isSurelyClosed(direction, podsOfParty(pods));
 }
 
 /** A warning for each callee that nothing keeps closed once `removed` are gone, and only `left` remain. */
 export function warnOfOpenCallees(removed: readonly GeneratedObject[], left: EnforcedPolicies): string[] {
   const callees = removed.flatMap(({ callee }) => callee ?? []);
   if (callees.length === 0) return [];
-  const denies = defaultDenyIn(left.files);
+  const denies = defaultDenyIn(left);
   const open = callees.filter((pods) => !denies(pods, 'ingress'));
   const names = new Set(
     open.map(({ namespace, podLabels }) => `${namespace}/${formatLabels(podLabels) || '*'}`),

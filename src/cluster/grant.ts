@@ -17,10 +17,15 @@ export interface LiveGrant extends LiveObject {
   /** What its status says, which may depend on ceilings that are not in git. docs/runbook.md lists the states. */
   readonly state: string;
   readonly message?: string;
+  /** Why an edit may wait. */
+  readonly delay?: string;
 }
 
 /** The function's own reasons to freeze a grant, which say more than `Frozen`. */
 const FREEZING_REASONS = ['CeilingUnreadable', 'SettingsUnusable'];
+
+const UNRESPONSIVE =
+  'Responsive=False: after too many changes to its policies, Crossplane has stopped watching it, so an edit or a ceiling waits for its next reconcile';
 
 export function readLiveGrant(object: LiveObject): LiveGrant {
   const spec = recordAt(object.value, 'spec');
@@ -36,6 +41,7 @@ export function readLiveGrant(object: LiveObject): LiveGrant {
     hasInvalidExpiry: expiresAt === undefined && spec.expiresAt !== undefined,
     isPinned: textAt(spec, 'crossplane', 'compositionUpdatePolicy') === 'Manual',
     reconcileError,
+    delay: object.conditions.Responsive?.status === 'False' ? UNRESPONSIVE : undefined,
     ...readState(object, reconcileError),
   };
 }

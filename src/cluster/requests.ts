@@ -1,28 +1,44 @@
 import {
   ceilingKind,
   CILIUM_CONFIG,
+  CLUSTER_POLICIES,
   CLUSTERWIDE_POLICIES,
   CONFIG_MAPS,
   grantKind,
   kindOf,
   NAMESPACES,
   NETWORK_POLICIES,
+  PODS,
 } from '../api/kinds.ts';
+import { groupBy } from '../base/collections.ts';
 import type { SourceFile } from '../base/source.ts';
 import { compareText } from '../base/text.ts';
+import { hasLabels } from '../grant/parties/party.ts';
 import { COMPOSED_KINDS } from '../install/operators.ts';
-import { isMadeByWorkload, WORKLOAD_KINDS } from '../network/workloads/read.ts';
-import { readCiliumConfig } from './cilium-settings.ts';
+import {
+  isMadeByWorkload,
+  readWorkload,
+  readWorkloads,
+  WORKLOAD_KINDS,
+  type Workload,
+  type Workloads,
+} from '../network/workloads/read.ts';
+import {
+  CLUSTER_POLICIES_SWITCH,
+  readAgentVersion,
+  readCiliumConfig,
+  type Enforcement,
+} from './cilium-settings.ts';
 import { ClusterError, hasStatus, type Cluster } from './client.ts';
-import type { Enforcement } from './enforced.ts';
 import { readGeneratedObject, type GeneratedObject } from './generated.ts';
 import { readLiveGrant, type LiveGrant } from './grant.ts';
-import { failureOf, type ListResult, type LiveObject } from './object.ts';
+import { failureOf, liveDocument, type ListResult, type LiveObject } from './object.ts';
 import { readLiveCeiling, type LiveCeiling } from './stops.ts';
 
 // Each deletion starts a reconcile, and the later ones would queue behind that work.
 const PARALLEL_DELETES = 64;
 const WORKLOADS_PATH = '<cluster>';
+const AGENTS = { labelSelector: 'k8s-app=cilium' };
 const NOT_ENDED = 'status.phase!=Succeeded,status.phase!=Failed';
 
 /** Returns a failure, so that a command can carry on. A failed login throws, and with `mustAnswer` so does no answer. */
@@ -69,20 +85,48 @@ export async function readEnforcement(cluster: Cluster): Promise<Enforcement> {
     tryRead(cluster.list(NETWORK_POLICIES)),
     tryRead(cluster.list(CONFIG_MAPS, { fieldSelector: `metadata.name=${CILIUM_CONFIG}` }, readCiliumConfig)),
   ]);
-  return { clusterwidePolicies, networkPolicies, ciliumConfigs };
+  const configs = ciliumConfigs.items;
+  const hasClusterPolicies = configs.some(({ data }) => data[CLUSTER_POLICIES_SWITCH] === 'true');
+  const [clusterPolicies, agentVersions] = await Promise.all([
+    hasClusterPolicies ? tryRead(cluster.list(CLUSTER_POLICIES)) : { items: [] },
+    configs.length > 0 ? tryRead(cluster.list(PODS, AGENTS, readAgentVersion)) : { items: [] },
+  ]);
+  return { clusterwidePolicies, networkPolicies, clusterPolicies, ciliumConfigs, agentVersions };
 }
 
-/** A cluster's Namespaces and workloads, as if they were one file. */
-export async function listLiveWorkloads(cluster: Cluster): Promise<SourceFile> {
+/** The pod's manifest is dropped, because a cluster has too many to hold in memory. */
+export function readPod(pod: LiveObject): Workload {
+  const document = liveDocument(pod);
+  return { ...readWorkload(document, []), document: { ...document, value: undefined } };
+}
+
+/** Cilium judges a pod by the labels that it has now. A template stands only for pods that are not running. */
+export async function listRunningWorkloads(cluster: Cluster): Promise<Workloads> {
+  const pods: Workload[] = [];
+  const stored = readWorkloads([await listLiveWorkloads(cluster, (pod) => pods.push(readPod(pod)))]);
+  const podsIn = groupBy(pods, ({ namespace }) => namespace);
+  const isIdle = ({ namespace, podLabels, ownSelector }: Workload): boolean => {
+    const selector = Object.keys(ownSelector).length > 0 ? ownSelector : podLabels;
+    return !podsIn.get(namespace)?.some((pod) => hasLabels(pod.podLabels, selector));
+  };
+  return { ...stored, workloads: [...pods, ...stored.workloads.filter(isIdle)] };
+}
+
+/** A cluster's Namespaces and workloads, as if they were one file. `onPod` sees every pod that has not ended. */
+export async function listLiveWorkloads(
+  cluster: Cluster,
+  onPod?: (pod: LiveObject) => void,
+): Promise<SourceFile> {
   const toDocument = ({ value }: LiveObject) => ({ file: WORKLOADS_PATH, value, lineOf: () => 1 });
   const lists = await Promise.all([
     cluster.list(NAMESPACES, {}, toDocument),
     ...WORKLOAD_KINDS.map(({ apiVersion, kind }) =>
       cluster
-        .list(kindOf(apiVersion, kind), kind === 'Pod' ? { fieldSelector: NOT_ENDED } : {}, (object) =>
+        .list(kindOf(apiVersion, kind), kind === 'Pod' ? { fieldSelector: NOT_ENDED } : {}, (object) => {
+          if (kind === 'Pod') onPod?.(object);
           // Most pods and ReplicaSets have an owner that stands for them, and need not be held in memory.
-          isMadeByWorkload(object.value) ? [] : toDocument(object),
-        )
+          return isMadeByWorkload(object.value) ? [] : toDocument(object);
+        })
         .catch((error: unknown) => {
           if (kind === 'Rollout' && hasStatus(error, 404)) return [];
           throw error;

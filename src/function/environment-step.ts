@@ -10,7 +10,7 @@ import { invalidityOf } from '../grant/policy-status.ts';
 import { describeMissingGrant } from '../grant/rules/not-granted.ts';
 import { fetchEntries } from './fetch-parties.ts';
 import { Lookups } from './lookups.ts';
-import { condition, describeFindings, MAX_TTL_SECONDS, respondTo, type StepResult } from './response.ts';
+import { condition, describeFindings, USUAL_TTL_SECONDS, respondTo, type StepResult } from './response.ts';
 
 export const DEPENDENCIES_GRANTED = 'DependenciesGranted';
 
@@ -22,7 +22,7 @@ export function reportDependencies(
 ): StepResult {
   const lookups = new Lookups(request);
   const verdict = judgeDependencies(composite, lookups, settings);
-  const response = respondTo(request, lookups.areAnswered() ? MAX_TTL_SECONDS : 0);
+  const response = respondTo(request, lookups.areAnswered() ? USUAL_TTL_SECONDS : 0);
   response.conditions.push(verdict);
   response.requirements = lookups.requirements();
   return { response, reason: verdict.reason };

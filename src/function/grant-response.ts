@@ -24,9 +24,9 @@ import { nothingComposed, POLICIES_VALID, policiesValid, WITHDRAWING } from './r
 import {
   condition,
   describeFindings,
-  MAX_TTL_SECONDS,
   resource,
   respondTo,
+  USUAL_TTL_SECONDS,
   type StepResult,
 } from './response.ts';
 
@@ -40,7 +40,7 @@ export function accept(
   { settings, now }: Facts,
   lookups: Lookups,
 ): StepResult {
-  const response = respondTo(request, ttlSeconds(grant, now));
+  const response = respondTo(request, ttlSeconds(request, settings, (grant.expiresAt ?? Infinity) - now));
   const composite = request.observed?.composite?.resource;
   const resources = { ...response.desired?.resources };
   const faults: Fault[] = [];
@@ -56,7 +56,7 @@ export function accept(
     resources[key] = resource({ ...object }, fault ? Ready.READY_FALSE : Ready.READY_TRUE);
   }
   response.desired = { composite: response.desired?.composite, resources };
-  response.conditions.push(condition(ACCEPTED, true, ACCEPTED), policiesValid(faults));
+  response.conditions.push(condition(ACCEPTED, true, ACCEPTED), policiesValid(faults, isStored(composite)));
   const isLeftOut = faults.some(({ reason }) => reason === 'KindNotServed');
   setStatus(response, ACCEPTED, grant, isLeftOut ? Ready.READY_FALSE : undefined);
   return { response, reason: ACCEPTED };
@@ -67,8 +67,11 @@ export function accept(
  * would freeze its policies. A preview has no cluster to ask, and its grant was never stored.
  */
 function canCompose({ apiVersion, kind }: ComposedObject, composite: unknown, lookups: Lookups): boolean {
-  const isStored = valueAt(composite, 'metadata', 'managedFields') !== undefined;
-  return !isStored || lookups.mayBeServed('servicegrant-reference-kind', { apiVersion, kind });
+  return !isStored(composite) || lookups.mayBeServed('servicegrant-reference-kind', { apiVersion, kind });
+}
+
+function isStored(composite: unknown): boolean {
+  return valueAt(composite, 'metadata', 'managedFields') !== undefined;
 }
 
 /** An ordinary response with no policies: Crossplane withdraws what it leaves out. */
@@ -84,7 +87,12 @@ export function refuse(
   const observed = composedIn(request);
   const remaining =
     observed.length > 0 ? observed : findLeftovers(request.observed?.composite?.resource, lookups, settings);
-  const response = withoutPolicies(respondTo(request), accepted, grant, remaining);
+  const response = withoutPolicies(
+    respondTo(request, ttlSeconds(request, settings)),
+    accepted,
+    grant,
+    remaining,
+  );
   if (observed.length > 0) {
     const message = `Withdrawing the grant's policies: ${accepted.message ?? reason}`;
     response.results.push({ severity: Severity.SEVERITY_WARNING, reason, message });
@@ -142,9 +150,18 @@ function withoutPolicies(
   return response;
 }
 
-function ttlSeconds({ expiresAt = Infinity }: Grant, now: number): number {
-  const seconds = Math.floor(((expiresAt - now) / 1000) * SHARE_OF_TIME_LEFT);
-  return Math.max(1, Math.min(MAX_TTL_SECONDS, seconds));
+function ttlSeconds(
+  request: RunFunctionRequest,
+  { reconcileSeconds }: Settings,
+  millisecondsLeft = Infinity,
+): number {
+  const safe = (millisecondsLeft / 1000) * SHARE_OF_TIME_LEFT;
+  // While its circuit breaker is open, Crossplane drops the events that would start a reconcile.
+  const isDeaf =
+    textAt(conditionOf(request.observed?.composite?.resource, 'Responsive'), 'status') === 'False';
+  // Crossplane's response cache can double a TTL.
+  const longest = Math.max(USUAL_TTL_SECONDS, isDeaf ? 0 : safe / 2);
+  return Math.max(1, Math.floor(Math.min(reconcileSeconds, longest, safe)));
 }
 
 function setStatus(response: RunFunctionResponse, reason: string, grant?: Grant, ready?: Ready): void {

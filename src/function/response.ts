@@ -11,7 +11,7 @@ import {
 import { describeFinding, type Finding } from '../api/finding.ts';
 import { truncate } from '../base/text.ts';
 
-export const MAX_TTL_SECONDS = 60;
+export const USUAL_TTL_SECONDS = 60;
 const MAX_MESSAGE_LENGTH = 2000;
 
 export interface StepResult {
@@ -21,7 +21,7 @@ export interface StepResult {
 }
 
 /** Echoes the tag, and passes through the context and other steps' desired state. */
-export function respondTo(request: RunFunctionRequest, ttlSeconds = MAX_TTL_SECONDS): RunFunctionResponse {
+export function respondTo(request: RunFunctionRequest, ttlSeconds = USUAL_TTL_SECONDS): RunFunctionResponse {
   return to(request, { seconds: ttlSeconds, nanos: 0 });
 }
 

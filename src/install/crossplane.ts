@@ -13,9 +13,9 @@ const COMPOSE_VERBS = [...READ_VERBS, 'create', 'update', 'patch', 'delete'];
 
 /** A function refuses settings that it does not know, so these are sent only by a platform that uses them. */
 function newerSettings(settings: Settings): Partial<Settings> {
-  const changed = (['catalog', 'regulatedTiers', 'references', 'isolation'] as const).filter(
-    (key) => !isDeepStrictEqual(settings[key], DEFAULT_SETTINGS[key]),
-  );
+  const changed = (
+    ['catalog', 'regulatedTiers', 'references', 'isolation', 'reconcileSeconds'] as const
+  ).filter((key) => !isDeepStrictEqual(settings[key], DEFAULT_SETTINGS[key]));
   return Object.fromEntries(changed.map((key) => [key, settings[key]]));
 }
 
@@ -31,7 +31,7 @@ export function composition(settings: Settings): Manifest {
     environments,
     ...newerSettings(settings),
   };
-  // With neither a name nor labels, Crossplane lists the whole kind: see CROSSPLANE_VERSIONS.
+  // With neither a name nor labels, Crossplane lists the whole kind, from v2.0.8, v2.1.5 and v2.2.1 on.
   const ceilings = { requirementName: CEILINGS_REQUIREMENT, apiVersion, kind: CEILING_KIND };
   const requirements = settings.install.sendCeilings ? { requiredResources: [ceilings] } : undefined;
   const spec = {

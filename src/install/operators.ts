@@ -3,10 +3,13 @@ import {
   ceilingKind,
   CILIUM_CONFIG,
   CILIUM_POLICIES,
+  CLUSTER_POLICIES,
   CLUSTERWIDE_POLICIES,
   CONFIG_MAPS,
+  CROSSPLANE_LEASE,
   grantKind,
   kindOf,
+  LEASES,
   NAMESPACES,
   NETWORK_POLICIES,
   PODS,
@@ -30,6 +33,7 @@ export function operatorRoles({ apiGroup, environments }: Settings, parts: reado
     catalogKind(apiGroup),
     CLUSTERWIDE_POLICIES,
     NETWORK_POLICIES,
+    CLUSTER_POLICIES,
     NAMESPACES,
   ];
   const ciliumConfig = rbacRule(CONFIG_MAPS, ['list'], [CILIUM_CONFIG]);
@@ -49,6 +53,7 @@ export function operatorRoles({ apiGroup, environments }: Settings, parts: reado
   const doctor = clusterRole(DOCTOR_ROLE, [
     ...[...listed, ...(environments ? [environments] : [])].map((kind) => rbacRule(kind, ['list'])),
     ciliumConfig,
+    rbacRule(LEASES, ['get'], [CROSSPLANE_LEASE]),
     ...getByName,
   ]);
   return [stop, doctor];

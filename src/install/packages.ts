@@ -41,8 +41,8 @@ function packageMeta(kind: string, name: string, description: string, spec: obje
   return { apiVersion: 'meta.pkg.crossplane.io/v1', kind, metadata: { name, annotations }, spec };
 }
 
-/** The versions that list a whole kind for a requirement with no selector. In others, no grant would reconcile. */
-const CROSSPLANE_VERSIONS = '>=v2.0.8-0, <v2.1.0-0 || >=v2.1.5-0, <v2.2.0-0 || >=v2.2.1-0';
+/** Before this, an ImageConfig cannot give the Function its runtime, and a requirement may not list a whole kind. */
+const CROSSPLANE_FOR_PACKAGE = { version: '>=v2.2.1-0' };
 const CROSSPLANE = { version: '>=v2.0.0-0' };
 
 export function functionMeta(): Manifest {
@@ -63,7 +63,7 @@ export function configurationMeta(settings: Settings): Manifest {
   };
   const description = "The ServiceGrant API and its Composition, with one platform's conventions.";
   return packageMeta('Configuration', CONFIGURATION, description, {
-    crossplane: settings.install.sendCeilings ? { version: CROSSPLANE_VERSIONS } : CROSSPLANE,
+    crossplane: CROSSPLANE_FOR_PACKAGE,
     dependsOn: [dependency],
   });
 }

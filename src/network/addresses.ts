@@ -37,3 +37,9 @@ function toRegex(pattern: string): string {
 export function normaliseName(name: string): string {
   return name.toLowerCase().replace(/\.$/, '');
 }
+
+export function containsRange(outer: string, inner: string): boolean {
+  const [wide, narrow] = [readRange(outer), readRange(inner)];
+  if (!wide || wide[0].kind() !== narrow?.[0].kind()) return false;
+  return narrow[1] >= wide[1] && narrow[0].match(wide);
+}

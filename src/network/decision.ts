@@ -4,6 +4,7 @@ import type { SourceDocument } from '../base/source.ts';
 import type { AcceptedEntry } from '../grant/entry.ts';
 import type { Direction } from '../grant/labels.ts';
 import type { Party } from '../grant/parties/party.ts';
+import { versionDoubt } from './cilium.ts';
 import { endsOf, type Ends } from './pods.ts';
 import {
   EVERY_PORT,
@@ -55,6 +56,8 @@ export interface SideRules {
   readonly isSeen: boolean;
   /** A policy for that namespace that is not in force as written. An older version of it may be. */
   readonly faultyPolicy?: SourceDocument;
+  /** False for an old Cilium, whose HTTP rules narrow even so. Undefined where the version is not known. */
+  readonly opensRoutes?: boolean;
 }
 
 export interface SideVerdict {
@@ -141,20 +144,28 @@ function stopBy({ rule, doubts }: RuleHit, cause: SideVerdict['cause']): SideVer
   return { verdict: doubts.length > 0 ? 'unknown' : 'denied', cause, by, doubts };
 }
 
-function decideAllows({ allows, defaultDeny }: SideRules, request?: Request): SideVerdict {
+function decideAllows({ allows, defaultDeny, opensRoutes }: SideRules, request?: Request): SideVerdict {
   const admitting = allows.flatMap((hit) => admit(hit, request) ?? []);
   const sure = admitting.filter(isSure);
   const allowedBy = ({ rule }: RuleHit) => fieldOf(rule, request && rule.filter ? 'http' : 'peer');
   const best = sure.find(({ rule }) => rule.origin !== 'hand-written') ?? sure[0];
   if (best) return { verdict: 'allowed', cause: 'allow', by: allowedBy(best), doubts: [] };
-  if (!defaultDeny) return { verdict: 'allowed', cause: 'open', doubts: [] };
+  const proxied = allows.find((hit) => isSure(hit) && hit.rule.filter?.http);
+  if (!defaultDeny) {
+    // Only `isolation: Baseline` makes such a grant, and that setting needs the newer behaviour.
+    const isGranted = opensRoutes === undefined && proxied?.rule.origin !== 'hand-written';
+    if (!proxied || opensRoutes === true || isGranted)
+      return { verdict: 'allowed', cause: 'open', doubts: [] };
+    const doubts =
+      opensRoutes === false ? admitting.flatMap((hit) => hit.doubts) : [versionDoubt('openRoutes')];
+    return stopBy({ ...proxied, doubts }, 'filter');
+  }
 
   const [possible] = admitting.sort((left, right) => left.doubts.length - right.doubts.length);
   if (possible)
     return { verdict: 'unknown', cause: 'allow', by: allowedBy(possible), doubts: possible.doubts };
   const { doubts } = defaultDeny;
   if (doubts.length > 0) return { verdict: 'unknown', cause: 'default-deny', by: defaultDeny, doubts };
-  const proxied = allows.find((hit) => isSure(hit) && hit.rule.filter?.http);
   return proxied
     ? stopBy(proxied, 'filter')
     : { verdict: 'denied', cause: 'default-deny', by: defaultDeny, doubts };

@@ -1,7 +1,9 @@
-import { getOrAdd, groupBy } from '../base/collections.ts';
+import { getOrAdd, groupBy, unique } from '../base/collections.ts';
 import { quote } from '../base/text.ts';
 import { hasLabels, type Labels } from '../grant/parties/party.ts';
+import { behaves, TOPOLOGY_LABELS, versionDoubt, type Cilium } from './cilium.ts';
 import {
+  ACCOUNT_KEY,
   ADDRESS,
   areAlike,
   CILIUM_LABELS,
@@ -25,7 +27,10 @@ import type { Exposure } from './workloads/exposures.ts';
 import type { Workload } from './workloads/read.ts';
 
 /** A workload's pods, or those in a log. */
-export interface KnownPods extends Pick<Workload, 'namespace' | 'podLabels' | 'ports' | 'isOnHostNetwork'> {
+export interface KnownPods extends Pick<
+  Workload,
+  'namespace' | 'podLabels' | 'ports' | 'isOnHostNetwork' | 'serviceAccount'
+> {
   /** A log shows that these pods exist, and never that no others do. */
   readonly isLogged?: boolean;
 }
@@ -33,13 +38,21 @@ export interface KnownPods extends Pick<Workload, 'namespace' | 'podLabels' | 'p
 /** What is known of the cluster's pods and namespaces. It settles what selectors alone leave open. */
 export class Inventory {
   private byLabel?: ReadonlyMap<string, readonly { workload: KnownPods }[]>;
+  private readonly onHostNetwork: ReadonlyMap<string | undefined, readonly KnownPods[]>;
+  private readonly portNumbers = new Map<string, number[]>();
   private readonly selected = new Map<string, KnownPods[]>();
 
   constructor(
     readonly workloads: readonly KnownPods[],
     private readonly namespaces: ReadonlyMap<string, Labels>,
     readonly exposures: ReadonlyMap<string | undefined, readonly Exposure[]>,
-  ) {}
+    readonly cilium: Cilium,
+  ) {
+    this.onHostNetwork = groupBy(
+      workloads.filter(({ isOnHostNetwork }) => isOnHostNetwork),
+      ({ namespace }) => namespace,
+    );
+  }
 
   /** What it depends on whether `selector` selects all of `pods`. Undefined if it selects none of them. */
   doubtsOn(selector: Pods, pods: Pods): string[] | undefined {
@@ -78,18 +91,41 @@ export class Inventory {
     return isPublic || this.workloadsOf(podsIn(namespace)).length === 0;
   }
 
+  /** Whether all that is known of these pods runs on the host network, where Cilium takes them for their node. */
+  areNodes(pods: Pods): boolean {
+    const onHost = pods.hasAllLabels ? undefined : this.onHostNetwork.get(pods.namespace);
+    return (onHost?.some((each) => this.isAmong(each, pods)) ?? false) && this.knownAmong(pods).length === 0;
+  }
+
   /** The ports that a rule means on these pods. A name that they do not have means none. */
-  portsOf({ ports, portName }: PolicyRule, callee: Pods): { ports: Ports; doubt?: string }[] {
+  portsOf({ ports, portName, direction }: PolicyRule, callee: Pods): { ports: Ports; doubt?: string }[] {
     if (portName === undefined) return [{ ports }];
     const workloads = callee.hasAllLabels ? this.workloadsBehind(callee) : this.workloadsOf(callee);
-    const doubt = `which port ${quote(portName)} is`;
-    if (workloads.length === 0) return [{ ports, doubt }];
+    const unknownPort = `which port ${quote(portName)} is`;
+    if (workloads.length === 0) return [{ ports, doubt: unknownPort }];
+    const isByPeer = direction === 'ingress' || behaves(this.cilium, 'peerPortNames');
     return ports.protocols.flatMap((protocol) => {
-      const numbers = resolvePortName(portName, protocol, workloads);
-      const isShared = workloads.every((each) => resolvePortName(portName, protocol, [each]).length === 1);
-      return numbers.map((port) => ({
+      const numbersIn = (all: readonly KnownPods[]): number[] =>
+        resolvePortName(
+          portName,
+          protocol,
+          all.map((each) => ({ ports: each.ports.filter(({ isOfSidecar }) => !isOfSidecar) })),
+        );
+      const own = isByPeer === false ? [] : numbersIn(workloads);
+      // Where the name is looked up in all pods, it means nothing unless they agree.
+      const all = isByPeer
+        ? []
+        : getOrAdd(this.portNumbers, `${portName} ${protocol}`, () => numbersIn(this.workloads));
+      const agreed = all.length === 1 ? all : [];
+      const isShared = own.length === 1 && workloads.every((each) => numbersIn([each]).length === 1);
+      const doubtOn = (port: number): string | undefined => {
+        if (isByPeer === undefined && own.includes(port) !== agreed.includes(port))
+          return `${versionDoubt('peerPortNames')}, since the pods disagree on ${unknownPort}`;
+        return isShared || isByPeer === false ? undefined : unknownPort;
+      };
+      return unique([...own, ...agreed]).map((port) => ({
         ports: onePort(port, protocol),
-        ...(!(isShared && numbers.length === 1) && { doubt }),
+        doubt: doubtOn(port),
       }));
     });
   }
@@ -117,14 +153,17 @@ export class Inventory {
     if (this.workloads.length === 0) return [];
     const byLabel = (this.byLabel ??= fileByLabel(this.workloads));
     return getOrAdd(this.selected, keyOfPods(pods), () => {
-      return [[], ...Object.entries(pods.labels)]
+      return [[], ...Object.entries(pods.labels).filter(([key]) => key !== CLUSTER_KEY)]
         .map((label) => byLabel.get([pods.namespace, ...label].join(' ')) ?? [])
         .reduce((fewest, some) => (some.length < fewest.length ? some : fewest))
         .map(({ workload }) => workload)
-        .filter((each) =>
-          openConditions(pods, { ...pods, labels: {}, conditions: [] }, this.lookUp(each.namespace, each)),
-        );
+        .filter((each) => this.isAmong(each, pods));
     });
+  }
+
+  private isAmong(workload: KnownPods, pods: Pods): boolean {
+    const lookUp = this.lookUp(workload.namespace, workload);
+    return openConditions(pods, { ...pods, labels: {}, conditions: [] }, lookUp) !== undefined;
   }
 
   private lookUp(namespace: string | undefined, workload?: KnownPods): LabelLookup {
@@ -132,8 +171,14 @@ export class Inventory {
     return (key) => {
       if (key.startsWith(NAMESPACE_LABELS))
         return namespaceLabels && (labelOf(namespaceLabels, key.slice(NAMESPACE_LABELS.length)) ?? null);
-      if (!workload || key.startsWith(CILIUM_LABELS)) return undefined;
-      return labelOf(workload.podLabels, key) ?? null;
+      if (key === CLUSTER_KEY) return this.cilium.clusterName;
+      const isDropped = key.startsWith(TOPOLOGY_LABELS) && behaves(this.cilium, 'noTopologyLabels');
+      if (isDropped) return null;
+      if (!workload) return undefined;
+      if (key === ACCOUNT_KEY && !workload.isLogged) return workload.serviceAccount ?? 'default';
+      if (key.startsWith(CILIUM_LABELS)) return undefined;
+      const value = labelOf(workload.podLabels, key) ?? null;
+      return isDropped === undefined && value !== null ? undefined : value;
     };
   }
 }
@@ -141,6 +186,9 @@ export class Inventory {
 export function describeCondition({ key }: Condition): string {
   if (key === NAMESPACE_KEY) return "the pods' namespace";
   if (key === CLUSTER_KEY) return 'which clusters the rule is for';
+  if (key === ACCOUNT_KEY) return "the pods' service account";
+  if (key.startsWith(TOPOLOGY_LABELS))
+    return `the pods' label ${quote(key)}, and ${versionDoubt('noTopologyLabels')}`;
   if (key === ADDRESS || key === NAMES) return `the peer's ${key === ADDRESS ? 'address' : 'DNS name'}`;
   return key.startsWith(NAMESPACE_LABELS)
     ? `the namespace's label ${quote(key.slice(NAMESPACE_LABELS.length))}`
@@ -152,10 +200,12 @@ function fileByLabel(workloads: readonly KnownPods[]) {
   const filed = workloads
     .filter(({ isOnHostNetwork }) => !isOnHostNetwork)
     .flatMap((workload) =>
-      [[], ...Object.entries(workload.podLabels)].map((label) => ({
-        key: [workload.namespace, ...label].join(' '),
-        workload,
-      })),
+      [[], ...Object.entries(workload.podLabels), [ACCOUNT_KEY, workload.serviceAccount ?? 'default']].map(
+        (label) => ({
+          key: [workload.namespace, ...label].join(' '),
+          workload,
+        }),
+      ),
     );
   return groupBy(filed, ({ key }) => key);
 }

@@ -3,6 +3,7 @@ import { getOrAdd, groupBy, unique } from '../base/collections.ts';
 import type { PolicyFile } from '../base/source.ts';
 import type { AcceptedEntry, GrantEntry } from '../grant/entry.ts';
 import type { Direction } from '../grant/labels.ts';
+import { behaves, type Cilium } from './cilium.ts';
 import {
   decideSide,
   isSure,
@@ -20,6 +21,7 @@ import {
   GATEWAY,
   keyOfPods,
   NAMES,
+  NODES,
   OUTSIDE,
   podsOfParty,
   reachesOutside,
@@ -48,6 +50,7 @@ export interface NetworkInput {
   readonly workloads?: Partial<Omit<Workloads, 'workloads'>> & { readonly workloads: readonly KnownPods[] };
   /** `policies` holds every policy of the cluster. */
   readonly isComplete?: boolean;
+  readonly cilium?: Cilium;
   /**
    * Where pods are taken to be under default deny, whatever the policies say. `unseen` is in the namespaces of
    * which none is given. The default is `nowhere` with `policies`, and `everywhere` without.
@@ -69,8 +72,16 @@ export class Network {
   private readonly defaultDenies = new Map<string, DefaultDeny | undefined>();
   /** Absent by grants alone. */
   private readonly gaps?: PolicyGaps;
+  private readonly opensRoutes?: boolean;
 
-  static of({ entries = [], policies, workloads, isComplete, assumesDeny }: NetworkInput): Network {
+  static of({
+    entries = [],
+    policies,
+    workloads,
+    isComplete,
+    cilium = {},
+    assumesDeny,
+  }: NetworkInput): Network {
     const namespaces = new Map([
       ...readWorkloads(policies ?? []).namespaces,
       ...(workloads?.namespaces ?? []),
@@ -78,8 +89,8 @@ export class Network {
     const exposures = groupBy(workloads?.exposures ?? [], ({ pods }) => pods.namespace);
     return new Network(
       new GrantIndex(entries),
-      new Inventory(workloads?.workloads ?? [], namespaces, exposures),
-      policies ? new PolicyIndex(readPolicies(policies), isComplete) : NO_POLICIES,
+      new Inventory(workloads?.workloads ?? [], namespaces, exposures, cilium),
+      policies ? new PolicyIndex(readPolicies(policies, cilium), isComplete) : NO_POLICIES,
       assumesDeny ?? (policies ? 'nowhere' : 'everywhere'),
     );
   }
@@ -90,6 +101,7 @@ export class Network {
     private readonly others: PolicyIndex,
     private readonly assumesDeny: NetworkInput['assumesDeny'],
   ) {
+    this.opensRoutes = behaves(inventory.cilium, 'openRoutes');
     if (others !== NO_POLICIES || assumesDeny !== 'everywhere')
       this.gaps = new PolicyGaps(this, others.isComplete);
   }
@@ -125,7 +137,12 @@ export class Network {
 
   /** The same pods and grants with other policies, and no default deny assumed. */
   withPolicies(policies: readonly PolicyFile[]): Network {
-    return new Network(this.grants, this.inventory, new PolicyIndex(readPolicies(policies)), 'nowhere');
+    return new Network(
+      this.grants,
+      this.inventory,
+      new PolicyIndex(readPolicies(policies, this.inventory.cilium)),
+      'nowhere',
+    );
   }
 
   add(entry: GrantEntry): void {
@@ -159,6 +176,8 @@ export class Network {
 
   /** What becomes of a call on each stretch of its ports. */
   decideByPort(call: Call, reach: Reach = 'some'): Decision[] {
+    const end = (['caller', 'callee'] as const).find((each) => this.inventory.areNodes(call[each]));
+    if (end) return this.decideForNode(call, end);
     return splitByPort(this.hitsOn(call, reach), call.ports).map(({ ports, hits }) =>
       toDecision(ports, this.sideOf('egress', call, hits), this.sideOf('ingress', call, hits), call.request),
     );
@@ -220,6 +239,19 @@ export class Network {
     return this.gaps?.conflictsOn(direction, pods) ?? [];
   }
 
+  /** Pods on the host network are the other end's own node, or another. */
+  private decideForNode(call: Call, end: keyof Ends): Decision[] {
+    const [own, other] = NODES;
+    return this.decideByPort({ ...call, [end]: other }).map((decision) => {
+      const onOwn = this.decideByPort({ ...call, [end]: own, ports: decision.ports });
+      if (onOwn.every(({ outcome }) => outcome === decision.outcome)) return decision;
+      const direction = end === 'caller' ? 'ingress' : 'egress';
+      const doubts = [`which node the ${end} is on, since it runs on the host network`];
+      const side = { ...decision[direction], verdict: 'unknown', by: undefined, doubts } as const;
+      return { ...decision, [direction]: side, outcome: 'unknown', grants: [] };
+    });
+  }
+
   private hitsOn(call: Call, reach: Reach): RuleHit[] {
     return this.rulesNear(call, reach).flatMap((rule) => {
       if (!commonPorts(rule.ports, call.ports)) return [];
@@ -268,6 +300,7 @@ export class Network {
       defaultDeny: isFromOwnNode ? undefined : this.defaultDenyOf(direction, pods),
       isSeen: this.gaps?.isSeen(pods) ?? true,
       faultyPolicy: this.gaps?.faultyPolicyFor(pods),
+      opensRoutes: this.opensRoutes,
     };
     return Object.assign(rules, this.gaps?.doubtOn(direction, call) ?? decideSide(rules, call.request));
   }

@@ -17,6 +17,7 @@ export const WORLD = `${RESERVED}world`;
 export const ADDRESS = `${RESERVED}address`;
 export const NAMES = `${RESERVED}names`;
 export const CLUSTER_KEY = `${CILIUM_LABELS}k8s.policy.cluster`;
+export const ACCOUNT_KEY = `${CILIUM_LABELS}k8s.policy.serviceaccount`;
 export const NAMESPACE_NAME_KEY = `${NAMESPACE_LABELS}kubernetes.io/metadata.name`;
 
 export interface Condition {
@@ -35,6 +36,8 @@ export interface Pods {
   readonly omitsGateway?: boolean;
   /** The same for the world and the nodes. */
   readonly omitsOutside?: boolean;
+  /** The selector takes in every cluster of the mesh, on any version. */
+  readonly spansClusters?: boolean;
   /** They are in another cluster of the mesh, where none of our policies apply. */
   readonly isRemote?: boolean;
   /** These are one pod's labels, as Hubble records them, and it has no others. */
@@ -60,6 +63,9 @@ export function podsIn(namespace: string | undefined, labels: Labels = {}): Pods
 export function outsideAs(entity: string, conditions: readonly Condition[] = []): Pods {
   return { namespace: OUTSIDE, labels: { [RESERVED + entity]: '' }, conditions };
 }
+
+/** A pod's own node, and any other. */
+export const NODES = [outsideAs('host'), outsideAs('remote-node')] as const;
 
 export function reachesOutside({ caller, callee }: Ends): boolean {
   return caller.namespace === OUTSIDE || callee.namespace === OUTSIDE;
@@ -146,9 +152,15 @@ export function openConditions(selector: Pods, pods: Pods, lookUp?: LabelLookup)
 }
 
 /** Such a selector matches the pods of every cluster before Cilium 1.19, and then only local ones. */
-function leavesClusterOpen({ namespace, labels, conditions, omitsOutside = false }: Pods): boolean {
+function leavesClusterOpen({
+  namespace,
+  labels,
+  conditions,
+  omitsOutside = false,
+  spansClusters,
+}: Pods): boolean {
   const namesCluster = CLUSTER_KEY in labels || conditions.some(({ key }) => key === CLUSTER_KEY);
-  return !namesCluster && (namespace !== undefined || omitsOutside);
+  return !namesCluster && !spansClusters && (namespace !== undefined || omitsOutside);
 }
 
 /** Whether every one of `inner` is certainly one of `outer`. */

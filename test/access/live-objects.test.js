@@ -5,7 +5,7 @@ import { readGeneratedObject } from '../../src/cluster/generated.ts';
 import { readLiveGrant } from '../../src/cluster/grant.ts';
 import { parseObject } from '../../src/cluster/object.ts';
 import { readLiveCeiling } from '../../src/cluster/stops.ts';
-import { readPod } from '../../src/commands/doctor/snapshot.ts';
+import { readPod } from '../../src/cluster/requests.ts';
 
 const FIELDS = {
   metadata: ['namespace', 'generation', 'labels', 'annotations', 'finalizers', 'ownerReferences'],

@@ -2,7 +2,15 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { DOCTOR_REASONS } from '../../src/commands/doctor/finding.ts';
-import { CROSSPLANE, GITOPS, inBatches, namespace, POLICIES, standIn } from '../support/cluster-objects.js';
+import {
+  CROSSPLANE,
+  GITOPS,
+  GRANTS,
+  inBatches,
+  namespace,
+  POLICIES,
+  standIn,
+} from '../support/cluster-objects.js';
 import { servicegrant } from '../support/command.js';
 import { ceiling, entry, grant, layOut, settings } from '../support/documents.js';
 import { expectedPair } from '../support/expected-pair.js';
@@ -17,6 +25,7 @@ import {
   namesAt,
   pathOf,
   plant,
+  plantCrossplane,
   referenceCrd,
   tokenWithRole,
 } from '../support/planted.js';
@@ -76,6 +85,8 @@ beforeAll(async () => {
     });
     await runPod(name, app, { app, tier: 'backend' });
   }
+  await cluster.kubectl(['create', 'serviceaccount', 'crossplane', '-n', 'crossplane-system']);
+  await plantCrossplane(cluster);
   token = await tokenWithRole(cluster, 'servicegrant:doctor');
 });
 
@@ -144,6 +155,58 @@ test('isolation that differs from git, and a grant that it leaves unenforced', a
   await cluster.must('DELETE', pathOf(baseline(CALLEE)));
   const { stdout } = await servicegrant(['doctor', root], { env: { KUBECONFIG: cluster.kubeconfig(token) } });
   expect(stdout).toContain('its grants are not enforced');
+});
+
+test('a Crossplane that is gone, hung, or set up to fail', async () => {
+  onTestFinished(async () => {
+    await plantCrossplane(cluster);
+    await install(writeRepository({}));
+  });
+  const POD = 'Pod/crossplane-system/crossplane';
+  await cluster.must('DELETE', await plantCrossplane(cluster));
+  expect(await briefly()).toEqual(['error CrossplaneDown Cluster']);
+
+  await plantCrossplane(cluster, { env: [{ name: 'LEADER_ELECTION', value: 'true' }] });
+  for (const [seconds, expected] of [
+    [10, []],
+    [200, ['error CrossplaneDown Cluster']],
+  ]) {
+    const renewTime = new Date(Date.now() - 1000 * seconds).toISOString().replace('Z', '000Z');
+    const metadata = { name: 'crossplane-leader-election-core', namespace: 'crossplane-system' };
+    await cluster.apply({
+      apiVersion: 'coordination.k8s.io/v1',
+      kind: 'Lease',
+      metadata,
+      spec: { renewTime, leaseDurationSeconds: 60 },
+    });
+    expect(await briefly()).toEqual(expected);
+  }
+
+  await plantCrossplane(cluster, { args: [] });
+  expect(await briefly()).toEqual([`warning CrossplaneSetting ${POD}`]);
+  await install(writeRepository(layOut(settings({ reconcileSeconds: 600 }))));
+  for (const [version, watches] of Object.entries({
+    'v2.3.4': false,
+    'v2.4.0-rc.0': false,
+    'v2.4.0-rc.1': true,
+    'v2.4.0': true,
+    'v2.10.0': true,
+  })) {
+    await plantCrossplane(cluster, { version });
+    expect(await briefly(), version).toEqual(watches ? [] : [`error CrossplaneSetting ${POD}`]);
+  }
+});
+
+test.for([
+  [undefined, ['error Stale Cluster']],
+  ['function-servicegrant v0.1.9', ['error Stale Cluster']],
+  ['function-servicegrant v99.0.0', []],
+])('a grant that is signed %s', async ([message, expected]) => {
+  await patch(
+    `${GRANTS}/orders-to-intake/status`,
+    condition('PoliciesValid', 'True', { reason: 'Applied', message }),
+  );
+  expect(await briefly()).toEqual(expected);
 });
 
 test('a sweep that is suspended, or has stopped succeeding', async () => {
@@ -328,7 +391,7 @@ test('the commands in its fixes go to the same cluster', async () => {
   await create(cluster, ceiling({ deniedTeams: ['mergers'] }, 'stop-team-mergers'));
   const flags = `--kubeconfig ${cluster.adminKubeconfig} --context test`;
   const { stdout } = await run([...flags.split(' '), '--api-group', 'platform.refplat.org']);
-  expect(stdout).toContain(`run kubectl ${flags} delete ciliumnetworkpolicy`);
+  expect(stdout).toContain(`run kubectl ${flags} annotate ciliumnetworkpolicy`);
   expect(stdout).toContain(
     `run servicegrant stop ${flags} --api-group platform.refplat.org --team mergers --lift`,
   );
@@ -360,7 +423,7 @@ test('what it may not read is not checked, and never fine', async () => {
     /pods|servicegrants\?|configmaps|cronjobs/.test(url) ? 403 : undefined,
   );
   const { status, stdout } = await run([], address);
-  expect([status, stdout.match(/^ {2}\w+ \w+/gm)]).toEqual([1, Array(4).fill('  error NotChecked')]);
+  expect([status, stdout.match(/^ {2}\w+ \w+/gm)]).toEqual([1, Array(5).fill('  error NotChecked')]);
   expect(stdout).toMatch(
     /the grants are not checked.*bind the ClusterRole servicegrant:doctor[^]*Some of it was not checked/,
   );

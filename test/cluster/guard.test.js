@@ -170,6 +170,54 @@ describe.for([
   });
 });
 
+test("a policy's status is written by whoever may do so in every namespace, and by no tenant", async () => {
+  const [policy] = (await composed()).objects;
+  const { namespace: home } = policy.metadata;
+  const role = [
+    '--verb=*',
+    '--resource=ciliumnetworkpolicies.cilium.io,ciliumnetworkpolicies.cilium.io/status',
+  ];
+  await cluster.kubectl(['create', 'clusterrole', 'cilium', ...role]);
+  await cluster.kubectl([
+    'create',
+    'rolebinding',
+    'own',
+    '-n',
+    home,
+    '--clusterrole=cilium',
+    '--user=own-admin',
+  ]);
+  await cluster.kubectl([
+    'create',
+    'clusterrolebinding',
+    'cilium',
+    '--clusterrole=cilium',
+    '--user=any-operator',
+  ]);
+  const metadata = { name: 'tenants-own', namespace: home };
+  await cluster.must('POST', listPath(policy), { body: { ...policy, metadata } });
+  const write = async (user, name) => {
+    const body = JSON.stringify({ status: { conditions: [{ type: 'Valid', status: 'False' }] } });
+    const args = ['ciliumnetworkpolicy', name, '-n', home];
+    return (
+      await cluster.tryKubectl([
+        'patch',
+        ...args,
+        '--subresource=status',
+        '--type=merge',
+        '-p',
+        body,
+        '--as',
+        user,
+      ])
+    ).stderr;
+  };
+  await eventually(async () => expect(await write('own-admin', metadata.name)).toBe(''));
+  await eventually(async () => expect(await write('any-operator', policy.metadata.name)).toBe(''));
+  expect(await write('own-admin', policy.metadata.name)).toContain('servicegrant-policy-status');
+  await cluster.must('DELETE', pathOf({ ...policy, metadata }));
+});
+
 test('a generated policy cannot gain specs', async () => {
   const [policy] = (await composed()).objects;
   expect(await asTenant('PATCH', pathOf(policy), { specs: [policy.spec] })).toBe('generated-policies');

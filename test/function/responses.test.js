@@ -91,6 +91,20 @@ describe('a grant', () => {
     expect((await call(grant({ expiresAt }))).meta.ttl).toEqual({ seconds, nanos: 0 });
   });
 
+  test.for([
+    [undefined, 600],
+    ['2027-01-01T00:10:00Z', 270],
+    ['2027-01-01T00:02:00Z', 60],
+    ['2027-01-01T00:01:00Z', 54],
+    ['2026-12-31', 600],
+  ])('that expires at %s has a TTL of %i s under reconcileSeconds: 600', async ([expiresAt, seconds]) => {
+    const more = {
+      input: settings({ reconcileSeconds: 600 }),
+      requiredResources: { 'servicegrant-all-ceilings': { items: [] } },
+    };
+    expect((await call(grant({ expiresAt }), more)).meta.ttl.seconds).toBe(seconds);
+  });
+
   test('moves a half to a new key when its namespace changes', async () => {
     const response = await call(grant({ target: 'bravo/dispatch/test/intake' }), { observed: live });
     expect(policiesOf(response)).toEqual(

@@ -60,7 +60,7 @@ describe.concurrent('can-i --policies', () => {
       'HTTP rules with no default deny',
       [{ ...maps, spec: { ...maps.spec, enableDefaultDeny: { ingress: false } } }],
       'DELETE /admin --port 8080',
-      'allowed: open, open',
+      'unknown: open, filter',
     ],
     ['a header', [http({ headers: ['X-Key: 1'] })], 'GET /', 'unknown: open, allow'],
     ['a Service', [toService, ingress()], '', 'unknown: allow, allow'],

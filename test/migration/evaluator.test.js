@@ -14,7 +14,11 @@ import { BASELINE, CALLS, grantsOf, NAMESPACES, SETS, workspaceWith } from './ve
  * that has only a grant's routes, so it is no evidence about requests: properties.test.js covers those.
  */
 function verdictsOf(files, grants) {
-  const network = Network.of({ policies: files, entries: workspaceWith(grants).entries });
+  const network = Network.of({
+    policies: files,
+    entries: workspaceWith(grants).entries,
+    cilium: { version: '1.19.0' },
+  });
   const all = CALLS.map(({ key, from, to, port }) => {
     const [caller, callee] = [from, to].map((app) => podsIn(NAMESPACES[app], { app }));
     const { egress, ingress } = network.decide({ caller, callee, ports: onePort(port, 'TCP') });

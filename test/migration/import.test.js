@@ -97,7 +97,7 @@ describe.concurrent('import', () => {
     ],
     [
       'ANY facing an omitted protocol',
-      [egress(ports({ port: 8080, protocol: 'ANY' })), ingress(ports({ port: '8080' }))],
+      [egress(ports({ port: '8080', protocol: 'ANY' })), ingress(ports({ port: '8080' }))],
       [PLAIN, 'orders intake 8080/UDP'],
     ],
     [

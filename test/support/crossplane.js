@@ -8,6 +8,7 @@ import { programs } from './crossplane-programs.js';
 import { API_VERSION } from './documents.js';
 import { temporaryDirectory, writeTree } from './files.js';
 import { DIST } from './paths.js';
+import { plantCrossplane } from './planted.js';
 import { eventually, freePort, requireTool, startProcess } from './processes.js';
 import { startServer } from './server.js';
 
@@ -71,7 +72,12 @@ async function pushPackages(registry, root) {
  * Crossplane's controller and RBAC manager on a real API server, with both packages in a local registry.
  * They are built from the settings of the gitops directory `root`, if given. `crds` are applied first.
  */
-export async function startCrossplane({ root, crds = [] } = {}) {
+export async function startCrossplane({
+  root,
+  crds = [],
+  core: program = programs.core,
+  coreCrds = programs.crds,
+} = {}) {
   const cluster = await startControlPlane();
   const host = `127.0.0.1:${await freePort()}`;
   const running = [startProcess(requireTool('crane'), ['registry', 'serve', '--address', host])];
@@ -99,9 +105,9 @@ export async function startCrossplane({ root, crds = [] } = {}) {
   if (crds.length > 0) await cluster.apply(...crds);
   const asAdmin = { env: { KUBECONFIG: cluster.adminKubeconfig } };
   const common = { 'enable-webhooks': false, 'tls-client-secret-name': 'crossplane-tls-client' };
-  const env = { ...asAdmin.env, CRDS_PATH: programs.crds, TLS_CA_SECRET_NAME: 'crossplane-root-ca' };
+  const env = { ...asAdmin.env, CRDS_PATH: coreCrds, TLS_CA_SECRET_NAME: 'crossplane-root-ca' };
   // It can outrun its own CRDs, and counts on being restarted as an init container is.
-  await eventually(() => succeed(programs.core, ['core', 'init', ...flags(common)], { env }));
+  await eventually(() => succeed(program, ['core', 'init', ...flags(common)], { env }));
   await cluster.kubectl(['apply', '-k', join(built, 'install')]);
   let controllers = cluster.startControllers();
   await eventually(() =>
@@ -115,21 +121,29 @@ export async function startCrossplane({ root, crds = [] } = {}) {
     ]),
   );
 
+  const metricsPort = await freePort();
   const coreFlags = flags({
     ...common,
     'tls-client-certs-dir': await secretDirectory('crossplane-tls-client'),
     'xpkg-cache-dir': temporaryDirectory(),
-    'metrics-port': await freePort(),
+    'metrics-port': metricsPort,
     'health-probe-port': await freePort(),
   });
-  const core = startProcess(programs.core, ['core', 'start', ...coreFlags], {
-    env: {
-      KUBECONFIG: cluster.kubeconfig(await cluster.tokenOf(SYSTEM, 'crossplane')),
-      // There is no DNS server, and gRPC would not dial until one had answered for a TXT record.
-      GRPC_ENABLE_TXT_SERVICE_CONFIG: 'false',
-    },
-  });
-  running.push(core, startProcess(programs.core, ['rbac', 'start'], asAdmin));
+  let core, corePod;
+  async function startCore() {
+    const args = ['--max-concurrent-reconciles=10'];
+    core = startProcess(program, ['core', 'start', ...coreFlags, ...args], {
+      env: {
+        KUBECONFIG: cluster.kubeconfig(await cluster.tokenOf(SYSTEM, 'crossplane')),
+        // There is no DNS server, and gRPC would not dial until one had answered for a TXT record.
+        GRPC_ENABLE_TXT_SERVICE_CONFIG: 'false',
+      },
+    });
+    running.push(core);
+    corePod = await plantCrossplane(cluster, { args });
+  }
+  await startCore();
+  running.push(startProcess(program, ['rbac', 'start'], asAdmin));
 
   let server;
   const waitFor = (condition, resource) =>
@@ -170,6 +184,12 @@ export async function startCrossplane({ root, crds = [] } = {}) {
     ...cluster,
     registry,
     core,
+    startCore,
+    async stopCore() {
+      await core.stop();
+      await cluster.api('DELETE', corePod);
+    },
+    metricsUrl: `http://127.0.0.1:${metricsPort}/metrics`,
     waitFor,
     installConfiguration,
     runFunctionPod,

@@ -97,3 +97,27 @@ export async function tokenWithRole(cluster, role) {
   );
   return cluster.tokenOf('default', name);
 }
+
+/** Crossplane's pod as its chart makes it, and ready, as a kubelet would say. Its account must exist. */
+export async function plantCrossplane(
+  cluster,
+  { version = 'v2.3.4', args = ['--max-concurrent-reconciles=10'], env } = {},
+) {
+  const container = {
+    name: 'crossplane',
+    image: `crossplane:${version}`,
+    args: ['core', 'start', ...args],
+    env,
+  };
+  const body = {
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { name: 'crossplane', namespace: 'crossplane-system' },
+    spec: { serviceAccountName: 'crossplane', containers: [container] },
+  };
+  await cluster.api('DELETE', pathOf(body));
+  await cluster.must('POST', collectionOf(body), { body });
+  const status = { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] };
+  await cluster.must('PATCH', `${pathOf(body)}/status`, { body: { status } });
+  return pathOf(body);
+}

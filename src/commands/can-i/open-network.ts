@@ -9,7 +9,7 @@ import { printAside } from '../../cli/terminal.ts';
 import { enforcementWarnings } from '../../cluster/cilium-settings.ts';
 import { hasStatus } from '../../cluster/client.ts';
 import { enforcedPolicies } from '../../cluster/enforced.ts';
-import { listLiveWorkloads, listStops, readEnforcement } from '../../cluster/requests.ts';
+import { listRunningWorkloads, listStops, readEnforcement } from '../../cluster/requests.ts';
 import type { Stop } from '../../cluster/stops.ts';
 import type { Network } from '../../network/network.ts';
 import { readWorkloads } from '../../network/workloads/read.ts';
@@ -25,11 +25,16 @@ export async function openLiveOrCommitted(
   if (!options.cluster)
     return { network: toNetwork(await openNetwork(workspace, options, { keepsRendered })), stops: [] };
   // A cluster has the policies that are in force there, whatever is committed.
-  const given = await openNetworkFiles(options, DEFAULT_SETTINGS, workspace.directory);
+  const files = await openNetworkFiles(options, DEFAULT_SETTINGS, workspace.directory);
+  const given = { policies: files.policies, pods: readWorkloads(files.workloads) };
   const live = await readCluster(options, withApiGroup(options, workspace.facts.settings).apiGroup);
   const network = toNetwork({
     policies: [...given.policies, ...live.policies],
-    workloads: readWorkloads([...given.workloads, ...live.workloads]),
+    workloads: {
+      workloads: [given, live].flatMap(({ pods }) => pods.workloads),
+      namespaces: new Map([given, live].flatMap(({ pods }) => [...pods.namespaces])),
+    },
+    cilium: live.cilium,
     isComplete: true,
   });
   return { network, stops: live.stops };
@@ -42,15 +47,15 @@ async function readCluster(options: ClusterOptions, apiGroup: string) {
     readEnforcement(cluster),
     listStops(cluster, apiGroup),
   ]);
-  const { files: policies, failure } = enforcedPolicies(enforcement, { items });
+  const { files: policies, cilium, failure } = enforcedPolicies(enforcement, { items });
   if (failure !== undefined) throw refusalError(failure.message);
-  for (const note of [...enforcementWarnings(enforcement.ciliumConfigs), ...notes])
+  for (const note of [...enforcementWarnings(enforcement), ...notes])
     printAside(`note: ${printable(note)}\n`);
   try {
-    return { policies, stops, workloads: [await listLiveWorkloads(cluster)] };
+    return { policies, cilium, stops, pods: await listRunningWorkloads(cluster) };
   } catch (error) {
     if (!hasStatus(error, 403)) throw error;
     printAside(`note: pods' labels and named ports stay unknown: ${error.message}\n`);
-    return { policies, stops, workloads: [] };
+    return { policies, cilium, stops, pods: readWorkloads([]) };
   }
 }

@@ -6,6 +6,7 @@ import { recordAt, type FieldPath } from '../../base/value.ts';
 import { namespaceOf } from '../../grant/parties/naming.ts';
 import { fileOf } from '../../grant/parties/records.ts';
 import { areRivals } from '../../grant/rules/ownership.ts';
+import { releaseOf, TOPOLOGY_LABELS } from '../../network/cilium.ts';
 import type { Platform } from '../../repo/platform.ts';
 import { checkUniqueNames } from '../../repo/review/placement.ts';
 
@@ -40,6 +41,7 @@ export function checkPlatform(platform: Platform): LocatedFinding[] {
     ...catalog.flatMap((entry) => [
       ...checkSharedNamespace(entry, entry.namespace, ['metadata', 'name']),
       ...checkDuplicateOwner(entry),
+      ...warnAboutDroppedLabels(entry),
     ]),
     ...[catalog, environments, ceilings].flatMap((all) =>
       checkUniqueNames(all.map(({ document }) => document)),
@@ -48,6 +50,21 @@ export function checkPlatform(platform: Platform): LocatedFinding[] {
       warnAboutEmptyLists(document.value).map((found) => findingIn(document, found)),
     ),
   ];
+}
+
+function warnAboutDroppedLabels({ forms, document }: Sourced<CatalogEntry>): LocatedFinding[] {
+  const message = `Cilium ${releaseOf('noTopologyLabels')} and later drop this label, and this service then has no pods: select by another`;
+  return [...forms].flatMap(([service, { podLabels = {} }]) =>
+    Object.keys(podLabels)
+      .filter((key) => key.startsWith(TOPOLOGY_LABELS))
+      .map((key) =>
+        findingIn(document, {
+          reason: 'NoSuchPods',
+          path: ['spec', 'services', service, 'podLabels', key],
+          message,
+        }),
+      ),
+  );
 }
 
 function warnAboutEmptyLists(ceiling: unknown): Finding[] {

@@ -9,7 +9,12 @@ import { selectorKey, type Party } from '../../grant/parties/party.ts';
 import { fileOf, type Owner } from '../../grant/parties/records.ts';
 import { comparePods, explainNoPods } from '../../network/workloads/compare.ts';
 import { findGaps, noteOperators, unreadAmong } from '../../network/workloads/gaps.ts';
-import { explainWrongPort, sendsTo } from '../../network/workloads/ports.ts';
+import {
+  explainAmbientPort,
+  explainWrongPort,
+  isAmbientPort,
+  sendsTo,
+} from '../../network/workloads/ports.ts';
 import type { NamespacedObject, Workloads } from '../../network/workloads/read.ts';
 import { foreignBackendsOf } from '../../network/workloads/routes.ts';
 import type { Proposal } from './gate.ts';
@@ -77,13 +82,26 @@ function checkGrants(given: Workloads, unread: readonly SourceFile[], { entries,
     });
     const { selected, services } = podsOf(grant.target);
     const onPorts = unique(grant.ports).flatMap((port) => {
-      const wrong = explainWrongPort(port, grant.protocol, selected, services);
+      if (isAmbientPort(port, selected, given.namespaces)) return [];
+      const wrong = explainWrongPort(port, grant.protocol, selected, services, grant.ports);
       const path = [...NETWORK_PATH, 'ports', grant.ports.indexOf(port)];
       return wrong
         ? locate({ reason: 'WrongPort', path, message: wrong.message }, grant.target, wrong.evidence)
         : [];
     });
-    return [...onPods, ...onPorts];
+    const ends = ROLES.map((role) => podsOf(grant[role]).selected);
+    const message = explainAmbientPort(grant, ends, given.namespaces);
+    const onMesh =
+      message === undefined
+        ? []
+        : [
+            locate(
+              { reason: 'WrongPort', path: [...NETWORK_PATH, 'ports'], message },
+              grant.target,
+              ends.flat(),
+            ),
+          ];
+    return [...onPods, ...onPorts, ...onMesh];
   });
   return { findings, unjudged: [...unjudged].sort() };
 }

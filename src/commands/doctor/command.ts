@@ -56,7 +56,12 @@ async function doctor(options: DoctorOptions): Promise<void> {
     noteFindings(committed, unread, 'cannot be compared with the cluster');
   }
   const { apiGroup } = withApiGroup(options, committed?.platform.settings);
-  const result = await examineCluster(await connect(options), { ...options, apiGroup, committed });
+  const result = await examineCluster(await connect(options), {
+    ...options,
+    apiGroup,
+    committed,
+    clock: Date.now(),
+  });
 
   printAside(printableLines(result.actions));
   printNotes(result.notes);

@@ -1,18 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { readCatalogEntry } from '../../api/catalog.ts';
-import { readCeiling } from '../../api/ceiling.ts';
+import { CEILING_KIND, readCeiling } from '../../api/ceiling.ts';
 import { GRANT_KIND } from '../../api/grant-schema.ts';
 import type { Parsed } from '../../base/schema/validate.ts';
 import type { SourceDocument } from '../../base/source.ts';
 import { compareWithGit, type Drift } from '../../cluster/drift.ts';
 import type { LiveGrant } from '../../cluster/grant.ts';
-import {
-  formatId,
-  kubectlName,
-  objectNameOf,
-  type LiveObject,
-  type ObjectName,
-} from '../../cluster/object.ts';
+import { formatId, objectNameOf, type LiveObject, type ObjectName } from '../../cluster/object.ts';
 import type { GrantEntry } from '../../grant/entry.ts';
 import type { Platform } from '../../repo/platform.ts';
 import type { Workspace } from '../../repo/workspace.ts';
@@ -78,7 +72,7 @@ function describeDrift(object: ObjectName, drift: Drift, document?: SourceDocume
   const message = {
     differs: `${formatId(object)} is different in the cluster: ${SYNC}`,
     'not in cluster': `${formatId(object)} is not in the cluster: ${SYNC}`,
-    'not in git': `is not in git: commit it, or run kubectl delete ${kubectlName(object)}`,
+    'not in git': `is not in git: commit it. Deleting it would ${object.kind === CEILING_KIND ? 'give back the access that it cuts' : 'cut the calls that rest on it'}`,
   }[drift];
   return [
     diagnosis(object, 'Drift', message, document && { file: document.file, line: document.lineOf([]) }),

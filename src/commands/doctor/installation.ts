@@ -1,19 +1,13 @@
-import type { Grant } from '../../api/grant.ts';
 import { CILIUM_CONFIG } from '../../api/kinds.ts';
 import { formatPath, isRecord, recordAt, valueAt, type FieldPath } from '../../base/value.ts';
-import { findSettingFaults, type CiliumConfig } from '../../cluster/cilium-settings.ts';
-import {
-  formatId,
-  kubectlName,
-  objectNameOf,
-  type ListResult,
-  type LiveObject,
-} from '../../cluster/object.ts';
+import { ciliumOf, findSettingFaults, type Enforcement } from '../../cluster/cilium-settings.ts';
+import { formatId, kubectlName, objectNameOf, type LiveObject } from '../../cluster/object.ts';
+import type { AcceptedGrant } from '../../grant/evaluate.ts';
 import type { Manifest } from '../../install/manifest.ts';
+import { behaves, releaseOf } from '../../network/cilium.ts';
 import { CLUSTER, diagnosis, ifRead, notChecked, type Diagnosis } from './finding.ts';
 import type { InstallationPart } from './snapshot.ts';
 
-const APPLY = 'apply the output of servicegrant manifests';
 const HEALTH: Record<string, string | undefined> = {
   Function: 'Healthy',
   CompositeResourceDefinition: 'Established',
@@ -23,30 +17,48 @@ const HEALTH: Record<string, string | undefined> = {
 const ADMISSION_DEFAULTS: Record<string, unknown> = { matchPolicy: 'Equivalent', scope: '*' };
 
 /** Without git's settings, a difference from the defaults may be meant. */
-export function checkInstallation(parts: readonly InstallationPart[], hasSettings: boolean): Diagnosis[] {
+export function checkInstallation(
+  parts: readonly InstallationPart[],
+  hasSettings: boolean,
+  howToInstall: string,
+): Diagnosis[] {
   return parts.flatMap(({ wanted, live }) => {
     const name = objectNameOf(wanted);
     const [object] = live.items;
     return ifRead(`${formatId(name)} is`, [live], () =>
       object && !object.isTerminating
-        ? [...checkCurrent(wanted, object, hasSettings), ...checkHealth(object)]
-        : [diagnosis(name, 'NotInstalled', `is missing from the cluster: ${APPLY}`)],
+        ? [...checkCurrent(wanted, object, hasSettings, howToInstall), ...checkHealth(object)]
+        : [diagnosis(name, 'NotInstalled', `is missing from the cluster: ${howToInstall}`)],
     );
   });
 }
 
-export function checkCilium(configs: ListResult<CiliumConfig>, grants: readonly Grant[]): Diagnosis[] {
+export function checkCilium(enforcement: Enforcement, grants: readonly AcceptedGrant[]): Diagnosis[] {
+  const configs = enforcement.ciliumConfigs;
   if (configs.failure) return [notChecked("Cilium's settings are", configs.failure)];
   if (configs.items.length === 0) {
     const message = `Cilium's settings are not checked, because no namespace has a ConfigMap ${CILIUM_CONFIG}: make sure that Cilium runs here`;
     return [diagnosis(CLUSTER, 'NotChecked', message, { severity: 'warning' })];
   }
-  return findSettingFaults(configs.items, grants).map(({ config, message, severity, path }) =>
+  const findings = findSettingFaults(enforcement, grants).map(({ config, message, severity, path }) =>
     diagnosis(config, 'CiliumSetting', message, { severity, path }),
   );
+  const cilium = ciliumOf(enforcement);
+  if (
+    behaves(cilium, 'openRoutes') !== false ||
+    !grants.some(({ isAdditive, routes }) => isAdditive && routes)
+  )
+    return findings;
+  const message = `on Cilium ${cilium.version ?? ''} a grant's routes refuse its caller's other requests even in an open namespace, so it does not only add: upgrade to ${releaseOf('openRoutes')} or later`;
+  return [...findings, diagnosis(CLUSTER, 'CiliumSetting', message, { severity: 'warning' })];
 }
 
-function checkCurrent(wanted: Manifest, live: LiveObject, hasSettings: boolean): Diagnosis[] {
+function checkCurrent(
+  wanted: Manifest,
+  live: LiveObject,
+  hasSettings: boolean,
+  howToInstall: string,
+): Diagnosis[] {
   const { metadata, ...body } = wanted;
   // A Function that came as a dependency gets its other fields from an ImageConfig.
   const compared =
@@ -64,8 +76,10 @@ function checkCurrent(wanted: Manifest, live: LiveObject, hasSettings: boolean):
   if (!field) return [];
   const path = formatPath(field);
   if (hasSettings)
-    return [diagnosis(live, 'Stale', `is not what this release and the settings give: ${APPLY}`, { path })];
-  const message = `is not what this release gives by default: name the gitops directory, so that its settings count, or ${APPLY}`;
+    return [
+      diagnosis(live, 'Stale', `is not what this release and the settings give: ${howToInstall}`, { path }),
+    ];
+  const message = `is not what this release gives by default: name the gitops directory, so that its settings count`;
   return [diagnosis(live, 'Stale', message, { path, severity: 'warning' })];
 }
 

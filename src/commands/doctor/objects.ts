@@ -1,3 +1,5 @@
+import { forShell } from '../../base/text.ts';
+import { valueAt } from '../../base/value.ts';
 import { isOurs, type GeneratedObject } from '../../cluster/generated.ts';
 import type { LiveGrant } from '../../cluster/grant.ts';
 import {
@@ -8,10 +10,10 @@ import {
   type LiveObject,
   type ObjectName,
 } from '../../cluster/object.ts';
-import { findFault } from '../../grant/faults.ts';
+import { findAlteration, findFault } from '../../grant/faults.ts';
 import type { ComposedObject } from '../../grant/resources.ts';
 import { diagnosis, type Diagnosis } from './finding.ts';
-import type { JudgedGrant } from './grants.ts';
+import type { JudgedGrant, Resource } from './grants.ts';
 
 /** Crossplane fails every reconcile of a grant whose object has lost this. */
 const KEY_ANNOTATION = 'crossplane.io/composition-resource-name';
@@ -20,7 +22,11 @@ const KEY_ANNOTATION = 'crossplane.io/composition-resource-name';
 export function reviewObjects(
   grants: readonly JudgedGrant[],
   objects: readonly GeneratedObject[],
-  apiGroup: string,
+  {
+    apiGroup,
+    asCrossplane,
+    acceptedInGit,
+  }: { apiGroup: string; asCrossplane: string; acceptedInGit?: ReadonlySet<string> },
 ): { findings: Diagnosis[]; orphans: GeneratedObject[] } {
   // Two API groups have a ReferenceGrant, so the key includes the apiVersion.
   const keyOf = (apiVersion: string, name: ObjectName): string => `${apiVersion} ${formatId(name)}`;
@@ -28,11 +34,12 @@ export function reviewObjects(
     objects.filter((each) => isOurs(each, apiGroup)).map((each) => [keyOf(each.apiVersion, each), each]),
   );
   const findings = grants.flatMap((grant) =>
-    (grant.resources ?? []).flatMap((wanted) => {
+    (grant.resources ?? []).flatMap((resource) => {
+      const { object: wanted } = resource;
       const key = keyOf(wanted.apiVersion, objectNameOf(wanted));
       const live = unclaimed.get(key);
       unclaimed.delete(key);
-      return live ? checkObject(live, wanted, grant) : [missing(wanted, grant)];
+      return live ? checkObject(live, resource, grant, asCrossplane) : [missing(wanted, grant)];
     }),
   );
 
@@ -42,6 +49,14 @@ export function reviewObjects(
     const grant = byName.get(object.grantName ?? '');
     if (grant && !grant.resources) continue;
     if (grant && object.ownerUid === grant.uid) findings.push(notWithdrawn(object, grant));
+    else if (!grant && acceptedInGit?.has(object.grantName ?? ''))
+      findings.push(
+        diagnosis(
+          object,
+          'Orphaned',
+          'its grant is in git, and not in the cluster: sync, and Crossplane adopts it',
+        ),
+      );
     else {
       findings.push(orphaned(object, grant));
       if (object.hasLabelOrOwner && !object.isTerminating) orphans.push(object);
@@ -59,26 +74,59 @@ function missing(wanted: ComposedObject, grant: LiveGrant): Diagnosis {
   return diagnosis(grant, 'NotComposed', `${id} does not exist, and the grant's state is ${state}: ${fix}`);
 }
 
-function checkObject(live: GeneratedObject, wanted: ComposedObject, grant: LiveGrant): Diagnosis[] {
-  const remake = `run kubectl delete ${kubectlName(live)}, and Crossplane makes it again`;
-  const altered = (fault: string, path: string): Diagnosis[] => [diagnosis(live, 'Altered', fault, { path })];
+/** No fix takes the object away for a moment without a copy in its place. */
+function checkObject(
+  live: GeneratedObject,
+  { key, object: wanted }: Resource,
+  grant: LiveGrant,
+  asCrossplane: string,
+): Diagnosis[] {
+  const name = kubectlName(live);
+  const altered = (fault: string, path = ''): Diagnosis[] => [diagnosis(live, 'Altered', fault, { path })];
   if (hasBlockingFinalizer(live))
     return altered(
       `would keep it past its grant's end: ${howToRemoveFinalizers(live)}`,
       'metadata.finalizers',
     );
-  if (live.ownerUid !== grant.uid) {
-    const message = `has the name that the grant ${grant.name} needs, but is not its own: save what you need of it, then ${remake}`;
-    return [diagnosis(live, 'NameTaken', message, { severity: 'error' })];
+  const fault = findFault(wanted, live.value, grant.value);
+  if (live.ownerUid !== grant.uid || fault?.reason === 'NameTaken') {
+    const copy = { ...live, name: `copy-of-${live.name}` };
+    const metadata = {
+      name: copy.name,
+      uid: null,
+      resourceVersion: null,
+      ownerReferences: null,
+      labels: null,
+      annotations: null,
+    };
+    const steps = [
+      `has the name that the grant ${grant.name} needs, but was not made for it. In this order:`,
+      `run kubectl patch ${name} --dry-run=client -o json --type merge -p ${forShell(JSON.stringify({ metadata }))} > copy.json`,
+      'run kubectl create -f copy.json',
+      `run kubectl delete ${name}`,
+      `once Crossplane has made it again, keep what else you need of the copy, and run kubectl delete ${kubectlName(copy)}`,
+    ];
+    return [diagnosis(live, 'NameTaken', steps.join('\n'), { severity: 'error' })];
   }
   if (live.annotations[KEY_ANNOTATION] === undefined)
-    return altered(`has lost ${KEY_ANNOTATION}, which freezes its grant: ${remake}`, 'metadata.annotations');
+    return altered(
+      `has lost ${KEY_ANNOTATION}, which freezes its grant: run kubectl annotate ${name} ${asCrossplane} ${KEY_ANNOTATION}=${key}`,
+      'metadata.annotations',
+    );
 
-  const fault = findFault(wanted, live.value, grant.value);
   if (!fault) return [];
   if (fault.reason === 'Creating' || fault.reason === 'KindNotServed') return [missing(wanted, grant)];
-  const fix = fault.reason === 'RejectedByCilium' ? ": correct the grant or Cilium's settings" : '';
-  return [diagnosis(live, fault.reason, fault.message + fix, { severity: 'error' })];
+  if (fault.reason === 'RejectedByCilium')
+    return [
+      diagnosis(live, fault.reason, `${fault.message}: correct the grant or Cilium's settings`, {
+        severity: 'error',
+      }),
+    ];
+  const removals = valueAt(live.value, 'specs') === undefined ? [] : [{ op: 'remove', path: '/specs' }];
+  const patch = JSON.stringify([{ op: 'add', path: '/spec', value: wanted.spec }, ...removals]);
+  return altered(
+    `${findAlteration(live.value, wanted) ?? 'spec'} is not what the grant gives: if that lasts, run kubectl patch ${name} ${asCrossplane} --type json -p ${forShell(patch)}`,
+  );
 }
 
 /** The garbage collector's own finalizer goes by itself. */
@@ -97,7 +145,7 @@ function notWithdrawn(object: GeneratedObject, grant: LiveGrant): Diagnosis {
 function orphaned(object: GeneratedObject, grant: LiveGrant | undefined): Diagnosis {
   const name = object.grantName ?? '';
   const why = grant ? `the grant ${name} neither gives nor owns it` : `there is no grant ${name}`;
-  let fix = 'run servicegrant doctor --remove-orphans';
+  let fix = 'if git has no such grant either, run servicegrant doctor --remove-orphans';
   if (!object.hasLabelOrOwner)
     fix = `if someone wrote it, give it another name. Otherwise run kubectl delete ${kubectlName(object)}`;
   if (hasBlockingFinalizer(object)) fix = `${howToRemoveFinalizers(object)}, and delete it`;

@@ -1,8 +1,7 @@
 import { hasNetwork, ROLES, type Role } from '../../api/grant.ts';
 import { groupBy, unique } from '../../base/collections.ts';
-import type { PolicyFile } from '../../base/source.ts';
 import { count } from '../../base/text.ts';
-import { BASELINE_FIX, defaultDenyIn } from '../../cluster/enforced.ts';
+import { BASELINE_FIX, defaultDenyIn, type EnforcedPolicies } from '../../cluster/enforced.ts';
 import type { AcceptedGrant } from '../../grant/evaluate.ts';
 import type { Direction } from '../../grant/labels.ts';
 import { selectorKey, type Party } from '../../grant/parties/party.ts';
@@ -37,12 +36,12 @@ export function checkParties(grants: readonly AcceptedGrant[], snapshot: Cluster
         return diagnosis({ kind: 'Namespace', name }, 'NamespaceMissing', message);
       }),
     ),
-    ...ifRead('default deny is', [policies], () => checkDefaultDeny(withTraffic, policies.files)),
+    ...ifRead('default deny is', [policies], () => checkDefaultDeny(withTraffic, policies)),
     ...ifRead("the parties' pods are", [pods], () => checkPods(withTraffic, pods.items)),
   ];
 }
 
-function checkDefaultDeny(parties: readonly PartyInGrant[], policies: readonly PolicyFile[]): Diagnosis[] {
+function checkDefaultDeny(parties: readonly PartyInGrant[], policies: EnforcedPolicies): Diagnosis[] {
   const denies = defaultDenyIn(policies);
   const lacking = (role: Role, direction: Direction) =>
     byNamespace(parties.filter((each) => each.role === role && !denies(each.party, direction)));

@@ -35,6 +35,7 @@ export function checkOtherPolicies(
     entries,
     policies,
     workloads: { workloads: snapshot.pods.items },
+    cilium: others.cilium,
     isComplete: true,
   });
   const { findings, notes, unsettled } = reviewPolicies({ entries, facts }, network);

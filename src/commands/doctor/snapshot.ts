@@ -1,16 +1,17 @@
-import { catalogKind, kindOf, NAMESPACES, PODS } from '../../api/kinds.ts';
+import { catalogKind, CROSSPLANE_LEASE, kindOf, LEASES, NAMESPACES, PODS } from '../../api/kinds.ts';
 import { DEFAULT_SETTINGS, readSettings, SETTINGS_KIND, type Settings } from '../../api/settings.ts';
 import { listAt, textAt, valueAt } from '../../base/value.ts';
 import type { Cluster } from '../../cluster/client.ts';
-import type { Enforcement } from '../../cluster/enforced.ts';
+import type { Enforcement } from '../../cluster/cilium-settings.ts';
 import type { GeneratedObject } from '../../cluster/generated.ts';
 import type { LiveGrant } from '../../cluster/grant.ts';
-import { liveDocument, objectNameOf, type ListResult, type LiveObject } from '../../cluster/object.ts';
+import { objectNameOf, type ListResult, type LiveObject } from '../../cluster/object.ts';
 import {
   listCeilings,
   listGrants,
   readComposedKinds,
   readEnforcement,
+  readPod,
   tryRead,
 } from '../../cluster/requests.ts';
 import type { LiveCeiling } from '../../cluster/stops.ts';
@@ -18,7 +19,7 @@ import { composition, functionPackage } from '../../install/crossplane.ts';
 import { installation } from '../../install/installation.ts';
 import type { Manifest } from '../../install/manifest.ts';
 import { sweep } from '../../install/sweep.ts';
-import { readWorkload, type Workload } from '../../network/workloads/read.ts';
+import type { Workload } from '../../network/workloads/read.ts';
 
 /** One object of the installation, as it should be and as it is. */
 export interface InstallationPart {
@@ -31,7 +32,11 @@ export interface ClusterSnapshot extends Enforcement {
   readonly apiGroup: string;
   /** What the function runs with, or else git's. Absent when neither can be read. */
   readonly settings?: Settings;
+  readonly install: Settings['install'];
   readonly parts: readonly InstallationPart[];
+  /** The pods that run under Crossplane's account, and their leader's Lease. */
+  readonly crossplane: ListResult;
+  readonly lease: ListResult;
   readonly grants: ListResult<LiveGrant>;
   readonly ceilings: ListResult<LiveCeiling>;
   readonly entries: ListResult;
@@ -57,15 +62,22 @@ export async function takeSnapshot(
     wanted,
     live: await readPart(cluster, wanted),
   }));
+  const { install } = expected;
+  const namespace = install.crossplaneNamespace;
+  const fieldSelector = `spec.serviceAccountName=${install.crossplaneServiceAccount}`;
+  const environments = settings?.environments ?? expected.environments;
   return {
     apiGroup,
+    install,
+    crossplane: await tryRead(cluster.list(PODS, { namespace, fieldSelector })),
+    lease: await readPart(cluster, { ...LEASES, metadata: { name: CROSSPLANE_LEASE, namespace } }),
     settings,
     composed,
     parts: await Promise.all(parts),
     grants: await tryRead(listGrants(cluster, apiGroup)),
     ceilings: await tryRead(listCeilings(cluster, apiGroup)),
     entries: await tryRead(cluster.list(catalogKind(apiGroup))),
-    environments: settings?.environments ? await tryRead(cluster.list(settings.environments)) : { items: [] },
+    environments: environments ? await tryRead(cluster.list(environments)) : { items: [] },
     namespaces: await tryRead(cluster.list(NAMESPACES)),
     ...(await readEnforcement(cluster)),
     pods: await tryRead(cluster.list(PODS, { fieldSelector: 'status.phase=Running' }, readPod)),
@@ -108,12 +120,6 @@ function readComposition(composition?: LiveObject): { settings?: Settings; funct
     settings: parsed.ok ? parsed.value : undefined,
     functionName: textAt(step, 'functionRef', 'name'),
   };
-}
-
-/** The pod's manifest is dropped, because a cluster has too many to hold in memory. */
-export function readPod(pod: LiveObject): Workload {
-  const document = liveDocument(pod);
-  return { ...readWorkload(document, []), document: { ...document, value: undefined } };
 }
 
 /** A platform that installed the package may never have written its registry into the settings. */

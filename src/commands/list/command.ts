@@ -117,13 +117,16 @@ async function readEnforcedGrants(cluster: Cluster): Promise<Map<string | undefi
     callee && isAdditive ? { grantName, callee } : [],
   );
   if (halves.length === 0) return new Map();
-  const { files, failure } = enforcedPolicies(
+  const enforced = enforcedPolicies(
     await readEnforcement(cluster),
     policies,
     await tryRead(cluster.list(NAMESPACES)),
   );
-  const denies = defaultDenyIn(files);
+  const denies = defaultDenyIn(enforced);
   return new Map(
-    halves.map(({ grantName, callee }) => [grantName, denies(callee, 'ingress') || (failure ? null : false)]),
+    halves.map(({ grantName, callee }) => [
+      grantName,
+      denies(callee, 'ingress') || (enforced.failure ? null : false),
+    ]),
   );
 }

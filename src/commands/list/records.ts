@@ -29,7 +29,9 @@ function toRecord({ name, subject, target, grant, state, message, file, drift }:
 }
 
 export function listJson(rows: readonly AuditRow[]): string {
-  return toJson({ grants: rows.map((row) => ({ ...toRecord(row), enforced: row.isEnforced })) });
+  return toJson({
+    grants: rows.map((row) => ({ ...toRecord(row), enforced: row.isEnforced, delay: row.delay })),
+  });
 }
 
 export function listCsv(rows: readonly AuditRow[]): string {

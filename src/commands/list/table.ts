@@ -54,7 +54,9 @@ function toCells(row: AuditRow, now: number, colours: Colours) {
     state: cell(state) + (row.isEnforced === false ? ', not enforced' : ''),
     git: drift,
     reason: cell(oneLine(grant?.reason ?? '')),
-    error: CLUSTER_FAULTS.includes(state) ? printable(oneLine(row.message ?? '')) : undefined,
+    error: [CLUSTER_FAULTS.includes(state) && printable(oneLine(row.message ?? '')), row.delay]
+      .filter(Boolean)
+      .join('. '),
     paint: state === 'Accepted' ? paintAccepted : colours.red,
   };
 }
@@ -77,7 +79,7 @@ function asTable(
       [name, from, to, ports, routes[0] ?? '', expires, state, ...last(git, entry.reason)],
       ...routes.slice(1).map((route) => ['', '', '', '', route]),
     ],
-    notes: [reasons === 'below' ? entry.reason : '', entry.error ?? ''].filter(Boolean),
+    notes: [reasons === 'below' ? entry.reason : '', entry.error].filter(Boolean),
     paint: entry.paint,
   }));
 

@@ -11,7 +11,11 @@ import { readPolicies } from '../../network/policies/read.ts';
 
 /** Of the calls that `removed` allowed: those that a rule among `left` still lets through, and those that nothing restricts. */
 export function stillAllowed(removed: readonly GeneratedObject[], left: EnforcedPolicies) {
-  const network = Network.of({ policies: removed.length > 0 ? left.files : [], isComplete: true });
+  const network = Network.of({
+    policies: removed.length > 0 ? left.files : [],
+    cilium: left.cilium,
+    isComplete: true,
+  });
   const callsOf = (objects: readonly GeneratedObject[]) => {
     const allows = readPolicies(liveFiles(objects)).rules.filter(({ denies }) => !denies);
     return uniqueBy(allows, (rule) => keyOfEnds(rule) + describePorts(rule.ports)).flatMap((rule) =>

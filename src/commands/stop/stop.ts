@@ -87,7 +87,7 @@ export async function stopAccess(cluster: Cluster, stop: Stop, options: StopOpti
       ...remaining.warnings,
       ...warnOfOpenCallees(deleted, enforced),
       ...selector.warnOfKept(kept.items),
-      ...enforcementWarnings(enforcement.ciliumConfigs),
+      ...enforcementWarnings(enforcement),
       ...warnOfUnreadableCeiling(stopCeilingName(stop), grantsAfter),
     ],
     failures: [

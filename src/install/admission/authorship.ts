@@ -16,7 +16,7 @@ import {
 
 const USER = 'request.userInfo.username';
 
-function crossplaneUser({ install }: Settings): string {
+export function crossplaneUser({ install }: Pick<Settings, 'install'>): string {
   return `system:serviceaccount:${install.crossplaneNamespace}:${install.crossplaneServiceAccount}`;
 }
 

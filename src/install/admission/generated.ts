@@ -1,4 +1,4 @@
-import { CILIUM_POLICIES, type Kind } from '../../api/kinds.ts';
+import { apiGroupOf, CILIUM_POLICIES, type Kind } from '../../api/kinds.ts';
 import { BASELINE_NAME, BASELINES, type Settings } from '../../api/settings.ts';
 import { isBookkeeper, isCrossplane, isWriter } from './authorship.ts';
 import { differ, literal, matching, PROPAGATION, text, variables, type PolicyBody } from './cel.ts';
@@ -39,7 +39,7 @@ export function baselinePolicy(settings: Settings): PolicyBody {
 
 /**
  * Reserves the generated names for Crossplane. One object that has lost its annotation stops every reconcile
- * of its grant, and one that has lost its owner is never removed. The status subresource is not matched.
+ * of its grant, and one that has lost its owner is never removed.
  */
 export function generatedObjectsPolicy(settings: Settings, kind: Kind, namePattern: string): PolicyBody {
   return {
@@ -67,6 +67,27 @@ export function generatedObjectsPolicy(settings: Settings, kind: Kind, namePatte
         // The other ways add a finalizer, and the object stays in force for as long as a dependent holds it.
         expression: `request.operation != 'DELETE' || variables.isCollector ||\n${PROPAGATION} == 'Background'`,
         messageExpression: text`${NAME} would stay in force while it waits for its dependents: delete it with --cascade=background`,
+      },
+    ],
+  };
+}
+
+/**
+ * A huge status keeps a policy from being deleted in the foreground, and a false one hides a rejection. Cilium's
+ * operator may write it in every namespace, wherever it is installed, and a tenant may not.
+ */
+export function statusPolicy(namePattern: string): PolicyBody {
+  const { plural } = CILIUM_POLICIES;
+  const resource = `authorizer.group(${literal(apiGroupOf(CILIUM_POLICIES))}).resource(${literal(plural)}).subresource('status')`;
+  return {
+    matchConstraints: matching({ ...CILIUM_POLICIES, plural: `${plural}/status` }, ['UPDATE']),
+    matchConditions: variables({
+      'reserved-name': `${NAME}.matches(${literal(`^(${namePattern}|${BASELINE_NAME})$`)})`,
+    }),
+    validations: [
+      {
+        expression: `${resource}.check('update').allowed() ||\n${resource}.check('patch').allowed()`,
+        messageExpression: text`the status of ${NAME} is Cilium's to write, and takes that right in every namespace`,
       },
     ],
   };

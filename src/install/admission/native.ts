@@ -7,7 +7,7 @@ import { manifest, type Manifest } from '../manifest.ts';
 import { deletionPolicy, entryWritersPolicy, reservedFieldsPolicy, writersPolicy } from './authorship.ts';
 import { ceilingsPolicy } from './ceilings.ts';
 import type { PolicyBody } from './cel.ts';
-import { baselinePolicy, generatedObjectsPolicy } from './generated.ts';
+import { baselinePolicy, generatedObjectsPolicy, statusPolicy } from './generated.ts';
 import { ceilingShapePolicy, entryShapePolicy, grantShapePolicy } from './shape.ts';
 
 const API_VERSION = 'admissionregistration.k8s.io/v1';
@@ -28,7 +28,8 @@ function bound(name: string, body: PolicyBody, paramKind?: object, validationAct
 export function nativeAdmission(settings: Settings): Manifest[] {
   const ceilingKind = { apiVersion: `${settings.apiGroup}/${VERSION}`, kind: CEILING_KIND };
   const overCeiling = settings.install.ceilingAdmission === 'Warn' ? ['Warn', 'Audit'] : ['Deny'];
-  const policies = generatedObjectsPolicy(settings, CILIUM_POLICIES, policyName('.+', '(egress|ingress)'));
+  const halves = policyName('.+', '(egress|ingress)');
+  const policies = generatedObjectsPolicy(settings, CILIUM_POLICIES, halves);
   const references =
     settings.references &&
     generatedObjectsPolicy(settings, referenceKind(settings.references.apiVersion), `${NAME_PREFIX}.+`);
@@ -42,6 +43,7 @@ export function nativeAdmission(settings: Settings): Manifest[] {
     ...bound('servicegrant-catalog-writers', entryWritersPolicy(settings)),
     ...bound('servicegrant-catalog-shape', entryShapePolicy(settings)),
     ...bound('servicegrant-generated-policies', policies),
+    ...bound('servicegrant-policy-status', statusPolicy(halves)),
     ...bound('servicegrant-baselines', baselinePolicy(settings)),
     ...(references ? bound('servicegrant-generated-references', references) : []),
   ];

@@ -1,10 +1,10 @@
-import type { Finding } from '../../api/finding.ts';
 import { validate } from '../../base/schema/validate.ts';
 import { listAt, textAt, type FieldPath } from '../../base/value.ts';
 import { normaliseName } from '../addresses.ts';
-import { ANY_PODS, equals, GATEWAY, NAMES, OUTSIDE, outsideAs, podsIn, type Pods } from '../pods.ts';
-import { catchAllRule, expandRule, readOpenings, type RulePeer } from './expand.ts';
-import { unite, type Place, type Rules, type RuleSource } from './policy-rule.ts';
+import { behaves, versionDoubt, type Cilium } from '../cilium.ts';
+import { ANY_PODS, equals, GATEWAY, NAMES, NODES, OUTSIDE, outsideAs, podsIn, type Pods } from '../pods.ts';
+import { alsoByAddress, catchAllRule, expandRule, readOpenings, type RulePeer } from './expand.ts';
+import { unite, type Place, type PolicyReading, type Rules, type RuleSource } from './policy-rule.ts';
 import {
   peerKinds,
   policySchema,
@@ -13,43 +13,55 @@ import {
   type Selector,
   type Spec,
 } from './policy-schema.ts';
-import { rejected, rejectionsOf } from './rejections.ts';
+import { asRejection, ENTITIES, rejected, rejectionsOf } from './rejections.ts';
 import { readEndpointSelector, readPeerSelector, readRange } from './selector.ts';
 
 export const CLUSTERWIDE_KIND = 'CiliumClusterwideNetworkPolicy';
 
-const NODES = ['host', 'remote-node'].map((entity) => outsideAs(entity));
 const IN_CLUSTER = ['kube-apiserver', 'health', 'init', 'unmanaged'].map((entity) => outsideAs(entity));
+const CLUSTER = [...NODES, ...IN_CLUSTER];
+const ALL_PODS = { ...ANY_PODS, omitsOutside: true };
 /** The entities that are more, or other, than the one label of their name. */
 const ENTITY_PODS = new Map([
   ['all', [ANY_PODS]],
-  ['cluster', [{ ...ANY_PODS, omitsOutside: true }, ...NODES, ...IN_CLUSTER]],
+  ['cluster', [ALL_PODS, ...CLUSTER]],
+  ['cluster-mesh', [{ ...ALL_PODS, spansClusters: true }, ...CLUSTER]],
   ['ingress', [podsIn(GATEWAY)]],
-  ['world-ipv4', [readRange('0.0.0.0/0', [])]],
-  ['world-ipv6', [readRange('::/0', [])]],
 ]);
 /** An empty list under one of these makes its rule select nothing. Under any other, it is as good as absent. */
 const EMPTY_SELECTS_NOTHING = /(Endpoints|Entities|Nodes|CIDR|CIDRSet)$/;
 
 /** The rules of a CiliumNetworkPolicy or a clusterwide one, or why it has none. */
-export function readCiliumPolicy(origin: RuleSource, namespace?: string): Rules | Finding[] {
-  const parsed = validate(policySchema, origin.document.value);
-  if (!parsed.ok) return [...parsed.findings];
+export function readCiliumPolicy(origin: RuleSource, cilium: Cilium, namespace?: string): PolicyReading {
+  const { value } = origin.document;
+  const parsed = validate(policySchema, value);
+  if (!parsed.ok) return { faults: parsed.findings.map((fault) => asRejection(fault, value)) };
   const { kind, spec, specs } = parsed.value;
   const all = [
     ...(spec ? [{ spec, path: ['spec'] }] : []),
     ...(specs ?? []).map((each, index) => ({ spec: each, path: ['specs', index] })),
   ];
   if (all.length === 0)
-    return [rejected([], 'has neither spec nor specs', 'write one, or delete the policy')];
+    return { faults: [rejected([], 'has neither spec nor specs', 'write one, or delete the policy')] };
   const rejections = all.flatMap((each) => [
-    ...rejectionsOf(each.spec, each.path, kind === CLUSTERWIDE_KIND),
+    ...rejectionsOf(each.spec, each.path, kind === CLUSTERWIDE_KIND, { value, cilium }),
   ]);
-  if (rejections.length > 0) return rejections;
-  return unite(all.map((each) => readSpec(each.spec, each.path, origin, namespace)));
+  const faults = rejections.flatMap(({ finding }) => finding ?? []);
+  if (rejections.some(({ doubt }) => doubt === undefined)) return { faults };
+  const source = { ...origin, doubt: origin.doubt ?? rejections[0]?.doubt };
+  return {
+    faults,
+    rules: unite(all.map((each) => readSpec(each.spec, each.path, source, cilium, namespace))),
+  };
 }
 
-function readSpec(spec: Spec, path: FieldPath, origin: RuleSource, namespace?: string): Rules {
+function readSpec(
+  spec: Spec,
+  path: FieldPath,
+  origin: RuleSource,
+  cilium: Cilium,
+  namespace?: string,
+): Rules {
   const selected = spec.endpointSelector ? readEndpointSelector(spec.endpointSelector, namespace) : [];
   const written = RULE_SECTIONS.filter((section) => spec[section]?.length);
   const parts = written.map((section): Rules => {
@@ -59,13 +71,13 @@ function readSpec(spec: Spec, path: FieldPath, origin: RuleSource, namespace?: s
       const place = { document: origin.document, path: [...path, section, index] };
       if ((rule.fromRequires ?? rule.toRequires)?.length) {
         // A requirement binds every rule for these pods, so it may deny any peer on any port.
-        const doubt = 'whether this Cilium still enforces fromRequires and toRequires';
+        const doubt = 'what fromRequires and toRequires leave of the other rules';
         return selected.map((own) => catchAllRule({ ...source, doubt, denies: true }, own, place.path));
       }
       const mode = rule.authentication?.mode;
       const terms = mode === 'test-always-fail' ? { denies: true } : { authentication: mode };
-      const peers = readPeers(rule, place, namespace);
-      return expandRule({ ...source, ...terms }, selected, peers, readOpenings(rule, place));
+      const peers = readPeers(rule, place, cilium, namespace);
+      return expandRule({ ...source, ...terms }, selected, peers, readOpenings(rule, place, cilium));
     });
     const isolated = spec.enableDefaultDeny?.[direction] === false ? [] : selected;
     return {
@@ -76,7 +88,12 @@ function readSpec(spec: Spec, path: FieldPath, origin: RuleSource, namespace?: s
   return unite(parts);
 }
 
-function readPeers(rule: CiliumRule, { document, path: rulePath }: Place, namespace?: string): RulePeer[] {
+function readPeers(
+  rule: CiliumRule,
+  { document, path: rulePath }: Place,
+  cilium: Cilium,
+  namespace?: string,
+): RulePeer[] {
   const kinds = peerKinds(rule);
   if (kinds.some(([kind, peers]) => peers.length === 0 && EMPTY_SELECTS_NOTHING.test(kind))) return [];
   if (kinds.every(([, peers]) => peers.length === 0))
@@ -85,11 +102,17 @@ function readPeers(rule: CiliumRule, { document, path: rulePath }: Place, namesp
   return kinds.flatMap(([kind, peers]) =>
     peers.flatMap((peer, index): RulePeer[] => {
       const path = [...rulePath, kind, index];
-      const certain = readPeer(kind, peer, namespace);
-      if (certain) return certain.map((pods) => ({ pods, path }));
+      const byAddress = kind.includes('CIDR') ? alsoByAddress(path, cilium) : [];
+      const certain = readPeer(kind, peer, cilium, namespace);
+      if (certain)
+        return [...certain.map((pods) => ({ pods, path })), ...byAddress, ...mayBeDeep(peer, path, cilium)];
       if (kind !== 'toServices') {
-        const candidates = kind.endsWith('Nodes') ? NODES : [outsideAs('world')];
-        return candidates.map((pods) => ({ pods, path, doubt: `what ${kind} selects` }));
+        const candidates = kind.endsWith('Entities')
+          ? [ANY_PODS]
+          : kind.endsWith('Nodes')
+            ? NODES
+            : [outsideAs('world')];
+        return [...candidates.map((pods) => ({ pods, path, doubt: `what ${kind} selects` })), ...byAddress];
       }
       const home = textAt(peer, 'k8sService', 'namespace') ?? textAt(peer, 'k8sServiceSelector', 'namespace');
       const message = 'only the cluster knows which pods a Service selects: write toEndpoints';
@@ -102,12 +125,29 @@ function readPeers(rule: CiliumRule, { document, path: rulePath }: Place, namesp
 }
 
 /** Undefined for a peer that only the cluster can resolve. */
-function readPeer(kind: string, peer: unknown, namespace?: string): readonly Pods[] | undefined {
+function readPeer(
+  kind: string,
+  peer: unknown,
+  cilium: Cilium,
+  namespace?: string,
+): readonly Pods[] | undefined {
   if (kind.endsWith('Endpoints')) return readPeerSelector(peer as Selector, namespace);
   const text =
     textAt(peer) ?? textAt(peer, 'cidr') ?? textAt(peer, 'matchName') ?? textAt(peer, 'matchPattern');
   if (text === undefined) return undefined;
-  if (kind.endsWith('Entities')) return ENTITY_PODS.get(text) ?? [outsideAs(text)];
-  if (kind === 'toFQDNs') return [outsideAs('world', [equals(NAMES, normaliseName(text))])];
-  return [readRange(text, listAt(peer, 'except'))];
+  if (kind.endsWith('Entities'))
+    return ENTITIES.includes(text) ? (ENTITY_PODS.get(text) ?? [outsideAs(text)]) : undefined;
+  if (kind !== 'toFQDNs') return [readRange(text, listAt(peer, 'except'))];
+  const name = normaliseName(text);
+  return [
+    outsideAs('world', [equals(NAMES, behaves(cilium, 'deepWildcard') ? name : name.replace('**', '*'))]),
+  ];
+}
+
+/** Older versions read a leading `**.` as one label. */
+function mayBeDeep(peer: unknown, path: FieldPath, cilium: Cilium): RulePeer[] {
+  const pattern = textAt(peer, 'matchPattern');
+  if (!pattern?.startsWith('**.') || behaves(cilium, 'deepWildcard') !== undefined) return [];
+  const pods = outsideAs('world', [equals(NAMES, normaliseName(pattern))]);
+  return [{ pods, path, doubt: versionDoubt('deepWildcard') }];
 }

@@ -1,6 +1,7 @@
 import type { SourceDocument } from '../../base/source.ts';
 import { textAt, type FieldPath } from '../../base/value.ts';
-import { ANY_PODS, type Pods } from '../pods.ts';
+import { behaves, versionDoubt, type Cilium } from '../cilium.ts';
+import { ANY_PODS, NODES, type Pods } from '../pods.ts';
 import { readHttpRule } from './http.ts';
 import { between, EVERY_PORT, type Place, type PolicyRule, type RuleSource } from './policy-rule.ts';
 import type { CiliumRule, Port, PortRule } from './policy-schema.ts';
@@ -9,7 +10,7 @@ const PROXY_SETTINGS = ['terminatingTLS', 'originatingTLS', 'serverNames', 'list
 const OTHER_FILTERS = ['dns', 'kafka', 'l7', 'l7proto'] as const;
 
 /** One port or range that a rule opens, with at most one HTTP rule on it. */
-interface Opening extends Pick<PolicyRule, 'ports' | 'portName' | 'filter' | 'obstacle'> {
+interface Opening extends Pick<PolicyRule, 'ports' | 'portName' | 'filter' | 'obstacle' | 'doubt'> {
   readonly portPath: FieldPath;
   readonly httpPath?: FieldPath;
 }
@@ -50,7 +51,11 @@ export function expandRule(
 }
 
 /** What a Cilium rule opens to each of its peers: every port with every HTTP rule on it. */
-export function readOpenings({ toPorts, icmps }: CiliumRule, { document, path }: Place): Opening[] {
+export function readOpenings(
+  { toPorts, icmps }: CiliumRule,
+  { document, path }: Place,
+  cilium: Cilium,
+): Opening[] {
   const whole = { ports: EVERY_PORT, portPath: path };
   if (!toPorts?.length && !icmps?.length) return [whole];
 
@@ -60,11 +65,31 @@ export function readOpenings({ toPorts, icmps }: CiliumRule, { document, path }:
     const entryPath = [...path, 'toPorts', entryIndex];
     const filters = readFilters(entry, document, entryPath);
     return (entry.ports ?? []).flatMap((port, index) => {
-      const ports = readPort(port, document, [...entryPath, 'ports', index]);
-      return filters.map((filter) => ({ ...filter, ...ports }));
+      const opening = readPort(port, document, [...entryPath, 'ports', index]);
+      const stretches = port.port === 0 ? pastEndPort(opening, cilium) : [opening];
+      return stretches.flatMap((ports) => filters.map((filter) => ({ ...filter, ...ports })));
     });
   });
   return [...openings, ...pings];
+}
+
+function pastEndPort(opening: Opening, cilium: Cilium): Opening[] {
+  const { ports } = opening;
+  const isWhole = behaves(cilium, 'wholePortZero');
+  if (isWhole === false || ports.last === EVERY_PORT.last) return [opening];
+  const rest = { ...opening, ports: { ...ports, first: ports.last + 1, last: EVERY_PORT.last } };
+  return [opening, isWhole ? rest : { ...rest, doubt: versionDoubt('wholePortZero') }];
+}
+
+/** The pods and nodes that a range may select too, where Cilium is set to match their addresses. */
+export function alsoByAddress(path: FieldPath, { rangesSelect = [] }: Cilium): RulePeer[] {
+  const pods = rangesSelect.includes('pods') ? [{ ...ANY_PODS, omitsOutside: true }] : [];
+  const doubt = 'their addresses, which policy-cidr-match-mode lets a range select';
+  return [...pods, ...(rangesSelect.includes('nodes') ? NODES : [])].map((each) => ({
+    pods: each,
+    path,
+    doubt,
+  }));
 }
 
 export function readPort(

@@ -3,9 +3,10 @@ import type { Finding } from '../../api/finding.ts';
 import { validate } from '../../base/schema/validate.ts';
 import { listAt, textAt, type FieldPath } from '../../base/value.ts';
 import type { Direction } from '../../grant/labels.ts';
+import type { Cilium } from '../cilium.ts';
 import { ANY_PODS, NAMESPACE_LABELS } from '../pods.ts';
-import { expandRule, readPort, type RulePeer } from './expand.ts';
-import { EVERY_PORT, unite, type Rules, type RuleSource } from './policy-rule.ts';
+import { alsoByAddress, expandRule, readPort, type RulePeer } from './expand.ts';
+import { EVERY_PORT, unite, type PolicyReading, type Rules, type RuleSource } from './policy-rule.ts';
 import { list, policyPortSchema, selectorSchema, unread } from './policy-schema.ts';
 import { inSelector } from './rejections.ts';
 import { conditionsOf, IS_POD, readRange, select } from './selector.ts';
@@ -43,9 +44,9 @@ interface Rule {
 }
 
 /** The rules of a Kubernetes NetworkPolicy, as Cilium enforces them, or why it has none. */
-export function readKubernetesPolicy(origin: RuleSource, namespace?: string): Rules | Finding[] {
+export function readKubernetesPolicy(origin: RuleSource, cilium: Cilium, namespace?: string): PolicyReading {
   const parsed = validate(schema, origin.document.value);
-  if (!parsed.ok) return [...parsed.findings];
+  if (!parsed.ok) return { faults: parsed.findings };
   const { podSelector, policyTypes, ingress, egress } = parsed.value.spec ?? {};
   const written: Record<Direction, readonly Rule[]> = { ingress: ingress ?? [], egress: egress ?? [] };
   const rejections = [...inSelector(podSelector ?? {}, ['spec', 'podSelector'])];
@@ -54,20 +55,19 @@ export function readKubernetesPolicy(origin: RuleSource, namespace?: string): Ru
   const types = policyTypes?.length ? policyTypes : ['Ingress', ...(egress?.length ? ['Egress'] : [])];
   const parts = (['ingress', 'egress'] as const).flatMap((direction): Rules[] => {
     const isListed = types.some((type) => type.toLowerCase() === direction);
+    // Unlike Kubernetes' own definition, Cilium enforces rules that policyTypes leaves out.
     if (!isListed && written[direction].length === 0) return [];
-    const doubt = `whether Cilium enforces ${direction} rules that policyTypes leaves out`;
-    const source = isListed ? origin : { ...origin, doubt };
 
     const rules = written[direction].flatMap((rule, index) => {
       const path = ['spec', direction, index];
-      const rulePeers = readPeers(rule, path, rejections, namespace);
+      const rulePeers = readPeers(rule, path, rejections, cilium, namespace);
       const openings = readPorts(rule, path, origin);
-      return expandRule({ ...source, direction, denies: false }, selected, rulePeers, openings);
+      return expandRule({ ...origin, direction, denies: false }, selected, rulePeers, openings);
     });
     const path = ['spec', 'podSelector'];
-    return [{ rules, isolations: selected.map((pods) => ({ ...source, path, direction, pods })) }];
+    return [{ rules, isolations: selected.map((pods) => ({ ...origin, path, direction, pods })) }];
   });
-  return rejections.length > 0 ? rejections : unite(parts);
+  return rejections.length > 0 ? { faults: rejections } : { faults: [], rules: unite(parts) };
 }
 
 function readPorts({ ports: written }: Rule, path: FieldPath, { document }: RuleSource) {
@@ -81,6 +81,7 @@ function readPeers(
   { from, to }: Rule,
   rulePath: FieldPath,
   rejections: Finding[],
+  cilium: Cilium,
   namespace?: string,
 ): RulePeer[] {
   const written = from ?? to;
@@ -89,7 +90,10 @@ function readPeers(
     const path = [...rulePath, from ? 'from' : 'to', index];
     if (!podSelector && !namespaceSelector)
       return ipBlock
-        ? [{ pods: readRange(textAt(ipBlock, 'cidr') ?? '', listAt(ipBlock, 'except')), path }]
+        ? [
+            { pods: readRange(textAt(ipBlock, 'cidr') ?? '', listAt(ipBlock, 'except')), path },
+            ...alsoByAddress(path, cilium),
+          ]
         : [];
     rejections.push(
       ...inSelector(podSelector ?? {}, [...path, 'podSelector']),

@@ -1,3 +1,4 @@
+import type { Finding } from '../../api/finding.ts';
 import type { Protocol } from '../../api/grant.ts';
 import type { Route } from '../../api/route.ts';
 import type { SourceDocument } from '../../base/source.ts';
@@ -86,6 +87,12 @@ export interface Isolation extends RuleSource {
 export interface Rules {
   readonly rules: readonly PolicyRule[];
   readonly isolations: readonly Isolation[];
+}
+
+/** One policy's faults, and its rules unless the faults void them. */
+export interface PolicyReading {
+  readonly faults: readonly Finding[];
+  readonly rules?: Rules;
 }
 
 export function unite(parts: readonly Rules[]): Rules {

@@ -25,6 +25,9 @@ const httpRule = z.strictObject({
   headerMatches: unreadList,
 });
 
+export const MULTICAST_PROTOCOLS = ['VRRP', 'IGMP'];
+export const TUNNEL_PROTOCOLS = ['GRE', 'IPIP', 'IPV6', 'ESP', 'AH'];
+
 const portNumber = z.int().min(0).max(65535);
 const portDigits = z
   .string()
@@ -42,7 +45,7 @@ export const policyPortSchema = z
       description: 'The end of a range.',
       write: 'a number up to 65535',
     }).nullish(),
-    protocol: z.enum(['TCP', 'UDP', 'SCTP', 'VRRP', 'IGMP', 'ANY']).nullish(),
+    protocol: z.enum(['TCP', 'UDP', 'SCTP', 'ANY', ...MULTICAST_PROTOCOLS, ...TUNNEL_PROTOCOLS]).nullish(),
   })
   .refine(
     ({ port: first, endPort }) => !endPort || typeof first !== 'number' || endPort >= first,

@@ -8,6 +8,7 @@ import { splitDocuments } from '../../base/yaml/parse.ts';
 import { DIRECTION_LABEL, GRANT_LABEL } from '../../grant/labels.ts';
 import { POLICY_TYPE, policyName } from '../../grant/policies.ts';
 import { invalidityOf } from '../../grant/policy-status.ts';
+import type { Cilium } from '../cilium.ts';
 import { podsIn } from '../pods.ts';
 import { CLUSTERWIDE_KIND, readCiliumPolicy } from './cilium-policy.ts';
 import { catchAllRule } from './expand.ts';
@@ -31,11 +32,11 @@ export interface Policies extends Rules {
 }
 
 /** The network policies among manifests. One that cannot be read leaves a doubt on all that it could affect. */
-export function readPolicies(files: readonly PolicyFile[]): Policies {
+export function readPolicies(files: readonly PolicyFile[], cilium: Cilium = {}): Policies {
   const parts = doubtConflictingVersions(
     files.flatMap((file) => [
       ...readRewritten(file),
-      ...file.documents.flatMap((document) => readDocument(document, file.doubt) ?? []),
+      ...file.documents.flatMap((document) => readDocument(document, cilium, file.doubt) ?? []),
       ...readUnparsedPolicies(file),
     ]),
   );
@@ -51,7 +52,7 @@ export function readPolicies(files: readonly PolicyFile[]): Policies {
 
 const NOTHING: Policies = { rules: [], isolations: [], documents: [], faults: [], notes: [] };
 
-function readDocument(document: SourceDocument, fileDoubt?: string): Policies | undefined {
+function readDocument(document: SourceDocument, cilium: Cilium, fileDoubt?: string): Policies | undefined {
   const { value } = document;
   const kind = textAt(value, 'kind') ?? '';
   const namespace = namespaceOfPolicy(value);
@@ -88,13 +89,12 @@ function readDocument(document: SourceDocument, fileDoubt?: string): Policies | 
           origin: 'unread',
           doubt: isPlaced ? 'whether this policy is applied as written' : "this policy's namespace",
         };
-  const result = read(origin, namespace);
-  if (Array.isArray(result))
-    return result.every(({ reason }) => reason === 'RejectedByCilium') ? withFaults(result) : unread(result);
-  if (fileDoubt !== undefined)
-    return { ...withFaults([], result), faults: [doubtFault(document, fileDoubt)] };
-  if (isPlaced) return withFaults([], result);
-  return withFaults([{ reason: 'Unreadable', path: ['metadata'], message: NO_NAMESPACE }], result);
+  const { faults, rules } = read(origin, cilium, namespace);
+  if (!rules)
+    return faults.every(({ reason }) => reason === 'RejectedByCilium') ? withFaults(faults) : unread(faults);
+  if (fileDoubt !== undefined) return { ...withFaults([], rules), faults: [doubtFault(document, fileDoubt)] };
+  if (isPlaced) return withFaults(faults, rules);
+  return withFaults([{ reason: 'Unreadable', path: ['metadata'], message: NO_NAMESPACE }], rules);
 }
 
 function namespaceOfPolicy(value: unknown): string | undefined {

@@ -1,7 +1,9 @@
+import { UNUSABLE_LABEL } from '../../api/settings.ts';
 import { unique } from '../../base/collections.ts';
 import {
   ADDRESS,
   ANY_PODS,
+  CILIUM_LABELS,
   commonPods,
   equals,
   GATEWAY,
@@ -60,7 +62,9 @@ export function readPeerSelector(selector: Selector, namespace?: string): Pods[]
 }
 
 /** One set of pods for each combination of values that the conditions name. */
-export function select(namespace: string | undefined, conditions: readonly Condition[]): Pods[] {
+export function select(namespace: string | undefined, asked: readonly Condition[]): Pods[] {
+  if (asked.some(({ key, operator }) => isDropped(key) && ['In', 'Exists'].includes(operator))) return [];
+  const conditions = asked.filter(({ key }) => !isDropped(key));
   let sets = [podsIn(namespace)];
   for (const { key, operator, values } of conditions) {
     const isListable =
@@ -76,11 +80,16 @@ export function select(namespace: string | undefined, conditions: readonly Condi
   return narrow(sets, [written]).map((pods) => ({ ...pods, omitsGateway, omitsOutside: omitsGateway }));
 }
 
+/** Cilium leaves such a label out of a pod's identity, so no pod has it. */
+function isDropped(key: string): boolean {
+  return UNUSABLE_LABEL.test(key) && key !== NAMESPACE_KEY && !key.startsWith(CILIUM_LABELS);
+}
+
 function narrow(sets: readonly Pods[], choices: readonly Pods[]): Pods[] {
   return sets.flatMap((pods) => choices.flatMap((choice) => commonPods(pods, choice) ?? []));
 }
 
-/** Cilium matches no pod or node by its address. */
+/** By default, Cilium matches no pod or node by its address. */
 export function readRange(range: string, except: readonly unknown[]): Pods {
   const excepted: Condition = { key: ADDRESS, operator: 'NotIn', values: except.map(String) };
   return outsideAs('world', [equals(ADDRESS, range), ...(except.length > 0 ? [excepted] : [])]);

@@ -1,6 +1,7 @@
+import type { Grant } from '../../api/grant.ts';
 import { unique } from '../../base/collections.ts';
 import { printable } from '../../base/text.ts';
-import { hasLabels, type Party } from '../../grant/parties/party.ts';
+import { hasLabels, type Labels, type Party } from '../../grant/parties/party.ts';
 import { formatObject, resolvePortName } from './compare.ts';
 import type { KubernetesService, NamespacedObject, Workload } from './read.ts';
 
@@ -18,12 +19,43 @@ export function sendsTo(
     : hasLabels(selector, party.podLabels) || hasLabels(party.podLabels, selector);
 }
 
+const AMBIENT_LABEL = 'istio.io/dataplane-mode';
+const AMBIENT_PORT = 15008;
+
+/** Why a grant's ports do not open a call between pods in Istio's ambient mesh. */
+export function explainAmbientPort(
+  { ports, protocol }: Grant,
+  ends: readonly (readonly Workload[])[],
+  namespaces: ReadonlyMap<string, Labels>,
+): string | undefined {
+  if (
+    protocol !== 'TCP' ||
+    ports.includes(AMBIENT_PORT) ||
+    !ends.every((pods) => pods.some((each) => isInMesh(each, namespaces)))
+  )
+    return undefined;
+  return `these pods are in Istio's ambient mesh, so a policy sees their calls on port ${AMBIENT_PORT}: add that port, which takes in all of theirs, and no http`;
+}
+
+export function isAmbientPort(
+  port: number,
+  selected: readonly Workload[],
+  namespaces: ReadonlyMap<string, Labels>,
+): boolean {
+  return port === AMBIENT_PORT && selected.some((each) => isInMesh(each, namespaces));
+}
+
+function isInMesh({ podLabels, namespace }: Workload, namespaces: ReadonlyMap<string, Labels>): boolean {
+  return (podLabels[AMBIENT_LABEL] ?? namespaces.get(namespace)?.[AMBIENT_LABEL]) === 'ambient';
+}
+
 /** Why a port is not one of the `selected` pods, which `services` send to. Undefined if it is, or may be. */
 export function explainWrongPort(
   port: number,
   protocol: string,
   selected: readonly Workload[],
   services: readonly KubernetesService[],
+  granted: readonly number[],
 ): { message: string; evidence: readonly NamespacedObject[] } | undefined {
   const mappings = services.flatMap((service) => service.ports.map((mapping) => ({ ...mapping, service })));
   // A container need not declare a port, so a Service's targetPort counts too.
@@ -35,6 +67,14 @@ export function explainWrongPort(
   ];
   const isWanted = (each: { port: number; protocol: string }): boolean =>
     each.port === port && each.protocol === protocol;
+  // A named targetPort may be another number in some of the pods.
+  for (const { targetPort, service } of mappings.filter((each) => each.protocol === protocol)) {
+    const numbers = typeof targetPort === 'string' ? resolvePortName(targetPort, protocol, selected) : [];
+    const missing = numbers.filter((number) => !granted.includes(number));
+    if (!numbers.includes(port) || missing.length === 0) continue;
+    const message = `${formatObject(service)} sends to ${printable(String(targetPort))}, which in some of these pods is not ${port}: add ${missing.join(' and ')}`;
+    return { message, evidence: [service, ...selected] };
+  }
   if (known.some(isWanted)) return undefined;
 
   const mapping = mappings.find(isWanted);

@@ -8,6 +8,8 @@ interface ContainerPort {
   readonly name?: string;
   readonly port: number;
   readonly protocol: string;
+  /** A Service can name a sidecar's port, and a policy cannot. */
+  readonly isOfSidecar?: boolean;
 }
 
 /** An object in a namespace. */
@@ -27,6 +29,8 @@ export interface Workload extends NamespacedObject {
   readonly ports: readonly ContainerPort[];
   /** Its pods have the node's identity in Cilium, so no label selects them. */
   readonly isOnHostNetwork: boolean;
+  /** Absent for the default one. */
+  readonly serviceAccount?: string;
 }
 
 interface ServicePort {
@@ -141,15 +145,20 @@ export function readWorkload(document: SourceDocument, podPath: FieldPath): Work
     ...toNamespacedObject(document),
     podLabels: { ...ownSelector, ...labelsAt(pod, 'metadata', 'labels') },
     ownSelector,
-    ports: [...listAt(pod, 'spec', 'containers'), ...sidecars]
-      .flatMap((container) => listAt(container, 'ports'))
-      .flatMap((entry) => {
-        const port = valueAt(entry, 'containerPort');
-        if (typeof port !== 'number') return [];
-        return { name: textAt(entry, 'name'), port, protocol: protocolOf(entry) };
-      }),
+    ports: [
+      ...listAt(pod, 'spec', 'containers').flatMap(portsOfContainer),
+      ...sidecars.flatMap(portsOfContainer).map((port) => ({ ...port, isOfSidecar: true })),
+    ],
+    serviceAccount: textAt(pod, 'spec', 'serviceAccountName') ?? textAt(pod, 'spec', 'serviceAccount'),
     isOnHostNetwork: valueAt(pod, 'spec', 'hostNetwork') === true,
   };
+}
+
+function portsOfContainer(container: unknown): ContainerPort[] {
+  return listAt(container, 'ports').flatMap((entry) => {
+    const port = valueAt(entry, 'containerPort');
+    return typeof port === 'number' ? { name: textAt(entry, 'name'), port, protocol: protocolOf(entry) } : [];
+  });
 }
 
 /** A Kustomize patch repeats its workload's name, with only the fields that it changes. */
@@ -163,7 +172,13 @@ function mergePatches(workloads: readonly Workload[]): Map<string, Workload> {
     if (first && (isPartial(first) || isPartial(next))) {
       const [base, patch] = isPartial(next) ? [first, next] : [next, first];
       const podLabels = { ...base.podLabels, ...patch.podLabels };
-      byName.set(key, { ...base, podLabels, ports: [...base.ports, ...patch.ports] });
+      byName.set(key, {
+        ...base,
+        podLabels,
+        ports: [...base.ports, ...patch.ports],
+        serviceAccount: patch.serviceAccount ?? base.serviceAccount,
+        isOnHostNetwork: base.isOnHostNetwork || patch.isOnHostNetwork,
+      });
     } else {
       byName.set(first ? `${key}/${byName.size}` : key, next);
     }

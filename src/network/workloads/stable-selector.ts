@@ -5,6 +5,7 @@ import { labelKey, labelValue } from '../../base/schema/metadata.ts';
 import { compareText } from '../../base/text.ts';
 import { shorten } from '../../grant/parties/naming.ts';
 import type { Labels } from '../../grant/parties/party.ts';
+import { TOPOLOGY_LABELS } from '../cilium.ts';
 
 /** Keys that say which service a pod is, the most telling first. */
 const NAMING_KEYS = [
@@ -42,6 +43,7 @@ function stableLabels(labels: Labels, serviceLabel: string): Labels {
   const isStable = ([key, value]: [string, string]): boolean => {
     if (!labelKey.safeParse(key).success || !labelValue.safeParse(value).success) return false;
     if (key === serviceLabel) return true;
+    if (key.startsWith(TOPOLOGY_LABELS)) return false;
     if ([UNUSABLE_LABEL, CHANGING_KEY, TOOL_KEY, INJECTOR_KEY].some((keys) => keys.test(key))) return false;
     return !CHANGING_VALUE.test(value) && !FAILOVER_ROLE.test(`${key}=${value}`);
   };
