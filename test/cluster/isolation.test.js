@@ -1,8 +1,8 @@
 import { beforeAll, beforeEach, describe, expect, test } from 'vitest';
-import { GITOPS, namespace, referenceCrd } from '../support/cluster-objects.js';
+import { GITOPS, namespace } from '../support/cluster-objects.js';
 import { servicegrant } from '../support/command.js';
 import { readTree, writeRepository } from '../support/files.js';
-import { clear, collectionOf, create, pathOf, plant } from '../support/planted.js';
+import { clear, collectionOf, create, pathOf, plant, referenceCrd } from '../support/planted.js';
 import { eventually } from '../support/processes.js';
 import { useInstalledCluster, verdictOf } from './installed.js';
 
