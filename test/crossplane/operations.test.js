@@ -112,7 +112,11 @@ test('a policy of the generated name that was there first is named', async () =>
   await create(cluster, grant({ name: 'taken' }), GITOPS);
   await expectState('taken', 'NameTaken', 'servicegrant-taken-ingress');
   expect(await doctor()).toContainEqual(
-    finding('NameTaken', 'CiliumNetworkPolicy/dispatch/servicegrant-taken-ingress', /delete it/),
+    finding(
+      'NameTaken',
+      'CiliumNetworkPolicy/dispatch/servicegrant-taken-ingress',
+      /run kubectl .*delete ciliumnetworkpolicy/,
+    ),
   );
 });
 
