@@ -64,6 +64,9 @@ export function outsideAs(entity: string, conditions: readonly Condition[] = [])
   return { namespace: OUTSIDE, labels: { [RESERVED + entity]: '' }, conditions };
 }
 
+/** Every pod, and nothing that is not one. */
+export const ALL_PODS: Pods = { ...ANY_PODS, omitsOutside: true };
+
 /** A pod's own node, and any other. */
 export const NODES = [outsideAs('host'), outsideAs('remote-node')] as const;
 

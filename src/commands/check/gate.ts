@@ -1,7 +1,7 @@
 import { asWarning, warningsOf, type LocatedFinding } from '../../api/finding.ts';
 import { BASELINES, DEFAULT_SETTINGS, withEnvironments } from '../../api/settings.ts';
 import { compareText } from '../../base/text.ts';
-import type { NetworkFiles } from '../../cli/sources.ts';
+import { readSideNetwork, type NetworkFiles } from '../../cli/sources.ts';
 import { Network } from '../../network/network.ts';
 import { withoutRendered } from '../../network/policies/read.ts';
 import { findShadowsAmong } from '../../network/shadowing.ts';
@@ -123,11 +123,8 @@ export function checkProposal(proposal: Proposal, files: NetworkFiles, baseFiles
 }
 
 function readBaseSide(proposal: Proposal, repository: Repository, files: BaseFiles): BaseSide {
-  const { shared } = files;
   const workspace = load({ ...proposal, repository }, proposal.facts.now, proposal.before);
-  const workloads = readWorkloads([...files.workloads, ...shared.workloads]);
-  const policies = withoutRendered([...files.policies, ...shared.policies]);
-  const network = Network.of({ entries: workspace.entries, policies, workloads });
+  const { workloads, network } = readSideNetwork(workspace.entries, files, files.shared);
   return { ...workspace, files, workloads, network };
 }
 

@@ -17,6 +17,7 @@ import {
   isUnversioned,
   openNetworkFiles,
   readNetworkFilesIn,
+  readSideNetwork,
   refuseEmpty,
   SOURCE_KINDS,
   type SourceOptions,
@@ -24,9 +25,6 @@ import {
 import { coloursFor, print } from '../../cli/terminal.ts';
 import { findGitopsDirectory, openVersion, requireWorkspace, type Version } from '../../cli/workspace.ts';
 import type { GrantEntry } from '../../grant/entry.ts';
-import { Network } from '../../network/network.ts';
-import { withoutRendered } from '../../network/policies/read.ts';
-import { readWorkloads } from '../../network/workloads/read.ts';
 import { isDirectory } from '../../repo/files/walk.ts';
 import type { Diff, Terms } from './changes.ts';
 import { compare } from './compare.ts';
@@ -90,9 +88,7 @@ async function openSides(names: readonly [string, string], options: DiffOptions)
   const open = (version: Version) => {
     const workspace = requireWorkspace(version, options.now);
     const own = readNetworkFilesIn(version, versioned, workspace.facts.settings, directory);
-    const policies = withoutRendered([...own.policies, ...shared.policies]);
-    const workloads = readWorkloads([...own.workloads, ...shared.workloads]);
-    const network = Network.of({ entries: workspace.entries, policies, workloads });
+    const { policies, workloads, network } = readSideNetwork(workspace.entries, own, shared);
     return { ...workspace, network, byGrants: network.byGrantsAlone(), policies, workloads };
   };
   const [base, head] = [open(before), open(after)];

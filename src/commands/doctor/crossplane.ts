@@ -1,3 +1,4 @@
+import { DEFAULT_SETTINGS } from '../../api/settings.ts';
 import { SIGNATURE } from '../../base/release.ts';
 import { count } from '../../base/text.ts';
 import { listAt, textAt, valueAt } from '../../base/value.ts';
@@ -7,7 +8,6 @@ import { CLUSTER, diagnosis, ifRead, type Diagnosis } from './finding.ts';
 import type { ClusterSnapshot } from './snapshot.ts';
 
 const MOST_WORKERS = 10;
-const USUAL_RECONCILE_SECONDS = 60;
 /** The first build that watches required resources. Its later candidates and releases sort after it. */
 const WATCHING_SINCE = '2.4.0-rc.0.118';
 
@@ -39,9 +39,10 @@ export function checkCrossplane(
         `run ${scaleCommand(snapshot, 1)}`,
       );
     if (!pod) return down('its pod is not ready', `run kubectl describe ${kubectlName(first)}`);
+    if (!electsLeader(pod)) return checkFlags(pod, snapshot);
     return [
-      ...ifRead("Crossplane's leader is", electsLeader(pod) ? [lease] : [], () =>
-        electsLeader(pod) && lease.items.some((each) => hasLapsed(each, now))
+      ...ifRead("Crossplane's leader is", [lease], () =>
+        lease.items.some((each) => hasLapsed(each, now))
           ? down('its leader has let the Lease lapse', `run kubectl delete ${kubectlName(pod)}`)
           : [],
       ),
@@ -88,7 +89,7 @@ function checkFlags(pod: LiveObject, { settings }: ClusterSnapshot): Diagnosis[]
     const message = `with this many workers, a hundred new grants never settle: add --max-concurrent-reconciles=${MOST_WORKERS} to the args of Crossplane's chart`;
     findings.push(diagnosis(pod, 'CrossplaneSetting', message));
   }
-  if (seconds > USUAL_RECONCILE_SECONDS && !watches) {
+  if (seconds > DEFAULT_SETTINGS.reconcileSeconds && !watches) {
     const message = `does not watch ceilings and entries, so they take up to ${seconds} s to act: run Crossplane v2.4 or later with realtime compositions, or remove reconcileSeconds from the settings and install again`;
     findings.push(diagnosis(pod, 'CrossplaneSetting', message, { severity: 'error' }));
   }

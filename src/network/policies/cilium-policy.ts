@@ -2,7 +2,18 @@ import { validate } from '../../base/schema/validate.ts';
 import { listAt, textAt, type FieldPath } from '../../base/value.ts';
 import { normaliseName } from '../addresses.ts';
 import { behaves, versionDoubt, type Cilium } from '../cilium.ts';
-import { ANY_PODS, equals, GATEWAY, NAMES, NODES, OUTSIDE, outsideAs, podsIn, type Pods } from '../pods.ts';
+import {
+  ALL_PODS,
+  ANY_PODS,
+  equals,
+  GATEWAY,
+  NAMES,
+  NODES,
+  OUTSIDE,
+  outsideAs,
+  podsIn,
+  type Pods,
+} from '../pods.ts';
 import { alsoByAddress, catchAllRule, expandRule, readOpenings, type RulePeer } from './expand.ts';
 import { unite, type Place, type PolicyReading, type Rules, type RuleSource } from './policy-rule.ts';
 import {
@@ -20,7 +31,6 @@ export const CLUSTERWIDE_KIND = 'CiliumClusterwideNetworkPolicy';
 
 const IN_CLUSTER = ['kube-apiserver', 'health', 'init', 'unmanaged'].map((entity) => outsideAs(entity));
 const CLUSTER = [...NODES, ...IN_CLUSTER];
-const ALL_PODS = { ...ANY_PODS, omitsOutside: true };
 /** The entities that are more, or other, than the one label of their name. */
 const ENTITY_PODS = new Map([
   ['all', [ANY_PODS]],

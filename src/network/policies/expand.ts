@@ -1,7 +1,7 @@
 import type { SourceDocument } from '../../base/source.ts';
 import { textAt, type FieldPath } from '../../base/value.ts';
 import { behaves, versionDoubt, type Cilium } from '../cilium.ts';
-import { ANY_PODS, NODES, type Pods } from '../pods.ts';
+import { ALL_PODS, ANY_PODS, NODES, type Pods } from '../pods.ts';
 import { readHttpRule } from './http.ts';
 import { between, EVERY_PORT, type Place, type PolicyRule, type RuleSource } from './policy-rule.ts';
 import type { CiliumRule, Port, PortRule } from './policy-schema.ts';
@@ -83,7 +83,7 @@ function pastEndPort(opening: Opening, cilium: Cilium): Opening[] {
 
 /** The pods and nodes that a range may select too, where Cilium is set to match their addresses. */
 export function alsoByAddress(path: FieldPath, { rangesSelect = [] }: Cilium): RulePeer[] {
-  const pods = rangesSelect.includes('pods') ? [{ ...ANY_PODS, omitsOutside: true }] : [];
+  const pods = rangesSelect.includes('pods') ? [ALL_PODS] : [];
   const doubt = 'their addresses, which policy-cidr-match-mode lets a range select';
   return [...pods, ...(rangesSelect.includes('nodes') ? NODES : [])].map((each) => ({
     pods: each,
