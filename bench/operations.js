@@ -1,24 +1,16 @@
 import { once } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { GITOPS, GRANTS, inBatches, namespace, POLICIES } from '../test/support/cluster-objects.js';
+import { inBatches, namespace } from '../test/support/cluster-objects.js';
 import { servicegrantProcess } from '../test/support/command.js';
 import { lacking } from '../test/support/crossplane-programs.js';
 import { NEEDED } from '../test/support/crossplane.js';
-import { grant } from '../test/support/documents.js';
-import { create, plant, tokenWithRole } from '../test/support/planted.js';
+import { plant, tokenWithRole } from '../test/support/planted.js';
 import { createRelay } from '../test/support/relay.js';
-import { isReady, startServing, timesOf, whenAll } from './crossplane.js';
+import { numbered, startServing, TEAM_SIZE } from './live-grants.js';
 import { report, skip } from './report.js';
 
-const TEAM_SIZE = 50;
 const FLEET_SIZE = 1000;
-const SETTLE_MS = 15_000;
 
-function numbered(prefix, count) {
-  return Array.from({ length: count }, (_, index) => `${prefix}-${index}`);
-}
-
-async function reportStop(cluster, team, goneAt) {
+async function reportStop(cluster, team) {
   const startedAt = Date.now();
   const { status, stderr } = await servicegrantProcess([
     'stop',
@@ -29,11 +21,7 @@ async function reportStop(cluster, team, goneAt) {
   ]);
   if (status !== 0) throw new Error(stderr);
   const detail = `confirmed after ${((Date.now() - startedAt) / 1000).toFixed(1)} s`;
-  const halves = numbered(team, TEAM_SIZE).flatMap((name) => [
-    `servicegrant-${name}-egress`,
-    `servicegrant-${name}-ingress`,
-  ]);
-  const seconds = (Math.max(...(await whenAll(goneAt, halves))) - startedAt) / 1000;
+  const seconds = (Math.max(...(await cluster.whenWithdrawn(numbered(team, TEAM_SIZE)))) - startedAt) / 1000;
   report(`stop to policies gone, ${TEAM_SIZE} grants, Crossplane ${team}`, seconds, {
     unit: ' s',
     limit: 3,
@@ -67,22 +55,12 @@ export async function benchOperations() {
     namespace('bravo-dispatch-dev'),
   );
 
-  const ending = new AbortController();
-  const readyAt = timesOf(cluster, GRANTS, isReady, ending.signal);
-  const goneAt = timesOf(cluster, POLICIES, (type) => type === 'DELETED', ending.signal, { latest: true });
-  for (const team of teams) {
-    const names = numbered(team, TEAM_SIZE);
-    await inBatches(names, (name) =>
-      create(cluster, grant({ name, subject: `${team}/shop/dev/orders` }), GITOPS),
-    );
-    await whenAll(readyAt, names);
-  }
-  // Crossplane goes on reconciling new grants for a while after they are Ready.
-  await sleep(SETTLE_MS);
-  await reportStop(cluster, 'up', goneAt);
+  for (const team of teams)
+    await cluster.createUntilReady(numbered(team, TEAM_SIZE), () => ({ subject: `${team}/shop/dev/orders` }));
+  await cluster.whenQuiet();
+  await reportStop(cluster, 'up');
   await cluster.core.stop();
-  await reportStop(cluster, 'down', goneAt);
-  ending.abort();
+  await reportStop(cluster, 'down');
 
   const token = await tokenWithRole(cluster, 'servicegrant:doctor');
   const few = await countDoctorsCalls(cluster, token, 2 * TEAM_SIZE);

@@ -7,6 +7,7 @@ import { benchKyverno } from './kyverno.js';
 import { benchOperations } from './operations.js';
 import { benchPolicies } from './policies.js';
 import { benchServer } from './server.js';
+import { benchWatching } from './watching.js';
 
 const parts = {
   commands: benchCommands,
@@ -18,6 +19,7 @@ const parts = {
   operations: benchOperations,
   policies: benchPolicies,
   server: benchServer,
+  watching: benchWatching,
 };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
 if (!chosen.every((name) => Object.hasOwn(parts, name))) {

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
-import { CROSSPLANE, GITOPS, GRANTS, namespace, POLICIES } from '../support/cluster-objects.js';
+import { CEILINGS, CROSSPLANE, GITOPS, GRANTS, namespace, POLICIES } from '../support/cluster-objects.js';
 import { run, servicegrant } from '../support/command.js';
 import { lacking } from '../support/crossplane-programs.js';
 import { NEEDED, startCrossplane } from '../support/crossplane.js';
@@ -23,17 +23,30 @@ const IN_GIT = [
 const half = (home, name) =>
   `/apis/cilium.io/v2/namespaces/${home}/ciliumnetworkpolicies/servicegrant-${name}`;
 const INGRESS = half('dispatch', 'live-ingress');
+const STOP = `${CEILINGS}/stop-grant-stopped`;
+const SWEEP = '/apis/batch/v1/namespaces/crossplane-system/cronjobs/servicegrant-sweep';
+const GUARDS = '/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies';
 const HALVES = ['servicegrant-live-egress', 'servicegrant-live-ingress'];
 let cluster, root, watch;
 let harm = [];
 
 const ours = (...args) => servicegrant([...args, '--kubeconfig', cluster.adminKubeconfig]);
-const patch = (path, body) => cluster.must('PATCH', path, { body, as: CROSSPLANE });
+const patch = (path, body, as = CROSSPLANE) => cluster.must('PATCH', path, { body, as });
 const sync = () =>
   eventually(
     () =>
       cluster.kubectl(
-        ['apply', '--server-side', '--as', GITOPS, '--as-group', 'system:masters', '-f', '-'],
+        [
+          'apply',
+          '--server-side',
+          '--force-conflicts',
+          '--as',
+          GITOPS,
+          '--as-group',
+          'system:masters',
+          '-f',
+          '-',
+        ],
         yamlOf(...IN_GIT),
       ),
     PATIENT,
@@ -107,17 +120,29 @@ async function follow(line, cwd) {
   else if (program) {
     const env = { PATH: `${dirname(requireTool('kubectl'))}:${process.env.PATH}`, HOME: cwd };
     expect(await run('sh', ['-c', `kubectl ${args}`], { cwd, env })).toMatchObject({ status: 0 });
-  } else if (line.includes('apply the output of servicegrant manifests')) {
-    // The package owns the rest.
-    const { stdout } = await servicegrant(['manifests', root]);
-    const crds = stdout.split(/^---\n/m).filter((text) => /^kind: CustomResourceDefinition$/m.test(text));
-    await cluster.kubectl(['apply', '--server-side', '--force-conflicts', '-f', '-'], crds.join('---\n'));
-    await cluster.whenEstablished();
-  } else if (/\bsync\b/.test(line)) await sync();
+  } else if (line.includes('apply its install directory'))
+    await cluster.applyInstallDirectory().then(() => cluster.whenEstablished());
+  else if (/\bsync\b/.test(line)) await sync();
 }
 
+const setStatus = (path, type, status) =>
+  patch(`${path}/status`, {
+    status: { conditions: [{ type, status, lastTransitionTime: new Date().toISOString() }] },
+  });
+async function setFunctionAvailable(status) {
+  const deployments = '/apis/apps/v1/namespaces/crossplane-system/deployments';
+  await setStatus(`${deployments}/${(await namesAt(cluster, deployments))[0]}`, 'Available', status);
+}
+const setAuditMode = (value) =>
+  cluster.apply({
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { name: 'cilium-config', namespace: 'kube-system' },
+    data: { 'policy-audit-mode': value },
+  });
 const deleteCrd = (plural) => cluster.kubectl(['delete', 'crd', `${plural}.platform.refplat.org`]);
 const pruneEntry = () => cluster.must('DELETE', `${ENTRIES}/shop`);
+// The last column is what a person does where the fix is no command.
 test.for([
   ['Altered', 'an added rule', () => patch(INGRESS, { specs: [{ endpointSelector: {}, ingress: [{}] }] })],
   ['Altered', 'a lost annotation', () => patch(INGRESS, { metadata: { annotations: null } })],
@@ -140,14 +165,7 @@ test.for([
     'a pin',
     () => patch(`${GRANTS}/live`, { spec: { crossplane: { compositionUpdatePolicy: 'Manual' } } }),
   ],
-  [
-    'SweepNotRunning',
-    'a suspended sweep',
-    () =>
-      patch('/apis/batch/v1/namespaces/crossplane-system/cronjobs/servicegrant-sweep', {
-        spec: { suspend: true },
-      }),
-  ],
+  ['SweepNotRunning', 'a suspended sweep', () => patch(SWEEP, { spec: { suspend: true } })],
   [
     'Orphaned',
     'a restored policy',
@@ -161,19 +179,84 @@ test.for([
   ],
   ['CrossplaneDown', 'no Crossplane', () => cluster.stopCore()],
   [
+    'CrossplaneDown',
+    'a stop whose ceiling was lost meanwhile',
+    () => cluster.stopCore().then(() => cluster.must('DELETE', CEILINGS)),
+  ],
+  ['NotInstalled', 'a lost guard', () => cluster.must('DELETE', `${GUARDS}/servicegrant-policy-status`)],
+  ['Stale', 'a changed sweep', () => patch(SWEEP, { spec: { schedule: '0 0 * * *' } })],
+  ['Drift', 'an edit past git', () => patch(`${GRANTS}/live`, { spec: { reason: 'edited' } }, GITOPS)],
+  [
+    'NoDefaultDeny',
+    'a lost baseline',
+    () => cluster.must('DELETE', pathOf(baseline('dispatch'))),
+    () => cluster.apply(baseline('dispatch')),
+  ],
+  [
+    'InvalidSpec',
+    "a stop's ceiling that cannot be read",
+    async () => {
+      await cluster.must('DELETE', `${GUARDS}/servicegrant-ceiling-shape`);
+      await eventually(() => patch(STOP, { spec: { typo: true } }));
+      await cluster.applyInstallDirectory();
+    },
+    () => patch(STOP, { spec: { typo: null } }),
+  ],
+  [
+    'NotComposed',
+    'a half lost while Crossplane is down',
+    () => cluster.stopCore().then(() => cluster.must('DELETE', INGRESS)),
+  ],
+  [
+    'NotWithdrawn',
+    "a stopped grant's half that a finalizer holds",
+    async () => {
+      const { metadata, ...policy } = await cluster.must('GET', INGRESS);
+      const { uid } = (await cluster.must('GET', `${GRANTS}/stopped`)).metadata;
+      const ownerReferences = [{ ...metadata.ownerReferences[0], name: 'stopped', uid }];
+      const name = 'servicegrant-stopped-ingress';
+      await create(cluster, {
+        ...policy,
+        metadata: { name, namespace: 'dispatch', ownerReferences, finalizers: ['example.com/hold'] },
+      });
+    },
+  ],
+  [
+    'NamespaceMissing',
+    "the caller's namespace",
+    () => cluster.kubectl(['delete', 'namespace', 'shop']),
+    () => cluster.apply(namespace('shop'), baseline('shop')),
+  ],
+  [
+    'RejectedByCilium',
+    'a half',
+    () => setStatus(INGRESS, 'Valid', 'False'),
+    () => setStatus(INGRESS, 'Valid', 'True'),
+  ],
+  [
+    'Unhealthy',
+    'a function with no pod',
+    () => setFunctionAvailable('False'),
+    () => setFunctionAvailable('True'),
+  ],
+  ['CiliumSetting', 'audit mode', () => setAuditMode('true'), () => setAuditMode('false')],
+  [
     'EnvironmentNotFound',
     'an entry pruned while Crossplane is down',
     () => cluster.stopCore().then(pruneEntry),
   ],
   ['NotInstalled', 'a lost ceiling CRD', () => deleteCrd('servicegrantceilings')],
   ['NotInstalled', 'a lost catalog CRD', () => cluster.stopCore().then(() => deleteCrd('servicenamespaces'))],
-])('%s, for %s', { timeout: 400_000 }, async ([reason, , damage]) => {
+])('%s, for %s', { timeout: 400_000 }, async ([reason, , damage, correct]) => {
   await damage();
   const cwd = temporaryDirectory();
-  expect((await errors())[0].reason).toBe(reason);
+  await eventually(async () => expect((await errors()).map((each) => each.reason)).toContain(reason));
+  // Only what the fixes do counts.
+  harm = [];
   await eventually(async () => {
     const [first] = await errors();
     for (const line of first?.message.split('\n') ?? []) await follow(line, cwd);
+    if (first) await correct?.();
     expect(first).toBeUndefined();
   }, PATIENT);
   await reconcileAll();

@@ -154,7 +154,7 @@ test("with the function down and then the ceiling CRD gone, stop cuts, and list 
     expect(await doctor()).toEqual(
       expect.arrayContaining([
         finding('Frozen', `ServiceGrant/${name}`, new RegExp(`\\n.*${error.source}`, 'i')),
-        finding('NotInstalled', `CustomResourceDefinition/${crd}`, /manifests/),
+        finding('NotInstalled', `CustomResourceDefinition/${crd}`, /install directory/),
       ]),
     );
   }

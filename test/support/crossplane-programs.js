@@ -13,6 +13,16 @@ const WANTED = {
     "Crossplane's controller (crossplane-core on PATH, or CROSSPLANE_CORE)",
   ],
   crds: [process.env.CROSSPLANE_CRDS, "the directory of that controller's CRDs (CROSSPLANE_CRDS)"],
+  oldCore: [process.env.CROSSPLANE_OLD_CORE, 'a v2.1 controller (CROSSPLANE_OLD_CORE)'],
+  oldCrds: [process.env.CROSSPLANE_OLD_CRDS, 'the directory of its CRDs (CROSSPLANE_OLD_CRDS)'],
+  watchingCore: [
+    process.env.CROSSPLANE_WATCHING_CORE,
+    'a controller that watches required resources (CROSSPLANE_WATCHING_CORE)',
+  ],
+  watchingCrds: [
+    process.env.CROSSPLANE_WATCHING_CRDS,
+    'the directory of its CRDs (CROSSPLANE_WATCHING_CRDS)',
+  ],
   templating: [
     findProgram('function-go-templating', 'FUNCTION_GO_TEMPLATING'),
     'function-go-templating (on PATH, or FUNCTION_GO_TEMPLATING)',

@@ -71,10 +71,12 @@ async function pushPackages(registry, root) {
 /**
  * Crossplane's controller and RBAC manager on a real API server, with both packages in a local registry.
  * They are built from the settings of the gitops directory `root`, if given. `crds` are applied first.
+ * With `isBare`, the package's install directory is not applied.
  */
 export async function startCrossplane({
   root,
   crds = [],
+  isBare = false,
   core: program = programs.core,
   coreCrds = programs.crds,
 } = {}) {
@@ -108,7 +110,8 @@ export async function startCrossplane({
   const env = { ...asAdmin.env, CRDS_PATH: coreCrds, TLS_CA_SECRET_NAME: 'crossplane-root-ca' };
   // It can outrun its own CRDs, and counts on being restarted as an init container is.
   await eventually(() => succeed(program, ['core', 'init', ...flags(common)], { env }));
-  await cluster.kubectl(['apply', '-k', join(built, 'install')]);
+  const applyInstallDirectory = () => cluster.kubectl(['apply', '-k', join(built, 'install')]);
+  if (!isBare) await applyInstallDirectory();
   let controllers = cluster.startControllers();
   await eventually(() =>
     cluster.kubectl([
@@ -191,6 +194,7 @@ export async function startCrossplane({
     },
     metricsUrl: `http://127.0.0.1:${metricsPort}/metrics`,
     waitFor,
+    applyInstallDirectory,
     installConfiguration,
     runFunctionPod,
     killFunction: () => server.stop(),

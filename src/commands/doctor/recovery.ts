@@ -8,7 +8,13 @@ import { diagnosis, type Diagnosis } from './finding.ts';
 import { liveFacts, type JudgedGrant } from './grants.ts';
 import type { ClusterSnapshot } from './snapshot.ts';
 
-const APPLY = 'apply the output of servicegrant manifests, run in the gitops directory';
+/** Over a package, the manifests would fight its manager, and may name a Function that no registry has. */
+function howToApply({ parts }: ClusterSnapshot): string {
+  const owners = parts.flatMap(({ live }) => live.items).flatMap((object) => object.owners);
+  return owners.some(({ kind }) => kind === 'ConfigurationRevision')
+    ? 'build the package from the gitops directory, and apply its install directory. The XRD and the Composition change only with a new tag'
+    : 'apply the output of servicegrant manifests, run in the gitops directory';
+}
 
 /** What keeps a repair from withdrawing a live policy, or from bringing back one that was stopped. */
 export function planRecovery(
@@ -18,6 +24,7 @@ export function planRecovery(
   committed?: Workspace,
 ) {
   const { composed, ceilings, entries, settings, apiGroup, crossplane } = snapshot;
+  const apply = howToApply(snapshot);
   const inGit = new Map(committed?.entries.map((entry) => [entry.name, entry]));
   const withObjects = new Set(composed.items.map(({ grantName }) => grantName));
   const cut = grants.filter(
@@ -40,7 +47,7 @@ export function planRecovery(
     'is missing, and would come back empty, which lifts every stop or withdraws every policy. In this order:',
     `run ${scaleCommand(snapshot, 0)}`,
     'wait until its pods are gone, and keep GitOps from starting them',
-    APPLY,
+    apply,
     'sync, until the ceilings and entries are back',
     ...(ceilings.isServed === false ? stopAgain : []),
     `run ${scaleCommand(snapshot, Math.max(1, crossplane.items.length))}`,
@@ -61,7 +68,7 @@ export function planRecovery(
   });
   const howToInstall =
     atRisk.length > 0
-      ? `git's settings would withdraw ${count(atRisk.length, 'live grant')}, so first sync the catalog and the environments, and then ${APPLY}`
-      : APPLY;
+      ? `git's settings would withdraw ${count(atRisk.length, 'live grant')}, so first sync the catalog and the environments, and then ${apply}`
+      : apply;
   return { findings, stopAgain, howToInstall };
 }
