@@ -27,7 +27,6 @@ const MAY_DO_IO = [
   'src/commands/can-i/open-network.ts',
   'src/commands/report/{git-log.ts,page/**}',
   'src/commands/stop/stop.ts',
-  'src/commands/sweep/sweeper.ts',
 ];
 const PURE_LIBRARIES = [
   'zod',

@@ -189,6 +189,10 @@ spec:
                                 - required
                           x-kubernetes-preserve-unknown-fields: true
                           nullable: true
+                        betweenReplicas:
+                          description: The service's pods call each other. The subject and the target must then be the same.
+                          type: boolean
+                          nullable: true
                       x-kubernetes-preserve-unknown-fields: true
                       x-kubernetes-validations:
                         - rule: "!has(self.http) || !has(self.protocol) || self.protocol.upperAscii() != 'UDP'"
@@ -284,8 +288,10 @@ spec:
                   nullable: true
               x-kubernetes-preserve-unknown-fields: true
               x-kubernetes-validations:
-                - rule: self.subject.team != self.target.team || self.subject.product != self.target.product || self.subject.stage != self.target.stage || self.subject.service != self.target.service
-                  message: "InvalidSpec: subject and target are the same service: name the caller as subject and the callee as target"
+                - rule: "!(self.subject.team == self.target.team && self.subject.product == self.target.product && self.subject.stage == self.target.stage && self.subject.service == self.target.service) || self.capability.?network.?betweenReplicas.orValue(false)"
+                  message: "InvalidSpec: subject and target are the same service: name the caller as subject and the callee as target. For calls between its own pods, name it alike in both, and write betweenReplicas: true under network"
+                - rule: (self.subject.team == self.target.team && self.subject.product == self.target.product && self.subject.stage == self.target.stage && self.subject.service == self.target.service) || !self.capability.?network.?betweenReplicas.orValue(false)
+                  message: "InvalidSpec: has betweenReplicas, but the subject and the target differ: remove it, or name one service in both"
             status:
               description: What the function last made of the grant.
               type: object

@@ -180,8 +180,8 @@ spec:
     - expression: "![dyn(object.spec)].map(item, has(item.capability) && item.capability != null, item.capability).exists(item, item.exists(key, !(key in ['network', 'references']) || item[key] == null))"
       messageExpression: "'InvalidSpec: spec.capability.' + [dyn(object.spec)].map(item, has(item.capability) && item.capability != null, item.capability).map(item, item.filter(key, !(key in ['network', 'references']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are network, references)'"
       reason: Forbidden
-    - expression: "![dyn(object.spec)].map(item, has(item.capability) && item.capability != null, item.capability).map(item, has(item.network) && item.network != null, item.network).exists(item, item.exists(key, !(key in ['ports', 'protocol', 'http', 'authentication']) || item[key] == null))"
-      messageExpression: "'InvalidSpec: spec.capability.network.' + [dyn(object.spec)].map(item, has(item.capability) && item.capability != null, item.capability).map(item, has(item.network) && item.network != null, item.network).map(item, item.filter(key, !(key in ['ports', 'protocol', 'http', 'authentication']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are ports, protocol, http, authentication)'"
+    - expression: "![dyn(object.spec)].map(item, has(item.capability) && item.capability != null, item.capability).map(item, has(item.network) && item.network != null, item.network).exists(item, item.exists(key, !(key in ['ports', 'protocol', 'http', 'authentication', 'betweenReplicas']) || item[key] == null))"
+      messageExpression: "'InvalidSpec: spec.capability.network.' + [dyn(object.spec)].map(item, has(item.capability) && item.capability != null, item.capability).map(item, has(item.network) && item.network != null, item.network).map(item, item.filter(key, !(key in ['ports', 'protocol', 'http', 'authentication', 'betweenReplicas']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are ports, protocol, http, authentication, betweenReplicas)'"
       reason: Forbidden
     - expression: "!([dyn(object.spec)].map(item, has(item.capability) && item.capability != null, item.capability).map(item, has(item.network) && item.network != null, item.network).map(item, has(item.http) && item.http != null, item.http) + [dyn([])])[0].exists(item, item.exists(key, !(key in ['method', 'path']) || item[key] == null))"
       messageExpression: "'InvalidSpec: spec.capability.network.http[].' + ([dyn(object.spec)].map(item, has(item.capability) && item.capability != null, item.capability).map(item, has(item.network) && item.network != null, item.network).map(item, has(item.http) && item.http != null, item.http) + [dyn([])])[0].map(item, item.filter(key, !(key in ['method', 'path']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are method, path)'"
@@ -198,8 +198,8 @@ spec:
     - expression: "!([dyn(object.spec)].map(item, has(item.capability) && item.capability != null, item.capability).map(item, has(item.references) && item.references != null, item.references).map(item, has(item.to) && item.to != null, item.to) + [dyn([])])[0].exists(item, item.exists(key, !(key in ['group', 'kind', 'name']) || item[key] == null))"
       messageExpression: "'InvalidSpec: spec.capability.references.to[].' + ([dyn(object.spec)].map(item, has(item.capability) && item.capability != null, item.capability).map(item, has(item.references) && item.references != null, item.references).map(item, has(item.to) && item.to != null, item.to) + [dyn([])])[0].map(item, item.filter(key, !(key in ['group', 'kind', 'name']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are group, kind, name)'"
       reason: Forbidden
-    - expression: dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').find('"spec":.*').find('"(expiresAt|reason|network|references|protocol|http|authentication|name)":null') == ''
-      messageExpression: "'InvalidSpec: ' + dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').find('\"spec\":.*').find('\"(expiresAt|reason|network|references|protocol|http|authentication|name)\":null').split('\"')[1] + ' is empty: give it a value, or remove the line'"
+    - expression: dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').find('"spec":.*').find('"(expiresAt|reason|network|references|protocol|http|authentication|betweenReplicas|name)":null') == ''
+      messageExpression: "'InvalidSpec: ' + dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').find('\"spec\":.*').find('\"(expiresAt|reason|network|references|protocol|http|authentication|betweenReplicas|name)\":null').split('\"')[1] + ' is empty: give it a value, or remove the line'"
       reason: Forbidden
     - expression: size(dyn(object.spec.capability).?references.?to.orValue([])) == 0
       message: "InvalidSpec: spec.capability.references is not allowed, because this platform composes no ReferenceGrants: remove it, or ask the platform team to set references in servicegrant.yaml"
@@ -243,14 +243,14 @@ spec:
     - expression: "![dyn(object.spec)].exists(item, item.exists(key, !(key in ['appliesTo', 'allowedNamespaces', 'deniedNamespaces', 'deniedTeams', 'deniedGrants', 'allowedReferenceKinds', 'allowedPorts', 'sameStage', 'requireHttp', 'maxLifetimeDays']) || item[key] == null))"
       messageExpression: "'InvalidSpec: spec.' + [dyn(object.spec)].map(item, item.filter(key, !(key in ['appliesTo', 'allowedNamespaces', 'deniedNamespaces', 'deniedTeams', 'deniedGrants', 'allowedReferenceKinds', 'allowedPorts', 'sameStage', 'requireHttp', 'maxLifetimeDays']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are appliesTo, allowedNamespaces, deniedNamespaces, deniedTeams, deniedGrants, allowedReferenceKinds, allowedPorts, sameStage, requireHttp, maxLifetimeDays)'"
       reason: Forbidden
-    - expression: "![dyn(object.spec)].map(item, has(item.appliesTo) && item.appliesTo != null, item.appliesTo).exists(item, item.exists(key, !(key in ['stages', 'teams']) || item[key] == null))"
-      messageExpression: "'InvalidSpec: spec.appliesTo.' + [dyn(object.spec)].map(item, has(item.appliesTo) && item.appliesTo != null, item.appliesTo).map(item, item.filter(key, !(key in ['stages', 'teams']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are stages, teams)'"
+    - expression: "![dyn(object.spec)].map(item, has(item.appliesTo) && item.appliesTo != null, item.appliesTo).exists(item, item.exists(key, !(key in ['stages', 'teams', 'betweenTeams']) || item[key] == null))"
+      messageExpression: "'InvalidSpec: spec.appliesTo.' + [dyn(object.spec)].map(item, has(item.appliesTo) && item.appliesTo != null, item.appliesTo).map(item, item.filter(key, !(key in ['stages', 'teams', 'betweenTeams']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are stages, teams, betweenTeams)'"
       reason: Forbidden
     - expression: "!([dyn(object.spec)].map(item, has(item.allowedReferenceKinds) && item.allowedReferenceKinds != null, item.allowedReferenceKinds) + [dyn([])])[0].exists(item, item.exists(key, !(key in ['group', 'kind']) || item[key] == null))"
       messageExpression: "'InvalidSpec: spec.allowedReferenceKinds[].' + ([dyn(object.spec)].map(item, has(item.allowedReferenceKinds) && item.allowedReferenceKinds != null, item.allowedReferenceKinds) + [dyn([])])[0].map(item, item.filter(key, !(key in ['group', 'kind']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are group, kind)'"
       reason: Forbidden
-    - expression: dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').find('"spec":.*').find('"(appliesTo|allowedNamespaces|deniedNamespaces|deniedTeams|deniedGrants|allowedReferenceKinds|allowedPorts|sameStage|requireHttp|maxLifetimeDays|stages|teams)":null') == ''
-      messageExpression: "'InvalidSpec: ' + dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').find('\"spec\":.*').find('\"(appliesTo|allowedNamespaces|deniedNamespaces|deniedTeams|deniedGrants|allowedReferenceKinds|allowedPorts|sameStage|requireHttp|maxLifetimeDays|stages|teams)\":null').split('\"')[1] + ' is empty: give it a value, or remove the line'"
+    - expression: dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').find('"spec":.*').find('"(appliesTo|allowedNamespaces|deniedNamespaces|deniedTeams|deniedGrants|allowedReferenceKinds|allowedPorts|sameStage|requireHttp|maxLifetimeDays|stages|teams|betweenTeams)":null') == ''
+      messageExpression: "'InvalidSpec: ' + dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').find('\"spec\":.*').find('\"(appliesTo|allowedNamespaces|deniedNamespaces|deniedTeams|deniedGrants|allowedReferenceKinds|allowedPorts|sameStage|requireHttp|maxLifetimeDays|stages|teams|betweenTeams)\":null').split('\"')[1] + ' is empty: give it a value, or remove the line'"
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -298,6 +298,7 @@ spec:
       expression: "[dyn(object.spec.target), dyn(object.spec.subject)]"
     - name: applies
       expression: |-
+        (dyn(params.spec).?appliesTo.?betweenTeams.orValue(false) == false || object.spec.subject.team != object.spec.target.team) &&
         variables.parties.exists(party,
         (size(dyn(params.spec).?appliesTo.?stages.orValue([])) == 0 || party.stage in dyn(params.spec).?appliesTo.?stages.orValue([])) &&
         (size(dyn(params.spec).?appliesTo.?teams.orValue([])) == 0 || party.team in dyn(params.spec).?appliesTo.?teams.orValue([])))
@@ -450,14 +451,14 @@ spec:
     - expression: "![dyn(object.spec)].map(item, has(item.services) && item.services != null, item.services).exists(item, item.exists(key, item[key] == null))"
       messageExpression: "'InvalidSpec: spec.services.' + [dyn(object.spec)].map(item, has(item.services) && item.services != null, item.services).map(item, item.filter(key, item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is empty: give it a value, or remove the line'"
       reason: Forbidden
-    - expression: "!([dyn(object.spec)].map(item, has(item.services) && item.services != null, item.services) + [dyn({})]).map(item, item.map(key, item[key] != null, item[key]))[0].exists(item, item.exists(key, !(key in ['podLabels', 'allPods', 'entity']) || item[key] == null))"
-      messageExpression: "'InvalidSpec: spec.services.*.' + ([dyn(object.spec)].map(item, has(item.services) && item.services != null, item.services) + [dyn({})]).map(item, item.map(key, item[key] != null, item[key]))[0].map(item, item.filter(key, !(key in ['podLabels', 'allPods', 'entity']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are podLabels, allPods, entity)'"
+    - expression: "!([dyn(object.spec)].map(item, has(item.services) && item.services != null, item.services) + [dyn({})]).map(item, item.map(key, item[key] != null, item[key]))[0].exists(item, item.exists(key, !(key in ['podLabels', 'allPods', 'serviceAccount', 'cluster', 'entity', 'hosts', 'cidrs']) || item[key] == null))"
+      messageExpression: "'InvalidSpec: spec.services.*.' + ([dyn(object.spec)].map(item, has(item.services) && item.services != null, item.services) + [dyn({})]).map(item, item.map(key, item[key] != null, item[key]))[0].map(item, item.filter(key, !(key in ['podLabels', 'allPods', 'serviceAccount', 'cluster', 'entity', 'hosts', 'cidrs']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are podLabels, allPods, serviceAccount, cluster, entity, hosts, cidrs)'"
       reason: Forbidden
     - expression: "!([dyn(object.spec)].map(item, has(item.services) && item.services != null, item.services) + [dyn({})]).map(item, item.map(key, item[key] != null, item[key]))[0].map(item, has(item.podLabels) && item.podLabels != null, item.podLabels).exists(item, item.exists(key, item[key] == null))"
       messageExpression: "'InvalidSpec: spec.services.*.podLabels.' + ([dyn(object.spec)].map(item, has(item.services) && item.services != null, item.services) + [dyn({})]).map(item, item.map(key, item[key] != null, item[key]))[0].map(item, has(item.podLabels) && item.podLabels != null, item.podLabels).map(item, item.filter(key, item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is empty: give it a value, or remove the line'"
       reason: Forbidden
-    - expression: dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').find('"spec":.*').find('"(tier|allStages|services|[-a-zA-Z0-9_./]+|podLabels|allPods|entity)":null') == ''
-      messageExpression: "'InvalidSpec: ' + dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').find('\"spec\":.*').find('\"(tier|allStages|services|[-a-zA-Z0-9_./]+|podLabels|allPods|entity)\":null').split('\"')[1] + ' is empty: give it a value, or remove the line'"
+    - expression: dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').find('"spec":.*').find('"(tier|allStages|services|[-a-zA-Z0-9_./]+|podLabels|allPods|serviceAccount|cluster|entity|hosts|cidrs)":null') == ''
+      messageExpression: "'InvalidSpec: ' + dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').find('\"spec\":.*').find('\"(tier|allStages|services|[-a-zA-Z0-9_./]+|podLabels|allPods|serviceAccount|cluster|entity|hosts|cidrs)\":null').split('\"')[1] + ' is empty: give it a value, or remove the line'"
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -578,6 +579,44 @@ metadata:
     app.kubernetes.io/part-of: servicegrant
 spec:
   policyName: servicegrant-policy-status
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: servicegrant-sweep
+  labels:
+    app.kubernetes.io/part-of: servicegrant
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    resourceRules:
+      - apiGroups:
+          - cilium.io
+        apiVersions:
+          - v2
+        operations:
+          - DELETE
+        resources:
+          - ciliumnetworkpolicies
+  matchConditions:
+    - name: sweep
+      expression: request.userInfo.username == 'system:serviceaccount:crossplane-system:servicegrant-sweep'
+  validations:
+    - expression: "(object == null ? oldObject : object).metadata.name.matches('^servicegrant-.+-(egress|ingress)$') && has(oldObject.metadata.deletionTimestamp)"
+      message: The sweep may only finish the deletion of a generated policy
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: servicegrant-sweep
+  labels:
+    app.kubernetes.io/part-of: servicegrant
+spec:
+  policyName: servicegrant-sweep
   validationActions:
     - Deny
 ---

@@ -63,7 +63,7 @@ spec:
                   type: object
                   maxProperties: 512
                   additionalProperties:
-                    description: Which pods the service is. An empty map means the settings' serviceLabel with the service's name.
+                    description: What the service is. An empty map means the pods that have the settings' serviceLabel with the service's name.
                     type: object
                     properties:
                       podLabels:
@@ -90,16 +90,61 @@ spec:
                           - rule: self
                             message: "InvalidSpec: can only be true: remove it, or write podLabels"
                         nullable: true
+                      serviceAccount:
+                        description: "The pods that run under this account: alone, or beside podLabels."
+                        type: string
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
+                            message: "InvalidSpec: write the name of a ServiceAccount in this namespace, such as job"
+                        nullable: true
+                      cluster:
+                        description: The cluster of the mesh that the pods are in, in this same namespace.
+                        type: string
+                        maxLength: 32
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        nullable: true
                       entity:
-                        description: Cilium's own Gateway or Ingress. It can only be a subject.
+                        description: Cilium's own Gateway, which can only be a subject; all that is outside the cluster; the API server; or the nodes.
                         type: string
                         enum:
                           - ingress
+                          - world
+                          - kube-apiserver
+                          - nodes
+                        nullable: true
+                      hosts:
+                        description: Names outside the cluster. They can only be a target.
+                        minItems: 1
+                        maxItems: 64
+                        type: array
+                        items:
+                          description: A DNS name. A leading *. stands for one label.
+                          type: string
+                          maxLength: 253
+                          pattern: ^(\*\.)?([-\w]{1,63}\.)+[a-zA-Z][-\w]*\.?$
+                        nullable: true
+                      cidrs:
+                        description: Addresses outside the cluster.
+                        minItems: 1
+                        maxItems: 64
+                        type: array
+                        items:
+                          description: A range of addresses outside the cluster.
+                          type: string
+                          maxLength: 43
+                          pattern: ^((\d{1,3}\.){3}\d{1,3}|[\da-fA-F]*:[\da-fA-F:]+)\/\d{1,3}$
+                          x-kubernetes-validations:
+                            - rule: "!self.matches(r'^(127\\.|169\\.254\\.)|/0$')"
+                              message: "InvalidSpec: write a range with no loopback or link-local address, such as 198.51.100.0/24"
                         nullable: true
                     x-kubernetes-preserve-unknown-fields: true
                     x-kubernetes-validations:
-                      - rule: "[has(self.podLabels), has(self.allPods), has(self.entity)].filter(given, given).size() <= 1"
-                        message: "InvalidSpec: has more than one of podLabels, allPods and entity: keep one"
+                      - rule: "[has(self.podLabels) || has(self.serviceAccount), has(self.allPods), has(self.entity), has(self.hosts), has(self.cidrs)].filter(given, given).size() <= 1"
+                        message: "InvalidSpec: has more than one of podLabels, allPods, entity, hosts and cidrs: keep one. A serviceAccount goes alone, or beside podLabels"
+                      - rule: "[has(self.cluster), has(self.entity) || has(self.hosts) || has(self.cidrs)].filter(given, given).size() <= 1"
+                        message: "InvalidSpec: has a cluster, which only pods are in: remove it"
                     nullable: true
                   x-kubernetes-validations:
                     - rule: self.all(key, size(key) <= 63 && key.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$'))

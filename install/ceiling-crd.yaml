@@ -52,6 +52,10 @@ spec:
                         maxLength: 63
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                       nullable: true
+                    betweenTeams:
+                      description: It passes over grants between one team's own pods.
+                      type: boolean
+                      nullable: true
                   x-kubernetes-preserve-unknown-fields: true
                   nullable: true
                 allowedNamespaces:

@@ -196,6 +196,7 @@ rules:
       - servicegrant-catalog-shape
       - servicegrant-generated-policies
       - servicegrant-policy-status
+      - servicegrant-sweep
       - servicegrant-baselines
   - apiGroups:
       - admissionregistration.k8s.io
@@ -214,6 +215,7 @@ rules:
       - servicegrant-catalog-shape
       - servicegrant-generated-policies
       - servicegrant-policy-status
+      - servicegrant-sweep
       - servicegrant-baselines
   - apiGroups:
       - rbac.authorization.k8s.io

@@ -1,4 +1,4 @@
-# The gate lets nothing into these three directories that could stop their sync.
+# The gate reports whatever in these three directories could stop their sync.
 apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata:

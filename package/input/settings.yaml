@@ -73,6 +73,11 @@ spec:
               enum:
                 - Grant
                 - Baseline
+            clusterName:
+              description: This cluster's name in a mesh. With it, a grant never admits a namesake in another cluster.
+              type: string
+              maxLength: 32
+              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
             reconcileSeconds:
               description: The time between reconciles of an idle grant. It never delays an expiry.
               type: integer

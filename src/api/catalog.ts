@@ -1,11 +1,19 @@
 import * as z from 'zod';
 import { memoize } from '../base/collections.ts';
 import { field, rule, textField } from '../base/schema/field.ts';
-import { dnsLabel, labelKey, labelValue, MAX_NAME_LENGTH, metadataSchema } from '../base/schema/metadata.ts';
+import {
+  DNS_SUBDOMAIN,
+  dnsLabel,
+  labelKey,
+  labelValue,
+  MAX_NAME_LENGTH,
+  metadataSchema,
+} from '../base/schema/metadata.ts';
 import { validate, type Parsed } from '../base/schema/validate.ts';
 import { VERSION } from './grant-schema.ts';
+import { hostSchema, MAX_HOSTS, rangeSchema } from './outside.ts';
 import { ENVIRONMENT_KEYS, environmentIdFields, type EnvironmentId } from './service.ts';
-import { SETTINGS_GROUP, UNUSABLE_LABEL } from './settings.ts';
+import { clusterNameSchema, SETTINGS_GROUP, UNUSABLE_LABEL } from './settings.ts';
 
 export const CATALOG_KIND = 'ServiceNamespace';
 export const CATALOG_PLURAL = 'servicenamespaces';
@@ -42,26 +50,58 @@ const onlyTrue = rule<boolean>({
   message: 'can only be true: remove it, or write podLabels',
 });
 
+function listOf(item: z.ZodString, description: string, example: string) {
+  const write = `a list of 1 to ${MAX_HOSTS} items, such as [${example}]`;
+  return field(z.array(item).min(1).max(MAX_HOSTS), { description, write }).optional();
+}
+
 const formFields = z.strictObject({
   podLabels: podLabelsSchema.optional(),
   allPods: z.boolean().check(onlyTrue).describe('Every pod in the namespace.').optional(),
+  serviceAccount: textField(MAX_NAME_LENGTH, DNS_SUBDOMAIN, {
+    description: 'The pods that run under this account: alone, or beside podLabels.',
+    write: 'the name of a ServiceAccount in this namespace, such as job',
+  }).optional(),
+  cluster: clusterNameSchema(
+    'The cluster of the mesh that the pods are in, in this same namespace.',
+  ).optional(),
   entity: z
-    .enum(['ingress'])
-    .describe("Cilium's own Gateway or Ingress. It can only be a subject.")
+    .enum(['ingress', 'world', 'kube-apiserver', 'nodes'])
+    .describe(
+      "Cilium's own Gateway, which can only be a subject; all that is outside the cluster; the API server; or the nodes.",
+    )
     .optional(),
+  hosts: listOf(hostSchema, 'Names outside the cluster. They can only be a target.', 'api.example.com'),
+  cidrs: listOf(rangeSchema, 'Addresses outside the cluster.', '198.51.100.0/24'),
 });
 
-const hasOneForm = rule<z.output<typeof formFields>>({
-  holds: (form) => Object.keys(form).length <= 1,
-  cel: '[has(self.podLabels), has(self.allPods), has(self.entity)].filter(given, given).size() <= 1',
-  message: 'has more than one of podLabels, allPods and entity: keep one',
-});
+type FormKey = keyof z.output<typeof formFields>;
 
-const formSchema = field(formFields.check(hasOneForm), {
-  description:
-    "Which pods the service is. An empty map means the settings' serviceLabel with the service's name.",
-  write: '{}, { podLabels: { ... } }, { allPods: true } or { entity: ingress }',
-});
+/** At most one of the groups may have a field. */
+function oneOf(groups: readonly (readonly FormKey[])[], message: string) {
+  const has = groups.map((keys) => keys.map((key) => `has(self.${key})`).join(' || '));
+  return rule<z.output<typeof formFields>>({
+    holds: (form) => groups.filter((keys) => keys.some((key) => key in form)).length <= 1,
+    cel: `[${has.join(', ')}].filter(given, given).size() <= 1`,
+    message,
+  });
+}
+
+export const formSchema = field(
+  formFields.check(
+    oneOf(
+      [['podLabels', 'serviceAccount'], ['allPods'], ['entity'], ['hosts'], ['cidrs']],
+      'has more than one of podLabels, allPods, entity, hosts and cidrs: keep one. A serviceAccount goes alone, or beside podLabels',
+    ),
+    oneOf([['cluster'], ['entity', 'hosts', 'cidrs']], 'has a cluster, which only pods are in: remove it'),
+  ),
+  {
+    description:
+      "What the service is. An empty map means the pods that have the settings' serviceLabel with the service's name.",
+    write:
+      '{}, { podLabels: { ... } }, { allPods: true }, { hosts: [...] }, { cidrs: [...] } or { entity: ... }',
+  },
+);
 
 export type ServiceForm = z.output<typeof formSchema>;
 

@@ -33,6 +33,7 @@ export const ceilingSpecSchema = z
       .strictObject({
         stages: list(dnsLabel('A stage.'), 'The stages that a party must be in.', '[prod]'),
         teams: list(dnsLabel('A team.'), 'The teams that a party must belong to.', '[alpha]'),
+        betweenTeams: z.boolean().describe("It passes over grants between one team's own pods.").optional(),
       })
       .describe('The ceiling applies when either party matches every list given. Omit it for all grants.')
       .optional(),

@@ -4,6 +4,7 @@ import { anyCase, field, rule, textField } from '../base/schema/field.ts';
 import { instantSchema } from '../base/schema/instant.ts';
 import { MAX_NAME_LENGTH, metadataSchema } from '../base/schema/metadata.ts';
 import { quote } from '../base/text.ts';
+import { valueAt } from '../base/value.ts';
 import { referencesFieldsSchema } from './references.ts';
 import { routeSchema } from './route.ts';
 import { sameService, SERVICE_KEYS, serviceSchema } from './service.ts';
@@ -61,6 +62,10 @@ const networkFields = z.strictObject({
     description: "Asks for Cilium's mutual authentication, which Cilium has deprecated.",
     write: '{ mode: required }, or remove authentication',
   }).optional(),
+  betweenReplicas: z
+    .boolean()
+    .describe("The service's pods call each other. The subject and the target must then be the same.")
+    .optional(),
 });
 
 const httpNeedsTcp = rule<z.output<typeof networkFields>>({
@@ -98,17 +103,30 @@ const specFields = z.strictObject({
 });
 
 export const SAME_SERVICE =
-  'subject and target are the same service: name the caller as subject and the callee as target';
+  'subject and target are the same service: name the caller as subject and the callee as target. For calls between its own pods, name it alike in both, and write betweenReplicas: true under network';
+
+const REPLICAS_PATH = ['capability', 'network', 'betweenReplicas'];
+const SAME_IN_CEL = SERVICE_KEYS.map((key) => `self.subject.${key} == self.target.${key}`).join(' && ');
+const REPLICAS_IN_CEL = 'self.capability.?network.?betweenReplicas.orValue(false)';
 
 const partiesDiffer = rule<z.output<typeof specFields>>({
   reads: ['subject', 'target'],
-  holds: ({ subject, target }) => !sameService(subject, target),
-  cel: SERVICE_KEYS.map((key) => `self.subject.${key} != self.target.${key}`).join(' || '),
+  // The capability may be malformed, which has its own finding.
+  holds: (spec) => !sameService(spec.subject, spec.target) || valueAt(spec, ...REPLICAS_PATH) === true,
+  cel: `!(${SAME_IN_CEL}) || ${REPLICAS_IN_CEL}`,
   message: SAME_SERVICE,
 });
 
+const replicasAreOneService = rule<z.output<typeof specFields>>({
+  reads: ['capability', 'subject', 'target'],
+  holds: (spec) => sameService(spec.subject, spec.target) || !spec.capability.network?.betweenReplicas,
+  cel: `(${SAME_IN_CEL}) || !${REPLICAS_IN_CEL}`,
+  message:
+    'has betweenReplicas, but the subject and the target differ: remove it, or name one service in both',
+});
+
 export const grantSpecSchema = specFields
-  .check(partiesDiffer)
+  .check(partiesDiffer, replicasAreOneService)
   .describe("Lets one team's service call another's, on these ports and routes, until this time.");
 
 export type GrantSpec = z.output<typeof grantSpecSchema>;

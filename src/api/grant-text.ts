@@ -1,7 +1,7 @@
 import { toYaml } from '../base/yaml/output.ts';
 import { GRANT_KIND, VERSION, type GrantSpec } from './grant-schema.ts';
-import { FIELD_LIKE_LINE } from './grant.ts';
-import { coordinatesOf, type Service } from './service.ts';
+import { FIELD_LIKE_LINE, type Grant, type Role } from './grant.ts';
+import { coordinatesOf, sameService, type Service } from './service.ts';
 
 const INLINE_KEYS = ['target', 'subject', 'ports', 'http', 'authentication', 'from', 'to'];
 
@@ -12,6 +12,19 @@ export function grantDocument(apiGroup: string, name: string, spec: GrantSpec): 
     kind: GRANT_KIND,
     metadata: { name },
     spec: { target: coordinatesOf(target), subject: coordinatesOf(subject), capability, ...rest },
+  };
+}
+
+/** `capability.network`, with nothing that is the default. */
+export function networkSpec(
+  terms: Pick<Grant, Role | 'ports' | 'protocol' | 'routes'> & { authentication?: boolean },
+) {
+  const { subject, target, ports, protocol, routes, authentication } = terms;
+  return {
+    ports: [...ports],
+    ...(protocol === 'UDP' ? { protocol } : routes && { http: [...routes] }),
+    ...(authentication && { authentication: { mode: 'required' as const } }),
+    ...(sameService(subject, target) && { betweenReplicas: true }),
   };
 }
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { RELEASE } from '../base/release.ts';
 import { field, textField } from '../base/schema/field.ts';
-import { dnsLabel, labelKey, labelValue } from '../base/schema/metadata.ts';
+import { DNS_LABEL, dnsLabel, labelKey, labelValue } from '../base/schema/metadata.ts';
 import { invalid, validate, type Parsed } from '../base/schema/validate.ts';
 import { VERSION } from './grant-schema.ts';
 import { WARNING_REASONS } from './reasons.ts';
@@ -35,6 +35,11 @@ function template(separators: string, description: string): z.ZodString {
 // Cilium leaves these out of a pod's identity, or gives them to every pod of a namespace.
 export const UNUSABLE_LABEL =
   /^(io\.kubernetes|io\.cilium\.|kubernetes\.io|k8s\.io|annotation|pod-template-(hash|generation)$|controller-revision-hash$|statefulset\.kubernetes\.io\/pod-name$|apps\.kubernetes\.io\/pod-index$)|beta\.kubernetes\.io|controller-uid$|job-completion-index$/;
+
+export function clusterNameSchema(description: string): z.ZodString {
+  const write = "the cluster-name in Cilium's settings: up to 32 lower-case letters, digits and hyphens";
+  return textField(32, DNS_LABEL, { description, write });
+}
 
 function tiers(description: string) {
   return z.array(text(/^[-\w.]+$/, 'A tier.', 'a tier, such as hipaa')).describe(description);
@@ -204,6 +209,9 @@ export const settingsSchema = z
         'What puts a callee under default deny: its first grant, or only other policies, such as its baseline.',
       )
       .default('Grant'),
+    clusterName: clusterNameSchema(
+      "This cluster's name in a mesh. With it, a grant never admits a namesake in another cluster.",
+    ).optional(),
     reconcileSeconds: field(z.int().min(10).max(600), {
       description: 'The time between reconciles of an idle grant. It never delays an expiry.',
       write: 'a whole number of seconds from 10 to 600',

@@ -69,3 +69,11 @@ export function firstFew(items: readonly string[], most: number): string[] {
 export function printableLines(lines: readonly string[]): string {
   return lines.map((line) => `${printable(line)}\n`).join('');
 }
+
+/** A release comes after its candidates. */
+export function compareVersions(left: string, right: string): number {
+  const [ours = '', theirs = ''] = [left, right].map((version) =>
+    /\d-/.test(version) ? version : `${version}-z`,
+  );
+  return ours.localeCompare(theirs, 'en', { numeric: true });
+}

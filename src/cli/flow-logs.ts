@@ -1,10 +1,10 @@
 import { setFlagsFromString } from 'node:v8';
 import { unique } from '../base/collections.ts';
 import { usageError } from '../base/exit.ts';
-import { count, printable, quote } from '../base/text.ts';
-import type { GrantEntry } from '../grant/entry.ts';
+import { count, firstFew, printable, quote } from '../base/text.ts';
 import { LogSplitter, RECORD_LIMIT } from '../network/hubble/log-splitter.ts';
 import { MAX_CALLS, MAX_ENDPOINTS, Traffic } from '../network/hubble/traffic.ts';
+import type { Workspace } from '../repo/workspace.ts';
 import { STANDARD_INPUT, streamLog } from './log-stream.ts';
 import { printNotes, startProgress } from './terminal.ts';
 
@@ -20,7 +20,7 @@ export function limitHeapGrowth(): void {
 /** Reads Hubble logs, to be compared with these grants. */
 export async function readFlowLogs(
   paths: readonly string[],
-  entries: readonly GrantEntry[],
+  { entries, facts }: Pick<Workspace, 'entries' | 'facts'>,
 ): Promise<Traffic> {
   const traffic = new Traffic(entries);
   for (const path of unique(paths)) {
@@ -29,8 +29,11 @@ export async function readFlowLogs(
     if (traffic.isOverLimit) break;
     if (paths.length > 1 && traffic.coverage.records === before) printNotes([`${path} has no flow records`]);
   }
-  traffic.finish();
-  const fault = whyUnusable(traffic);
+  traffic.finish(
+    facts.settings.clusterName,
+    facts.parties.services().flatMap(({ isRemote, cluster }) => (isRemote && cluster) || []),
+  );
+  const fault = whyUnusable(traffic, facts.settings.clusterName);
   if (fault !== undefined) throw usageError(fault);
   return traffic;
 }
@@ -59,7 +62,7 @@ async function readLog(path: string, traffic: Traffic): Promise<void> {
 }
 
 /** Why the logs allow no answer at all, and what to run instead. Such a log must not pass for a quiet cluster. */
-function whyUnusable({ coverage, isOverLimit }: Traffic): string | undefined {
+function whyUnusable({ coverage, isOverLimit, clusters }: Traffic, clusterName?: string): string | undefined {
   const { records, skipped, oversized, usable, masked, hasTextForm, cutLogs } = coverage;
   if (isOverLimit)
     return `the logs have more than ${MAX_CALLS} distinct calls or ${MAX_ENDPOINTS} sets of pod labels: take one part at a time, as in ${OBSERVE} --namespace NAME`;
@@ -70,6 +73,8 @@ function whyUnusable({ coverage, isOverLimit }: Traffic): string | undefined {
     return `no flow records, only ${count(oversized, 'value')} over the limit of ${RECORD_LIMIT}: write one record a line, as ${OBSERVE} does`;
   if (records === 0)
     return `no flow records${skipped > 0 ? ` in ${count(skipped, 'line')}` : ''}: run ${OBSERVE}, and check that it prints some`;
+  if (clusterName !== undefined && clusters.length > 0 && !clusters.includes(clusterName))
+    return `no pod in the log is of cluster ${clusterName}, only of ${firstFew(clusters.map(quote), 3).join(', ')}: take that cluster's log, or correct clusterName in the settings`;
   if (usable === 0 && masked.size > 0)
     return `the records lack ${[...masked.keys()].join(' and ')}: run ${OBSERVE}, or give the exporter the field mask ${FIELD_MASK}`;
   return undefined;

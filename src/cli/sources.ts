@@ -7,7 +7,6 @@ import { unique } from '../base/collections.ts';
 import { usageError } from '../base/exit.ts';
 import type { PolicyFile } from '../base/source.ts';
 import { quote } from '../base/text.ts';
-import type { GrantEntry } from '../grant/entry.ts';
 import { Network, type NetworkInput } from '../network/network.ts';
 import { withoutRendered } from '../network/policies/read.ts';
 import { unreadAmong } from '../network/workloads/gaps.ts';
@@ -150,15 +149,20 @@ export async function openNetwork(
     entries,
     policies: hasPolicies ? policies : undefined,
     workloads: readWorkloads(files.workloads),
+    cilium: facts.settings,
     assumesDeny: hasPolicies && !options.policies ? 'unseen' : undefined,
   };
 }
 
 /** One side of a change: its own sources, and those of which git has no version. */
-export function readSideNetwork(entries: readonly GrantEntry[], own: NetworkFiles, shared: NetworkFiles) {
+export function readSideNetwork({ entries, facts }: Workspace, own: NetworkFiles, shared: NetworkFiles) {
   const policies = withoutRendered([...own.policies, ...shared.policies]);
   const workloads = readWorkloads([...own.workloads, ...shared.workloads]);
-  return { policies, workloads, network: Network.of({ entries, policies, workloads }) };
+  return {
+    policies,
+    workloads,
+    network: Network.of({ entries, policies, workloads, cilium: facts.settings }),
+  };
 }
 
 /** Builds it, and names the policies that it cannot judge. */

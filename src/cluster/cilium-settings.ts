@@ -1,8 +1,8 @@
-import type { Grant } from '../api/grant.ts';
 import type { Severity } from '../api/reasons.ts';
 import { unique } from '../base/collections.ts';
 import { firstFew } from '../base/text.ts';
 import { listAt, textAt } from '../base/value.ts';
+import type { AcceptedGrant } from '../grant/evaluate.ts';
 import type { Cilium } from '../network/cilium.ts';
 import { labelsAt } from '../network/workloads/read.ts';
 import { formatId, type ListResult, type LiveObject } from './object.ts';
@@ -27,7 +27,11 @@ const RANGE_MODE = 'policy-cidr-match-mode';
 
 interface RequiredCiliumSetting {
   readonly key: string;
-  readonly isBroken: (value: string | undefined, config: CiliumConfig, grants: readonly Grant[]) => boolean;
+  readonly isBroken: (
+    value: string | undefined,
+    config: CiliumConfig,
+    grants: readonly AcceptedGrant[],
+  ) => boolean;
   readonly severity: Severity;
   readonly message: string;
 }
@@ -61,9 +65,21 @@ const REQUIRED_SETTINGS: readonly RequiredCiliumSetting[] = [
   },
   {
     key: 'enable-l7-proxy',
-    isBroken: (value, _, grants) => value === 'false' && grants.some(({ routes }) => routes),
+    isBroken: (value, _, grants) =>
+      value === 'false' && grants.some(({ routes, target }) => routes ?? target.hosts),
     severity: 'error',
-    message: 'is off, so Cilium rejects the policy of each grant that has http routes: set it to true',
+    message:
+      'is off, so Cilium rejects the policy of each grant that has http routes, and learns the address of no host: set it to true',
+  },
+  {
+    key: 'cluster-name',
+    isBroken: (value = 'default', _, grants) =>
+      grants
+        .flatMap(({ subject, target }) => [subject, target])
+        .some(({ cluster, isRemote }) => cluster !== undefined && isRemote === (cluster === value)),
+    severity: 'error',
+    message:
+      "is not what the grants take it to be, so their policies match the wrong pods: write it as clusterName in ServiceGrant's settings, and install again",
   },
   {
     key: 'mesh-auth-enabled',
@@ -119,7 +135,12 @@ export function ciliumOf({ ciliumConfigs: { items: configs }, agentVersions }: E
   return {
     version: agreed(agentVersions.items),
     clusterName: agreed(configs.map(({ data }) => data['cluster-name'] ?? 'default')),
-    selectsNodes: isOn('enable-node-selector-labels') ?? configs.length > 0,
+    selectsNodes: isOn('enable-node-selector-labels') ?? null,
+    unenforcedBy: isOn('policy-audit-mode')
+      ? 'policy-audit-mode'
+      : agreed(configs.map(({ data }) => data['enable-policy'])) === 'never'
+        ? 'enable-policy: never'
+        : undefined,
     hasPortlessProtocols: isOn('enable-extended-ip-protocols'),
     rangesSelect: configs.flatMap(({ data }) => data[RANGE_MODE]?.split(/[\s,]+/) ?? []),
   };
@@ -143,12 +164,12 @@ function findBlindSpots({ ciliumConfigs, clusterPolicies }: Enforcement) {
           path: `data.${CLUSTER_POLICIES_SWITCH}`,
           message: `is on, and a ClusterNetworkPolicy can outrank every grant and default deny, so what passes is unknown: read ${names}`,
         },
-    ].flatMap((spot) => (spot ? { ...spot, config, severity: 'warning' as const } : [])),
+    ].flatMap((spot) => (spot ? { ...spot, config, severity: 'warning' as const, isBlindSpot: true } : [])),
   );
 }
 
 /** The settings that keep these grants from working as written, and those on which the ConfigMaps disagree. */
-export function findSettingFaults(enforcement: Enforcement, grants: readonly Grant[]) {
+export function findSettingFaults(enforcement: Enforcement, grants: readonly AcceptedGrant[]) {
   const configs = enforcement.ciliumConfigs.items;
   const broken = configs.flatMap((config) =>
     REQUIRED_SETTINGS.filter(({ key, isBroken }) => isBroken(config.data[key], config, grants)).map(
@@ -170,8 +191,8 @@ export function findSettingFaults(enforcement: Enforcement, grants: readonly Gra
 export function enforcementWarnings(enforcement: Enforcement): string[] {
   const { failure } = enforcement.ciliumConfigs;
   if (failure) return [`Cilium is taken to enforce every kind of policy: ${failure.message}`];
-  const errors = findSettingFaults(enforcement, []).filter(({ severity }) => severity === 'error');
-  return [...errors, ...findBlindSpots(enforcement)].map(
-    ({ config, path, message }) => `${formatId(config)} ${path} ${message}`,
+  const faults = findSettingFaults(enforcement, []).filter(
+    (each) => each.severity === 'error' || 'isBlindSpot' in each,
   );
+  return faults.map(({ config, path, message }) => `${formatId(config)} ${path} ${message}`);
 }

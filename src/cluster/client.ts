@@ -121,6 +121,8 @@ export class Cluster {
       }
       let detail = textAt(answer, 'message') ?? truncate(content.trim(), 200);
       if (code < 300) detail = 'the answer is not JSON: check the server in the kubeconfig';
+      const { location } = reply?.response.headers ?? {};
+      if (code < 400 && location) detail = `it redirects to ${location}: write that server in the kubeconfig`;
       if (code === 401) detail = "the kubeconfig's credentials are not accepted: log in again";
       if (code === 404 && (verb === 'list' || verb === 'create'))
         detail = `the cluster does not serve them: ${kind.whenMissing ?? 'install their CRD'}`;

@@ -8,6 +8,13 @@ import { chooseContext, kubeconfigError, type Context } from './kubeconfig.ts';
 import { proxyFor } from './proxy.ts';
 
 const AUTHORITY_KEYS = ['certificate-authority', 'certificate-authority-data'];
+/** With none of these, kubectl takes a server with no scheme for plain HTTP. */
+const TLS_KEYS = [
+  ...AUTHORITY_KEYS,
+  'client-certificate',
+  'client-certificate-data',
+  'insecure-skip-tls-verify',
+];
 
 export interface ConnectOptions {
   readonly kubeconfig?: string;
@@ -22,8 +29,10 @@ export async function openCluster({
   timeout,
 }: ConnectOptions): Promise<Cluster> {
   const context = chooseContext(kubeconfig, wanted);
+  const fields = { ...context.cluster, ...context.user };
+  const scheme = TLS_KEYS.some((key) => fields[key]) ? 'https' : 'http';
   const server = (textAt(context.cluster, 'server') ?? '')
-    .replace(/^(?!\w+:\/\/)/, 'https://')
+    .replace(/^(?!\w+:\/\/)/, `${scheme}://`)
     .replace(/\/$/, '');
   const login = loginTo(context, server, timeout);
   await login();

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { isatty } from 'node:tty';
 import { listAt, parseJson, textAt, valueAt } from '../base/value.ts';
 import { ClusterError } from './client.ts';
@@ -19,7 +19,7 @@ export function resolveUser(
   timeoutSeconds: number,
 ): Credentials {
   const tokenFile = textAt(user, 'tokenFile');
-  if (tokenFile)
+  if (tokenFile && (!user.token || existsSync(tokenFile)))
     return { user: { ...user, token: readFileSync(tokenFile, 'utf8').trim() }, isRenewable: true };
   if (!exec || ['token', 'client-key', 'client-key-data'].some((key) => user[key])) return { user };
   const answer = runPlugin(exec, cluster, timeoutSeconds);

@@ -67,7 +67,7 @@ export function defaultDenyIn({
 
 /** A warning for each callee that nothing keeps closed once `removed` are gone, and only `left` remain. */
 export function warnOfOpenCallees(removed: readonly GeneratedObject[], left: EnforcedPolicies): string[] {
-  const callees = removed.flatMap(({ callee }) => callee ?? []);
+  const callees = removed.flatMap(({ guarded }) => (guarded?.direction === 'ingress' ? guarded : []));
   if (callees.length === 0) return [];
   const denies = defaultDenyIn(left);
   const open = callees.filter((pods) => !denies(pods, 'ingress'));

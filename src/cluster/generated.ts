@@ -1,11 +1,15 @@
 import { GRANT_KIND } from '../api/grant-schema.ts';
 import { ROLES } from '../api/grant.ts';
 import { listAt, recordAt, textAt, valueAt } from '../base/value.ts';
-import { GRANT_LABEL, partyLabel } from '../grant/labels.ts';
+import { GRANT_LABEL, partyLabel, type Direction } from '../grant/labels.ts';
 import type { Party } from '../grant/parties/party.ts';
 import { NAME_PREFIX, NAMESPACE_LABEL, POLICY_TYPE } from '../grant/policies.ts';
 import { labelsAt } from '../network/workloads/read.ts';
 import type { LiveObject } from './object.ts';
+
+export interface Guarded extends Pick<Party, 'namespace' | 'podLabels'> {
+  readonly direction: Direction;
+}
 
 /** A CiliumNetworkPolicy or ReferenceGrant, with what it shows of the grant that generated it, if one did. */
 export interface GeneratedObject extends LiveObject {
@@ -19,12 +23,10 @@ export interface GeneratedObject extends LiveObject {
   readonly teams: readonly string[];
   /** Those of its peers, and its own. */
   readonly namespaces: readonly string[];
-  /** For an ingress policy: the pods that it selects. */
-  readonly callee?: Pick<Party, 'namespace' | 'podLabels'>;
-  /** It leaves the callee's default deny to other policies. */
+  /** The pods whose default deny gives its grant effect: the callee's, or the caller's of a call to the outside. */
+  readonly guarded?: Guarded;
+  /** It leaves that default deny to other policies. */
   readonly isAdditive: boolean;
-  /** Its caller is Cilium's own Gateway. */
-  readonly admitsGateway: boolean;
 }
 
 export function readGeneratedObject(object: LiveObject): GeneratedObject {
@@ -36,7 +38,11 @@ export function readGeneratedObject(object: LiveObject): GeneratedObject {
     ...listAt(spec, 'ingress').flatMap((rule) => listAt(rule, 'fromEndpoints')),
     ...listAt(spec, 'egress').flatMap((rule) => listAt(rule, 'toEndpoints')),
   ];
-  const podLabels = labelsAt(spec, 'endpointSelector', 'matchLabels');
+  const selected = Object.entries(labelsAt(spec, 'endpointSelector', 'matchLabels'));
+  const podLabels = Object.fromEntries(selected.map(([key, value]) => [key.replace(/^k8s:/, ''), value]));
+  const leaves = peers.length === 0 && valueAt(spec, 'egress', 0, 'toPorts') !== undefined;
+  const direction = spec.ingress === undefined ? 'egress' : 'ingress';
+  const isGuarding = leaves || direction === 'ingress';
   return {
     ...object,
     grantName: new RegExp(`^${NAME_PREFIX}(.+)${suffix}$`).exec(name)?.[1],
@@ -49,9 +55,8 @@ export function readGeneratedObject(object: LiveObject): GeneratedObject {
       namespace,
       ...listAt(spec, 'from').map((referrer) => textAt(referrer, 'namespace')),
     ].filter((each) => each !== undefined),
-    callee: spec.ingress === undefined ? undefined : { namespace: namespace ?? '', podLabels },
-    isAdditive: valueAt(spec, 'enableDefaultDeny', 'ingress') === false,
-    admitsGateway: listAt(spec, 'ingress', 0, 'fromEntities').length > 0,
+    guarded: isGuarding ? { namespace: namespace ?? '', podLabels, direction } : undefined,
+    isAdditive: isGuarding && valueAt(spec, 'enableDefaultDeny', direction) === false,
   };
 }
 

@@ -1,9 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { parse } from 'yaml';
+import { parseAllDocuments } from 'yaml';
 import { unique } from '../base/collections.ts';
 import { usageError, type CommandError } from '../base/exit.ts';
 import { listAt, recordAt, textAt } from '../base/value.ts';
+import { decode } from '../base/yaml/decode.ts';
 
 const POD_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 const PATH_KEYS = ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile'];
@@ -60,8 +61,9 @@ function pathsOf(kubeconfig: string | undefined): string[] {
 
 function readConfig(path: string): ConfigFile {
   try {
-    const value: unknown = parse(readFileSync(path, 'utf8'), { merge: true, logLevel: 'error' });
-    return { directory: dirname(path), value };
+    const [first] = parseAllDocuments(decode(readFileSync(path)).text, { version: '1.1', uniqueKeys: false });
+    if (first?.errors[0]) throw first.errors[0];
+    return { directory: dirname(path), value: first?.toJS() as unknown };
   } catch (error) {
     throw kubeconfigError(`${path}: ${(error as Error).message}`);
   }

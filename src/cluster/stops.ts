@@ -40,6 +40,15 @@ export function stopCeilingName({ level, name }: Stop): string {
   return `stop-${level}-${name}`;
 }
 
+/** A grant's status names a ceiling only in its message. */
+export function stopsNamedIn(message: string): Stop[] {
+  return STOP_LEVELS.flatMap((level) =>
+    [...message.matchAll(new RegExp(` ${stopCeilingName({ level, name: '([-.a-z0-9]+)' })} `, 'g'))].map(
+      ([, name = '']) => ({ level, name }),
+    ),
+  );
+}
+
 export function stopCeilingSpec({ level, name }: Stop): object {
   return { [DENY_FIELDS[level]]: [name] };
 }

@@ -4,6 +4,7 @@ import { ENVIRONMENT_KEYS, SERVICE_KEYS, type Service } from '../api/service.ts'
 import type { Settings } from '../api/settings.ts';
 import { textAt, valueAt } from '../base/value.ts';
 import { DIRECTION_LABEL, GRANT_LABEL, partyLabel } from '../grant/labels.ts';
+import { hasHalf } from '../grant/parties/party.ts';
 import { readParties } from '../grant/parties/read.ts';
 import { POLICY_TYPE, policyName } from '../grant/policies.ts';
 import { invalidityOf } from '../grant/policy-status.ts';
@@ -70,8 +71,9 @@ function findHalves(
 
   const isOwn = (policy: unknown): boolean => {
     const label = (key: string): string => textAt(policy, 'metadata', 'labels', key) ?? '';
-    // Cilium's Gateway has no egress half. Admission reserves the ingress half's name.
-    if (parties.locate({ ...environment, service: label(partyLabel('subject', 'service')) })?.entity)
+    const subject = parties.place({ ...environment, service: label(partyLabel('subject', 'service')) });
+    // Admission reserves the ingress half's name.
+    if (!hasHalf(subject))
       return textAt(policy, 'metadata', 'name') === policyName(label(GRANT_LABEL), 'ingress');
     // Anyone can put these labels on a policy in another namespace.
     return label(DIRECTION_LABEL) === 'egress' && textAt(policy, 'metadata', 'namespace') === namespace;

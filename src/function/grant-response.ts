@@ -19,6 +19,7 @@ import { findFault, type Fault } from '../grant/faults.ts';
 import { GRANT_LABEL } from '../grant/labels.ts';
 import { NAME_PREFIX, POLICY_TYPE, policyName } from '../grant/policies.ts';
 import { toResources, type ComposedObject } from '../grant/resources.ts';
+import { emptiedPolicies } from './emptied.ts';
 import type { Lookups } from './lookups.ts';
 import { nothingComposed, POLICIES_VALID, policiesValid, WITHDRAWING } from './readiness.ts';
 import {
@@ -59,6 +60,7 @@ export function accept(
   response.conditions.push(condition(ACCEPTED, true, ACCEPTED), policiesValid(faults, isStored(composite)));
   const isLeftOut = faults.some(({ reason }) => reason === 'KindNotServed');
   setStatus(response, ACCEPTED, grant, isLeftOut ? Ready.READY_FALSE : undefined);
+  emptyFirst(request, response);
   return { response, reason: ACCEPTED };
 }
 
@@ -97,7 +99,16 @@ export function refuse(
     const message = `Withdrawing the grant's policies: ${accepted.message ?? reason}`;
     response.results.push({ severity: Severity.SEVERITY_WARNING, reason, message });
   }
+  emptyFirst(request, response);
   return { response, reason };
+}
+
+function emptyFirst(request: RunFunctionRequest, response: RunFunctionResponse): void {
+  const { desired, meta } = response;
+  const emptied = emptiedPolicies(request, Object.keys(desired?.resources ?? {}));
+  if (!desired || !meta || Object.keys(emptied).length === 0) return;
+  desired.resources = { ...desired.resources, ...emptied };
+  meta.ttl = { seconds: 1, nanos: 0 };
 }
 
 /** The grant's live objects, as far as Crossplane knows of them. */

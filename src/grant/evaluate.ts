@@ -1,13 +1,12 @@
 import type { Finding } from '../api/finding.ts';
-import { SAME_SERVICE } from '../api/grant-schema.ts';
 import { readGrant, ROLES, type Grant } from '../api/grant.ts';
-import { invalid } from '../base/schema/validate.ts';
 import type { Facts } from './facts.ts';
-import { selectorKey, type LocatedGrant, type Party } from './parties/party.ts';
+import type { LocatedGrant } from './parties/party.ts';
 import { checkCeiling } from './rules/ceilings.ts';
 import { checkConsent } from './rules/consent.ts';
 import { checkExpiry } from './rules/expiry.ts';
 import { checkParty } from './rules/ownership.ts';
+import { checkPairing } from './rules/pairing.ts';
 import { checkReferences } from './rules/references.ts';
 
 declare const accepted: unique symbol;
@@ -36,7 +35,7 @@ export function evaluate(document: unknown, facts: Facts): Verdict {
 export function evaluateGrant(grant: Grant, facts: Facts): Verdict {
   const { parties, settings, now, awaited = [] } = facts;
   const [target, subject] = ROLES.map((role) => parties.locate(grant[role]));
-  const malformed = [...checkReferences(grant, settings), ...checkPods(target, subject)];
+  const malformed = [...checkReferences(grant, settings), ...checkPairing(grant, target, subject)];
   const expiry = checkExpiry(grant, now);
   if (malformed.length > 0 && expiry.length === 0) return { outcome: 'refused', findings: malformed };
 
@@ -54,16 +53,4 @@ export function evaluateGrant(grant: Grant, facts: Facts): Verdict {
     return { outcome: 'undecided', grant: placed };
   const isAdditive = settings.isolation === 'Baseline';
   return { outcome: 'accepted', grant: Object.assign(placed, { isAdditive }) as AcceptedGrant };
-}
-
-/** What the schema cannot know, because it depends on where the parties are. */
-function checkPods(target?: Party, subject?: Party): Finding[] {
-  if (target?.entity) {
-    const message = `is Cilium's own Gateway, which can only be a subject: name the service behind it as the target`;
-    return [invalid(['spec', 'target', 'service'], message)];
-  }
-  // Different coordinates can spell one namespace.
-  return target && subject && selectorKey(target) === selectorKey(subject)
-    ? [invalid(['spec', 'subject'], SAME_SERVICE)]
-    : [];
 }

@@ -3,7 +3,7 @@ import { hasNetwork } from '../api/grant.ts';
 import { pathToRegex, type Route } from '../api/route.ts';
 import type { AcceptedGrant } from './evaluate.ts';
 import { policyLabels, type Direction } from './labels.ts';
-import type { Party } from './parties/party.ts';
+import { CILIUM_LABELS, CLUSTER_KEY, hasHalf, type Labels, type Party } from './parties/party.ts';
 
 export const POLICY_TYPE = { apiVersion: 'cilium.io/v2', kind: 'CiliumNetworkPolicy' } as const;
 export const NAMESPACE_LABEL = 'k8s:io.kubernetes.pod.namespace';
@@ -28,31 +28,55 @@ export interface Half {
   readonly policy: Policy;
 }
 
-/** The egress half and then the ingress half. Cilium's own Gateway is in no namespace, so it has no egress half. */
+/** Cilium's entities for each of ours. */
+export const ENTITIES = {
+  ingress: ['ingress'],
+  world: ['world'],
+  'kube-apiserver': ['kube-apiserver'],
+  nodes: ['host', 'remote-node'],
+} as const;
+
+/** The egress half and then the ingress half. A party that is no pods of this cluster gets none. */
 export function toPolicies(grant: AcceptedGrant): Half[] {
   if (!hasNetwork(grant)) return [];
   const { subject, target, protocol, routes } = grant;
   const ports = [...new Set(grant.ports)].map((port) => ({ port: String(port), protocol }));
-  const ingress = half(grant, 'ingress', target, {
-    // Until some policy turns default deny on, Cilium adds an allow-all beside the HTTP rules.
-    enableDefaultDeny: { ingress: !grant.isAdditive },
-    ingress: [
-      {
-        ...(subject.entity ? { fromEntities: [subject.entity] } : { fromEndpoints: [peer(subject)] }),
-        // Even an empty `rules` would start a proxy.
-        toPorts: [routes ? { ports, rules: { http: httpRules(routes) } } : { ports }],
-        ...(grant.authentication && { authentication: { mode: 'required' } }),
-      },
-    ],
-  });
-  if (subject.entity) return [ingress];
-  const egress = half(grant, 'egress', subject, {
-    // A grant must not cut the caller's DNS or its other calls.
-    enableDefaultDeny: { egress: false },
-    // No HTTP rules here: a second proxy would multiply Envoy's retries.
-    egress: [{ toEndpoints: [peer(target)], toPorts: [{ ports }] }],
-  });
-  return [egress, ingress];
+  const egress = () =>
+    half(grant, 'egress', subject, {
+      // A grant must not cut the caller's DNS or its other calls.
+      enableDefaultDeny: { egress: false },
+      // No HTTP rules here: a second proxy would multiply Envoy's retries.
+      egress: [{ ...callees(target), toPorts: [{ ports }] }],
+    });
+  const ingress = () =>
+    half(grant, 'ingress', target, {
+      // Until some policy turns default deny on, Cilium adds an allow-all beside the HTTP rules.
+      enableDefaultDeny: { ingress: !grant.isAdditive },
+      ingress: [
+        {
+          ...callers(subject),
+          // Even an empty `rules` would start a proxy.
+          toPorts: [routes ? { ports, rules: { http: httpRules(routes) } } : { ports }],
+          ...(grant.authentication && { authentication: { mode: 'required' } }),
+        },
+      ],
+    });
+  return [...(hasHalf(subject) ? [egress()] : []), ...(hasHalf(target) ? [ingress()] : [])];
+}
+
+function callers(party: Party) {
+  if (party.entity) return { fromEntities: [...ENTITIES[party.entity]] };
+  return party.cidrs ? { fromCIDR: party.cidrs } : { fromEndpoints: [peer(party)] };
+}
+
+function callees(party: Party) {
+  const { entity, hosts, cidrs } = party;
+  if (entity) return { toEntities: [...ENTITIES[entity]] };
+  if (hosts)
+    return {
+      toFQDNs: hosts.map((host) => (host.includes('*') ? { matchPattern: host } : { matchName: host })),
+    };
+  return cidrs ? { toCIDR: cidrs } : { toEndpoints: [peer(party)] };
 }
 
 /** What the name of every generated object starts with. */
@@ -80,7 +104,7 @@ function half(
         labels: policyLabels(grant, direction),
       },
       spec: {
-        endpointSelector: Object.keys(podLabels).length > 0 ? { matchLabels: podLabels } : {},
+        endpointSelector: Object.keys(podLabels).length > 0 ? { matchLabels: withSources(podLabels) } : {},
         ...rules,
       },
     },
@@ -88,8 +112,16 @@ function half(
 }
 
 /** One selector for both: as two they would be ORed. */
-function peer({ namespace, podLabels }: Party) {
-  return { matchLabels: { [NAMESPACE_LABEL]: namespace, ...podLabels } };
+function peer({ namespace, podLabels, cluster }: Party) {
+  const labels = withSources(cluster === undefined ? podLabels : { ...podLabels, [CLUSTER_KEY]: cluster });
+  return { matchLabels: { [NAMESPACE_LABEL]: namespace, ...labels } };
+}
+
+/** Cilium's own labels are matched only where it has set them. */
+function withSources(labels: Labels): Labels {
+  return Object.fromEntries(
+    Object.entries(labels).map(([key, value]) => [key.startsWith(CILIUM_LABELS) ? `k8s:${key}` : key, value]),
+  );
 }
 
 function httpRules(routes: readonly Route[]): Route[] {

@@ -14,7 +14,7 @@ const COMPOSE_VERBS = [...READ_VERBS, 'create', 'update', 'patch', 'delete'];
 /** A function refuses settings that it does not know, so these are sent only by a platform that uses them. */
 function newerSettings(settings: Settings): Partial<Settings> {
   const changed = (
-    ['catalog', 'regulatedTiers', 'references', 'isolation', 'reconcileSeconds'] as const
+    ['catalog', 'regulatedTiers', 'references', 'isolation', 'clusterName', 'reconcileSeconds'] as const
   ).filter((key) => !isDeepStrictEqual(settings[key], DEFAULT_SETTINGS[key]));
   return Object.fromEntries(changed.map((key) => [key, settings[key]]));
 }

@@ -1,15 +1,15 @@
-import { grantKind } from '../api/kinds.ts';
+import { CILIUM_POLICIES, grantKind } from '../api/kinds.ts';
 import type { Settings } from '../api/settings.ts';
 import { clusterRole, manifest, rbacRule, type Manifest } from './manifest.ts';
 import { functionImage } from './packages.ts';
 import { CONTAINER_SECURITY, POD_SECURITY, pullSecrets } from './runtime.ts';
 
-const NAME = 'servicegrant-sweep';
+export const SWEEP_NAME = 'servicegrant-sweep';
 const ROLE = 'servicegrant:sweep';
 
 export function sweep(settings: Settings): Manifest[] {
   const { apiGroup, install } = settings;
-  const account = { name: NAME, namespace: install.crossplaneNamespace };
+  const account = { name: SWEEP_NAME, namespace: install.crossplaneNamespace };
   const container = {
     name: 'sweep',
     image: functionImage(settings),
@@ -18,7 +18,7 @@ export function sweep(settings: Settings): Manifest[] {
     securityContext: CONTAINER_SECURITY,
   };
   const pod = {
-    serviceAccountName: NAME,
+    serviceAccountName: SWEEP_NAME,
     restartPolicy: 'Never',
     securityContext: POD_SECURITY,
     imagePullSecrets: pullSecrets(settings),
@@ -36,7 +36,10 @@ export function sweep(settings: Settings): Manifest[] {
   };
   return [
     manifest('v1', 'ServiceAccount', account, {}),
-    clusterRole(ROLE, [rbacRule(grantKind(apiGroup), ['list', 'delete'])]),
+    clusterRole(ROLE, [
+      rbacRule(grantKind(apiGroup), ['list', 'delete']),
+      rbacRule(CILIUM_POLICIES, ['list', 'delete']),
+    ]),
     manifest('rbac.authorization.k8s.io/v1', 'ClusterRoleBinding', { name: ROLE }, binding),
     manifest('batch/v1', 'CronJob', account, { spec }),
   ];

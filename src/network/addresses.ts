@@ -1,45 +1,41 @@
-import ipaddr from 'ipaddr.js';
-import { memoize } from '../base/collections.ts';
+import { containsRange, normaliseRange, prefixOf, rangesOverlap } from '../base/ranges.ts';
 import { matchesRegex } from './policies/http.ts';
 
-/** A bare address is a range of one. */
-const readRange = memoize((text): [ipaddr.IPv4 | ipaddr.IPv6, number] | undefined => {
-  if (ipaddr.isValidCIDR(text)) return ipaddr.parseCIDR(text);
-  return ipaddr.isValid(text) ? [ipaddr.parse(text), text.includes(':') ? 128 : 32] : undefined;
-});
-
-/** Undefined where the address is not known, or a range cannot be read. */
-export function isInRanges(address: string | undefined, texts: readonly string[]): boolean | undefined {
-  const ranges = texts.map(readRange);
-  const [own] = readRange(address ?? '') ?? [];
-  const holds = ranges.some(
-    (range) => range && (own ? own.kind() === range[0].kind() && own.match(range) : range[1] === 0),
-  );
-  return holds || (own && !ranges.includes(undefined) ? false : undefined);
+/** Whether all of `own`, or none, is in these ranges. Undefined for a part, and where either is not known. */
+export function isInRanges(
+  own: readonly string[] | undefined,
+  ranges: readonly string[],
+): boolean | undefined {
+  const known = ranges.filter((range) => normaliseRange(range) !== undefined);
+  if (!own?.every(normaliseRange)) return known.some((range) => prefixOf(range) === 0) || undefined;
+  if (own.every((each) => known.some((range) => containsRange(range, each)))) return true;
+  const isApart = !own.some((each) => known.some((range) => rangesOverlap(range, each)));
+  return isApart && known.length === ranges.length ? false : undefined;
 }
 
-/** Whether a pattern of `toFQDNs` takes in one of these names, which have spaces between. */
-export function hasName(names: string | undefined, patterns: readonly string[]): boolean | undefined {
-  return names
-    ?.split(' ')
-    .some((name) => patterns.some((pattern) => pattern === name || matchesRegex(toRegex(pattern), name)));
+/** Whether the patterns of `toFQDNs` take in all of a service's hosts, or none. Undefined for a part. */
+export function hasHosts(hosts: readonly string[], patterns: readonly string[]): boolean | undefined {
+  if (hosts.every((host) => hasName([host], patterns))) return true;
+  // A pattern that ends as a wildcard does may take in some of it.
+  const mayMeet = (host: string, pattern: string): boolean =>
+    hasName([host], [pattern]) || (host.startsWith('*') && pattern.endsWith(host.slice(1)));
+  return hosts.some((host) => patterns.some((pattern) => mayMeet(host, pattern))) ? undefined : false;
+}
+
+/** Whether a pattern of `toFQDNs` takes in one of the names of an address. */
+export function hasName(names: readonly string[], patterns: readonly string[]): boolean {
+  return names.some((name) =>
+    patterns.some(
+      (pattern) => pattern === name || (pattern.includes('*') && matchesRegex(toRegex(pattern), name)),
+    ),
+  );
 }
 
 /** `*` stays within one label, unless it is the whole pattern. A leading `**.` is any number of labels. */
 function toRegex(pattern: string): string {
   if (pattern === '*') return '.*';
   return pattern.replace(/^\*\*\.|[^-\w]/g, (part) => {
-    if (part === '**.') return '([-\\w]+\\.)+';
-    return part === '*' ? '[-\\w]*' : `[${part === '.' ? '.' : ' '}]`;
+    if (part === '**.') return '([-\\w*]+\\.)+';
+    return part === '*' ? '[-\\w*]*' : `[${part === '.' ? '.' : ' '}]`;
   });
-}
-
-export function normaliseName(name: string): string {
-  return name.toLowerCase().replace(/\.$/, '');
-}
-
-export function containsRange(outer: string, inner: string): boolean {
-  const [wide, narrow] = [readRange(outer), readRange(inner)];
-  if (!wide || wide[0].kind() !== narrow?.[0].kind()) return false;
-  return narrow[1] >= wide[1] && narrow[0].match(wide);
 }

@@ -1,10 +1,14 @@
-/** What a cluster tells of its Cilium. Files tell nothing: any supported version, with the default settings. */
+import { compareVersions } from '../base/text.ts';
+
+/** What a cluster tells of its Cilium. Files tell only the settings' `clusterName`: it is any supported version, with its defaults. */
 export interface Cilium {
   /** Such as `1.19.4`, where all agents agree. */
   readonly version?: string;
   readonly clusterName?: string;
-  /** `enable-node-selector-labels`. */
-  readonly selectsNodes?: boolean;
+  /** `enable-node-selector-labels`. Null where a cluster does not tell. */
+  readonly selectsNodes?: boolean | null;
+  /** The setting under which it drops nothing. */
+  readonly unenforcedBy?: string;
   /** `enable-extended-ip-protocols`. */
   readonly hasPortlessProtocols?: boolean;
   /** `policy-cidr-match-mode`: what an address range may select beside the world. */
@@ -35,7 +39,7 @@ export type Behaviour = keyof typeof SINCE;
 /** Undefined where the version is not known. */
 export function behaves({ version }: Cilium, behaviour: Behaviour): boolean | undefined {
   if (version === undefined) return undefined;
-  return version.localeCompare(SINCE[behaviour], 'en', { numeric: true }) >= 0;
+  return compareVersions(version, SINCE[behaviour]) >= 0;
 }
 
 export function releaseOf(behaviour: Behaviour): string {

@@ -7,7 +7,7 @@ import type { Direction } from '../grant/labels.ts';
 import type { Party } from '../grant/parties/party.ts';
 import { DIRECTIONS, isSure, scopesOfRule, type Call, type RuleHit, type Side } from './decision.ts';
 import type { Network } from './network.ts';
-import { keyOfEnds, keyOfPods } from './pods.ts';
+import { isGoverned, keyOfEnds, keyOfPods } from './pods.ts';
 import type { Isolation } from './policies/policy-rule.ts';
 import { isCovered } from './scopes.ts';
 
@@ -53,7 +53,8 @@ export function findCut<Known extends KnownCall>(
     const isCertain =
       !wasStopped &&
       !call.mayBeReply &&
-      (cause === 'denied' || (cause === 'ungranted' && direction === 'ingress'));
+      (cause === 'denied' ||
+        (cause === 'ungranted' && direction === (isGoverned(call.callee) ? 'ingress' : 'egress')));
     return cause ? { call, cause, isCertain, before, after } : [];
   });
   const cut =
@@ -108,7 +109,7 @@ function onlyIn(hits: readonly RuleHit[], others: readonly RuleHit[]): RuleHit[]
   return hits.filter((hit) => !keys.has(keyOf(hit)));
 }
 
-/** The default denies of `head` on pods that are open in `base`. Swap the two to find the pods that a change opens. */
+/** The default denies of `head` on pods that are open in `base`. */
 export function findIsolated(base: Network, head: Network): Isolation[] {
   const keyOf = ({ direction, pods }: Isolation): string => direction + keyOfPods(pods);
   const known = new Set(base.isolations.filter(({ origin }) => origin !== 'unread').map(keyOf));
@@ -116,4 +117,11 @@ export function findIsolated(base: Network, head: Network): Isolation[] {
   return [...groupBy(added, keyOf).values()]
     .map(([first]) => first)
     .filter(({ direction, pods }) => !base.isSurelyClosed(direction, pods));
+}
+
+/** The reverse. A policy that can no longer be read may well still close its pods. */
+export function findOpened(base: Network, head: Network): Isolation[] {
+  return findIsolated(head, base).filter(
+    ({ direction, pods }) => head.defaultDenyOf(direction, pods)?.origin !== 'unread',
+  );
 }

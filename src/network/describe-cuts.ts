@@ -1,15 +1,16 @@
+import { catalogFile } from '../api/catalog.ts';
+import { OUTSIDE_ENTRY } from '../api/outside.ts';
 import { formatRoute } from '../api/route.ts';
-import { formatService } from '../api/service.ts';
+import { formatService, sameService } from '../api/service.ts';
 import { SETTINGS_FILE, type Settings } from '../api/settings.ts';
 import { count, printable } from '../base/text.ts';
-import type { Direction } from '../grant/labels.ts';
-import { selectorKey } from '../grant/parties/party.ts';
 import type { Cut, KnownCall } from './cuts.ts';
 import type { Side } from './decision.ts';
-import { describeDoubts, describePorts, entityOf, placeOf } from './describe.ts';
+import { describeDoubts, describePorts, placeOf } from './describe.ts';
 import { isDnsLookup } from './dns.ts';
-import { ADDRESS, GATEWAY, NAMES, OUTSIDE, type Pods } from './pods.ts';
+import { GATEWAY, NAMES, OUTSIDE } from './pods.ts';
 import { fieldOf, type Place, type RuleSource } from './policies/policy-rule.ts';
+import { formForPeer } from './forms.ts';
 
 export const MAKE_ADDITIVE = `set isolation: Baseline in ${SETTINGS_FILE}, so that grants only add`;
 const WITH_PROXY = 'and for a host name, a DNS rule that sends lookups through the proxy';
@@ -37,6 +38,8 @@ function howToKeep({ call, cause, before, after, refusal }: Cut, settings: Setti
     const through = filtering ? ` ${describeSource(fieldOf(filtering.rule))}` : '';
     return `fewer requests pass${through}, and the log does not show all of them: check that none is lost`;
   }
+  if (cause === 'unknown' && after.by?.origin === 'unread')
+    return `${describeSource(after.by)} cannot be judged as written: correct it, or give the output of kustomize build`;
   if (cause === 'unknown' && !call.evidence)
     return `it depends on ${describeDoubts(after.doubts)}: settle that, or ${howToAllow(call, after, settings)}`;
   if (after.cause === 'deny' && after.by) return `${describeSource(after.by)} denies it: narrow that rule`;
@@ -55,34 +58,35 @@ function howToAllow(call: KnownCall, { direction }: Side, settings: Settings): s
   const { caller, callee, subject, target, ports } = call;
   const [own, peer] = direction === 'egress' ? [caller, callee] : [callee, caller];
   // Any other policy would itself close the pods that it selects.
-  const inPolicyWith = (flags: string): string =>
-    `in a policy of ${printable(own.namespace ?? 'the cluster')} that has enableDefaultDeny: { ${flags} }`;
-  const inPolicy = inPolicyWith(`${direction}: false`);
+  const inPolicy = `in a policy of ${printable(own.namespace ?? 'the cluster')} that has enableDefaultDeny: { ${direction}: false }`;
   if (isDnsLookup(callee, ports, settings))
     return direction === 'egress'
       ? `allow DNS ${inPolicy}, as isolate does for the resolver under dns in ${SETTINGS_FILE}`
       : `first allow the whole cluster's lookups ${inPolicy}`;
-  if (peer.namespace === OUTSIDE)
-    return `first allow ${narrowestPeer(peer, direction, settings)} on that port, ${inPolicy}${NAMES in peer.labels && !settings.dns.proxy ? ' (toFQDNs allows nothing while dns.proxy is off)' : ''}`;
-  if (peer.isRemote === true || callee.namespace === GATEWAY) return `first allow it ${inPolicy}`;
-  if (subject && target && selectorKey(subject) === selectorKey(target))
-    return `first allow both its ingress and its egress, ${inPolicyWith('ingress: false, egress: false')}`;
+  const named = direction === 'egress' ? target : subject;
+  if (peer.namespace === OUTSIDE && (!named || target?.entity === 'world')) {
+    const form = formForPeer(peer, direction, settings);
+    const line =
+      form &&
+      JSON.stringify(form)
+        .replaceAll('"', '')
+        .replace(/^\{(\w+):(.*)\}$/, '{ $1: $2 }');
+    return line
+      ? `first name it as ${line} in ${catalogFile(OUTSIDE_ENTRY)}, and grant it`
+      : `first allow it ${inPolicy}`;
+  }
+  if (target?.hosts && !settings.dns.proxy)
+    return 'a host grant allows nothing while dns.proxy is off: turn it on, or name the host by cidrs';
+  if (callee.namespace === GATEWAY) return `first allow it ${inPolicy}`;
   if (!subject || !target)
     return call.evidence
       ? `first grant it, or allow it ${inPolicy}`
       : 'first name both ends in the catalog, and grant it';
+  // Its other requests are in the log too, and the whole port would be wider.
+  if (call.request)
+    return `first draft its routes with servicegrant flows --write${subject.team === target.team ? ' --within-teams' : ''}`;
   const protocol = ports.protocols.includes('TCP') ? '' : ' --protocol UDP';
-  return `first run servicegrant new ${formatService(subject)} ${formatService(target)} --port ${ports.first}${protocol}`;
-}
-
-function narrowestPeer({ labels }: Pods, direction: Direction, { dns }: Settings): string {
-  // Callers' addresses change, so a rule for those in the log would not last.
-  if (direction === 'ingress') return `fromEntities: [${entityOf(labels)}]`;
-  const { [ADDRESS]: address, [NAMES]: names } = labels;
-  if (names !== undefined && dns.proxy)
-    return printable(`toFQDNs: [{ matchName: ${names.split(' ')[0] ?? ''} }]`);
-  if (address === undefined || entityOf(labels) !== 'world') return `toEntities: [${entityOf(labels)}]`;
-  return printable(`toCIDR: [${address}/${address.includes(':') ? 128 : 32}]`);
+  return `first run servicegrant new ${formatService(subject)} ${formatService(target)} --port ${ports.first}${protocol}${sameService(subject, target) ? ' --between-replicas' : ''}`;
 }
 
 /** What a new default deny does to a call, and to so many others. */

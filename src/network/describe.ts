@@ -1,13 +1,28 @@
-import { printable } from '../base/text.ts';
+import { firstFew, printable } from '../base/text.ts';
 import { formatPath } from '../base/value.ts';
 import { formatLabels, type Labels } from '../grant/parties/party.ts';
 import type { Side } from './decision.ts';
-import { ADDRESS, GATEWAY, labelOf, NAMES, OUTSIDE, RESERVED, type Ends, type Pods } from './pods.ts';
+import {
+  ADDRESS,
+  ANY_NODE,
+  API_SERVER,
+  GATEWAY,
+  labelOf,
+  listedIn,
+  NAMES,
+  OUTSIDE,
+  RESERVED,
+  type Ends,
+  type Pods,
+} from './pods.ts';
 import { fieldOf, type Place, type PolicyRule, type Ports } from './policies/policy-rule.ts';
 
-export function describePods({ namespace, labels, conditions }: Pods, serviceLabel: string): string {
+export function describePods(all: Pods, serviceLabel: string): string {
+  const { namespace, labels, conditions } = all;
   if (namespace === GATEWAY) return "Cilium's Gateway";
-  if (namespace === OUTSIDE) return entityOf(labels);
+  if (all === ANY_NODE) return 'the nodes';
+  const listed = listedIn(all, NAMES) ?? listedIn(all, ADDRESS);
+  if (namespace === OUTSIDE) return listed ? printable(firstFew(listed, 3).join(', ')) : entityOf(labels);
   const service = Object.keys(labels).length === 1 ? labelOf(labels, serviceLabel) : undefined;
   const pods =
     service ?? (formatLabels(labels) || (conditions.length > 0 && namespace ? 'some pods' : 'pods'));
@@ -17,9 +32,7 @@ export function describePods({ namespace, labels, conditions }: Pods, serviceLab
 /** The most telling of the entities that a peer outside is. */
 export function entityOf(labels: Labels): string {
   const keys = Object.keys(labels).filter((key) => key !== ADDRESS && key !== NAMES);
-  return printable(
-    (keys.find((key) => key.endsWith(':kube-apiserver')) ?? keys[0] ?? OUTSIDE).slice(RESERVED.length),
-  );
+  return printable((keys.find((key) => key === API_SERVER) ?? keys[0] ?? OUTSIDE).slice(RESERVED.length));
 }
 
 export function describeEnds({ caller, callee }: Ends, serviceLabel: string): string {

@@ -3,10 +3,11 @@ import { formatRoute, pathToRegex } from '../api/route.ts';
 import { memoize } from '../base/collections.ts';
 import { isAccepted, type AcceptedEntry, type GrantEntry } from '../grant/entry.ts';
 import type { Direction } from '../grant/labels.ts';
+import { hasHalf } from '../grant/parties/party.ts';
 import { podsOfParty, type Ends } from './pods.ts';
 import { onePort, type Isolation, type PolicyRule, type RequestFilter } from './policies/policy-rule.ts';
 
-/** What a grant's two policies say, located in the grant's own file. */
+/** What a grant's policies say, located in its own file. A target that has no half still has its rules, as its consent. */
 export function rulesOfGrant(entry: AcceptedEntry, { caller, callee }: Ends): PolicyRule[] {
   const { document, grant } = entry;
   const filters = grant.routes?.map((route) => filterOfRoute(formatRoute(route)));
@@ -27,7 +28,7 @@ export function rulesOfGrant(entry: AcceptedEntry, { caller, callee }: Ends): Po
       authentication: direction === 'ingress' ? authentication : undefined,
     });
     return [
-      ...(grant.subject.entity ? [] : [ruleFor('egress')]),
+      ...(hasHalf(grant.subject) ? [ruleFor('egress')] : []),
       ...(filters?.map((filter, index) => ruleFor('ingress', filter, index)) ?? [ruleFor('ingress')]),
     ];
   });
@@ -35,7 +36,7 @@ export function rulesOfGrant(entry: AcceptedEntry, { caller, callee }: Ends): Po
 
 /** Whether a grant's ingress half puts its target under default deny. */
 export function isIsolating(entry: GrantEntry): entry is AcceptedEntry {
-  return isAccepted(entry) && hasNetwork(entry.grant) && !entry.grant.isAdditive;
+  return isAccepted(entry) && hasNetwork(entry.grant) && !entry.grant.isAdditive && hasHalf(entry.target);
 }
 
 export function isolationOfGrant(entry: AcceptedEntry): Isolation {

@@ -1,14 +1,12 @@
 import { getOrAdd, groupBy, unique } from '../base/collections.ts';
 import { quote } from '../base/text.ts';
-import { hasLabels, type Labels } from '../grant/parties/party.ts';
+import { ACCOUNT_KEY, CILIUM_LABELS, CLUSTER_KEY, hasLabels, type Labels } from '../grant/parties/party.ts';
 import { behaves, TOPOLOGY_LABELS, versionDoubt, type Cilium } from './cilium.ts';
 import {
-  ACCOUNT_KEY,
   ADDRESS,
   areAlike,
-  CILIUM_LABELS,
-  CLUSTER_KEY,
   commonPods,
+  equals,
   includesPods,
   keyOfPods,
   labelOf,
@@ -22,7 +20,7 @@ import {
   type Pods,
 } from './pods.ts';
 import { onePort, type PolicyRule, type Ports } from './policies/policy-rule.ts';
-import { resolvePortName } from './workloads/compare.ts';
+import { identityOf, resolvePortName } from './workloads/compare.ts';
 import type { Exposure } from './workloads/exposures.ts';
 import type { Workload } from './workloads/read.ts';
 
@@ -40,6 +38,7 @@ export class Inventory {
   private byLabel?: ReadonlyMap<string, readonly { workload: KnownPods }[]>;
   private readonly onHostNetwork: ReadonlyMap<string | undefined, readonly KnownPods[]>;
   private readonly portNumbers = new Map<string, number[]>();
+  private readonly places = new Map<string, Pods[]>();
   private readonly selected = new Map<string, KnownPods[]>();
 
   constructor(
@@ -73,8 +72,21 @@ export class Inventory {
     const pods = common && this.settle(common);
     if (!pods) return undefined;
     if (areAlike(left, right) || this.workloadsOf(pods).length > 0) return { pods, isLikely: true };
-    const isRefuted = this.workloadsOf(left).length > 0 && this.workloadsOf(right).length > 0;
+    const isRefuted = [left, right].some((each) => this.workloadsOf(each).length > 0);
     return isRefuted ? undefined : { pods, isLikely: false };
+  }
+
+  /** A selector for any namespace, in each one that its labels are known to find. */
+  placesOf(pods: Pods): Pods[] {
+    const keys = [...Object.keys(pods.labels), ...pods.conditions.map(({ key }) => key)];
+    if (pods.namespace !== undefined || keys.length === 0) return [pods];
+    const isByNamespace = keys.some((key) => key.startsWith(NAMESPACE_LABELS));
+    return getOrAdd(this.places, keyOfPods(pods), () =>
+      (isByNamespace ? [...this.namespaces.keys()] : unique(this.workloads.map(({ namespace }) => namespace)))
+        .flatMap((namespace) => commonPods(pods, podsIn(namespace)) ?? [])
+        .flatMap((each) => this.settle(each) ?? [])
+        .filter((each) => isByNamespace || this.workloadsOf(each).length > 0),
+    );
   }
 
   /** Whether some pod is certainly in both: one holds the other, or a workload has the labels of both. */
@@ -95,6 +107,11 @@ export class Inventory {
   areNodes(pods: Pods): boolean {
     const onHost = pods.hasAllLabels ? undefined : this.onHostNetwork.get(pods.namespace);
     return (onHost?.some((each) => this.isAmong(each, pods)) ?? false) && this.knownAmong(pods).length === 0;
+  }
+
+  /** The ports that these pods' containers declare. */
+  declaredPorts(pods: Pods): Workload['ports'] {
+    return this.workloadsOf(pods).flatMap(({ ports }) => ports);
   }
 
   /** The ports that a rule means on these pods. A name that they do not have means none. */
@@ -131,7 +148,18 @@ export class Inventory {
   }
 
   /** Without the conditions that all of their workloads meet. Undefined if none of them meets one. */
-  private settle(pods: Pods): Pods | undefined {
+  private settle(given: Pods): Pods | undefined {
+    const isOfKnownNamespace = (key: string): boolean =>
+      key.startsWith(NAMESPACE_LABELS) && this.namespaces.has(given.namespace ?? '');
+    const labels = Object.entries(given.labels);
+    const pods = {
+      ...given,
+      labels: Object.fromEntries(labels.filter(([key]) => !isOfKnownNamespace(key))),
+      conditions: [
+        ...given.conditions,
+        ...labels.filter(([key]) => isOfKnownNamespace(key)).map(([key, value]) => equals(key, value)),
+      ],
+    };
     const named = { ...pods, conditions: [] };
     const doubts = pods.conditions.map((condition) =>
       this.doubtsOn({ ...named, conditions: [condition] }, named),
@@ -175,7 +203,8 @@ export class Inventory {
       const isDropped = key.startsWith(TOPOLOGY_LABELS) && behaves(this.cilium, 'noTopologyLabels');
       if (isDropped) return null;
       if (!workload) return undefined;
-      if (key === ACCOUNT_KEY && !workload.isLogged) return workload.serviceAccount ?? 'default';
+      if (key === ACCOUNT_KEY && (workload.serviceAccount ?? !workload.isLogged))
+        return identityOf(workload)[key];
       if (key.startsWith(CILIUM_LABELS)) return undefined;
       const value = labelOf(workload.podLabels, key) ?? null;
       return isDropped === undefined && value !== null ? undefined : value;
@@ -200,12 +229,10 @@ function fileByLabel(workloads: readonly KnownPods[]) {
   const filed = workloads
     .filter(({ isOnHostNetwork }) => !isOnHostNetwork)
     .flatMap((workload) =>
-      [[], ...Object.entries(workload.podLabels), [ACCOUNT_KEY, workload.serviceAccount ?? 'default']].map(
-        (label) => ({
-          key: [workload.namespace, ...label].join(' '),
-          workload,
-        }),
-      ),
+      [[], ...Object.entries(identityOf(workload))].map((label) => ({
+        key: [workload.namespace, ...label].join(' '),
+        workload,
+      })),
     );
   return groupBy(filed, ({ key }) => key);
 }

@@ -4,7 +4,7 @@ import { findCut, type Cut, type KnownCall } from './cuts.ts';
 import { describePods, describePorts, placeOf, placeOfRule } from './describe.ts';
 import { resolverOf } from './dns.ts';
 import type { Network } from './network.ts';
-import { ANY_PODS, GATEWAY, keyOfPods, outsideAs, podsIn, type Pods } from './pods.ts';
+import { ADDRESS, ANY_PODS, GATEWAY, keyOfPods, listing, outsideAs, podsIn, type Pods } from './pods.ts';
 import { onePort, type Isolation } from './policies/policy-rule.ts';
 import { isWritten } from './shadowing.ts';
 import type { Exposure } from './workloads/exposures.ts';
@@ -64,7 +64,10 @@ function exposedCalls(pods: Pods, base: Network, head: Network): NeededCall[] {
     const { pods: callee, ports, by, document } = exposure;
     const evidence = { text: `${by}, at ${placeOf(exposure)}`, document };
     const call = { callee, ports, evidence, isNew: !known.has(keyOf(exposure)) };
-    if (!exposure.gatewayNamespaces) return { ...call, caller: outsideAs('world') };
+    const { ranges = [] } = exposure;
+    const isLimited = ranges.length > 0 && !ranges.some((range) => range.endsWith('/0'));
+    if (!exposure.gatewayNamespaces)
+      return { ...call, caller: isLimited ? listing(ADDRESS, ranges) : outsideAs('world') };
     // A route does not name its proxy's pods, so any allowed caller that could be the proxy counts as it.
     const proxyIn = (network: Network): Pods | undefined =>
       network

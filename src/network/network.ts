@@ -3,6 +3,7 @@ import { getOrAdd, groupBy, unique } from '../base/collections.ts';
 import type { PolicyFile } from '../base/source.ts';
 import type { AcceptedEntry, GrantEntry } from '../grant/entry.ts';
 import type { Direction } from '../grant/labels.ts';
+import { isOutside } from '../grant/parties/party.ts';
 import { behaves, type Cilium } from './cilium.ts';
 import {
   decideSide,
@@ -17,12 +18,14 @@ import {
 import { Inventory, type KnownPods } from './inventory.ts';
 import type { Reach } from './pods-index.ts';
 import {
+  ANY_NODE,
   ANY_PODS,
   GATEWAY,
+  isGoverned,
   keyOfPods,
+  listedIn,
   NAMES,
   NODES,
-  OUTSIDE,
   podsOfParty,
   reachesOutside,
   RESERVED,
@@ -155,11 +158,11 @@ export class Network {
     return [...this.policies.isolations, ...this.grants.isolations];
   }
 
-  /** Whether a grant restricts its target. Undefined where that is up to policies that are not given. */
-  isEnforced({ grant, target }: AcceptedEntry): boolean | undefined {
-    if (!grant.isAdditive || !hasNetwork(grant)) return true;
-    const pods = podsOfParty(target);
-    const found = this.defaultDenyOf('ingress', pods);
+  /** Whether a grant restricts its call. Undefined where that is up to policies that are not given. */
+  isEnforced({ grant, subject, target }: AcceptedEntry): boolean | undefined {
+    if (!hasNetwork(grant) || target.isRemote || !(grant.isAdditive || isOutside(target))) return true;
+    const pods = podsOfParty(isOutside(target) ? subject : target);
+    const found = this.defaultDenyOf(isOutside(target) ? 'egress' : 'ingress', pods);
     if (found && found.origin !== 'assumed') return isSure(found) || undefined;
     return this.gaps?.isSeen(pods) ? false : undefined;
   }
@@ -176,7 +179,9 @@ export class Network {
 
   /** What becomes of a call on each stretch of its ports. */
   decideByPort(call: Call, reach: Reach = 'some'): Decision[] {
-    const end = (['caller', 'callee'] as const).find((each) => this.inventory.areNodes(call[each]));
+    const end = (['caller', 'callee'] as const).find(
+      (each) => call[each] === ANY_NODE || this.inventory.areNodes(call[each]),
+    );
     if (end) return this.decideForNode(call, end);
     return splitByPort(this.hitsOn(call, reach), call.ports).map(({ ports, hits }) =>
       toDecision(ports, this.sideOf('egress', call, hits), this.sideOf('ingress', call, hits), call.request),
@@ -246,7 +251,11 @@ export class Network {
       const onOwn = this.decideByPort({ ...call, [end]: own, ports: decision.ports });
       if (onOwn.every(({ outcome }) => outcome === decision.outcome)) return decision;
       const direction = end === 'caller' ? 'ingress' : 'egress';
-      const doubts = [`which node the ${end} is on, since it runs on the host network`];
+      const doubts = [
+        call[end] === ANY_NODE
+          ? "whether the node is the pod's own"
+          : `which node the ${end} is on, since it runs on the host network`,
+      ];
       const side = { ...decision[direction], verdict: 'unknown', by: undefined, doubts } as const;
       return { ...decision, [direction]: side, outcome: 'unknown', grants: [] };
     });
@@ -268,29 +277,31 @@ export class Network {
   }
 
   /** A rule on host names allows nothing, which gives undefined, unless the caller's lookups pass Cilium's proxy. */
-  private doubtsOnProxy({ callee }: PolicyRule, caller: Pods): string[] | undefined {
-    if (!callee.conditions.some(({ key }) => key === NAMES)) return [];
-    return this.others.dnsRules
+  private doubtsOnProxy({ callee, direction, entry }: PolicyRule, caller: Pods): string[] | undefined {
+    if (direction === 'ingress' || !listedIn(callee, NAMES)) return [];
+    const [least] = this.others.dnsRules
       .near(caller)
       .flat()
       .map((rule) => withDoubt(this.inventory.doubtsOn(rule.caller, caller), rule.doubt))
       .filter((doubts) => doubts !== undefined)
-      .sort((left, right) => left.length - right.length)[0];
+      .sort((left, right) => left.length - right.length);
+    if (least || !entry) return least;
+    // Where the caller's policies are not given, a grant is taken to have the baseline that it needs.
+    const isGiven =
+      this.gaps?.isSeen(caller) || (this.defaultDenyOf('egress', caller)?.origin ?? 'assumed') !== 'assumed';
+    return isGiven ? undefined : [];
   }
 
   private sideOf(direction: Direction, call: Call, hits: readonly RuleHit[]): Side {
     const pods = direction === 'egress' ? call.caller : call.callee;
-    if (!isGoverned(pods))
-      return {
-        direction,
-        allows: [],
-        denies: [],
-        isSeen: true,
-        verdict: 'allowed',
-        cause: 'open',
-        doubts: [],
-      };
     const own = hits.filter(({ rule }) => rule.direction === direction);
+    if (!isGoverned(pods)) {
+      // No policy of ours is there, but its owner's grants say what it consents to. Another cluster is taken to have them too.
+      const allows = own.filter((hit) => hit.rule.entry && isSure(hit));
+      const defaultDeny = pods.isRemote && allows.length > 0 ? ASSUMED_DEFAULT_DENY : undefined;
+      const rules = { direction, allows, denies: [], defaultDeny, isSeen: true };
+      return { ...rules, ...decideSide(rules, call.request) };
+    }
     // Cilium lets a node reach its own pods, as the kubelet's probes need.
     const isFromOwnNode = direction === 'ingress' && `${RESERVED}host` in call.caller.labels;
     const rules = {
@@ -302,13 +313,17 @@ export class Network {
       faultyPolicy: this.gaps?.faultyPolicyFor(pods),
       opensRoutes: this.opensRoutes,
     };
-    return Object.assign(rules, this.gaps?.doubtOn(direction, call) ?? decideSide(rules, call.request));
+    const verdict = this.gaps?.doubtOn(direction, call) ?? decideSide(rules, call.request);
+    const { unenforcedBy } = this.inventory.cilium;
+    if (!this.gaps || unenforcedBy === undefined || verdict.verdict !== 'denied')
+      return Object.assign(rules, verdict);
+    return {
+      ...rules,
+      ...verdict,
+      verdict: 'unknown',
+      doubts: [`${unenforcedBy}, under which Cilium may let it pass`],
+    };
   }
-}
-
-/** Whether our policies apply to this end. */
-function isGoverned({ namespace, isRemote }: Pods): boolean {
-  return namespace !== OUTSIDE && !isRemote;
 }
 
 /** Cuts `asked` wherever a hit's ports start or end, and gives each stretch its hits. */

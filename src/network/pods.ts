@@ -1,11 +1,10 @@
 import type { Role } from '../api/grant.ts';
-import type { Labels, Party } from '../grant/parties/party.ts';
-import { hasName, isInRanges } from './addresses.ts';
+import type { Service } from '../api/service.ts';
+import { CILIUM_LABELS, CLUSTER_KEY, type Labels, type Party } from '../grant/parties/party.ts';
+import { hasHosts, hasName, isInRanges } from './addresses.ts';
 
 export const NAMESPACE_KEY = 'io.kubernetes.pod.namespace';
 export const NAMESPACE_LABELS = 'io.cilium.k8s.namespace.labels.';
-/** Cilium adds these to a pod's identity, so no manifest shows them. */
-export const CILIUM_LABELS = 'io.cilium.';
 export const RESERVED = 'reserved:';
 /** Cilium's own Gateway is no pod and has this one label. It stands in for its namespace too. */
 export const GATEWAY = `${RESERVED}ingress`;
@@ -16,8 +15,9 @@ export const WORLD = `${RESERVED}world`;
 /** Labels of ours for what is known of a peer outside: its address, and its DNS names with spaces between. */
 export const ADDRESS = `${RESERVED}address`;
 export const NAMES = `${RESERVED}names`;
-export const CLUSTER_KEY = `${CILIUM_LABELS}k8s.policy.cluster`;
-export const ACCOUNT_KEY = `${CILIUM_LABELS}k8s.policy.serviceaccount`;
+/** One of ours that a pod's own node has, and every other. */
+export const NODE = `${RESERVED}node`;
+export const API_SERVER = `${RESERVED}kube-apiserver`;
 export const NAMESPACE_NAME_KEY = `${NAMESPACE_LABELS}kubernetes.io/metadata.name`;
 
 export interface Condition {
@@ -38,6 +38,8 @@ export interface Pods {
   readonly omitsOutside?: boolean;
   /** The selector takes in every cluster of the mesh, on any version. */
   readonly spansClusters?: boolean;
+  /** The selector names this cluster. */
+  readonly omitsRemote?: boolean;
   /** They are in another cluster of the mesh, where none of our policies apply. */
   readonly isRemote?: boolean;
   /** These are one pod's labels, as Hubble records them, and it has no others. */
@@ -74,8 +76,36 @@ export function reachesOutside({ caller, callee }: Ends): boolean {
   return caller.namespace === OUTSIDE || callee.namespace === OUTSIDE;
 }
 
-export function podsOfParty(party: Pick<Party, 'namespace' | 'podLabels' | 'entity'>): Pods {
-  return podsIn(party.entity ? GATEWAY : party.namespace, party.podLabels);
+export const ANY_NODE: Pods = {
+  ...podsIn(OUTSIDE),
+  conditions: [{ key: NODE, operator: 'Exists', values: [] }],
+};
+
+/** Whether our policies apply to this end. */
+export function isGoverned({ namespace, isRemote }: Pods): boolean {
+  return namespace !== OUTSIDE && !isRemote;
+}
+
+export function podsOfParty(party: Omit<Party, keyof Service>): Pods {
+  const { namespace, podLabels, entity, hosts, cidrs, cluster, isRemote } = party;
+  if (entity)
+    return entity === 'ingress' ? podsIn(GATEWAY) : entity === 'nodes' ? ANY_NODE : outsideAs(entity);
+  const values = hosts ?? cidrs;
+  if (values) return listing(hosts ? NAMES : ADDRESS, values);
+  if (cluster === undefined) return podsIn(namespace, podLabels);
+  return isRemote
+    ? { ...podsIn(namespace, { ...podLabels, [CLUSTER_KEY]: cluster }), isRemote }
+    : { ...podsIn(namespace, podLabels), omitsRemote: true };
+}
+
+/** The part of the world that has these `NAMES`, or is in these ranges of `ADDRESS`. */
+export function listing(key: string, values: readonly string[]): Pods {
+  return outsideAs('world', [{ key, operator: 'In', values: [...new Set(values)].sort() }]);
+}
+
+/** The hosts or ranges that a selector lists. */
+export function listedIn({ conditions }: Pods, key: string): readonly string[] | undefined {
+  return conditions.find((each) => each.key === key && each.operator === 'In')?.values;
 }
 
 export function endsOf({ subject, target }: Record<Role, Party>): Ends {
@@ -110,16 +140,32 @@ export function hasVariable(text: string): boolean {
   return text.includes('${');
 }
 
+function isListed(pods: Pods, key: string, values: readonly string[]): boolean | undefined {
+  const [logged, listed] = [pods.labels[key]?.split(' '), listedIn(pods, key)];
+  if (key === ADDRESS) return isInRanges(logged ?? listed, values);
+  if (logged) return hasName(logged, values);
+  // Whoever calls an address has looked up no name.
+  return listed ? hasHosts(listed, values) : listedIn(pods, ADDRESS) && false;
+}
+
+function outsideLabelOf(pods: Pods, key: string): ReturnType<LabelLookup> {
+  const { labels, conditions, hasAllLabels } = pods;
+  const nodes = NODES.flatMap((each) => Object.keys(each.labels));
+  const isNode = nodes.some((each) => each in labels) || conditions.some((each) => each.key === NODE);
+  if (key in labels || (key === NODE && isNode)) return '';
+  // The API server is also a node, or in the world.
+  const isUnplaced = API_SERVER in labels && !hasAllLabels && !isNode && !(WORLD in labels);
+  return isUnplaced && [NODE, WORLD, ...nodes].includes(key) ? undefined : null;
+}
+
 function holds({ key, operator, values }: Condition, pods: Pods, lookUp?: LabelLookup): boolean | undefined {
   if (key === ADDRESS || key === NAMES) {
-    const isIn = values.some(hasVariable)
-      ? undefined
-      : (key === ADDRESS ? isInRanges : hasName)(pods.labels[key], values);
+    const isIn = values.some(hasVariable) ? undefined : isListed(pods, key, values);
     return isIn === undefined ? undefined : isIn === (operator === 'In');
   }
   let value: ReturnType<LabelLookup>;
   if (pods.namespace === GATEWAY) value = key === GATEWAY ? '' : null;
-  else if (pods.namespace === OUTSIDE) value = labelOf(pods.labels, key) ?? null;
+  else if (pods.namespace === OUTSIDE) value = outsideLabelOf(pods, key);
   else if (key.startsWith(RESERVED)) value = null;
   else if (key === NAMESPACE_KEY) value = pods.namespace;
   else value = labelOf(pods.labels, key) ?? (lacksLabel(pods, key) ? null : lookUp?.(key));
@@ -138,6 +184,8 @@ function holds({ key, operator, values }: Condition, pods: Pods, lookUp?: LabelL
 export function openConditions(selector: Pods, pods: Pods, lookUp?: LabelLookup): Condition[] | undefined {
   if (selector.omitsGateway && pods.namespace === GATEWAY) return undefined;
   if (selector.omitsOutside && pods.namespace === OUTSIDE) return undefined;
+  if (pods.isRemote ? selector.omitsRemote : selector.isRemote && !(CLUSTER_KEY in pods.labels))
+    return undefined;
   const open: Condition[] = pods.isRemote && leavesClusterOpen(selector) ? [equals(CLUSTER_KEY, '')] : [];
   if (selector.namespace !== undefined) {
     if (pods.namespace === undefined) open.push(equals(NAMESPACE_KEY, selector.namespace));

@@ -32,7 +32,7 @@ test('every policy fails closed and passes type checking', async () => {
       '/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies',
     );
     expect(items.map(({ spec, status }) => [spec.failurePolicy, status.typeChecking])).toEqual(
-      Array(11).fill(['Fail', {}]),
+      Array(12).fill(['Fail', {}]),
     );
   });
 });
@@ -57,7 +57,7 @@ describe('conformance, without strict field validation', () => {
     } else if (reason === 'InvalidSpec') {
       expect(['schema', 'shape']).toContain(verdictOf(answer));
       // A rule that spans fields is reported on their parent.
-      const field = /need TCP|same service/.test(expected.says)
+      const field = /need TCP|same service|has betweenReplicas/.test(expected.says)
         ? expected.says
         : expected.field.split('.').at(-1);
       expect(answer.body.message).toContain(field);

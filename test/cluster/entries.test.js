@@ -27,6 +27,10 @@ describe('shape', () => {
     worker: {},
     any: { allPods: true },
     gateway: { entity: 'ingress' },
+    nodes: { entity: 'nodes' },
+    cards: { hosts: ['api.example.com', '*.example.net'] },
+    bank: { cidrs: ['198.51.100.0/24', '2001:db8::/48'] },
+    job: { serviceAccount: 'job', podLabels: { app: 'job' }, cluster: 'dr' },
   };
   const fullest = { podLabels: mapOf(MAX_POD_LABELS, 'app.kubernetes.io/label-', 'value') };
 
@@ -43,6 +47,14 @@ describe('shape', () => {
   });
 
   test.for([
+    ['a URL', withForm({ hosts: ['https://example.com'] }), 'hosts'],
+    ['a wide wildcard', withForm({ hosts: ['*.com'] }), 'hosts'],
+    ['no hosts', withForm({ hosts: [] }), 'hosts'],
+    ['a bare address', withForm({ cidrs: ['198.51.100.7'] }), 'cidrs'],
+    ['the metadata service', withForm({ cidrs: ['169.254.169.254/32'] }), 'cidrs'],
+    ['every address', withForm({ cidrs: ['0.0.0.0/0'] }), 'cidrs'],
+    ['a host in a cluster', withForm({ hosts: ['example.com'], cluster: 'dr' }), 'cluster'],
+    ['an account of every pod', withForm({ allPods: true, serviceAccount: 'job' }), 'serviceAccount'],
     ['no labels', entry({}, { labels: undefined }), ownerLabel('team')],
     ['an empty stage', entry({}, { labels: { ...OWNER, [ownerLabel('stage')]: '' } }), ownerLabel('stage')],
     [

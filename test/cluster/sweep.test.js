@@ -41,7 +41,7 @@ async function storedNames() {
   return (await cluster.must('GET', GRANTS)).items.map(({ metadata }) => metadata.name).sort();
 }
 
-test('its account may list and delete grants, and nothing else', async () => {
+test('its account may list and delete grants and policies, and nothing else', async () => {
   const rulesOf = async (name) => {
     const args = [
       'auth',
@@ -55,6 +55,7 @@ test('its account may list and delete grants, and nothing else', async () => {
   };
   const everyones = await rulesOf('nobody');
   expect((await rulesOf('servicegrant-sweep')).filter((rule) => !everyones.includes(rule))).toEqual([
+    'ciliumnetworkpolicies.cilium.io [] [] [list delete]',
     'servicegrants.platform.refplat.org [] [] [list delete]',
   ]);
 });

@@ -185,7 +185,11 @@ test.for([
   ],
   ['NotInstalled', 'a lost guard', () => cluster.must('DELETE', `${GUARDS}/servicegrant-policy-status`)],
   ['Stale', 'a changed sweep', () => patch(SWEEP, { spec: { schedule: '0 0 * * *' } })],
-  ['Drift', 'an edit past git', () => patch(`${GRANTS}/live`, { spec: { reason: 'edited' } }, GITOPS)],
+  [
+    'Drift',
+    'an edit past git',
+    () => patch(`${GRANTS}/live`, { spec: { capability: { network: { ports: [8080, 9090] } } } }, GITOPS),
+  ],
   [
     'NoDefaultDeny',
     'a lost baseline',

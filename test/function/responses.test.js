@@ -283,3 +283,30 @@ describe("as a step of an environment's Composition", () => {
     expect(conditionOf(response, 'DependenciesGranted').status).toBe('TRUE');
   });
 });
+
+describe('a policy that its tenant could hold up', () => {
+  const expired = grant({ expiresAt: '2020-01-01' });
+  const lone = expectedPair({ ingress: null, egress: { toEntities: ['world'] } });
+  const emptied = (policy, direction) => ({ ...policy, spec: { ...policy.spec, [direction]: [{}] } });
+
+  test('loses its rules first, and goes in the next reconcile', async () => {
+    const first = await call(expired, { observed: lone });
+    expect(policiesOf(first)).toEqual({ [EGRESS]: emptied(lone[EGRESS], 'egress') });
+    expect([conditionOf(first).reason, Number(first.meta.ttl.seconds)]).toEqual(['Expired', 1]);
+    expect(policiesOf(await call(expired, { observed: policiesOf(first) }))).toEqual({});
+  });
+
+  test('does so with the other half of its namespace, and when its grant moves', async () => {
+    const own = expectedPair({ subjectNamespace: 'one', targetNamespace: 'one' });
+    expect(policiesOf(await call(grant(), { observed: own }))).toEqual({
+      ...live,
+      'egress-one': emptied(own['egress-one'], 'egress'),
+      'ingress-one': emptied(own['ingress-one'], 'ingress'),
+    });
+  });
+
+  test('goes at once after a reconcile that failed', async () => {
+    const status = { conditions: [{ type: 'Synced', status: 'False' }] };
+    expect(policiesOf(await call({ ...expired, status }, { observed: lone }))).toEqual({});
+  });
+});

@@ -281,6 +281,8 @@ describe.concurrent('kustomizations', () => {
 test.for([
   ['.argocd-source.yaml', { directory: { exclude: 'grants/bravo/*' } }, 1],
   ['.argocd-source-tenants.yaml', { directory: { exclude: 'grants/bravo/*' } }, 1],
+  ['.argocd-source-tenants.yaml', { kustomize: {} }, 1],
+  ['.argocd-source-other.yaml', 'a: [', 1],
   ['.argocd-source-other.yaml', { kustomize: { images: ['a:1'] } }, 0],
 ])('%s, which Argo CD merges into a source', async ([name, content, status]) => {
   expect((await check({ [name]: content })).status).toBe(status);
@@ -293,3 +295,23 @@ test.for(['-1', '1'])('sync wave %s is a warning, and fails the change that adds
   expect(await check(head, { base: head })).toMatchObject(warned);
   expect((await check(head, { base: layOut(grant()) })).status).toBe(1);
 });
+
+test("files past Argo CD's limit fail the change that takes them there", async () => {
+  const padded = (name) => ({
+    [`grants/bravo/${name}.yaml`]: `${yamlOf(grant({ name }))}# ${'x'.repeat(5_100_000)}\n`,
+  });
+  const [base, head] = [padded('one'), { ...padded('one'), ...padded('two') }];
+  expect((await check(head, strictly(base))).status).toBe(1);
+  expect((await check(head, strictly(head))).status).toBe(0);
+});
+
+test.for([true, false])(
+  'with requireDependency %s, another kind among the environments',
+  async (requireDependency) => {
+    const base = layOut(settings({ environments: { requireDependency } }));
+    const quota = { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'a', namespace: 'shop' } };
+    expect((await check({ ...base, 'environments/alpha/quota.yaml': quota }, strictly(base))).status).toBe(
+      Number(requireDependency),
+    );
+  },
+);

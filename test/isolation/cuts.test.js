@@ -373,18 +373,21 @@ describe('diff', () => {
 });
 
 describe('no draft', () => {
-  test.for([
-    ['cuts-no-observed-call', [], /cuts world -> platform\/ingress\/prod\/nginx.*isolation: Baseline/],
-    ['replicas', ['--within-teams'], /cuts payments\/pay\/prod\/pg -> payments\/pay\/prod\/pg/],
-  ])('of flows cuts a call of %s, and under isolation: Baseline none can', async ([name, flags, why]) => {
-    const { run, cwd } = openCase(name);
-    expect(await run('flows', 'log.jsonl', '--write', ...flags)).toMatchObject({
+  test('of flows closes a database to its replicas', async () => {
+    const { run } = openCase('replicas');
+    expect((await run('flows', 'log.jsonl', '--write', '--within-teams')).status).toBe(0);
+    expect((await run('can-i', 'payments/pay/prod/pg', 'payments/pay/prod/pg')).status).toBe(0);
+  });
+
+  test('of flows cuts the world from a public site, and under isolation: Baseline none can', async () => {
+    const { run, cwd } = openCase('cuts-no-observed-call');
+    expect(await run('flows', 'log.jsonl', '--write')).toMatchObject({
       status: 1,
-      stdout: expect.stringMatching(why),
+      stdout: expect.stringMatching(/cuts world -> platform\/ingress\/prod\/nginx.*isolation: Baseline/),
     });
     expect(readTree(join(cwd, 'gitops/grants'))).toEqual([]);
     writeTree(layOut(settings({ catalog: true, isolation: 'Baseline' })), join(cwd, 'gitops'));
-    expect((await run('flows', 'log.jsonl', '--write', ...flags)).status).toBe(0);
+    expect((await run('flows', 'log.jsonl', '--write')).status).toBe(0);
     expect(readTree(join(cwd, 'gitops/grants'))).toHaveLength(1);
   });
 
@@ -541,4 +544,88 @@ describe('flows', () => {
 test("catalog says that an operator's pods need the cluster", async () => {
   const { stderr } = await openCase('operator-pods').run('catalog', 'workloads.yaml', '--root', 'gitops');
   expect(stderr).toMatch(/Kafka, Cluster.*--cluster, or add a list of pods/);
+});
+
+describe('a change to the workloads', () => {
+  const deployment = workload(DISPATCH, { app: 'intake' }, [
+    { containerPort: 8080 },
+    { containerPort: 8081 },
+  ]);
+  const withPod = (fields) => {
+    const changed = structuredClone(deployment);
+    Object.assign(changed.spec.template.spec, fields);
+    return changed;
+  };
+  const service = (spec) => ({
+    ...loadBalancer(DISPATCH, 'intake'),
+    spec: { selector: { app: 'intake' }, ports: [{ port: 8080 }], ...spec },
+  });
+  const overlay = (fields) => ({ resources: ['intake.yaml'], patches: [{ path: 'patch.yaml' }], ...fields });
+  const byAccount = policy(DISPATCH, {
+    endpointSelector: { matchLabels: { 'io.cilium.k8s.policy.serviceaccount': 'default' } },
+    egress: [LOOKUPS],
+  });
+  const tree = (files) =>
+    writeRepository({
+      ...layOut(settings({ isolation: 'Baseline', policies: ['policies'], workloads: ['apps'] }), grant()),
+      'policies/all.yaml': [baseline(SHOP), baseline(DISPATCH), byAccount].map((each, index) => ({
+        ...each,
+        metadata: { ...each.metadata, name: `p${index}` },
+      })),
+      'apps/intake.yaml': [deployment, service()],
+      'apps/kustomization.yaml': overlay(),
+      'apps/patch.yaml': { kind: 'Deployment' },
+      ...files,
+    });
+  const calls = request(orders, intake, 8080, 'POST /shipments');
+
+  test.for([
+    [
+      'a targetPort',
+      { 'apps/intake.yaml': [deployment, service({ ports: [{ port: 8080, targetPort: 8081 }] })] },
+    ],
+    ["a Service's selector", { 'apps/intake.yaml': [deployment, service({ selector: { app: 'other' } })] }],
+    ['the host network', { 'apps/intake.yaml': [withPod({ hostNetwork: true }), service()] }],
+    ['a service account', { 'apps/intake.yaml': [withPod({ serviceAccountName: 'own' }), service()] }],
+    ['a kustomization', { 'apps/kustomization.yaml': overlay({ resources: [] }) }],
+    ['a patch', { 'apps/patch.yaml': { kind: 'Service' } }],
+  ])('leaves it unknown what %s cuts', async ([, files]) => {
+    expect(await diff(tree(), tree(files), calls, 'text')).toMatch(/^It is unknown whether/);
+  });
+
+  test('cuts nothing by a new image', async () => {
+    const head = tree({ 'apps/kustomization.yaml': overlay({ images: [{ name: 'main', newTag: 'v2' }] }) });
+    expect(await diff(tree(), head, calls, 'text')).toMatch(/^This change cuts no observed call/);
+  });
+
+  test("keeps a load balancer's source ranges in its advice", async () => {
+    const limited = service({ type: 'LoadBalancer', loadBalancerSourceRanges: ['192.0.2.0/24'] });
+    const { needed } = await diff(tree(), tree({ 'apps/intake.yaml': [deployment, limited] }));
+    expect(needed).toMatchObject([{ fix: expect.stringContaining('{ cidrs: [192.0.2.0/24] }') }]);
+  });
+
+  test('lets a namespace retire with its baseline', async () => {
+    const base = tree({
+      'policies/gone.yaml': {
+        ...baseline('gone'),
+        metadata: { name: 'servicegrant-baseline', namespace: 'gone' },
+      },
+    });
+    const { status, stdout } = await servicegrant(['check', tree(), '--base', base, '--strict']);
+    expect([status, stdout]).toEqual([0, expect.stringContaining('Opens')]);
+  });
+});
+
+test('lost events may hide a cut, and a policy that cannot be read opens nothing for sure', async () => {
+  const records = [packet(orders, WORLD, 443), { lost_events: { num_events_lost: 5 } }];
+  expect((await diff(side([], grant()), side([]), records)).gaps).toMatchObject([
+    { why: 'Hubble lost some events' },
+  ]);
+  const shut = closed(DISPATCH);
+  const head = side([shut]);
+  writeTree(
+    { 'policies/kustomization.yaml': { resources: ['all.yaml'], patches: [{ patch: '[]', target: {} }] } },
+    head,
+  );
+  expect((await diff(side([shut]), head)).opened).toEqual([]);
 });

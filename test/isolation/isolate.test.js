@@ -49,10 +49,10 @@ test.for([
   [
     'the world',
     packet(WORLD, orders, 443),
-    /world -> .*orders 443.*\n.*fromEntities: \[world\]/,
+    /world -> .*orders 443.*\n.*\{ entity: world \}/,
     ['--deny', 'none'],
   ],
-  ['a host', packet(orders, WORLD, 443), /toCIDR: \[203.0.113.7\/32\]/, ['--deny', 'ingress']],
+  ['a host', packet(orders, WORLD, 443), /cidrs: \[203.0.113.7\/32\]/, ['--deny', 'ingress']],
   ['a neighbour', packet(cart, orders, 80), /--within-namespace/, ['--within-namespace']],
   [
     'another resolver',
@@ -168,7 +168,7 @@ test('advises an address where no proxy shows Cilium the names', async () => {
     QUIET,
     packet(orders, WORLD, 443, { destination_names: ['example.com'] }),
   ]);
-  expect(stderr).toContain('toCIDR');
+  expect(stderr).toContain('cidrs');
 });
 
 test('needs a log, except to turn on only the DNS proxy', async () => {
@@ -297,4 +297,9 @@ describe("the settings' policies", () => {
       stdout: 'grants/bravo/orders-to-intake.yaml\n',
     });
   });
+});
+
+test('advises routes, and not the whole port, for a logged request', async () => {
+  const { stderr } = await platform().isolate([QUIET, request(intake, orders, 8080, 'GET /status')]);
+  expect(stderr).toContain('servicegrant flows --write');
 });

@@ -128,3 +128,25 @@ describe('a kustomization above a pair of policies', () => {
     expect(imported.stderr.includes('kustomize build')).toBe(word === 'unknown');
   });
 });
+
+test.for([
+  ['import-invents-pods', ['--workloads', 'workloads'], ['proxy-to-web']],
+  ['import-namespace-label', [], ['cli-to-srv']],
+  ['import-names', [], ['store-to-cache', 'store-to-queue', 'store-to-search']],
+])('%s gives just its grants', async ([name, flags, names]) => {
+  const { run, json } = openCase(name);
+  await run('import', 'policies', '--root', 'gitops', '--add-to-catalog', ...flags);
+  expect((await json('list', 'gitops')).grants.map((each) => each.name)).toEqual(names);
+});
+
+test('a Flux Kustomization for the top of another repository moves no policy of this one', async () => {
+  const spec = { path: '.', targetNamespace: 'elsewhere' };
+  const flux = {
+    apiVersion: 'kustomize.toolkit.fluxcd.io/v1',
+    kind: 'Kustomization',
+    metadata: { name: 'a' },
+    spec,
+  };
+  const source = writeTree({ 'all.yaml': [flux, egress(), ingress()] });
+  expect((await servicegrant(['import', source, '--root', gitops()])).stdout).toContain('orders-to-intake');
+});

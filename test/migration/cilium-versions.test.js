@@ -268,3 +268,36 @@ describe('pods as Cilium sees them', () => {
     });
   });
 });
+
+test.for([
+  [
+    'a list in one value',
+    { fromEndpoints: [{ matchExpressions: [{ key: 'app', operator: 'In', values: ['a,b'] }] }] },
+    {},
+    1,
+    'allowed',
+  ],
+  ['a space in a key', { fromEndpoints: [{ matchLabels: { 'app name': 'a' } }] }, {}, 1, 'allowed'],
+  ['fromRequires', { fromRequires: [{ matchLabels: { app: 'orders' } }] }, {}, 1, 'unknown'],
+  [
+    'fromNodes, where the cluster does not tell',
+    { fromEndpoints: undefined, fromNodes: [{}] },
+    { selectsNodes: null },
+    0,
+    'unknown',
+  ],
+  ['another port, in audit mode', { toPorts: tcp(1) }, { unenforcedBy: 'policy-audit-mode' }, 0, 'unknown'],
+])('an ingress rule with %s', ([, rule, cilium, faults, outcome]) => {
+  const policies = [fileOf([ingress(rule), ...(rule.fromRequires ? [closed(DISPATCH)] : [])])];
+  const network = Network.of({ policies, cilium });
+  const ends = { caller: podsIn(SHOP, { app: 'orders' }), callee: podsIn(DISPATCH, { app: 'intake' }) };
+  expect([
+    network.policies.faults.length,
+    network.decide({ ...ends, ports: onePort(8080, 'TCP') }).outcome,
+  ]).toEqual([faults, outcome]);
+});
+
+test('can-i names the grant that pods on the host network cannot use', async () => {
+  const args = ['can-i', 'a/cli', 'b/srv', '--root', 'gitops', '--workloads', 'workloads'];
+  expect((await openCase('can-i-host-network').json(...args)).nearest).toMatchObject({ kind: 'pods' });
+});

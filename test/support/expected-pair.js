@@ -2,7 +2,8 @@ import { INTAKE, ORDERS } from './documents.js';
 
 /**
  * Both policies by their response key, written out apart from the product's code. Names and keys are
- * stored data: a release that changed one would drop live traffic.
+ * stored data: a release that changed one would drop live traffic. `egress` and `ingress` replace a half's
+ * peer, or with `null` remove that half.
  */
 export function expectedPair({
   name = 'orders-to-intake',
@@ -20,6 +21,8 @@ export function expectedPair({
   network = true,
   isolates = true,
   reference,
+  egress,
+  ingress,
 } = {}) {
   const [from, to] = [subject.split('/'), target.split('/')];
   const fromLabels = subjectPods ?? { [label]: from[3] };
@@ -72,11 +75,14 @@ export function expectedPair({
       ],
     }),
   };
-  if (subjectPods === 'ingress') {
-    const { [`ingress-${targetNamespace}`]: ingress } = halves;
-    const [{ toPorts }] = ingress.spec.ingress;
-    ingress.spec.ingress = [{ fromEntities: ['ingress'], toPorts }];
-    return { [`ingress-${targetNamespace}`]: ingress };
+  const isGateway = subjectPods === 'ingress';
+  for (const [key, direction, peer] of [
+    [`egress-${subjectNamespace}`, 'egress', isGateway ? null : egress],
+    [`ingress-${targetNamespace}`, 'ingress', isGateway ? { fromEntities: ['ingress'] } : ingress],
+  ]) {
+    const { spec } = halves[key];
+    if (peer === null) Reflect.deleteProperty(halves, key);
+    else if (peer) spec[direction] = [{ ...peer, toPorts: spec[direction][0].toPorts }];
   }
   if (!reference) return halves;
 

@@ -331,7 +331,7 @@ describe('nothing is written', () => {
       [web],
       /by hand:\s+# shop\s+web: \{\}/,
     ],
-    ['a workload has no namespace', {}, [web, workload('api', { app: 'api' })], /NAMESPACE=PATH/],
+    ['no workload has a namespace', {}, [workload('api', { app: 'api' })], /NAMESPACE=PATH/],
     ['there is no workload', {}, [namespace('shop')], /found no workload/],
   ])('when %s', async ([, files, documents, message]) => {
     const root = writeRepository(files);
@@ -406,7 +406,7 @@ test('a label that no Namespace has stops the run, before it writes wrong owners
   const root = temporaryDirectory();
   expect(await catalog(root, sources, '--team-label', 'team')).toMatchObject({
     status: 1,
-    stderr: expect.stringContaining('no Namespace has the label "team"'),
+    stderr: expect.stringContaining('no Namespace has the label or annotation "team"'),
   });
   expect(snapshot(root)).toEqual({});
 });
@@ -424,4 +424,40 @@ test("a Helm chart's test pod is no service", async () => {
     workload('shop/web', { app: 'web' }),
   ]);
   expect(servicesIn(root, 'shop')).toEqual({ web: {} });
+});
+
+test('a Namespace with no workload is entered by its annotation, beside a CronJob that has no namespace', async () => {
+  const root = temporaryDirectory();
+  const owned = namespace('charts');
+  owned.metadata.annotations = { 'example.com/owner': 'Payments' };
+  const stray = {
+    apiVersion: 'batch/v1',
+    kind: 'CronJob',
+    metadata: { name: 'nightly' },
+    spec: { jobTemplate: { spec: { template: { metadata: { labels: { app: 'nightly' } } } } } },
+  };
+  const { stderr } = await catalog(
+    root,
+    [owned, namespace('nobodys'), stray],
+    '--team-label',
+    'example.com/owner',
+  );
+  expect(stderr).toContain('CronJob nightly names no namespace');
+  expect(readdirSync(join(root, 'catalog'))).toEqual(['charts.yaml']);
+  expect([ownerOf(root, 'charts'), servicesIn(root, 'charts')]).toEqual(['payments/charts/prod', {}]);
+  expect((await servicegrant(['check', root])).status).toBe(0);
+});
+
+test('a selector excludes a workload that names no namespace, since it may be a neighbour', async () => {
+  const part = (component) => ({
+    'app.kubernetes.io/name': 'shop',
+    'app.kubernetes.io/component': component,
+  });
+  const servicesBeside = async (neighbour) => {
+    const root = temporaryDirectory();
+    await catalog(root, [workload('shop/web', part('web')), workload(neighbour, part('jobs'))]);
+    return Object.values(servicesIn(root, 'shop'));
+  };
+  expect(await servicesBeside('jobs')).toEqual([{ podLabels: part('web') }]);
+  expect(await servicesBeside('other/jobs')).not.toContainEqual({ podLabels: part('web') });
 });

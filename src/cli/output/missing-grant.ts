@@ -31,6 +31,8 @@ export function describeMissingCall(call: ServiceCall, { miss, obstacles }: Miss
 export function describeMiss({ kind, entry, route }: Miss, { request }: ServiceCall): string {
   const allowed = route ? formatRoute(route) : '';
   switch (kind) {
+    case 'pods':
+      return 'is for this call, but no label selects pods on the host network, which Cilium takes for their node';
     case 'refused':
       return `is refused (${entry.state}): ${entry.refusal ? describeFinding(entry.refusal) : ''}`;
     case 'method':
@@ -52,6 +54,8 @@ export function whomToAsk(
   { subject, target }: ServiceCall,
   { obstacles, objections, miss }: MissingGrant,
 ): string {
+  if (miss?.kind === 'pods')
+    return 'the platform team, for a service with entity: nodes, which a grant can then name';
   const reasons = obstacles.map(({ reason }) => reason);
   if (reasons.some((reason) => ['InvalidSpec', 'UnknownService', 'EnvironmentNotFound'].includes(reason)))
     return `check the two names first, then team ${target.team}`;

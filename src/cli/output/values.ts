@@ -2,6 +2,7 @@ import { hasNetwork, type Grant, type Role } from '../../api/grant.ts';
 import { formatService, type Service } from '../../api/service.ts';
 import { formatInstant } from '../../base/schema/instant.ts';
 import { escapeUnit, printable } from '../../base/text.ts';
+import { isOutside, isWholeNamespace, type Party } from '../../grant/parties/party.ts';
 import { formatScope, scopesOf } from '../../network/scopes.ts';
 
 /** As short as it can be written in a grant: a date alone is 00:00 UTC. */
@@ -41,4 +42,12 @@ export function referenceLines({ references }: Pick<Grant, 'references'>): strin
 /** The requests that a grant allows on its ports. None where it has only references. */
 export function routeLines(grant: Grant): string[] {
   return hasNetwork(grant) ? scopesOf(grant).map(formatScope) : [];
+}
+
+/** What a party is, unless that is some pods of this cluster, or its Gateway. */
+export function describeUnusual(party: Party): string | undefined {
+  const { entity, hosts, cidrs, isRemote, cluster, namespace } = party;
+  if (isOutside(party)) return entity ? `the ${entity}` : (hosts ?? cidrs)?.join(' ');
+  const pods = isWholeNamespace(party) ? `every pod in ${namespace}` : undefined;
+  return isRemote ? `${pods ?? 'pods'} of cluster ${cluster}` : pods;
 }

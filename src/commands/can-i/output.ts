@@ -13,9 +13,19 @@ import {
 import { describeExpiry, instantOrNull, toJson } from '../../cli/output/values.ts';
 import type { Colours } from '../../cli/terminal.ts';
 import { nameAndFile } from '../../grant/entry.ts';
-import { formatSelector, isLocated, selectorKey, type Party } from '../../grant/parties/party.ts';
+import {
+  formatSelector,
+  hasHalf,
+  isLocated,
+  isOutside,
+  isPods,
+  selectorKey,
+  type Party,
+} from '../../grant/parties/party.ts';
+import { ENTITIES } from '../../grant/policies.ts';
 import { DIRECTIONS, type ServiceCall } from '../../network/decision.ts';
 import { describeDoubts, describePorts } from '../../network/describe.ts';
+import { RESERVED } from '../../network/pods.ts';
 import { passes, type Request } from '../../network/request.ts';
 import { formatScope, scopesOf, WHOLE_PORT } from '../../network/scopes.ts';
 import type { MissingGrant } from '../../repo/plan/near-miss.ts';
@@ -175,10 +185,21 @@ function describeEffect({ call, byGrants, byPolicies, grantsOnPort }: Answer): s
 function hubbleCommand({ subject, target, port }: ServiceCall): string | undefined {
   if ([subject, target].some((party) => !isLocated(party) || party.isAssumed)) return undefined;
   // Hubble ORs repeated label flags, and ANDs the labels inside one.
-  const filters = (end: string, party: Party): string[] => [
-    ...(party.entity ? [] : [`--${end}-namespace ${party.namespace}`]),
-    ...(formatSelector(party) ? [`--${end}-label ${formatSelector(party)}`] : []),
-  ];
+  const filters = (end: string, party: Party): string[] => {
+    const { namespace, entity, hosts = [], cidrs = [], isRemote, cluster } = party;
+    const labels = entity
+      ? ENTITIES[entity].map((name) => RESERVED + name)
+      : isPods(party)
+        ? [formatSelector(party)]
+        : [];
+    return [
+      ...(isPods(party) ? [`--${end}-namespace ${namespace}`] : []),
+      ...(isRemote ? [`--${end}-cluster ${cluster}`] : []),
+      ...labels.filter(Boolean).map((label) => `--${end}-label ${label}`),
+      ...hosts.map((host) => `--${end}-fqdn ${forShell(host)}`),
+      ...cidrs.map((range) => `--${end}-ip ${range}`),
+    ];
+  };
   return [
     'hubble observe --follow --verdict DROPPED',
     ...filters('from', subject),
@@ -199,16 +220,37 @@ function notesOnAnswer(answer: Answer, display: Display): string[] {
   for (const party of [subject, target]) {
     if (!isLocated(party))
       notes.push(`no catalog entry or environment says which pods ${formatService(party)} is`);
+    if (party.isRemote)
+      notes.push(
+        `${formatService(party)} is in cluster ${party.cluster}, which needs the same grant in its own gitops directory`,
+      );
     if (party.isAssumed)
       notes.push(
         `the catalog does not list ${formatService(party)}, so it is taken to be the pods ${selectorKey(party)}`,
       );
   }
   notes.push(...notesOnEnforcement(answer));
-  const { by, doubts } = byGrants.ingress;
+  const { by, doubts } = byGrants[byGrants.ingress.verdict === 'unknown' ? 'ingress' : 'egress'];
+  const remedy =
+    isOutside(subject) || isOutside(target)
+      ? ''
+      : `, which ${hasWorkloads ? 'the workloads do not' : '--workloads can'} settle`;
   if (byGrants.outcome === 'unknown' && by?.entry)
     notes.push(
-      `grant ${nameAndFile(by.entry, display)} is from ${selectorKey(by.entry.subject)} to ${selectorKey(by.entry.target)}, so it depends on ${describeDoubts(doubts)}, which ${hasWorkloads ? 'the workloads do not' : '--workloads can'} settle`,
+      `grant ${nameAndFile(by.entry, display)} is from ${selectorKey(by.entry.subject)} to ${selectorKey(by.entry.target)}, so it depends on ${describeDoubts(doubts)}${remedy}`,
+    );
+  else if (byGrants.outcome === 'unknown' && !byPolicies)
+    notes.push(`it depends on ${describeDoubts(doubts)}`);
+  const { egress } = byPolicies ?? byGrants;
+  if (
+    target.hosts &&
+    answer.grants.length > 0 &&
+    egress.defaultDeny &&
+    !egress.allows.some(({ rule }) => rule.entry) &&
+    egress.verdict !== 'allowed'
+  )
+    notes.push(
+      "a host grant allows nothing until a rule sends the caller's lookups through Cilium's DNS proxy, as isolate writes",
     );
   if (request && grantsOnPort.some(({ grant }) => grant.routes)) notes.push(...notesOnPath(request));
   const unseen = DIRECTIONS.filter(
@@ -223,15 +265,26 @@ function notesOnAnswer(answer: Answer, display: Display): string[] {
   return [...notes, ...unique(unseen)];
 }
 
-function notesOnEnforcement({ call: { target }, byGrants, byPolicies, isAdditive }: Answer): string[] {
-  const { allows, defaultDeny, isSeen } = (byPolicies ?? byGrants).ingress;
+function notesOnEnforcement({
+  call: { subject, target },
+  byGrants,
+  byPolicies,
+  isAdditive,
+}: Answer): string[] {
+  const leaves = isOutside(target);
+  const [party, side] = leaves ? [subject, 'egress' as const] : [target, 'ingress' as const];
+  const { allows, defaultDeny, isSeen } = (byPolicies ?? byGrants)[side];
   const hasGrant = allows.some(({ rule }) => rule.origin === 'grant' || rule.origin === 'rendered');
-  if (!(isAdditive || hasGrant) || (defaultDeny && defaultDeny.origin !== 'assumed')) return [];
-  const fix = `servicegrant isolate ${target.namespace} gives it one`;
+  const onlyAdds = isAdditive || leaves;
+  if (!hasHalf(party) || !(onlyAdds || hasGrant) || (defaultDeny && defaultDeny.origin !== 'assumed'))
+    return [];
+  const fix = `servicegrant isolate ${party.namespace} gives it one`;
   if (byPolicies && isSeen)
-    return [`grants to ${formatService(target)} are not enforced, since it has no default deny: ${fix}`];
-  return isAdditive
-    ? [`grants restrict ${formatService(target)} only under a default deny, and none is given: ${fix}`]
+    return [
+      `grants ${leaves ? 'from' : 'to'} ${formatService(party)} are not enforced, since it has no default deny: ${fix}`,
+    ];
+  return onlyAdds
+    ? [`grants restrict ${formatService(party)} only under a default deny, and none is given: ${fix}`]
     : [];
 }
 

@@ -1,6 +1,7 @@
 import { unique } from '../../base/collections.ts';
 import { formatPath, textAt } from '../../base/value.ts';
 import { GRANT_LABEL } from '../../grant/labels.ts';
+import { isOutside } from '../../grant/parties/party.ts';
 import type { ServiceCall, Side } from '../../network/decision.ts';
 import { describeDoubts, placeOf } from '../../network/describe.ts';
 import type { RuleSource } from '../../network/policies/policy-rule.ts';
@@ -11,12 +12,16 @@ export function assumedOpen(
   call: ServiceCall,
   { direction, cause, verdict, isSeen }: Side,
 ): string | undefined {
-  const { namespace, entity } = direction === 'egress' ? call.subject : call.target;
-  return verdict === 'allowed' && cause === 'open' && !entity && !isSeen ? namespace : undefined;
+  const { namespace } = direction === 'egress' ? call.subject : call.target;
+  return verdict === 'allowed' && cause === 'open' && !isSeen ? namespace : undefined;
 }
 
 export function describeSide(call: ServiceCall, side: Side, display: Display): string {
   const { verdict, cause, by, doubts } = side;
+  const party = side.direction === 'egress' ? call.subject : call.target;
+  if (isOutside(party)) return 'allowed: no policy applies outside the cluster';
+  if (party.isRemote && verdict === 'allowed')
+    return `not judged here: ask in the gitops directory of cluster ${party.cluster}`;
   const assumed = assumedOpen(call, side);
   if (assumed !== undefined)
     return `taken to be open: if ${assumed} has policies, add them with --policies, or ask with --cluster`;

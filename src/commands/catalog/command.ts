@@ -45,9 +45,21 @@ environment or label explains is its own team and product.`,
       '[source...]',
       `manifests of workloads and Namespaces: ${SOURCE_HELP} (default: those in the settings)`,
     )
-    .option('--team-label <key>', 'the namespace label that holds the team', once(parseLabelKey))
-    .option('--product-label <key>', 'the namespace label that holds the product', once(parseLabelKey))
-    .option('--stage-label <key>', 'the namespace label that holds the stage', once(parseLabelKey))
+    .option(
+      '--team-label <key>',
+      'the namespace label or annotation that holds the team',
+      once(parseLabelKey),
+    )
+    .option(
+      '--product-label <key>',
+      'the namespace label or annotation that holds the product',
+      once(parseLabelKey),
+    )
+    .option(
+      '--stage-label <key>',
+      'the namespace label or annotation that holds the stage',
+      once(parseLabelKey),
+    )
     .addOption(stageOption(`the stage where no label gives one (default: ${DEFAULT_STAGE})`))
     .option(
       '--all-stages <namespace>',

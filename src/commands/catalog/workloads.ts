@@ -6,14 +6,14 @@ import {
 } from '../../api/service.ts';
 import { getOrAdd, groupBy } from '../../base/collections.ts';
 import { refusalError } from '../../base/exit.ts';
-import type { SourceFile } from '../../base/source.ts';
+import { documentsOf, type SourceFile } from '../../base/source.ts';
 import { compareText, printable, quote } from '../../base/text.ts';
 import { textAt } from '../../base/value.ts';
 import { formatLabels, hasLabels, type Labels } from '../../grant/parties/party.ts';
 import { matchesPattern } from '../../grant/rules/ceilings.ts';
 import { formatObject } from '../../network/workloads/compare.ts';
 import { findGaps } from '../../network/workloads/gaps.ts';
-import { readWorkloads, type Workload } from '../../network/workloads/read.ts';
+import { isKind, labelsAt, readWorkloads, type Workload } from '../../network/workloads/read.ts';
 import { stableSelector, toName } from '../../network/workloads/stable-selector.ts';
 import type { Addition, CatalogDraft } from '../../repo/catalog/draft.ts';
 import { planCatalog, refusedPlan, type CatalogContext, type CatalogPlan } from '../../repo/catalog/plan.ts';
@@ -23,7 +23,7 @@ import type { Repository } from '../../repo/files/repository.ts';
 const SYSTEM_NAMESPACES = 'kube-*';
 
 export interface WorkloadOptions extends CatalogContext {
-  /** The namespace labels that hold the team, the product and the stage. */
+  /** The namespace labels or annotations that hold the team, the product and the stage. */
   readonly teamLabel?: string;
   readonly productLabel?: string;
   readonly stageLabel?: string;
@@ -39,10 +39,18 @@ export function catalogWorkloads(
   files: readonly SourceFile[],
   options: WorkloadOptions,
 ): CatalogPlan {
-  const { workloads, namespaces, unplaced } = readWorkloads(files);
+  const { workloads, unplaced, strays } = readWorkloads(files);
   // A selector that is chosen without all of a namespace's workloads could select those too.
-  const gaps = findGaps(files, unplaced);
+  const gaps = findGaps(files, []);
   if (gaps.length > 0) return refusedPlan(repository, gaps);
+  const namespaces = new Map(
+    documentsOf(files)
+      .filter(({ value }) => isKind(value, 'v1', 'Namespace'))
+      .map(({ value }) => [
+        textAt(value, 'metadata', 'name') ?? '',
+        { ...labelsAt(value, 'metadata', 'annotations'), ...labelsAt(value, 'metadata', 'labels') },
+      ]),
+  );
 
   const { only, allStages = [] } = options;
   const labelKeys = { team: options.teamLabel, product: options.productLabel, stage: options.stageLabel };
@@ -50,16 +58,23 @@ export function catalogWorkloads(
   const keys = new Set([...namespaces.values()].flatMap(Object.keys));
   const unusedLabel = Object.values(labelKeys).find((key) => key !== undefined && !keys.has(key));
   if (unusedLabel !== undefined && namespaces.size > 0) {
-    const message = `no Namespace has the label ${quote(unusedLabel)}, so nothing was written: name a label that they have, or leave its option out`;
+    const message = `no Namespace has the label or annotation ${quote(unusedLabel)}, so nothing was written: name a label that they have, or leave its option out`;
     throw refusalError(message);
   }
 
   const isAmong = (patterns: readonly string[], namespace: string): boolean =>
     patterns.some((pattern) => matchesPattern(pattern, namespace));
-  const isWanted = ({ namespace }: Workload): boolean =>
+  const isWanted = (namespace: string): boolean =>
     only ? isAmong(only, namespace) : !matchesPattern(SYSTEM_NAMESPACES, namespace);
-  const wanted = workloads.filter(isWanted);
-  const groups = [...groupBy(wanted, ({ namespace }) => namespace)]
+  // A chart's pods are in no manifest, and its Namespace may still say whose they are.
+  const owned = [...namespaces].filter(([, labels]) => only ?? ownerIn(labels, labelKeys).team);
+  const groups = [
+    ...new Map([
+      ...owned.map(([name]) => [name, [] as Workload[]] as const),
+      ...groupBy(workloads, ({ namespace }) => namespace),
+    ]),
+  ]
+    .filter(([namespace]) => isWanted(namespace))
     .map(([namespace, own]) => ({ namespace, own, owner: ownerIn(namespaces.get(namespace), labelKeys) }))
     // Where two ask for the same owner, the one with more of the labels gets it.
     .sort(
@@ -71,6 +86,9 @@ export function catalogWorkloads(
     ownerIn(namespaces.get(namespace), labelKeys).team;
   const plan = planCatalog(repository, { ...options, labelledTeamOf }, (draft) => {
     const note = (text: string): unknown => draft.notes.add(text);
+    const straysOf = indexByLabel(strays);
+    for (const { file, line, message } of findGaps([], unplaced))
+      note(`${printable(file)}:${line}: left out, since ${message}`);
     for (const pattern of allStages) {
       if (!groups.some(({ namespace }) => matchesPattern(pattern, namespace)))
         note(`--all-stages ${pattern} matches no namespace that has a workload: correct it`);
@@ -80,6 +98,7 @@ export function catalogWorkloads(
       const hasRecord = parties.ownersOf(namespace).length + draft.servicesIn(namespace).length > 0;
       const entry = draft.entryFor(namespace, owner);
       if (!entry) continue;
+      entry.mayBeEmpty = own.length === 0 && !hasRecord;
       entry.allStages = isAmong(allStages, namespace);
       if (!hasRecord)
         warnOfGuessedOwner(entry, namespaces.has(namespace) ? owner : undefined, labelKeys).forEach(note);
@@ -89,10 +108,11 @@ export function catalogWorkloads(
         );
       if (entry.allStages && !entry.isNew && !parties.entriesOf(entry)[0]?.allStages)
         note(`${namespace} has an entry already: write allStages: true in it by hand`);
-      addServices(draft, namespace, own);
+      addServices(draft, namespace, own, straysOf);
     }
   });
-  if (wanted.length > 0 || plan.faults.length > 0) return plan;
+  if (groups.length > 0 || plan.faults.length > 0) return plan;
+  if (unplaced.length > 0) return refusedPlan(repository, findGaps([], unplaced));
   const where = only ? 'in the namespaces that --only names' : 'outside kube-*';
   const message = `found no workload ${where}, so nothing was written: give manifests of Deployments, StatefulSets or the like`;
   throw refusalError(message);
@@ -131,11 +151,17 @@ function ownerIn(labels: Labels = {}, labelKeys: Partial<EnvironmentId>): Partia
   );
 }
 
-function addServices(draft: CatalogDraft, namespace: string, workloads: readonly Workload[]): void {
+function addServices(
+  draft: CatalogDraft,
+  namespace: string,
+  workloads: readonly Workload[],
+  straysOf: SelectedBy,
+): void {
   const { serviceLabel } = draft.platform.settings;
   const note = (text: string): unknown => draft.notes.add(`${namespace}: ${text}`);
   const selectedBy = indexByLabel(workloads.filter(({ isOnHostNetwork }) => !isOnHostNetwork));
-  const selectors = new Map(workloads.map((each) => [each, selectorOf(each, serviceLabel, selectedBy)]));
+  const mayBeSelectedBy: SelectedBy = (selector) => [...selectedBy(selector), ...straysOf(selector)];
+  const selectors = new Map(workloads.map((each) => [each, selectorOf(each, serviceLabel, mayBeSelectedBy)]));
 
   const inUse = draft.servicesIn(namespace).filter(({ podLabels }) => selectedBy(podLabels).length > 0);
   for (const party of inUse) draft.list(party);

@@ -62,7 +62,7 @@ export function checkProposal(proposal: Proposal, files: NetworkFiles, baseFiles
   const change = former ? changeOf(proposal, files, former) : EVERYTHING;
 
   const pods = readWorkloads(files.workloads);
-  const network = Network.of({ entries, policies: files.policies, workloads: pods });
+  const network = Network.of({ entries, policies: files.policies, workloads: pods, cilium: facts.settings });
   const onPolicies = files.policies.length > 0 ? reviewPolicies(proposal, network) : undefined;
   const onWorkloads = checkWorkloads(files.workloads, pods, proposal);
   const touchedGrants = new Set(entries.filter(({ document }) => change.touchesDocument(document)));
@@ -124,7 +124,7 @@ export function checkProposal(proposal: Proposal, files: NetworkFiles, baseFiles
 
 function readBaseSide(proposal: Proposal, repository: Repository, files: BaseFiles): BaseSide {
   const workspace = load({ ...proposal, repository }, proposal.facts.now, proposal.before);
-  const { workloads, network } = readSideNetwork(workspace.entries, files, files.shared);
+  const { workloads, network } = readSideNetwork(workspace, files, files.shared);
   return { ...workspace, files, workloads, network };
 }
 

@@ -7,13 +7,13 @@ import { textAt } from '../../base/value.ts';
 import { MAX_NAMES_SHOWN } from '../../cli/output/traffic.ts';
 import { isAccepted } from '../../grant/entry.ts';
 import { selectorKey } from '../../grant/parties/party.ts';
-import { findCut, findIsolated, type Cut } from '../../network/cuts.ts';
+import { findCut, findIsolated, findOpened, type Cut } from '../../network/cuts.ts';
 import { DIRECTIONS } from '../../network/decision.ts';
 import { adviseOnCut, describeIsolated } from '../../network/describe-cuts.ts';
 import { describePods } from '../../network/describe.ts';
 import { findNeededCuts } from '../../network/needed-calls.ts';
 import type { Network } from '../../network/network.ts';
-import { endsOf } from '../../network/pods.ts';
+import { endsOf, type Pods } from '../../network/pods.ts';
 import { onePort, type Isolation, type RuleSource } from '../../network/policies/policy-rule.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 
@@ -37,7 +37,7 @@ export function checkIsolation(
     ...byGrants,
     ...findCuttingPolicies(head, base),
     ...findEarlyBaselines(new Set(added.map(({ document }) => document)), head, base, isEdited),
-    ...findOpened(head, base),
+    ...reportOpened(head, base),
   ];
 }
 
@@ -122,9 +122,15 @@ function findEarlyBaselines(
 }
 
 /** Each finding is on what closed the pods in the base, which the change may have deleted. */
-function findOpened(head: JudgedSide, base: JudgedSide): LocatedFinding[] {
+function reportOpened(head: JudgedSide, base: JudgedSide): LocatedFinding[] {
   const { serviceLabel, isolation: setting } = head.facts.settings;
-  const opened = findIsolated(head.network, base.network);
+  const opened = findOpened(base.network, head.network);
+  const inUse = new Set<string | undefined>([
+    ...head.facts.parties.namespaces(),
+    ...head.network.inventory.workloads.map(({ namespace }) => namespace),
+  ]);
+  const isRetired = ({ namespace }: Pods): boolean =>
+    head.network.inventory.workloads.length > 0 && namespace !== undefined && !inUse.has(namespace);
   const kept = new Set(head.entries.filter(isAccepted).map(({ target }) => selectorKey(target)));
   return [...groupBy(opened, ({ document }) => document)].map(([document, all]) => {
     const [first] = all;
@@ -137,7 +143,7 @@ function findOpened(head: JudgedSide, base: JudgedSide): LocatedFinding[] {
     const message = `${isSwitched ? 'with isolation: Baseline, ' : ''}nothing that is given denies the ${directions} of ${describePods(pods, serviceLabel)} by default any more, so all of it may pass: ${fix}`;
     return {
       ...findingIn(document, { reason: 'Opens', path, message }),
-      isIntended: !isSwitched && !isBaseline(first),
+      isIntended: (!isSwitched && !isBaseline(first)) || isRetired(pods),
     };
   });
 }

@@ -9,6 +9,7 @@ import { textAt, valueAt } from '../../base/value.ts';
 import type { GrantEntry } from '../../grant/entry.ts';
 import type { Facts } from '../../grant/facts.ts';
 import type { Parties } from '../../grant/parties/parties.ts';
+import { hasHalf } from '../../grant/parties/party.ts';
 import { comparePods, formatObject } from '../../network/workloads/compare.ts';
 import { sendsTo } from '../../network/workloads/ports.ts';
 import type { Workloads } from '../../network/workloads/read.ts';
@@ -124,7 +125,7 @@ function serviceBehind({ namespace, kind, name }: Backend, given: Workloads, par
   const workloads = given.workloads.filter(isHere);
   return parties
     .servicesIn(namespace)
-    .find((party) => !party.entity && sendsTo(service, party, comparePods(party, workloads).selected));
+    .find((party) => sendsTo(service, party, comparePods(party, workloads).selected));
 }
 
 /** A reference is between namespaces, so any service there will do where none has the name. */
@@ -134,7 +135,7 @@ function serviceIn(namespace: string, name: string, parties: Parties): Service |
     const [reading, ...others] = parties.named({ namespace, service });
     return others.length === 0 ? reading : undefined;
   }
-  const listed = parties.servicesIn(namespace).filter((party) => isName(party.service) && !party.entity);
+  const listed = parties.servicesIn(namespace).filter((party) => isName(party.service) && hasHalf(party));
   return (
     listed.find((party) => party.service === service) ?? listed[0] ?? parties.named({ namespace, service })[0]
   );

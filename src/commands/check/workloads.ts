@@ -5,7 +5,7 @@ import { documentsOf, type SourceDocument, type SourceFile } from '../../base/so
 import { count } from '../../base/text.ts';
 import { isAccepted } from '../../grant/entry.ts';
 import type { Parties } from '../../grant/parties/parties.ts';
-import { selectorKey, type Party } from '../../grant/parties/party.ts';
+import { hasHalf, selectorKey, type Party } from '../../grant/parties/party.ts';
 import { fileOf, type Owner } from '../../grant/parties/records.ts';
 import { comparePods, explainNoPods } from '../../network/workloads/compare.ts';
 import { findGaps, noteOperators, unreadAmong } from '../../network/workloads/gaps.ts';
@@ -49,7 +49,7 @@ function checkGrants(given: Workloads, unread: readonly SourceFile[], { entries,
   const unjudged = new Set<string>();
   const inspect = (party: Party) => {
     const workloads = workloadsIn.get(party.namespace) ?? [];
-    if (workloads.length === 0 && !party.entity) unjudged.add(party.namespace);
+    if (workloads.length === 0 && hasHalf(party)) unjudged.add(party.namespace);
     const { selected, nearest } = comparePods(party, workloads);
     const mayBeUnread = (): boolean =>
       unread.some(

@@ -12,6 +12,7 @@ import type { Workspace } from '../../repo/workspace.ts';
 export interface DiffSide extends Workspace {
   readonly policies: readonly PolicyFile[];
   readonly workloads: Workloads;
+  readonly workloadFiles: readonly PolicyFile[];
   /** All policies together, with no default deny assumed. */
   readonly network: Network;
   readonly byGrants: Network;

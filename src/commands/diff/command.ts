@@ -88,8 +88,15 @@ async function openSides(names: readonly [string, string], options: DiffOptions)
   const open = (version: Version) => {
     const workspace = requireWorkspace(version, options.now);
     const own = readNetworkFilesIn(version, versioned, workspace.facts.settings, directory);
-    const { policies, workloads, network } = readSideNetwork(workspace.entries, own, shared);
-    return { ...workspace, network, byGrants: network.byGrantsAlone(), policies, workloads };
+    const { policies, workloads, network } = readSideNetwork(workspace, own, shared);
+    return {
+      ...workspace,
+      network,
+      byGrants: network.byGrantsAlone(),
+      policies,
+      workloads,
+      workloadFiles: own.workloads,
+    };
   };
   const [base, head] = [open(before), open(after)];
   refuseEmpty(head.policies, versioned);
@@ -100,7 +107,8 @@ async function diff(baseName: string, headName: string, options: DiffOptions): P
   const { flows, format } = options;
   if (flows) limitHeapGrowth();
   const { base, head, unversioned } = await openSides([baseName, headName], options);
-  const traffic = flows && (await readFlowLogs(flows, [...base.entries, ...head.entries]));
+  const traffic =
+    flows && (await readFlowLogs(flows, { ...head, entries: [...base.entries, ...head.entries] }));
   const comparison = compare(base, head, unversioned, traffic);
 
   const { network, references } = comparison;

@@ -1,6 +1,6 @@
 import type { Settings } from '../../api/settings.ts';
 import { unique } from '../../base/collections.ts';
-import { findIsolated, type Cut } from '../../network/cuts.ts';
+import { findIsolated, findOpened, type Cut } from '../../network/cuts.ts';
 import type { Traffic } from '../../network/hubble/traffic.ts';
 import { findNeededCuts } from '../../network/needed-calls.ts';
 import type { Isolation } from '../../network/policies/policy-rule.ts';
@@ -49,7 +49,7 @@ export function compare(
       ? diffReferences(base, head)
       : undefined,
     isolated,
-    opened: findIsolated(head.network, base.network),
+    opened: findOpened(base.network, head.network),
     // A change may also cut a call at an old default deny, where policies or workloads show one.
     needed: findNeededCuts(
       base.policies.length + head.policies.length + head.workloads.exposures.length > 0

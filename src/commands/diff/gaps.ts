@@ -1,16 +1,22 @@
 import { ROLES } from '../../api/grant.ts';
 import { BASELINES } from '../../api/settings.ts';
 import { groupBy, unique } from '../../base/collections.ts';
+import type { SourceFile } from '../../base/source.ts';
+import { listAt, recordAt, textAt } from '../../base/value.ts';
 import { isAccepted } from '../../grant/entry.ts';
 import type { Labels } from '../../grant/parties/party.ts';
 import { whyCallsMayBeHidden, type LogCoverage } from '../../network/hubble/coverage.ts';
 import { NAMESPACE_LABELS } from '../../network/pods.ts';
-import { formatObject } from '../../network/workloads/compare.ts';
+import { formatObject, identityOf } from '../../network/workloads/compare.ts';
 import type { Workload } from '../../network/workloads/read.ts';
+import { isKustomizationName } from '../../repo/files/kustomization.ts';
 import { findUnreadBaselines } from '../../repo/review/baselines.ts';
 import { findUnapplied } from '../../repo/review/listing.ts';
 import type { DiffSide } from './changes.ts';
 import type { Comparison } from './compare.ts';
+
+/** A kustomization's keys that change no label, port or Service. */
+const HARMLESS_KEYS = /^(images|replicas|(configMap|secret)Generator|commonAnnotations)$/;
 
 /** Why a change may cut more than is listed. */
 export interface Gap {
@@ -64,6 +70,14 @@ export function findGaps(
       about: findAltered(base, head),
       why: 'it is gone, or changes a port or a label that policies select by, and calls are judged as they were',
     },
+    {
+      about: findRedirected(base, head),
+      why: 'it sends to another port or other pods, and calls are judged as they were',
+    },
+    {
+      about: findEditedOverlays(base, head),
+      why: 'it may change the workloads, so give the output of kustomize build',
+    },
   ];
 }
 
@@ -77,9 +91,9 @@ function findAltered(base: DiffSide, head: DiffSide): string[] {
         .filter(([key]) => keys.has(prefix + key))
         .sort(),
     );
-  const marksOf = ({ namespace, podLabels, ports }: Workload): string[] =>
-    ['', ...ports.map(({ port, protocol }) => `${port}/${protocol}`)].map(
-      (port) => `${namespace} ${selected(podLabels)} ${port}`,
+  const marksOf = (workload: Workload): string[] =>
+    ['', ...workload.ports.map(({ port, protocol }) => `${port}/${protocol}`)].map(
+      (port) => `${workload.namespace} ${selected(identityOf(workload))} ${workload.isOnHostNetwork} ${port}`,
     );
   const kept = new Set(head.workloads.workloads.flatMap(marksOf));
   const workloads = base.workloads.workloads.filter((each) => marksOf(each).some((mark) => !kept.has(mark)));
@@ -92,6 +106,44 @@ function findAltered(base: DiffSide, head: DiffSide): string[] {
     ...workloads.map((each) => `${formatObject(each)} in ${each.namespace}`),
     ...namespaces.map(([name]) => `Namespace ${name}`),
   ];
+}
+
+function findRedirected(base: DiffSide, head: DiffSide): string[] {
+  const routesOf = ({ workloads }: DiffSide) =>
+    workloads.services.flatMap((service) =>
+      service.ports.map(({ port, protocol, targetPort }) => ({
+        service,
+        from: `${service.namespace}/${service.name} ${port}/${protocol}`,
+        to: JSON.stringify([targetPort, Object.entries(service.selector).sort()]),
+      })),
+    );
+  const before = groupBy(routesOf(base), ({ from }) => from);
+  const moved = routesOf(head).filter(({ from, to }) => before.get(from)?.every((old) => old.to !== to));
+  return unique(moved.map(({ service }) => `${formatObject(service)} in ${service.namespace}`));
+}
+
+/** The kustomizations among the workloads, and their patches, that the change edits. */
+function findEditedOverlays(base: DiffSide, head: DiffSide): string[] {
+  const [before, after] = [base, head].map(({ workloadFiles }) => {
+    const overlays = workloadFiles.filter(({ path }) => isKustomizationName(path.replace(/.*\//, '')));
+    const fieldsOf = ({ documents }: SourceFile) =>
+      Object.entries(recordAt(documents[0]?.value)).filter(([key]) => !HARMLESS_KEYS.test(key));
+    const patches = overlays
+      .flatMap(fieldsOf)
+      .flatMap(([key, value]) => (key.startsWith('patches') ? listAt(value) : []));
+    const names = new Set(
+      patches.map((patch) => (textAt(patch) ?? textAt(patch, 'path'))?.replace(/.*\//, '')),
+    );
+    return new Map([
+      ...overlays.map((file) => [file.path, JSON.stringify(fieldsOf(file))] as const),
+      ...workloadFiles
+        .filter(({ path }) => names.has(path.replace(/.*\//, '')))
+        .map(({ path, text }) => [path, text] as const),
+    ]);
+  });
+  return [...(after ?? [])].flatMap(([path, text]) =>
+    before?.has(path) && before.get(path) !== text ? path : [],
+  );
 }
 
 function selectedKeys({ entries, network: { policies } }: DiffSide): Set<string> {

@@ -93,8 +93,8 @@ function sliceJson({ subject, target, ports, protocol, scope, except }: Slice) {
   };
 }
 
-function podsJson({ namespace, podLabels, entity }: Party) {
-  return { namespace, labels: podLabels, entity };
+function podsJson({ namespace, podLabels, entity, hosts, cidrs, cluster }: Party) {
+  return { namespace, labels: podLabels, entity, hosts, cidrs, cluster };
 }
 
 function moveJson(move: Move, display: Display) {

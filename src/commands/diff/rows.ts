@@ -1,11 +1,12 @@
+import { isDeepStrictEqual } from 'node:util';
 import { formatPorts, ROLES } from '../../api/grant.ts';
 import { formatReferent } from '../../api/references.ts';
 import { formatEnvironment, formatService, sameEnvironment, sameService } from '../../api/service.ts';
 import { firstFew } from '../../base/text.ts';
 import { MAX_NAMES_SHOWN, type Escape } from '../../cli/output/traffic.ts';
-import { describeExpiry, formatExpiry } from '../../cli/output/values.ts';
+import { describeExpiry, describeUnusual, formatExpiry } from '../../cli/output/values.ts';
 import { isAccepted } from '../../grant/entry.ts';
-import { isWholeNamespace, selectorKey } from '../../grant/parties/party.ts';
+import { selectorKey } from '../../grant/parties/party.ts';
 import { formatScope } from '../../network/scopes.ts';
 import type { Slice } from './access.ts';
 import { expiryOf, type Diff, type Move, type Terms, type TermsChange } from './changes.ts';
@@ -81,15 +82,16 @@ function describeGain(move: (Slice | Reference) & Move): string[] {
     ...describeCause(move, 'new grant', 'was'),
     describeExpiry(move.entry.grant.expiresAt),
     ...(move.authentication ? ['authenticated'] : []),
-    ...('scope' in move ? wholeNamespaces(move) : []),
+    ...('scope' in move ? unusualParties(move) : []),
   ];
 }
 
-/** A service's name does not show that it is more than one workload. */
-function wholeNamespaces({ subject, target }: Slice): string[] {
-  return Object.entries({ from: subject, to: target })
-    .filter(([, party]) => isWholeNamespace(party))
-    .map(([direction, { namespace }]) => `${direction} every pod in ${namespace}`);
+/** A service's name does not show that it is more than one workload, or none. */
+function unusualParties({ subject, target }: Slice): string[] {
+  return Object.entries({ from: subject, to: target }).flatMap(([direction, party]) => {
+    const what = describeUnusual(party);
+    return what === undefined ? [] : `${direction} ${what}`;
+  });
 }
 
 /** The catalog and the settings move access with no edit to the grant, and only the pods show it. */
@@ -107,7 +109,8 @@ function describeCause(move: Move, ifNoCounterpart: string, tense: 'was' | 'now'
       (selectorKey(other) !== selectorKey(own) || other.namespace !== own.namespace)
     );
   });
-  if (!isMoved) return ['grant edited', ...catalog];
+  const isUnedited = isDeepStrictEqual(counterpart.document.value, move.entry.document.value);
+  if (!isMoved) return [isUnedited ? 'its pods changed' : 'grant edited', ...catalog];
   return isCatalogChanged ? catalog : ['settings changed', pods];
 }
 

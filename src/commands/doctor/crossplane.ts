@@ -1,6 +1,6 @@
 import { DEFAULT_SETTINGS } from '../../api/settings.ts';
 import { SIGNATURE } from '../../base/release.ts';
-import { count } from '../../base/text.ts';
+import { compareVersions, count } from '../../base/text.ts';
 import { listAt, textAt, valueAt } from '../../base/value.ts';
 import type { LiveGrant } from '../../cluster/grant.ts';
 import { kubectlName, type LiveObject } from '../../cluster/object.ts';
@@ -10,12 +10,6 @@ import type { ClusterSnapshot } from './snapshot.ts';
 const MOST_WORKERS = 10;
 /** The first build that watches required resources. Its later candidates and releases sort after it. */
 const WATCHING_SINCE = '2.4.0-rc.0.118';
-
-function compareVersions(left: string, right: string): number {
-  // A release comes after its candidates.
-  const [ours, theirs] = [left, right].map((version) => (/\d-/.test(version) ? version : `${version}-z`));
-  return (ours ?? '').localeCompare(theirs ?? '', 'en', { numeric: true });
-}
 
 /** `beforeStart` is what must be done before a Crossplane that is down runs again. */
 export function checkCrossplane(
@@ -29,13 +23,14 @@ export function checkCrossplane(
       const message = `Crossplane is not running, so no edit, ceiling or expiry reaches any policy: ${why}`;
       return [diagnosis(CLUSTER, 'CrossplaneDown', [message, ...beforeStart, fix].join('\n'))];
     };
-    const [first] = crossplane.items;
-    const pod = crossplane.items.find(
+    const pods = crossplane.items.filter(containerOf);
+    const [first] = pods;
+    const pod = pods.find(
       ({ conditions, isTerminating }) => conditions.Ready?.status === 'True' && !isTerminating,
     );
     if (!first)
       return down(
-        `no pod in ${install.crossplaneNamespace} has its account ${install.crossplaneServiceAccount}, which the settings name under install`,
+        `no pod in ${install.crossplaneNamespace} runs it under the account ${install.crossplaneServiceAccount}, which the settings name under install`,
         `run ${scaleCommand(snapshot, 1)}`,
       );
     if (!pod) return down('its pod is not ready', `run kubectl describe ${kubectlName(first)}`);
@@ -86,7 +81,8 @@ function checkFlags(pod: LiveObject, { settings }: ClusterSnapshot): Diagnosis[]
   const seconds = settings?.reconcileSeconds ?? 0;
   const findings: Diagnosis[] = [];
   if (Number(workers ?? Infinity) > MOST_WORKERS) {
-    const message = `with this many workers, a hundred new grants never settle: add --max-concurrent-reconciles=${MOST_WORKERS} to the args of Crossplane's chart`;
+    const flag = /^v?2\.0\./.test(version ?? '') ? 'max-reconcile-rate' : 'max-concurrent-reconciles';
+    const message = `with this many workers, a hundred new grants never settle: add --${flag}=${MOST_WORKERS} to the args of Crossplane's chart`;
     findings.push(diagnosis(pod, 'CrossplaneSetting', message));
   }
   if (seconds > DEFAULT_SETTINGS.reconcileSeconds && !watches) {

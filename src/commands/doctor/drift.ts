@@ -72,7 +72,7 @@ function describeDrift(object: ObjectName, drift: Drift, document?: SourceDocume
   const message = {
     differs: `${formatId(object)} is different in the cluster: ${SYNC}`,
     'not in cluster': `${formatId(object)} is not in the cluster: ${SYNC}`,
-    'not in git': `is not in git: commit it. Deleting it would ${object.kind === CEILING_KIND ? 'give back the access that it cuts' : 'cut the calls that rest on it'}`,
+    'not in git': `is not in git. If it was removed on purpose, read GitOps' sync status, and sync with prune${object.kind === GRANT_KIND ? ': servicegrant stop cuts it meanwhile' : ''}. Otherwise commit it, since a prune would ${object.kind === CEILING_KIND ? 'give back the access that it cuts' : 'cut the calls that rest on it'}`,
   }[drift];
   return [
     diagnosis(object, 'Drift', message, document && { file: document.file, line: document.lineOf([]) }),

@@ -107,7 +107,7 @@ function examine(snapshot: ClusterSnapshot, { now, clock, committed }: ExamineOp
       ),
       ...checkCrossplane(snapshot, clock, [
         ...(drift.length > 0 ? ['first sync, so that it finds the ceilings and entries of git'] : []),
-        ...recovery.stopAgain,
+        ...recovery.ifStoppedUnseen,
       ]),
       ...checkFunctionRelease(grants.items),
       ...checkSweep(parts, now),

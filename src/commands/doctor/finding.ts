@@ -27,6 +27,7 @@ export const DOCTOR_REASONS = {
   Altered: 'error',
   Orphaned: 'error',
   Stopped: 'warning',
+  StopLost: 'error',
   Drift: 'error',
 } as const satisfies Record<string, Severity>;
 

@@ -55,7 +55,7 @@ export function judgeGrants(
     const hasLostParty = acceptedInGit
       ? acceptedInGit.has(grant.name) &&
         ['EnvironmentNotFound', 'UnknownService'].includes(entry?.state ?? '')
-      : settings?.catalog && entry?.state === 'EnvironmentNotFound';
+      : facts.parties.hasRecords && entry?.state === 'EnvironmentNotFound';
     if (hasLostParty && !grant.isTerminating) return { ...grant, entry, hasLostParty };
     if (grant.isTerminating || entry?.verdict.outcome === 'refused')
       return { ...grant, entry, resources: [] };

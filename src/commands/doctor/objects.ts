@@ -47,7 +47,7 @@ export function reviewObjects(
   const orphans: GeneratedObject[] = [];
   for (const object of unclaimed.values()) {
     const grant = byName.get(object.grantName ?? '');
-    if (grant && !grant.resources) continue;
+    if (grant && !grant.resources && !(grant.hasLostParty && object.isTerminating)) continue;
     if (grant && object.ownerUid === grant.uid) findings.push(notWithdrawn(object, grant));
     else if (!grant && acceptedInGit?.has(object.grantName ?? ''))
       findings.push(

@@ -4,7 +4,7 @@ import { count } from '../../base/text.ts';
 import { BASELINE_FIX, defaultDenyIn, type EnforcedPolicies } from '../../cluster/enforced.ts';
 import type { AcceptedGrant } from '../../grant/evaluate.ts';
 import type { Direction } from '../../grant/labels.ts';
-import { selectorKey, type Party } from '../../grant/parties/party.ts';
+import { hasHalf, isOutside, selectorKey, type Party } from '../../grant/parties/party.ts';
 import { explainNoPods } from '../../network/workloads/compare.ts';
 import type { Workload } from '../../network/workloads/read.ts';
 import { diagnosis, ifRead, type Diagnosis } from './finding.ts';
@@ -23,10 +23,9 @@ export function checkParties(grants: readonly AcceptedGrant[], snapshot: Cluster
   const existing = new Set(namespaces.items.map(({ name }) => name));
   const isMissing = ({ party }: PartyInGrant): boolean =>
     !namespaces.failure && !existing.has(party.namespace);
-  // Cilium's own Gateway has no pods, and gets no policy.
   const parties = grants
     .flatMap((grant) => ROLES.map((role) => ({ grant, role, party: grant[role] })))
-    .filter(({ party }) => !party.entity);
+    .filter(({ party }) => hasHalf(party));
   const withTraffic = parties.filter((each) => hasNetwork(each.grant) && !isMissing(each));
   const policies = otherPolicies(snapshot);
   return [
@@ -53,8 +52,11 @@ function checkDefaultDeny(parties: readonly PartyInGrant[], policies: EnforcedPo
       return diagnosis({ kind: 'Namespace', name }, 'NoDefaultDeny', message);
     }),
     ...lacking('subject', 'egress').map(([name, group]) => {
-      const message = `nothing denies egress from ${describeServices(group)}, so only its callees limit what it reaches: ${BASELINE_FIX}`;
-      return diagnosis({ kind: 'Namespace', name }, 'NoDefaultDeny', message, { severity: 'warning' });
+      const leaves = group.some(({ grant }) => isOutside(grant.target));
+      const message = `nothing denies egress from ${describeServices(group)}, so ${leaves ? 'its grants to the outside are not enforced' : 'only its callees limit what it reaches'}: ${BASELINE_FIX}`;
+      return diagnosis({ kind: 'Namespace', name }, 'NoDefaultDeny', message, {
+        severity: leaves ? 'error' : 'warning',
+      });
     }),
   ];
 }

@@ -1,12 +1,21 @@
 import { catalogKind, ceilingKind, resourceName } from '../../api/kinds.ts';
-import { count } from '../../base/text.ts';
+import { unique } from '../../base/collections.ts';
+import { count, firstFew } from '../../base/text.ts';
+import { textAt } from '../../base/value.ts';
 import { liveDocument } from '../../cluster/object.ts';
+import { stopFlag, stopsNamedIn, type Stop } from '../../cluster/stops.ts';
 import { isAccepted, toEntry } from '../../grant/entry.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 import { scaleCommand } from './crossplane.ts';
-import { diagnosis, type Diagnosis } from './finding.ts';
+import { CLUSTER, diagnosis, type Diagnosis } from './finding.ts';
 import { liveFacts, type JudgedGrant } from './grants.ts';
 import type { ClusterSnapshot } from './snapshot.ts';
+
+const STOP_REASONS = new Map<unknown, Stop['level']>([
+  ['TeamDenied', 'team'],
+  ['NamespaceDenied', 'namespace'],
+  ['GrantDenied', 'grant'],
+]);
 
 /** Over a package, the manifests would fight its manager, and may name a Function that no registry has. */
 function howToApply({ parts }: ClusterSnapshot): string {
@@ -27,17 +36,19 @@ export function planRecovery(
   const apply = howToApply(snapshot);
   const inGit = new Map(committed?.entries.map((entry) => [entry.name, entry]));
   const withObjects = new Set(composed.items.map(({ grantName }) => grantName));
-  const cut = grants.filter(
-    ({ name, entry, conditions, isTerminating }) =>
-      conditions.Synced &&
-      !isTerminating &&
-      !withObjects.has(name) &&
-      !entry?.refusal &&
-      !inGit.get(name)?.refusal,
+  const unrefused = grants.filter(
+    ({ name, entry, isTerminating }) => !isTerminating && !entry?.refusal && !inGit.get(name)?.refusal,
   );
-  const stopAgain = cut.map(
-    ({ name }) => `if a stop had cut ${name}, which has no policies, run servicegrant stop --grant ${name}`,
+  const stopAgain = unique(unrefused.flatMap(howToStopAgain));
+  const bare = unrefused.filter(
+    (grant) =>
+      grant.state !== 'Pending' && !withObjects.has(grant.name) && howToStopAgain(grant).length === 0,
   );
+  const unseen = `${firstFew(
+    bare.map(({ name }) => name),
+    5,
+  ).join(', ')} has no policies: if a stop did that and its ceiling is gone, make that stop again first`;
+  const ifStoppedUnseen = bare.length > 0 ? [unseen] : [];
 
   const lost = [
     ...(ceilings.isServed === false ? [ceilingKind(apiGroup)] : []),
@@ -49,7 +60,7 @@ export function planRecovery(
     'wait until its pods are gone, and keep GitOps from starting them',
     apply,
     'sync, until the ceilings and entries are back',
-    ...(ceilings.isServed === false ? stopAgain : []),
+    ...(ceilings.isServed === false ? [...stopAgain, ...ifStoppedUnseen] : []),
     `run ${scaleCommand(snapshot, Math.max(1, crossplane.items.length))}`,
   ];
   const findings = (grants.length > 0 ? lost : []).map((kind): Diagnosis =>
@@ -59,6 +70,12 @@ export function planRecovery(
       steps.join('\n'),
     ),
   );
+
+  if (ceilings.isServed && stopAgain.length > 0) {
+    const message =
+      'a stop that had cut some grants is gone, so their next reconcile gives their access back. Unless it was lifted on purpose:';
+    findings.push(diagnosis(CLUSTER, 'StopLost', [message, ...stopAgain].join('\n')));
+  }
 
   const facts = committed && liveFacts({ ...snapshot, settings: committed.platform.settings }, now);
   const atRisk = grants.filter((grant) => {
@@ -70,5 +87,16 @@ export function planRecovery(
     atRisk.length > 0
       ? `git's settings would withdraw ${count(atRisk.length, 'live grant')}, so first sync the catalog and the environments, and then ${apply}`
       : apply;
-  return { findings, stopAgain, howToInstall };
+  return { findings, ifStoppedUnseen, howToInstall };
+}
+
+/** The stops that a grant's status last showed. A failed reconcile keeps their level, and loses their names. */
+function howToStopAgain({ name, value, conditions, teams }: JudgedGrant): string[] {
+  const level = STOP_REASONS.get(textAt(value, 'status', 'reason'));
+  if (!level) return [];
+  const { status, message = '' } = conditions.Accepted ?? {};
+  if (status === 'False')
+    return stopsNamedIn(message).map((stop) => `run servicegrant stop ${stopFlag(stop)}`);
+  const wider = `a ceiling had denied ${level === 'team' ? `team ${unique(teams).join(' or ')}` : 'a namespace'}: if that was a stop, make it again with --${level}, or its other grants pass`;
+  return [...(level === 'grant' ? [] : [wider]), `run servicegrant stop --grant ${name}`];
 }

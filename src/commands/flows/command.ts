@@ -72,7 +72,7 @@ async function flows(logs: string[], options: FlowsOptions): Promise<void> {
   const workspace = openWorkspace(root, now);
   const { entries, facts } = workspace;
   const input = await openNetwork(workspace, options);
-  const traffic = await readFlowLogs(logs, entries);
+  const traffic = await readFlowLogs(logs, workspace);
   const analysis = analyseFlows(traffic, workspace, input);
   notePolicies(analysis.network);
   noteDoubts(
@@ -91,7 +91,7 @@ async function flows(logs: string[], options: FlowsOptions): Promise<void> {
     facts,
     hasGrants: entries.length > 0,
     unmatched,
-    catalog: adviseCatalog(unmatched, workspace),
+    catalog: adviseCatalog(unmatched, analysis, workspace),
     explain: (call) => (misses ??= new Misses(workspace, analysis.network)).explain(call),
     plan,
     display: (file) => displayPath(posix.join(workspace.directory, file)),

@@ -1,5 +1,5 @@
 import { MAX_ROUTES, type GrantSpec } from '../../api/grant-schema.ts';
-import { grantText } from '../../api/grant-text.ts';
+import { grantText, networkSpec } from '../../api/grant-text.ts';
 import { ROLES } from '../../api/grant.ts';
 import { formatRoute, type Route } from '../../api/route.ts';
 import { formatService } from '../../api/service.ts';
@@ -7,7 +7,7 @@ import { groupBy, unique } from '../../base/collections.ts';
 import { formatInstant } from '../../base/schema/instant.ts';
 import { quote } from '../../base/text.ts';
 import { describeRefusals } from '../../cli/output/draft.ts';
-import { isWholeNamespace } from '../../grant/parties/party.ts';
+import { isOutside, isWholeNamespace } from '../../grant/parties/party.ts';
 import { ANY_SEGMENT, looksLikeDate } from '../../network/hubble/identifiers.ts';
 import { DENY_RULE, NOT_ALLOWED } from '../../network/hubble/sighting.ts';
 import { missingCalls, type FlowAnalysis } from '../../network/traffic/analysis.ts';
@@ -127,6 +127,10 @@ function whyNotDraftable(
   if (seen === 'blocked' && (dropReasons.includes(DENY_RULE) || !dropReasons.includes(NOT_ALLOWED)))
     return `it was dropped for ${dropReasons.join(', ')}, which no grant changes`;
   if (isRefusedByProxy(call)) return REFUSED_BY_PROXY;
+  if (call.target.entity === 'world')
+    return 'no grant is drafted to the whole world: name its host or range in the catalog';
+  if (isOutside(call.target) && call.request)
+    return `a rule sends it through the proxy, and a grant to the outside has no routes: keep that rule, or ${BY_HAND}`;
   // Each request is reviewed alone, so that an expired grant for one does not block the others on its port.
   const route = call.request && proposeRoute(call.request, []);
   const objection = planner
@@ -182,7 +186,7 @@ function specOf({ calls, routes }: PortNeed, lastSeen: number | undefined, expir
   return {
     target,
     subject,
-    capability: { network: { ports, protocol: protocol === 'UDP' ? protocol : undefined, http: routes } },
+    capability: { network: networkSpec({ subject, target, ports, protocol, routes }) },
     expiresAt,
     reason: `${how} in Hubble flows${lastSeen === undefined ? '' : ` up to ${formatInstant(lastSeen).slice(0, 10)}`}`,
   };

@@ -62,11 +62,21 @@ function callLines(calls: readonly LoggedServiceCall[], report: FlowReport): str
   ]);
 }
 
-function outsideLines({ outside }: FlowReport): string[] {
-  return groupAlike(outside).map((alike) => {
+function outsideLines(report: FlowReport): string[] {
+  const { outside, catalog, unmatched, display } = report;
+  const lines = groupAlike(outside).map((alike) => {
     const [{ seen, isAllowed }] = alike;
-    return `${describeAlike(alike)}: ${seen === 'blocked' ? 'blocked' : isAllowed ? 'allowed' : 'needs a policy under default deny'}`;
+    return `${describeAlike(alike)}: ${seen === 'blocked' ? 'blocked' : isAllowed ? 'allowed' : 'needs a grant under default deny'}`;
   });
+  const shownBelow = new Set(unmatched.map(({ namespace }) => namespace));
+  const advice = catalog.flatMap((each) =>
+    shownBelow.has(each.namespace) ? [] : adviceLines(each, display),
+  );
+  return [
+    ...lines,
+    ...advice,
+    ...(advice.length > 0 && unmatched.length === 0 ? howToTurnCatalogOn(report) : []),
+  ];
 }
 
 function expiringLine({ entry: { name, grant } }: GrantUse, facts: Facts): string {
@@ -85,15 +95,19 @@ function unusedLines({ usage, coverage }: FlowReport): string[] {
   );
 }
 
-function unmatchedLines({ unmatched, catalog, facts, hasGrants, display }: FlowReport): string[] {
+function unmatchedLines(report: FlowReport): string[] {
+  const { unmatched, catalog, display } = report;
   const advice = new Map(catalog.map((each) => [each.namespace, each]));
   const lines = [...groupBy(unmatched, ({ namespace }) => namespace)].flatMap(([namespace, pods]) => [
     ...pods.map(describeUnmatched),
     ...adviceLines(advice.get(namespace), display),
   ]);
-  if (lines.length === 0 || facts.settings.catalog) return lines;
+  return lines.length > 0 ? [...lines, ...howToTurnCatalogOn(report)] : [];
+}
+
+function howToTurnCatalogOn({ facts, hasGrants }: FlowReport): string[] {
+  if (facts.settings.catalog) return [];
   return [
-    ...lines,
     'Entries count once the catalog is on: write catalog: true in servicegrant.yaml.',
     ...(hasGrants
       ? ['The services that grants name must then be on record too: see servicegrant catalog --help.']
@@ -165,14 +179,12 @@ function summarise(report: FlowReport): string[] {
   const own = ungranted.filter((call) => needsGrant(call, true)).length - missing.length;
   const lookups = ungranted.filter(({ isDns }) => isDns).length;
   const byPolicies = ungranted.filter(({ isAllowed, isDns }) => isAllowed && !isDns).length;
-  const toItself = ungranted.length - missing.length - own - lookups - byPolicies;
   const parts = [
     `${all.length - ungranted.length} granted`,
     `${missing.length} with no grant`,
     own > 0 && `${own} within a team (count those with --within-teams)`,
     byPolicies > 0 && `${byPolicies} that other policies allow`,
     lookups > 0 && `${lookups} to DNS`,
-    toItself > 0 && `${toItself} from a service to itself`,
   ].filter((part) => part !== false);
   return [
     all.length === 0
@@ -180,7 +192,11 @@ function summarise(report: FlowReport): string[] {
       : `${count(all.length, 'call')} between known services: ${parts.join(', ')}.`,
     ...caveatsOn(report),
     missing.some(
-      (call) => call.seen === 'passed' && !isRefusedByProxy(call) && report.explain(call).isGrantable,
+      (call) =>
+        call.seen === 'passed' &&
+        call.target.entity !== 'world' &&
+        !isRefusedByProxy(call) &&
+        report.explain(call).isGrantable,
     ) && 'Add --write to draft grants for those that passed.',
   ].filter((sentence) => sentence !== false);
 }

@@ -1,14 +1,16 @@
 import { formatPorts, hasNetwork, type Role } from '../../api/grant.ts';
-import { formatEnvironment, formatService, type Service } from '../../api/service.ts';
+import { formatEnvironment, formatService } from '../../api/service.ts';
 import { getOrAdd, groupBy } from '../../base/collections.ts';
-import { firstFew } from '../../base/text.ts';
-import { formatExpiry, referenceLines, routeLines } from '../../cli/output/values.ts';
+import { firstFew, truncate } from '../../base/text.ts';
+import { describeUnusual, formatExpiry, referenceLines, routeLines } from '../../cli/output/values.ts';
 import { hasParties, inAuditOrder, isAccepted, type GrantEntry } from '../../grant/entry.ts';
+import { isPods, type Party } from '../../grant/parties/party.ts';
 import { expiresSoon } from '../../grant/rules/expiry.ts';
 
 /** Past this many grants, one connected drawing is a tangle. */
 const MAX_CONNECTED = 15;
 const MAX_LABEL_LINES = 4;
+const LONGEST_PLACE = 40;
 
 export const EDGE_COLOURS = { accepted: '#424a53', expiring: '#9a6700', refused: '#cf222e' } as const;
 
@@ -46,7 +48,7 @@ export function graphOf(entries: readonly GrantEntry[], now: number): Graph {
   const drawn = inAuditOrder(entries.filter(hasParties));
   const isSplit = drawn.length > MAX_CONNECTED;
   const nodes = new Map<string, Node>();
-  const nodeId = (entry: Record<Role, Service>, role: Role): string => {
+  const nodeId = (entry: Record<Role, Party>, role: Role): string => {
     const service = entry[role];
     const key = isSplit
       ? `${formatService(entry.target)} ${role} ${formatService(service)}`
@@ -54,7 +56,11 @@ export function graphOf(entries: readonly GrantEntry[], now: number): Graph {
     const team = isSplit ? entry.target.team : service.team;
     const isAtHome = !isSplit || role === 'target';
     const environment = isAtHome ? `${service.product}/${service.stage}` : formatEnvironment(service);
-    const label = [service.service, environment] as const;
+    const away = !isPods(service) || service.isRemote ? describeUnusual(service) : undefined;
+    const label = [
+      service.service,
+      away ? `${environment}: ${truncate(away, LONGEST_PLACE)}` : environment,
+    ] as const;
     return getOrAdd(nodes, key, () => ({ id: `n${nodes.size}`, team, label, isAtHome })).id;
   };
   const edges = drawn.map((entry, index) => ({

@@ -3,12 +3,13 @@ import { formatRoute } from '../../api/route.ts';
 import { getOrAdd } from '../../base/collections.ts';
 import { quote } from '../../base/text.ts';
 import type { AcceptedEntry } from '../../grant/entry.ts';
-import { isClosed, isSure, type RuleHit } from '../../network/decision.ts';
+import { isClosed, isSure } from '../../network/decision.ts';
 import { describeEnds, describePods, describePorts, placeOf } from '../../network/describe.ts';
-import { GATEWAY, keyOfEnds, type Ends } from '../../network/pods.ts';
+import { GATEWAY, isGoverned, keyOfEnds, listedIn, NAMES, type Ends } from '../../network/pods.ts';
 import { ROUTE_METHODS } from '../../network/policies/http.ts';
 import {
   commonPorts,
+  onePort,
   peerOf,
   remark,
   type PolicyRule,
@@ -23,6 +24,7 @@ import {
   type NoTerms,
 } from '../../repo/review/policies/terms.ts';
 import { explainHow, findUngrantedTraffic } from '../../repo/review/policies/ungoverned.ts';
+import { isFromOwnNode, joinPeers, noteForbiddenRanges, withNameablePeer } from './outside.ts';
 
 /** What the policies allow between two sets of pods on one port, and a grant may say. */
 export interface AllowedCall extends Ends, GrantTerms {
@@ -51,7 +53,7 @@ export interface FoundCalls {
   readonly narrowings: ReadonlyMap<PolicyRule, readonly Remark[]>;
 }
 
-/** The traffic between teams that a grant can take over, and why the other rules gave none. */
+/** The traffic in question that a grant can take over, and why the other rules gave none. */
 export function findCalls(survey: Survey, canAddToCatalog: boolean): FoundCalls {
   const calls = new Map<string, AllowedCall>();
   const left: UnimportedRule[] = [];
@@ -60,14 +62,12 @@ export function findCalls(survey: Survey, canAddToCatalog: boolean): FoundCalls 
   const judge = (match: RuleMatch): GrantTerms | NoTerms => {
     const text = describeEnds(match, survey.serviceLabel);
     const key = keyOfEnds(match) + JSON.stringify(match.decision.ports);
-    return forRule(
-      match,
-      getOrAdd(verdicts, key, () => grantTermsForCall(match.decision, text)),
-      text,
-    );
+    const verdict = getOrAdd(verdicts, key, () => grantTermsForCall(match.decision, text));
+    return forRule(match, verdict, text, survey);
   };
 
   for (const rule of crossingRules(survey)) {
+    if (isFromOwnNode(rule)) continue;
     const unrecorded = canAddToCatalog ? undefined : survey.teams.explainUnrecorded(rule);
     const obstacle = unrecorded === undefined ? rule.obstacle : remark(rule, 'peer', unrecorded);
     if (obstacle) {
@@ -81,20 +81,38 @@ export function findCalls(survey: Survey, canAddToCatalog: boolean): FoundCalls 
     if (matches.length === 0 && !isOpenEnded && rule.portName !== undefined) {
       const message = `the callee's workloads have no port named ${quote(rule.portName)}: correct the name`;
       left.push(remark(rule, 'port', message));
-    }
+    } else if (matches.length === 0 && !isOpenEnded && listedIn(rule.callee, NAMES))
+      left.push(
+        remark(
+          rule,
+          'peer',
+          "no rule in the input sends these pods' lookups through Cilium's DNS proxy, so this allows nothing: name that policy too",
+        ),
+      );
 
     const rest: NoTerms[] = [];
-    const notes = noteRoutes(rule);
+    const notes = [...noteRoutes(rule), ...noteForbiddenRanges(rule)];
     for (const match of matches) {
       if (match.facing.length > 0 && match.facing.every((hit) => hit.rule.entry)) {
         (keyOfEnds(match) === keyOfEnds(rule) ? left : notes).push(...warnRuleExceedsGrant(match, survey));
         continue;
       }
       const verdict = judge(match);
-      if (!('cause' in verdict))
-        for (const call of callsOn(match, verdict))
-          getOrAdd(calls, keyOfPort(call), () => call).halves.add(rule);
-      else if (isPaired && match.facing.length === 0) rest.push(verdict);
+      if (!('cause' in verdict)) {
+        const named = withNameablePeer(match, survey);
+        if (typeof named === 'string') left.push(remark(rule, 'peer', named));
+        else
+          for (const call of callsOn(named, verdict, survey))
+            getOrAdd(calls, keyOfPort(call), () => call).halves.add(rule);
+        if (hasTooManyPorts(match))
+          notes.push(
+            remark(
+              rule,
+              'port',
+              "read as the ports that the callee's containers declare, which is narrower: check that it listens on no other",
+            ),
+          );
+      } else if (isPaired && match.facing.length === 0) rest.push(verdict);
       else
         left.push({
           ...remark(rule, verdict.cause === 'requests' ? 'http' : 'peer', verdict.why),
@@ -103,7 +121,7 @@ export function findCalls(survey: Survey, canAddToCatalog: boolean): FoundCalls 
     }
     narrowings.set(rule, [...noteUnimportedAccess(rule, matches, rest, survey), ...notes]);
   }
-  return { calls: [...calls.values()], left, narrowings };
+  return { calls: joinPeers([...calls.values()], survey), left, narrowings };
 }
 
 /**
@@ -140,10 +158,12 @@ function warnRuleExceedsGrant(match: RuleMatch, { serviceLabel }: Survey): Remar
 
 /** A verdict is on all rules of a call together. This is what it means for one of them. */
 function forRule(
-  { own, facing, otherSide, decision }: RuleMatch,
+  match: RuleMatch,
   verdict: GrantTerms | NoTerms,
   call: string,
+  { network }: Survey,
 ): GrantTerms | NoTerms {
+  const { own, facing, otherSide, callee } = match;
   const { portName, filter } = own.rule;
   if (portName !== undefined && !isSure(own))
     return {
@@ -162,30 +182,42 @@ function forRule(
       why: `no ${otherSide.direction} rule allows ${call} for these requests`,
     };
 
-  const isNarrow = (other: RuleHit): boolean => {
-    const { first, last } = commonPorts(own.ports, other.ports) ?? decision.ports;
-    return last - first < MAX_IMPORTED_PORTS;
-  };
-  if ([own, ...facing].some(isNarrow)) return verdict;
+  const isDeclared = network.inventory
+    .declaredPorts(callee)
+    .some(({ port }) => own.ports.first <= port && port <= own.ports.last);
+  if (!hasTooManyPorts(match) || isDeclared) return verdict;
   const ports = describePorts(commonPorts(own.ports, (facing[0] ?? own).ports) ?? own.ports);
+  const remedy =
+    isGoverned(callee) && network.inventory.workloads.length === 0 ? ', or pass --workloads' : '';
   return {
     cause: 'other',
-    why: `both sides allow ${ports}, and a grant lists each one: name the ports in use`,
+    why: `both sides allow ${ports}, and a grant lists each one: name the ports in use${remedy}`,
   };
 }
 
-function callsOn({ caller, callee, decision }: RuleMatch, terms: GrantTerms): AllowedCall[] {
+function hasTooManyPorts({ own, facing, decision }: RuleMatch): boolean {
+  return [own, ...facing].every((other) => {
+    const { first, last } = commonPorts(own.ports, other.ports) ?? decision.ports;
+    return last - first >= MAX_IMPORTED_PORTS;
+  });
+}
+
+function callsOn(match: RuleMatch, terms: GrantTerms, { network }: Survey): AllowedCall[] {
+  const { caller, callee, decision } = match;
   const { ports, egress, ingress, grantsOnPort: granted } = decision;
-  const isCallerOpen = caller.namespace !== GATEWAY && !egress.allows.some(isSure);
-  const isCalleeOpen = !ingress.defaultDeny || !isSure(ingress.defaultDeny);
+  const isCallerOpen = caller.namespace !== GATEWAY && isGoverned(caller) && !egress.allows.some(isSure);
+  const isCalleeOpen = isGoverned(callee) && (!ingress.defaultDeny || !isSure(ingress.defaultDeny));
   const call = { caller, callee, ...terms, granted, isCallerOpen, isCalleeOpen };
+  const numbersOf = (protocol: Protocol): number[] =>
+    hasTooManyPorts(match)
+      ? network.inventory
+          .declaredPorts(callee)
+          .flatMap((each) =>
+            each.protocol === protocol && commonPorts(ports, onePort(each.port, protocol)) ? each.port : [],
+          )
+      : Array.from({ length: ports.last - ports.first + 1 }, (_, index) => ports.first + index);
   return ports.protocols.flatMap((protocol) =>
-    Array.from({ length: ports.last - ports.first + 1 }, (_, index) => ({
-      ...call,
-      protocol,
-      port: ports.first + index,
-      halves: new Set<PolicyRule>(),
-    })),
+    numbersOf(protocol).map((port) => ({ ...call, protocol, port, halves: new Set<PolicyRule>() })),
   );
 }
 

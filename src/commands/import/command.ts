@@ -30,6 +30,8 @@ interface ImportOptions extends SharedOptions {
   readonly addToCatalog?: boolean;
   readonly stage?: string;
   readonly complete?: boolean;
+  readonly withinTeams?: boolean;
+  readonly outside?: boolean;
 }
 
 export function addImport(program: Command): void {
@@ -40,7 +42,7 @@ export function addImport(program: Command): void {
       'kustomize build apps | servicegrant import - --root gitops --add-to-catalog',
       'servicegrant import shop=apps/shop dispatch=apps/dispatch --root gitops',
     ],
-    notes: 'Exit status: 0 when every cross-team rule is carried over, 1 when some is not.',
+    notes: 'Exit status: 0 when every rule in question is carried over, 1 when some is not.',
   });
   addRootToWrite(command)
     .argument('<source...>', `both sides' policies: ${SOURCE_HELP}`)
@@ -56,6 +58,8 @@ export function addImport(program: Command): void {
     )
     .addOption(stageOption(`the stage of a namespace that it adds (default: ${DEFAULT_STAGE})`))
     .addOption(workloadsOption())
+    .option('--within-teams', "carry over the calls between one team's own services too")
+    .option('--outside', 'and those with hosts, addresses, the API server, the nodes and other clusters')
     .option('--complete', 'the sources hold every policy, so a namespace with no default deny there is open')
     .addOption(dryRunOption())
     .addOption(nowOption())
@@ -67,7 +71,17 @@ function parseNamespace(text: string): string {
 }
 
 async function importPolicies(sources: string[], options: ImportOptions): Promise<void> {
-  const { namespace, expires, addToCatalog, stage, workloads = [], dryRun = false, now } = options;
+  const {
+    namespace,
+    expires,
+    addToCatalog,
+    stage,
+    withinTeams,
+    outside,
+    workloads = [],
+    dryRun = false,
+    now,
+  } = options;
   if (stage !== undefined && !addToCatalog)
     throw usageError('--stage is for new catalog entries: add --add-to-catalog');
   const checkout = openCheckout(options.root);
@@ -82,11 +96,13 @@ async function importPolicies(sources: string[], options: ImportOptions): Promis
       uniqueBy([...named.workloads, ...(await openSources(workloads, namespace))], ({ path }) => path),
     ),
     isComplete: options.complete,
+    withinTeams,
+    outside,
   });
   if ('blockers' in result) throw haltOn(result.blockers, checkout, 'nothing was written');
   print(printableLines(writeFiles(checkout, result.writes, dryRun)));
   noteDoubts(workspace, result.reused);
   printNotes(adviseOnListing(result.drafts, workspace));
-  printAside(importReport(result, dryRun));
+  printAside(importReport(result, dryRun, withinTeams ?? outside));
   if (result.left.length + result.policies.faults.length > 0) markRefused();
 }

@@ -1,4 +1,5 @@
 import { MAX_PORTS, MAX_ROUTES } from '../../api/grant-schema.ts';
+import { networkSpec } from '../../api/grant-text.ts';
 import { formatRoute } from '../../api/route.ts';
 import { formatService, type Service } from '../../api/service.ts';
 import { groupBy } from '../../base/collections.ts';
@@ -114,13 +115,7 @@ function toNeed(calls: readonly AllowedCall[], serviceOf: ServiceFinder, expires
   const [subject, target] = call ? [serviceOf(call.caller), serviceOf(call.callee)] : [];
   if (!call || typeof subject !== 'object' || typeof target !== 'object')
     throw new Error('a chosen call has no services');
-  const { protocol, routes, authentication } = call;
-  const network = {
-    ports: calls.map(({ port }) => port),
-    ...(protocol !== 'TCP' && { protocol }),
-    ...(routes && { http: [...routes] }),
-    ...(authentication && { authentication: { mode: 'required' as const } }),
-  };
+  const network = networkSpec({ ...call, subject, target, ports: calls.map(({ port }) => port) });
   return {
     calls,
     spec: {

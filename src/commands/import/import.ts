@@ -1,23 +1,27 @@
 import type { LocatedFinding } from '../../api/finding.ts';
+import { OUTSIDE_ENTRY } from '../../api/outside.ts';
 import { groupBy, unique, uniqueBy } from '../../base/collections.ts';
 import type { PolicyFile } from '../../base/source.ts';
+import { textAt } from '../../base/value.ts';
 import { isAccepted, type AcceptedEntry, type GrantEntry } from '../../grant/entry.ts';
 import { placeOf } from '../../network/describe.ts';
+import { formOfPods } from '../../network/forms.ts';
 import { Network, type NetworkInput } from '../../network/network.ts';
-import { GATEWAY, keyOfPods, type Pods } from '../../network/pods.ts';
-import type { Remark } from '../../network/policies/policy-rule.ts';
+import { GATEWAY, keyOfPods, OUTSIDE, type Pods } from '../../network/pods.ts';
+import type { PolicyRule, Remark } from '../../network/policies/policy-rule.ts';
 import type { Policies } from '../../network/policies/read.ts';
-import type { WantedService } from '../../repo/catalog/draft.ts';
 import { addToCatalog, type CatalogPlan } from '../../repo/catalog/plan.ts';
 import type { Write } from '../../repo/files/write.ts';
 import { plan, type Draft, type PlanContext } from '../../repo/plan/planner.ts';
 import { crossingRules, surveyPolicies, type Survey } from '../../repo/review/policies/survey.ts';
-import { explainUnnameablePods } from '../../repo/review/policies/teams.ts';
 import { load, type Workspace } from '../../repo/workspace.ts';
 import { findCalls, noteOpenCallee, type AllowedCall, type UnimportedRule } from './allowed-calls.ts';
 import { chooseCalls, explainRefusal, leaveCalls, toNeeds, type ServiceFinder } from './import-grants.ts';
 
-export interface ImportRequest extends Pick<NetworkInput, 'policies' | 'workloads' | 'isComplete'> {
+export interface ImportRequest
+  extends
+    Pick<NetworkInput, 'policies' | 'workloads' | 'isComplete'>,
+    Pick<Survey, 'withinTeams' | 'outside'> {
   readonly expiresAt?: string;
   /** Present when the catalog may gain what the policies need. */
   readonly catalog?: { readonly stage?: string };
@@ -25,8 +29,8 @@ export interface ImportRequest extends Pick<NetworkInput, 'policies' | 'workload
 
 export interface ImportPlan {
   readonly policies: Policies;
-  /** Some rule of those policies is between teams. */
-  readonly crossesTeams: boolean;
+  /** How many of their written rules, DNS aside, are in question, and how many of those feed a grant. */
+  readonly rules: { readonly asked: number; readonly carried: number };
   readonly drafts: readonly Draft[];
   /** The catalog comes first, so that a run that is killed halfway leaves no grant without its services. */
   readonly writes: readonly Write[];
@@ -48,14 +52,20 @@ export function importFiles(
   workspace: Workspace,
   request: ImportRequest,
 ): ImportPlan | { blockers: readonly LocatedFinding[] } {
-  const { expiresAt, workloads, isComplete } = request;
+  const { expiresAt, workloads, isComplete, withinTeams, outside } = request;
   // The settings' policies decide what passes, and stay as they are.
   const only = new Set(given.map(({ path }) => path));
   const policies = [...given, ...(request.policies ?? []).filter(({ path }) => !only.has(path))].map(
     asImported,
   );
-  const network = Network.of({ entries: workspace.entries, policies, workloads, isComplete });
-  const survey = { ...surveyPolicies(workspace, network), only };
+  const network = Network.of({
+    entries: workspace.entries,
+    policies,
+    workloads,
+    isComplete,
+    cilium: workspace.facts.settings,
+  });
+  const survey = { ...surveyPolicies(workspace, network), only, withinTeams, outside };
   const found = findCalls(survey, request.catalog !== undefined);
   // The calls are tried against a catalog with all their pods, which then keeps only what the new grants name.
   const trial = nameServices(found.calls, workspace, survey, request);
@@ -76,10 +86,15 @@ export function importFiles(
   const { catalog, drafts, writes } = first.catalog && first.refused.length > 0 ? planFor(drafted) : first;
 
   const halvesOf = (calls: readonly AllowedCall[]) => unique(calls.flatMap(({ halves }) => [...halves]));
+  const refusedRules = new Set(first.refused.flatMap(({ need }) => need.calls.map(({ halves }) => halves)));
+  const isRefused = ({ halves }: AllowedCall): boolean => refusedRules.has(halves);
   const reused = new Set<GrantEntry>(carried.flatMap(({ granted }) => granted));
   return {
     policies: network.policies,
-    crossesTeams: crossingRules(survey).length > 0,
+    rules: {
+      asked: countWritten(crossingRules(survey)),
+      carried: countWritten(halvesOf(carried.filter((call) => !isRefused(call)))),
+    },
     drafts,
     writes: [...(catalog?.writes ?? []), ...writes],
     catalog,
@@ -105,6 +120,14 @@ export function importFiles(
   };
 }
 
+/** One item of an `ingress` or `egress` list counts once, however many peers and ports it has. */
+function countWritten(rules: readonly PolicyRule[]): number {
+  const pathOf = ({ at: { peer }, direction }: PolicyRule): string =>
+    peer.slice(0, peer.indexOf(direction) + 2).join();
+  return [...groupBy(rules, ({ document }) => document).values()].flatMap((own) => unique(own.map(pathOf)))
+    .length;
+}
+
 /** The services of these calls' pods, with what the catalog must gain for them where it may. */
 function nameServices(
   calls: readonly AllowedCall[],
@@ -112,21 +135,32 @@ function nameServices(
   { teams }: Survey,
   request: ImportRequest,
 ): { serviceOf: ServiceFinder; context: PlanContext; catalog?: CatalogPlan } {
-  const all = uniqueBy(
+  const ends = uniqueBy(
     calls.flatMap(({ caller, callee }) => [caller, callee]),
     keyOfPods,
-  ).filter((pods) => !explainUnnameablePods(pods));
-  if (!request.catalog || all.every((pods) => teams.servicesOnRecord(pods).length > 0))
+  );
+  const forms = new Map(ends.map((pods) => [keyOfPods(pods), formOfPods(pods)]));
+  const all = ends.flatMap((pods) => {
+    const form = forms.get(keyOfPods(pods));
+    return typeof form === 'object' ? { pods, form } : [];
+  });
+  if (!request.catalog || all.every(({ pods }) => teams.servicesOnRecord(pods).length > 0))
     return { serviceOf: (pods) => teams.serviceOf(pods), context: workspace };
 
   const { now } = workspace.facts;
-  const wanted = all.map((pods) => toWanted(pods, teams.gateway?.namespace));
+  const homeOf = ({ namespace = '' }: Pods): string =>
+    namespace === GATEWAY
+      ? (teams.gateway?.namespace ?? GATEWAY_HOME)
+      : namespace === OUTSIDE
+        ? OUTSIDE_ENTRY
+        : namespace;
+  const wanted = all.map(({ pods, form }) => ({ namespace: homeOf(pods), pods: form }));
   const catalog = addToCatalog(workspace.repository, wanted, { now, ...request.catalog });
-  const parties = new Map(all.map((pods, index) => [keyOfPods(pods), catalog.parties[index]]));
+  const parties = new Map(all.map(({ pods }, index) => [keyOfPods(pods), catalog.parties[index]]));
   const serviceOf: ServiceFinder = (pods) =>
     parties.get(keyOfPods(pods)) ??
-    explainUnnameablePods(pods) ??
-    catalog.leftOut.get(pods.namespace ?? '') ??
+    textAt(forms.get(keyOfPods(pods))) ??
+    catalog.leftOut.get(homeOf(pods)) ??
     'the catalog cannot hold these pods';
   return { catalog, serviceOf, context: load({ ...workspace, repository: catalog.repository }, now) };
 }
@@ -161,8 +195,3 @@ function noteUnlisted(files: readonly PolicyFile[], { documents }: Policies): Re
 
 /** Where a new entry for Cilium's own Gateway goes. It has no pods, so any namespace of the platform's will do. */
 const GATEWAY_HOME = 'kube-system';
-
-function toWanted({ namespace = '', labels }: Pods, gatewayHome = GATEWAY_HOME): WantedService {
-  if (namespace === GATEWAY) return { namespace: gatewayHome, pods: { entity: 'ingress' } };
-  return { namespace, pods: Object.keys(labels).length > 0 ? { podLabels: labels } : { allPods: true } };
-}

@@ -9,7 +9,7 @@ const OPEN_CALLERS_NOTE =
 const QUERY_NOTE =
   'A route allows any query string, where a hand-written path such as /shipments rejects /shipments?dry=1.';
 
-export function importReport(plan: ImportPlan, dryRun: boolean): string {
+export function importReport(plan: ImportPlan, dryRun: boolean, isWidened = false): string {
   const { documents, faults } = plan.policies;
   const left = formatRemarks(plan.left, faults);
   const reused = plan.reused.map(({ name, grant: { expiresAt } }) =>
@@ -22,10 +22,12 @@ export function importReport(plan: ImportPlan, dryRun: boolean): string {
     ...(documents.length + faults.length === 0 ? ['The input has no network policy.'] : []),
   ];
   const outcome =
-    left.length > 0 ? `${count(left.length, 'item')} not carried over` : 'no cross-team rule is left';
+    left.length > 0
+      ? `${count(left.length, 'item')} not carried over`
+      : `no ${isWidened ? 'such' : 'cross-team'} rule is left`;
   return [
     plan.catalog ? `${catalogReport(plan.catalog, dryRun)}\n` : '',
-    describeInput(plan),
+    describeInput(plan, isWidened ? 'to import' : 'between teams'),
     section('Already granted on the same ports', reused),
     section('Notes', notes),
     section('Not carried over', left),
@@ -33,12 +35,12 @@ export function importReport(plan: ImportPlan, dryRun: boolean): string {
   ].join('');
 }
 
-function describeInput({ policies: { documents }, crossesTeams }: ImportPlan): string {
+function describeInput({ policies: { documents }, rules }: ImportPlan, kind: string): string {
   if (documents.length === 0) return '';
   const read = `Read ${count(documents.length, 'policy', 'policies')}`;
-  return crossesTeams
-    ? `${read}.\n`
-    : `${read}, and found no rule between teams. If you expected one, check each source's namespace.\n`;
+  return rules.asked > 0
+    ? `${read}. Of ${count(rules.asked, 'rule')} ${kind}, grants take over all or part of ${rules.carried}.\n`
+    : `${read}, and found no rule ${kind}. If you expected one, check each source's namespace.\n`;
 }
 
 function section(title: string, lines: readonly string[]): string {

@@ -85,7 +85,7 @@ async function isolate(namespaces: string[], options: IsolateOptions): Promise<v
   );
   const settings = { ...facts.settings, policies: isRead ? policies : [...policies, BASELINES] };
   const input = await openNetwork({ ...workspace, facts: { ...facts, settings } }, options);
-  const traffic = flows && (await readFlowLogs(flows, entries));
+  const traffic = flows && (await readFlowLogs(flows, workspace));
   const verdicts = judgeBaselines(namespaces, options, workspace, input, traffic);
 
   const isRefused = ({ broken, doubts }: BaselineVerdict): boolean =>

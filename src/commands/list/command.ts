@@ -24,6 +24,7 @@ import { listGrants, listStops, readEnforcement, tryRead } from '../../cluster/r
 import { stopInForce } from '../../cluster/stops.ts';
 import { inAuditOrder, isAccepted } from '../../grant/entry.ts';
 import { standaloneFacts } from '../../grant/facts.ts';
+import { isOutside } from '../../grant/parties/party.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 import { listCsv, listJson } from './records.ts';
 import { listTable } from './table.ts';
@@ -72,7 +73,7 @@ async function list(options: ListOptions): Promise<void> {
   const unseen = rows.filter(({ isEnforced }) => isEnforced === null).length;
   if (unseen > 0)
     printNotes([
-      `${count(unseen, 'grant')} may not be enforced: nothing here shows that the target has a default deny`,
+      `${count(unseen, 'grant')} may not be enforced: nothing here shows that the target has a default deny, or the caller of one that is outside`,
     ]);
   if (format === 'json') print(listJson(rows));
   else if (format === 'csv') print(listCsv(rows));
@@ -87,7 +88,8 @@ async function list(options: ListOptions): Promise<void> {
 
 async function readCommitted(workspace: Workspace, options: ListOptions): Promise<AuditRow[]> {
   const { entries, facts } = workspace;
-  if (facts.settings.isolation === 'Grant') return entries.map(committedRow);
+  const leaves = entries.some(({ target }) => target && isOutside(target));
+  if (facts.settings.isolation === 'Grant' && !leaves) return entries.map(committedRow);
   const network = toNetwork(await openNetwork(workspace, options));
   return entries.map((entry) => ({
     ...committedRow(entry),
@@ -113,8 +115,8 @@ async function readCluster(workspace: Workspace | undefined, options: ListOption
 /** By name, for the grants whose live policies only add. */
 async function readEnforcedGrants(cluster: Cluster): Promise<Map<string | undefined, boolean | null>> {
   const policies = await tryRead(cluster.list(CILIUM_POLICIES, {}, readGeneratedObject));
-  const halves = policies.items.flatMap(({ grantName, callee, isAdditive }) =>
-    callee && isAdditive ? { grantName, callee } : [],
+  const halves = policies.items.flatMap(({ grantName, guarded, isAdditive }) =>
+    guarded && isAdditive ? { grantName, guarded } : [],
   );
   if (halves.length === 0) return new Map();
   const enforced = enforcedPolicies(
@@ -124,9 +126,9 @@ async function readEnforcedGrants(cluster: Cluster): Promise<Map<string | undefi
   );
   const denies = defaultDenyIn(enforced);
   return new Map(
-    halves.map(({ grantName, callee }) => [
+    halves.map(({ grantName, guarded }) => [
       grantName,
-      denies(callee, 'ingress') || (enforced.failure ? null : false),
+      denies(guarded, guarded.direction) || (enforced.failure ? null : false),
     ]),
   );
 }

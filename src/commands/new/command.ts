@@ -45,6 +45,7 @@ interface NewOptions extends SharedOptions {
   readonly port?: number[];
   readonly protocol?: Protocol;
   readonly route?: Route[];
+  readonly betweenReplicas?: boolean;
   readonly referenceFrom?: Referent[];
   readonly referenceTo?: Referent[];
   readonly reason?: string;
@@ -66,6 +67,7 @@ export function addNew(program: Command): void {
       "a request to allow, such as 'POST /shipments'; repeat it (default: any traffic)",
       addRoute,
     )
+    .option('--between-replicas', "let one service's pods call each other: name it as both caller and callee")
     .option(
       '--reference-from <kind>',
       "a kind in the caller's namespace that may refer, such as HTTPRoute or Kind.group; repeat it",
@@ -111,16 +113,28 @@ function addReferent(text: string, earlier: Referent[] = []): Referent[] {
 }
 
 function capabilityOf(options: NewOptions): GrantSpec['capability'] {
-  const { port: ports, protocol, route: http, referenceFrom: from, referenceTo: to } = options;
+  const {
+    port: ports,
+    protocol,
+    route: http,
+    betweenReplicas,
+    referenceFrom: from,
+    referenceTo: to,
+  } = options;
   if (!from !== !to)
     throw usageError('a reference has two ends: give both --reference-from and --reference-to');
-  if (!ports && (protocol ?? http))
-    throw usageError('--route and --protocol need a port: add --port, such as --port 8080');
+  if (!ports && (protocol ?? http ?? betweenReplicas))
+    throw usageError(
+      '--route, --protocol and --between-replicas need a port: add --port, such as --port 8080',
+    );
   if (!ports && !from)
     throw usageError(
       'say what to allow: --port, such as --port 8080, or --reference-from with --reference-to',
     );
-  return { network: ports && { ports, protocol, http }, references: from && to && { from, to } };
+  return {
+    network: ports && { ports, protocol, http, betweenReplicas },
+    references: from && to && { from, to },
+  };
 }
 
 async function writeGrant(caller: ServiceName, callee: ServiceName, options: NewOptions): Promise<void> {

@@ -46,7 +46,7 @@ async function report(options: ReportOptions): Promise<void> {
   const workspace = openWorkspace(root, now);
   const { directory, repository, entries } = workspace;
   const input = await openNetwork(workspace, options);
-  const flows = logs && analyseFlows(await readFlowLogs(logs, entries), workspace, input);
+  const flows = logs && analyseFlows(await readFlowLogs(logs, workspace), workspace, input);
   const network = notePolicies(flows?.network ?? Network.of(input));
   const history = await readHistory(directory, repository.grants);
 

@@ -151,7 +151,9 @@ function describeServices(services: readonly Service[], parties: Parties): Servi
     stage: service.stage,
     name: service.service,
     namespace: party?.namespace,
-    pods: party && (formatSelector(party) || 'every pod'),
+    pods:
+      party &&
+      (formatSelector(party) || 'every pod') + (party.isRemote ? ` in cluster ${party.cluster}` : ''),
     within: party
       ? (byNamespace.get(party.namespace) ?? [])
           .filter((other) => other.index !== index && other.party && covers(other.party, party))

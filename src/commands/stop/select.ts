@@ -1,5 +1,7 @@
 import { ownerLabel } from '../../api/catalog.ts';
-import { ENVIRONMENT_KEYS } from '../../api/service.ts';
+import { ROLES, type Role } from '../../api/grant.ts';
+import { ENVIRONMENT_KEYS, type EnvironmentId } from '../../api/service.ts';
+import { textAt } from '../../base/value.ts';
 import { isOurs, type GeneratedObject } from '../../cluster/generated.ts';
 import type { LiveGrant } from '../../cluster/grant.ts';
 import { formatId, kubectlName, type ListResult, type LiveObject } from '../../cluster/object.ts';
@@ -85,10 +87,12 @@ export class StopSelector {
     if (stop.level === 'grant') return false;
     if (stop.level === 'team') return object.teams.includes(stop.name);
     if (object.namespaces.includes(stop.name)) return true;
-    // A policy for Cilium's own Gateway names no namespace, but a ceiling judges that of its catalog entry.
-    if (!entry || !('admitsGateway' in object && object.admitsGateway)) return false;
-    return ENVIRONMENT_KEYS.every(
-      (key) => object.labels[partyLabel('subject', key)] === entry.labels[ownerLabel(key)],
+    // A policy names no namespace for a party that is no pods, but a ceiling judges that of its catalog entry.
+    const coordinateOf = (role: Role, key: keyof EnvironmentId) =>
+      object.labels[partyLabel(role, key)] ?? textAt(object.value, 'spec', role, key);
+    return ROLES.some(
+      (role) =>
+        entry && ENVIRONMENT_KEYS.every((key) => coordinateOf(role, key) === entry.labels[ownerLabel(key)]),
     );
   }
 }

@@ -13,20 +13,23 @@ import { readPolicies } from '../../network/policies/read.ts';
 export function stillAllowed(removed: readonly GeneratedObject[], left: EnforcedPolicies) {
   const network = Network.of({
     policies: removed.length > 0 ? left.files : [],
-    cilium: left.cilium,
+    // A Cilium that drops nothing is reported apart.
+    cilium: { ...left.cilium, unenforcedBy: undefined },
     isComplete: true,
   });
   const callsOf = (objects: readonly GeneratedObject[]) => {
     const allows = readPolicies(liveFiles(objects)).rules.filter(({ denies }) => !denies);
     return uniqueBy(allows, (rule) => keyOfEnds(rule) + describePorts(rule.ports)).flatMap((rule) =>
-      network
-        .allowed(rule, rule.ports)
-        .map((decision) => ({ decision, call: describeEnds(rule, DEFAULT_SETTINGS.serviceLabel) })),
+      network.allowed(rule, rule.ports).map((decision) => ({
+        decision,
+        side: rule.direction,
+        call: describeEnds(rule, DEFAULT_SETTINGS.serviceLabel),
+      })),
     );
   };
   const warnings = callsOf(removed).flatMap(({ decision, call }) => warnOf(decision, call));
   const unenforced = callsOf(left.failure ? [] : removed.filter(({ isAdditive }) => isAdditive))
-    .filter(({ decision: { outcome, ingress } }) => outcome === 'allowed' && !ingress.defaultDeny)
+    .filter(({ decision, side }) => decision.outcome === 'allowed' && !decision[side].defaultDeny)
     .map(
       ({ call }) =>
         `${call} still passes, since its grant was not enforced: ${BASELINE_FIX}, or deny the call in a policy`,

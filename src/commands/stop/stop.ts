@@ -33,6 +33,8 @@ import { stillAllowed } from './still-allowed.ts';
 // Crossplane puts a deleted policy back in about a second, if it has not seen the ceiling.
 const QUIET_MS = 2000;
 const POLL_MS = 250;
+const NOTHING_TO_COMPARE =
+  'its policies were gone already, so nothing shows whether other policies allow their calls: ask with servicegrant can-i --cluster';
 
 export interface StopOptions {
   readonly apiGroup: string;
@@ -85,6 +87,7 @@ export async function stopAccess(cluster: Cluster, stop: Stop, options: StopOpti
     ).length,
     warnings: [
       ...remaining.warnings,
+      ...(deleted.length === 0 && existed ? [NOTHING_TO_COMPARE] : []),
       ...warnOfOpenCallees(deleted, enforced),
       ...selector.warnOfKept(kept.items),
       ...enforcementWarnings(enforcement),
@@ -96,6 +99,9 @@ export async function stopAccess(cluster: Cluster, stop: Stop, options: StopOpti
       ...(listError ? [`cannot tell what is left: ${listError.message}`] : []),
       ...notGone,
       ...remaining.failures,
+      ...(enforced.cilium.unenforcedBy
+        ? [`Cilium drops nothing under ${enforced.cilium.unenforcedBy}: change that setting`]
+        : []),
     ],
   };
 }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { grantKind } from '../../api/kinds.ts';
 import { refusalError } from '../../base/exit.ts';
@@ -5,7 +6,9 @@ import { count } from '../../base/text.ts';
 import { addClusterOptions, connect, withApiGroup, type ClusterOptions } from '../../cli/cluster-options.ts';
 import { addCommand, dryRunOption, nowOption } from '../../cli/options.ts';
 import { printAside } from '../../cli/terminal.ts';
-import { sweepExpired } from './sweep.ts';
+import { releaseHeldPolicies, sweepExpired } from './sweep.ts';
+
+const COLLECTOR_MS = 2000;
 
 interface SweepOptions extends ClusterOptions {
   readonly dryRun?: boolean;
@@ -22,8 +25,9 @@ export function addSweep(program: Command): void {
 }
 
 async function sweep(options: SweepOptions): Promise<void> {
+  const cluster = await connect(options);
   const { listed, expired, waiting, deleted, renewed, failed } = await sweepExpired(
-    await connect(options),
+    cluster,
     grantKind(withApiGroup(options).apiGroup),
     options,
   );
@@ -31,6 +35,11 @@ async function sweep(options: SweepOptions): Promise<void> {
     `Of ${count(listed, 'grant')}, ${expired} expired: ${deleted} deleted, ${renewed} renewed meanwhile, ${failed} failed.\n`,
   );
   if (waiting > 0) printAside(`${count(waiting, 'other deletion')} waited for Crossplane.\n`);
+  // The garbage collector needs a moment to reach the policies of the grants that were just deleted.
+  if (deleted + waiting > 0 && !options.dryRun) await sleep(COLLECTOR_MS);
+  const held = failed > 0 && deleted === 0 ? 0 : await releaseHeldPolicies(cluster, options.dryRun);
   if (options.dryRun) printAside('This was a dry run: nothing was changed.\n');
   if (failed > 0) throw refusalError('some expired grants are left: correct the cause above and sweep again');
+  if (held > 0)
+    throw refusalError('some withdrawn policies are still in force: correct the cause above and sweep again');
 }

@@ -1,10 +1,13 @@
-import type { Kind } from '../../api/kinds.ts';
+import { CILIUM_POLICIES, type Kind } from '../../api/kinds.ts';
 import { formatInstant } from '../../base/schema/instant.ts';
 import { printable } from '../../base/text.ts';
 import { print, printAside } from '../../cli/terminal.ts';
 import { ClusterError, hasStatus, type Cluster } from '../../cluster/client.ts';
 import { readLiveGrant, type LiveGrant } from '../../cluster/grant.ts';
-import type { LiveObject } from '../../cluster/object.ts';
+import { formatId, type LiveObject } from '../../cluster/object.ts';
+import { deleteAll, tryRead } from '../../cluster/requests.ts';
+import { GRANT_LABEL } from '../../grant/labels.ts';
+import { NAME_PREFIX } from '../../grant/policies.ts';
 import { isExpired } from '../../grant/rules/expiry.ts';
 
 const PARALLEL_DELETES = 8;
@@ -88,4 +91,24 @@ async function deleteGrant(
   if (!current) return 'already gone';
   const due = asDue(current, now);
   return due ? deleteGrant(cluster, grants, due, now, attempt + 1) : 'renewed';
+}
+
+/** Finishes each deletion in the foreground, which a tenant's object can hold up for ever. Returns how many failed. */
+export async function releaseHeldPolicies(cluster: Cluster, dryRun?: boolean): Promise<number> {
+  const listed = await tryRead(
+    cluster.list(CILIUM_POLICIES, { labelSelector: GRANT_LABEL }, (policy) =>
+      policy.finalizers.includes('foregroundDeletion') && policy.name.startsWith(NAME_PREFIX) ? [policy] : [],
+    ),
+  );
+  if (listed.failure)
+    printAside(`note: a policy whose deletion is held up would stay: ${printable(listed.failure.message)}\n`);
+  const held = listed.items.flat();
+  const failures = await deleteAll(cluster, dryRun ? [] : held);
+  for (const policy of held) {
+    const why = failures.get(policy);
+    printAside(
+      `${printable(why === undefined ? `${dryRun ? 'would finish' : 'finished'} the deletion of ${formatId(policy)}` : `failed ${formatId(policy)}: ${why}`)}\n`,
+    );
+  }
+  return failures.size;
 }

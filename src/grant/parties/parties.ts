@@ -12,7 +12,7 @@ import { withEnvironments, type Settings } from '../../api/settings.ts';
 import { groupBy } from '../../base/collections.ts';
 import { compareText } from '../../base/text.ts';
 import { environmentNames, isWhole, namespaceOf, readingsOf } from './naming.ts';
-import { isWholeNamespace, nowhere, selects, type Labels, type Party } from './party.ts';
+import { hasHalf, isWholeNamespace, nowhere, selects, toParty, type Labels, type Party } from './party.ts';
 import type { Owner, PartyRecords, UnreadableOwner } from './records.ts';
 
 /** Where each service is, and whose each pod is. Nothing else maps between the two. */
@@ -101,18 +101,8 @@ export class Parties {
     const [entry] = this.entriesOf(id);
     const form = entry?.forms.get(service);
     if (entry && !form && !this.environmentOf(id)) return undefined;
-
-    const ownLabels = form?.podLabels ?? { [this.settings.serviceLabel]: service };
-    return {
-      team,
-      product,
-      stage,
-      service,
-      namespace,
-      podLabels: (form?.allPods ?? form?.entity) ? {} : ownLabels,
-      ...(form?.entity && { entity: form.entity }),
-      ...(entry?.allStages && { allStages: true }),
-    };
+    const party = toParty({ team, product, stage, service }, namespace, form ?? {}, this.settings);
+    return entry?.allStages ? { ...party, allStages: true } : party;
   }
 
   /** As `locate`, with a stand-in where that does not say. */
@@ -127,7 +117,9 @@ export class Parties {
   podsMeantBy(service: Service): Party {
     const located = this.locate(service);
     if (located) return located;
-    const whole = this.servicesIn(this.namespaceOf(service) ?? '').find(isWholeNamespace);
+    const whole = this.servicesIn(this.namespaceOf(service) ?? '').find(
+      (party) => hasHalf(party) && isWholeNamespace(party),
+    );
     if (!whole) return nowhere(service);
     const podLabels = { [this.settings.serviceLabel]: service.service };
     return { ...whole, ...coordinatesOf(service), podLabels, isAssumed: true };

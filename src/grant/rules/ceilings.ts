@@ -2,16 +2,16 @@ import type { Ceiling } from '../../api/ceiling.ts';
 import type { Finding } from '../../api/finding.ts';
 import { hasNetwork, NETWORK_PATH, ROLES, type Grant, type Role } from '../../api/grant.ts';
 import { formatReferent, REFERENCES_PATH } from '../../api/references.ts';
-import type { EnvironmentId, Service } from '../../api/service.ts';
+import type { Service } from '../../api/service.ts';
 import { DAY } from '../../base/schema/instant.ts';
 import type { Facts } from '../facts.ts';
-import type { Party } from '../parties/party.ts';
+import { hasHalf, type Party } from '../parties/party.ts';
 
 /** A party that could not be located has no namespace, and the rules that need its place pass over it. */
 type PlacedGrant = Grant & Record<Role, Service & Partial<Party>>;
 
 export function checkCeiling(grant: PlacedGrant, ceiling: Ceiling, now: number): Finding[] {
-  if (!ROLES.some((role) => appliesTo(ceiling, grant[role]))) return [];
+  if (!appliesTo(ceiling, grant)) return [];
   return [
     ...checkName(grant, ceiling),
     ...ROLES.flatMap((role) => checkTeam(grant[role], role, ceiling)),
@@ -29,10 +29,13 @@ function allows<T>(list: readonly T[] | undefined, matches: (item: T) => boolean
   return list === undefined || list.length === 0 || list.some(matches);
 }
 
-export function appliesTo({ appliesTo: scope }: Ceiling, party: EnvironmentId): boolean {
-  return (
-    allows(scope?.stages, (stage) => stage === party.stage) &&
-    allows(scope?.teams, (team) => team === party.team)
+function appliesTo({ appliesTo: scope }: Ceiling, { subject, target }: Pick<PlacedGrant, Role>): boolean {
+  if (scope?.betweenTeams && subject.team === target.team && hasHalf(subject) && hasHalf(target))
+    return false;
+  return [subject, target].some(
+    (party) =>
+      allows(scope?.stages, (stage) => stage === party.stage) &&
+      allows(scope?.teams, (team) => team === party.team),
   );
 }
 
@@ -117,12 +120,16 @@ function checkLifetime({ expiresAt }: Grant, { name, maxLifetimeDays }: Ceiling,
   return [{ reason: 'LifetimeExceeded', path: ['spec', 'expiresAt'], message }];
 }
 
-export function ceilingsOn(parties: Record<Role, EnvironmentId>, { ceilings }: Facts): Ceiling[] {
-  return ceilings.filter((ceiling) => ROLES.some((role) => appliesTo(ceiling, parties[role])));
+export function ceilingsOn(
+  { subject, target }: Record<Role, Service>,
+  { ceilings, parties }: Facts,
+): Ceiling[] {
+  const placed = { subject: parties.place(subject), target: parties.place(target) };
+  return ceilings.filter((ceiling) => appliesTo(ceiling, placed));
 }
 
 /** The ceiling that gives a grant between these parties the shortest life. */
-export function strictestLifetime(parties: Record<Role, EnvironmentId>, facts: Facts) {
+export function strictestLifetime(parties: Record<Role, Service>, facts: Facts) {
   return ceilingsOn(parties, facts)
     .flatMap(({ name, maxLifetimeDays: days }) => (days === undefined ? [] : [{ name, days }]))
     .sort((left, right) => left.days - right.days)

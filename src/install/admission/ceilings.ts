@@ -54,7 +54,8 @@ export function ceilingsPolicy(settings: Settings): PolicyBody {
     matchConditions: [OWN_FIELDS_CHANGE],
     variables: variables({
       parties: '[dyn(object.spec.target), dyn(object.spec.subject)]',
-      applies: `variables.parties.exists(party,\n${allows('appliesTo.?stages', 'party.stage')} &&\n${allows('appliesTo.?teams', 'party.team')})`,
+      // Only the catalog shows that a party is outside, so this passes over every grant within a team.
+      applies: `(${isOff('appliesTo.?betweenTeams')} || object.spec.subject.team != object.spec.target.team) &&\nvariables.parties.exists(party,\n${allows('appliesTo.?stages', 'party.stage')} &&\n${allows('appliesTo.?teams', 'party.team')})`,
       deniedTeams: `variables.parties.map(party, party.team).filter(team, team in ${list('deniedTeams')})`,
       ...(settings.catalog ? {} : namespaceVariables(settings.namespace)),
       ports: 'dyn(object.spec.capability).?network.?ports.orValue([])',

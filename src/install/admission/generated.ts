@@ -1,5 +1,6 @@
 import { apiGroupOf, CILIUM_POLICIES, type Kind } from '../../api/kinds.ts';
 import { BASELINE_NAME, BASELINES, type Settings } from '../../api/settings.ts';
+import { SWEEP_NAME } from '../sweep.ts';
 import { isBookkeeper, isCrossplane, isWriter } from './authorship.ts';
 import { differ, literal, matching, PROPAGATION, text, variables, type PolicyBody } from './cel.ts';
 
@@ -88,6 +89,21 @@ export function statusPolicy(namePattern: string): PolicyBody {
       {
         expression: `${resource}.check('update').allowed() ||\n${resource}.check('patch').allowed()`,
         messageExpression: text`the status of ${NAME} is Cilium's to write, and takes that right in every namespace`,
+      },
+    ],
+  };
+}
+
+/** RBAC cannot limit the sweep to the generated policies whose deletion has begun. */
+export function sweepPolicy({ install }: Settings, namePattern: string): PolicyBody {
+  const sweep = `system:serviceaccount:${install.crossplaneNamespace}:${SWEEP_NAME}`;
+  return {
+    matchConstraints: matching(CILIUM_POLICIES, ['DELETE']),
+    matchConditions: variables({ sweep: `request.userInfo.username == ${literal(sweep)}` }),
+    validations: [
+      {
+        expression: `${NAME}.matches(${literal(`^${namePattern}$`)}) && has(oldObject.metadata.deletionTimestamp)`,
+        message: 'The sweep may only finish the deletion of a generated policy',
       },
     ],
   };

@@ -7,7 +7,7 @@ import { manifest, type Manifest } from '../manifest.ts';
 import { deletionPolicy, entryWritersPolicy, reservedFieldsPolicy, writersPolicy } from './authorship.ts';
 import { ceilingsPolicy } from './ceilings.ts';
 import type { PolicyBody } from './cel.ts';
-import { baselinePolicy, generatedObjectsPolicy, statusPolicy } from './generated.ts';
+import { baselinePolicy, generatedObjectsPolicy, statusPolicy, sweepPolicy } from './generated.ts';
 import { ceilingShapePolicy, entryShapePolicy, grantShapePolicy } from './shape.ts';
 
 const API_VERSION = 'admissionregistration.k8s.io/v1';
@@ -44,6 +44,7 @@ export function nativeAdmission(settings: Settings): Manifest[] {
     ...bound('servicegrant-catalog-shape', entryShapePolicy(settings)),
     ...bound('servicegrant-generated-policies', policies),
     ...bound('servicegrant-policy-status', statusPolicy(halves)),
+    ...bound('servicegrant-sweep', sweepPolicy(settings, halves)),
     ...bound('servicegrant-baselines', baselinePolicy(settings)),
     ...(references ? bound('servicegrant-generated-references', references) : []),
   ];

@@ -46,6 +46,7 @@ export function whyCallsMayBeHidden(coverage?: LogCoverage, namespace?: string):
   if (!isIn(namespaces)) return 'the log shows none of its traffic pass';
   if (!coverage.hasPassedPackets) return 'the log has only HTTP records';
   if (coverage.unreachableNodes.size > 0) return 'the log lacks the nodes that Hubble could not reach';
+  if (coverage.lostEvents > 0) return 'Hubble lost some events';
   if (isIn(maskedNamespaces) || coverage.hasNamelessEnds) return 'records that may be its own lack fields';
   if (isIn(coverage.undirectedNamespaces))
     return 'it has packets between two high ports, and no record shows which end calls';

@@ -1,12 +1,10 @@
+import { normaliseName } from '../../api/outside.ts';
 import { getOrAdd, unique } from '../../base/collections.ts';
 import { truncate } from '../../base/text.ts';
 import type { Fields } from '../../base/value.ts';
-import type { Labels } from '../../grant/parties/party.ts';
-import { normaliseName } from '../addresses.ts';
+import { CILIUM_LABELS, CLUSTER_KEY, type Labels } from '../../grant/parties/party.ts';
 import {
   ADDRESS,
-  CILIUM_LABELS,
-  CLUSTER_KEY,
   GATEWAY,
   NAMES,
   NAMESPACE_KEY,

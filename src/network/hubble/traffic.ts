@@ -1,4 +1,4 @@
-import { getOrAdd, groupBy } from '../../base/collections.ts';
+import { getOrAdd, groupBy, unique } from '../../base/collections.ts';
 import { truncate } from '../../base/text.ts';
 import type { Fields } from '../../base/value.ts';
 import type { GrantEntry } from '../../grant/entry.ts';
@@ -47,14 +47,24 @@ export class Traffic implements LogListener {
     return this.observed.size - source - destination > MAX_CALLS || this.endpoints.size > MAX_ENDPOINTS;
   }
 
-  /** Settles what needs the whole log. */
-  finish(): void {
+  /** Those that the log's pods are in. */
+  get clusters(): string[] {
+    return unique(this.endpoints.all().flatMap(({ cluster }) => cluster ?? []));
+  }
+
+  /** Settles what needs the whole log. The settings may name this cluster, and the catalog some others. */
+  finish(clusterName?: string, others: readonly string[] = []): void {
     const { waiting = [] } = this;
     this.waiting = undefined;
     for (const [flow, sighting] of waiting) this.addSighting(flow, sighting);
     const pods = this.endpoints.all().filter(({ cluster }) => cluster !== undefined);
-    const local = (this.coverage.localCluster = findLocalCluster(pods, this.coverage.nodes));
-    for (const endpoint of pods.filter(({ cluster }) => cluster !== (local ?? cluster)))
+    const candidates = pods.filter(({ cluster = '' }) => !others.includes(cluster));
+    if (clusterName === undefined)
+      this.coverage.localCluster = findLocalCluster(candidates, this.coverage.nodes);
+    const local = clusterName ?? this.coverage.localCluster;
+    for (const endpoint of pods.filter(
+      ({ cluster = '' }) => cluster !== (local ?? cluster) || others.includes(cluster),
+    ))
       Object.assign(endpoint, { kind: 'remote', pods: { ...endpoint.pods, isRemote: true } });
     this.calls = this.observed
       .all()

@@ -1,6 +1,7 @@
+import { normaliseName } from '../../api/outside.ts';
 import { validate } from '../../base/schema/validate.ts';
 import { listAt, textAt, type FieldPath } from '../../base/value.ts';
-import { normaliseName } from '../addresses.ts';
+import { CLUSTER_KEY } from '../../grant/parties/party.ts';
 import { behaves, versionDoubt, type Cilium } from '../cilium.ts';
 import {
   ALL_PODS,
@@ -79,15 +80,17 @@ function readSpec(
     const source = { ...origin, direction, denies: section.endsWith('Deny') } as const;
     const rules = (spec[section] ?? []).flatMap((rule: CiliumRule, index) => {
       const place = { document: origin.document, path: [...path, section, index] };
-      if ((rule.fromRequires ?? rule.toRequires)?.length) {
-        // A requirement binds every rule for these pods, so it may deny any peer on any port.
-        const doubt = 'what fromRequires and toRequires leave of the other rules';
-        return selected.map((own) => catchAllRule({ ...source, doubt, denies: true }, own, place.path));
-      }
+      // A requirement binds every rule for these pods, so it may deny any peer on any port.
+      const doubt = 'what fromRequires and toRequires leave of the other rules';
+      const bound = (rule.fromRequires ?? rule.toRequires)?.length ? selected : [];
+      const denies = bound.map((own) => catchAllRule({ ...source, doubt, denies: true }, own, place.path));
       const mode = rule.authentication?.mode;
       const terms = mode === 'test-always-fail' ? { denies: true } : { authentication: mode };
       const peers = readPeers(rule, place, cilium, namespace);
-      return expandRule({ ...source, ...terms }, selected, peers, readOpenings(rule, place, cilium));
+      return [
+        ...denies,
+        ...expandRule({ ...source, ...terms }, selected, peers, readOpenings(rule, place, cilium)),
+      ];
     });
     const isolated = spec.enableDefaultDeny?.[direction] === false ? [] : selected;
     return {
@@ -141,7 +144,8 @@ function readPeer(
   cilium: Cilium,
   namespace?: string,
 ): readonly Pods[] | undefined {
-  if (kind.endsWith('Endpoints')) return readPeerSelector(peer as Selector, namespace);
+  if (kind.endsWith('Endpoints'))
+    return readPeerSelector(peer as Selector, namespace).map((pods) => placeInMesh(pods, cilium));
   const text =
     textAt(peer) ?? textAt(peer, 'cidr') ?? textAt(peer, 'matchName') ?? textAt(peer, 'matchPattern');
   if (text === undefined) return undefined;
@@ -152,6 +156,13 @@ function readPeer(
   return [
     outsideAs('world', [equals(NAMES, behaves(cilium, 'deepWildcard') ? name : name.replace('**', '*'))]),
   ];
+}
+
+/** The same pods as a party would be, where a selector names a cluster and ours is known. */
+function placeInMesh(pods: Pods, { clusterName }: Cilium): Pods {
+  const { [CLUSTER_KEY]: cluster, ...labels } = pods.labels;
+  if (cluster === undefined || clusterName === undefined) return pods;
+  return cluster === clusterName ? { ...pods, labels, omitsRemote: true } : { ...pods, isRemote: true };
 }
 
 /** Older versions read a leading `**.` as one label. */

@@ -4,7 +4,7 @@ import { MAX_PORTS } from '../../api/grant-schema.ts';
 import { labelValue } from '../../base/schema/metadata.ts';
 import { nearest, quote } from '../../base/text.ts';
 import { listAt, textAt, valueAt, type FieldPath } from '../../base/value.ts';
-import { containsRange } from '../addresses.ts';
+import { containsRange } from '../../base/ranges.ts';
 import { behaves, releaseOf, versionDoubt, type Behaviour, type Cilium } from '../cilium.ts';
 import { hasVariable } from '../pods.ts';
 import { compileRegex } from './http.ts';
@@ -129,10 +129,24 @@ export function* inSelector(
   { matchLabels, matchExpressions }: Selector,
   path: FieldPath,
 ): Generator<Finding> {
-  for (const [key, value] of Object.entries(matchLabels ?? {})) {
-    if (value === '' || hasVariable(value) || labelValue.safeParse(value).success) continue;
-    const fix = 'write one whole value, or list several under matchExpressions';
-    yield rejected([...path, 'matchLabels', key], `${quote(value)} is not a label's value`, fix);
+  const terms = [
+    ...Object.entries(matchLabels ?? {}).map(([key, value]) => ({
+      key,
+      values: [value],
+      at: ['matchLabels', key],
+    })),
+    ...(matchExpressions ?? []).map((each, index) => ({ ...each, at: ['matchExpressions', index] })),
+  ];
+  for (const { key, values, at } of terms) {
+    const value = values?.find((each) => !hasVariable(each) && !labelValue.safeParse(each).success);
+    if (value !== undefined)
+      yield rejected(
+        [...path, ...at],
+        `${quote(value)} is not a label's value`,
+        'write one whole value, or list several under matchExpressions',
+      );
+    if (/[\s,=]/.test(key) && !hasVariable(key))
+      yield rejected([...path, ...at], `${quote(key)} is not a label's key`, 'write one such as app');
   }
   for (const [index, { operator, values }] of (matchExpressions ?? []).entries()) {
     const needsValues = operator === 'In' || operator === 'NotIn';
@@ -166,7 +180,10 @@ function* inRule(
 function* inPeer(kind: string, peer: unknown, path: FieldPath, reading: Reading): Generator<Rejection> {
   if (kind.endsWith('Endpoints')) for (const finding of inSelector(peer as Selector, path)) yield { finding };
   if (kind === 'toFQDNs') yield* inHost(peer, path);
-  if (kind.endsWith('Nodes') && !reading.cilium.selectsNodes) {
+  const { selectsNodes = false } = reading.cilium;
+  if (kind.endsWith('Nodes') && selectsNodes === null)
+    yield { doubt: 'whether enable-node-selector-labels is on' };
+  if (kind.endsWith('Nodes') && selectsNodes === false) {
     const fix = 'write the entities host and remote-node, or turn that on';
     yield reject(path, 'needs enable-node-selector-labels, which is off by default', fix);
   }

@@ -1,9 +1,9 @@
 import { UNUSABLE_LABEL } from '../../api/settings.ts';
 import { unique } from '../../base/collections.ts';
+import { CILIUM_LABELS } from '../../grant/parties/party.ts';
 import {
   ADDRESS,
   ANY_PODS,
-  CILIUM_LABELS,
   commonPods,
   equals,
   GATEWAY,

@@ -1,7 +1,7 @@
 import { unique } from '../../base/collections.ts';
 import { hasParties, type GrantEntry } from '../../grant/entry.ts';
 import type { Facts } from '../../grant/facts.ts';
-import { isWholeNamespace, selectorKey } from '../../grant/parties/party.ts';
+import { ACCOUNT_KEY } from '../../grant/parties/party.ts';
 import type { ObservedCall } from '../hubble/observed-calls.ts';
 import type { LogCoverage } from '../hubble/coverage.ts';
 import type { Traffic } from '../hubble/traffic.ts';
@@ -18,7 +18,7 @@ export interface FlowAnalysis {
   readonly coverage: LogCoverage;
   /** Every call between two known services. */
   readonly calls: readonly LoggedServiceCall[];
-  /** The calls with the world, a node, the API server, Cilium's Gateway as a callee, or another cluster. */
+  /** The calls with the world, a node, the API server, Cilium's Gateway as a callee, or another cluster, that no service names. */
   readonly outside: readonly LoggedCall[];
   /** Every call that passed, whoever its ends are, once for each pair of pods. */
   readonly passed: readonly LoggedCall[];
@@ -38,9 +38,10 @@ export function analyseFlows(
   // The pods in the log show where two services have some in common.
   const logged = unique(observed.flatMap(({ source, destination }) => [source, destination]))
     .filter(({ kind }) => kind === 'pod')
-    .map(({ namespace, labels }) => ({
+    .map(({ namespace, labels, pods }) => ({
       namespace,
       podLabels: labels,
+      serviceAccount: pods.labels[ACCOUNT_KEY],
       ports: [],
       isOnHostNetwork: false,
       isLogged: true,
@@ -62,7 +63,7 @@ export function analyseFlows(
     naming,
     coverage,
     calls: all.filter(hasParties),
-    outside: all.filter((call) => outsideEndOf(call) !== undefined),
+    outside: all.filter((call) => outsideEndOf(call) !== undefined && !hasParties(call)),
     passed: each.filter(({ seen }) => seen === 'passed'),
     doubtful: merged.filter(({ mayBeReply }) => mayBeReply),
     ungranted,
@@ -77,13 +78,11 @@ export function outsideEndOf({ caller, callee }: Ends): keyof Ends | undefined {
     : undefined;
 }
 
-/** No grant can join a service to itself, and DNS and a team's own calls are usually left to its baseline. */
+/** DNS is left to the baseline, and usually so are a team's own calls. */
 export function needsGrant(call: LoggedServiceCall, withinTeams: boolean): boolean {
   const { subject, target, isAmbiguous, isDns, isAllowed, grants } = call;
   if (isDns || (isAllowed && grants.length === 0)) return false;
-  // Two pods that only `allPods` takes in may well be two services.
-  const isToItself = selectorKey(subject) === selectorKey(target) && !isWholeNamespace(subject);
-  return !isToItself && (withinTeams || isAmbiguous || subject.team !== target.team);
+  return withinTeams || isAmbiguous || subject.team !== target.team || outsideEndOf(call) !== undefined;
 }
 
 export function missingCalls({ calls }: FlowAnalysis, withinTeams: boolean): LoggedServiceCall[] {

@@ -54,7 +54,7 @@ export function callsOf(
   const { source, destination, port, protocol, hasOpening, redirectedBy, hasMoreRequests } = observed;
   const [subjects, targets] = [
     naming.servicesOf(source),
-    destination.kind === 'pod' ? naming.servicesOf(destination) : [],
+    destination.kind === 'gateway' ? [] : naming.servicesOf(destination),
   ];
   const [target] = targets;
   const ends = { caller: source.pods, callee: destination.pods };
@@ -65,7 +65,8 @@ export function callsOf(
     .labels;
   const [from, to] = [naming.nameOf(source, subject), naming.nameOf(destination, target)];
   // That a call from another cluster passed shows that its Cilium lets a grant admit a namesake there.
-  const caller = source.kind === 'remote' ? { ...source.pods, isRemote: false } : source.pods;
+  const isNamesake = source.kind === 'remote' && !subject && naming.settings.clusterName === undefined;
+  const caller = isNamesake ? { ...source.pods, isRemote: false } : source.pods;
 
   const isAmbiguous = isClaimedByTwoTeams(subjects) || isClaimedByTwoTeams(targets);
   const isDns = destination.kind === 'pod' && isDnsLookup(ends.callee, ports, naming.settings);
@@ -130,7 +131,10 @@ function gatewayFor(
 function isClaimedByTwoTeams([first, ...others]: readonly Party[]): boolean {
   return others.some(
     (other) =>
-      first && !first.entity && other.team !== first.team && selectorKey(other) === selectorKey(first),
+      first &&
+      first.entity !== 'ingress' &&
+      other.team !== first.team &&
+      selectorKey(other) === selectorKey(first),
   );
 }
 

@@ -1,7 +1,14 @@
 import { distance } from 'fastest-levenshtein';
 import { unique } from '../../base/collections.ts';
 import { printable } from '../../base/text.ts';
-import { formatLabels, selects, type Labels, type Party } from '../../grant/parties/party.ts';
+import {
+  ACCOUNT_KEY,
+  formatLabels,
+  hasHalf,
+  selects,
+  type Labels,
+  type Party,
+} from '../../grant/parties/party.ts';
 import type { Workload } from './read.ts';
 
 interface PodComparison {
@@ -10,14 +17,27 @@ interface PodComparison {
   readonly nearest?: { readonly pods: Workload; readonly labels: Labels };
 }
 
+/** A pod's labels, with the one that Cilium makes of its service account. */
+export function identityOf({
+  podLabels,
+  serviceAccount = 'default',
+}: Pick<Workload, 'podLabels' | 'serviceAccount'>): Labels {
+  return { ...podLabels, [ACCOUNT_KEY]: serviceAccount };
+}
+
 /** Which of the pods in a party's namespace its policies select. */
 export function comparePods(party: Party, inNamespace: readonly Workload[]): PodComparison {
-  const selected = inNamespace.filter((pods) => !pods.isOnHostNetwork && selects(party, pods.podLabels));
-  if (selected.length > 0 || party.entity) return { selected };
+  const selected = inNamespace.filter((pods) => !pods.isOnHostNetwork && selects(party, identityOf(pods)));
+  if (selected.length > 0 || !hasHalf(party)) return { selected };
 
   let best: { pods: Workload; labels: Labels; cost: number } | undefined;
   for (const pods of inNamespace) {
-    const closest = Object.entries(party.podLabels).map((wanted) => closestLabel(wanted, pods.podLabels));
+    const closest = Object.entries(party.podLabels).map((wanted) =>
+      closestLabel(
+        wanted,
+        wanted[0] === ACCOUNT_KEY ? identityOf({ ...pods, podLabels: {} }) : pods.podLabels,
+      ),
+    );
     const cost = closest.reduce((total, each) => total + each.cost, 0);
     if (cost < (best?.cost ?? Infinity))
       best = { pods, labels: Object.fromEntries(closest.map(({ label }) => label)), cost };
@@ -33,8 +53,8 @@ export function formatObject({ kind, name }: Pick<Workload, 'kind' | 'name'>): s
 /** Why a party's policies select none of the pods in its namespace. Undefined if they select some. */
 export function explainNoPods(party: Party, inNamespace: readonly Workload[]): string | undefined {
   const { selected, nearest } = comparePods(party, inNamespace);
-  if (selected.length > 0 || party.entity) return undefined;
-  const onHost = inNamespace.find(({ podLabels }) => selects(party, podLabels));
+  if (selected.length > 0 || !hasHalf(party)) return undefined;
+  const onHost = inNamespace.find((pods) => selects(party, identityOf(pods)));
   if (onHost)
     return `${formatObject(onHost)} runs on the host network, where Cilium takes its pods for the node and no label selects them`;
   const labels = formatLabels(party.podLabels);

@@ -1,4 +1,5 @@
 import { groupBy } from '../../base/collections.ts';
+import { normaliseRange } from '../../base/ranges.ts';
 import type { SourceDocument } from '../../base/source.ts';
 import { listAt, textAt, valueAt } from '../../base/value.ts';
 import { hasLabels } from '../../grant/parties/party.ts';
@@ -14,6 +15,8 @@ export interface Exposure extends Place {
   readonly ports: Ports;
   /** Such as `Service web, of type LoadBalancer`. */
   readonly by: string;
+  /** The only addresses that a load balancer admits. */
+  readonly ranges?: readonly string[];
   /** For a route, whose calls come from a proxy: the namespaces of its Gateways. */
   readonly gatewayNamespaces?: readonly string[];
 }
@@ -61,7 +64,11 @@ function offerOfService(service: KubernetesService): Offer[] {
   const { document } = service;
   const type = textAt(document.value, 'spec', 'type');
   if (type !== 'LoadBalancer' && type !== 'NodePort') return [];
-  return [{ service, document, path: ['spec', 'type'], by: `${formatObject(service)}, of type ${type}` }];
+  const given = type === 'LoadBalancer' ? listAt(document.value, 'spec', 'loadBalancerSourceRanges') : [];
+  const ranges = given.flatMap((range) => normaliseRange(String(range).trim()) ?? []);
+  return [
+    { service, document, ranges, path: ['spec', 'type'], by: `${formatObject(service)}, of type ${type}` },
+  ];
 }
 
 function offersOfRoute(document: SourceDocument): Offer[] {

@@ -1,7 +1,7 @@
 import type { Grant } from '../../api/grant.ts';
 import { unique } from '../../base/collections.ts';
 import { printable } from '../../base/text.ts';
-import { hasLabels, type Labels, type Party } from '../../grant/parties/party.ts';
+import { hasHalf, hasLabels, type Labels, type Party } from '../../grant/parties/party.ts';
 import { formatObject, resolvePortName } from './compare.ts';
 import type { KubernetesService, NamespacedObject, Workload } from './read.ts';
 
@@ -13,7 +13,7 @@ export function sendsTo(
   party: Party,
   selected: readonly Workload[],
 ): boolean {
-  if (Object.keys(selector).length === 0) return false;
+  if (Object.keys(selector).length === 0 || !hasHalf(party)) return false;
   return selected.length > 0
     ? selected.some(({ podLabels }) => hasLabels(podLabels, selector))
     : hasLabels(selector, party.podLabels) || hasLabels(party.podLabels, selector);

@@ -55,6 +55,8 @@ export interface Workloads {
   readonly exposures: readonly Exposure[];
   /** Workloads and Services that name no namespace. They are in neither list. */
   readonly unplaced: readonly SourceDocument[];
+  /** The workloads among those. Each may turn out to be in any namespace. */
+  readonly strays: readonly Workload[];
 }
 
 const TEMPLATE = ['spec', 'template'];
@@ -120,6 +122,7 @@ export function readWorkloads(files: readonly SourceFile[]): Workloads {
     exposures: findExposures(documentsOf(files), placed),
     namespaces,
     unplaced: [...workloads, ...services].filter((each) => !isPlaced(each)).map(({ document }) => document),
+    strays: workloads.filter((each) => !isPlaced(each)),
   };
 }
 

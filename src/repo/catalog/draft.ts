@@ -1,4 +1,5 @@
 import { ALL_PODS_NAME, MAX_SERVICES, type ServiceForm } from '../../api/catalog.ts';
+import { OUTSIDE_ENTRY } from '../../api/outside.ts';
 import {
   formatEnvironment,
   formatService,
@@ -9,17 +10,23 @@ import {
 import { getOrAdd, uniqueBy } from '../../base/collections.ts';
 import { quote } from '../../base/text.ts';
 import { shorten } from '../../grant/parties/naming.ts';
-import { selectorKey, type Party } from '../../grant/parties/party.ts';
+import { selectorKey, toForm, toParty, type Party } from '../../grant/parties/party.ts';
 import { fileOf, isEntry } from '../../grant/parties/records.ts';
 import { isRegulated, rivalIn } from '../../grant/rules/ownership.ts';
-import { serviceNameOf } from '../../network/workloads/stable-selector.ts';
+import { serviceNameOf, toName } from '../../network/workloads/stable-selector.ts';
 import type { Platform } from '../platform.ts';
 
 export const DEFAULT_STAGE = 'prod';
+const ENTITY_NAMES = {
+  ingress: 'gateway',
+  world: 'internet',
+  'kube-apiserver': 'kubernetes',
+  nodes: 'nodes',
+};
 
 export interface WantedService {
   readonly namespace: string;
-  /** One of `podLabels`, `allPods` and `entity`. */
+  /** Never the empty form. */
   readonly pods: ServiceForm;
   /** The default comes from `pods`. A name that stands for other pods gets a number. */
   readonly name?: string;
@@ -36,6 +43,8 @@ export interface Addition extends EnvironmentId {
   /** These count only for a new entry. */
   readonly tier?: string;
   allStages?: boolean;
+  /** It is written even with no service, for its owner's sake. */
+  mayBeEmpty?: boolean;
 }
 
 /** A catalog as it grows. It only adds: no namespace changes its owner, and no name in use its pods. */
@@ -65,7 +74,9 @@ export class CatalogDraft {
   }
 
   added(): Addition[] {
-    return [...this.additions.values()].flatMap((each) => (each?.services.size ? each : []));
+    return [...this.additions.values()].flatMap((each) =>
+      each && (each.services.size > 0 || each.mayBeEmpty) ? each : [],
+    );
   }
 
   /** Those on record, and those added so far. */
@@ -80,7 +91,9 @@ export class CatalogDraft {
 
   /** The service on record that is exactly these pods. Its name is then reserved for them. */
   find(wanted: WantedService): Party | undefined {
-    const party = this.byPods.get(selectorKey(partyOf({ team: '', product: '', stage: '' }, '', wanted)));
+    const party = this.byPods.get(
+      selectorKey(this.partyOf({ team: '', product: '', stage: '' }, '', wanted)),
+    );
     if (party) this.inUse.set(formatService(party), party);
     return party;
   }
@@ -97,7 +110,7 @@ export class CatalogDraft {
     if (!entry) return undefined;
     const name = this.nameOf(wanted);
     for (let number = 1; ; number++) {
-      const party = partyOf(entry, number === 1 ? name : shorten(`${name}-${number}`), wanted);
+      const party = this.partyOf(entry, number === 1 ? name : shorten(`${name}-${number}`), wanted);
       const namesake = this.inUse.get(formatService(party));
       if (!namesake || selectorKey(namesake) === selectorKey(party))
         return this.list(party) ? party : undefined;
@@ -114,7 +127,7 @@ export class CatalogDraft {
       this.leaveOut(party.namespace, `${party.namespace} ${why}`);
       return false;
     }
-    entry.services.set(party.service, this.formOf(party));
+    entry.services.set(party.service, toForm(party, this.platform.settings));
     this.inUse.set(formatService(party), party);
     if (!this.byPods.has(selectorKey(party))) this.byPods.set(selectorKey(party), party);
     return true;
@@ -128,7 +141,16 @@ export class CatalogDraft {
       this.newNamespaces.set(formatEnvironment(id), namespace);
       const { team, product, stage } = id;
       const isNew = !this.platform.parties.ownersOf(namespace).some(isEntry);
-      return { team, product, stage, namespace, isNew, tier: this.regulatedTierOf(id), services: new Map() };
+      return {
+        team,
+        product,
+        stage,
+        namespace,
+        isNew,
+        tier: this.regulatedTierOf(id),
+        allStages: namespace === OUTSIDE_ENTRY,
+        services: new Map(),
+      };
     });
   }
 
@@ -188,22 +210,19 @@ export class CatalogDraft {
 
   private nameOf({ name, pods }: WantedService): string {
     if (name !== undefined && isName(name)) return name;
-    if (pods.entity) return 'gateway';
-    return pods.podLabels
-      ? serviceNameOf(pods.podLabels, this.platform.settings.serviceLabel)
-      : ALL_PODS_NAME;
+    const { entity, hosts = [], cidrs = [], podLabels, serviceAccount, cluster } = pods;
+    const [first] = [...hosts, ...cidrs];
+    if (entity) return ENTITY_NAMES[entity];
+    if (cidrs.length > 2) return 'addresses';
+    if (first !== undefined)
+      return toName(first.replace(/^(?=[\d:])/, 'net-').replace(/\/(32|128)$/, '')) ?? OUTSIDE_ENTRY;
+    const own = podLabels
+      ? serviceNameOf(podLabels, this.platform.settings.serviceLabel)
+      : toName(serviceAccount ?? ALL_PODS_NAME);
+    return shorten([own, cluster].filter(Boolean).join('-'));
   }
 
-  private formOf({ service, podLabels, entity }: Party): ServiceForm {
-    const { serviceLabel } = this.platform.settings;
-    const count = Object.keys(podLabels).length;
-    if (entity) return { entity };
-    if (count === 0) return { allPods: true };
-    return count === 1 && podLabels[serviceLabel] === service ? {} : { podLabels };
+  private partyOf(id: EnvironmentId, service: string, { namespace, pods }: WantedService): Party {
+    return toParty({ ...id, service }, namespace, pods, this.platform.settings);
   }
-}
-
-function partyOf({ team, product, stage }: EnvironmentId, service: string, wanted: WantedService): Party {
-  const { podLabels = {}, entity } = wanted.pods;
-  return { team, product, stage, service, namespace: wanted.namespace, podLabels, ...(entity && { entity }) };
 }

@@ -12,7 +12,9 @@ export type ServiceForms = Record<string, ServiceForm>;
 /** One line for each service. */
 export function servicesText(services: ServiceForms): string {
   return Object.entries(services)
-    .map(([name, form]) => toYaml({ [name]: form }, (key) => key === name || key === 'podLabels'))
+    .map(([name, form]) =>
+      toYaml({ [name]: form }, (key) => key === name || ['podLabels', 'hosts', 'cidrs'].includes(key)),
+    )
     .map((lines) => `${lines.trim().replace(/\s*\n\s*/g, ' ')}\n`)
     .join('');
 }
@@ -22,6 +24,7 @@ export function entryText(apiGroup: string, entry: Omit<Addition, 'services'>, s
   const metadata = { name: entry.namespace, labels };
   const spec = { tier: entry.tier, allStages: entry.allStages ? true : undefined, services: {} };
   const text = toYaml({ apiVersion: `${apiGroup}/${VERSION}`, kind: CATALOG_KIND, metadata, spec });
+  if (Object.keys(services).length === 0) return text;
   return text.replace(/ \{\}\n$/, () => `\n${indent(servicesText(services), 4)}`);
 }
 

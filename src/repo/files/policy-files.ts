@@ -160,7 +160,10 @@ function fluxTargetsIn(files: ReadonlyMap<string, SourceFile>): Map<string, { na
       const directory = ancestorsOf(location)
         .map((top) => resolve(join(top, path)))
         .find(isDirectory);
-      return directory ? [{ directory, namespace: textAt(value, 'spec', 'targetNamespace') }] : [];
+      const namespace = textAt(value, 'spec', 'targetNamespace');
+      // It would move itself too, so its path is in another repository.
+      if (!directory || (namespace && ancestorsOf(location).includes(directory))) return [];
+      return [{ directory, namespace }];
     }),
   );
   return groupBy(targets, ({ directory }) => directory);

@@ -24,6 +24,8 @@ import { readFile } from './read-file.ts';
 import { isDirectory, isManifestName } from './walk.ts';
 
 const SETTINGS_FILES = [SETTINGS_FILE, 'servicegrant.yml'];
+/** For every Application, or one of the example's. */
+const OUR_OVERRIDE = /^\.argocd-source(-tenants|-baselines|-environments)?\.yaml$/;
 const SOURCE_OVERRIDE = /^\.argocd-source(-.*)?\.yaml$/;
 const APPLIED = ['grants', 'ceilings', 'catalog', BASELINES];
 // Git keeps no empty directory, so any one of these is enough: revoking the last grant removes `grants/`.
@@ -163,6 +165,8 @@ function findSourceOverrides(directory: string): SourceFile[] {
   return (isDirectory(directory) ? readdirSync(directory) : [])
     .filter((name) => SOURCE_OVERRIDE.test(name))
     .map((name) => readFile(join(directory, name), name))
-    .filter(({ path, text }) => path === '.argocd-source.yaml' || /directory/i.test(text))
+    .filter(
+      ({ path, text, faults }) => OUR_OVERRIDE.test(path) || faults.length > 0 || /directory/i.test(text),
+    )
     .map((file) => ({ ...file, documents: [], faults: [unexpected(1, message)] }));
 }

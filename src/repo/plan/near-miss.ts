@@ -15,7 +15,7 @@ import type { Objection } from './objections.ts';
 import { Planner, type PlanContext } from './planner.ts';
 
 /** How a grant falls short of a call, nearest first. */
-const KINDS = ['refused', 'method', 'port', 'path', 'stage', 'reverse', 'service'] as const;
+const KINDS = ['pods', 'refused', 'method', 'port', 'path', 'stage', 'reverse', 'service'] as const;
 
 export interface Miss {
   readonly kind: (typeof KINDS)[number];
@@ -142,6 +142,7 @@ function missOnPair(entry: Miss['entry'], call: ServiceCall): RankedMiss[] {
   const { grant } = entry;
   if (!grant || !isAccepted(entry))
     return [{ kind: 'refused', entry, gap: grant ? 0 : 1, hasOtherFaults: grant && !fits(grant, call) }];
+  if (fits(grant, call)) return [{ kind: 'pods', entry, gap: 0 }];
   if (!hasPort(grant, call)) return [{ kind: 'port', entry, gap: 0, hasOtherFaults: !hasRoute(grant, call) }];
   const { request } = call;
   if (!request) return [];

@@ -1,7 +1,7 @@
 import type { Ceiling } from '../../api/ceiling.ts';
 import type { LocatedFinding } from '../../api/finding.ts';
 import type { GrantSpec } from '../../api/grant-schema.ts';
-import { grantDocument, grantText } from '../../api/grant-text.ts';
+import { grantDocument, grantText, networkSpec } from '../../api/grant-text.ts';
 import type { Protocol, Role } from '../../api/grant.ts';
 import type { Reason } from '../../api/reasons.ts';
 import type { References } from '../../api/references.ts';
@@ -12,6 +12,7 @@ import { DAY, formatInstant } from '../../base/schema/instant.ts';
 import type { SourceDocument } from '../../base/source.ts';
 import { toEntry, type GrantEntry } from '../../grant/entry.ts';
 import { grantFile } from '../../grant/parties/naming.ts';
+import { isOutside } from '../../grant/parties/party.ts';
 import { allowsPort, ceilingsOn, strictestLifetime } from '../../grant/rules/ceilings.ts';
 import type { KnownCall } from '../../network/cuts.ts';
 import { Network } from '../../network/network.ts';
@@ -158,13 +159,17 @@ export class Planner {
     const days = strictestLifetime(wanted, facts)?.days;
     const expiresAt = days === undefined ? undefined : formatInstant(facts.now + days * DAY).slice(0, 10);
     const withRoutes = (routes?: readonly Route[]): Draft => {
-      const network = {
+      const network = networkSpec({
+        subject,
+        target,
         ports: [port ?? portUnder(ceilings)],
-        ...(protocol === 'UDP' ? { protocol } : { http: routes && [...routes] }),
-      };
+        protocol,
+        routes,
+      });
       const capability = references ? { references } : { network };
       return this.review({ spec: { target, subject, capability, expiresAt }, preferredName });
     };
+    if (isOutside(facts.parties.place(target))) return withRoutes();
     const needsRoutes = ceilings.some(({ requireHttp }) => requireHttp);
     const draft = withRoutes(wanted.routes ?? (needsRoutes ? EXAMPLE_ROUTES : undefined));
     return draft.objections.some(({ reason }) => reason === 'Shadowed') ? withRoutes(EXAMPLE_ROUTES) : draft;

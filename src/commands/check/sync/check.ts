@@ -12,7 +12,7 @@ import { POLICY_KINDS } from '../../../repo/files/policy-files.ts';
 import type { Repository } from '../../../repo/files/repository.ts';
 import { OUR_KINDS } from '../../../repo/kinds.ts';
 import { followKustomizations, identityOf, leftByRevocation } from '../../../repo/review/listing.ts';
-import { checkFileForm } from './files.ts';
+import { checkFileForm, findForeignEnvironments, findOversizedSync } from './files.ts';
 import { findDeletedDirectories, findIgnored, findLooseJson } from './flux.ts';
 
 /**
@@ -65,6 +65,8 @@ function reviewSide(repository: Repository, settings: Settings) {
       ...unlisted,
       ...findLooseJson(loose, settings),
       ...findIgnored(files, settings),
+      ...findOversizedSync([...grants, ...ceilings, ...catalog]),
+      ...findForeignEnvironments(environments, settings),
       ...amongEnvironments.map((finding) => ({ ...asWarning(finding), about: [] })),
     ],
     annotations: documentsOf(files).flatMap(checkAnnotations),

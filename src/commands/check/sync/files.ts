@@ -1,4 +1,5 @@
-import { findingIn, type LocatedFinding } from '../../../api/finding.ts';
+import { isEnvironmentKind } from '../../../api/environment.ts';
+import { asWarning, findingIn, type LocatedFinding } from '../../../api/finding.ts';
 import { groupOf } from '../../../api/kinds.ts';
 import type { Settings } from '../../../api/settings.ts';
 import { groupBy } from '../../../base/collections.ts';
@@ -11,6 +12,7 @@ import { ourDocuments, syncFault } from '../../../repo/review/listing.ts';
 import { checkUniqueNames } from '../../../repo/review/placement.ts';
 
 const SKIP_MARKER = '+argocd:skip-file-rendering';
+const ARGO_BYTES = 10e6;
 const NAME = ['metadata', 'name'];
 const OBJECT_NAME = /^(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
 
@@ -51,4 +53,27 @@ export function checkAccessGrantNames(files: readonly SourceFile[], settings: Se
       .map((document) => findingIn(document, invalid(NAME, message))),
     ...[...scopes.values()].flatMap((scope) => checkUniqueNames(scope)),
   ];
+}
+
+/** One team's large files could stop the sync of every team's. The limit can be raised, so it only warns. */
+export function findOversizedSync(files: readonly SourceFile[]): LocatedFinding[] {
+  const sizes = files.map((file) => ({ file, bytes: Buffer.byteLength(file.text) }));
+  if (sizes.reduce((total, { bytes }) => total + bytes, 0) <= ARGO_BYTES) return [];
+  const { file } = sizes.reduce((largest, each) => (each.bytes > largest.bytes ? each : largest));
+  const message =
+    'the grants, ceilings and entries are over 10 MB, where Argo CD stops every sync, and this file is the largest: shorten it, or raise reposerver.max.combined.directory.manifests.size';
+  return [{ ...syncFault(file, 1, message, 'warning'), about: [] }];
+}
+
+/** With `requireDependency`, withdrawing a dependency is a revocation, which a forbidden kind would hold up. */
+export function findForeignEnvironments(
+  files: readonly RepositoryFile[],
+  { environments }: Settings,
+): LocatedFinding[] {
+  if (!environments?.requireDependency) return [];
+  const message =
+    "is no environment, and a kind that its Argo CD project forbids stops the sync of every team's dependencies: move it elsewhere";
+  return documentsOf(files.filter(({ kustomization }) => !kustomization))
+    .filter(({ value }) => !isEnvironmentKind(value, environments))
+    .map((document) => asWarning(findingIn(document, { reason: 'UnexpectedFile', path: ['kind'], message })));
 }

@@ -55,7 +55,11 @@ export function reviewGrantedCalls(
   const findings = [
     ...reportWiderRules(wider, survey),
     ...denials.filter((denial) => namesService(denial, survey)).map(reportDenial),
-    ...calls.flatMap((call) => [...findConflicts(call, survey), ...findClosedGateway(call)]),
+    ...calls.flatMap((call) => [
+      ...findConflicts(call, survey),
+      ...findClosedGateway(call),
+      ...findMissingProxy(call),
+    ]),
     ...findTakenNames(calls, survey),
   ];
   const unsettled = denials
@@ -96,12 +100,23 @@ function reportDenial({ hit, call, ports }: RuleOnGrant): LocatedFinding {
 
 /** A grant for Cilium's Gateway has no egress half, so a default deny that selects the Gateway stops it. */
 function findClosedGateway({ grant, document, decisions, text }: GrantedCall): LocatedFinding[] {
-  if (!grant.subject.entity) return [];
+  if (grant.subject.entity !== 'ingress') return [];
   return decisions.flatMap(({ egress: { verdict, cause, by }, ports }) => {
     if (verdict !== 'denied' || cause !== 'default-deny' || !by) return [];
     const message = `the default deny at ${placeOf(by)} stops ${text} on port ${ports.first}, and a grant has no egress half for the Gateway: allow that egress in a clusterwide policy`;
     return [onBoth(document, by.document, { reason: 'Blocked', path: ['spec', 'subject'], message })];
   });
+}
+
+/** Cilium learns a host's addresses only from lookups that pass its proxy. */
+function findMissingProxy({ grant, document, decisions, text }: GrantedCall): LocatedFinding[] {
+  const by = decisions.find(
+    ({ egress: { verdict, allows } }) =>
+      verdict !== 'allowed' && !allows.some(({ rule }) => rule.document === document),
+  )?.egress.defaultDeny;
+  if (!grant.target.hosts || !by) return [];
+  const message = `the default deny at ${placeOf(by)} stops ${text}, because no rule sends the caller's lookups through Cilium's DNS proxy: leave dns.proxy on in the settings and run servicegrant isolate ${grant.subject.namespace}, or name the target by cidrs`;
+  return [onBoth(document, by.document, { reason: 'Blocked', path: ['spec', 'target'], message })];
 }
 
 /** A label or port name that nothing settles counts only where the rule seems to name this very service. */

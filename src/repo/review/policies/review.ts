@@ -2,6 +2,7 @@ import { asWarning, type LocatedFinding } from '../../../api/finding.ts';
 import { groupBy, uniqueBy } from '../../../base/collections.ts';
 import { textAt } from '../../../base/value.ts';
 import type { Parties } from '../../../grant/parties/parties.ts';
+import { hasHalf } from '../../../grant/parties/party.ts';
 import type { Network } from '../../../network/network.ts';
 import { podsOfParty } from '../../../network/pods.ts';
 import type { Remark } from '../../../network/policies/policy-rule.ts';
@@ -39,7 +40,7 @@ function noteOpenServices({ network }: Survey, parties: Parties): Remark[] {
   return [...byNamespace].flatMap(([namespace, [document]]) => {
     const open = parties
       .servicesIn(namespace)
-      .filter((party) => !party.entity && !network.defaultDenyOf('ingress', podsOfParty(party)))
+      .filter((party) => hasHalf(party) && !network.defaultDenyOf('ingress', podsOfParty(party)))
       .map(({ service }) => service);
     const message = `no policy here gives ${open.join(', ')} in ${namespace} a default deny, so only a caller's own policies keep it out: close it with servicegrant isolate`;
     return open.length > 0 ? [{ document, path: [], message }] : [];

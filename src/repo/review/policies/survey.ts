@@ -1,8 +1,9 @@
-import { getOrAdd } from '../../../base/collections.ts';
+import { getOrAdd, uniqueBy } from '../../../base/collections.ts';
+import { textAt } from '../../../base/value.ts';
 import type { Decision, RuleHit, Side } from '../../../network/decision.ts';
 import type { Network } from '../../../network/network.ts';
-import { keyOfEnds, reachesOutside, type Ends } from '../../../network/pods.ts';
-import { commonPorts, type PolicyRule } from '../../../network/policies/policy-rule.ts';
+import { isGoverned, keyOfEnds, type Ends } from '../../../network/pods.ts';
+import { commonPorts, peerOf, type PolicyRule, type Ports } from '../../../network/policies/policy-rule.ts';
 import { Planner, type PlanContext } from '../../plan/planner.ts';
 import { Teams } from './teams.ts';
 
@@ -14,6 +15,9 @@ export interface Survey {
   readonly serviceLabel: string;
   /** The files whose rules are in question. Without it, all are. */
   readonly only?: ReadonlySet<string>;
+  /** Which calls are in question beside those between teams. */
+  readonly withinTeams?: boolean;
+  readonly outside?: boolean;
 }
 
 /** One call that an allow takes part in, on ports that every rule treats alike. */
@@ -35,29 +39,54 @@ export function surveyPolicies(context: PlanContext, network: Network): Survey {
 }
 
 /** The allows that a grant could replace. A copy of a rendered policy outlives its grant, even inside one team. */
-export function crossingRules({ network, teams, only }: Survey): PolicyRule[] {
-  return network.policies.rules.filter(
+export function crossingRules(survey: Survey): PolicyRule[] {
+  return survey.network.policies.rules.filter(
     (rule) =>
-      (only?.has(rule.document.file) ?? true) &&
+      (survey.only?.has(rule.document.file) ?? true) &&
       !rule.denies &&
-      !reachesOutside(rule) &&
-      (rule.origin === 'rendered' || (rule.origin === 'hand-written' && teams.isCrossing(rule, rule.ports))),
+      isInQuestion(rule, rule, rule.ports, survey),
   );
 }
 
+function isInQuestion(
+  rule: PolicyRule,
+  call: Ends,
+  ports: Ports,
+  { teams, withinTeams, outside = false }: Survey,
+): boolean {
+  if (rule.origin !== 'hand-written' && rule.origin !== 'rendered') return false;
+  if (isGoverned(peerOf(rule)))
+    return rule.origin === 'rendered' || teams.needsGrant(call, ports, withinTeams);
+  // Such an entity takes in the nodes too, but is written for the pods.
+  const isForPods = /^cluster/.test(textAt(rule.document.value, ...rule.at.peer) ?? '');
+  return outside && !isForPods && rule.filter?.also !== 'dns';
+}
+
 /** The call that a rule names by itself, and the narrower ones that it names together with the other side. */
-export function matchesOf(rule: PolicyRule, { network, teams }: Survey): RuleMatch[] {
+export function matchesOf(rule: PolicyRule, survey: Survey): RuleMatch[] {
+  const { network } = survey;
   const { caller, callee, direction } = rule;
   const whole = { caller, callee, isLikely: true, facing: new Set<PolicyRule>() };
   const calls = new Map([[keyOfEnds(rule), whole]]);
-  for (const other of network.rulesFacing(rule)) {
-    if (other.denies || other.origin === 'unread') continue;
-    if (!commonPorts(rule.ports, other.ports)) continue;
-    const from = network.inventory.meet(caller, other.caller);
-    const to = from && network.inventory.meet(callee, other.callee);
-    if (!from || !to) continue;
-    const call = { caller: from.pods, callee: to.pods, isLikely: from.isLikely && to.isLikely };
-    getOrAdd(calls, keyOfEnds(call), () => ({ ...call, facing: new Set<PolicyRule>() })).facing.add(other);
+  const isAway = !isGoverned(peerOf(rule));
+  // Only import looks for the namespaces of a rule that names none.
+  const placed = survey.only
+    ? network.inventory
+        .placesOf(caller)
+        .flatMap((from) => network.inventory.placesOf(callee).map((to) => ({ caller: from, callee: to })))
+    : [];
+  for (const ends of uniqueBy([{ caller, callee }, ...placed], keyOfEnds)) {
+    if (isAway) getOrAdd(calls, keyOfEnds(ends), () => ({ ...whole, ...ends }));
+    for (const other of isAway ? [] : network.rulesFacing({ ...rule, ...ends })) {
+      if (other.denies || other.origin === 'unread' || !isGoverned(other.caller) || !isGoverned(other.callee))
+        continue;
+      if (!commonPorts(rule.ports, other.ports)) continue;
+      const from = network.inventory.meet(ends.caller, other.caller);
+      const to = from && network.inventory.meet(ends.callee, other.callee);
+      if (!from || !to) continue;
+      const call = { caller: from.pods, callee: to.pods, isLikely: from.isLikely && to.isLikely };
+      getOrAdd(calls, keyOfEnds(call), () => ({ ...call, facing: new Set<PolicyRule>() })).facing.add(other);
+    }
   }
 
   // A rule for one namespace settles nothing about a call from any. It has a narrower call of its own here.
@@ -66,8 +95,8 @@ export function matchesOf(rule: PolicyRule, { network, teams }: Survey): RuleMat
       const own = decision[direction].allows.find((hit) => hit.rule === rule);
       const otherSide = decision[direction === 'egress' ? 'ingress' : 'egress'];
       const facing = otherSide.allows.filter((hit) => call.facing.has(hit.rule));
-      if (!own || (call !== whole && facing.length === 0)) return [];
-      const isOurs = rule.origin === 'rendered' || teams.isCrossing(call, facing[0]?.ports ?? own.ports);
+      if (!own || (call !== whole && !isAway && facing.length === 0)) return [];
+      const isOurs = isInQuestion(rule, call, facing[0]?.ports ?? own.ports, survey);
       return isOurs ? [{ ...call, decision, own, otherSide, facing }] : [];
     }),
   );

@@ -1,14 +1,25 @@
-import { ALL_PODS_NAME, MAX_POD_LABELS } from '../../../api/catalog.ts';
+import { ALL_PODS_NAME } from '../../../api/catalog.ts';
 import { coordinatesOf, formatEnvironment, type Service } from '../../../api/service.ts';
-import { UNUSABLE_LABEL, type Settings } from '../../../api/settings.ts';
+import { type Settings } from '../../../api/settings.ts';
 import { groupBy, memoize } from '../../../base/collections.ts';
-import { labelKey, labelValue, MAX_NAME_LENGTH } from '../../../base/schema/metadata.ts';
+import { MAX_NAME_LENGTH } from '../../../base/schema/metadata.ts';
 import { quote } from '../../../base/text.ts';
 import { isWhole, readingsOf } from '../../../grant/parties/naming.ts';
 import type { Parties } from '../../../grant/parties/parties.ts';
 import type { Party } from '../../../grant/parties/party.ts';
+import { describePods } from '../../../network/describe.ts';
 import { DNS_PORTS, isDnsLookup } from '../../../network/dns.ts';
-import { GATEWAY, keyOfPods, labelOf, podsOfParty, type Ends, type Pods } from '../../../network/pods.ts';
+import { formOfPods } from '../../../network/forms.ts';
+import {
+  GATEWAY,
+  isGoverned,
+  keyOfPods,
+  labelOf,
+  OUTSIDE,
+  podsOfParty,
+  type Ends,
+  type Pods,
+} from '../../../network/pods.ts';
 import type { Ports } from '../../../network/policies/policy-rule.ts';
 import { toName } from '../../../network/workloads/stable-selector.ts';
 import { DEFAULT_STAGE } from '../../catalog/draft.ts';
@@ -35,13 +46,13 @@ export class Teams {
     const owners = parties.namespaces().flatMap((namespace) => parties.ownersOf(namespace));
     this.stages = new Set([undefined, ...owners.map(({ stage }) => stage)]);
     this.products = new Set(owners.map(({ team, product }) => `${team}/${product}`));
-    this.gateway = parties.services().find(({ entity }) => entity);
+    this.gateway = parties.services().find(({ entity }) => entity === 'ingress');
   }
 
-  /** Whether a call leaves its team, for all that is known, and is more than a DNS lookup. */
-  isCrossing({ caller, callee }: Ends, ports: Ports): boolean {
+  /** Whether a call is more than a DNS lookup, and leaves its team for all that is known. */
+  needsGrant({ caller, callee }: Ends, ports: Ports, withinTeams = false): boolean {
     if (callee.namespace === GATEWAY || this.isDns(callee, ports)) return false;
-    if (caller.namespace === undefined || callee.namespace === undefined) return true;
+    if (withinTeams || caller.namespace === undefined || callee.namespace === undefined) return true;
     if (caller.namespace === callee.namespace) return false;
     const teams = [this.teamsOf(caller.namespace), this.teamsOf(callee.namespace)];
     return teams.some((some) => some.length === 0) || new Set(teams.flat()).size > 1;
@@ -77,17 +88,20 @@ export class Teams {
   serviceOf(pods: Pods): Service | string {
     const { parties, settings } = this;
     const { namespace = '', labels } = pods;
-    const owners = parties.ownersOf(namespace);
-    const ambiguous = `namespace ${namespace} is ambiguous: it could be ${owners.map(formatEnvironment).join(' or ')}`;
     const listed = this.servicesOnRecord(pods);
+    const owners = namespace === OUTSIDE ? listed : parties.ownersOf(namespace);
+    const what = namespace === OUTSIDE ? describePods(pods, '') : `namespace ${namespace}`;
+    const ambiguous = `${what} is ambiguous: it could be ${owners.map(formatEnvironment).join(' or ')}`;
     // One team may keep several environments in a namespace, and then the service tells them apart.
     const hasRivals = new Set(owners.map(({ team }) => team)).size > 1;
     if (hasRivals || (namespace !== GATEWAY && new Set(listed.map(formatEnvironment)).size > 1))
       return ambiguous;
     if (listed[0]) return listed[0];
 
-    const unusable = explainUnnameablePods(pods);
-    if (unusable !== undefined) return unusable;
+    const form = formOfPods(pods);
+    if (typeof form === 'string') return form;
+    if (!isGoverned(pods))
+      return `no service on record is ${describePods(pods, settings.serviceLabel)}${pods.isRemote ? ' of that cluster' : ''}: add one to the catalog, ${ADD}`;
     const [owner] = owners;
     if (!owner) return `the namespace ${quote(namespace)} is not on record: add its environment, ${ADD}`;
     const others = Object.keys(labels).filter((key) => key !== settings.serviceLabel);
@@ -119,6 +133,7 @@ export class Teams {
   }
 
   private isOnRecord(namespace: string): boolean {
+    if (namespace === OUTSIDE) return true;
     return namespace === GATEWAY ? this.gateway !== undefined : this.parties.ownersOf(namespace).length > 0;
   }
 
@@ -137,24 +152,4 @@ export class Teams {
     const isOnDnsPort = ports.first === ports.last && DNS_PORTS.includes(ports.first);
     return isDnsLookup(callee, ports, this.settings) || (isPlatforms && isOnDnsPort);
   }
-}
-
-/** Why no catalog entry could stand for these pods either. */
-export function explainUnnameablePods({ labels, conditions }: Pods): string | undefined {
-  const keys = [
-    ...conditions.map(({ key }) => key),
-    ...Object.entries(labels)
-      .filter(
-        ([key, value]) =>
-          UNUSABLE_LABEL.test(key) ||
-          !labelKey.safeParse(key).success ||
-          !labelValue.safeParse(value).success,
-      )
-      .map(([key]) => key),
-  ];
-  if (keys.length > 0)
-    return `a grant cannot select by ${[...new Set(keys)].map(quote).join(', ')} as this call does, and would open more pods without it: keep this rule${conditions.length > 0 ? ', or pass --workloads' : ''}`;
-  return Object.keys(labels).length > MAX_POD_LABELS
-    ? `a service has at most ${MAX_POD_LABELS} labels: select by fewer`
-    : undefined;
 }

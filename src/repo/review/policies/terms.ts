@@ -57,7 +57,8 @@ export function grantTermsForCall(decision: Decision, call: string): GrantTerms 
 
 /** What passes only by a grant's half lasts only as long as that grant, and must not get one of its own. */
 function withoutGrants(side: Side): Side {
-  return { ...side, allows: side.allows.filter(({ rule }) => !rule.entry) };
+  const defaultDeny = side.defaultDeny?.origin === 'assumed' ? undefined : side.defaultDeny;
+  return { ...side, defaultDeny, allows: side.allows.filter(({ rule }) => !rule.entry) };
 }
 
 function explainNoScopes(egress: Side, ingress: Side, call: string): NoTerms {

@@ -1,0 +1,102 @@
+import { FORBIDDEN_RANGES, MAX_HOSTS } from '../../api/outside.ts';
+import { groupBy } from '../../base/collections.ts';
+import { rangesOverlap, subtractRanges } from '../../base/ranges.ts';
+import { formOfPods } from '../../network/forms.ts';
+import {
+  ADDRESS,
+  ANY_NODE,
+  includesPods,
+  keyOfPods,
+  listedIn,
+  listing,
+  NAMES,
+  NODES,
+  OUTSIDE,
+  type Ends,
+} from '../../network/pods.ts';
+import { peerOf, remark, type PolicyRule, type Remark } from '../../network/policies/policy-rule.ts';
+import type { RuleMatch, Survey } from '../../repo/review/policies/survey.ts';
+import { grantTermsForCall } from '../../repo/review/policies/terms.ts';
+import type { AllowedCall } from './allowed-calls.ts';
+
+function outsideEnd({ caller }: Ends): keyof Ends {
+  return caller.namespace === OUTSIDE ? 'caller' : 'callee';
+}
+
+/** The call with a peer that a service can be: all the nodes, or ranges with no exceptions. Or why it cannot have one. */
+export function withNameablePeer(match: RuleMatch, { network }: Survey): RuleMatch | string {
+  const end = outsideEnd(match);
+  const peer = match[end];
+  const [range] = listedIn(peer, ADDRESS) ?? [];
+  if (range !== undefined) {
+    const except = peer.conditions.flatMap(({ operator, values }) => (operator === 'NotIn' ? values : []));
+    const ranges = subtractRanges(range, [...except, ...FORBIDDEN_RANGES]);
+    const isNameable = ranges.length > 0 && ranges.length <= MAX_HOSTS;
+    return isNameable ? { ...match, [end]: listing(ADDRESS, ranges) } : match;
+  }
+  if (!NODES.some((node) => keyOfPods(node) === keyOfPods(peer))) return match;
+
+  const { decision } = match;
+  const own = JSON.stringify(grantTermsForCall(decision, ''));
+  const others = NODES.flatMap((node) =>
+    network.decideByPort({ ...match, [end]: node, ports: decision.ports }),
+  );
+  const isNoNarrower = others
+    .map((each) => grantTermsForCall(each, ''))
+    .every((terms) => JSON.stringify(terms) === own || !('cause' in terms || terms.routes));
+  return isNoNarrower
+    ? { ...match, [end]: ANY_NODE }
+    : 'a grant names all the nodes, and this call is not allowed for both host and remote-node: keep this rule';
+}
+
+/** Cilium lets a pod's own node in whatever the policies say. */
+export function isFromOwnNode({ direction, caller }: PolicyRule): boolean {
+  return direction === 'ingress' && caller.namespace === OUTSIDE && includesPods(NODES[0], caller);
+}
+
+export function noteForbiddenRanges(rule: PolicyRule): Remark[] {
+  const peer = peerOf(rule);
+  const except = peer.conditions.flatMap(({ operator, values }) => (operator === 'NotIn' ? values : []));
+  const allowed = (listedIn(peer, ADDRESS) ?? []).flatMap((range) => subtractRanges(range, except));
+  const lost = FORBIDDEN_RANGES.filter((each) => allowed.some((range) => rangesOverlap(each, range)));
+  return lost.length > 0 ? [remark(rule, 'peer', `read without ${lost.join(', ')}, which is narrower`)] : [];
+}
+
+/** The hosts, or the ranges, that one rule lists are one service, unless the catalog has one for each. */
+export function joinPeers(calls: readonly AllowedCall[], { teams }: Survey): AllowedCall[] {
+  const keyOf = (call: AllowedCall): unknown => {
+    const end = outsideEnd(call);
+    const [rule] = call.halves;
+    const isListed = listedIn(call[end], NAMES) ?? listedIn(call[end], ADDRESS);
+    if (
+      !rule ||
+      !isListed ||
+      typeof formOfPods(call[end]) === 'string' ||
+      teams.servicesOnRecord(call[end]).length > 0
+    )
+      return call;
+    const list = rule.at.peer.slice(0, -1);
+    const pods = keyOfPods(call[end === 'caller' ? 'callee' : 'caller']);
+    return JSON.stringify([
+      rule.document.file,
+      rule.document.lineOf([]),
+      list,
+      pods,
+      call.port,
+      call.protocol,
+      call.routes,
+    ]);
+  };
+  return [...groupBy(calls, keyOf).values()].flatMap((group) => {
+    const [first] = group;
+    const end = outsideEnd(first);
+    const key = listedIn(first[end], NAMES) ? NAMES : ADDRESS;
+    const values = group.flatMap((call) => listedIn(call[end], key) ?? []);
+    if (group.length === 1 || values.length > MAX_HOSTS) return group;
+    return {
+      ...first,
+      [end]: listing(key, values),
+      halves: new Set(group.flatMap(({ halves }) => [...halves])),
+    };
+  });
+}
