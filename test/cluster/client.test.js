@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { chmodSync, readFileSync } from 'node:fs';
+import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { delimiter, join } from 'node:path';
@@ -10,7 +10,7 @@ import { compositeCrd, GRANTS, inBatches } from '../support/cluster-objects.js';
 import { run, servicegrant, servicegrantProcess } from '../support/command.js';
 import { startControlPlane } from '../support/control-plane.js';
 import { grant } from '../support/documents.js';
-import { parseStream, writeTree } from '../support/files.js';
+import { parseStream, writeTree, yamlOf } from '../support/files.js';
 import { PROJECT } from '../support/paths.js';
 import { eventually, requireTool } from '../support/processes.js';
 import { createRelay } from '../support/relay.js';
@@ -68,7 +68,7 @@ test.for([
     expect((await sweep(env, ...args)).stderr).toBe(
       `Cluster: ${chosen} (${servers[chosen]})\nOf 0 grants, 0 expired: 0 deleted, 0 renewed meanwhile, 0 failed.\n`,
     );
-    expect(asked).toEqual([chosen, chosen]);
+    expect(asked).toEqual([chosen, chosen, chosen]);
   },
 );
 
@@ -130,6 +130,24 @@ async function bothList(env, reset = () => {}) {
   reset();
   return [status, (await servicegrantProcess(['sweep'], { env })).status];
 }
+
+test.for([
+  ['a last line of ---', (text) => `${text}---\n`],
+  ['a key twice', (text) => `${text}current-context: prod\n`],
+  ['UTF-16', (text) => Buffer.from(`\ufeff${text}`, 'utf16le')],
+  ['yes for true', (text) => text.replace('certificate-authority: ca.crt', 'insecure-skip-tls-verify: yes')],
+  [
+    'a token beside a tokenFile that is gone',
+    (text) => text.replace(/^( *)token:/m, '$1tokenFile: gone\n$&'),
+  ],
+  ['a server with no scheme', (text) => text.replace('https://', '')],
+])('it connects as kubectl does, by a kubeconfig with %s', async ([, edit]) => {
+  const clean = yamlOf(config('prod', cluster.server));
+  expect(edit(clean)).not.toBe(clean);
+  const env = envOf({}, 'config');
+  writeFileSync(env.KUBECONFIG, edit(clean));
+  expect(await bothList(env)).toEqual([0, 0]);
+});
 
 test('it trusts an intermediate authority, and with none given, only what the system does', async () => {
   const middle = await issue('middle', [{ name: 'basicConstraints', cA: true }], cluster.authority.ca);
@@ -204,7 +222,7 @@ touch "$0.ran"
   const tokens = [];
   const server = await relay(cluster, (method, url, headers) => void tokens.push(headers.authorization));
   expect((await sweep(envOf({ config: config('prod', server, { exec }), login }, 'config'))).status).toBe(0);
-  expect(tokens).toEqual([...(expiry ? [] : ['old']), token].map((each) => `Bearer ${each}`));
+  expect(tokens).toEqual([...(expiry ? [] : ['old']), token, token].map((each) => `Bearer ${each}`));
 });
 
 test('it goes through HTTPS_PROXY', async () => {

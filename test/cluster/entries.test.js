@@ -86,7 +86,7 @@ describe('shape', () => {
     ['a label that Cilium drops', withForm({ podLabels: { 'pod-template-hash': 'a' } }), 'Cilium drops'],
     ['two forms', withForm({ allPods: true, entity: 'ingress' }), 'keep one'],
     ['allPods: false', withForm({ allPods: false }), 'can only be true'],
-    ['another entity', withForm({ entity: 'world' }), 'entity'],
+    ['another entity', withForm({ entity: 'all' }), 'entity'],
   ])('%s is refused', async ([, document, says]) => {
     expect(isReadable(document)).toBe(false);
     const answer = await create(document);

@@ -1,11 +1,13 @@
 import { createServer as createTcpServer } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { CROSSPLANE, GITOPS, GRANTS, inBatches, namespace, policyPath } from '../support/cluster-objects.js';
 import { servicegrant } from '../support/command.js';
 import { grant } from '../support/documents.js';
 import { expectedPair } from '../support/expected-pair.js';
+import { baseline, create, plant } from '../support/planted.js';
 import { eventually } from '../support/processes.js';
-import { useInstalledCluster } from './installed.js';
+import { useInstalledCluster, verdictOf } from './installed.js';
 import { listening, relay } from './relay.js';
 
 const cluster = useInstalledCluster();
@@ -159,6 +161,42 @@ test.for([
   },
 );
 
+test('it finishes a deletion that a tenant holds up, and its account can delete no other policy', async () => {
+  await cluster.apply(namespace('alpha-shop-dev'), namespace('bravo-dispatch-dev'));
+  const [held, live] = await plant(cluster, { name: 'held' });
+  const own = await create(cluster, baseline('alpha-shop-dev'));
+  const { apiVersion, kind, metadata } = await cluster.must('GET', policyPath(held));
+  const ownerReferences = [
+    { apiVersion, kind, name: metadata.name, uid: metadata.uid, blockOwnerDeletion: true },
+  ];
+  await create(cluster, {
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: {
+      name: 'holder',
+      namespace: metadata.namespace,
+      ownerReferences,
+      finalizers: ['example.com/keep'],
+    },
+  });
+  // The garbage collector would finish the deletion if it had not yet seen the holder.
+  await sleep(2000);
+  await cluster.must('DELETE', `${policyPath(held)}?propagationPolicy=Foreground`, { as: CROSSPLANE });
+
+  const codeOf = async (policy) => (await cluster.api('GET', policyPath(policy))).code;
+  expect((await sweep(['--dry-run'])).stderr).toContain('would finish the deletion');
+  expect(await codeOf(held)).toBe(200);
+  expect(await sweep()).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining('finished the deletion'),
+  });
+  expect([await codeOf(held), await codeOf(live)]).toEqual([404, 200]);
+
+  const as = 'system:serviceaccount:crossplane-system:servicegrant-sweep';
+  for (const policy of [live, own])
+    expect(verdictOf(await cluster.api('DELETE', policyPath(policy), { as }))).toBe('sweep');
+});
+
 test('2,000 grants over several pages, with the API server going away midway', async () => {
   const expiries = Array.from({ length: 2000 }, (_, index) => [
     `grant-${index}`,
@@ -168,8 +206,8 @@ test('2,000 grants over several pages, with the API server going away midway', a
   await store(Object.fromEntries(expiries));
 
   const requests = { GET: 0, DELETE: 0 };
-  const address = await relay(cluster, async (method) => {
-    requests[method] += 1;
+  const address = await relay(cluster, async (method, url) => {
+    if (url.startsWith(GRANTS)) requests[method] += 1;
     if (method === 'DELETE' && requests.DELETE === 300) await cluster.killApiServer();
   });
   expect(await sweep([], address)).toMatchObject({
