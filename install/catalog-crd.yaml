@@ -124,6 +124,9 @@ spec:
                           type: string
                           maxLength: 253
                           pattern: ^(\*\.)?([-\w]{1,63}\.)+[a-zA-Z][-\w]*\.?$
+                          x-kubernetes-validations:
+                            - rule: self != 'metadata.google.internal' && !self.endsWith('.svc.cluster.local')
+                              message: "InvalidSpec: write a host outside the cluster, and no metadata service"
                         nullable: true
                       cidrs:
                         description: Addresses outside the cluster.

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { normaliseRange, rangesOverlap } from '../base/ranges.ts';
-import { field, rule, textField } from '../base/schema/field.ts';
+import { field, rule } from '../base/schema/field.ts';
 import { quote } from '../base/text.ts';
 
 /** Where the commands put the outside services that they add, so that no caller consents for itself. */
@@ -20,6 +20,7 @@ export const FORBIDDEN_RANGES = [
 ];
 
 const HOST = /^(\*\.)?([-\w]{1,63}\.)+[a-zA-Z][-\w]*\.?$/;
+const NO_HOST = /^metadata\.google\.internal\.?$|\.svc\.cluster\.local\.?$/i;
 const RANGE = /^((\d{1,3}\.){3}\d{1,3}|[\da-fA-F]*:[\da-fA-F:]+)\/\d{1,3}$/;
 
 export function normaliseName(name: string): string {
@@ -33,6 +34,9 @@ function explainHost(value: unknown): string | undefined {
     return `${quote(value)} is an address: list it under cidrs, with a prefix length`;
   if (bare !== value && HOST.test(bare))
     return `${quote(value)} is more than a host: write ${bare}, and put the port in the grant`;
+  if (NO_HOST.test(value))
+    return `${quote(value)} is a Service of this cluster or a cloud's metadata service: name pods by their labels, and outside hosts here`;
+  if (/\w.*\*/.test(value)) return `${quote(value)} has a star that is not its first label: list the hosts`;
   return value.includes('*')
     ? `${quote(value)} is too wide: write one leading *. before at least two labels, as in "*.example.com", or entity: world for every host`
     : undefined;
@@ -43,7 +47,7 @@ function explainRange(value: unknown): string | undefined {
   if (!range || !/\..*\..*\.|:/.test(value)) return undefined;
   const forbidden = FORBIDDEN_RANGES.find((each) => rangesOverlap(each, range));
   if (forbidden !== undefined)
-    return `${quote(value)} overlaps ${forbidden}, which is the pod's own host or a cloud's metadata service: write narrower ranges, or entity: world`;
+    return `${quote(value)} overlaps ${forbidden}, which is the pod's own host or a cloud's metadata service: write narrower ranges, or entity: world if that is meant too`;
   if (!value.includes('/'))
     return `${quote(value)} has no prefix length: write ${range} for this one address`;
   const single = normaliseRange(value.replace(/\/.*/, '')) ?? '';
@@ -55,7 +59,13 @@ function explainRange(value: unknown): string | undefined {
     : `${quote(value)} is not the start of its range: write ${range} for all of it, or ${single} for this address`;
 }
 
-export const hostSchema = textField(253, HOST, {
+const isOutsideHost = rule<string>({
+  holds: (host) => !NO_HOST.test(host),
+  cel: "self != 'metadata.google.internal' && !self.endsWith('.svc.cluster.local')",
+  message: 'write a host outside the cluster, and no metadata service',
+});
+
+export const hostSchema = field(z.string().max(253).regex(HOST).check(isOutsideHost), {
   description: 'A DNS name. A leading *. stands for one label.',
   write: 'a name with a dot in it, such as api.example.com or "*.example.com"',
   explain: explainHost,

@@ -42,4 +42,6 @@ export interface PolicyFile extends SourceFile {
   readonly rewritten?: readonly SourceDocument[];
   /** The doubt is only that it may bring more policies, as a remote base or a chart does. */
   readonly onlyAdds?: boolean;
+  /** The kustomizations outside the sources that build it, and their patches. */
+  readonly builtBy?: readonly { readonly location: string; readonly path: string }[];
 }

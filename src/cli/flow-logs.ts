@@ -29,11 +29,15 @@ export async function readFlowLogs(
     if (traffic.isOverLimit) break;
     if (paths.length > 1 && traffic.coverage.records === before) printNotes([`${path} has no flow records`]);
   }
-  traffic.finish(
-    facts.settings.clusterName,
-    facts.parties.services().flatMap(({ isRemote, cluster }) => (isRemote && cluster) || []),
-  );
-  const fault = whyUnusable(traffic, facts.settings.clusterName);
+  const { clusterName } = facts.settings;
+  const others = facts.parties.services().flatMap(({ isRemote, cluster }) => (isRemote && cluster) || []);
+  const own = clusterName === undefined && others.length > 0 ? traffic.ownCluster : undefined;
+  if (own !== undefined && others.includes(own))
+    throw usageError(
+      `the log is of cluster ${own}, which the catalog makes another cluster until the settings name this one: set clusterName`,
+    );
+  traffic.finish(clusterName, others);
+  const fault = whyUnusable(traffic, clusterName);
   if (fault !== undefined) throw usageError(fault);
   return traffic;
 }

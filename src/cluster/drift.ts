@@ -6,6 +6,7 @@ import type { Settings } from '../api/settings.ts';
 import { groupBy } from '../base/collections.ts';
 import { recordAt } from '../base/value.ts';
 import { summaryOf, type GrantEntry, type GrantSummary } from '../grant/entry.ts';
+import { isOutside } from '../grant/parties/party.ts';
 import { scopeKey, scopesOf } from '../network/scopes.ts';
 import type { LiveGrant } from './grant.ts';
 
@@ -20,6 +21,8 @@ export interface AuditRow extends GrantSummary {
   readonly drift?: Drift;
   /** For a grant that only adds: whether its target has a default deny, or null where that cannot be seen. */
   readonly isEnforced?: boolean | null;
+  /** The hosts, ranges or entity of a party outside the cluster, as git has them. */
+  readonly outside?: readonly string[];
   /** What git has under a live grant's name. */
   readonly committed?: GrantSummary;
 }
@@ -27,7 +30,9 @@ export interface AuditRow extends GrantSummary {
 export function committedRow(entry: GrantEntry): AuditRow {
   const { name, subject, target, grant, state, document, refusal } = entry;
   const message = refusal && describeFinding(refusal);
-  return { name, subject, target, grant, state, message, file: document.file };
+  const away = [target, subject].find((party) => party && isOutside(party));
+  const outside = away?.hosts ?? away?.cidrs ?? (away?.entity && [away.entity]);
+  return { name, subject, target, grant, state, message, outside, file: document.file };
 }
 
 export function liveRow({ value, state, message, delay }: LiveGrant, settings: Settings): AuditRow {

@@ -20,8 +20,10 @@ export function emptiedPolicies(
     .map(([key, live]) => ({ key, live: live.resource }))
     .filter(({ live }) => textAt(live, 'kind') === POLICY_TYPE.kind);
   const namespaces = new Set(policies.map(({ live }) => textAt(live, 'metadata', 'namespace')));
-  // An update that fails must not keep a policy that could be deleted.
-  const hasFailed = textAt(conditionOf(observed?.composite?.resource, 'Synced'), 'status') === 'False';
+  // An update that fails must not keep a policy that could be deleted. A failed step has tried none.
+  const synced = conditionOf(observed?.composite?.resource, 'Synced');
+  const hasFailed =
+    textAt(synced, 'status') === 'False' && !textAt(synced, 'message')?.includes('pipeline step');
   if (namespaces.size > 1 || hasFailed) return {};
   const emptied = policies.flatMap(({ key, live }) => {
     const { endpointSelector, enableDefaultDeny, egress, ingress } = recordAt(live, 'spec');

@@ -88,7 +88,7 @@ function isTightened(before: Side, after: Side): boolean {
 function isNarrowed(before: Side, after: Side, isSeen: boolean): boolean {
   const passesAll = ({ defaultDeny, allows }: Side): boolean =>
     (!defaultDeny && (isSeen || allows.length === 0)) ||
-    allows.some((hit) => isSure(hit) && (!hit.rule.filter || hit.rule.filter.allowsEveryName));
+    allows.some((hit) => isSure(hit) && (!hit.rule.filter || hit.rule.filter.names?.includes('*')));
   if (passesAll(after)) return false;
   if (passesAll(before)) return true;
   const kept = after.allows.filter(isSure).flatMap(({ rule }) => scopesOfRule(rule));

@@ -4,6 +4,7 @@ import type { PolicyFile } from '../base/source.ts';
 import type { AcceptedEntry, GrantEntry } from '../grant/entry.ts';
 import type { Direction } from '../grant/labels.ts';
 import { isOutside } from '../grant/parties/party.ts';
+import { hasHosts, hasName } from './addresses.ts';
 import { behaves, type Cilium } from './cilium.ts';
 import {
   decideSide,
@@ -266,7 +267,7 @@ export class Network {
       if (!commonPorts(rule.ports, call.ports)) return [];
       const onCaller = this.inventory.doubtsOn(rule.caller, call.caller);
       const onCallee = onCaller && withDoubt(this.inventory.doubtsOn(rule.callee, call.callee), rule.doubt);
-      const onProxy = onCallee && this.doubtsOnProxy(rule, call.caller);
+      const onProxy = onCallee && this.doubtsOnProxy(rule, call);
       if (!onCaller || !onCallee || !onProxy) return [];
       return this.inventory.portsOf(rule, call.callee).map(({ ports, doubt }) => ({
         rule,
@@ -276,16 +277,28 @@ export class Network {
     });
   }
 
-  /** A rule on host names allows nothing, which gives undefined, unless the caller's lookups pass Cilium's proxy. */
-  private doubtsOnProxy({ callee, direction, entry }: PolicyRule, caller: Pods): string[] | undefined {
-    if (direction === 'ingress' || !listedIn(callee, NAMES)) return [];
-    const [least] = this.others.dnsRules
+  /** A rule on host names allows nothing, which gives undefined, unless the caller looks them up through Cilium's proxy. */
+  private doubtsOnProxy({ callee, direction, entry }: PolicyRule, call: Ends): string[] | undefined {
+    const named = direction === 'egress' && listedIn(callee, NAMES);
+    if (!named) return [];
+    const { caller } = call;
+    const logged = call.callee.labels[NAMES]?.split(' ');
+    const lookups = this.others.dnsRules
       .near(caller)
       .flat()
-      .map((rule) => withDoubt(this.inventory.doubtsOn(rule.caller, caller), rule.doubt))
-      .filter((doubts) => doubts !== undefined)
-      .sort((left, right) => left.length - right.length);
-    if (least || !entry) return least;
+      .flatMap((rule) => {
+        const doubts = withDoubt(this.inventory.doubtsOn(rule.caller, caller), rule.doubt);
+        return doubts ? { doubts, names: rule.filter?.names ?? [] } : [];
+      });
+    const covers = (rules: typeof lookups): boolean | undefined => {
+      const patterns = rules.flatMap(({ names }) => names);
+      return logged ? hasName(logged, patterns) : hasHosts(listedIn(call.callee, NAMES) ?? named, patterns);
+    };
+    if (covers(lookups.filter(({ doubts }) => doubts.length === 0))) return [];
+    const isCovered = covers(lookups);
+    if (isCovered === undefined) return ['which of the hosts its DNS rules let the caller look up'];
+    if (isCovered) return lookups.find(({ doubts }) => doubts.length > 0)?.doubts;
+    if (!entry) return undefined;
     // Where the caller's policies are not given, a grant is taken to have the baseline that it needs.
     const isGiven =
       this.gaps?.isSeen(caller) || (this.defaultDenyOf('egress', caller)?.origin ?? 'assumed') !== 'assumed';

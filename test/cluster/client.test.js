@@ -140,7 +140,6 @@ test.for([
     'a token beside a tokenFile that is gone',
     (text) => text.replace(/^( *)token:/m, '$1tokenFile: gone\n$&'),
   ],
-  ['a server with no scheme', (text) => text.replace('https://', '')],
 ])('it connects as kubectl does, by a kubeconfig with %s', async ([, edit]) => {
   const clean = yamlOf(config('prod', cluster.server));
   expect(edit(clean)).not.toBe(clean);

@@ -296,6 +296,59 @@ test('a half that is missing, and halves that outlive their grant while Crosspla
   ]);
 });
 
+test('a grant to a host is whole with one half, and unenforced with no egress default deny', async () => {
+  const target = 'security/outside/dev/cards';
+  await create(
+    cluster,
+    entry('outside', 'security/outside/dev', { services: { cards: { hosts: ['api.cards.example'] } } }),
+    GITOPS,
+  );
+  await create(cluster, entry(CALLER, 'alpha/shop/dev', { services: { orders: {} } }), GITOPS);
+  await create(cluster, entry(CALLEE, 'bravo/dispatch/dev', { services: { intake: {} } }), GITOPS);
+  const root = writeRepository(layOut(settings({ catalog: true })));
+  await install(root);
+  onTestFinished(() => install(writeRepository({})));
+  await plant(cluster, {
+    name: 'outward',
+    document: grant({ name: 'outward', target, http: undefined }),
+    target,
+    targetNamespace: 'outside',
+    egress: { toFQDNs: [{ matchName: 'api.cards.example' }] },
+    ingress: null,
+  });
+  expect(await briefly()).toEqual([]);
+  await cluster.must('DELETE', pathOf(baseline(CALLER)));
+  expect(await briefly()).toEqual([`error NoDefaultDeny Namespace/${CALLER}`]);
+});
+
+test("a clusterName that is not Cilium's", async () => {
+  await install(writeRepository(layOut(settings({ clusterName: 'main' }))));
+  onTestFinished(() => Promise.all([install(writeRepository({})), patch(CONFIG, { data: null })]));
+  for (const [name, expected] of [
+    ['main', []],
+    ['dr', ['error CiliumSetting ConfigMap/kube-system/cilium-config data.cluster-name']],
+  ]) {
+    await patch(CONFIG, { data: { 'cluster-name': name } });
+    expect(
+      (await briefly()).filter((line) => line.includes('CiliumSetting')),
+      name,
+    ).toEqual(expected);
+  }
+});
+
+test("a team's stop that was lost while Crossplane is down", async () => {
+  for (const half of halves) await cluster.must('DELETE', pathOf(half));
+  const message = 'ceiling stop-team-alpha denies team alpha';
+  const { status } = condition('Accepted', 'False', { reason: 'TeamDenied', message });
+  await patch(`${GRANTS}/orders-to-intake/status`, { status: { ...status, reason: 'TeamDenied' } });
+  expect(await findings()).toContainEqual(
+    expect.objectContaining({
+      reason: 'StopLost',
+      message: expect.stringMatching(/servicegrant stop .*--team alpha/),
+    }),
+  );
+});
+
 test('restored policies with no owner are orphans, and --remove-orphans deletes only those', async () => {
   await create(cluster, grant({ name: 'expired', expiresAt: '2020-01-01' }), GITOPS);
   const [unmarked] = Object.values(expectedPair({ name: 'unmarked' }));

@@ -95,6 +95,63 @@ test("a namespace loses both halves, a lone half that names it, and its Gateway'
   expect(await left()).toEqual([...halvesOf('billing'), ...halvesOf('orders-to-intake')]);
 });
 
+/** A grant from the callee's pods to a host, which has an egress half alone. */
+async function plantOutward() {
+  const services = { cards: { hosts: ['api.cards.example'] } };
+  await create(cluster, entry('outside', 'security/outside/dev', { services }), GITOPS);
+  await plant(cluster, {
+    name: 'outward',
+    document: grant({
+      name: 'outward',
+      subject: INTAKE,
+      target: 'security/outside/dev/cards',
+      http: undefined,
+    }),
+    subject: INTAKE,
+    subjectNamespace: 'bravo-dispatch-dev',
+    target: 'security/outside/dev/cards',
+    targetNamespace: 'outside',
+    egress: { toFQDNs: [{ matchName: 'api.cards.example' }] },
+    ingress: null,
+  });
+}
+
+test.for(['--team security', '--namespace outside', '--grant outward'])(
+  '%s cuts a grant to a host, which has no policy on its side',
+  async (args) => {
+    await plantOutward();
+    expect(await stop(args)).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining('deleted 1 object'),
+    });
+    expect(await left()).toEqual([...halvesOf('billing'), ...halvesOf('orders-to-intake')]);
+  },
+);
+
+test('a stop of a grant to a host fails where the caller may reach everything', async () => {
+  await plantOutward();
+  await cluster.must('DELETE', pathOf(baseline('bravo-dispatch-dev')));
+  expect(await stop('--grant outward')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('api.cards.example still passes'),
+  });
+  expect(await left()).not.toContain('servicegrant-outward-egress');
+});
+
+test.for([{ 'policy-audit-mode': 'true' }, { 'enable-policy': 'never' }])(
+  'it fails under %j',
+  async (data) => {
+    const metadata = { name: 'cilium-config', namespace: 'kube-system' };
+    const config = await create(cluster, { apiVersion: 'v1', kind: 'ConfigMap', metadata, data });
+    onTestFinished(() => cluster.must('DELETE', pathOf(config)));
+    expect(await stop('--team alpha')).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/audit|never/),
+    });
+    expect(await left()).toEqual(halvesOf('billing'));
+  },
+);
+
 test('a policy that has lost its labels and its owner goes too', async () => {
   const body = { metadata: { labels: null, ownerReferences: null } };
   for (const half of halves) await cluster.must('PATCH', pathOf(half), { body, as: CROSSPLANE });

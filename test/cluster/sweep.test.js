@@ -1,7 +1,15 @@
 import { createServer as createTcpServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
-import { CROSSPLANE, GITOPS, GRANTS, inBatches, namespace, policyPath } from '../support/cluster-objects.js';
+import {
+  CROSSPLANE,
+  GITOPS,
+  GRANTS,
+  inBatches,
+  namespace,
+  POLICIES,
+  policyPath,
+} from '../support/cluster-objects.js';
 import { servicegrant } from '../support/command.js';
 import { grant } from '../support/documents.js';
 import { expectedPair } from '../support/expected-pair.js';
@@ -186,8 +194,11 @@ test('it finishes a deletion that a tenant holds up, and its account can delete 
   const codeOf = async (policy) => (await cluster.api('GET', policyPath(policy))).code;
   expect((await sweep(['--dry-run'])).stderr).toContain('would finish the deletion');
   expect(await codeOf(held)).toBe(200);
-  expect(await sweep()).toMatchObject({
-    status: 0,
+  const failing = (isFailed) => relay(cluster, (method, url) => (isFailed(method, url) ? 500 : undefined));
+  expect((await sweep([], await failing((method, url) => url.startsWith(POLICIES)))).status).toBe(1);
+  await store({ stuck: PAST });
+  expect(await sweep([], await failing((method, url) => url.endsWith('/stuck')))).toMatchObject({
+    status: 1,
     stderr: expect.stringContaining('finished the deletion'),
   });
   expect([await codeOf(held), await codeOf(live)]).toEqual([404, 200]);

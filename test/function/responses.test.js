@@ -305,6 +305,15 @@ describe('a policy that its tenant could hold up', () => {
     });
   });
 
+  test('does so after the function was down, too', async () => {
+    const message = 'cannot compose resources: cannot run Composition pipeline step "grant": unavailable';
+    const status = { conditions: [{ type: 'Synced', status: 'False', message }] };
+    const [afterOutage, usual] = [{ ...expired, status }, expired];
+    expect(policiesOf(await call(afterOutage, { observed: lone }))).toEqual(
+      policiesOf(await call(usual, { observed: lone })),
+    );
+  });
+
   test('goes at once after a reconcile that failed', async () => {
     const status = { conditions: [{ type: 'Synced', status: 'False' }] };
     expect(policiesOf(await call({ ...expired, status }, { observed: lone }))).toEqual({});

@@ -209,13 +209,13 @@ describe('diff', () => {
       /cannot be judged/,
     ],
     ['a grant that is left out', {}, {}, { 'grants/kustomization.yaml': 'resources: []\n' }, /kustomization/],
-    ["a workload's label", { workloads: ['apps.yaml'] }, apps(), relabelled, /a label that/],
+    ["a workload's label", { workloads: ['apps.yaml'] }, apps(), relabelled, /a label or account that/],
     [
       "a namespace's label",
       { workloads: ['apps.yaml'], policies: ['p.yaml'] },
       namespace({ env: 'a' }),
       namespace({}),
-      /a label that/,
+      /a label or account that/,
     ],
     [
       'a workload that is replaced',
@@ -585,12 +585,41 @@ describe('a change to the workloads', () => {
       { 'apps/intake.yaml': [deployment, service({ ports: [{ port: 8080, targetPort: 8081 }] })] },
     ],
     ["a Service's selector", { 'apps/intake.yaml': [deployment, service({ selector: { app: 'other' } })] }],
+    ['a deleted Service', { 'apps/intake.yaml': deployment }],
+    ["a Service's type", { 'apps/intake.yaml': [deployment, service({ type: 'ExternalName' })] }],
+    [
+      "a Service's port",
+      { 'apps/intake.yaml': [deployment, service({ ports: [{ port: 80, targetPort: 8080 }] })] },
+    ],
+    [
+      'source ranges',
+      { 'apps/intake.yaml': [deployment, service({ loadBalancerSourceRanges: ['192.0.2.0/24'] })] },
+    ],
+    [
+      "a port's name",
+      {
+        'apps/intake.yaml': [
+          withPod({ containers: [{ ports: [{ name: 'moved', containerPort: 8080 }] }] }),
+          service(),
+        ],
+      },
+    ],
     ['the host network', { 'apps/intake.yaml': [withPod({ hostNetwork: true }), service()] }],
     ['a service account', { 'apps/intake.yaml': [withPod({ serviceAccountName: 'own' }), service()] }],
     ['a kustomization', { 'apps/kustomization.yaml': overlay({ resources: [] }) }],
     ['a patch', { 'apps/patch.yaml': { kind: 'Service' } }],
   ])('leaves it unknown what %s cuts', async ([, files]) => {
     expect(await diff(tree(), tree(files), calls, 'text')).toMatch(/^It is unknown whether/);
+  });
+
+  test('leaves it unknown what a patch above the workloads cuts', async () => {
+    const above = (patch) => ({
+      'kustomization.yaml': { resources: ['apps', 'grants', 'policies'], patches: [{ path: 'top.yaml' }] },
+      'top.yaml': { kind: 'Deployment', ...patch },
+    });
+    expect(await diff(tree(above()), tree(above({ spec: {} })), calls, 'text')).toMatch(
+      /^It is unknown whether[^]*top\.yaml/,
+    );
   });
 
   test('cuts nothing by a new image', async () => {

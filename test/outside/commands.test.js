@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { baseline, closed, DISPATCH, policy, SHOP, tcp, workload } from '../migration/policies.js';
@@ -50,6 +51,9 @@ test.for([
   [{ hosts: ['https://api.example.com:8443/v1'] }, 'write api.example.com,'],
   [{ hosts: ['api.example.com:443'] }, 'write api.example.com,'],
   [{ hosts: ['198.51.100.7'] }, 'list it under cidrs'],
+  [{ hosts: ['s3-*.example.com'] }, 'list the hosts'],
+  [{ hosts: ['Metadata.google.internal.'] }, 'metadata service'],
+  [{ hosts: ['pg.shop.svc.cluster.local'] }, 'a Service of this cluster'],
   [{ hosts: [] }, 'a list of 1 to 64'],
   [{ hosts: Array.from({ length: 65 }, (_, index) => `h${index}.example.com`) }, 'a list of 1 to 64'],
   [{ cidrs: ['198.51.100.7'] }, 'write 198.51.100.7/32'],
@@ -94,6 +98,10 @@ describe('can-i', () => {
     expect(await answer(ORDERS, INTAKE)).toBe('no');
   });
 
+  test('refuses a call that no pod of this cluster is in', async () => {
+    expect((await platform().run('can-i', outside('internet'), outside('cards'))).status).toBe(2);
+  });
+
   test("tells another cluster's pods from their namesakes", async () => {
     const standby = 'bravo/dispatch/dev/standby';
     const [remote, local] = [grant({ target: standby }), grant()].map((each) =>
@@ -122,7 +130,16 @@ describe('can-i', () => {
   });
 });
 
+/** A default deny under which only these names may be looked up. */
+function lookingUp(...dns) {
+  const { spec, ...rest } = baseline(SHOP);
+  const egress = spec.egress.map((rule) => ({ ...rule, toPorts: [{ ...rule.toPorts[0], rules: { dns } }] }));
+  return { ...rest, spec: { ...spec, egress } };
+}
+
 test.for([
+  ['a DNS rule for other names', [lookingUp({ matchName: 'other.example' })], ['Blocked'], 'no', true],
+  ['a DNS rule for its name', [lookingUp({ matchPattern: '*.Cards.example' })], [], 'yes', true],
   ['no DNS proxy', [closed(SHOP)], ['Blocked'], 'no', true],
   ['its baseline', [baseline(SHOP)], [], 'yes', true],
   ['no egress default deny', [policy(SHOP, { endpointSelector: {}, ingress: [{}] })], [], 'yes', false],
@@ -147,6 +164,15 @@ test('diff shows what leaves, and cuts the logged call of a host that leaves the
     ['new.cards.example'],
     ['api.cards.example'],
   ]);
+});
+
+test('list says what each outside service is', async () => {
+  const { run, json } = platform([to('cards'), to('internet')]);
+  expect((await json(['list'])).grants.map((each) => each.outside)).toEqual([
+    ['api.cards.example'],
+    ['world'],
+  ]);
+  expect((await run('list')).stdout).toContain('outside: api.cards.example');
 });
 
 test('graph names the hosts', async () => {
@@ -183,6 +209,22 @@ describe('flows', () => {
     expect(report.catalog.map(({ text }) => text)).toEqual(
       isWorld ? [expect.stringContaining('203.0.113.7/32')] : [],
     );
+  });
+
+  test('says that a draft from the world admits everyone', async () => {
+    const { cwd, json } = platform();
+    await json(['flows', '-', '--write'], packet(entity('world', '10.20.0.4'), orders, 5432));
+    expect(readFileSync(join(cwd, 'grants/alpha/internet-to-orders.yaml'), 'utf8')).toMatch(
+      /^# This admits everyone.*10\.20\.0\.4/,
+    );
+  });
+
+  test('refuses the log of a cluster that the catalog takes for another', async () => {
+    const input = logOf(packet(inCluster('dr', SHOP, 'orders'), inCluster('dr', DISPATCH, 'intake'), 8080));
+    expect(await servicegrant(['flows', '-'], { cwd: platform().cwd, input })).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('set clusterName'),
+    });
   });
 
   test('proposes no service for the metadata address', async () => {
@@ -255,15 +297,49 @@ describe('import', () => {
   });
 
   test.for([
+    [{ toCIDRSet: [{ cidr: '11.0.0.0/8', except: ['${LAN}'] }] }, 'is no range'],
+    [
+      { toEndpoints: [{ matchLabels: { app: 'orders', 'io.cilium.k8s.policy.cluster': 'dr' } }] },
+      'set clusterName',
+    ],
     [{ toEntities: ['host'] }, 'both host and remote-node'],
     [{ toFQDNs: [{ matchPattern: '*example.com' }] }, 'is too wide'],
     [{ toCIDR: ['169.254.169.254/32'] }, 'metadata service'],
     [{ toEntities: ['world'], toPorts: undefined }, 'name the ports in use'],
     [{ toEntities: ['world'], toPorts: tcp(80, [{ method: 'GET', path: '/a' }]) }, 'outside the cluster'],
   ])('leaves %j', async ([rule, why]) => {
-    expect(await imported(rulesOf({ egress: [{ toPorts, ...rule }] }), '--outside')).toMatchObject({
+    expect(
+      await imported(rulesOf({ egress: [{ toPorts, ...rule }] }), '--outside', '--within-teams'),
+    ).toMatchObject({
       grants: [],
       stderr: expect.stringContaining(why),
+    });
+  });
+
+  test('leaves the hosts that the DNS rule lets nobody look up', async () => {
+    const toFQDNs = [
+      { matchPattern: '*.s3.example.com' },
+      { matchName: 'never.example.org' },
+      { matchName: 'a.example' },
+    ];
+    const [, rule] = rulesOf({ egress: [{ toFQDNs, toPorts }] });
+    const dns = lookingUp({ matchName: 'one.s3.example.com' }, { matchName: 'a.example' });
+    expect((await imported([dns, rule], '--outside')).rules).toEqual([{ toFQDNs: [toFQDNs[2]], toPorts }]);
+  });
+
+  test("leaves an HTTP rule for another cluster's pods, which a grant would void", async () => {
+    const matchLabels = {
+      app: 'intake',
+      'k8s:io.kubernetes.pod.namespace': DISPATCH,
+      'io.cilium.k8s.policy.cluster': 'dr',
+    };
+    const rule = { toEndpoints: [{ matchLabels }], toPorts: tcp(80, [{ method: 'GET', path: '/a' }]) };
+    const source = writeTree({ 'all.yaml': rulesOf({ egress: [rule] }) });
+    expect(
+      await platform([], { clusterName: 'main' }).run('import', source, '--root', '.', '--outside'),
+    ).toMatchObject({
+      stdout: '',
+      stderr: expect.stringContaining('void this HTTP rule'),
     });
   });
 

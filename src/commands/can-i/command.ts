@@ -26,6 +26,7 @@ import {
 import { coloursFor, markRefused, print, printAside } from '../../cli/terminal.ts';
 import { openWorkspace } from '../../cli/workspace.ts';
 import { stopInForce } from '../../cluster/stops.ts';
+import { hasHalf } from '../../grant/parties/party.ts';
 import { readRequest, type Request } from '../../network/request.ts';
 import { answerCall, cutsCall } from './answer.ts';
 import { openLiveOrCommitted } from './open-network.ts';
@@ -93,6 +94,10 @@ async function canI(
     protocol: protocol ?? (request || port !== undefined ? 'TCP' : undefined),
     request,
   };
+  if (![call.subject, call.target].some(hasHalf))
+    throw usageError(
+      'neither is pods of this cluster, so no policy here judges this call: name such pods as one',
+    );
   const { network, stops } = await openLiveOrCommitted(options, workspace);
   const answer = answerCall(call, workspace, network);
   const grants = answer.grants.map(({ entry }) => entry);

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { DEFAULT_SETTINGS } from '../../api/settings.ts';
-import { unique } from '../../base/collections.ts';
+import { unique, uniqueBy } from '../../base/collections.ts';
 import { limitHeapGrowth, readFlowLogs } from '../../cli/flow-logs.ts';
 import { noteDoubts, notePolicies, unreadOf } from '../../cli/notes.ts';
 import {
@@ -25,6 +25,7 @@ import {
 import { coloursFor, print } from '../../cli/terminal.ts';
 import { findGitopsDirectory, openVersion, requireWorkspace, type Version } from '../../cli/workspace.ts';
 import type { GrantEntry } from '../../grant/entry.ts';
+import { readFile } from '../../repo/files/read-file.ts';
 import { isDirectory } from '../../repo/files/walk.ts';
 import type { Diff, Terms } from './changes.ts';
 import { compare } from './compare.ts';
@@ -89,13 +90,17 @@ async function openSides(names: readonly [string, string], options: DiffOptions)
     const workspace = requireWorkspace(version, options.now);
     const own = readNetworkFilesIn(version, versioned, workspace.facts.settings, directory);
     const { policies, workloads, network } = readSideNetwork(workspace, own, shared);
+    const builders = uniqueBy(
+      own.workloads.flatMap(({ builtBy = [] }) => builtBy),
+      ({ location }) => location,
+    );
     return {
       ...workspace,
       network,
       byGrants: network.byGrantsAlone(),
       policies,
       workloads,
-      workloadFiles: own.workloads,
+      workloadFiles: [...own.workloads, ...builders.map(({ location, path }) => readFile(location, path))],
     };
   };
   const [base, head] = [open(before), open(after)];

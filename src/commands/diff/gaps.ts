@@ -8,7 +8,7 @@ import type { Labels } from '../../grant/parties/party.ts';
 import { whyCallsMayBeHidden, type LogCoverage } from '../../network/hubble/coverage.ts';
 import { NAMESPACE_LABELS } from '../../network/pods.ts';
 import { formatObject, identityOf } from '../../network/workloads/compare.ts';
-import type { Workload } from '../../network/workloads/read.ts';
+import type { KubernetesService, Workload } from '../../network/workloads/read.ts';
 import { isKustomizationName } from '../../repo/files/kustomization.ts';
 import { findUnreadBaselines } from '../../repo/review/baselines.ts';
 import { findUnapplied } from '../../repo/review/listing.ts';
@@ -68,11 +68,11 @@ export function findGaps(
     },
     {
       about: findAltered(base, head),
-      why: 'it is gone, or changes a port or a label that policies select by, and calls are judged as they were',
+      why: 'it is gone, or changes a port, hostNetwork, or a label or account that policies select by, and calls are judged as they were',
     },
     {
       about: findRedirected(base, head),
-      why: 'it sends to another port or other pods, and calls are judged as they were',
+      why: 'it is gone, or changes its callers, ports or pods, and calls are judged as they were',
     },
     {
       about: findEditedOverlays(base, head),
@@ -92,7 +92,7 @@ function findAltered(base: DiffSide, head: DiffSide): string[] {
         .sort(),
     );
   const marksOf = (workload: Workload): string[] =>
-    ['', ...workload.ports.map(({ port, protocol }) => `${port}/${protocol}`)].map(
+    ['', ...workload.ports.map(({ name = '', port, protocol }) => `${name} ${port}/${protocol}`)].map(
       (port) => `${workload.namespace} ${selected(identityOf(workload))} ${workload.isOnHostNetwork} ${port}`,
     );
   const kept = new Set(head.workloads.workloads.flatMap(marksOf));
@@ -108,18 +108,23 @@ function findAltered(base: DiffSide, head: DiffSide): string[] {
   ];
 }
 
+/** The Services of the base that the head does not keep as they were. */
 function findRedirected(base: DiffSide, head: DiffSide): string[] {
-  const routesOf = ({ workloads }: DiffSide) =>
-    workloads.services.flatMap((service) =>
-      service.ports.map(({ port, protocol, targetPort }) => ({
-        service,
-        from: `${service.namespace}/${service.name} ${port}/${protocol}`,
-        to: JSON.stringify([targetPort, Object.entries(service.selector).sort()]),
-      })),
-    );
-  const before = groupBy(routesOf(base), ({ from }) => from);
-  const moved = routesOf(head).filter(({ from, to }) => before.get(from)?.every((old) => old.to !== to));
-  return unique(moved.map(({ service }) => `${formatObject(service)} in ${service.namespace}`));
+  const marksOf = ({ namespace, name, selector, ports, document }: KubernetesService): string[] => {
+    const { type = 'ClusterIP', loadBalancerSourceRanges, externalName } = recordAt(document.value, 'spec');
+    const whole = [
+      namespace,
+      name,
+      Object.entries(selector).sort(),
+      type,
+      loadBalancerSourceRanges,
+      externalName,
+    ];
+    return ports.map(({ port, protocol, targetPort }) => JSON.stringify([whole, port, protocol, targetPort]));
+  };
+  const kept = new Set(head.workloads.services.flatMap(marksOf));
+  const moved = base.workloads.services.filter((each) => marksOf(each).some((mark) => !kept.has(mark)));
+  return unique(moved.map((service) => `${formatObject(service)} in ${service.namespace}`));
 }
 
 /** The kustomizations among the workloads, and their patches, that the change edits. */

@@ -24,7 +24,13 @@ import {
   type NoTerms,
 } from '../../repo/review/policies/terms.ts';
 import { explainHow, findUngrantedTraffic } from '../../repo/review/policies/ungoverned.ts';
-import { isFromOwnNode, joinPeers, noteForbiddenRanges, withNameablePeer } from './outside.ts';
+import {
+  explainUnplacedCluster,
+  isFromOwnNode,
+  joinPeers,
+  noteForbiddenRanges,
+  withNameablePeer,
+} from './outside.ts';
 
 /** What the policies allow between two sets of pods on one port, and a grant may say. */
 export interface AllowedCall extends Ends, GrantTerms {
@@ -68,8 +74,9 @@ export function findCalls(survey: Survey, canAddToCatalog: boolean): FoundCalls 
 
   for (const rule of crossingRules(survey)) {
     if (isFromOwnNode(rule)) continue;
-    const unrecorded = canAddToCatalog ? undefined : survey.teams.explainUnrecorded(rule);
-    const obstacle = unrecorded === undefined ? rule.obstacle : remark(rule, 'peer', unrecorded);
+    const unnamed =
+      explainUnplacedCluster(rule) ?? (canAddToCatalog ? undefined : survey.teams.explainUnrecorded(rule));
+    const obstacle = unnamed === undefined ? rule.obstacle : remark(rule, 'peer', unnamed);
     if (obstacle) {
       left.push(obstacle);
       continue;
@@ -86,7 +93,7 @@ export function findCalls(survey: Survey, canAddToCatalog: boolean): FoundCalls 
         remark(
           rule,
           'peer',
-          "no rule in the input sends these pods' lookups through Cilium's DNS proxy, so this allows nothing: name that policy too",
+          "no rule in the input lets these pods look it up through Cilium's DNS proxy, so this allows nothing: name that policy too",
         ),
       );
 
@@ -176,6 +183,11 @@ function forRule(
     const why = `${verdict.why} on ${describePorts(own.ports)}, so the default deny at ${placeOf(by)} stops it: unless a policy outside this input has the other half, add that or delete this rule`;
     return { ...verdict, why };
   }
+  if (verdict.routes && !isGoverned(callee))
+    return {
+      cause: 'requests',
+      why: "the callee is outside the cluster, so a grant's only policy here would open the whole port and void this HTTP rule: keep this rule",
+    };
   if (intersectAll(scopesOf(filter?.requests ?? {}), scopesOf(verdict)).length === 0)
     return {
       cause: 'requests',

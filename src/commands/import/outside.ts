@@ -1,6 +1,8 @@
 import { FORBIDDEN_RANGES, MAX_HOSTS } from '../../api/outside.ts';
 import { groupBy } from '../../base/collections.ts';
-import { rangesOverlap, subtractRanges } from '../../base/ranges.ts';
+import { normaliseRange, rangesOverlap, subtractRanges } from '../../base/ranges.ts';
+import { quote } from '../../base/text.ts';
+import { CLUSTER_KEY } from '../../grant/parties/party.ts';
 import { formOfPods } from '../../network/forms.ts';
 import {
   ADDRESS,
@@ -13,6 +15,7 @@ import {
   NODES,
   OUTSIDE,
   type Ends,
+  type Pods,
 } from '../../network/pods.ts';
 import { peerOf, remark, type PolicyRule, type Remark } from '../../network/policies/policy-rule.ts';
 import type { RuleMatch, Survey } from '../../repo/review/policies/survey.ts';
@@ -23,13 +26,28 @@ function outsideEnd({ caller }: Ends): keyof Ends {
   return caller.namespace === OUTSIDE ? 'caller' : 'callee';
 }
 
+function exceptionsOf({ conditions }: Pods): string[] {
+  return conditions.flatMap(({ operator, values }) => (operator === 'NotIn' ? values : []));
+}
+
+/** With no `clusterName`, a grant for the namesakes here would seem to cover such a rule. */
+export function explainUnplacedCluster(rule: PolicyRule): string | undefined {
+  const { labels, isRemote } = peerOf(rule);
+  const cluster = labels[CLUSTER_KEY];
+  if (cluster === undefined || isRemote) return undefined;
+  return `names the cluster ${quote(cluster)}, which may be this one or another: keep this rule, or set clusterName`;
+}
+
 /** The call with a peer that a service can be: all the nodes, or ranges with no exceptions. Or why it cannot have one. */
 export function withNameablePeer(match: RuleMatch, { network }: Survey): RuleMatch | string {
   const end = outsideEnd(match);
   const peer = match[end];
   const [range] = listedIn(peer, ADDRESS) ?? [];
   if (range !== undefined) {
-    const except = peer.conditions.flatMap(({ operator, values }) => (operator === 'NotIn' ? values : []));
+    const except = exceptionsOf(peer);
+    const unread = except.find((each) => normaliseRange(each) === undefined);
+    if (unread !== undefined)
+      return `its exception ${quote(unread)} is no range, and a grant would open it: import the rule as it is applied`;
     const ranges = subtractRanges(range, [...except, ...FORBIDDEN_RANGES]);
     const isNameable = ranges.length > 0 && ranges.length <= MAX_HOSTS;
     return isNameable ? { ...match, [end]: listing(ADDRESS, ranges) } : match;
@@ -56,8 +74,9 @@ export function isFromOwnNode({ direction, caller }: PolicyRule): boolean {
 
 export function noteForbiddenRanges(rule: PolicyRule): Remark[] {
   const peer = peerOf(rule);
-  const except = peer.conditions.flatMap(({ operator, values }) => (operator === 'NotIn' ? values : []));
-  const allowed = (listedIn(peer, ADDRESS) ?? []).flatMap((range) => subtractRanges(range, except));
+  const allowed = (listedIn(peer, ADDRESS) ?? []).flatMap((range) =>
+    subtractRanges(range, exceptionsOf(peer)),
+  );
   const lost = FORBIDDEN_RANGES.filter((each) => allowed.some((range) => rangesOverlap(each, range)));
   return lost.length > 0 ? [remark(rule, 'peer', `read without ${lost.join(', ')}, which is narrower`)] : [];
 }

@@ -162,7 +162,7 @@ function dnsFilterOn(namespace: string, network: Network, settings: Settings): R
     ports: onePort(settings.dns.port, 'UDP'),
   });
   return egress.allows
-    .filter(({ rule: { filter } }) => filter?.also === 'dns' && !filter.allowsEveryName)
+    .filter(({ rule: { filter } }) => filter?.also === 'dns' && !filter.names?.includes('*'))
     .sort((left, right) => left.doubts.length - right.doubts.length)[0];
 }
 

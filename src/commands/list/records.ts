@@ -30,7 +30,12 @@ function toRecord({ name, subject, target, grant, state, message, file, drift }:
 
 export function listJson(rows: readonly AuditRow[]): string {
   return toJson({
-    grants: rows.map((row) => ({ ...toRecord(row), enforced: row.isEnforced, delay: row.delay })),
+    grants: rows.map((row) => ({
+      ...toRecord(row),
+      enforced: row.isEnforced,
+      delay: row.delay,
+      outside: row.outside,
+    })),
   });
 }
 

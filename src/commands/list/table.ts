@@ -54,6 +54,7 @@ function toCells(row: AuditRow, now: number, colours: Colours) {
     state: cell(state) + (row.isEnforced === false ? ', not enforced' : ''),
     git: drift,
     reason: cell(oneLine(grant?.reason ?? '')),
+    outside: printable(row.outside?.join(', ') ?? ''),
     error: [CLUSTER_FAULTS.includes(state) && printable(oneLine(row.message ?? '')), row.delay]
       .filter(Boolean)
       .join('. '),
@@ -79,7 +80,11 @@ function asTable(
       [name, from, to, ports, routes[0] ?? '', expires, state, ...last(git, entry.reason)],
       ...routes.slice(1).map((route) => ['', '', '', '', route]),
     ],
-    notes: [reasons === 'below' ? entry.reason : '', entry.error].filter(Boolean),
+    notes: [
+      reasons === 'below' ? entry.reason : '',
+      entry.outside && `outside: ${entry.outside}`,
+      entry.error,
+    ].filter(Boolean),
     paint: entry.paint,
   }));
 
@@ -110,6 +115,7 @@ function asParagraph(entry: GrantCells, room: number): string[] {
     ...wrap('', `${entry.name}  ${entry.state}`, room).map((line) => entry.paint(line)),
     ...field('from', entry.from),
     ...field('to', entry.to),
+    ...field('outside', entry.outside),
     ...field('ports', entry.ports),
     ...field('allows', ...entry.routes),
     ...field('expires', entry.expires),

@@ -37,9 +37,11 @@ async function sweep(options: SweepOptions): Promise<void> {
   if (waiting > 0) printAside(`${count(waiting, 'other deletion')} waited for Crossplane.\n`);
   // The garbage collector needs a moment to reach the policies of the grants that were just deleted.
   if (deleted + waiting > 0 && !options.dryRun) await sleep(COLLECTOR_MS);
-  const held = failed > 0 && deleted === 0 ? 0 : await releaseHeldPolicies(cluster, options.dryRun);
+  const held = await releaseHeldPolicies(cluster, options.dryRun);
   if (options.dryRun) printAside('This was a dry run: nothing was changed.\n');
   if (failed > 0) throw refusalError('some expired grants are left: correct the cause above and sweep again');
   if (held > 0)
-    throw refusalError('some withdrawn policies are still in force: correct the cause above and sweep again');
+    throw refusalError(
+      'some withdrawn policies may still be in force: correct the cause above and sweep again',
+    );
 }

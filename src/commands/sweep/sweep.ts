@@ -110,5 +110,6 @@ export async function releaseHeldPolicies(cluster: Cluster, dryRun?: boolean): P
       `${printable(why === undefined ? `${dryRun ? 'would finish' : 'finished'} the deletion of ${formatId(policy)}` : `failed ${formatId(policy)}: ${why}`)}\n`,
     );
   }
-  return failures.size;
+  // A role from before the sweep read policies keeps working, and doctor reports it.
+  return listed.failure && !listed.failure.isForbidden ? 1 : failures.size;
 }

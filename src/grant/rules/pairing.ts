@@ -19,8 +19,9 @@ export function checkPairing(grant: Grant, target?: Party, subject?: Party): Fin
   }
   if (!target || !subject) return [];
   if (!hasHalf(target) && !hasHalf(subject)) {
-    const message =
-      'neither party is pods of this cluster, so no policy here could hold this: name such pods as one';
+    const cluster = [subject, target].find(({ isRemote }) => isRemote)?.cluster;
+    const mesh = cluster === undefined ? '' : `, or keep the grant where clusterName is ${cluster}`;
+    const message = `neither party is pods of this cluster, so no policy here could hold this: name such pods as one${mesh}`;
     return [invalid(['spec', 'subject'], message)];
   }
   // Different coordinates can spell one namespace.

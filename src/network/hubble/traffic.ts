@@ -52,6 +52,12 @@ export class Traffic implements LogListener {
     return unique(this.endpoints.all().flatMap(({ cluster }) => cluster ?? []));
   }
 
+  /** The cluster whose agents wrote the log, as far as its pods show. */
+  get ownCluster(): string | undefined {
+    const pods = this.endpoints.all().filter(({ cluster }) => cluster !== undefined);
+    return findLocalCluster(pods, this.coverage.nodes) ?? pods[0]?.cluster;
+  }
+
   /** Settles what needs the whole log. The settings may name this cluster, and the catalog some others. */
   finish(clusterName?: string, others: readonly string[] = []): void {
     const { waiting = [] } = this;

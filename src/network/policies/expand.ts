@@ -1,3 +1,4 @@
+import { normaliseName } from '../../api/outside.ts';
 import type { SourceDocument } from '../../base/source.ts';
 import { textAt, type FieldPath } from '../../base/value.ts';
 import { behaves, versionDoubt, type Cilium } from '../cilium.ts';
@@ -112,9 +113,11 @@ export function readPort(
 }
 
 function readFilters(entry: PortRule, document: SourceDocument, httpPath: FieldPath): PortFilter[] {
-  const allowsEveryName = entry.rules?.dns?.some((rule) => textAt(rule, 'matchPattern') === '*');
+  const names = entry.rules?.dns?.map((rule) =>
+    normaliseName(textAt(rule, 'matchPattern') ?? textAt(rule, 'matchName') ?? ''),
+  );
   const unsupported = (path: FieldPath, also: string, message: string): PortFilter[] => [
-    { httpPath, filter: { also, allowsEveryName }, obstacle: { document, path, message } },
+    { httpPath, filter: { also, names }, obstacle: { document, path, message } },
   ];
   const isSet = (value: unknown): boolean => (Array.isArray(value) ? value.length > 0 : Boolean(value));
 

@@ -46,8 +46,8 @@ export interface RequestFilter {
   readonly requests?: Requests;
   /** A field that asks for more than a method and a path, such as `headers` or `kafka`. */
   readonly also?: string;
-  /** A DNS rule that only sends lookups through the proxy. */
-  readonly allowsEveryName?: boolean;
+  /** What a DNS rule lets be looked up. With `*` it only sends lookups through the proxy. */
+  readonly names?: readonly string[];
 }
 
 /** Where a rule comes from. */

@@ -61,10 +61,10 @@ export function readPolicyFiles(
   { defaultNamespace, ...reading }: SourceReading,
 ): PolicyFile[] {
   const { files, overlays } = readSources(sources, reading);
-  const inclusions = [...overlays.values()].flatMap((overlay) => {
-    const patches = overlay.transforms.filter(({ key }) => key.startsWith('patches'));
-    return [...(overlay.entries ?? []), ...patches].map(({ path }) => ({ path, overlay }));
-  });
+  const patchesOf = ({ transforms }: Overlay) => transforms.filter(({ key }) => key.startsWith('patches'));
+  const inclusions = [...overlays.values()].flatMap((overlay) =>
+    [...(overlay.entries ?? []), ...patchesOf(overlay)].map(({ path }) => ({ path, overlay })),
+  );
   const includers = groupBy(inclusions, ({ path }) => path);
   const fluxTargets = fluxTargetsIn(files);
   const named = new Set(sources.map(({ location }) => resolve(location)));
@@ -99,7 +99,11 @@ export function readPolicyFiles(
     const guessed = above.find(({ namespace }) => namespace !== undefined)?.namespace ?? defaultNamespace;
     const fallbacks = nearestIn(givenNamespaces, location)?.map(({ namespace }) => namespace) ?? [guessed];
     const documents = file.documents.flatMap((document) => place(document, builds, fallbacks));
-    const placed = { ...file, documents };
+    const builtBy = builds
+      .flatMap((build) => build.overlays.filter((overlay) => !files.has(overlay.location)))
+      .flatMap((overlay) => [overlay.location, ...patchesOf(overlay).flatMap(({ path }) => path ?? [])])
+      .map((each) => ({ location: each, path: posix.join(file.path, relative(location, each)) }));
+    const placed = { ...file, documents, ...(builtBy.length > 0 && { builtBy }) };
     const line = isOverlay && findUnreadLine(nearest, file);
     if (line) {
       const doubt = `line ${line} cannot be followed, and may add a policy: ${USE_BUILD}`;
