@@ -119,7 +119,7 @@ async function follow(line, cwd) {
     expect(await servicegrant(args.split(' '))).toMatchObject({ status: 0 });
   else if (program) {
     const env = { PATH: `${dirname(requireTool('kubectl'))}:${process.env.PATH}`, HOME: cwd };
-    expect(await run('sh', ['-c', `kubectl ${args}`], { cwd, env })).toMatchObject({ status: 0 });
+    expect(await run('sh', ['-c', `kubectl ${args}`], { cwd, env }), line).toMatchObject({ status: 0 });
   } else if (line.includes('apply its install directory'))
     await cluster.applyInstallDirectory().then(() => cluster.whenEstablished());
   else if (/\bsync\b/.test(line)) await sync();

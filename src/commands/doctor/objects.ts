@@ -137,7 +137,7 @@ function hasBlockingFinalizer({ finalizers }: LiveObject): boolean {
 function notWithdrawn(object: GeneratedObject, grant: LiveGrant): Diagnosis {
   const fix = hasBlockingFinalizer(object)
     ? howToRemoveFinalizers(object)
-    : `run kubectl delete ${kubectlName(object)}, and check that Crossplane and the function are running`;
+    : `check that Crossplane and the function are running, and run kubectl delete ${kubectlName(object)}`;
   const message = `still gives access, but the grant ${grant.name} no longer gives it: ${fix}`;
   return diagnosis(object, 'NotWithdrawn', message);
 }
@@ -148,6 +148,6 @@ function orphaned(object: GeneratedObject, grant: LiveGrant | undefined): Diagno
   let fix = 'if git has no such grant either, run servicegrant doctor --remove-orphans';
   if (!object.hasLabelOrOwner)
     fix = `if someone wrote it, give it another name. Otherwise run kubectl delete ${kubectlName(object)}`;
-  if (hasBlockingFinalizer(object)) fix = `${howToRemoveFinalizers(object)}, and delete it`;
+  if (hasBlockingFinalizer(object)) fix = `before you delete it, ${howToRemoveFinalizers(object)}`;
   return diagnosis(object, 'Orphaned', `${why}, so nothing will ever remove it: ${fix}`);
 }
