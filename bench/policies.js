@@ -1,7 +1,7 @@
 import { environment, grant, layOut } from '../test/support/documents.js';
 import { writeRepository, writeTree } from '../test/support/files.js';
 import { COMMAND } from '../test/support/paths.js';
-import { pods, policy, tcp } from '../test/migration/policies.js';
+import { baseline, pods, policy, tcp } from '../test/migration/policies.js';
 import { seconds } from './commands.js';
 import { interleave, report } from './report.js';
 
@@ -68,12 +68,39 @@ function openPlatform(size) {
   return [writeTree(Object.fromEntries(files)), writeRepository(layOut(...environments))];
 }
 
+/** Each service calls a host of its own, a range that all share, and its own replicas. */
+function outwardPlatform(size) {
+  const files = Array.from({ length: size }, (_, index) => {
+    const [namespace, own] = [
+      `team${index % TEAMS}-product-dev`,
+      { matchLabels: { app: `service${index}` } },
+    ];
+    const peers = [
+      { toFQDNs: [{ matchName: `host${index % 400}.example.com` }] },
+      { toCIDR: ['192.0.2.0/24'] },
+      { toEndpoints: [own] },
+    ];
+    const halves = [
+      { egress: peers.map((peer) => ({ ...peer, toPorts: tcp(443) })) },
+      { ingress: [{ fromEndpoints: [own], toPorts: tcp(443) }] },
+    ].map((rules) => policy(namespace, { endpointSelector: own, ...rules }));
+    return [`${namespace}/${index}.yaml`, index < TEAMS ? [baseline(namespace), ...halves] : halves];
+  });
+  return [writeTree(Object.fromEntries(files)), writeRepository({})];
+}
+
 export async function benchPolicies() {
-  const importOf = ([policies, root]) => seconds(COMMAND, 'import', policies, '--out', root, '--dry-run');
+  const importOf = ([policies, root], ...flags) =>
+    seconds(COMMAND, 'import', policies, '--out', root, '--dry-run', ...flags);
   const checkOf = ([policies, root]) => seconds(COMMAND, 'check', root, '--policies', policies);
-  const [paired, open] = [platform, openPlatform].map((make) => [2000, 200].map(make));
+  const [paired, open, outward] = [platform, openPlatform, outwardPlatform].map((make) =>
+    [2000, 200].map(make),
+  );
   const jobs = {
-    'import of 4,000 policies': paired.map(importOf),
+    'import of 4,000 policies': paired.map((each) => importOf(each)),
+    'import --within-teams --outside of 4,000 policies': outward.map((each) =>
+      importOf(each, '--within-teams', '--outside', '--add-to-catalog'),
+    ),
     'check --policies of 4,000 policies': paired.map(checkOf),
     'check --policies of 4,000 that allow the whole cluster': open.map(checkOf),
   };

@@ -121,6 +121,34 @@ test('a grant with its dependency converges', async () => {
   await cluster.expectStored(ENVIRONMENTS, ['alpha-shop-dev']);
 });
 
+test('environments move out of tenants by the documented steps, and none is pruned', async () => {
+  const [tenants, , environments] = example('application.yaml');
+  const change = (spec) => cluster.must('PATCH', `${APPLICATIONS}/tenants`, { body: { spec } });
+  const including = (include, prune) => ({
+    source: { directory: { include } },
+    syncPolicy: { automated: { prune } },
+  });
+  const stored = () => cluster.must('GET', `${ENVIRONMENTS}/alpha-shop-dev`);
+  const whenTrackedBy = (name) =>
+    eventually(async () =>
+      expect((await stored()).metadata.annotations['argocd.argoproj.io/tracking-id']).toMatch(`${name}:`),
+    );
+  await cluster.must('DELETE', `${APPLICATIONS}/environments`);
+  await change(including('{catalog,ceilings,grants,environments}/**', true));
+  await whenTrackedBy('tenants');
+  const { uid } = (await stored()).metadata;
+
+  const { include } = tenants.spec.source.directory;
+  await change(including(include, false));
+  await cluster.apply(environments);
+  await expectStatus({ sync: { status: 'Synced' } }, 'environments');
+  await whenTrackedBy('environments');
+  await change(including(include, true));
+  await push({ 'grants/README.md': '# Moved' });
+  await whenSynced();
+  expect((await stored()).metadata.uid).toBe(uid);
+});
+
 test('a kind that the cluster lacks holds up no revocation', async () => {
   await push({ [fileOf('people')]: UNKNOWN_KIND, [fileOf('third')]: undefined });
   await cluster.expectStored(GRANTS, ['overtaken', 'wider', 'needed']);

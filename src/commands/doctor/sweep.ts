@@ -23,7 +23,10 @@ export function checkSweep(parts: readonly InstallationPart[], now: number): Dia
   // One failed run is no outage: the next one is its retry.
   if (now - Date.parse(succeededAt ?? job.createdAt ?? '') <= 2 * longestGap(schedule) + RUN_MS) return [];
   const fault = succeededAt ? `has not succeeded since ${succeededAt}` : 'has never succeeded';
-  return report(fault, `run kubectl describe ${kubectlName(job)}, and read the log of its last job`);
+  return report(
+    fault,
+    `read the log of its last job. To find that, run kubectl describe ${kubectlName(job)}`,
+  );
 }
 
 /** No two runs of a schedule are further apart than this. */
