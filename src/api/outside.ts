@@ -20,7 +20,8 @@ export const FORBIDDEN_RANGES = [
 ];
 
 const HOST = /^(\*\.)?([-\w]{1,63}\.)+[a-zA-Z][-\w]*\.?$/;
-const NO_HOST = /^metadata\.google\.internal\.?$|\.svc\.cluster\.local\.?$/i;
+const NO_HOST =
+  /^((metadata|\*)\.google\.internal|metadata\.goog|instance-data\.ec2\.internal|.*\.svc(\.cluster\.local)?)\.?$/i;
 const RANGE = /^((\d{1,3}\.){3}\d{1,3}|[\da-fA-F]*:[\da-fA-F:]+)\/\d{1,3}$/;
 
 export function normaliseName(name: string): string {

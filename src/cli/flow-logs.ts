@@ -31,13 +31,8 @@ export async function readFlowLogs(
   }
   const { clusterName } = facts.settings;
   const others = facts.parties.services().flatMap(({ isRemote, cluster }) => (isRemote && cluster) || []);
-  const own = clusterName === undefined && others.length > 0 ? traffic.ownCluster : undefined;
-  if (own !== undefined && others.includes(own))
-    throw usageError(
-      `the log is of cluster ${own}, which the catalog makes another cluster until the settings name this one: set clusterName`,
-    );
   traffic.finish(clusterName, others);
-  const fault = whyUnusable(traffic, clusterName);
+  const fault = whyUnusable(traffic, clusterName, others);
   if (fault !== undefined) throw usageError(fault);
   return traffic;
 }
@@ -66,7 +61,11 @@ async function readLog(path: string, traffic: Traffic): Promise<void> {
 }
 
 /** Why the logs allow no answer at all, and what to run instead. Such a log must not pass for a quiet cluster. */
-function whyUnusable({ coverage, isOverLimit, clusters }: Traffic, clusterName?: string): string | undefined {
+function whyUnusable(
+  { coverage, isOverLimit, clusters }: Traffic,
+  clusterName: string | undefined,
+  others: readonly string[],
+): string | undefined {
   const { records, skipped, oversized, usable, masked, hasTextForm, cutLogs } = coverage;
   if (isOverLimit)
     return `the logs have more than ${MAX_CALLS} distinct calls or ${MAX_ENDPOINTS} sets of pod labels: take one part at a time, as in ${OBSERVE} --namespace NAME`;
@@ -77,8 +76,11 @@ function whyUnusable({ coverage, isOverLimit, clusters }: Traffic, clusterName?:
     return `no flow records, only ${count(oversized, 'value')} over the limit of ${RECORD_LIMIT}: write one record a line, as ${OBSERVE} does`;
   if (records === 0)
     return `no flow records${skipped > 0 ? ` in ${count(skipped, 'line')}` : ''}: run ${OBSERVE}, and check that it prints some`;
+  const named = firstFew(clusters.map(quote), 3).join(', ');
   if (clusterName !== undefined && clusters.length > 0 && !clusters.includes(clusterName))
-    return `no pod in the log is of cluster ${clusterName}, only of ${firstFew(clusters.map(quote), 3).join(', ')}: take that cluster's log, or correct clusterName in the settings`;
+    return `the log is not of cluster ${clusterName}, only of ${named}: take that cluster's log, or correct clusterName in the settings`;
+  if (clusterName === undefined && clusters.length > 0 && clusters.every((each) => others.includes(each)))
+    return `the log names only ${named}, which the catalog takes for another cluster: set clusterName to this one's name`;
   if (usable === 0 && masked.size > 0)
     return `the records lack ${[...masked.keys()].join(' and ')}: run ${OBSERVE}, or give the exporter the field mask ${FIELD_MASK}`;
   return undefined;

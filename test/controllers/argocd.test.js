@@ -145,6 +145,12 @@ test('environments move out of tenants by the documented steps, and none is prun
   await whenTrackedBy('environments');
   await change(including(include, true));
   await push({ 'grants/README.md': '# Moved' });
+  // Argo CD clears the annotation when it is done, and would clear the next test's with it.
+  for (const name of ['tenants', 'environments'])
+    await eventually(async () => {
+      const { metadata } = await cluster.must('GET', `${APPLICATIONS}/${name}`);
+      expect(metadata.annotations?.['argocd.argoproj.io/refresh']).toBeUndefined();
+    });
   await whenSynced();
   expect((await stored()).metadata.uid).toBe(uid);
 });

@@ -54,6 +54,7 @@ test.for([
   [{ hosts: ['s3-*.example.com'] }, 'list the hosts'],
   [{ hosts: ['Metadata.google.internal.'] }, 'metadata service'],
   [{ hosts: ['pg.shop.svc.cluster.local'] }, 'a Service of this cluster'],
+  [{ hosts: ['*.google.internal'] }, 'metadata service'],
   [{ hosts: [] }, 'a list of 1 to 64'],
   [{ hosts: Array.from({ length: 65 }, (_, index) => `h${index}.example.com`) }, 'a list of 1 to 64'],
   [{ cidrs: ['198.51.100.7'] }, 'write 198.51.100.7/32'],
@@ -224,6 +225,19 @@ describe('flows', () => {
     expect(await servicegrant(['flows', '-'], { cwd: platform().cwd, input })).toMatchObject({
       status: 2,
       stderr: expect.stringContaining('set clusterName'),
+    });
+  });
+
+  test("refuses another cluster's log, though it shows pods of this one", async () => {
+    const input = logOf(
+      packet(inCluster('main', SHOP, 'orders'), inCluster('dr', DISPATCH, 'intake'), 8080, {
+        node_name: 'dr/a',
+      }),
+    );
+    const { cwd } = platform([], { clusterName: 'main' });
+    expect(await servicegrant(['flows', '-'], { cwd, input })).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('is not of cluster main'),
     });
   });
 

@@ -47,15 +47,12 @@ export class Traffic implements LogListener {
     return this.observed.size - source - destination > MAX_CALLS || this.endpoints.size > MAX_ENDPOINTS;
   }
 
-  /** Those that the log's pods are in. */
+  /** Those whose agents wrote the log, by the names of their nodes, or else those that its pods are in. */
   get clusters(): string[] {
-    return unique(this.endpoints.all().flatMap(({ cluster }) => cluster ?? []));
-  }
-
-  /** The cluster whose agents wrote the log, as far as its pods show. */
-  get ownCluster(): string | undefined {
-    const pods = this.endpoints.all().filter(({ cluster }) => cluster !== undefined);
-    return findLocalCluster(pods, this.coverage.nodes) ?? pods[0]?.cluster;
+    const ofNodes = [...this.coverage.nodes].flatMap((node) => /^(.*)\//.exec(node)?.[1] ?? []);
+    return unique(
+      ofNodes.length > 0 ? ofNodes : this.endpoints.all().flatMap(({ cluster }) => cluster ?? []),
+    );
   }
 
   /** Settles what needs the whole log. The settings may name this cluster, and the catalog some others. */

@@ -115,7 +115,7 @@ function findMissingProxy({ grant, document, decisions, text }: GrantedCall): Lo
       verdict !== 'allowed' && !allows.some(({ rule }) => rule.document === document),
   )?.egress.defaultDeny;
   if (!grant.target.hosts || !by) return [];
-  const message = `the default deny at ${placeOf(by)} stops ${text}, because no rule lets the caller look up its hosts through Cilium's DNS proxy: leave dns.proxy on in the settings and run servicegrant isolate ${grant.subject.namespace}, or name the target by cidrs`;
+  const message = `the default deny at ${placeOf(by)} stops ${text}, because no rule lets the caller look up its hosts through Cilium's DNS proxy: add them to its DNS rule, or leave dns.proxy on in the settings and run servicegrant isolate ${grant.subject.namespace}, or name the target by cidrs`;
   return [onBoth(document, by.document, { reason: 'Blocked', path: ['spec', 'target'], message })];
 }
 
