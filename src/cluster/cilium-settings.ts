@@ -23,6 +23,11 @@ export interface Enforcement {
 }
 
 export const CLUSTER_POLICIES_SWITCH = 'enable-k8s-cluster-network-policy';
+const UNENFORCING = {
+  'policy-audit-mode': 'true',
+  'enable-policy': 'never',
+  'enable-cilium-network-policy': 'false',
+};
 const RANGE_MODE = 'policy-cidr-match-mode';
 
 interface RequiredCiliumSetting {
@@ -136,11 +141,12 @@ export function ciliumOf({ ciliumConfigs: { items: configs }, agentVersions }: E
     version: agreed(agentVersions.items),
     clusterName: agreed(configs.map(({ data }) => data['cluster-name'] ?? 'default')),
     selectsNodes: isOn('enable-node-selector-labels') ?? null,
-    unenforcedBy: isOn('policy-audit-mode')
-      ? 'policy-audit-mode'
-      : agreed(configs.map(({ data }) => data['enable-policy'])) === 'never'
-        ? 'enable-policy: never'
-        : undefined,
+    // One is enough, or a tenant's own ConfigMap could hide the real one.
+    unenforcedBy: configs.flatMap((config) =>
+      Object.entries(UNENFORCING)
+        .filter(([key, value]) => config.data[key] === value)
+        .map(([key, value]) => `${key}: ${value} in ${formatId(config)}`),
+    )[0],
     hasPortlessProtocols: isOn('enable-extended-ip-protocols'),
     rangesSelect: configs.flatMap(({ data }) => data[RANGE_MODE]?.split(/[\s,]+/) ?? []),
   };

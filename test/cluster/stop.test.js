@@ -138,19 +138,25 @@ test('a stop of a grant to a host fails where the caller may reach everything', 
   expect(await left()).not.toContain('servicegrant-outward-egress');
 });
 
-test.for([{ 'policy-audit-mode': 'true' }, { 'enable-policy': 'never' }])(
-  'it fails under %j',
-  async (data) => {
-    const metadata = { name: 'cilium-config', namespace: 'kube-system' };
+test.for([
+  { 'policy-audit-mode': 'true' },
+  { 'enable-policy': 'never' },
+  { 'enable-cilium-network-policy': 'false' },
+])("it fails under %j, whatever a tenant's ConfigMap says", async (real) => {
+  for (const [namespace, data] of [
+    ['kube-system', real],
+    ['alpha-shop-dev', {}],
+  ]) {
+    const metadata = { name: 'cilium-config', namespace };
     const config = await create(cluster, { apiVersion: 'v1', kind: 'ConfigMap', metadata, data });
     onTestFinished(() => cluster.must('DELETE', pathOf(config)));
-    expect(await stop('--team alpha')).toMatchObject({
-      status: 1,
-      stderr: expect.stringMatching(/audit|never/),
-    });
-    expect(await left()).toEqual(halvesOf('billing'));
-  },
-);
+  }
+  expect(await stop('--team alpha')).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/may drop nothing under .* in ConfigMap\/kube-system/),
+  });
+  expect(await left()).toEqual(halvesOf('billing'));
+});
 
 test('a policy that has lost its labels and its owner goes too', async () => {
   const body = { metadata: { labels: null, ownerReferences: null } };

@@ -106,7 +106,9 @@ function examine(snapshot: ClusterSnapshot, { now, clock, committed }: ExamineOp
         ({ file }) => !recovery.findings.some((lost) => lost.file === file),
       ),
       ...checkCrossplane(snapshot, clock, [
-        ...(drift.length > 0 ? ['first sync, so that it finds the ceilings and entries of git'] : []),
+        ...(drift.length > 0
+          ? ['first sync with no prune, so that it finds the ceilings and entries of git']
+          : []),
         ...recovery.ifStoppedUnseen,
       ]),
       ...checkFunctionRelease(grants.items),

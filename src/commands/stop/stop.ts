@@ -100,7 +100,9 @@ export async function stopAccess(cluster: Cluster, stop: Stop, options: StopOpti
       ...notGone,
       ...remaining.failures,
       ...(enforced.cilium.unenforcedBy
-        ? [`Cilium drops nothing under ${enforced.cilium.unenforcedBy}: change that setting`]
+        ? [
+            `Cilium may drop nothing under ${enforced.cilium.unenforcedBy}: change that setting, or delete that ConfigMap if it is not Cilium's`,
+          ]
         : []),
     ],
   };
