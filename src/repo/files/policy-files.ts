@@ -101,7 +101,7 @@ export function readPolicyFiles(
     const documents = file.documents.flatMap((document) => place(document, builds, fallbacks));
     const builtBy = builds
       .flatMap((build) => build.overlays.filter((overlay) => !files.has(overlay.location)))
-      .flatMap((overlay) => [overlay.location, ...patchesOf(overlay).flatMap(({ path }) => path ?? [])])
+      .flatMap((overlay) => [overlay.location, ...patchesOf(overlay).map(({ path }) => path)])
       .map((each) => ({ location: each, path: posix.join(file.path, relative(location, each)) }));
     const placed = { ...file, documents, ...(builtBy.length > 0 && { builtBy }) };
     const line = isOverlay && findUnreadLine(nearest, file);
