@@ -296,7 +296,7 @@ test('a half that is missing, and halves that outlive their grant while Crosspla
   ]);
 });
 
-test('a grant to a host is whole with one half, and unenforced with no egress default deny', async () => {
+test('a grant to a host is blocked with no DNS proxy, and unenforced with no egress default deny', async () => {
   const target = 'security/outside/dev/cards';
   await create(
     cluster,
@@ -316,7 +316,7 @@ test('a grant to a host is whole with one half, and unenforced with no egress de
     egress: { toFQDNs: [{ matchName: 'api.cards.example' }] },
     ingress: null,
   });
-  expect(await briefly()).toEqual([]);
+  expect(await briefly()).toEqual(['warning Blocked ServiceGrant/outward spec.target']);
   await cluster.must('DELETE', pathOf(baseline(CALLER)));
   expect(await briefly()).toEqual([`error NoDefaultDeny Namespace/${CALLER}`]);
 });
