@@ -240,8 +240,8 @@ spec:
     - name: spec-changes
       expression: oldObject == null || object.spec != oldObject.spec
   validations:
-    - expression: "![dyn(object.spec)].exists(item, item.exists(key, !(key in ['appliesTo', 'allowedNamespaces', 'deniedNamespaces', 'deniedTeams', 'deniedGrants', 'allowedReferenceKinds', 'allowedPorts', 'sameStage', 'requireHttp', 'maxLifetimeDays']) || item[key] == null))"
-      messageExpression: "'InvalidSpec: spec.' + [dyn(object.spec)].map(item, item.filter(key, !(key in ['appliesTo', 'allowedNamespaces', 'deniedNamespaces', 'deniedTeams', 'deniedGrants', 'allowedReferenceKinds', 'allowedPorts', 'sameStage', 'requireHttp', 'maxLifetimeDays']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are appliesTo, allowedNamespaces, deniedNamespaces, deniedTeams, deniedGrants, allowedReferenceKinds, allowedPorts, sameStage, requireHttp, maxLifetimeDays)'"
+    - expression: "![dyn(object.spec)].exists(item, item.exists(key, !(key in ['appliesTo', 'allowedNamespaces', 'deniedNamespaces', 'deniedTeams', 'deniedServices', 'deniedGrants', 'allowedReferenceKinds', 'allowedPorts', 'sameStage', 'requireHttp', 'requireApproval', 'maxLifetimeDays']) || item[key] == null))"
+      messageExpression: "'InvalidSpec: spec.' + [dyn(object.spec)].map(item, item.filter(key, !(key in ['appliesTo', 'allowedNamespaces', 'deniedNamespaces', 'deniedTeams', 'deniedServices', 'deniedGrants', 'allowedReferenceKinds', 'allowedPorts', 'sameStage', 'requireHttp', 'requireApproval', 'maxLifetimeDays']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are appliesTo, allowedNamespaces, deniedNamespaces, deniedTeams, deniedServices, deniedGrants, allowedReferenceKinds, allowedPorts, sameStage, requireHttp, requireApproval, maxLifetimeDays)'"
       reason: Forbidden
     - expression: "![dyn(object.spec)].map(item, has(item.appliesTo) && item.appliesTo != null, item.appliesTo).exists(item, item.exists(key, !(key in ['stages', 'teams', 'betweenTeams']) || item[key] == null))"
       messageExpression: "'InvalidSpec: spec.appliesTo.' + [dyn(object.spec)].map(item, has(item.appliesTo) && item.appliesTo != null, item.appliesTo).map(item, item.filter(key, !(key in ['stages', 'teams', 'betweenTeams']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are stages, teams, betweenTeams)'"
@@ -249,8 +249,8 @@ spec:
     - expression: "!([dyn(object.spec)].map(item, has(item.allowedReferenceKinds) && item.allowedReferenceKinds != null, item.allowedReferenceKinds) + [dyn([])])[0].exists(item, item.exists(key, !(key in ['group', 'kind']) || item[key] == null))"
       messageExpression: "'InvalidSpec: spec.allowedReferenceKinds[].' + ([dyn(object.spec)].map(item, has(item.allowedReferenceKinds) && item.allowedReferenceKinds != null, item.allowedReferenceKinds) + [dyn([])])[0].map(item, item.filter(key, !(key in ['group', 'kind']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are group, kind)'"
       reason: Forbidden
-    - expression: dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').find('"spec":.*').find('"(appliesTo|allowedNamespaces|deniedNamespaces|deniedTeams|deniedGrants|allowedReferenceKinds|allowedPorts|sameStage|requireHttp|maxLifetimeDays|stages|teams|betweenTeams)":null') == ''
-      messageExpression: "'InvalidSpec: ' + dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').find('\"spec\":.*').find('\"(appliesTo|allowedNamespaces|deniedNamespaces|deniedTeams|deniedGrants|allowedReferenceKinds|allowedPorts|sameStage|requireHttp|maxLifetimeDays|stages|teams|betweenTeams)\":null').split('\"')[1] + ' is empty: give it a value, or remove the line'"
+    - expression: dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').find('"spec":.*').find('"(appliesTo|allowedNamespaces|deniedNamespaces|deniedTeams|deniedServices|deniedGrants|allowedReferenceKinds|allowedPorts|sameStage|requireHttp|requireApproval|maxLifetimeDays|stages|teams|betweenTeams)":null') == ''
+      messageExpression: "'InvalidSpec: ' + dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').find('\"spec\":.*').find('\"(appliesTo|allowedNamespaces|deniedNamespaces|deniedTeams|deniedServices|deniedGrants|allowedReferenceKinds|allowedPorts|sameStage|requireHttp|requireApproval|maxLifetimeDays|stages|teams|betweenTeams)\":null').split('\"')[1] + ' is empty: give it a value, or remove the line'"
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -304,6 +304,8 @@ spec:
         (size(dyn(params.spec).?appliesTo.?teams.orValue([])) == 0 || party.team in dyn(params.spec).?appliesTo.?teams.orValue([])))
     - name: deniedTeams
       expression: variables.parties.map(party, party.team).filter(team, team in dyn(params.spec).?deniedTeams.orValue([]))
+    - name: deniedServices
+      expression: variables.parties.map(party, string(party.team) + '/' + string(party.product) + '/' + string(party.stage) + '/' + string(party.service)).filter(name, name in dyn(params.spec).?deniedServices.orValue([]))
     - name: namespaces
       expression: "variables.parties.map(party, [string(party.team) + '-' + string(party.product) + '-' + string(party.stage)].map(full, size(full) <= 63 ? full : full.substring(0, 56) + '-' + '??????')[0])"
     - name: deniedNamespaces
@@ -324,6 +326,9 @@ spec:
       reason: Forbidden
     - expression: "!variables.applies || size(variables.deniedTeams) == 0"
       messageExpression: "'TeamDenied: ceiling ' + params.metadata.name + ' denies team ' + variables.deniedTeams[0] + ' any grant: ask the platform team to lift it'"
+      reason: Forbidden
+    - expression: "!variables.applies || size(variables.deniedServices) == 0"
+      messageExpression: "'ServiceDenied: ceiling ' + params.metadata.name + ' denies service ' + variables.deniedServices[0] + ' any grant: ask the platform team to lift it'"
       reason: Forbidden
     - expression: "!variables.applies || size(variables.deniedNamespaces) == 0"
       messageExpression: "'NamespaceDenied: ceiling ' + params.metadata.name + ' does not allow namespace ' + variables.deniedNamespaces[0] + ': use another environment, or ask the platform team'"
@@ -442,11 +447,14 @@ spec:
     - expression: size(dyn(object.metadata).?labels[?'servicegrant.fn.crossplane.io/stage'].orValue('')) <= 63 && dyn(object.metadata).?labels[?'servicegrant.fn.crossplane.io/stage'].orValue('').matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
       message: "InvalidSpec: metadata.labels[servicegrant.fn.crossplane.io/stage] is missing or not valid: write the stage, in up to 63 lower-case letters, digits and hyphens, with no hyphen at either end"
       reason: Forbidden
+    - expression: "!['servicegrant.fn.crossplane.io/former-team', 'servicegrant.fn.crossplane.io/former-product', 'servicegrant.fn.crossplane.io/former-stage'].exists(key, key in dyn(object.metadata).?labels.orValue({})) || size(['servicegrant.fn.crossplane.io/former-team', 'servicegrant.fn.crossplane.io/former-product', 'servicegrant.fn.crossplane.io/former-stage'].filter(key, !(key in dyn(object.metadata).?labels.orValue({}) && size(dyn(object.metadata).?labels.orValue({})[key]) <= 63 && dyn(object.metadata).?labels.orValue({})[key].matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')))) == 0"
+      messageExpression: "'InvalidSpec: metadata.labels[' + ['servicegrant.fn.crossplane.io/former-team', 'servicegrant.fn.crossplane.io/former-product', 'servicegrant.fn.crossplane.io/former-stage'].filter(key, !(key in dyn(object.metadata).?labels.orValue({}) && size(dyn(object.metadata).?labels.orValue({})[key]) <= 63 && dyn(object.metadata).?labels.orValue({})[key].matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')))[0] + '] ' + 'is missing or not valid: write the former team, product and stage, all three, or remove them'"
+      reason: Forbidden
     - expression: "![dyn(object)].exists(item, item.exists(key, !(key in ['apiVersion', 'kind', 'metadata', 'spec']) || item[key] == null))"
       messageExpression: "'InvalidSpec: ' + [dyn(object)].map(item, item.filter(key, !(key in ['apiVersion', 'kind', 'metadata', 'spec']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are apiVersion, kind, metadata, spec)'"
       reason: Forbidden
-    - expression: "![dyn(object.spec)].exists(item, item.exists(key, !(key in ['tier', 'allStages', 'services']) || item[key] == null))"
-      messageExpression: "'InvalidSpec: spec.' + [dyn(object.spec)].map(item, item.filter(key, !(key in ['tier', 'allStages', 'services']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are tier, allStages, services)'"
+    - expression: "![dyn(object.spec)].exists(item, item.exists(key, !(key in ['tier', 'allStages', 'services', 'approvals']) || item[key] == null))"
+      messageExpression: "'InvalidSpec: spec.' + [dyn(object.spec)].map(item, item.filter(key, !(key in ['tier', 'allStages', 'services', 'approvals']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are tier, allStages, services, approvals)'"
       reason: Forbidden
     - expression: "![dyn(object.spec)].map(item, has(item.services) && item.services != null, item.services).exists(item, item.exists(key, item[key] == null))"
       messageExpression: "'InvalidSpec: spec.services.' + [dyn(object.spec)].map(item, has(item.services) && item.services != null, item.services).map(item, item.filter(key, item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is empty: give it a value, or remove the line'"
@@ -457,8 +465,11 @@ spec:
     - expression: "!([dyn(object.spec)].map(item, has(item.services) && item.services != null, item.services) + [dyn({})]).map(item, item.map(key, item[key] != null, item[key]))[0].map(item, has(item.podLabels) && item.podLabels != null, item.podLabels).exists(item, item.exists(key, item[key] == null))"
       messageExpression: "'InvalidSpec: spec.services.*.podLabels.' + ([dyn(object.spec)].map(item, has(item.services) && item.services != null, item.services) + [dyn({})]).map(item, item.map(key, item[key] != null, item[key]))[0].map(item, has(item.podLabels) && item.podLabels != null, item.podLabels).map(item, item.filter(key, item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is empty: give it a value, or remove the line'"
       reason: Forbidden
-    - expression: dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').find('"spec":.*').find('"(tier|allStages|services|[-a-zA-Z0-9_./]+|podLabels|allPods|serviceAccount|cluster|entity|hosts|cidrs)":null') == ''
-      messageExpression: "'InvalidSpec: ' + dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').find('\"spec\":.*').find('\"(tier|allStages|services|[-a-zA-Z0-9_./]+|podLabels|allPods|serviceAccount|cluster|entity|hosts|cidrs)\":null').split('\"')[1] + ' is empty: give it a value, or remove the line'"
+    - expression: "!([dyn(object.spec)].map(item, has(item.approvals) && item.approvals != null, item.approvals) + [dyn([])])[0].exists(item, item.exists(key, !(key in ['subject', 'target', 'ports', 'protocol', 'until', 'because']) || item[key] == null))"
+      messageExpression: "'InvalidSpec: spec.approvals[].' + ([dyn(object.spec)].map(item, has(item.approvals) && item.approvals != null, item.approvals) + [dyn([])])[0].map(item, item.filter(key, !(key in ['subject', 'target', 'ports', 'protocol', 'until', 'because']) || item[key] == null)).filter(keys, size(keys) > 0)[0][0] + ' is unknown or empty: correct or remove it (the fields here are subject, target, ports, protocol, until, because)'"
+      reason: Forbidden
+    - expression: dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').find('"spec":.*').find('"(tier|allStages|services|approvals|[-a-zA-Z0-9_./]+|podLabels|allPods|serviceAccount|cluster|entity|hosts|cidrs|protocol)":null') == ''
+      messageExpression: "'InvalidSpec: ' + dyn(object.metadata).?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').find('\"spec\":.*').find('\"(tier|allStages|services|approvals|[-a-zA-Z0-9_./]+|podLabels|allPods|serviceAccount|cluster|entity|hosts|cidrs|protocol)\":null').split('\"')[1] + ' is empty: give it a value, or remove the line'"
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -471,6 +482,58 @@ spec:
   policyName: servicegrant-catalog-shape
   validationActions:
     - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: servicegrant-former-owners
+  labels:
+    app.kubernetes.io/part-of: servicegrant
+spec:
+  failurePolicy: Fail
+  paramKind:
+    apiVersion: platform.refplat.org/v1beta1
+    kind: ServiceGrantCeiling
+  matchConstraints:
+    matchPolicy: Equivalent
+    resourceRules:
+      - apiGroups:
+          - platform.refplat.org
+        apiVersions:
+          - v1beta1
+        operations:
+          - UPDATE
+        resources:
+          - servicenamespaces
+  matchConditions:
+    - name: former-name-goes
+      expression: "[[string(dyn(oldObject.metadata).?labels[?'servicegrant.fn.crossplane.io/former-team'].orValue('')), string(dyn(oldObject.metadata).?labels[?'servicegrant.fn.crossplane.io/former-product'].orValue('')), string(dyn(oldObject.metadata).?labels[?'servicegrant.fn.crossplane.io/former-stage'].orValue(''))]].exists(former, former[0] != '' && former != [string(dyn(object.metadata).?labels[?'servicegrant.fn.crossplane.io/former-team'].orValue('')), string(dyn(object.metadata).?labels[?'servicegrant.fn.crossplane.io/former-product'].orValue('')), string(dyn(object.metadata).?labels[?'servicegrant.fn.crossplane.io/former-stage'].orValue(''))])"
+  variables:
+    - name: former
+      expression: "[string(dyn(oldObject.metadata).?labels[?'servicegrant.fn.crossplane.io/former-team'].orValue('')), string(dyn(oldObject.metadata).?labels[?'servicegrant.fn.crossplane.io/former-product'].orValue('')), string(dyn(oldObject.metadata).?labels[?'servicegrant.fn.crossplane.io/former-stage'].orValue(''))]"
+    - name: owner
+      expression: "[string(dyn(object.metadata).?labels[?'servicegrant.fn.crossplane.io/team'].orValue('')), string(dyn(object.metadata).?labels[?'servicegrant.fn.crossplane.io/product'].orValue('')), string(dyn(object.metadata).?labels[?'servicegrant.fn.crossplane.io/stage'].orValue(''))]"
+  validations:
+    - expression: |-
+        !((variables.former[0] in dyn(params.spec).?appliesTo.?teams.orValue([]) && !(variables.owner[0] in dyn(params.spec).?appliesTo.?teams.orValue([]))) ||
+        (variables.former[0] in dyn(params.spec).?deniedTeams.orValue([]) && !(variables.owner[0] in dyn(params.spec).?deniedTeams.orValue([]))) ||
+        dyn(params.spec).?deniedServices.orValue([]).exists(name, name.startsWith(variables.former.join('/') + '/') && !((variables.owner.join('/') + '/' + name.split('/')[3]) in dyn(params.spec).?deniedServices.orValue([]))))
+      messageExpression: "'FormerOwner: ceiling ' + params.metadata.name + ' binds this namespace only by its former name: first add the new name to it. If it is a stop, stop the new name and lift this one'"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: servicegrant-former-owners
+  labels:
+    app.kubernetes.io/part-of: servicegrant
+spec:
+  policyName: servicegrant-former-owners
+  validationActions:
+    - Deny
+  paramRef:
+    selector: {}
+    parameterNotFoundAction: Allow
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

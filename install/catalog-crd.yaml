@@ -49,7 +49,7 @@ spec:
               type: object
               properties:
                 tier:
-                  description: The tier. No grant may touch one that the settings list as regulated.
+                  description: The tier. A grant needs an approval to touch one that the settings list as regulated.
                   type: string
                   maxLength: 63
                   pattern: ^[-\w.]+$
@@ -154,6 +154,67 @@ spec:
                       message: "InvalidSpec: has a key that is not valid: write up to 63 lower-case letters, digits and hyphens, with no hyphen at either end"
                     - rule: size(self) <= 512
                       message: "InvalidSpec: has more than 512 services: list only those that grants name"
+                  nullable: true
+                approvals:
+                  description: The calls that may have a grant despite a regulated tier, or a ceiling's requireApproval.
+                  maxItems: 256
+                  type: array
+                  items:
+                    description: The platform's leave for one call, for a limited time.
+                    type: object
+                    required:
+                      - subject
+                      - target
+                      - ports
+                      - until
+                      - because
+                    properties:
+                      subject:
+                        description: The service that makes the call.
+                        type: string
+                        maxLength: 256
+                        pattern: ^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?\/){3}[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?\/){3}[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$')
+                            message: "InvalidSpec: write team/product/stage/service in lower case, with no wildcard, such as alpha/shop/prod/orders"
+                      target:
+                        description: The service that admits it.
+                        type: string
+                        maxLength: 256
+                        pattern: ^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?\/){3}[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?\/){3}[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$')
+                            message: "InvalidSpec: write team/product/stage/service in lower case, with no wildcard, such as alpha/shop/prod/orders"
+                      ports:
+                        description: The ports that the target's pods listen on (a Service's targetPort, not its port).
+                        minItems: 1
+                        maxItems: 40
+                        type: array
+                        items:
+                          description: A port number.
+                          type: integer
+                          minimum: 1
+                          maximum: 65535
+                      protocol:
+                        description: TCP (the default) or UDP, in any letter case.
+                        type: string
+                        maxLength: 3
+                        pattern: ^([Tt][Cc][Pp]|[Uu][Dd][Pp])$
+                        nullable: true
+                      until:
+                        description: The latest expiresAt that the grant may have.
+                        type: string
+                        maxLength: 35
+                        pattern: ^([1-9]\d{3}-((0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)|([1-9]\d(0[48]|[2468][048]|[13579][26])|([2468][048]|[13579][26])00)-02-29)(T([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d))?$
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^([1-9]\d{3}-((0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)|([1-9]\d(0[48]|[2468][048]|[13579][26])|([2468][048]|[13579][26])00)-02-29)(T([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d))?$')
+                            message: "InvalidSpec: write a date such as 2030-03-01, or a time with a zone such as 2030-03-01T12:00:00Z"
+                      because:
+                        description: Why the platform approves it, for audits.
+                        type: string
+                        maxLength: 1024
+                        pattern: \S
+                    x-kubernetes-preserve-unknown-fields: true
                   nullable: true
               x-kubernetes-preserve-unknown-fields: true
           x-kubernetes-preserve-unknown-fields: true

@@ -88,6 +88,19 @@ spec:
                     maxLength: 63
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                   nullable: true
+                deniedServices:
+                  description: Services that may be neither party.
+                  maxItems: 256
+                  type: array
+                  items:
+                    description: A service.
+                    type: string
+                    maxLength: 256
+                    pattern: ^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?\/){3}[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
+                    x-kubernetes-validations:
+                      - rule: self.matches(r'^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?\/){3}[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$')
+                        message: "InvalidSpec: write team/product/stage/service in lower case, with no wildcard, such as alpha/shop/prod/orders"
+                  nullable: true
                 deniedGrants:
                   description: Grants that are refused by name.
                   maxItems: 256
@@ -143,6 +156,10 @@ spec:
                   nullable: true
                 requireHttp:
                   description: A grant must list HTTP routes.
+                  type: boolean
+                  nullable: true
+                requireApproval:
+                  description: A grant needs an approval in its target's catalog entry.
                   type: boolean
                   nullable: true
                 maxLifetimeDays:

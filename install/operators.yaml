@@ -194,6 +194,7 @@ rules:
       - servicegrant-ceilings
       - servicegrant-catalog-writers
       - servicegrant-catalog-shape
+      - servicegrant-former-owners
       - servicegrant-generated-policies
       - servicegrant-policy-status
       - servicegrant-sweep
@@ -213,6 +214,7 @@ rules:
       - servicegrant-ceilings
       - servicegrant-catalog-writers
       - servicegrant-catalog-shape
+      - servicegrant-former-owners
       - servicegrant-generated-policies
       - servicegrant-policy-status
       - servicegrant-sweep

@@ -74,7 +74,7 @@ spec:
         .map(party, {'id': dyn(party.id), 'space': dyn(party.space), 'entries': dyn(party.entries), 'rivals': dyn(party.owners.filter(other, !(other.id.?team == party.id.?team && other.id.?product == party.id.?product && other.id.?stage == party.id.?stage))), 'regulated': dyn(party.owners.filter(other, other.regulated))})
         .map(party, size(party.entries) > 1 ? 'NamespaceConflict: the catalog puts ' + string(party.id.team) + '/' + string(party.id.product) + '/' + string(party.id.stage) + ' in both ' + string(party.entries[0].space) + ' and ' + string(party.entries[1].space) + ': ask the platform team to give one entry another product or stage' :
         size(party.rivals) > 0 ? 'NamespaceConflict: namespace ' + string(party.space) + ' belongs to ' + string(party.rivals[0].id.team) + '/' + string(party.rivals[0].id.product) + '/' + string(party.rivals[0].id.stage) + ': name its owner, or ask the platform team to rename one' :
-        size(party.regulated) > 0 ? 'RegulatedTier: ' + string(party.regulated[0].id.team) + '/' + string(party.regulated[0].id.product) + '/' + string(party.regulated[0].id.stage) + ' has a regulated tier, which no grant may touch: ask the platform team for another way' :
+        size(party.regulated) > 0 ? 'RegulatedTier: ' + string(party.regulated[0].id.team) + '/' + string(party.regulated[0].id.product) + '/' + string(party.regulated[0].id.stage) + ' has a regulated tier, where a grant needs an approval: ask the platform team for the one that servicegrant check prints' :
         '')
         .filter(refusal, refusal != '')
   validations:

@@ -156,6 +156,8 @@ spec:
                       - Isolates
                       - Opens
                       - Withdraws
+                      - FormerOwner
+                      - Unowned
                       - NeverMatches
                       - NoSuchPods
                       - WrongPort

@@ -9,10 +9,19 @@ import {
   MAX_NAME_LENGTH,
   metadataSchema,
 } from '../base/schema/metadata.ts';
-import { validate, type Parsed } from '../base/schema/validate.ts';
+import { invalid, validate, type Parsed } from '../base/schema/validate.ts';
+import { textAt, valueAt, withValue } from '../base/value.ts';
+import { APPROVALS_PATH, approvalsSchema, readApprovals, type Approvals } from './approval.ts';
+import type { Finding } from './finding.ts';
 import { VERSION } from './grant-schema.ts';
 import { hostSchema, MAX_HOSTS, rangeSchema } from './outside.ts';
-import { ENVIRONMENT_KEYS, environmentIdFields, type EnvironmentId } from './service.ts';
+import {
+  ENVIRONMENT_KEYS,
+  environmentIdFields,
+  environmentIdOf,
+  isName,
+  type EnvironmentId,
+} from './service.ts';
 import { clusterNameSchema, SETTINGS_GROUP, UNUSABLE_LABEL } from './settings.ts';
 
 export const CATALOG_KIND = 'ServiceNamespace';
@@ -25,6 +34,16 @@ export const ALL_PODS_NAME = 'any';
 /** The label of an entry that holds its team, product or stage. */
 export function ownerLabel(key: keyof EnvironmentId): string {
   return `${SETTINGS_GROUP}/${key}`;
+}
+
+/** The same for the owner before a move. */
+export function formerLabel(key: keyof EnvironmentId): string {
+  return `${SETTINGS_GROUP}/former-${key}`;
+}
+
+/** The coordinates that an entry's labels give, whatever else is wrong with it. */
+export function labelledOwner(entry: unknown, label = ownerLabel): EnvironmentId | undefined {
+  return environmentIdOf((key) => textAt(entry, 'metadata', 'labels', label(key)));
 }
 
 const podLabelsSchema = field(z.record(labelKey, labelValue).meta({ maxProperties: MAX_POD_LABELS }), {
@@ -122,11 +141,12 @@ const servicesSchema = field(
 export const catalogSpecSchema = z
   .strictObject({
     tier: textField(MAX_NAME_LENGTH, /^[-\w.]+$/, {
-      description: 'The tier. No grant may touch one that the settings list as regulated.',
+      description: 'The tier. A grant needs an approval to touch one that the settings list as regulated.',
       write: 'a tier such as standard or pci, or remove the line',
     }).optional(),
     allStages: z.boolean().describe("It serves every stage, and so passes a ceiling's sameStage.").optional(),
     services: servicesSchema.optional(),
+    approvals: approvalsSchema.optional(),
   })
   .describe('The services in this namespace, and how to find their pods.');
 
@@ -158,18 +178,44 @@ export interface CatalogEntry extends EnvironmentId {
   readonly tier: string;
   readonly allStages: boolean;
   readonly forms: ReadonlyMap<string, ServiceForm>;
+  readonly approvals?: Approvals;
+  /** Its owner before a move that is under way. */
+  readonly former?: EnvironmentId;
+  /** In its approvals or former labels. They must not cut the grants that do not rely on those. */
+  readonly faults: readonly Finding[];
 }
 
 export function readCatalogEntry(document: unknown, apiGroup: string): Parsed<CatalogEntry> {
-  const parsed = validate(catalogEntrySchema(apiGroup), document);
+  const written = valueAt(document, ...APPROVALS_PATH);
+  const rest = written === undefined ? document : withValue(document, APPROVALS_PATH, []);
+  const parsed = validate(catalogEntrySchema(apiGroup), rest);
   if (!parsed.ok) return parsed;
   const { metadata, spec } = parsed.value;
   const [team = '', product = '', stage = ''] = ENVIRONMENT_KEYS.map(
     (key) => metadata.labels[ownerLabel(key)],
   );
   const { tier = 'standard', allStages = false, services = {} } = spec;
+  const namespace = metadata.name;
   const forms = new Map(Object.entries(services));
-  return { ok: true, value: { team, product, stage, namespace: metadata.name, tier, allStages, forms } };
+  const approvals = written === undefined ? undefined : readApprovals(written, namespace);
+  const inLabels = checkFormerLabels(metadata.labels);
+  const former = inLabels.length === 0 ? labelledOwner(document, formerLabel) : undefined;
+  const faults = [...inLabels, ...(approvals?.faults ?? [])];
+  return {
+    ok: true,
+    value: { team, product, stage, namespace, tier, allStages, forms, approvals, former, faults },
+  };
+}
+
+export const FORMER_LABELS_FAULT =
+  'is missing or not valid: write the former team, product and stage, all three, or remove them';
+
+function checkFormerLabels(labels: Readonly<Record<string, string>>): Finding[] {
+  const keys = ENVIRONMENT_KEYS.map(formerLabel);
+  if (!keys.some((key) => key in labels)) return [];
+  return keys
+    .filter((key) => !isName(labels[key] ?? ''))
+    .map((key) => invalid(['metadata', 'labels', key], FORMER_LABELS_FAULT));
 }
 
 export function catalogFile(namespace: string): string {

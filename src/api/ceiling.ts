@@ -5,11 +5,13 @@ import { DNS_SUBDOMAIN, dnsLabel, MAX_NAME_LENGTH, metadataSchema } from '../bas
 import { validate, type Parsed } from '../base/schema/validate.ts';
 import { portSchema, VERSION } from './grant-schema.ts';
 import { referenceKindSchema } from './references.ts';
+import { serviceText } from './service.ts';
 
 export const CEILING_KIND = 'ServiceGrantCeiling';
 export const CEILING_PLURAL = 'servicegrantceilings';
 /** Under this name a Composition has Crossplane send every ceiling with the first call. */
 export const CEILINGS_REQUIREMENT = 'servicegrant-all-ceilings';
+export const MAX_CEILING_NAME = 253;
 const MAX_ITEMS = 256;
 
 function list<T extends z.ZodType>(item: T, description: string, example: string) {
@@ -40,6 +42,11 @@ export const ceilingSpecSchema = z
     allowedNamespaces: list(namespacePattern, 'Both parties must be in one of these.', '["*-prod"]'),
     deniedNamespaces: list(namespacePattern, 'Neither party may be in one of these.', '["vault-*"]'),
     deniedTeams: list(dnsLabel('A team.'), 'Teams that may be neither party.', '[mergers]'),
+    deniedServices: list(
+      serviceText('A service.'),
+      'Services that may be neither party.',
+      '[alpha/shop/prod/orders]',
+    ),
     deniedGrants: list(grantName, 'Grants that are refused by name.', '[orders-to-intake]'),
     allowedReferenceKinds: list(
       referenceKindSchema,
@@ -52,6 +59,10 @@ export const ceilingSpecSchema = z
       .describe('Both parties must be in the same stage, unless one serves all stages.')
       .optional(),
     requireHttp: z.boolean().describe('A grant must list HTTP routes.').optional(),
+    requireApproval: z
+      .boolean()
+      .describe("A grant needs an approval in its target's catalog entry.")
+      .optional(),
     maxLifetimeDays: field(z.int().min(1).max(36500), {
       description: 'A grant must have an expiresAt, at most this many days from now.',
       write: 'a whole number of days from 1 to 36500',
@@ -65,7 +76,7 @@ export const ceilingSchema = memoize((apiGroup) =>
   z.strictObject({
     apiVersion: z.literal(`${apiGroup}/${VERSION}`),
     kind: z.literal(CEILING_KIND),
-    metadata: metadataSchema(253),
+    metadata: metadataSchema(MAX_CEILING_NAME),
     spec: ceilingSpecSchema,
   }),
 );

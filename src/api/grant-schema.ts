@@ -45,7 +45,7 @@ export const portSchema = field(z.int().min(1).max(65535), {
   explain: explainPort,
 });
 
-const networkFields = z.strictObject({
+export const portFields = {
   ports: field(z.array(portSchema).min(1).max(MAX_PORTS), {
     description: "The ports that the target's pods listen on (a Service's targetPort, not its port).",
     write: `a list of 1 to ${MAX_PORTS} port numbers, such as [8080]`,
@@ -54,6 +54,10 @@ const networkFields = z.strictObject({
     description: 'TCP (the default) or UDP, in any letter case.',
     write: 'TCP or UDP',
   }).optional(),
+};
+
+const networkFields = z.strictObject({
+  ...portFields,
   http: field(z.array(routeSchema).min(1).max(MAX_ROUTES), {
     description: 'The only requests allowed on these ports. TCP only. Omit it to allow any traffic on them.',
     write: `a list of 1 to ${MAX_ROUTES} routes such as { method: GET, path: /example }, or remove http to open the whole port`,

@@ -61,6 +61,10 @@ export function withoutCrossplaneFields(document: unknown): unknown {
   return { ...document, spec: Object.fromEntries(own) };
 }
 
+export function toProtocol(written: string | undefined): Protocol {
+  return written?.toUpperCase() === 'UDP' ? 'UDP' : 'TCP';
+}
+
 function toGrant(name: string, spec: GrantSpec): Grant {
   const { ports, protocol, http, authentication } = spec.capability.network ?? {};
   return {
@@ -68,7 +72,7 @@ function toGrant(name: string, spec: GrantSpec): Grant {
     target: spec.target,
     subject: spec.subject,
     ports: ports ?? [],
-    protocol: protocol?.toUpperCase() === 'UDP' ? 'UDP' : 'TCP',
+    protocol: toProtocol(protocol),
     routes: http?.map(({ method, path }) => ({ method: method.toUpperCase(), path })),
     authentication: authentication !== undefined,
     references: spec.capability.references,

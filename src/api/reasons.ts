@@ -32,8 +32,8 @@ export const REASONS = {
   },
   RegulatedTier: {
     cause:
-      "A catalog entry or environment in either party's namespace has a tier listed in `regulatedTiers`.",
-    fix: 'No grant can open a regulated environment. Ask the platform team for another way to reach it.',
+      "A catalog entry or environment in either party's namespace has a tier listed in `regulatedTiers`, and no approval in that party's entry covers the grant.",
+    fix: 'Ask the platform team for the [approval](owners.md#approve-a-regulated-call) that the message gives.',
     gate: 'error',
     cluster: 'Kyverno refuses',
     function: 'refuses',
@@ -48,7 +48,7 @@ export const REASONS = {
   },
   NamespaceConflict: {
     cause:
-      "A party's namespace belongs to another team or product. Team `a` with product `b-c` spells the same namespace as team `a-b` with product `c`. Or two catalog entries have the same team, product and stage.",
+      "A party's namespace belongs to another team or product. Team `a` with product `b-c` spells the same namespace as team `a-b` with product `c`. Or two catalog entries have the same team, product and stage, now or as a former name.",
     fix: "Name the namespace's real owner, or have the platform team rename one of the two.",
     gate: 'error',
     cluster: 'Kyverno refuses',
@@ -69,6 +69,11 @@ export const REASONS = {
   TeamDenied: {
     cause: "A party's team is in a ceiling's `deniedTeams`.",
     fix: 'Ask the platform team why the team is cut off.',
+    ...overCeiling,
+  },
+  ServiceDenied: {
+    cause: "A party is in a ceiling's `deniedServices`, as after `servicegrant stop --service`.",
+    fix: 'Ask the platform team why the service is cut off.',
     ...overCeiling,
   },
   GrantDenied: {
@@ -101,6 +106,13 @@ export const REASONS = {
     fix: 'Set a nearer `expiresAt`, and renew the grant before then.',
     ...overCeiling,
     cluster: 'admission policy refuses a grant with no `expiresAt` (it has no clock)',
+  },
+  NotApproved: {
+    cause:
+      "A ceiling sets `requireApproval`, and no approval in the target's catalog entry covers the grant.",
+    fix: 'Ask the platform team for the [approval](owners.md#approve-a-regulated-call) that the message gives.',
+    gate: 'error',
+    function: 'refuses',
   },
   NotGranted: {
     cause:
@@ -221,7 +233,21 @@ export const REASONS = {
     cause: 'Under `--base`, the change takes the policies of grants that it does not edit.',
     fix: 'If that is meant, delete those grants in the same change. Otherwise restore what they rely on.',
     gate: 'warning',
-    gateNote: 'passes `--strict` when the cause is a ceiling, a tier or a withdrawn dependency',
+    gateNote: 'passes `--strict` when the cause is a ceiling, a tier, an approval or a withdrawn dependency',
+  },
+  FormerOwner: {
+    cause: 'The grant names a party by the team, product and stage that it had before a move.',
+    fix: 'Write the new name, or run `servicegrant move` again for its [next step](owners.md#rename-a-team).',
+    gate: 'warning',
+    gateNote:
+      'passes `--strict`. Under `--base`, an error for a new, wider or longer grant, and for former labels that go while something has that name',
+    cluster: 'admission policy keeps the former labels while a ceiling has that name',
+  },
+  Unowned: {
+    cause:
+      "In CODEOWNERS, a team's directory has no owner, or falls to a catch-all while teams have rules. Or a team's rule takes a path of the platform's.",
+    fix: 'Add the line that the message gives. The last line that matches wins.',
+    gate: 'warning',
   },
   NeverMatches: {
     cause: 'The grant has a `CONNECT` route. Such a request has no path, so Envoy never matches it.',

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { field } from '../base/schema/field.ts';
+import { field, textField } from '../base/schema/field.ts';
 import { DNS_LABEL, dnsLabel, MAX_NAME_LENGTH } from '../base/schema/metadata.ts';
 
 export const ENVIRONMENT_KEYS = ['team', 'product', 'stage'] as const;
@@ -27,6 +27,15 @@ export function serviceSchema(description: string) {
       ['namespace', 'podLabels', 'labels', 'selector', 'podSelector'].includes(key)
         ? 'is not for a grant to say: remove it, and name the team, product, stage and service. For a namespace or labels outside the conventions, the platform team adds a catalog entry (see servicegrant catalog --help)'
         : undefined,
+  });
+}
+
+/** A service on one line, as the platform names it in an approval or a ceiling. */
+export function serviceText(description: string): z.ZodString {
+  const name = `[a-z0-9]([-a-z0-9]{0,${MAX_NAME_LENGTH - 2}}[a-z0-9])?`;
+  return textField(SERVICE_KEYS.length * (MAX_NAME_LENGTH + 1), new RegExp(`^(${name}/){3}${name}$`), {
+    description,
+    write: 'team/product/stage/service in lower case, with no wildcard, such as alpha/shop/prod/orders',
   });
 }
 

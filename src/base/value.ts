@@ -50,9 +50,12 @@ export function formatPath(path: FieldPath): string {
 }
 
 /** A copy of a document with one field set. */
-export function withValue(document: unknown, [key, ...rest]: readonly string[], value: unknown): unknown {
+export function withValue(document: unknown, [key, ...rest]: FieldPath, value: unknown): unknown {
   if (key === undefined) return value;
-  return { ...(isRecord(document) && document), [key]: withValue(valueAt(document, key), rest, value) };
+  const inner = withValue(valueAt(document, key), rest, value);
+  return typeof key === 'number'
+    ? listAt(document).with(key, inner)
+    : { ...(isRecord(document) && document), [key]: inner };
 }
 
 export function parseJson(text: string): unknown {

@@ -32,17 +32,18 @@ export function repeated(text: string, earlier: readonly string[] = []): string[
   return [...earlier, text];
 }
 
-export function serviceArgument(name: string, description: string): Argument {
-  return new Argument(
-    `<${name}>`,
-    `${description}, as team/product/stage/service or namespace/service`,
-  ).argParser(
-    (text) =>
-      parseServiceName(text) ??
-      refuseArgument(
-        'team/product/stage/service or namespace/service in lower case, such as alpha/shop/dev/orders',
-      ),
+export function parseServiceArgument(text: string): ServiceName {
+  return (
+    parseServiceName(text) ??
+    refuseArgument(
+      'team/product/stage/service or namespace/service in lower case, such as alpha/shop/dev/orders',
+    )
   );
+}
+
+export function serviceArgument(name: string, description: string): Argument {
+  const help = `${description}, as team/product/stage/service or namespace/service`;
+  return new Argument(`<${name}>`, help).argParser(parseServiceArgument);
 }
 
 export function parseServicePrefix(text: string): string[] {

@@ -10,7 +10,7 @@ import { nearest } from '../base/text.ts';
 import type { GrantSummary } from '../grant/entry.ts';
 import type { Facts } from '../grant/facts.ts';
 import type { Parties } from '../grant/parties/parties.ts';
-import { covers, type Party } from '../grant/parties/party.ts';
+import { covers, namesOf, type Party } from '../grant/parties/party.ts';
 import { isExpired } from '../grant/rules/expiry.ts';
 
 export interface GrantFilter {
@@ -23,11 +23,15 @@ export interface GrantFilter {
   readonly expiring?: number;
 }
 
+/** A grant for a whole namespace is a grant for each service in it, so naming one of those may find it too. */
+type Reach = 'exact' | 'wider';
+
 export function matcherOf(
   { to, from, stage, expiring }: GrantFilter,
   { parties, now }: Pick<Facts, 'parties' | 'now'>,
+  reach: Reach = 'wider',
 ): (summary: GrantSummary) => boolean {
-  const [isTarget, isSubject] = [sideMatcher(to, parties), sideMatcher(from, parties)];
+  const [isTarget, isSubject] = [sideMatcher(to, parties, reach), sideMatcher(from, parties, reach)];
   return ({ subject, target, grant }) =>
     isTarget(target) &&
     isSubject(subject) &&
@@ -35,18 +39,20 @@ export function matcherOf(
     (expiring === undefined || isExpired(grant?.expiresAt, now + expiring));
 }
 
-/** A grant for a whole namespace is a grant for each service in it, so naming one of those finds it too. */
 function sideMatcher(
   prefix: readonly string[] | undefined,
   parties: Parties,
+  reach: Reach,
 ): (service?: Service) => boolean {
   if (!prefix) return () => true;
   const name = parseServiceName(prefix.join('/'));
-  const named = name ? parties.named(name).map((service) => parties.podsMeantBy(service)) : [];
+  const named =
+    name && reach === 'wider' ? parties.named(name).map((service) => parties.podsMeantBy(service)) : [];
   return (service) => {
     if (!service) return false;
-    if (SERVICE_KEYS.slice(0, prefix.length).every((key, index) => service[key] === prefix[index]))
-      return true;
+    const hasPrefix = (each: Service): boolean =>
+      SERVICE_KEYS.every((key, index) => (prefix[index] ?? each[key]) === each[key]);
+    if ([service, ...namesOf(parties.place(service))].some(hasPrefix)) return true;
     const party = name && parties.locate(service);
     if (!party) return false;
     return (

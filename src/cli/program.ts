@@ -13,22 +13,24 @@ import { addImport } from '../commands/import/command.ts';
 import { addIsolate } from '../commands/isolate/command.ts';
 import { addList } from '../commands/list/command.ts';
 import { addManifests } from '../commands/manifests/command.ts';
+import { addMove } from '../commands/move/command.ts';
 import { addNew } from '../commands/new/command.ts';
 import { addPromote } from '../commands/promote/command.ts';
 import { addRender } from '../commands/render/command.ts';
 import { addRenew } from '../commands/renew/command.ts';
 import { addReport } from '../commands/report/command.ts';
+import { addRevoke } from '../commands/revoke/command.ts';
 import { addStop } from '../commands/stop/command.ts';
 import { addSweep } from '../commands/sweep/command.ts';
 import { withHelp } from './options.ts';
 import { printAside } from './terminal.ts';
 
 const COMMANDS_BY_TASK = {
-  'Write grants:': [addNew, addRenew, addPromote],
+  'Write grants:': [addNew, addRenew, addPromote, addRevoke],
   'Review a change:': [addCheck, addDiff, addRender],
   'See who can call what:': [addCanI, addList, addGraph, addReport],
   'Start from an existing cluster:': [addCatalog, addImport, addFlows, addIsolate],
-  'Run the platform:': [addManifests, addDoctor, addStop, addSweep],
+  'Run the platform:': [addManifests, addDoctor, addMove, addStop, addSweep],
 };
 
 function createProgram(): Command {

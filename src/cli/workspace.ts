@@ -3,6 +3,7 @@ import { basename, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import type { LocatedFinding } from '../api/finding.ts';
 import { refusalError, usageError, type CommandError } from '../base/exit.ts';
 import { printable, quote } from '../base/text.ts';
+import { CODE_OWNERS_PATHS, readCodeOwners } from '../repo/files/code-owners.ts';
 import { isKustomizationName, type Prefetch } from '../repo/files/kustomization.ts';
 import {
   filesOf,
@@ -15,6 +16,7 @@ import { isDirectory, isManifestName } from '../repo/files/walk.ts';
 import { apply, type Write } from '../repo/files/write.ts';
 import {
   findCommit,
+  findTop,
   isAddedSince,
   pathInRepository,
   RevisionFiles,
@@ -69,20 +71,28 @@ export function openCheckout(root: string, { grants = true } = {}): Checkout {
   const directory = requireGitopsDirectory(root);
   const shown = displayPath(directory);
   const display = (file: string): string => join(shown, file).split(sep).join('/');
-  return readCheckout(directory, directory, display, grants ? readRepository : readPlatformFiles);
+  // Outside git, the layout of the examples stands in.
+  const top =
+    findTop(resolve(directory)) ?? resolve(directory, basename(resolve(directory)) === 'gitops' ? '..' : '.');
+  return readCheckout(top, directory, directory, display, grants ? readRepository : readPlatformFiles);
 }
 
 function readCheckout(
+  top: string,
   directory: string,
   label: string,
   display: Sources['display'],
   read: typeof readRepository,
   prefetch?: Prefetch,
 ): Checkout {
-  const repository = withProgress(`Reading ${printable(label)}`, (onProgress) =>
+  const files = withProgress(`Reading ${printable(label)}`, (onProgress) =>
     read(directory, onProgress, prefetch),
   );
-  const texts = new Map(filesOf(repository).map(({ path, text }) => [path, text]));
+  const codeOwners = readCodeOwners(top, directory);
+  const repository = { ...files, codeOwners };
+  const texts = new Map(
+    [...filesOf(files), ...(codeOwners ? [codeOwners] : [])].map(({ path, text }) => [path, text]),
+  );
   return {
     directory,
     repository,
@@ -151,7 +161,8 @@ function openRevision(name: string, commit: Revision, root: string): Version {
     // As `git show` takes it.
     const label = name === commit.id ? name.slice(0, SHORT_ID) : name;
     const display = (file: string): string => `${label}:${snapshot.pathOf(join(directory, file))}`;
-    const checkout = readCheckout(directory, label, display, readRepository, prefetch);
+    snapshot.write('', (file) => CODE_OWNERS_PATHS.includes(file) && !snapshot.isInSubmodule(file));
+    const checkout = readCheckout(snapshot.directory, directory, label, display, readRepository, prefetch);
     const locate = (path: string) => counterpartOf(join(commit.top, snapshot.pathOf(directory), path));
     const isUntracked = (path: string): boolean =>
       counterpartOf(path) === undefined && !isAddedSince(commit, path);

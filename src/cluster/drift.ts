@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { Approval } from '../api/approval.ts';
 import { describeFinding } from '../api/finding.ts';
 import { readGrant, withoutCrossplaneFields, type Grant } from '../api/grant.ts';
 import { formatService } from '../api/service.ts';
@@ -6,7 +7,8 @@ import type { Settings } from '../api/settings.ts';
 import { groupBy } from '../base/collections.ts';
 import { recordAt } from '../base/value.ts';
 import { summaryOf, type GrantEntry, type GrantSummary } from '../grant/entry.ts';
-import { isOutside } from '../grant/parties/party.ts';
+import { asWritten, isOutside } from '../grant/parties/party.ts';
+import { findApprovals } from '../grant/rules/approvals.ts';
 import { scopeKey, scopesOf } from '../network/scopes.ts';
 import type { LiveGrant } from './grant.ts';
 
@@ -23,6 +25,8 @@ export interface AuditRow extends GrantSummary {
   readonly isEnforced?: boolean | null;
   /** The hosts, ranges or entity of a party outside the cluster, as git has them. */
   readonly outside?: readonly string[];
+  /** Those that cover it, as git has them. */
+  readonly approvals?: readonly Approval[];
   /** What git has under a live grant's name. */
   readonly committed?: GrantSummary;
 }
@@ -32,7 +36,8 @@ export function committedRow(entry: GrantEntry): AuditRow {
   const message = refusal && describeFinding(refusal);
   const away = [target, subject].find((party) => party && isOutside(party));
   const outside = away?.hosts ?? away?.cidrs ?? (away?.entity && [away.entity]);
-  return { name, subject, target, grant, state, message, outside, file: document.file };
+  const approvals = grant && findApprovals(grant);
+  return { name, subject, target, grant, state, message, outside, approvals, file: document.file };
 }
 
 export function liveRow({ value, state, message, delay }: LiveGrant, settings: Settings): AuditRow {
@@ -56,7 +61,14 @@ export function compareWithGit(
       ({ grant, document }) => !isDeepStrictEqual(normalize(grant, document.value), normalized),
     );
     const committed = different ?? inGit[0];
-    return { ...row, committed, file: committed.document.file, drift: different ? 'differs' : 'same' };
+    const approvals = different ? undefined : committedRow(committed).approvals;
+    return {
+      ...row,
+      committed,
+      approvals,
+      file: committed.document.file,
+      drift: different ? 'differs' : 'same',
+    };
   });
   const liveNames = new Set(live.map(({ name }) => name));
   const missing = entries
@@ -76,8 +88,8 @@ function normalize(grant: Grant | undefined, document: unknown): unknown {
   return {
     ...grant,
     isAdditive: undefined,
-    subject: formatService(grant.subject),
-    target: formatService(grant.target),
+    subject: formatService(asWritten(grant.subject)),
+    target: formatService(asWritten(grant.target)),
     ports: new Set(grant.ports),
     routes: new Set(scopesOf(grant).map(scopeKey)),
   };

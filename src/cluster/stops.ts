@@ -1,9 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
+import { MAX_CEILING_NAME } from '../api/ceiling.ts';
 import { listAt, recordAt } from '../base/value.ts';
+import { shorten } from '../grant/parties/naming.ts';
 import type { LiveObject } from './object.ts';
 
-const DENY_FIELDS = { team: 'deniedTeams', namespace: 'deniedNamespaces', grant: 'deniedGrants' } as const;
-export const STOP_LEVELS = ['team', 'namespace', 'grant'] as const;
+export const DENY_FIELDS = {
+  team: 'deniedTeams',
+  namespace: 'deniedNamespaces',
+  service: 'deniedServices',
+  grant: 'deniedGrants',
+} as const;
+export const STOP_LEVELS = ['team', 'namespace', 'service', 'grant'] as const;
 
 /** What one stop cuts. */
 export interface Stop {
@@ -37,14 +44,15 @@ export function stopFlag({ level, name }: Stop): string {
 
 /** Each stop has a ceiling of its own, so two at once cannot overwrite each other. */
 export function stopCeilingName({ level, name }: Stop): string {
-  return `stop-${level}-${name}`;
+  const whole = `stop-${level}-${name.replaceAll('/', '.')}`;
+  return whole.length <= MAX_CEILING_NAME ? whole : shorten(whole).replace('.-', '--');
 }
 
 /** A grant's status names a ceiling only in its message. */
 export function stopsNamedIn(message: string): Stop[] {
   return STOP_LEVELS.flatMap((level) =>
     [...message.matchAll(new RegExp(` ${stopCeilingName({ level, name: '([-.a-z0-9]+)' })} `, 'g'))].map(
-      ([, name = '']) => ({ level, name }),
+      ([, name = '']) => ({ level, name: level === 'service' ? name.replaceAll('.', '/') : name }),
     ),
   );
 }

@@ -1,9 +1,9 @@
 import type { Condition, RunFunctionRequest } from '@crossplane-org/function-sdk-typescript';
 import { readEnvironment, type Environment } from '../api/environment.ts';
-import { ENVIRONMENT_KEYS, SERVICE_KEYS, type Service } from '../api/service.ts';
+import { ENVIRONMENT_KEYS, sameService, type Service } from '../api/service.ts';
 import type { Settings } from '../api/settings.ts';
-import { textAt, valueAt } from '../base/value.ts';
-import { DIRECTION_LABEL, GRANT_LABEL, partyLabel } from '../grant/labels.ts';
+import { recordAt, textAt, valueAt } from '../base/value.ts';
+import { DIRECTION_LABEL, GRANT_LABEL, labelledNames, partyLabel } from '../grant/labels.ts';
 import { hasHalf } from '../grant/parties/party.ts';
 import { readParties } from '../grant/parties/read.ts';
 import { POLICY_TYPE, policyName } from '../grant/policies.ts';
@@ -84,7 +84,7 @@ function findHalves(
 }
 
 function leadsTo(policy: unknown, target: Service): boolean {
-  return SERVICE_KEYS.every(
-    (key) => textAt(policy, 'metadata', 'labels', partyLabel('target', key)) === target[key],
+  return labelledNames(recordAt(policy, 'metadata', 'labels'), 'target').some((name) =>
+    sameService(name, target),
   );
 }

@@ -1,7 +1,8 @@
-import { CATALOG_KIND, ownerLabel } from '../api/catalog.ts';
+import { CATALOG_KIND, formerLabel, labelledOwner, ownerLabel } from '../api/catalog.ts';
+import { readEnvironment } from '../api/environment.ts';
 import { VERSION } from '../api/grant-schema.ts';
 import { ROLES, type Grant, type Role } from '../api/grant.ts';
-import { ENVIRONMENT_KEYS, type EnvironmentId } from '../api/service.ts';
+import { ENVIRONMENT_KEYS, sameEnvironment, type EnvironmentId } from '../api/service.ts';
 import type { EnvironmentSettings, Settings } from '../api/settings.ts';
 import type { Facts } from '../grant/facts.ts';
 import {
@@ -13,6 +14,7 @@ import {
   readingsOf,
 } from '../grant/parties/naming.ts';
 import { readParties } from '../grant/parties/read.ts';
+import { unreadableEnvironment } from '../grant/parties/records.ts';
 import type { Lookups } from './lookups.ts';
 
 /** Past this many names, one list is cheaper than a lookup for each. */
@@ -24,11 +26,16 @@ export function fetchParties(
   lookups: Lookups,
   settings: Settings,
 ): Pick<Facts, 'parties' | 'awaited'> {
-  const fetched = ROLES.map((role) => ({
-    role,
-    entries: fetchEntries(grant[role], role, lookups, settings),
-    environments: fetchEnvironments(grant[role], role, lookups, settings),
-  }));
+  const fetched = ROLES.map((role) => {
+    const id = grant[role];
+    const own = fetchEntries(id, role, lookups, settings);
+    const environments = fetchEnvironments(id, role, lookups, settings);
+    const isMiss = settings.catalog && own && environments && !isOnRecord(id, own, environments);
+    const former = isMiss
+      ? lookups.find(`servicegrant-${role}-former`, byLabels(id, formerLabel, settings))
+      : [];
+    return { role, entries: allOf([own, former]), environments };
+  });
   const answered = fetched.filter(({ entries, environments }) => entries && environments);
   return {
     parties: readParties(
@@ -48,14 +55,38 @@ export function fetchEntries(
   settings: Settings,
 ): unknown[] | undefined {
   if (!settings.catalog) return [];
-  const type = { apiVersion: `${settings.apiGroup}/${VERSION}`, kind: CATALOG_KIND };
-  const labels = Object.fromEntries(ENVIRONMENT_KEYS.map((key) => [ownerLabel(key), id[key]]));
   return allOf([
-    lookups.find(`servicegrant-${role}-entries`, { ...type, matchLabels: { labels } }),
+    lookups.find(`servicegrant-${role}-entries`, byLabels(id, ownerLabel, settings)),
     settings.environments
-      ? lookups.find(`servicegrant-${role}-namespace`, { ...type, matchName: namespaceOf(id, settings) })
+      ? lookups.find(`servicegrant-${role}-namespace`, {
+          ...entryType(settings),
+          matchName: namespaceOf(id, settings),
+        })
       : [],
   ]);
+}
+
+function entryType({ apiGroup }: Settings) {
+  return { apiVersion: `${apiGroup}/${VERSION}`, kind: CATALOG_KIND };
+}
+
+function byLabels(id: EnvironmentId, label: typeof ownerLabel, settings: Settings) {
+  const labels = Object.fromEntries(ENVIRONMENT_KEYS.map((key) => [label(key), id[key]]));
+  return { ...entryType(settings), matchLabels: { labels } };
+}
+
+function isOnRecord(
+  id: EnvironmentId,
+  entries: readonly unknown[],
+  environments: readonly unknown[],
+): boolean {
+  const isOwn = (other?: EnvironmentId): boolean => other !== undefined && sameEnvironment(other, id);
+  return (
+    entries.some((entry) => isOwn(labelledOwner(entry))) ||
+    environments.some(
+      (each) => isOwn(unreadableEnvironment(each).id) && !readEnvironment(each).environment?.isCustomers,
+    )
+  );
 }
 
 function fetchEnvironments(

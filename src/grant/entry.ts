@@ -7,14 +7,14 @@ import { compareText, printable } from '../base/text.ts';
 import { textAt } from '../base/value.ts';
 import { evaluate, type AcceptedGrant, type Verdict } from './evaluate.ts';
 import type { Facts } from './facts.ts';
-import type { Party } from './parties/party.ts';
+import { asWritten, type Party, type PlacedGrant } from './parties/party.ts';
 
 /** What a document asks for. A malformed one has no `grant`, but may still name its parties. */
 export interface GrantSummary {
   readonly name: string;
   readonly subject?: Service;
   readonly target?: Service;
-  readonly grant?: Grant;
+  readonly grant?: PlacedGrant;
 }
 
 /** A grant from git or a cluster, and what the function would make of it. */
@@ -43,7 +43,7 @@ export function toEntry(document: SourceDocument, facts: Facts): GrantEntry {
   }
   const summary = summaryOf(document.value, verdict.grant);
   const [subject, target] = [summary.subject, summary.target].map(
-    (service) => service && facts.parties.place(service),
+    (service) => service && facts.parties.place(asWritten(service)),
   );
   const refusal = verdict.outcome === 'refused' ? verdict.findings[0] : undefined;
   return { ...summary, subject, target, document, verdict, state: refusal?.reason ?? 'Undecided', refusal };

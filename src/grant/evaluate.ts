@@ -1,7 +1,7 @@
 import type { Finding } from '../api/finding.ts';
 import { readGrant, ROLES, type Grant } from '../api/grant.ts';
 import type { Facts } from './facts.ts';
-import type { LocatedGrant } from './parties/party.ts';
+import type { LocatedGrant, PlacedGrant } from './parties/party.ts';
 import { checkCeiling } from './rules/ceilings.ts';
 import { checkConsent } from './rules/consent.ts';
 import { checkExpiry } from './rules/expiry.ts';
@@ -21,9 +21,9 @@ export interface AcceptedGrant extends LocatedGrant {
 export type Verdict =
   | { readonly outcome: 'accepted'; readonly grant: AcceptedGrant }
   /** `grant` is absent when the document is malformed. The first finding names the refusal. */
-  | { readonly outcome: 'refused'; readonly grant?: Grant; readonly findings: readonly Finding[] }
+  | { readonly outcome: 'refused'; readonly grant?: PlacedGrant; readonly findings: readonly Finding[] }
   /** Nothing known refuses it, but a fact is missing. */
-  | { readonly outcome: 'undecided'; readonly grant: Grant };
+  | { readonly outcome: 'undecided'; readonly grant: PlacedGrant };
 
 /** The one verdict on a grant, for the function, the gate and every command. */
 export function evaluate(document: unknown, facts: Facts): Verdict {
@@ -42,10 +42,15 @@ export function evaluateGrant(grant: Grant, facts: Facts): Verdict {
   const placed = { ...grant, target: target ?? grant.target, subject: subject ?? grant.subject };
   const known = ROLES.filter((role) => !awaited.includes(role));
   const needsConsent = settings.environments?.requireDependency && known.includes('subject');
+  // An approval or a dependency may have the other party under a name that only its entry shows.
+  const isDefinite = ({ reason }: Finding): boolean =>
+    awaited.length === 0 ||
+    !settings.catalog ||
+    (reason !== 'RegulatedTier' && reason !== 'DependencyNotDeclared');
   const findings = [
     ...expiry,
-    ...known.flatMap((role) => checkParty(grant[role], role, facts) ?? []),
-    ...(needsConsent ? checkConsent(grant, parties) : []),
+    ...known.flatMap((role) => checkParty(placed, role, facts) ?? []).filter(isDefinite),
+    ...(needsConsent ? checkConsent(placed, parties).filter(isDefinite) : []),
     ...facts.ceilings.flatMap((ceiling) => checkCeiling(placed, ceiling, now)),
   ];
   if (findings.length > 0) return { outcome: 'refused', grant: placed, findings };

@@ -20,7 +20,8 @@ export function readCatalog(files: readonly SourceFile[], { apiGroup }: Settings
     ...files.filter((file) => file.faults.length > 0).flatMap(unreadableIn),
     ...malformed.map(({ value, file }) => ({ ...unreadableEntry(value), name: printable(file) })),
   ];
-  return { items, unreadable, faults };
+  const inItems = items.flatMap((entry) => entry.faults.map((fault) => findingIn(entry.document, fault)));
+  return { items, unreadable, faults: [...faults, ...inItems] };
 }
 
 /** The labels are taken from the text, so that an entry that is not YAML still refuses its own grants. */

@@ -1,8 +1,16 @@
 import { SETTINGS_API_VERSION, SETTINGS_FILE, SETTINGS_KIND, type Settings } from '../api/settings.ts';
-import type { SourceFile } from '../base/source.ts';
+import type { SourceDocument, SourceFile } from '../base/source.ts';
 import { listAt } from '../base/value.ts';
-import { editDocument, fileFrom, withDocument } from '../base/yaml/editor.ts';
+import {
+  editDocument,
+  Editor,
+  fileFrom,
+  withDocument,
+  withoutAliases,
+  type FieldChange,
+} from '../base/yaml/editor.ts';
 import { toYaml } from '../base/yaml/output.ts';
+import { listedPaths, type RepositoryFile } from './files/directory.ts';
 import type { Write } from './files/write.ts';
 
 /** The settings files with one field set, in a new file if there is none. One that cannot be edited gets a fault. */
@@ -29,14 +37,40 @@ export function writesBetween(before: readonly SourceFile[], after: readonly Sou
     .map(({ path, text }) => ({ path, text, replaces: old.get(path)?.text }));
 }
 
-/** A kustomization that lists these too. */
-export function withResources({ path, text }: SourceFile, added: readonly string[]): SourceFile {
-  const file = fileFrom(path, text);
-  const [document] = file.documents;
-  const value = [...listAt(document?.value, 'resources'), ...added];
-  const lines = toYaml({ resources: value });
-  const edited = document
-    ? editDocument(file, document, [{ path: ['resources'], value, lines }])
-    : withDocument(file, lines);
-  return edited ?? uneditable(file, lines);
+/** A kustomization that lists these too, and no longer those that `isRemoved` takes. */
+export function withResources(
+  { path, text }: SourceFile,
+  added: readonly string[],
+  isRemoved: (resource: string) => boolean = () => false,
+): SourceFile {
+  const setResources = (file: SourceFile, change: (old: unknown[]) => unknown[]): SourceFile => {
+    const [document] = file.documents;
+    const old = listAt(document?.value, 'resources');
+    const value = change(old);
+    if (value.length === old.length) return file;
+    const lines = toYaml({ resources: value });
+    const edited = document
+      ? editDocument(file, document, [{ path: ['resources'], value, lines }])
+      : withDocument(file, lines);
+    return edited ?? uneditable(file, lines);
+  };
+  const longer = setResources(fileFrom(path, text), (old) => [...old, ...added]);
+  return setResources(longer, (old) => old.filter((each) => !isRemoved(String(each))));
+}
+
+/** The file with fields of its documents set. Aliases are written out where they stand in the way. */
+export function withChanges(
+  file: SourceFile,
+  changesTo: (document: SourceDocument) => readonly FieldChange[],
+): SourceFile | undefined {
+  const changes = file.documents.map(changesTo);
+  const edit = (source: SourceFile): SourceFile | undefined => {
+    const editor = new Editor(source);
+    return editor.apply(
+      source.documents.flatMap(
+        (document, index) => changes[index]?.map((each) => editor.plan(document, each)) ?? [],
+      ),
+    );
+  };
+  return edit(file) ?? edit(withoutAliases(file));
 }

@@ -61,7 +61,17 @@ describe.for(['required', 'extra'])('with settings, answered in %s_resources', (
     expect(first.requirements === undefined).toBe(
       ['InvalidSpec', 'Expired'].includes(expected.refused) && !expected.afterLookups,
     );
-    expect(last.requirements).toEqual(first.requirements);
+    const isByFormerName = ([key]) => key.endsWith('-former');
+    const asked = Object.entries(last.requirements?.resources ?? {});
+    expect(asked.filter((each) => !isByFormerName(each))).toEqual(
+      Object.entries(first.requirements?.resources ?? {}),
+    );
+    const isMiss = ({ team, product, stage }) =>
+      !entries.some(
+        ({ metadata }) => Object.values(metadata.labels).slice(0, 3).join() === [team, product, stage].join(),
+      );
+    for (const [key] of asked.filter(isByFormerName))
+      expect(isMiss(grant.spec[key.split('-')[1]])).toBe(true);
     expectVerdict(last, expected);
   });
 });

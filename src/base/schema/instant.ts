@@ -37,10 +37,11 @@ export function explainInstant(value: unknown): string | undefined {
   return undefined;
 }
 
-export function instantSchema(description: string): z.ZodString {
-  return textField(35, INSTANT, {
-    description,
-    write: INSTANT_FORM,
-    explain: explainInstant,
-  });
+/** As short as it can be written. */
+export function formatShortInstant(instant: number): string {
+  return formatInstant(instant).replace('T00:00:00Z', '');
+}
+
+export function instantSchema(description: string, explain = explainInstant): z.ZodString {
+  return textField(35, INSTANT, { description, write: INSTANT_FORM, explain });
 }

@@ -1,44 +1,35 @@
 import { isDeepStrictEqual } from 'node:util';
 import {
   isAlias,
+  isCollection,
   isMap,
   isScalar,
   isSeq,
-  parseAllDocuments,
   visit,
-  type Document,
   type Scalar,
   type YAMLMap,
   type YAMLSeq,
 } from 'yaml';
 import type { SourceDocument, SourceFile } from '../source.ts';
-import { textAt, valueAt, withValue } from '../value.ts';
+import { recordAt, textAt, valueAt, withValue, type FieldPath } from '../value.ts';
 import { toYaml } from './output.ts';
-import { parseFile } from './parse.ts';
+import { parseFile, splitDocuments } from './parse.ts';
 import { resolvePlain } from './scalars.ts';
+import { endOfLine, keepItems, skipSpaceBack, spliceAll, syntaxOf, type Splice } from './splice.ts';
 
-export type KeyPath = readonly [...string[], string];
-
-/** A field to set. `lines` is the field as block YAML, for a value that is more than one line. */
+/**
+ * A field to set. A map or list may be set to some of its own items, and a list to them and more.
+ * `lines` is the field as block YAML, for a value that is more than one line.
+ */
 export interface FieldChange {
-  readonly path: KeyPath;
+  readonly path: FieldPath;
   readonly value: unknown;
   readonly lines?: string;
-}
-
-interface Splice {
-  readonly start: number;
-  readonly end: number;
-  readonly text: string;
 }
 
 /** A change to one document, and the text that makes it. */
 export interface Edit extends FieldChange, Splice {
   readonly document: SourceDocument;
-}
-
-function syntaxOf(text: string): Document.Parsed[] {
-  return parseAllDocuments(text, { schema: 'failsafe', uniqueKeys: false });
 }
 
 export function fileFrom(path: string, text: string): SourceFile {
@@ -68,7 +59,7 @@ export class Editor {
     let parent: unknown;
     let node: unknown = this.maps.get(identify((...keys) => textAt(document.value, ...keys)));
     for (const key of path) {
-      if (!isMap(node) || this.aliased.has(node)) return undefined;
+      if (!isCollection(node) || this.aliased.has(node)) return undefined;
       [parent, node] = [node, node.get(key, true)];
     }
     const map = parent as YAMLMap.Parsed;
@@ -76,6 +67,14 @@ export class Editor {
     if (this.aliased.has(node) || (isInherited && this.aliased.size > 0)) return undefined;
     if (node === undefined) return { ...change, document, ...this.append(map, change) };
     if (isScalar(node)) return { ...change, document, ...this.replace(node as Scalar.Parsed, value) };
+    const old = valueAt(document.value, ...path);
+    if (isCollection(node) && Object.keys(value ?? {}).length < node.items.length) {
+      const isKept = (index: number): boolean =>
+        Array.isArray(value)
+          ? value.includes(valueAt(old, index))
+          : valueAt(value, Object.keys(recordAt(old))[index] ?? '') !== undefined;
+      return { ...change, document, ...keepItems(this.file.text, map, String(path.at(-1)), isKept) };
+    }
     if (isSeq(node) && Array.isArray(value))
       return { ...change, document, ...this.extend(node as YAMLSeq.Parsed, value) };
     if (!isMap(node) || node.items.length > 0) return undefined;
@@ -125,7 +124,7 @@ export class Editor {
     const { text } = this.file;
     const last = items.at(-1);
     const keyStart = last?.key.range[0] ?? range[0];
-    const key = path.at(-1) ?? '';
+    const key = String(path.at(-1));
     const isQuoted = !last || text[keyStart] === '"' || resolvePlain(key) !== key;
     const field = `${isQuoted ? JSON.stringify(key) : key}: ${inlineJson(value)}`;
     if (!last) return { start: range[0] + 1, end: range[0] + 1, text: ` ${field} ` };
@@ -164,8 +163,7 @@ export class Editor {
   /** New lines under the one that holds `offset`, in the column of `keyStart`. */
   private below(offset: number, keyStart: number, lines: string): Splice {
     const { text } = this.file;
-    let end = offset;
-    while (end < text.length && !'\r\n'.includes(text.charAt(end))) end += 1;
+    const end = endOfLine(text, offset);
     const column = keyStart - text.slice(0, keyStart).lastIndexOf('\n') - 1;
     return { start: end, end, text: withLineEndsOf(text, `\n${indent(lines.trimEnd(), column)}`) };
   }
@@ -197,6 +195,32 @@ export function withoutAliases({ path, text }: SourceFile): SourceFile {
   return fileFrom(path, spliceAll(text, splices));
 }
 
+/** The file without some documents, or items of a List. Undefined unless exactly they have gone. */
+export function withoutDocuments(
+  file: SourceFile,
+  isRemoved: (index: number) => boolean,
+): SourceFile | undefined {
+  return cutDocuments(file, isRemoved) ?? cutDocuments(withoutAliases(file), isRemoved);
+}
+
+function cutDocuments(file: SourceFile, isRemoved: (index: number) => boolean): SourceFile | undefined {
+  let seen = 0;
+  const pieces = [...splitDocuments(file.text)].map(({ text }) => {
+    const areKept = fileFrom(file.path, text).documents.map(() => !isRemoved(seen++));
+    if (areKept.every(Boolean)) return text;
+    const list = syntaxOf(text)[0]?.contents;
+    if (!areKept.includes(true) || !isMap(list) || !isSeq(list.get('items'))) return '';
+    return spliceAll(text, [keepItems(text, list, 'items', (index) => areKept[index] ?? true)]);
+  });
+  const edited = fileFrom(file.path, pieces.join(''));
+  const valuesOf = (documents: readonly SourceDocument[]): unknown[] => documents.map(({ value }) => value);
+  const kept = file.documents.filter((_, index) => !isRemoved(index));
+  return edited.faults.length === file.faults.length &&
+    isDeepStrictEqual(valuesOf(edited.documents), valuesOf(kept))
+    ? edited
+    : undefined;
+}
+
 /** The file with one more document at its end. */
 export function withDocument(
   { path, text, documents }: Omit<SourceFile, 'faults'>,
@@ -213,14 +237,6 @@ export function indent(lines: string, columns: number): string {
   return lines.replace(/^(?=.)/gm, ' '.repeat(columns));
 }
 
-function spliceAll(text: string, splices: readonly Splice[]): string {
-  const sorted = splices.toSorted((left, right) => left.start - right.start);
-  const pieces = sorted.map(
-    (splice, index) => text.slice(sorted[index - 1]?.end ?? 0, splice.start) + splice.text,
-  );
-  return pieces.join('') + text.slice(sorted.at(-1)?.end ?? 0);
-}
-
 function identify(read: (...keys: string[]) => unknown): string {
   return JSON.stringify([read('kind'), read('metadata', 'name')]);
 }
@@ -232,10 +248,4 @@ function inlineJson(value: unknown): string {
 
 function withLineEndsOf(text: string, addition: string): string {
   return text.charAt(text.indexOf('\n') - 1) === '\r' ? addition.replaceAll('\n', '\r\n') : addition;
-}
-
-function skipSpaceBack(text: string, offset: number): number {
-  let start = offset;
-  while (/\s/.test(text.charAt(start - 1))) start -= 1;
-  return start;
 }

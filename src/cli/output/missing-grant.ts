@@ -51,20 +51,22 @@ export function describeMiss({ kind, entry, route }: Miss, { request }: ServiceC
 }
 
 export function whomToAsk(
-  { subject, target }: ServiceCall,
-  { obstacles, objections, miss }: MissingGrant,
+  { target }: ServiceCall,
+  { obstacles, objections, miss, teams }: MissingGrant,
 ): string {
   if (miss?.kind === 'pods')
     return 'the platform team, for a service with entity: nodes, which a grant can then name';
   const reasons = obstacles.map(({ reason }) => reason);
   if (reasons.some((reason) => ['InvalidSpec', 'UnknownService', 'EnvironmentNotFound'].includes(reason)))
-    return `check the two names first, then team ${target.team}`;
+    return `check the two names first, then ${teams.target}`;
+  if (reasons.length > 0 && reasons.every((reason) => reason === 'RegulatedTier' || reason === 'NotApproved'))
+    return `the platform team, for an approval, and then ${teams.target}`;
   if (reasons.some((reason) => reason !== 'DependencyNotDeclared'))
     return 'the platform team, whose rules refuse any grant for this call';
   if (objections.some(({ reason }) => reason === 'GrantDenied')) return 'the platform team, to lift the stop';
-  const declare = `team ${subject.team}, to declare the dependency`;
+  const declare = `${teams.subject}, to declare the dependency`;
   if (miss?.entry.state === 'DependencyNotDeclared') return declare;
   const mend = miss?.entry.state === 'Expired' ? 'to renew the grant' : 'to correct the grant';
-  const owner = `team ${target.team}, ${miss?.kind === 'refused' && !miss.hasOtherFaults ? mend : `for a grant in grants/${target.team}/`}`;
+  const owner = `${teams.target}, ${miss?.kind === 'refused' && !miss.hasOtherFaults ? mend : `for a grant in grants/${target.team}/`}`;
   return reasons.length > 0 ? `${owner}, and ${declare}` : owner;
 }

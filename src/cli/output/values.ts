@@ -1,13 +1,13 @@
+import type { Approval } from '../../api/approval.ts';
 import { hasNetwork, type Grant, type Role } from '../../api/grant.ts';
 import { formatService, type Service } from '../../api/service.ts';
-import { formatInstant } from '../../base/schema/instant.ts';
+import { formatInstant, formatShortInstant } from '../../base/schema/instant.ts';
 import { escapeUnit, printable } from '../../base/text.ts';
 import { isOutside, isWholeNamespace, type Party } from '../../grant/parties/party.ts';
 import { formatScope, scopesOf } from '../../network/scopes.ts';
 
-/** As short as it can be written in a grant: a date alone is 00:00 UTC. */
 export function formatExpiry(expiresAt: number | undefined): string {
-  return expiresAt === undefined ? 'never' : formatInstant(expiresAt).replace('T00:00:00Z', '');
+  return expiresAt === undefined ? 'never' : formatShortInstant(expiresAt);
 }
 
 export function describeExpiry(expiresAt: number | undefined): string {
@@ -50,4 +50,12 @@ export function describeUnusual(party: Party): string | undefined {
   if (isOutside(party)) return entity ? `the ${entity}` : (hosts ?? cidrs)?.join(' ');
   const pods = isWholeNamespace(party) ? `every pod in ${namespace}` : undefined;
   return isRemote ? `${pods ?? 'pods'} of cluster ${cluster}` : pods;
+}
+
+export function describeApproval({ namespace, until, because }: Approval): string {
+  return `until ${formatExpiry(until)}, in the entry ${namespace}: ${because}`;
+}
+
+export function approvalJson({ namespace, subject, target, ports, protocol, until, because }: Approval) {
+  return { entry: namespace, subject, target, ports, protocol, until: formatInstant(until), because };
 }

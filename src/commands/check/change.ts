@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { LocatedFinding } from '../../api/finding.ts';
-import { ROLES, type Grant } from '../../api/grant.ts';
+import { ROLES } from '../../api/grant.ts';
 import { sameService, type Service } from '../../api/service.ts';
 import { groupBy } from '../../base/collections.ts';
 import { documentsOf, type PolicyFile, type SourceDocument } from '../../base/source.ts';
 import { textAt } from '../../base/value.ts';
 import { SOURCE_KINDS, type NetworkFiles } from '../../cli/sources.ts';
-import { selectorKey } from '../../grant/parties/party.ts';
+import { asWritten, selectorKey, type PlacedGrant } from '../../grant/parties/party.ts';
 import type { Network } from '../../network/network.ts';
 import { isCovered, scopesOf } from '../../network/scopes.ts';
 import type { Workloads } from '../../network/workloads/read.ts';
@@ -31,6 +31,8 @@ export interface Change {
   readonly touches: (finding: LocatedFinding) => boolean;
   /** A grant that the change only narrows or shortens. */
   readonly narrows: (document: SourceDocument) => boolean;
+  /** A grant that it adds, widens or lengthens. Never without a base. */
+  readonly widens: (document: SourceDocument) => boolean;
 }
 
 export const EVERYTHING: Change = {
@@ -38,6 +40,7 @@ export const EVERYTHING: Change = {
   isEdited: () => true,
   touches: () => true,
   narrows: () => false,
+  widens: () => false,
 };
 
 export function changeOf(head: Workspace, files: NetworkFiles, base: BaseSide): Change {
@@ -64,11 +67,14 @@ export function changeOf(head: Workspace, files: NetworkFiles, base: BaseSide): 
   }
 
   const former = new Map(base.entries.map(({ name, grant }) => [name, grant]));
-  const narrowed = new Set(
-    head.entries.flatMap(({ name, grant, document }) =>
-      edited.has(document) && isNarrower(grant, former.get(name)) ? document : [],
-    ),
-  );
+  const editedWhere = (holds: (fresh?: PlacedGrant, old?: PlacedGrant) => boolean) =>
+    new Set(
+      head.entries.flatMap(({ name, grant, document }) =>
+        edited.has(document) && holds(grant, former.get(name)) ? document : [],
+      ),
+    );
+  const narrowed = editedWhere((fresh, old) => isWithin(fresh, old) && !isWithin(old, fresh));
+  const widened = editedWhere((fresh, old) => !isWithin(fresh, old));
   const onlyRevokes =
     edited.size === narrowed.size && (narrowed.size > 0 || head.entries.length < base.entries.length);
   const unsure = onlyRevokes ? [] : [...unversioned];
@@ -80,27 +86,28 @@ export function changeOf(head: Workspace, files: NetworkFiles, base: BaseSide): 
     touches: ({ about, file }) =>
       about.length > 0 ? about.some((each) => touched.has(each)) : changedFiles.has(file),
     narrows: (document) => narrowed.has(document),
+    widens: (document) => widened.has(document),
   };
 }
 
 /** Marks a finding as inherited, or as a revocation's, which no warning may hold up. */
 export function blame(finding: LocatedFinding, change: Change): LocatedFinding {
   const causes = finding.about.filter(change.touchesDocument);
-  const isIntended = causes.length > 0 && causes.every(change.narrows);
+  const isIntended = finding.isIntended ?? (causes.length > 0 && causes.every(change.narrows));
   return { ...finding, inherited: !change.touches(finding), isIntended };
 }
 
-function isNarrower(fresh: Grant | undefined, old: Grant | undefined): boolean {
-  if (!fresh || !old) return false;
-  const isWithin = (inner: Grant, outer: Grant): boolean =>
-    ROLES.every((role) => sameService(inner[role], outer[role])) &&
+function isWithin(inner: PlacedGrant | undefined, outer: PlacedGrant | undefined): boolean {
+  if (!inner || !outer) return false;
+  return (
+    ROLES.every((role) => sameService(asWritten(inner[role]), asWritten(outer[role]))) &&
     inner.protocol === outer.protocol &&
     inner.ports.every((port) => outer.ports.includes(port)) &&
     (inner.ports.length === 0 || scopesOf(inner).every((scope) => isCovered(scope, scopesOf(outer)))) &&
     (inner.authentication || !outer.authentication) &&
     (!inner.references || isDeepStrictEqual(inner.references, outer.references)) &&
-    (inner.expiresAt ?? Infinity) <= (outer.expiresAt ?? Infinity);
-  return isWithin(fresh, old) && !isWithin(old, fresh);
+    (inner.expiresAt ?? Infinity) <= (outer.expiresAt ?? Infinity)
+  );
 }
 
 /** Turning the catalog on or off edits no grant, but it touches every entry and each grant that it moves or cuts. */

@@ -25,10 +25,10 @@ function pairKey(consumer: EnvironmentId, target: Service): string {
 }
 
 /** From the text, so that a malformed grant is pointed at and no second one is asked for. */
-function writtenPairKey({ document: { value } }: GrantEntry): string {
+function writtenPairKey({ document: { value }, target }: GrantEntry): string {
   const written = (role: Role, keys: readonly string[]): string =>
     keys.map((key) => textAt(value, 'spec', role, key)).join('/');
-  return `${written('subject', ENVIRONMENT_KEYS)} ${written('target', SERVICE_KEYS)}`;
+  return `${written('subject', ENVIRONMENT_KEYS)} ${target ? formatService(target) : written('target', SERVICE_KEYS)}`;
 }
 
 /** Identifies a dependency, whichever file or line declares it. */
@@ -41,10 +41,11 @@ function declarationKey(consumer: Environment, target: Service): string {
 /** A finding is inherited where the base declares that dependency too, so it never blocks a revocation. */
 export function findUngrantedDependencies(proposal: Proposal): LocatedFinding[] {
   const { platform, before, entries, strays } = proposal;
+  const { parties } = platform;
   const planner = new Planner(proposal);
   const declaredBefore = new Set(
     before?.environments.flatMap((consumer) =>
-      consumer.dependencies.map((target) => declarationKey(consumer, target)),
+      consumer.dependencies.map((target) => declarationKey(consumer, parties.renamed(target))),
     ),
   );
   const byPair = groupBy(
@@ -56,7 +57,8 @@ export function findUngrantedDependencies(proposal: Proposal): LocatedFinding[] 
     ({ file }) => file.split('/')[1],
   );
   return platform.environments.flatMap((consumer) =>
-    consumer.dependencies.flatMap((dependency) => {
+    consumer.dependencies.flatMap((written) => {
+      const dependency = parties.renamed(written);
       const key = declarationKey(consumer, dependency);
       const candidates = byPair.get(key) ?? [];
       // An undecided grant waits on a platform fault, which is reported where it is.
@@ -83,7 +85,7 @@ function explain(
     return `team ${target.team} cannot grant ${formatService(target)} to a customer's environment, which is never a grant's party: remove the dependency`;
   }
   if (refused) {
-    return `${formatService(target)} is not granted, because ${printable(refused.document.file)} is refused (${refused.state}): ask team ${target.team} to correct or renew it, or remove the dependency`;
+    return `${formatService(target)} is not granted, because ${printable(refused.document.file)} is refused (${refused.state}): ask ${planner.nameTeam(target.team)} to correct or renew it, or remove the dependency`;
   }
   // A dependency does not say which service calls.
   const caller = consumer.services.find(
@@ -97,6 +99,6 @@ function explain(
   const real = draft.need.spec.capability.network?.http
     ? 'calling service, port and routes'
     : 'calling service and port';
-  return `${describeMissingGrant(consumer, target, draft.entry.name)}, like this but with the real ${real}:
+  return `${describeMissingGrant(consumer, target, draft.entry.name, planner.nameTeam(target.team))}, like this but with the real ${real}:
 ${planner.textOf(draft).trimEnd()}`;
 }

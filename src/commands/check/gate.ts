@@ -10,13 +10,16 @@ import type { Repository } from '../../repo/files/repository.ts';
 import { readPlatform, readSettingsFiles, type Platform } from '../../repo/platform.ts';
 import { isAcceptedWarning } from '../../repo/review/accepted-warnings.ts';
 import { checkBaselineFiles, findUnreadBaselines } from '../../repo/review/baselines.ts';
+import { checkFormerOwner } from '../../repo/review/former-owner.ts';
 import { reviewGrant } from '../../repo/review/grant.ts';
 import { checkUniqueNames } from '../../repo/review/placement.ts';
 import { reviewPolicies } from '../../repo/review/policies/review.ts';
 import { reportShadowedGrants } from '../../repo/review/shadowed.ts';
 import { load, type Checkout, type Workspace } from '../../repo/workspace.ts';
 import { blame, changeOf, EVERYTHING, type BaseFiles, type BaseSide, type Change } from './change.ts';
+import { checkCodeOwners } from './code-owners.ts';
 import { findUngrantedDependencies } from './dependencies.ts';
+import { findEarlyDrops } from './former-labels.ts';
 import { checkIsolation } from './isolation.ts';
 import { checkPlatform } from './platform.ts';
 import { checkSync } from './sync/check.ts';
@@ -71,6 +74,7 @@ export function checkProposal(proposal: Proposal, files: NetworkFiles, baseFiles
     ...checkBaselineFiles(head),
     ...checkPlatform(platform),
     ...entries.flatMap((grant) => reviewGrant(grant, facts, touchedGrants.has(grant) ? before : undefined)),
+    ...entries.flatMap((grant) => checkFormerOwner(grant, change.widens(grant.document))),
     ...checkUniqueNames(entries.map(({ document }) => document)),
     ...checkAccessGrantNames(head.grants, platform.settings),
     ...reportShadowedGrants(findShadowsAmong(entries, network), change.touchesDocument),
@@ -86,6 +90,8 @@ export function checkProposal(proposal: Proposal, files: NetworkFiles, baseFiles
       inherited: !change.touches(each) && touchedGrants.size === 0,
     })),
     ...checkEffects(proposal, network, files, former, change),
+    ...(former ? findEarlyDrops(proposal, former) : []),
+    ...checkCodeOwners(proposal, former),
     ...findUngrantedDependencies(proposal),
     ...checkSync(head, base, platform.settings, change.touchesDocument),
     // Emptying its file is one way to lift a ceiling.

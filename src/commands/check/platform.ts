@@ -4,7 +4,7 @@ import { formatEnvironment, type EnvironmentId } from '../../api/service.ts';
 import type { Sourced } from '../../base/source.ts';
 import { recordAt, type FieldPath } from '../../base/value.ts';
 import { namespaceOf } from '../../grant/parties/naming.ts';
-import { fileOf } from '../../grant/parties/records.ts';
+import { fileOf, type Owner } from '../../grant/parties/records.ts';
 import { areRivals } from '../../grant/rules/ownership.ts';
 import { releaseOf, TOPOLOGY_LABELS } from '../../network/cilium.ts';
 import type { Platform } from '../../repo/platform.ts';
@@ -31,6 +31,20 @@ export function checkPlatform(platform: Platform): LocatedFinding[] {
       findingIn(entry.document, { reason: 'NamespaceConflict', path: ['metadata', 'labels'], message }),
     ];
   };
+  const checkFormerName = ({ former, namespace, document }: Sourced<CatalogEntry>): LocatedFinding[] => {
+    if (!former) return [];
+    const others = [...parties.entriesOf(former), ...parties.entriesThatWere(former)];
+    const holder: Owner | undefined =
+      parties.environmentOf(former) ?? others.find((each) => each.namespace !== namespace);
+    if (!holder) return [];
+    const message = `${fileOf(holder)} has the former name ${formatEnvironment(former)} too, so a grant could mean either: finish the move before the name is used again`;
+    const finding = findingIn(document, {
+      reason: 'NamespaceConflict',
+      path: ['metadata', 'labels'],
+      message,
+    });
+    return [{ ...finding, about: [document, ...(holder.document ? [holder.document] : [])] }];
+  };
   return [
     ...platform.partyFaults,
     ...environments
@@ -41,6 +55,7 @@ export function checkPlatform(platform: Platform): LocatedFinding[] {
     ...catalog.flatMap((entry) => [
       ...checkSharedNamespace(entry, entry.namespace, ['metadata', 'name']),
       ...checkDuplicateOwner(entry),
+      ...checkFormerName(entry),
       ...warnAboutDroppedLabels(entry),
     ]),
     ...[catalog, environments, ceilings].flatMap((all) =>

@@ -11,7 +11,7 @@ import type { Workspace } from '../../repo/workspace.ts';
 import type { Change } from './change.ts';
 
 /** The platform and the caller's team revoke by these, on purpose. */
-const REVOKING: readonly Reason[] = ['RegulatedTier', 'DependencyNotDeclared'];
+const REVOKING: readonly Reason[] = ['RegulatedTier', 'NotApproved', 'DependencyNotDeclared'];
 
 /** One finding for each thing in a change that takes the policies of grants that it does not edit. They are its `about`. */
 export function findWithdrawals(head: Workspace, base: Workspace, change: Change): LocatedFinding[] {
@@ -45,7 +45,9 @@ function causeOf(entry: GrantEntry, refusal: Finding, head: Workspace, base: Wor
     (each) =>
       grant && checkCeiling(grant, each, head.facts.now).some(({ reason }) => reason === refusal.reason),
   );
-  if (ceiling) return { cause: ceiling.document, isIntended: true };
+  // Under a ceiling that stays as it is, the cause is the approval that went.
+  if (ceiling && (refusal.reason !== 'NotApproved' || change.touchesDocument(ceiling.document)))
+    return { cause: ceiling.document, isIntended: true };
   const party = entry[refusal.path[1] === 'target' ? 'target' : 'subject'];
   const [now = [], before = []] = [head, base].map(({ facts: { parties } }): readonly Owner[] =>
     party ? parties.ownersOf(parties.namespaceOf(party) ?? base.facts.parties.namespaceOf(party) ?? '') : [],

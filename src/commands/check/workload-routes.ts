@@ -93,18 +93,18 @@ function adviceFor(
   planner: Planner,
 ): string {
   if (refused)
-    return `${printable(refused.document.file)} is refused (${refused.state}), so ask team ${refused.target?.team ?? ''} to correct or renew it`;
+    return `${printable(refused.document.file)} is refused (${refused.state}), so ask ${planner.nameTeam(refused.target?.team ?? '')} to correct or renew it`;
   const { parties, settings } = facts;
   const { route, namespace, group, kind, name } = backend;
   const target = serviceBehind(backend, given, parties) ?? serviceIn(namespace, name, parties);
   const subject = serviceIn(route.namespace, route.name, parties);
   if (!target || !subject) {
     const unknown = printable(target ? route.namespace : namespace);
-    const owner = target ? `team ${target.team}` : 'its owner';
+    const owner = target ? planner.nameTeam(target.team) : 'its owner';
     return `no grant can name ${unknown} yet, so add it with servicegrant catalog, or ask ${owner} for a hand-written ReferenceGrant`;
   }
   if (settings.references && settings.references.apiVersion !== GATEWAY_API)
-    return `grants here give another kind of ReferenceGrant, so ask team ${target.team} for a hand-written one`;
+    return `grants here give another kind of ReferenceGrant, so ask ${planner.nameTeam(target.team)} for a hand-written one`;
 
   const references = { from: [{ group: GATEWAY_GROUP, kind: route.kind }], to: [{ group, kind, name }] };
   const draft = planner.suggest({ subject, target, references });
@@ -114,7 +114,7 @@ function adviceFor(
   const first = settings.references
     ? ''
     : `ask the platform team to write references: {} in ${SETTINGS_FILE}, and then `;
-  return `${first}ask team ${target.team} to create ${draft.entry.document.file}, like this:\n${planner.textOf(draft).trimEnd()}`;
+  return `${first}ask ${planner.nameTeam(target.team)} to create ${draft.entry.document.file}, like this:\n${planner.textOf(draft).trimEnd()}`;
 }
 
 /** The service on record whose pods the backend sends to. */

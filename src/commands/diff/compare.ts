@@ -6,6 +6,7 @@ import { findNeededCuts } from '../../network/needed-calls.ts';
 import type { Isolation } from '../../network/policies/policy-rule.ts';
 import { findUnlisted } from '../../repo/review/listing.ts';
 import { diffAccess, type Slice } from './access.ts';
+import { diffApprovals, type ApprovalChanges } from './approvals.ts';
 import { findBreakage, type Breakage } from './broken.ts';
 import type { Diff, DiffSide } from './changes.ts';
 import { findGaps, type Gap } from './gaps.ts';
@@ -17,6 +18,7 @@ export interface Comparison {
   readonly network: Diff<Slice>;
   /** Only where the settings of either side allow references. */
   readonly references?: Diff<Reference>;
+  readonly approvals: ApprovalChanges;
   /** What puts pods under default deny in the head alone, and in the base alone. */
   readonly isolated: readonly Isolation[];
   readonly opened: readonly Isolation[];
@@ -48,6 +50,7 @@ export function compare(
     references: [base, head].some(({ facts }) => facts.settings.references)
       ? diffReferences(base, head)
       : undefined,
+    approvals: diffApprovals(base, head),
     isolated,
     opened: findOpened(base.network, head.network),
     // A change may also cut a call at an old default deny, where policies or workloads show one.

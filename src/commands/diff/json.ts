@@ -1,8 +1,9 @@
 import { formatService } from '../../api/service.ts';
 import { textAt } from '../../base/value.ts';
 import { callJson, coverageJson } from '../../cli/output/traffic.ts';
-import { instantOrNull, toJson } from '../../cli/output/values.ts';
+import { approvalJson, instantOrNull, toJson } from '../../cli/output/values.ts';
 import type { Party } from '../../grant/parties/party.ts';
+import { findApprovals } from '../../grant/rules/approvals.ts';
 import { adviseOnCut, describeCall } from '../../network/describe-cuts.ts';
 import type { Isolation } from '../../network/policies/policy-rule.ts';
 import { WHOLE_PORT } from '../../network/scopes.ts';
@@ -20,6 +21,7 @@ export function diffJson(comparison: Comparison, inBase: Display, inHead: Displa
     names: call.names,
     fix: adviseOnCut(call.cut, settings),
   });
+  const { added, removed } = comparison.approvals;
   return toJson({
     isolated: isolated.map((each) => isolationJson(each, inHead)),
     opened: opened.map((each) => isolationJson(each, inBase)),
@@ -37,6 +39,10 @@ export function diffJson(comparison: Comparison, inBase: Display, inHead: Displa
       flows: coverageJson(breakage.coverage),
     }),
     ...sectionsJson(network, sliceJson),
+    approvals:
+      added.length + removed.length > 0
+        ? { added: added.map(approvalJson), removed: removed.map(approvalJson) }
+        : undefined,
     relisted: relisted.length > 0 ? relisted.map(inHead) : undefined,
     // Apart from the lists above, whose readers expect ports and pods in every entry.
     references: references && sectionsJson(references, referenceJson),
@@ -103,6 +109,7 @@ function moveJson(move: Move, display: Display) {
 }
 
 function termsJson({ entry: { name, document, grant }, authentication }: Terms, display: Display) {
+  const approvals = findApprovals(grant);
   return {
     subject: formatService(grant.subject),
     target: formatService(grant.target),
@@ -110,5 +117,6 @@ function termsJson({ entry: { name, document, grant }, authentication }: Terms, 
     file: display(document.file),
     expiresAt: instantOrNull(grant.expiresAt),
     authentication,
+    approvals: approvals.length > 0 ? approvals.map(approvalJson) : undefined,
   };
 }

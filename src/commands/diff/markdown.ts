@@ -6,7 +6,7 @@ import { describeDiff, DIFF_SECTIONS, type DiffRow } from './rows.ts';
 // GitHub refuses a comment past 65,536 characters. The rest is for headings, and a workflow's own lines.
 const TABLE_BUDGET = 56_000;
 const BROKEN_BUDGET = 16_000;
-const MAX_PODS = 20;
+const MAX_LISTED = 20;
 const MAX_FILES = 5;
 const LONGEST_NAME = 100;
 
@@ -16,8 +16,9 @@ const HEADER =
 
 /** `unread` names the files that could not be read as grants, since a reviewer sees no stderr. */
 export function diffMarkdown(comparison: Comparison, unread: readonly string[]): string {
-  const { rows, summary } = describeDiff(comparison, code);
+  const { rows, approvals, summary } = describeDiff(comparison, code);
   const blocks = preflightBlocks(comparison);
+  if (approvals.length > 0) blocks.push(listBlock('Approvals', approvals));
   let room = TABLE_BUDGET - blocks.join('').length;
   blocks.push(`### ${summary}\n`);
   if (unread.length > 0) {
@@ -40,15 +41,16 @@ function preflightBlocks(comparison: Comparison): string[] {
   );
   return [
     ...(summary === undefined ? [] : [`### ${summary}\n`]),
-    ...pods.map(
-      ({ title, lines }) =>
-        `**${title}:**\n\n${firstFew(lines, MAX_PODS)
-          .map((line) => `- ${line}\n`)
-          .join('')}`,
-    ),
+    ...pods.map(({ title, lines }) => listBlock(title, lines)),
     ...tableBlocks(rows, 'broken', BROKEN_BUDGET),
     ...(evidence.length > 0 ? [`${evidence.join(' ')}\n`] : []),
   ];
+}
+
+function listBlock(title: string, lines: readonly string[]): string {
+  return `**${title}:**\n\n${firstFew(lines, MAX_LISTED)
+    .map((line) => `- ${line}\n`)
+    .join('')}`;
 }
 
 /** As many rows as fit in `room`, and how many did not. */

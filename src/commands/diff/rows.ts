@@ -2,11 +2,13 @@ import { isDeepStrictEqual } from 'node:util';
 import { formatPorts, ROLES } from '../../api/grant.ts';
 import { formatReferent } from '../../api/references.ts';
 import { formatEnvironment, formatService, sameEnvironment, sameService } from '../../api/service.ts';
-import { firstFew } from '../../base/text.ts';
+import { unique } from '../../base/collections.ts';
+import { firstFew, truncate } from '../../base/text.ts';
 import { MAX_NAMES_SHOWN, type Escape } from '../../cli/output/traffic.ts';
-import { describeExpiry, describeUnusual, formatExpiry } from '../../cli/output/values.ts';
+import { describeApproval, describeExpiry, describeUnusual, formatExpiry } from '../../cli/output/values.ts';
 import { isAccepted } from '../../grant/entry.ts';
 import { selectorKey } from '../../grant/parties/party.ts';
+import { findApprovals } from '../../grant/rules/approvals.ts';
 import { formatScope } from '../../network/scopes.ts';
 import type { Slice } from './access.ts';
 import { expiryOf, type Diff, type Move, type Terms, type TermsChange } from './changes.ts';
@@ -14,6 +16,7 @@ import type { Comparison } from './compare.ts';
 import type { Reference } from './references.ts';
 
 const MAX_EXCEPTIONS = 5;
+const LONGEST_APPROVAL = 200;
 
 export const DIFF_SECTIONS = ['gained', 'lost', 'changed'] as const;
 
@@ -51,8 +54,15 @@ export function describeDiff(comparison: Comparison, escape: Escape) {
   const same = [isolated, opened, needed, editedPolicies].some(({ length }) => length > 0)
     ? 'No granted access changes'
     : 'No access changes';
+  const approvals = Object.entries(comparison.approvals).flatMap(([change, all]) =>
+    all.map(
+      (each) =>
+        `${change} ${escape(`${each.subject} -> ${each.target}`)} ${formatPorts(each)} ${escape(truncate(describeApproval(each), LONGEST_APPROVAL))}`,
+    ),
+  );
   return {
     rows,
+    approvals,
     summary: (isSame ? same : `Access: ${counts.join(', ')}`) + (caveats && `, but for ${caveats}`),
   };
 }
@@ -81,6 +91,7 @@ function describeGain(move: (Slice | Reference) & Move): string[] {
   return [
     ...describeCause(move, 'new grant', 'was'),
     describeExpiry(move.entry.grant.expiresAt),
+    ...unique(findApprovals(move.entry.grant).map(({ until }) => `approved until ${formatExpiry(until)}`)),
     ...(move.authentication ? ['authenticated'] : []),
     ...('scope' in move ? unusualParties(move) : []),
   ];

@@ -6,12 +6,12 @@ import { describePreflight } from './preflight.ts';
 import { describeDiff, DIFF_SECTIONS, type DiffRow } from './rows.ts';
 
 export function diffText(comparison: Comparison, colours: Colours): string {
-  const { rows, summary } = describeDiff(comparison, printable);
+  const { rows, approvals, summary } = describeDiff(comparison, printable);
   const marks = { gained: colours.green('+'), lost: colours.red('-'), changed: colours.yellow('~') };
   const marked = DIFF_SECTIONS.flatMap((section) =>
     rows[section].map((row) => ({ ...row, mark: marks[section] })),
   );
-  return `${preflightText(comparison, colours)}${byPair(marked, colours)}${summary}.\n`;
+  return `${preflightText(comparison, colours)}${byPair(marked, colours)}${approvals.length > 0 ? listBlock('Approvals', approvals, colours) : ''}${summary}.\n`;
 }
 
 function preflightText(comparison: Comparison, colours: Colours): string {
@@ -19,12 +19,13 @@ function preflightText(comparison: Comparison, colours: Colours): string {
   const marked = rows.map((row) => ({ ...row, mark: colours.red('!') }));
   return [
     summary === undefined ? '' : `${colours.bold(summary)}.\n${printableLines(evidence)}\n`,
-    ...pods.map(
-      ({ title, lines }) =>
-        `${colours.bold(`${title}:`)}\n${printableLines(lines.map((line) => `  ${line}`))}\n`,
-    ),
+    ...pods.map(({ title, lines }) => listBlock(title, lines, colours)),
     byPair(marked, colours),
   ].join('');
+}
+
+function listBlock(title: string, lines: readonly string[], colours: Colours): string {
+  return `${colours.bold(`${title}:`)}\n${printableLines(lines.map((line) => `  ${line}`))}\n`;
 }
 
 function byPair(rows: readonly (DiffRow & { mark: string })[], colours: Colours): string {

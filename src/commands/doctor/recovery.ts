@@ -14,6 +14,7 @@ import type { ClusterSnapshot } from './snapshot.ts';
 const STOP_REASONS = new Map<unknown, Stop['level']>([
   ['TeamDenied', 'team'],
   ['NamespaceDenied', 'namespace'],
+  ['ServiceDenied', 'service'],
   ['GrantDenied', 'grant'],
 ]);
 
@@ -97,6 +98,6 @@ function howToStopAgain({ name, value, conditions, teams }: JudgedGrant): string
   const { status, message = '' } = conditions.Accepted ?? {};
   if (status === 'False')
     return stopsNamedIn(message).map((stop) => `run servicegrant stop ${stopFlag(stop)}`);
-  const wider = `a ceiling had denied ${level === 'team' ? `team ${unique(teams).join(' or ')}` : 'a namespace'}: if that was a stop, make it again with --${level}, or its other grants pass`;
+  const wider = `a ceiling had denied ${level === 'team' ? `team ${unique(teams).join(' or ')}` : `a ${level}`}: if that was a stop, make it again with --${level}, or its other grants pass`;
   return [...(level === 'grant' ? [] : [wider]), `run servicegrant stop --grant ${name}`];
 }

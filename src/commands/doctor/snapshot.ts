@@ -1,8 +1,9 @@
 import { catalogKind, CROSSPLANE_LEASE, kindOf, LEASES, NAMESPACES, PODS } from '../../api/kinds.ts';
-import { DEFAULT_SETTINGS, readSettings, SETTINGS_KIND, type Settings } from '../../api/settings.ts';
-import { listAt, textAt, valueAt } from '../../base/value.ts';
+import { DEFAULT_SETTINGS, type Settings } from '../../api/settings.ts';
+import { textAt } from '../../base/value.ts';
 import type { Cluster } from '../../cluster/client.ts';
 import type { Enforcement } from '../../cluster/cilium-settings.ts';
+import { readComposition } from '../../cluster/composition.ts';
 import type { GeneratedObject } from '../../cluster/generated.ts';
 import type { LiveGrant } from '../../cluster/grant.ts';
 import { objectNameOf, type ListResult, type LiveObject } from '../../cluster/object.ts';
@@ -108,18 +109,6 @@ function readPart(cluster: Cluster, part: Manifest, options?: { mustAnswer: bool
     request.then((object) => [object]),
     options,
   );
-}
-
-/** The settings and the Function's name, from our step of a Composition. */
-function readComposition(composition?: LiveObject): { settings?: Settings; functionName?: string } {
-  const step = listAt(composition?.value, 'spec', 'pipeline').find(
-    (each) => textAt(each, 'input', 'kind') === SETTINGS_KIND,
-  );
-  const parsed = readSettings(valueAt(step, 'input'));
-  return {
-    settings: parsed.ok ? parsed.value : undefined,
-    functionName: textAt(step, 'functionRef', 'name'),
-  };
 }
 
 /** A platform that installed the package may never have written its registry into the settings. */

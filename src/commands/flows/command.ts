@@ -94,6 +94,7 @@ async function flows(logs: string[], options: FlowsOptions): Promise<void> {
     catalog: adviseCatalog(unmatched, analysis, workspace),
     explain: (call) => (misses ??= new Misses(workspace, analysis.network)).explain(call),
     plan,
+    codeOwners: workspace.repository.codeOwners,
     display: (file) => displayPath(posix.join(workspace.directory, file)),
   };
   print(options.format === 'json' ? flowsJson(report) : flowsText(report, coloursFor(process.stdout)));

@@ -8,6 +8,7 @@ import { PATH_LIMITS } from '../../network/hubble/observed-calls.ts';
 import { DENY_RULE, isPolicyDrop, NOT_ALLOWED, NOT_AUTHENTICATED } from '../../network/hubble/sighting.ts';
 import type { FlowAnalysis } from '../../network/traffic/analysis.ts';
 import { isRefusedByProxy, type LoggedServiceCall } from '../../network/traffic/calls.ts';
+import type { CodeOwners } from '../../repo/files/code-owners.ts';
 import type { MissingGrant } from '../../repo/plan/near-miss.ts';
 import type { Display } from '../../repo/workspace.ts';
 import { REFUSED_BY_PROXY, type FlowPlan } from './drafting.ts';
@@ -24,6 +25,7 @@ export interface FlowReport extends FlowAnalysis {
   /** Only with `--write`. */
   readonly plan?: FlowPlan;
   readonly display: Display;
+  readonly codeOwners?: CodeOwners;
 }
 
 const FIND_POLICY = 'look at another policy, with servicegrant can-i --cluster';

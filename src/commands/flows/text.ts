@@ -12,6 +12,7 @@ import { strictestLifetime } from '../../grant/rules/ceilings.ts';
 import { needsGrant, partlyJudgedCalls } from '../../network/traffic/analysis.ts';
 import { isRefusedByProxy, type LoggedServiceCall } from '../../network/traffic/calls.ts';
 import type { GrantUse } from '../../network/traffic/usage.ts';
+import { nameTeam } from '../../repo/files/code-owners.ts';
 import type { Display } from '../../repo/workspace.ts';
 import type { FlowPlan } from './drafting.ts';
 import { isProposed } from './proposed-routes.ts';
@@ -22,7 +23,7 @@ const USUAL_DAYS = 90;
 const NOTHING_JUDGED = 'No call was judged: the log has none between two known services.';
 
 export function flowsText(report: FlowReport, colours: Colours): string {
-  const { coverage, calls, usage, plan, display } = report;
+  const { coverage, calls, usage, plan } = report;
   const section = (title: string, lines: readonly string[], paint = colours.bold): string =>
     lines.length > 0 ? `${paint(`${title}:`)}\n${printableLines(lines.map((line) => `  ${line}`))}\n` : '';
   const heading = `${printable(`Read ${describeCoverage(coverage)}.`)}\n\n`;
@@ -32,7 +33,7 @@ export function flowsText(report: FlowReport, colours: Colours): string {
     section('Notes', notesOn(report)),
   ];
   if (plan) {
-    const written = section('Wrote', writtenLines(plan, display));
+    const written = section('Wrote', writtenLines(plan, report));
     const left = section('Not written', leftLines(plan), colours.red);
     return [heading, written, left, ...ending, printableLines(summarisePlan(plan, report))].join('');
   }
@@ -133,11 +134,11 @@ function adviceLines(advice: CatalogAdvice | undefined, display: Display): strin
   return [`  To name them, ${action}:`, ...indent(text, 4).trimEnd().split('\n')];
 }
 
-function writtenLines({ drafts }: FlowPlan, display: Display): string[] {
+function writtenLines({ drafts }: FlowPlan, { display, codeOwners }: FlowReport): string[] {
   const describe = (route: Route): string =>
     `  ${formatRoute(route)}${isProposed(route) ? '  ({id} is proposed: check that any value may go there)' : ''}`;
   return drafts.flatMap(({ entry, need: { spec, routes, doubts } }) => [
-    `${display(entry.document.file)}, for team ${spec.target.team} to review`,
+    `${display(entry.document.file)}, for ${nameTeam(spec.target.team, codeOwners)} to review`,
     ...(routes?.map(describe) ?? ['  any traffic, as the log has no HTTP records of it']),
     ...doubts.map((doubt) => `  ${doubt}`),
   ]);

@@ -4,7 +4,7 @@ import { formatRoute } from '../../api/route.ts';
 import { formatService } from '../../api/service.ts';
 import { unique } from '../../base/collections.ts';
 import { printable } from '../../base/text.ts';
-import { instantOrNull, toJson } from '../../cli/output/values.ts';
+import { approvalJson, describeApproval, instantOrNull, toJson } from '../../cli/output/values.ts';
 import type { AuditRow } from '../../cluster/drift.ts';
 
 function toRecord({ name, subject, target, grant, state, message, file, drift }: AuditRow) {
@@ -35,15 +35,18 @@ export function listJson(rows: readonly AuditRow[]): string {
       enforced: row.isEnforced,
       delay: row.delay,
       outside: row.outside,
+      approvals: row.approvals?.length ? row.approvals.map(approvalJson) : undefined,
     })),
   });
 }
 
 export function listCsv(rows: readonly AuditRow[]): string {
   const hasAdditive = rows.some(({ isEnforced }) => isEnforced !== undefined);
+  const hasApproved = rows.some(({ approvals }) => approvals?.length);
   const toColumns = (row: AuditRow) => ({
     ...toRecord(row),
     ...(hasAdditive && { enforced: row.isEnforced }),
+    ...(hasApproved && { approved: row.approvals?.map(describeApproval).join('; ') }),
   });
   const header = Object.keys(toColumns({ name: '', state: '' }));
   const lines = rows.map(toColumns).map((record) =>

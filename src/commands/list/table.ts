@@ -1,7 +1,7 @@
 import { formatPorts, hasNetwork } from '../../api/grant.ts';
 import { formatService } from '../../api/service.ts';
 import { printable, truncate } from '../../base/text.ts';
-import { formatExpiry, referenceLines, routeLines } from '../../cli/output/values.ts';
+import { describeApproval, formatExpiry, referenceLines, routeLines } from '../../cli/output/values.ts';
 import type { Colours } from '../../cli/terminal.ts';
 import type { AuditRow } from '../../cluster/drift.ts';
 import { expiresSoon } from '../../grant/rules/expiry.ts';
@@ -55,6 +55,7 @@ function toCells(row: AuditRow, now: number, colours: Colours) {
     git: drift,
     reason: cell(oneLine(grant?.reason ?? '')),
     outside: printable(row.outside?.join(', ') ?? ''),
+    approved: (row.approvals ?? []).map((approval) => cell(oneLine(describeApproval(approval)))),
     error: [CLUSTER_FAULTS.includes(state) && printable(oneLine(row.message ?? '')), row.delay]
       .filter(Boolean)
       .join('. '),
@@ -83,6 +84,7 @@ function asTable(
     notes: [
       reasons === 'below' ? entry.reason : '',
       entry.outside && `outside: ${entry.outside}`,
+      ...entry.approved.map((text) => `approved ${text}`),
       entry.error,
     ].filter(Boolean),
     paint: entry.paint,
@@ -119,6 +121,7 @@ function asParagraph(entry: GrantCells, room: number): string[] {
     ...field('ports', entry.ports),
     ...field('allows', ...entry.routes),
     ...field('expires', entry.expires),
+    ...field('approved', ...entry.approved),
     ...field('git', entry.git),
     ...field('reason', entry.reason),
     ...field('error', entry.error),

@@ -34,6 +34,7 @@ import { openNetwork, toNetwork } from '../../cli/sources.ts';
 import { print, printAside } from '../../cli/terminal.ts';
 import { openWorkspace, writeFiles } from '../../cli/workspace.ts';
 import { GATEWAY_GROUP, ROUTE_KINDS } from '../../network/workloads/routes.ts';
+import { nameTeam } from '../../repo/files/code-owners.ts';
 import { shortNameFor } from '../../repo/plan/names.ts';
 import { isObjection } from '../../repo/plan/objections.ts';
 import { plan, type Draft } from '../../repo/plan/planner.ts';
@@ -155,7 +156,12 @@ async function writeGrant(caller: ServiceName, callee: ServiceName, options: New
   const [path = ''] = writeFiles(workspace, writes);
   noteFindings(workspace, faultsOf(workspace.repository.grants), 'was not searched for this name');
   const notes = [...cautionsOn(draft, workspace), ...adviseOnDependency(draft, workspace.facts)];
-  printAside(printableLines([`Wrote ${path}, for team ${target.team} to review.`, ...notes]));
+  printAside(
+    printableLines([
+      `Wrote ${path}, for ${nameTeam(target.team, workspace.repository.codeOwners)} to review.`,
+      ...notes,
+    ]),
+  );
   if (capability.network) print(`${dependencyLine(target)}\n`);
 }
 

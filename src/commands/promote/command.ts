@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { resolve } from 'node:path';
 import { usageError } from '../../base/exit.ts';
 import { finishBulkEdit, grantsNamed } from '../../cli/bulk-edit.ts';
 import { noteFindings } from '../../cli/notes.ts';
@@ -20,16 +21,24 @@ import { openWorkspace } from '../../cli/workspace.ts';
 import { promoteGrants } from './promote.ts';
 
 interface PromoteOptions extends SharedOptions {
-  readonly stage: string;
+  readonly stage?: string;
+  readonly out?: string;
 }
 
 export function addPromote(program: Command): void {
   addCommand(program, 'promote', {
-    summary: "copy grants to another stage, under that stage's ceilings",
-    examples: ['servicegrant promote orders-to-intake --stage prod --expires 90d'],
+    summary: 'copy grants to another stage or another cluster, under the ceilings there',
+    examples: [
+      'servicegrant promote orders-to-intake --stage prod --expires 90d',
+      'servicegrant promote orders-to-intake --stage prod --out ../prod-cluster',
+    ],
   })
     .argument('<name...>', 'the grants to copy')
-    .addOption(stageOption('the stage of the copies').makeOptionMandatory())
+    .addOption(stageOption("the stage of the copies (required, or with --out the original's)"))
+    .option(
+      '--out <root>',
+      'write the copies to this gitops directory, under its catalog, ceilings and policies',
+    )
     .addOption(expiresOption("default: the original's"))
     .addOption(nameOption("the original's, with the stage"))
     .addOption(policiesOption())
@@ -41,19 +50,21 @@ export function addPromote(program: Command): void {
 }
 
 async function promote(names: string[], options: PromoteOptions): Promise<void> {
-  const { stage, expires, name, dryRun, root, now } = options;
+  const { stage, expires, name, dryRun, root, out, now } = options;
+  if ((stage ?? out) === undefined) throw usageError('say where the copies go: add --stage, --out or both');
   if (name !== undefined && names.length > 1)
     throw usageError('--name names one copy: promote one grant with it, or leave it out');
-  const workspace = openWorkspace(root, now);
-  const request = { stage, name, expiresAt: expires?.(now) };
+  const source = openWorkspace(root, now);
+  const elsewhere = out === undefined ? source : openWorkspace(out, now);
+  const destination = resolve(elsewhere.directory) === resolve(source.directory) ? source : elsewhere;
   const promotion = promoteGrants(
-    grantsNamed(names, workspace.entries),
-    request,
-    workspace,
-    toNetwork(await openNetwork(workspace, options)),
+    grantsNamed(names, source.entries),
+    { stage, name, expiresAt: expires?.(now) },
+    { source, destination },
+    toNetwork(await openNetwork(destination, options)),
   );
-  noteFindings(workspace, workspace.strays, 'was not searched');
-  finishBulkEdit('promote', workspace, promotion, dryRun, ({ draft }) =>
-    noteDraft(draft, workspace, draft.need.cautions),
+  for (const each of new Set([source, destination])) noteFindings(each, each.strays, 'was not searched');
+  finishBulkEdit('promote', { ...destination, display: source.display }, promotion, dryRun, ({ draft }) =>
+    noteDraft(draft, destination, draft.need.cautions),
   );
 }

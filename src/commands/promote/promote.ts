@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { GrantSpec } from '../../api/grant-schema.ts';
+import { VERSION, type GrantSpec } from '../../api/grant-schema.ts';
 import { grantText } from '../../api/grant-text.ts';
-import { hasNetwork, ROLES, withoutCrossplaneFields, type Grant } from '../../api/grant.ts';
+import { hasNetwork, ROLES, withoutCrossplaneFields, type Grant, type Role } from '../../api/grant.ts';
 import { groupBy, unique } from '../../base/collections.ts';
 import type { SourceDocument, SourceFile } from '../../base/source.ts';
 import { firstFew } from '../../base/text.ts';
 import { recordAt, valueAt, withValue } from '../../base/value.ts';
-import { editDocument, fileFrom, withoutAliases, type FieldChange } from '../../base/yaml/editor.ts';
+import { fileFrom, type FieldChange } from '../../base/yaml/editor.ts';
 import { toYaml } from '../../base/yaml/output.ts';
 import { splitEditable, type Skipped } from '../../cli/bulk-edit.ts';
 import { describeRefusals, isOverridable } from '../../cli/output/draft.ts';
@@ -16,13 +16,15 @@ import type { Facts } from '../../grant/facts.ts';
 import { shorten } from '../../grant/parties/naming.ts';
 import type { Network } from '../../network/network.ts';
 import { formatScope, isCovered, scopesOf, type Scope } from '../../network/scopes.ts';
+import { withChanges } from '../../repo/edits.ts';
 import { plan, type Draft, type Need } from '../../repo/plan/planner.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 
 const MAX_DIFFERENCES = 8;
 
 interface PromotionRequest {
-  readonly stage: string;
+  /** Absent to keep each party's. */
+  readonly stage?: string;
   /** In place of the original's. */
   readonly expiresAt?: string;
   readonly name?: string;
@@ -33,39 +35,47 @@ interface Copy extends Need {
   readonly cautions: readonly string[];
 }
 
-/** A copy in another stage for each of `chosen` that has none yet, and that the stage would accept. */
+/** A copy for each of `chosen` that has none yet, and that its destination would accept. */
 export function promoteGrants(
   chosen: readonly GrantEntry[],
   request: PromotionRequest,
-  workspace: Workspace,
+  { source, destination }: Record<'source' | 'destination', Workspace>,
   network: Network,
 ) {
   const { stage } = request;
-  const { entries, facts, repository } = workspace;
-  const { editable, skipped } = splitEditable(chosen, entries);
-  const files = new Map(repository.grants.map((file) => [file.path, file]));
-  const byPair = groupBy(entries.filter(hasParties), formatPair);
-  const byName = groupBy(entries.filter(hasParties), ({ name }) => name);
+  const { facts } = destination;
+  const isElsewhere = destination !== source;
+  const place = stage === undefined ? 'the destination' : `stage ${stage}`;
+  const { editable, skipped } = splitEditable(chosen, source.entries);
+  const files = new Map(source.repository.grants.map((file) => [file.path, file]));
+  const byPair = groupBy(source.entries.filter(hasParties), formatPair);
+  const byName = groupBy(destination.entries.filter(hasParties), ({ name }) => name);
 
   const copies = editable.flatMap((original): Copy[] => {
     const { grant, document } = original;
-    const moved = ROLES.filter((role) => !original[role]?.allStages && grant[role].stage !== stage);
-    if (moved.length === 0) {
-      skipped.push({ entry: original, why: `it already serves stage ${stage}`, isFailure: false });
+    const servesAll = (role: Role) => (facts.parties.locate(grant[role]) ?? original[role])?.allStages;
+    const moved = ROLES.filter(
+      (role) => !servesAll(role) && grant[role].stage !== (stage ?? grant[role].stage),
+    );
+    if (moved.length === 0 && !isElsewhere) {
+      skipped.push({ entry: original, why: `it already serves ${place}`, isFailure: false });
       return [];
     }
     const changes: FieldChange[] = moved.map((role) => ({ path: ['spec', role, 'stage'], value: stage }));
+    if (isElsewhere) changes.push({ path: ['apiVersion'], value: `${facts.settings.apiGroup}/${VERSION}` });
     if (request.expiresAt !== undefined)
       changes.push({ path: ['spec', 'expiresAt'], value: request.expiresAt });
     const copy = changes.reduce((all, { path, value }) => withValue(all, path, value), document.value);
     // The original is well formed, and these fields keep it so, or the review says why not.
     const spec = valueAt(withoutCrossplaneFields(copy), 'spec') as GrantSpec;
     const nameOfCopy = ({ name }: GrantEntry): string =>
-      nameIn(
-        stage,
-        name,
-        moved.map((role) => grant[role].stage),
-      );
+      stage === undefined || moved.length === 0
+        ? name
+        : nameIn(
+            stage,
+            name,
+            moved.map((role) => grant[role].stage),
+          );
     const preferredName = nameOfCopy(original);
     // Two services may have several grants, each with a copy of its own.
     const otherCopies = new Set(
@@ -89,12 +99,12 @@ export function promoteGrants(
     const cautions = [
       original.refusal && `the original is refused (${original.state}): ${original.refusal.message}`,
       earlier &&
-        `${nameAndFile(earlier)} stays, for ${formatPair(earlier)}: delete it if it is an earlier copy`,
+        `${nameAndFile(earlier, isElsewhere ? destination.display : String)} stays, for ${formatPair(earlier)}: delete it if it is an earlier copy`,
     ].filter((each) => each !== undefined);
     return [{ original, cautions, spec, name: request.name, preferredName, repeats, textAs }];
   });
 
-  const { drafts, writes, refused } = plan(workspace, routedFirst(copies), network);
+  const { drafts, writes, refused } = plan(destination, routedFirst(copies), network);
   return {
     writes: writes.flatMap((write, index) => {
       const draft = drafts[index];
@@ -102,7 +112,7 @@ export function promoteGrants(
         ? { ...write, draft, lines: new Map([[draft.need.original, describeCopy(draft.need.spec)]]) }
         : [];
     }),
-    skipped: [...skipped, ...refused.map((draft) => explainRefused(draft, stage, facts))],
+    skipped: [...skipped, ...refused.map((draft) => explainRefused(draft, place, facts))],
   };
 }
 
@@ -117,7 +127,7 @@ function describeCopy(spec: GrantSpec): string {
   return `${formatPair(spec)}${spec.capability.references ? ', with references' : ''}, ${expiry}`;
 }
 
-function explainRefused(draft: Draft<Copy>, stage: string, facts: Facts): Skipped {
+function explainRefused(draft: Draft<Copy>, place: string, facts: Facts): Skipped {
   const { original } = draft.need;
   const skip = (why: string, isFailure = true): Skipped => ({ entry: original, why, isFailure });
   const repeated = draft.objections
@@ -132,16 +142,16 @@ function explainRefused(draft: Draft<Copy>, stage: string, facts: Facts): Skippe
     );
 
   const { document, refusal, state } = existing;
-  const differences = describeDifferences(original.grant, existing.grant, stage);
+  const differences = describeDifferences(original.grant, existing.grant, place.replace(/^stage /, ''));
   if (!twin) {
     const voids = draft.objections.some(({ reason }) => reason === 'Shadowed')
       ? ', and the copy would void its routes'
       : '';
     return skip(
-      `stage ${stage} has another grant for this call, in ${document.file} (${differences})${voids}: edit that one, or give a second one a --name`,
+      `${place} has another grant for this call, in ${document.file} (${differences})${voids}: edit that one, or give a second one a --name`,
     );
   }
-  const has = `stage ${stage} already has it, in ${document.file}`;
+  const has = `${place} already has it, in ${document.file}`;
   if (refusal) return skip(`${has}, which is refused (${state}): mend or renew that one`);
   const { expiresAt } = existing.grant;
   const lasts =
@@ -151,7 +161,7 @@ function explainRefused(draft: Draft<Copy>, stage: string, facts: Facts): Skippe
   return skip((differences === '' ? has : `${has} (${differences})`) + lasts, false);
 }
 
-function describeDifferences(original: Grant, other: Grant, stage: string): string {
+function describeDifferences(original: Grant, other: Grant, place: string): string {
   const onlyIn = (whose: string, own: Grant, rival: Grant): string[] => {
     const isShared = (port: number, scope: Scope): boolean =>
       rival.ports.includes(port) && isCovered(scope, scopesOf(rival));
@@ -166,7 +176,7 @@ function describeDifferences(original: Grant, other: Grant, stage: string): stri
     ];
     return extra.length > 0 ? [`only ${whose} has ${firstFew(extra, MAX_DIFFERENCES).join(', ')}`] : [];
   };
-  return [...onlyIn('the original', original, other), ...onlyIn(stage, other, original)].join('; ');
+  return [...onlyIn('the original', original, other), ...onlyIn(place, other, original)].join('; ');
 }
 
 /** Whether `grant` asks for all that `wanted` does. */
@@ -189,13 +199,9 @@ function nameIn(stage: string, name: string, oldStages: readonly string[]): stri
 function editedCopy(file: SourceFile | undefined, original: SourceDocument, changes: readonly FieldChange[]) {
   if (!file || !/\.ya?ml$/.test(file.path)) return undefined;
   const own = file.documents.length + file.faults.length > 1 ? pieceAt(file, original.lineOf([])) : file;
-  const edit = (source: SourceFile): string | undefined => {
-    const [document, another] = source.documents;
-    return document && !another && source.faults.length === 0
-      ? editDocument(source, document, changes)?.text
-      : undefined;
-  };
-  return edit(own) ?? edit(withoutAliases(own));
+  return own.documents.length === 1 && own.faults.length === 0
+    ? withChanges(own, () => changes)?.text
+    : undefined;
 }
 
 /** The text between the two `---` lines around a line. */

@@ -14,6 +14,7 @@ import type { Network } from '../../network/network.ts';
 import { endsOf } from '../../network/pods.ts';
 import { findShadowsAmong, type Shadow } from '../../network/shadowing.ts';
 import { isStopped } from '../../repo/plan/objections.ts';
+import { checkFormerOwner } from '../../repo/review/former-owner.ts';
 import { reportShadowedGrants } from '../../repo/review/shadowed.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 
@@ -44,9 +45,12 @@ export function renewGrants(
     const { document, grant } = entry;
     const noNeed = explainNoNeed(grant.expiresAt, request);
     const after = toEntry({ ...document, value: withValue(document.value, EXPIRY_PATH, expiresAt) }, facts);
+    const [formerOwner] = checkFormerOwner(entry, true);
     if (noNeed !== undefined)
       skip(entry, noNeed + (entry.refusal ? `, and is refused (${entry.state})` : ''), false);
     else if (after.refusal) skip(entry, describeRefusal(after.refusal, grant, facts));
+    else if (formerOwner && Date.parse(expiresAt) > (grant.expiresAt ?? Infinity))
+      skip(entry, describeRefusal(formerOwner, grant, facts));
     else renewed.set(entry, after);
   }
   const entriesAfter = (): GrantEntry[] => entries.map((entry) => renewed.get(entry) ?? entry);

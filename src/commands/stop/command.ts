@@ -1,4 +1,5 @@
 import { Option, type Command } from 'commander';
+import { parseService } from '../../api/service.ts';
 import { CommandError, refusalError, usageError } from '../../base/exit.ts';
 import { DNS_LABEL, DNS_SUBDOMAIN, MAX_NAME_LENGTH } from '../../base/schema/metadata.ts';
 import { once, refuseArgument } from '../../cli/arguments.ts';
@@ -32,7 +33,8 @@ function nameParser(form: RegExp, example: string) {
 
 export function addStop(program: Command): void {
   const command = addCommand(program, 'stop', {
-    summary: "the emergency stop: cut a team's, a namespace's or one grant's access in the cluster, now",
+    summary:
+      'the emergency stop: cut the access of a team, a namespace, a service or one grant in the cluster, now',
     examples: ['servicegrant stop --team alpha --context prod'],
     notes: 'It exits with 0 only once the policies have stayed gone.',
   })
@@ -41,6 +43,15 @@ export function addStop(program: Command): void {
       '--namespace <namespace>',
       'cut every grant to or from this namespace',
       nameParser(DNS_LABEL, 'alpha-shop-dev'),
+    )
+    .option(
+      '--service <service>',
+      'cut every grant to or from this team/product/stage/service',
+      once((text) =>
+        parseService(text)
+          ? text
+          : refuseArgument('team/product/stage/service, as servicegrant list --cluster shows it'),
+      ),
     )
     .option('--grant <name>', 'cut this grant', nameParser(DNS_SUBDOMAIN, 'orders-to-intake'))
     .option('--lift', 'undo that stop')
@@ -60,7 +71,7 @@ async function runStop(given: StopFlags): Promise<void> {
   );
   if (!stop || second)
     throw usageError(
-      'give exactly one of --team, --namespace and --grant: stops add up, so run one for each',
+      'give exactly one of --team, --namespace, --service and --grant: stops add up, so run one for each',
     );
   const options = { ...given, apiGroup: withApiGroup(given).apiGroup };
   const cluster = await connect(given);

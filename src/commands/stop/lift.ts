@@ -1,10 +1,11 @@
+import { catalogKind } from '../../api/kinds.ts';
 import { refusalError } from '../../base/exit.ts';
 import type { Cluster } from '../../cluster/client.ts';
 import { kubectlName } from '../../cluster/object.ts';
 import { deleteAll, listCeilings, listGrants, tryRead } from '../../cluster/requests.ts';
 import { stopCeilingName, stopFlag, type Stop } from '../../cluster/stops.ts';
 import type { LiftResult } from './output.ts';
-import { ceilingDenies } from './select.ts';
+import { ceilingDenies, stopsByParties } from './select.ts';
 import type { StopOptions } from './stop.ts';
 
 const GITOPS_KEY = /^(argocd\.argoproj\.io\/tracking-id|(kustomize|helm)\.toolkit\.fluxcd\.io\/name)$/;
@@ -33,14 +34,12 @@ export async function liftStop(
       `the ceiling ${name} has been edited: read it, and then run kubectl delete ${kubectlName(own)}`,
     );
 
-  // A stop of a grant's team or namespace cuts that grant too.
+  // A stop of a grant's team, namespace or service cuts that grant too.
   const grants = stop.level === 'grant' ? (await tryRead(listGrants(cluster, apiGroup))).items : [];
-  const { teams = [], namespaces = [] } = grants.find((grant) => grant.name === stop.name) ?? {};
-  const covering = [
-    stop,
-    ...teams.map((team): Stop => ({ level: 'team', name: team })),
-    ...namespaces.map((namespace): Stop => ({ level: 'namespace', name: namespace })),
-  ];
+  const stopsOn = stopsByParties((await tryRead(cluster.list(catalogKind(apiGroup)))).items);
+  const team: Stop[] =
+    stop.level === 'service' ? [{ level: 'team', name: stop.name.replace(/\/.*/, '') }] : [];
+  const covering = [stop, ...team, ...grants.filter((grant) => grant.name === stop.name).flatMap(stopsOn)];
   const stillDeniedBy = others
     .filter((ceiling) => covering.some((each) => ceilingDenies(ceiling, each)))
     .map((ceiling) => ceiling.name);

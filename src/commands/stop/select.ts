@@ -1,16 +1,18 @@
-import { ownerLabel } from '../../api/catalog.ts';
-import { ROLES, type Role } from '../../api/grant.ts';
-import { ENVIRONMENT_KEYS, type EnvironmentId } from '../../api/service.ts';
-import { textAt } from '../../base/value.ts';
+import { formerLabel, labelledOwner, ownerLabel } from '../../api/catalog.ts';
+import { ROLES } from '../../api/grant.ts';
+import { formatEnvironment, formatService, type EnvironmentId } from '../../api/service.ts';
+import { groupBy } from '../../base/collections.ts';
+import { recordAt } from '../../base/value.ts';
 import { isOurs, type GeneratedObject } from '../../cluster/generated.ts';
 import type { LiveGrant } from '../../cluster/grant.ts';
 import { formatId, kubectlName, type ListResult, type LiveObject } from '../../cluster/object.ts';
 import type { LiveCeiling, Stop } from '../../cluster/stops.ts';
-import { partyLabel } from '../../grant/labels.ts';
+import { summaryOf } from '../../grant/entry.ts';
+import { labelledNames } from '../../grant/labels.ts';
 import { matchesPattern } from '../../grant/rules/ceilings.ts';
 
 /** What a stop is matched against. It needs no settings, so it works whatever state the Composition is in. */
-interface StopContext {
+export interface StopContext {
   readonly apiGroup: string;
   readonly grants: readonly LiveGrant[];
   readonly entries: readonly LiveObject[];
@@ -21,13 +23,13 @@ interface StopContext {
 export class StopSelector {
   /** The grants that it cuts. It only grows: a grant stays cut once the object that matched is deleted. */
   readonly grantNames = new Set<string>();
-  private readonly entry: LiveObject | undefined;
+  private readonly stopsOn: ReturnType<typeof stopsByParties>;
 
   constructor(
     private readonly stop: Stop,
     private readonly context: StopContext,
   ) {
-    this.entry = context.entries.find(({ name }) => name === stop.name);
+    this.stopsOn = stopsByParties(context.entries);
     if (stop.level === 'grant') this.grantNames.add(stop.name);
     for (const grant of context.grants) if (this.matches(grant)) this.grantNames.add(grant.name);
   }
@@ -36,18 +38,15 @@ export class StopSelector {
   knownNames(objects: readonly GeneratedObject[]): Set<string> {
     const { grants, entries, namespaces } = this.context;
     const generated = this.certainlyGenerated(objects);
-    const names: (string | undefined)[] = {
-      team: [
-        ...[...grants, ...generated].flatMap(({ teams }) => teams),
-        ...entries.map(({ labels }) => labels[ownerLabel('team')]),
-      ],
-      namespace: [
-        ...[...namespaces, ...entries].map(({ name }) => name),
-        ...generated.flatMap((object) => object.namespaces),
-      ],
-      grant: [...grants.map(({ name }) => name), ...generated.map(({ grantName }) => grantName)],
-    }[this.stop.level];
-    return new Set(names.filter((name) => name !== undefined));
+    const known: Stop[] = [
+      ...[...grants, ...generated].flatMap(this.stopsOn),
+      ...entries.flatMap((entry) => stopsOfEntry(entry)),
+      ...namespaces.map(({ name }): Stop => ({ level: 'namespace', name })),
+      ...[...grants.map(({ name }) => name), ...generated.flatMap(({ grantName }) => grantName ?? [])].map(
+        (name): Stop => ({ level: 'grant', name }),
+      ),
+    ];
+    return new Set(known.flatMap(({ level, name }) => (level === this.stop.level ? name : [])));
   }
 
   /** The objects of the grants that it cuts. One with no label or owner counts only if its grant is live. */
@@ -81,20 +80,57 @@ export class StopSelector {
     return objects.filter((object) => isOurs(object, this.context.apiGroup) && object.hasLabelOrOwner);
   }
 
-  /** Whether it has a party in the stopped team or namespace. */
   private matches(object: LiveGrant | GeneratedObject): boolean {
-    const { stop, entry } = this;
-    if (stop.level === 'grant') return false;
-    if (stop.level === 'team') return object.teams.includes(stop.name);
-    if (object.namespaces.includes(stop.name)) return true;
-    // A policy names no namespace for a party that is no pods, but a ceiling judges that of its catalog entry.
-    const coordinateOf = (role: Role, key: keyof EnvironmentId) =>
-      object.labels[partyLabel(role, key)] ?? textAt(object.value, 'spec', role, key);
-    return ROLES.some(
-      (role) =>
-        entry && ENVIRONMENT_KEYS.every((key) => coordinateOf(role, key) === entry.labels[ownerLabel(key)]),
+    return this.stopsOn(object).some(
+      ({ level, name }) => level === this.stop.level && name === this.stop.name,
     );
   }
+}
+
+function ownersOf({ value }: LiveObject): EnvironmentId[] {
+  return [ownerLabel, formerLabel].flatMap((label) => labelledOwner(value, label) ?? []);
+}
+
+function stopsOfEntry(
+  entry: LiveObject,
+  services = Object.keys(recordAt(entry.value, 'spec', 'services')),
+): Stop[] {
+  return [
+    { level: 'namespace', name: entry.name },
+    ...ownersOf(entry).flatMap((owner) => stopsOfOwner(owner, services)),
+  ];
+}
+
+function stopsOfOwner(owner: EnvironmentId, services: readonly string[]): Stop[] {
+  return [
+    { level: 'team', name: owner.team },
+    ...services.map((service): Stop => ({ level: 'service', name: formatService({ ...owner, service }) })),
+  ];
+}
+
+/** Gives each stop of a team, namespace or service that cuts a grant or its object, under a former name too. */
+export function stopsByParties(
+  entries: readonly LiveObject[],
+): (object: LiveGrant | GeneratedObject) => Stop[] {
+  const byOwner = groupBy(
+    entries.flatMap((entry) => ownersOf(entry).map((owner) => ({ owner, entry }))),
+    ({ owner }) => formatEnvironment(owner),
+  );
+  return ({ teams, namespaces, labels, value }) => {
+    const written = summaryOf(value, undefined);
+    const services = ROLES.flatMap((role) => written[role] ?? labelledNames(labels, role));
+    return [
+      ...teams.map((name): Stop => ({ level: 'team', name })),
+      ...namespaces.map((name): Stop => ({ level: 'namespace', name })),
+      // A policy names no namespace for a party that is no pods, but a ceiling judges that of its catalog entry.
+      ...services.flatMap((party) => [
+        ...stopsOfOwner(party, [party.service]),
+        ...(byOwner.get(formatEnvironment(party)) ?? []).flatMap(({ entry }) =>
+          stopsOfEntry(entry, [party.service]),
+        ),
+      ]),
+    ];
+  };
 }
 
 export function ceilingDenies({ denied }: LiveCeiling, { level, name }: Stop): boolean {

@@ -4,6 +4,7 @@ import { refusalError } from '../../base/exit.ts';
 import { nearest } from '../../base/text.ts';
 import { enforcementWarnings } from '../../cluster/cilium-settings.ts';
 import { ClusterError, hasStatus, type Cluster } from '../../cluster/client.ts';
+import { readRunningSettings } from '../../cluster/composition.ts';
 import { enforcedPolicies, warnOfOpenCallees } from '../../cluster/enforced.ts';
 import type { GeneratedObject } from '../../cluster/generated.ts';
 import type { LiveGrant } from '../../cluster/grant.ts';
@@ -25,10 +26,10 @@ import {
   readEnforcement,
   tryRead,
 } from '../../cluster/requests.ts';
-import { stopCeilingName, stopCeilingSpec, type Stop } from '../../cluster/stops.ts';
+import { DENY_FIELDS, stopCeilingName, stopCeilingSpec, type Stop } from '../../cluster/stops.ts';
 import type { StopResult } from './output.ts';
 import { ceilingDenies, StopSelector } from './select.ts';
-import { stillAllowed } from './still-allowed.ts';
+import { stillAllowed, warnOfWiderGrants } from './still-allowed.ts';
 
 // Crossplane puts a deleted policy back in about a second, if it has not seen the ceiling.
 const QUIET_MS = 2000;
@@ -74,9 +75,10 @@ export async function stopAccess(cluster: Cluster, stop: Stop, options: StopOpti
   // Only the warnings need this, so the deletes do not wait for it.
   const enforcement = await readEnforcement(cluster);
   const enforced = enforcedPolicies(enforcement, kept, namespaces);
+  const settings = stop.level === 'service' ? await readRunningSettings(cluster, apiGroup) : undefined;
   const remaining = stillAllowed(deleted, enforced);
   // Without these, a policy that has lost its labels or that admits a gateway could be missed.
-  const unread = failureOf([grants, ...(stop.level === 'namespace' ? [entries] : [])]);
+  const unread = failureOf([grants, ...(stop.level === 'grant' ? [] : [entries])]);
   return {
     stop,
     dryRun,
@@ -87,6 +89,7 @@ export async function stopAccess(cluster: Cluster, stop: Stop, options: StopOpti
     ).length,
     warnings: [
       ...remaining.warnings,
+      ...warnOfWiderGrants(stop, context, selector.grantNames, settings),
       ...(deleted.length === 0 && existed ? [NOTHING_TO_COMPARE] : []),
       ...warnOfOpenCallees(deleted, enforced),
       ...selector.warnOfKept(kept.items),
@@ -134,8 +137,8 @@ async function createCeiling(cluster: Cluster, stop: Stop, { apiGroup, dryRun }:
     if (!(error instanceof ClusterError)) throw error;
     // Someone else is running the same stop.
     if (error.code === 409) return undefined;
-    return stop.level === 'grant' && hasStatus(error, 400, 422)
-      ? `${error.message}. The installation may be older than deniedGrants: upgrade it, or stop a --namespace or --team`
+    return (stop.level === 'grant' || stop.level === 'service') && hasStatus(error, 400, 422)
+      ? `${error.message}. The installation may be older than ${DENY_FIELDS[stop.level]}: upgrade it, or stop a --namespace or --team`
       : error.message;
   }
 }

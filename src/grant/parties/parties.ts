@@ -4,6 +4,7 @@ import {
   coordinatesOf,
   formatEnvironment,
   isName,
+  sameEnvironment,
   type EnvironmentId,
   type Service,
   type ServiceName,
@@ -20,6 +21,7 @@ export class Parties {
   private readonly environmentsById: ReadonlyMap<string, readonly Environment[]>;
   private readonly environmentsByNamespace: ReadonlyMap<string, readonly Environment[]>;
   private readonly entriesById: ReadonlyMap<string, readonly CatalogEntry[]>;
+  private readonly entriesByFormerId: ReadonlyMap<string | undefined, readonly CatalogEntry[]>;
   private readonly entriesByNamespace: ReadonlyMap<string, readonly CatalogEntry[]>;
   private readonly unreadableById: ReadonlyMap<string | undefined, readonly UnreadableOwner[]>;
   private readonly unreadableByNamespace: ReadonlyMap<string | undefined, readonly UnreadableOwner[]>;
@@ -34,6 +36,7 @@ export class Parties {
     this.environmentsById = groupBy(shared, formatEnvironment);
     this.environmentsByNamespace = groupBy(shared, (environment) => namespaceOf(environment, settings));
     this.entriesById = groupBy(catalog, formatEnvironment);
+    this.entriesByFormerId = groupBy(catalog, ({ former }) => former && formatEnvironment(former));
     this.entriesByNamespace = groupBy(catalog, ({ namespace }) => namespace);
     this.unreadableById = groupBy(unreadable, ({ id }) => id && formatEnvironment(id));
     this.unreadableByNamespace = groupBy(unreadable, ({ namespace }) => namespace);
@@ -53,9 +56,21 @@ export class Parties {
     return sorted.find(({ name = '' }) => names.includes(name)) ?? sorted[0];
   }
 
-  /** More than one is a conflict. */
+  /** More than one is a conflict. A former name counts only where nothing has it now, as the function asks. */
   entriesOf(id: EnvironmentId): readonly CatalogEntry[] {
-    return this.entriesById.get(formatEnvironment(id)) ?? [];
+    const key = formatEnvironment(id);
+    return this.entriesById.get(key) ?? (this.environmentsById.has(key) ? [] : this.entriesThatWere(id));
+  }
+
+  entriesThatWere(id: EnvironmentId): readonly CatalogEntry[] {
+    return this.entriesByFormerId.get(formatEnvironment(id)) ?? [];
+  }
+
+  /** The same under its new owner, if this is a former name. */
+  renamed<T extends EnvironmentId>(id: T): T {
+    const [entry, twin] = this.entriesOf(id);
+    if (!entry?.former || twin) return id;
+    return { ...id, team: entry.team, product: entry.product, stage: entry.stage };
   }
 
   /** With the catalog on: a record that cannot be read, and that may be about this party or its namespace. */
@@ -94,15 +109,20 @@ export class Parties {
   }
 
   /** Undefined where the catalog is on and does not say. It never falls back to the template alone. */
-  locate({ team, product, stage, service }: Service): Party | undefined {
-    const id = { team, product, stage };
-    const namespace = this.namespaceOf(id);
+  locate(asked: Service): Party | undefined {
+    const namespace = this.namespaceOf(asked);
     if (namespace === undefined) return undefined;
-    const [entry] = this.entriesOf(id);
-    const form = entry?.forms.get(service);
-    if (entry && !form && !this.environmentOf(id)) return undefined;
-    const party = toParty({ team, product, stage, service }, namespace, form ?? {}, this.settings);
-    return entry?.allStages ? { ...party, allStages: true } : party;
+    const [entry] = this.entriesOf(asked);
+    const service = this.renamed(asked);
+    const form = entry?.forms.get(service.service);
+    if (entry && !form && !this.environmentOf(service)) return undefined;
+    const { allStages, approvals, former } = entry ?? {};
+    return {
+      ...toParty(service, namespace, form ?? {}, this.settings),
+      ...(allStages && { allStages }),
+      ...(approvals && { approvals }),
+      ...(former && { former, isByFormerName: !sameEnvironment(service, asked) }),
+    };
   }
 
   /** As `locate`, with a stand-in where that does not say. */
@@ -122,7 +142,7 @@ export class Parties {
     );
     if (!whole) return nowhere(service);
     const podLabels = { [this.settings.serviceLabel]: service.service };
-    return { ...whole, ...coordinatesOf(service), podLabels, isAssumed: true };
+    return { ...whole, ...coordinatesOf(this.renamed(service)), podLabels, isAssumed: true };
   }
 
   /** Every service on record. */

@@ -1,7 +1,8 @@
+import type { Approvals } from '../../api/approval.ts';
 import type { ServiceForm } from '../../api/catalog.ts';
-import type { Grant } from '../../api/grant.ts';
+import type { Grant, Role } from '../../api/grant.ts';
 import { normaliseName } from '../../api/outside.ts';
-import { coordinatesOf, type Service } from '../../api/service.ts';
+import { coordinatesOf, formatService, type EnvironmentId, type Service } from '../../api/service.ts';
 import type { Settings } from '../../api/settings.ts';
 import { unique } from '../../base/collections.ts';
 import { normaliseRange } from '../../base/ranges.ts';
@@ -25,6 +26,34 @@ export interface Party extends Service, Pick<ServiceForm, 'entity' | 'hosts' | '
   readonly allStages?: boolean;
   /** No record lists it, so its labels are by convention. No grant can name it. */
   readonly isAssumed?: boolean;
+  /** Its owner before a move that is under way. Its own coordinates are the new owner's. */
+  readonly former?: EnvironmentId;
+  /** It was asked for under that former name. */
+  readonly isByFormerName?: boolean;
+  /** Those in its entry, whichever calls they are about. */
+  readonly approvals?: Approvals;
+}
+
+/** One that could not be located has no namespace, and the rules that need its place pass over it. */
+export type PlacedService = Service & Partial<Party>;
+
+export type PlacedGrant = Grant & Readonly<Record<Role, PlacedService>>;
+
+export function underFormerName<T extends PlacedService>(party: T): T {
+  return party.former ? { ...party, ...party.former } : party;
+}
+
+export function asWritten<T extends PlacedService>(party: T): T {
+  return party.isByFormerName ? underFormerName(party) : party;
+}
+
+/** Its own name, and then its former one. */
+export function namesOf(party: PlacedService): Service[] {
+  return party.former ? [party, underFormerName(party)] : [party];
+}
+
+export function isNamed(party: PlacedService, name: string): boolean {
+  return namesOf(party).some((each) => formatService(each) === name);
 }
 
 export interface LocatedGrant extends Grant {

@@ -1,4 +1,4 @@
-import { catalogFile, ownerLabel, type CatalogEntry } from '../../api/catalog.ts';
+import { catalogFile, labelledOwner, type CatalogEntry } from '../../api/catalog.ts';
 import type { Environment } from '../../api/environment.ts';
 import { environmentIdOf, type EnvironmentId } from '../../api/service.ts';
 import type { SourceDocument } from '../../base/source.ts';
@@ -36,7 +36,7 @@ export function fileOf(owner: Owner): string {
 
 export function unreadableEntry(document: unknown): UnreadableOwner {
   const namespace = textAt(document, 'metadata', 'name');
-  const id = environmentIdOf((key) => textAt(document, 'metadata', 'labels', ownerLabel(key)));
+  const id = labelledOwner(document);
   return { id, namespace, name: `the catalog entry ${quote(namespace ?? '')}` };
 }
 

@@ -2,25 +2,41 @@ import type { Ceiling } from '../../api/ceiling.ts';
 import type { Finding } from '../../api/finding.ts';
 import { hasNetwork, NETWORK_PATH, ROLES, type Grant, type Role } from '../../api/grant.ts';
 import { formatReferent, REFERENCES_PATH } from '../../api/references.ts';
-import type { Service } from '../../api/service.ts';
+import {
+  formatService,
+  parseService,
+  sameEnvironment,
+  type EnvironmentId,
+  type Service,
+} from '../../api/service.ts';
 import { DAY } from '../../base/schema/instant.ts';
+import type { FieldPath } from '../../base/value.ts';
 import type { Facts } from '../facts.ts';
-import { hasHalf, type Party } from '../parties/party.ts';
-
-/** A party that could not be located has no namespace, and the rules that need its place pass over it. */
-type PlacedGrant = Grant & Record<Role, Service & Partial<Party>>;
+import {
+  asWritten,
+  hasHalf,
+  isNamed,
+  namesOf,
+  underFormerName,
+  type Party,
+  type PlacedGrant,
+  type PlacedService,
+} from '../parties/party.ts';
+import { adviseOnApproval, findApproval } from './approvals.ts';
 
 export function checkCeiling(grant: PlacedGrant, ceiling: Ceiling, now: number): Finding[] {
   if (!appliesTo(ceiling, grant)) return [];
   return [
     ...checkName(grant, ceiling),
     ...ROLES.flatMap((role) => checkTeam(grant[role], role, ceiling)),
+    ...ROLES.flatMap((role) => checkServiceName(grant[role], role, ceiling)),
     ...ROLES.flatMap((role) => checkNamespace(grant[role], role, ceiling)),
     ...checkPorts(grant, ceiling),
     ...checkKinds(grant, ceiling),
     ...checkStage(grant, ceiling),
     ...checkHttp(grant, ceiling),
     ...checkLifetime(grant, ceiling, now),
+    ...checkApproval(grant, ceiling, now),
   ];
 }
 
@@ -29,14 +45,24 @@ function allows<T>(list: readonly T[] | undefined, matches: (item: T) => boolean
   return list === undefined || list.length === 0 || list.some(matches);
 }
 
-function appliesTo({ appliesTo: scope }: Ceiling, { subject, target }: Pick<PlacedGrant, Role>): boolean {
-  if (scope?.betweenTeams && subject.team === target.team && hasHalf(subject) && hasHalf(target))
-    return false;
-  return [subject, target].some(
-    (party) =>
-      allows(scope?.stages, (stage) => stage === party.stage) &&
-      allows(scope?.teams, (team) => team === party.team),
-  );
+/** The two parties under each of their names: the new, the former, and as the grant has them. */
+function readingsOf({ subject, target }: Pick<PlacedGrant, Role>): Pick<PlacedGrant, Role>[] {
+  const readings = (subject.former ?? target.former) ? [underFormerName, asWritten] : [];
+  return [{ subject, target }, ...readings.map((read) => ({ subject: read(subject), target: read(target) }))];
+}
+
+function appliesTo({ appliesTo: scope }: Ceiling, pair: Pick<PlacedGrant, Role>): boolean {
+  const parties = ROLES.map((role) => pair[role]);
+  const isOwnCall = (): boolean =>
+    parties.every(hasHalf) && readingsOf(pair).every(({ subject, target }) => subject.team === target.team);
+  if (scope?.betweenTeams && isOwnCall()) return false;
+  return parties
+    .flatMap(namesOf)
+    .some(
+      (party) =>
+        allows(scope?.stages, (stage) => stage === party.stage) &&
+        allows(scope?.teams, (team) => team === party.team),
+    );
 }
 
 /** Greedy and without a regex, so that a pattern of many stars cannot backtrack. */
@@ -60,10 +86,18 @@ function checkName(grant: Grant, { name, deniedGrants }: Ceiling): Finding[] {
   return [{ reason: 'GrantDenied', path: ['metadata', 'name'], message }];
 }
 
-function checkTeam({ team }: Service, role: Role, { name, deniedTeams }: Ceiling): Finding[] {
-  if (!deniedTeams?.includes(team)) return [];
+function checkTeam(party: PlacedService, role: Role, { name, deniedTeams }: Ceiling): Finding[] {
+  const team = deniedTeams && namesOf(party).find((each) => deniedTeams.includes(each.team))?.team;
+  if (team === undefined) return [];
   const message = `ceiling ${name} denies team ${team} any grant: ask the platform team to lift it`;
   return [{ reason: 'TeamDenied', path: ['spec', role, 'team'], message }];
+}
+
+function checkServiceName(party: PlacedService, role: Role, { name, deniedServices }: Ceiling): Finding[] {
+  const denied = deniedServices?.find((each) => isNamed(party, each));
+  if (denied === undefined) return [];
+  const message = `ceiling ${name} denies service ${denied} any grant: ask the platform team to lift it`;
+  return [{ reason: 'ServiceDenied', path: ['spec', role, 'service'], message }];
 }
 
 function checkNamespace({ namespace }: Partial<Party>, role: Role, ceiling: Ceiling): Finding[] {
@@ -99,8 +133,10 @@ function checkKinds({ references }: Grant, { name, allowedReferenceKinds = [] }:
   });
 }
 
-function checkStage({ subject, target }: PlacedGrant, { name, sameStage }: Ceiling): Finding[] {
-  if (!sameStage || subject.stage === target.stage) return [];
+function checkStage(grant: PlacedGrant, { name, sameStage }: Ceiling): Finding[] {
+  const across = sameStage && readingsOf(grant).find(({ subject, target }) => subject.stage !== target.stage);
+  if (!across) return [];
+  const { subject, target } = across;
   if ([subject, target].some(({ allStages, namespace }) => allStages ?? namespace === undefined)) return [];
   const message = `ceiling ${name} forbids a call from stage ${subject.stage} to stage ${target.stage}: put both parties in one stage, or ask the platform team for allStages in the catalog entry of one that serves them all`;
   return [{ reason: 'StageDenied', path: ['spec', 'subject', 'stage'], message }];
@@ -118,6 +154,31 @@ function checkLifetime({ expiresAt }: Grant, { name, maxLifetimeDays }: Ceiling,
   // No date here: a message that moves with the clock would rewrite the grant's status on every reconcile.
   const message = `ceiling ${name} limits a grant's life: write an expiresAt at most ${maxLifetimeDays} days from now`;
   return [{ reason: 'LifetimeExceeded', path: ['spec', 'expiresAt'], message }];
+}
+
+function checkApproval(grant: PlacedGrant, { name, requireApproval }: Ceiling, now: number): Finding[] {
+  if (!requireApproval || !ROLES.every((role) => grant[role].namespace) || findApproval(grant, 'target'))
+    return [];
+  const message = `ceiling ${name} requires an approval: ${adviseOnApproval(grant, 'target', now)}`;
+  return [{ reason: 'NotApproved', path: ['spec', 'target'], message }];
+}
+
+/** Where a ceiling has a namespace's former name and not its new one, so that it binds only by the former labels. */
+export function findFormerName(
+  ceiling: Ceiling,
+  owner: EnvironmentId,
+  former: EnvironmentId,
+): FieldPath | undefined {
+  const { appliesTo: scope, deniedTeams = [], deniedServices = [] } = ceiling;
+  const hasOnlyFormer = (teams: readonly string[] = []): boolean =>
+    teams.includes(former.team) && !teams.includes(owner.team);
+  if (hasOnlyFormer(scope?.teams)) return ['spec', 'appliesTo', 'teams'];
+  if (hasOnlyFormer(deniedTeams)) return ['spec', 'deniedTeams'];
+  const isLeftBehind = (service: Service | undefined): boolean =>
+    service !== undefined &&
+    sameEnvironment(service, former) &&
+    !deniedServices.includes(formatService({ ...owner, service: service.service }));
+  return deniedServices.map(parseService).some(isLeftBehind) ? ['spec', 'deniedServices'] : undefined;
 }
 
 export function ceilingsOn(

@@ -12,7 +12,8 @@ export function describeMissingGrant(
   consumer: EnvironmentId,
   target: Service,
   name = nameForDependency(consumer, target),
+  team = `team ${target.team}`,
 ): string {
   const file = grantFile(target.team, name);
-  return `${formatService(target)} is not granted: ask team ${target.team} to create ${file}`;
+  return `${formatService(target)} is not granted: ask ${team} to create ${file}`;
 }

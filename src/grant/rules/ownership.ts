@@ -13,7 +13,9 @@ import { nearest, quote } from '../../base/text.ts';
 import type { Facts } from '../facts.ts';
 import { environmentFile, environmentNames } from '../parties/naming.ts';
 import type { Parties } from '../parties/parties.ts';
+import { asWritten, type PlacedGrant } from '../parties/party.ts';
 import { fileOf, isEntry, type Owner } from '../parties/records.ts';
+import { adviseOnApproval, findApproval } from './approvals.ts';
 
 /** A template that leaves out the product or stage shares a namespace on purpose, but never between teams. */
 export function owningKeys({ namespace }: Settings): (keyof EnvironmentId)[] {
@@ -27,11 +29,12 @@ export function areRivals(left: EnvironmentId, right: EnvironmentId, settings: S
 /** Another's record in a namespace. A namespace has one entry, so any other entry is a rival too. */
 export function rivalIn(
   namespace: string,
-  id: EnvironmentId,
+  named: EnvironmentId,
   parties: Parties,
   settings: Settings,
 ): Owner | undefined {
-  const hasEntry = parties.entriesOf(id).length > 0;
+  const hasEntry = parties.entriesOf(named).length > 0;
+  const id = parties.renamed(named);
   return parties
     .ownersOf(namespace)
     .find(
@@ -46,8 +49,10 @@ export function conflict(role: Role, namespace: string, rival: EnvironmentId, id
 }
 
 /** The first thing that keeps a service from being a party. */
-export function checkParty(service: Service, role: Role, { parties, settings }: Facts): Finding | undefined {
+export function checkParty(grant: PlacedGrant, role: Role, facts: Facts): Finding | undefined {
+  const { parties, settings } = facts;
   if (!parties.hasRecords) return undefined;
+  const service = asWritten(grant[role]);
   const [entry, twin] = parties.entriesOf(service);
   if (entry && twin) {
     const message = `the catalog puts ${formatEnvironment(service)} in both ${entry.namespace} and ${twin.namespace}: ask the platform team to give one entry another product or stage`;
@@ -67,8 +72,8 @@ export function checkParty(service: Service, role: Role, { parties, settings }: 
   if (fault !== undefined) return notFound(fault);
 
   return (
-    checkTier(role, parties.ownersOf(namespace), settings) ??
-    (parties.environmentOf(service) ? undefined : checkService(service, role, parties))
+    checkTier(grant, role, parties.ownersOf(namespace), facts) ??
+    (parties.environmentOf(parties.renamed(service)) ? undefined : checkService(service, role, parties))
   );
 }
 
@@ -92,12 +97,22 @@ export function isRegulated(tier: string, { regulatedTiers }: Pick<Settings, 're
   return regulatedTiers.some((listed) => listed.toLowerCase() === tier.trim().toLowerCase());
 }
 
-export function checkTier(role: Role, owners: readonly Owner[], settings: Settings): Finding | undefined {
+export function checkTier(
+  grant: PlacedGrant,
+  role: Role,
+  owners: readonly Owner[],
+  { settings, now }: Pick<Facts, 'settings' | 'now'>,
+): Finding | undefined {
   const regulated = owners.find((owner) =>
     isRegulated(owner.tier, isEntry(owner) ? settings : (settings.environments ?? settings)),
   );
-  if (!regulated) return undefined;
-  const message = `${formatEnvironment(regulated)} has the regulated tier ${quote(regulated.tier)}, which no grant may touch: ask the platform team for another way`;
+  if (!regulated || findApproval(grant, role)) return undefined;
+  const advice = !owners.some(isEntry)
+    ? 'only a catalog entry can hold one, so ask the platform team to add that first'
+    : grant[role].namespace === undefined
+      ? `correct the service, or ask the platform team to add it to ${fileOf(regulated)}`
+      : adviseOnApproval(grant, role, now);
+  const message = `${formatEnvironment(regulated)} has the regulated tier ${quote(regulated.tier)}, where a grant needs an approval: ${advice}`;
   return { reason: 'RegulatedTier', path: ['spec', role], message };
 }
 
@@ -106,7 +121,7 @@ const MAX_LISTED = 12;
 /** A service that neither the party's entry nor its environment lists. */
 export function checkService(service: Service, role: Role, parties: Parties): Finding | undefined {
   const [entry] = parties.entriesOf(service);
-  const environment = parties.environmentOf(service);
+  const environment = parties.environmentOf(parties.renamed(service));
   const owner = environment ?? entry;
   if (!owner || entry?.forms.has(service.service) || environment?.services.includes(service.service))
     return undefined;

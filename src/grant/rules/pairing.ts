@@ -25,7 +25,7 @@ export function checkPairing(grant: Grant, target?: Party, subject?: Party): Fin
     return [invalid(['spec', 'subject'], message)];
   }
   // Different coordinates can spell one namespace.
-  if (selectorKey(target) === selectorKey(subject) && !sameService(target, subject))
+  if (selectorKey(target) === selectorKey(subject) && !sameService(grant.target, grant.subject))
     return [invalid(['spec', 'subject'], SAME_SERVICE)];
 
   const away = [target, subject].find((party) => isOutside(party) || party.isRemote);

@@ -1,8 +1,11 @@
-import { grantKind } from '../../api/kinds.ts';
+import { formerLabel, ownerLabel } from '../../api/catalog.ts';
+import { catalogKind, grantKind } from '../../api/kinds.ts';
+import { ENVIRONMENT_KEYS, SERVICE_KEYS } from '../../api/service.ts';
 import type { Settings } from '../../api/settings.ts';
 import { HASH_DIGITS } from '../../grant/parties/naming.ts';
 import {
   fillTemplateInCel,
+  joined,
   literal,
   matching,
   OWN_FIELDS_CHANGE,
@@ -57,6 +60,7 @@ export function ceilingsPolicy(settings: Settings): PolicyBody {
       // Only the catalog shows that a party is outside, so this passes over every grant within a team.
       applies: `(${isOff('appliesTo.?betweenTeams')} || object.spec.subject.team != object.spec.target.team) &&\nvariables.parties.exists(party,\n${allows('appliesTo.?stages', 'party.stage')} &&\n${allows('appliesTo.?teams', 'party.team')})`,
       deniedTeams: `variables.parties.map(party, party.team).filter(team, team in ${list('deniedTeams')})`,
+      deniedServices: `variables.parties.map(party, ${joined('party', SERVICE_KEYS)}).filter(name, name in ${list('deniedServices')})`,
       ...(settings.catalog ? {} : namespaceVariables(settings.namespace)),
       ports: 'dyn(object.spec.capability).?network.?ports.orValue([])',
       deniedPorts: `variables.ports.filter(port, !${allows('allowedPorts', 'port')})`,
@@ -70,6 +74,10 @@ export function ceilingsPolicy(settings: Settings): PolicyBody {
       rule(
         'size(variables.deniedTeams) == 0',
         text`TeamDenied: ceiling ${CEILING} denies team ${'variables.deniedTeams[0]'} any grant: ask the platform team to lift it`,
+      ),
+      rule(
+        'size(variables.deniedServices) == 0',
+        text`ServiceDenied: ceiling ${CEILING} denies service ${'variables.deniedServices[0]'} any grant: ask the platform team to lift it`,
       ),
       ...ruleWithoutCatalog(
         'size(variables.deniedNamespaces) == 0',
@@ -95,6 +103,28 @@ export function ceilingsPolicy(settings: Settings): PolicyBody {
         '!has(params.spec.maxLifetimeDays) || has(object.spec.expiresAt)',
         text`LifetimeExceeded: ceiling ${CEILING} limits the life of a grant: write an expiresAt at most ${'string(params.spec.maxLifetimeDays)'} days from now`,
       ),
+    ],
+  };
+}
+
+/** The CEL twin of `findFormerName`. The gate cannot see a stop, which is a ceiling that git lacks. */
+export function formerLabelsPolicy({ apiGroup }: Settings): PolicyBody {
+  const owner = (object: string, label: typeof ownerLabel): string =>
+    `[${ENVIRONMENT_KEYS.map((key) => `string(dyn(${object}.metadata).?labels[?${literal(label(key))}].orValue(''))`).join(', ')}]`;
+  const hasOnlyFormer = (path: string): string =>
+    `(variables.former[0] in ${list(path)} && !(variables.owner[0] in ${list(path)}))`;
+  const isLeftBehind = `name.startsWith(variables.former.join('/') + '/') && !((variables.owner.join('/') + '/' + name.split('/')[3]) in ${list('deniedServices')})`;
+  return {
+    matchConstraints: matching(catalogKind(apiGroup), ['UPDATE']),
+    matchConditions: variables({
+      'former-name-goes': `[${owner('oldObject', formerLabel)}].exists(former, former[0] != '' && former != ${owner('object', formerLabel)})`,
+    }),
+    variables: variables({ former: owner('oldObject', formerLabel), owner: owner('object', ownerLabel) }),
+    validations: [
+      {
+        expression: `!(${hasOnlyFormer('appliesTo.?teams')} ||\n${hasOnlyFormer('deniedTeams')} ||\n${list('deniedServices')}.exists(name, ${isLeftBehind}))`,
+        messageExpression: text`FormerOwner: ceiling ${CEILING} binds this namespace only by its former name: first add the new name to it. If it is a stop, stop the new name and lift this one`,
+      },
     ],
   };
 }

@@ -37,6 +37,11 @@ export function variables(expressions: Record<string, string>): Variable[] {
   return Object.entries(expressions).map(([name, expression]) => ({ name, expression }));
 }
 
+/** Some of a party's coordinates, with slashes between. */
+export function joined(value: string, keys: readonly string[]): string {
+  return keys.map((key) => `string(${value}.${key})`).join(" + '/' + ");
+}
+
 /** `fillTemplate`, for the CEL value `id`. */
 export function fillTemplateInCel(template: string, id: string): string {
   const pieces = template

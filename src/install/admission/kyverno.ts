@@ -1,5 +1,6 @@
-import { CATALOG_PLURAL, ownerLabel } from '../../api/catalog.ts';
+import { CATALOG_PLURAL, formerLabel, ownerLabel } from '../../api/catalog.ts';
 import { GRANT_PLURAL } from '../../api/grant-schema.ts';
+import { ROLES } from '../../api/grant.ts';
 import { catalogKind, grantKind, type Kind } from '../../api/kinds.ts';
 import { ENVIRONMENT_KEYS, SERVICE_KEYS } from '../../api/service.ts';
 import type { Settings } from '../../api/settings.ts';
@@ -9,6 +10,7 @@ import { owningKeys } from '../../grant/rules/ownership.ts';
 import { clusterRole, manifest, rbacRule, READ_VERBS, type Manifest } from '../manifest.ts';
 import {
   fillTemplateInCel,
+  joined,
   literal,
   matching,
   OWN_FIELDS_CHANGE,
@@ -35,10 +37,6 @@ function same(left: string, right: string, keys: readonly string[]): string {
   return keys.map((key) => `${left}.?${key} == ${right}.?${key}`).join(' && ');
 }
 
-function joined(value: string, keys: readonly string[]): string {
-  return keys.map((key) => `string(${value}.${key})`).join(" + '/' + ");
-}
-
 function isShared(spec: string): string {
   return `dyn(${spec}.?customer.orValue('')) in [dyn(''), dyn(null)]`;
 }
@@ -49,10 +47,10 @@ function holdsName(map: string, key: string): string {
 }
 
 /** What an entry and an environment have in common: its owner, its namespace, and whether it is regulated. */
-function owner(id: string, space: string, regulatedTiers: readonly string[]): string {
+function owner(id: string, space: string, regulatedTiers: readonly string[], more = {}): string {
   const tiers = literal(regulatedTiers.map((tier) => tier.toLowerCase()));
   const tier = "(has(item.spec.tier) && item.spec.tier != null ? string(item.spec.tier) : 'standard')";
-  return record({ id, space, regulated: `${tier}.trim().lowerAscii() in ${tiers}` });
+  return record({ id, space, regulated: `${tier}.trim().lowerAscii() in ${tiers}`, ...more });
 }
 
 function namespaceOf(id: string, { namespace }: Settings): string {
@@ -75,15 +73,17 @@ function environmentOwners(settings: Settings): string {
 
 function entryOwners({ apiGroup, regulatedTiers }: Settings, labels?: string): string {
   const keys = literal(ENVIRONMENT_KEYS.map(ownerLabel));
-  const id = record(
-    Object.fromEntries(
-      ENVIRONMENT_KEYS.map((key) => [key, `item.metadata.labels[${literal(ownerLabel(key))}]`]),
-    ),
-  );
+  const idBy = (label: typeof ownerLabel): string =>
+    record(
+      Object.fromEntries(
+        ENVIRONMENT_KEYS.map((key) => [key, `item.metadata.labels[?${literal(label(key))}].orValue('')`]),
+      ),
+    );
+  const more = { former: idBy(formerLabel), approvals: 'item.spec.?approvals.orValue([])' };
   return (
     `${list(catalogKind(apiGroup), labels)}\n` +
     `.filter(item, has(item.spec) && has(item.metadata.labels) && ${keys}.all(key, key in item.metadata.labels))\n` +
-    `.map(item, ${owner(id, 'item.metadata.name', regulatedTiers)})`
+    `.map(item, ${owner(idBy(ownerLabel), 'item.metadata.name', regulatedTiers, more)})`
   );
 }
 
@@ -98,9 +98,17 @@ function placement(settings: Settings): Record<string, string> {
       placed: `${ids}.map(id, ${record({ id: 'id', space: namespaceOf('id', settings), entries: '[]' })})`,
     };
   }
-  const labels = ENVIRONMENT_KEYS.map((key) => `${literal(ownerLabel(key))}: string(id.${key})`);
+  const entriesBy = (label: typeof ownerLabel, id: string): string =>
+    entryOwners(
+      settings,
+      `{${ENVIRONMENT_KEYS.map((key) => `${literal(label(key))}: string(${id}.${key})`).join(', ')}}`,
+    );
   const byTemplate = namespaceOf('party.id', settings);
-  const byEntry = record({ id: 'party.id', space: 'party.entries[0].space', entries: 'party.entries' });
+  const byEntry = record({
+    id: 'party.entries[0].id',
+    space: 'party.entries[0].space',
+    entries: 'party.entries',
+  });
   const byEnvironment = record({
     id: 'party.id',
     space: byTemplate,
@@ -109,11 +117,39 @@ function placement(settings: Settings): Record<string, string> {
   const hasEnvironment = `variables.environments.exists(other, ${same('other.id', 'party.id', ENVIRONMENT_KEYS)})`;
   return {
     catalog: entryOwners(settings),
-    listed: `${ids}.map(id, ${record({ id: 'id', entries: entryOwners(settings, `{${labels.join(', ')}}`) })})`,
+    listed:
+      `${ids}.map(id, ${record({ id: 'id', entries: entriesBy(ownerLabel, 'id') })})\n` +
+      `.map(party, size(party.entries) > 0 || ${hasEnvironment} ? party :\n${record({ id: 'party.id', entries: entriesBy(formerLabel, 'party.id') })})`,
+    approved: approvingNamespaces(),
     placed:
       `variables.listed.filter(party, size(party.entries) > 0 || ${hasEnvironment})\n` +
       `.map(party, size(party.entries) > 0 ? ${byEntry} :\n${byEnvironment})`,
   };
+}
+
+/** The CEL twin of `findApproval`: the namespaces whose entry approves the grant. */
+function approvingNamespaces(): string {
+  const instant = (value: string): string =>
+    `timestamp(size(${value}) == 10 ? ${value} + 'T00:00:00Z' : ${value})`;
+  const isNamed = (role: string, index: number): string => {
+    const party = `variables.listed[${index}]`;
+    const isIts = (id: string): string =>
+      `approval.${role} == ${joined(id, ENVIRONMENT_KEYS)} + '/' + string(${party}.id.service)`;
+    return `(${isIts(`${party}.id`)} || ${party}.entries.exists(its, ${isIts('its.id')} || ${isIts('its.former')}))`;
+  };
+  const network = 'object.spec.capability.network';
+  const protocol = (value: string): string => `string(${value}.?protocol.orValue('TCP')).upperAscii()`;
+  const covers = [
+    ...ROLES.map(isNamed),
+    `${protocol('approval')} == ${protocol(network)}`,
+    `${network}.ports.all(port, port in approval.ports)`,
+    // CEL's timestamps end with the year 9999, which a time zone could overrun.
+    `(approval.until.startsWith('9999') || (!object.spec.expiresAt.startsWith('9999') && ${instant('object.spec.expiresAt')} <= ${instant('approval.until')}))`,
+  ];
+  return (
+    `variables.listed.filter(party, has(object.spec.expiresAt) && !has(object.spec.capability.references) &&\n` +
+    `party.entries.exists(entry, entry.approvals.exists(approval,\n${covers.join(' &&\n')}))).map(party, party.entries[0].space)`
+  );
 }
 
 /** The CEL twin of `checkParty`, in the same order. A party with no record passes: that may sync later. */
@@ -126,7 +162,7 @@ function partiesPolicy(settings: Settings): PolicyBody {
   const refusal = [
     `size(party.entries) > 1 ? ${text`NamespaceConflict: the catalog puts ${whose('party')} in both ${'string(party.entries[0].space)'} and ${'string(party.entries[1].space)'}: ask the platform team to give one entry another product or stage`}`,
     `size(party.rivals) > 0 ? ${text`NamespaceConflict: namespace ${'string(party.space)'} belongs to ${whose('party.rivals[0]')}: name its owner, or ask the platform team to rename one`}`,
-    `size(party.regulated) > 0 ? ${text`RegulatedTier: ${whose('party.regulated[0]')} has a regulated tier, which no grant may touch: ask the platform team for another way`}`,
+    `size(party.regulated) > 0${settings.catalog ? ' && !(party.space in variables.approved)' : ''} ? ${text`RegulatedTier: ${whose('party.regulated[0]')} has a regulated tier, where a grant needs an approval: ask the platform team for the one that servicegrant check prints`}`,
     "''",
   ].join(' :\n');
   const kept = { id: 'party.id', space: 'party.space', entries: 'party.entries' };

@@ -5,7 +5,7 @@ import type { Settings } from '../../api/settings.ts';
 import { NAME_PREFIX, policyName } from '../../grant/policies.ts';
 import { manifest, type Manifest } from '../manifest.ts';
 import { deletionPolicy, entryWritersPolicy, reservedFieldsPolicy, writersPolicy } from './authorship.ts';
-import { ceilingsPolicy } from './ceilings.ts';
+import { ceilingsPolicy, formerLabelsPolicy } from './ceilings.ts';
 import type { PolicyBody } from './cel.ts';
 import { baselinePolicy, generatedObjectsPolicy, statusPolicy, sweepPolicy } from './generated.ts';
 import { ceilingShapePolicy, entryShapePolicy, grantShapePolicy } from './shape.ts';
@@ -42,6 +42,7 @@ export function nativeAdmission(settings: Settings): Manifest[] {
     ...bound('servicegrant-ceilings', ceilingsPolicy(settings), ceilingKind, overCeiling),
     ...bound('servicegrant-catalog-writers', entryWritersPolicy(settings)),
     ...bound('servicegrant-catalog-shape', entryShapePolicy(settings)),
+    ...bound('servicegrant-former-owners', formerLabelsPolicy(settings), ceilingKind, overCeiling),
     ...bound('servicegrant-generated-policies', policies),
     ...bound('servicegrant-policy-status', statusPolicy(halves)),
     ...bound('servicegrant-sweep', sweepPolicy(settings, halves)),

@@ -1,5 +1,11 @@
 import * as z from 'zod';
-import { catalogEntrySchema, catalogSpecSchema, ownerLabel } from '../../api/catalog.ts';
+import {
+  catalogEntrySchema,
+  catalogSpecSchema,
+  FORMER_LABELS_FAULT,
+  formerLabel,
+  ownerLabel,
+} from '../../api/catalog.ts';
 import { ceilingSpecSchema } from '../../api/ceiling.ts';
 import { CROSSPLANE_FIELDS, grantSpecSchema } from '../../api/grant-schema.ts';
 import { catalogKind, ceilingKind, grantKind } from '../../api/kinds.ts';
@@ -135,10 +141,17 @@ export function entryShapePolicy(settings: Settings): PolicyBody {
       message: `InvalidSpec: metadata.labels[${ownerLabel(key)}] is missing or not valid: write the ${key}, in ${advice.get(schema)?.write}`,
     };
   });
+  const formerKeys = literal(ENVIRONMENT_KEYS.map(formerLabel));
+  const all = 'dyn(object.metadata).?labels.orValue({})';
+  const faulty = `${formerKeys}.filter(key, !(key in ${all} && ${textCondition(environmentIdFields.team, `${all}[key]`)}))`;
+  const former = {
+    expression: `!${formerKeys}.exists(key, key in ${all}) || size(${faulty}) == 0`,
+    messageExpression: text`InvalidSpec: metadata.labels[${`${faulty}[0]`}] ${literal(FORMER_LABELS_FAULT)}`,
+  };
   const root = { path: '', fields: fieldsOf(catalogEntrySchema(settings.apiGroup)), values: '[dyn(object)]' };
   return {
     matchConstraints: matching(catalogKind(settings.apiGroup)),
     matchConditions: [ENTRY_CHANGES],
-    validations: [...labels, keysValidation(root), ...shapeValidations(catalogSpecSchema)],
+    validations: [...labels, former, keysValidation(root), ...shapeValidations(catalogSpecSchema)],
   };
 }

@@ -5,6 +5,7 @@ import type { SourceFile } from '../../base/source.ts';
 import { quote, resembles } from '../../base/text.ts';
 import { unreadable } from '../../base/yaml/decode.ts';
 import { OUR_KINDS } from '../kinds.ts';
+import type { CodeOwners } from './code-owners.ts';
 import {
   readApplied,
   readShared,
@@ -45,6 +46,7 @@ export interface Repository {
   readonly baselines?: readonly RepositoryFile[];
   /** The directories that GitOps applies, and that do not exist. */
   readonly absent?: readonly string[];
+  readonly codeOwners?: CodeOwners;
 }
 
 export function filesOf(repository: Repository): SourceFile[] {

@@ -20,11 +20,12 @@ const ENCODERS = [
   (text: string) => Buffer.from(text, 'utf16le').swap16(),
 ];
 
-/** A new file, or new text for one. */
+/** A new file, new text for one, or its deletion. */
 export interface Write {
   /** From the gitops directory. */
   readonly path: string;
-  readonly text: string;
+  /** Absent to delete it. */
+  readonly text?: string;
   /** The text that was read from it. Absent for a new file. */
   readonly replaces?: string;
 }
@@ -44,7 +45,9 @@ export function apply(directory: string, writes: readonly Write[]): void {
     const staged = writes.map(({ text, replaces, ...write }) => {
       path = join(directory, write.path);
       const steps =
-        replaces === undefined ? stageNew(path, text, temporary) : stageEdit(path, replaces, text, temporary);
+        replaces === undefined
+          ? stageNew(path, text ?? '', temporary)
+          : stageEdit(path, replaces, text, temporary);
       return { ...steps, path };
     });
     for (const write of staged) {
@@ -71,7 +74,12 @@ function stageNew(path: string, text: string, temporary: Set<string>): StagedWri
 }
 
 /** Under a lock, so that of two commands at once the second sees the first one's edit. It keeps the mode and encoding. */
-function stageEdit(path: string, before: string, after: string, temporary: Set<string>): StagedWrite {
+function stageEdit(
+  path: string,
+  before: string,
+  after: string | undefined,
+  temporary: Set<string>,
+): StagedWrite {
   refuseLink(path, 'file');
   const lock = join(dirname(path), `.${basename(path)}.lock`);
   try {
@@ -84,10 +92,12 @@ function stageEdit(path: string, before: string, after: string, temporary: Set<s
   }
   temporary.add(lock);
   const old = readFileSync(path);
-  const bytes = encodeLike(old, before, after);
+  const bytes = encodeLike(old, before, after ?? '');
   if (!bytes) throw refusalError(`${path} changed while it was being edited: try again`);
   const staged = join(dirname(path), `.${randomUUID()}.tmp`);
   temporary.add(staged);
+  if (after === undefined)
+    return { publish: () => renameSync(path, staged), undo: () => renameSync(staged, path) };
   writeFileSync(staged, bytes, { flag: 'wx', mode: 0o600, flush: true });
   chmodSync(staged, lstatSync(path).mode & 0o7777);
   return { publish: () => renameSync(staged, path), undo: () => writeFileSync(path, old) };

@@ -37,7 +37,7 @@ function git(...call: Parameters<typeof runGit>): string {
 }
 
 /** Not git's own search, which would take committed files that look like a bare repository for one. */
-function findTop(directory: string): string | undefined {
+export function findTop(directory: string): string | undefined {
   if (existsSync(join(directory, '.git'))) return directory;
   return dirname(directory) === directory ? undefined : findTop(dirname(directory));
 }

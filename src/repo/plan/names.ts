@@ -1,7 +1,7 @@
 import { ALL_PODS_NAME } from '../../api/catalog.ts';
 import { findingIn, type LocatedFinding } from '../../api/finding.ts';
 import type { GrantSpec } from '../../api/grant-schema.ts';
-import type { Protocol, Role } from '../../api/grant.ts';
+import { toProtocol, type Protocol, type Role } from '../../api/grant.ts';
 import type { Service } from '../../api/service.ts';
 import { unique } from '../../base/collections.ts';
 import { documentsOf, type SourceDocument, type SourceFile } from '../../base/source.ts';
@@ -91,5 +91,5 @@ export function shortNameFor({ subject, target }: Record<Role, Service>, parties
 }
 
 export function protocolOf({ capability }: GrantSpec): Protocol {
-  return capability.network?.protocol?.toUpperCase() === 'UDP' ? 'UDP' : 'TCP';
+  return toProtocol(capability.network?.protocol);
 }

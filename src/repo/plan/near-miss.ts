@@ -43,6 +43,8 @@ export interface MissingGrant {
   readonly obstacles: readonly LocatedFinding[];
   readonly objections: readonly Objection[];
   readonly isGrantable: boolean;
+  /** Each party's team, with the people to ask. */
+  readonly teams: Readonly<Record<Role, string>>;
 }
 
 /** Explains calls that no grant allows, without a scan of all grants for each. */
@@ -75,7 +77,11 @@ export class Misses {
       protocol,
       routes,
     });
-    return { miss: this.nearestTo(call), obstacles, objections, isGrantable: refusals.length === 0 };
+    const teams = {
+      subject: this.planner.nameTeam(subject.team),
+      target: this.planner.nameTeam(target.team),
+    };
+    return { miss: this.nearestTo(call), obstacles, objections, teams, isGrantable: refusals.length === 0 };
   }
 
   private nearestTo(call: ServiceCall): Miss | undefined {

@@ -2,24 +2,27 @@ import type { Ceiling } from '../../api/ceiling.ts';
 import type { LocatedFinding } from '../../api/finding.ts';
 import type { GrantSpec } from '../../api/grant-schema.ts';
 import { grantDocument, grantText, networkSpec } from '../../api/grant-text.ts';
-import type { Protocol, Role } from '../../api/grant.ts';
+import { ROLES, type Protocol, type Role } from '../../api/grant.ts';
 import type { Reason } from '../../api/reasons.ts';
 import type { References } from '../../api/references.ts';
 import type { Route } from '../../api/route.ts';
 import type { Service } from '../../api/service.ts';
 import { groupBy } from '../../base/collections.ts';
-import { DAY, formatInstant } from '../../base/schema/instant.ts';
+import { DAY, formatShortInstant } from '../../base/schema/instant.ts';
 import type { SourceDocument } from '../../base/source.ts';
 import { toEntry, type GrantEntry } from '../../grant/entry.ts';
 import { grantFile } from '../../grant/parties/naming.ts';
 import { isOutside } from '../../grant/parties/party.ts';
+import { approvalsOf } from '../../grant/rules/approvals.ts';
 import { allowsPort, ceilingsOn, strictestLifetime } from '../../grant/rules/ceilings.ts';
 import type { KnownCall } from '../../network/cuts.ts';
 import { Network } from '../../network/network.ts';
 import { endsOf } from '../../network/pods.ts';
 import { findShadowsAmong, type Shadow } from '../../network/shadowing.ts';
+import { nameTeam } from '../files/code-owners.ts';
 import type { Repository } from '../files/repository.ts';
 import type { Write } from '../files/write.ts';
+import { checkFormerOwner } from '../review/former-owner.ts';
 import { isObstacle, reviewGrant } from '../review/grant.ts';
 import { reportShadowedGrants } from '../review/shadowed.ts';
 import type { Workspace } from '../workspace.ts';
@@ -110,7 +113,7 @@ export class Planner {
         neighbours.some((each) => isSameCall(each, spec)),
       );
     const value = grantDocument(facts.settings.apiGroup, name, spec);
-    const entry = toEntry({ file: grantFile(target.team, name), value, lineOf: () => 1 }, facts);
+    const entry = toEntry({ file: grantFile(spec.target.team, name), value, lineOf: () => 1 }, facts);
 
     const shadows = findShadowsAmong([...neighbours, entry], this.network);
     const shadowsOn = groupBy<GrantEntry, Shadow>(shadows, (shadow) => shadow.entry);
@@ -120,6 +123,7 @@ export class Planner {
     const isOwn = (document: SourceDocument): boolean => document === entry.document;
     const findings = [
       ...reviewGrant(entry, facts),
+      ...checkFormerOwner(entry, true),
       ...names.check(entry),
       ...reportShadowedGrants(shadows, isOwn).filter(({ about }) => about.some(isOwn)),
     ];
@@ -153,16 +157,27 @@ export class Planner {
 
   /** A grant for a message to propose. What is not given, it chooses as the ceilings and the other grants ask. */
   suggest(wanted: Suggestion, preferredName?: string): Draft {
-    const { subject, target, port, protocol = 'TCP', references } = wanted;
+    const { port, protocol = 'TCP', references } = wanted;
     const { facts } = this.context;
+    const [subject, target] = [facts.parties.renamed(wanted.subject), facts.parties.renamed(wanted.target)];
+    const placed = { subject: facts.parties.place(subject), target: facts.parties.place(target) };
+    const approvals = ROLES.flatMap(
+      (role) =>
+        approvalsOf(placed, role).find(
+          (each) =>
+            each.until > facts.now && each.protocol === protocol && (!port || each.ports.includes(port)),
+        ) ?? [],
+    );
     const ceilings = ceilingsOn(wanted, facts);
     const days = strictestLifetime(wanted, facts)?.days;
-    const expiresAt = days === undefined ? undefined : formatInstant(facts.now + days * DAY).slice(0, 10);
+    const lastDay = days === undefined ? Infinity : (Math.floor(facts.now / DAY) + days) * DAY;
+    const latest = Math.min(lastDay, ...approvals.map(({ until }) => until));
+    const expiresAt = latest === Infinity ? undefined : formatShortInstant(latest);
     const withRoutes = (routes?: readonly Route[]): Draft => {
       const network = networkSpec({
         subject,
         target,
-        ports: [port ?? portUnder(ceilings)],
+        ports: [port ?? approvals[0]?.ports[0] ?? portUnder(ceilings)],
         protocol,
         routes,
       });
@@ -173,6 +188,11 @@ export class Planner {
     const needsRoutes = ceilings.some(({ requireHttp }) => requireHttp);
     const draft = withRoutes(wanted.routes ?? (needsRoutes ? EXAMPLE_ROUTES : undefined));
     return draft.objections.some(({ reason }) => reason === 'Shadowed') ? withRoutes(EXAMPLE_ROUTES) : draft;
+  }
+
+  /** With the people to ask, where CODEOWNERS names them. */
+  nameTeam(team: string): string {
+    return nameTeam(team, this.context.repository?.codeOwners);
   }
 
   textOf({ need, entry: { name } }: Draft): string {

@@ -36,7 +36,7 @@ export function findGrantFaults(
   const refusals = verdict.outcome === 'refused' ? verdict.findings : [];
   const notYetReported = ({ reason, path }: Finding): boolean =>
     !refusals.some((known) => known.reason === reason && formatPath(known.path) === formatPath(path));
-  const onBase = grant && before ? checkAgainstBase(grant, facts.parties, before, facts.now) : [];
+  const onBase = grant && before ? checkAgainstBase(grant, facts, before) : [];
   const onParties = grant ? [...checkServices(grant, facts), ...checkOwnershipIsKnown(grant, facts)] : [];
   const errors = [
     ...onBase.filter(notYetReported),

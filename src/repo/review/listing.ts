@@ -50,14 +50,19 @@ export function followKustomizations(files: readonly RepositoryFile[]) {
   const topOf = (path: string): string | undefined => path.split('/')[0];
   // The gitops directory's own may build some of its directories, and leave the others to another sync.
   const builtFromTop = new Set(listedPaths(kustomizations.get('')?.[0]).map(topOf));
-  const ownerOf = (path: string): SourceFile | undefined =>
+  const ownerOf = (
+    path: string,
+    counts: (directory: string) => boolean = () => true,
+  ): SourceFile | undefined =>
     directoriesAbove(path)
+      .filter(counts)
       .filter((directory) => directory !== '' || builtFromTop.has(topOf(path)))
       .map((directory) => kustomizations.get(directory)?.[0])
       .find((owner) => owner !== undefined);
 
   const manifests = files.filter(({ documents }) => documents.length > 0);
-  if (kustomizations.size === 0) return { faults: [], dangling: [], unlisted: [], loose: manifests };
+  if (kustomizations.size === 0)
+    return { faults: [], dangling: [], unlisted: [], loose: manifests, listerOf: ownerOf };
   const inUse = new Set(manifests.flatMap(({ path }) => directoriesAbove(path)));
   const faults: LocatedFinding[] = [];
   const dangling: DanglingEntry[] = [];
@@ -105,7 +110,9 @@ export function followKustomizations(files: readonly RepositoryFile[]) {
     // A grant that is left out gives no access, while a limit that is left out gives too much.
     return syncFault(file, counted.lineOf([]), message, topOf(file.path) === 'grants' ? 'warning' : 'error');
   });
-  return { faults, dangling, unlisted, loose };
+  /** The kustomization that must list a new file, if any must. */
+  const listerOf = (path: string) => ownerOf(path, (directory) => reached.has(directory));
+  return { faults, dangling, unlisted, loose, listerOf };
 }
 
 /** The grants, ceilings and entries that Kustomize would leave out. Argo CD's directory mode applies them. */

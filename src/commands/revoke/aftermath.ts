@@ -1,0 +1,105 @@
+import { hasNetwork } from '../../api/grant.ts';
+import { formatEnvironment, formatService, sameService, type Service } from '../../api/service.ts';
+import { unique } from '../../base/collections.ts';
+import { formatPath } from '../../base/value.ts';
+import { formatPair } from '../../cli/output/values.ts';
+import { isAccepted, nameAndFile, type AcceptedEntry, type GrantEntry } from '../../grant/entry.ts';
+import { fileOf } from '../../grant/parties/records.ts';
+import { findApprovals } from '../../grant/rules/approvals.ts';
+import { findOpened } from '../../network/cuts.ts';
+import { describePods, describePorts, placeOfRule } from '../../network/describe.ts';
+import type { Network } from '../../network/network.ts';
+import { endsOf } from '../../network/pods.ts';
+import { onePort } from '../../network/policies/policy-rule.ts';
+import type { Workspace } from '../../repo/workspace.ts';
+
+interface Revocation {
+  readonly deleted: readonly GrantEntry[];
+  /** They match the filters, but are for more pods. */
+  readonly wider: readonly GrantEntry[];
+  readonly retired?: Service;
+}
+
+/** What a revocation opens, what access it leaves, and what else still names its calls. */
+export function describeAftermath(
+  { deleted, wider, retired }: Revocation,
+  workspace: Workspace,
+  network: Network,
+) {
+  const { entries, facts, display } = workspace;
+  const gone = new Set(deleted);
+  const kept = entries.filter((entry) => !gone.has(entry));
+  const [before, after] = [network.withoutAssumedDeny(entries), network.withoutAssumedDeny(kept)];
+  const live = deleted.filter(isAccepted);
+
+  const opened = findOpened(before, after).map(
+    ({ pods, direction }) =>
+      `nothing that is given denies the ${direction} of ${describePods(pods, facts.settings.serviceLabel)} by default any more, so all of it may pass: if those pods stay, first run servicegrant isolate ${pods.namespace}`,
+  );
+  const remaining = live.flatMap((entry) => findRemaining(entry, after, workspace));
+  const listed = wider
+    .filter(isAccepted)
+    .map(
+      (entry) =>
+        `kept ${nameAndFile(entry, display)}, which is wider (${formatPair(entry)}): revoke it by name if it should go`,
+    );
+  const approvals = live
+    .flatMap(({ grant }) => findApprovals(grant))
+    .map(
+      ({ namespace, path }) =>
+        `ask the platform team to remove ${formatPath(path)} from the catalog entry ${namespace}`,
+    );
+  const entry =
+    retired &&
+    deleted.length > 0 &&
+    facts.parties.entriesOf(retired).find(({ forms }) => forms.has(retired.service));
+  return {
+    warnings: unique([...opened, ...remaining, ...listed]),
+    notes: unique([
+      ...findUngranted(live, kept, workspace),
+      ...approvals,
+      ...(entry
+        ? [
+            `once its pods are gone, ask the platform team to remove ${retired.service} from ${display(fileOf(entry))}`,
+          ]
+        : []),
+    ]),
+  };
+}
+
+function findRemaining(entry: AcceptedEntry, after: Network, { display }: Workspace): string[] {
+  const { ports, protocol } = entry.grant;
+  return unique(ports)
+    .flatMap((port) => after.allowed(endsOf(entry), onePort(port, protocol)))
+    .flatMap(({ ingress, egress, outcome, ports }) => {
+      const [hit] = [...ingress.allows, ...(ingress.defaultDeny ? [] : egress.allows)];
+      if (!hit) return [];
+      const { rule } = hit;
+      const by = rule.entry
+        ? `grant ${nameAndFile(rule.entry, display)}`
+        : `the rule at ${placeOfRule(rule)}`;
+      return `${formatPair(entry)} on ${describePorts(ports)} ${outcome === 'allowed' ? 'is still' : 'may still be'} allowed${rule.filter ? ', for some requests,' : ''} by ${by}`;
+    });
+}
+
+function findUngranted(
+  deleted: readonly AcceptedEntry[],
+  kept: readonly GrantEntry[],
+  { facts: { parties }, display }: Workspace,
+): string[] {
+  const keyOf = ({ subject, target }: AcceptedEntry): string =>
+    `${formatEnvironment(subject)} ${formatService(target)}`;
+  const granted = new Set(
+    kept
+      .filter(isAccepted)
+      .filter(({ grant }) => hasNetwork(grant))
+      .map(keyOf),
+  );
+  return deleted.flatMap((entry) => {
+    const { subject, target } = entry;
+    const consumer = parties.environmentOf(subject);
+    const isDeclared = consumer?.dependencies.some((each) => sameService(parties.renamed(each), target));
+    if (!consumer || !isDeclared || granted.has(keyOf(entry))) return [];
+    return `${display(fileOf(consumer))} still declares ${formatService(target)}, and the gate reports that: remove the dependency`;
+  });
+}

@@ -1,0 +1,107 @@
+import type { Command } from 'commander';
+import { formatService, type ServiceName } from '../../api/service.ts';
+import { refusalError, usageError } from '../../base/exit.ts';
+import { count, printableLines } from '../../base/text.ts';
+import { once, parseServiceArgument, requireService } from '../../cli/arguments.ts';
+import { grantsNamed } from '../../cli/bulk-edit.ts';
+import { matcherOf, type GrantFilter } from '../../cli/filter.ts';
+import { noteFindings, noteSlips } from '../../cli/notes.ts';
+import {
+  addCommand,
+  addFilterOptions,
+  dryRunOption,
+  nowOption,
+  policiesOption,
+  rootOption,
+  workloadsOption,
+  type SharedOptions,
+} from '../../cli/options.ts';
+import { formatPair } from '../../cli/output/values.ts';
+import { openNetwork, toNetwork } from '../../cli/sources.ts';
+import { markRefused, print, printAside, printNotes } from '../../cli/terminal.ts';
+import { openWorkspace, writeFiles } from '../../cli/workspace.ts';
+import { hasParties, nameAndFile, type GrantEntry } from '../../grant/entry.ts';
+import { describeAftermath } from './aftermath.ts';
+import { deleteGrants } from './revoke.ts';
+
+interface RevokeOptions extends SharedOptions, GrantFilter {
+  readonly service?: ServiceName;
+}
+
+export function addRevoke(program: Command): void {
+  const command = addCommand(program, 'revoke', {
+    summary: 'delete the named or filtered grants, and their lines in a kustomization',
+    examples: [
+      'servicegrant revoke orders-to-intake',
+      'servicegrant revoke --service bravo/dispatch/dev/intake --dry-run',
+    ],
+    notes: 'It matches exact parties. A wider grant, such as one for a whole namespace, is only listed.',
+  })
+    .argument('[name...]', 'the grants to delete (default: all that the filters keep)')
+    .option(
+      '--service <service>',
+      'only calls to or from this team/product/stage/service or namespace/service',
+      once(parseServiceArgument),
+    );
+  addFilterOptions(command)
+    .addOption(policiesOption())
+    .addOption(workloadsOption())
+    .addOption(dryRunOption())
+    .addOption(rootOption())
+    .addOption(nowOption())
+    .action(revoke);
+}
+
+async function revoke(names: string[], options: RevokeOptions): Promise<void> {
+  const { to, from, stage, expiring, service, dryRun } = options;
+  if (names.length === 0 && (to ?? from ?? stage ?? expiring ?? service) === undefined)
+    throw usageError('say which grants: name them, or add a filter such as --service alpha/shop/dev/orders');
+  const workspace = openWorkspace(options.root, options.now);
+  const { entries, facts, strays, display } = workspace;
+  const retired = service && requireService(service, facts.parties);
+  const prefix = retired && formatService(retired).split('/');
+  const candidates = names.length > 0 ? grantsNamed(names, entries) : entries;
+  const select = (reach: 'exact' | 'wider'): GrantEntry[] => {
+    const sides = [{ to: prefix }, { from: prefix }].map((side) => matcherOf(side, facts, reach));
+    return candidates
+      .filter(matcherOf(options, facts, reach))
+      .filter((entry) => sides.some((has) => has(entry)));
+  };
+  const chosen = new Set(select('exact'));
+  const wider = select('wider').filter((entry) => !chosen.has(entry));
+  const { writes, deleted, failures } = deleteGrants(chosen, workspace);
+  const network = toNetwork(await openNetwork(workspace, options));
+
+  writeFiles(workspace, writes, dryRun);
+  print(
+    printableLines(
+      deleted.map(
+        (entry) => `${nameAndFile(entry, display)}${hasParties(entry) ? `  ${formatPair(entry)}` : ''}`,
+      ),
+    ),
+  );
+  const { warnings, notes } = describeAftermath({ deleted, wider, retired }, workspace, network);
+  printAside(printableLines(warnings.map((warning) => `warning: ${warning}`)));
+  printNotes(notes);
+  noteFindings(
+    workspace,
+    strays.filter(({ reason }) => reason === 'Unreadable'),
+    'was not searched',
+  );
+  if (chosen.size === 0) {
+    noteSlips(entries, options);
+    if (!entries.some(matcherOf({ from: prefix }, facts))) noteSlips(entries, { to: prefix });
+    throw refusalError(
+      `nothing was revoked: none of the ${count(entries.length, 'grant')} matches. servicegrant list shows them`,
+    );
+  }
+  printAside(
+    printableLines([
+      ...failures.map((failure) => `error: ${failure}`),
+      dryRun
+        ? `Would revoke ${count(deleted.length, 'grant')}. Nothing was changed.`
+        : `Revoked ${count(deleted.length, 'grant')}. The access ends when this is merged and synced.`,
+    ]),
+  );
+  if (failures.length > 0) markRefused();
+}
