@@ -10,8 +10,8 @@ import {
   type FieldChange,
 } from '../base/yaml/editor.ts';
 import { toYaml } from '../base/yaml/output.ts';
-import { listedPaths, type RepositoryFile } from './files/directory.ts';
 import type { Write } from './files/write.ts';
+
 /** The settings files with one field set, in a new file if there is none. One that cannot be edited gets a fault. */
 export function withSetting(files: readonly SourceFile[], key: keyof Settings, value: unknown): SourceFile[] {
   const file = files.find(({ documents }) => documents.length > 0) ?? files[0] ?? fileFrom(SETTINGS_FILE, '');
