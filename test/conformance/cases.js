@@ -1,7 +1,16 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { ceiling, entry, environment, grant, INTAKE, ORDERS, settings } from '../support/documents.js';
+import {
+  approval,
+  ceiling,
+  entry,
+  environment,
+  grant,
+  INTAKE,
+  ORDERS,
+  settings,
+} from '../support/documents.js';
 
 export const NOW = '2027-01-01T00:00:00Z';
 
@@ -11,6 +20,7 @@ export const ENFORCED_BY = {
     'InvalidSpec',
     'NamespaceDenied',
     'TeamDenied',
+    'ServiceDenied',
     'GrantDenied',
     'KindDenied',
     'PortDenied',
@@ -57,8 +67,10 @@ function buildEnvironments({ spec }, { subject: subjectFields, target: targetFie
 function buildEntries({ subject, target, others = [] }) {
   const build = (defaults, fields) => {
     if (fields === 'absent') return [];
-    const { name, id, ...spec } = { ...defaults, ...fields };
-    return [entry(name, id, spec)];
+    const { name, id, approvals, ...spec } = { ...defaults, ...fields };
+    return [
+      entry(name, id, { ...spec, approvals: Array.isArray(approvals) ? approvals.map(approval) : approvals }),
+    ];
   };
   return [
     ...build({ name: 'shop', id: 'alpha/shop/dev', services: { orders: {} } }, subject),
@@ -96,7 +108,10 @@ function build({ why, given, expect }) {
 
 const directory = join(import.meta.dirname, 'cases');
 
-export const cases = readdirSync(directory)
+export const allCases = readdirSync(directory)
   .filter((name) => name.endsWith('.yaml'))
-  .flatMap((name) => parse(readFileSync(join(directory, name), 'utf8')))
+  .flatMap((name) => parse(readFileSync(join(directory, name), 'utf8'), { merge: true, maxAliasCount: -1 }))
   .map(build);
+
+/** Those that a cluster can hold. Admission refuses a malformed entry, so only the function and the gate meet one. */
+export const cases = allCases.filter(({ given }) => !given.malformedEntry);

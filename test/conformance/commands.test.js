@@ -4,7 +4,7 @@ import { servicegrant } from '../support/command.js';
 import { layOut } from '../support/documents.js';
 import { expectedPair } from '../support/expected-pair.js';
 import { parseStream, writeRepository } from '../support/files.js';
-import { cases } from './cases.js';
+import { allCases } from './cases.js';
 
 function repositoryOf({ grant, settings, given, ceilings, environments, entries }) {
   // With no settings file at all, environments and the default tiers must still bind.
@@ -20,7 +20,7 @@ function repositoryOf({ grant, settings, given, ceilings, environments, entries 
 }
 
 describe.concurrent('render', () => {
-  test.for(cases)('$why', async (each, { expect }) => {
+  test.for(allCases)('$why', async (each, { expect }) => {
     const { expected, now, needsPlatform } = each;
     const root = repositoryOf(each);
     const args = ['render', join(root, 'grants'), '--now', now, ...(needsPlatform ? ['--root', root] : [])];
@@ -35,7 +35,7 @@ describe.concurrent('render', () => {
 });
 
 describe.concurrent('check', () => {
-  test.for(cases)('$why', async (each, { expect }) => {
+  test.for(allCases)('$why', async (each, { expect }) => {
     const { refused, field, gate } = each.expected;
     const { status, stdout } = await servicegrant([
       'check',

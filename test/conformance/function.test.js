@@ -1,14 +1,15 @@
 import { Ready, Severity } from '@crossplane-org/function-sdk-typescript';
 import { CiliumNetworkPolicy } from '@kubernetes-models/cilium/cilium.io/v2';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { passesOf } from '../function/passes.js';
 import { expectedPair } from '../support/expected-pair.js';
-import { conditionOf, connect, policiesOf, reconcile, requestFor, startServer } from '../support/server.js';
-import { cases } from './cases.js';
+import { conditionOf, connect, policiesOf, requestFor, startServer } from '../support/server.js';
+import { allCases } from './cases.js';
 
 const servers = new Map();
 
 beforeAll(async () => {
-  for (const now of new Set(cases.map((each) => each.now))) {
+  for (const now of new Set(allCases.map((each) => each.now))) {
     const server = await startServer({ now });
     servers.set(now, { server, connection: connect(server.address) });
   }
@@ -41,7 +42,7 @@ function expectVerdict(response, expected) {
 const observed = expectedPair();
 
 describe('with no input', () => {
-  test.for(cases.filter((each) => !each.needsPlatform))('$why', async ({ grant, now, expected }) => {
+  test.for(allCases.filter((each) => !each.needsPlatform))('$why', async ({ grant, now, expected }) => {
     const response = await servers.get(now).connection.call(requestFor(grant, { observed }));
     expect(response.requirements).toBeUndefined();
     expectVerdict(response, expected);
@@ -49,14 +50,15 @@ describe('with no input', () => {
 });
 
 describe.for(['required', 'extra'])('with settings, answered in %s_resources', (dialect) => {
-  test.for(cases)('$why', async ({ grant, now, settings, ceilings, environments, entries, expected }) => {
+  test.for(allCases)('$why', async ({ grant, now, settings, ceilings, environments, entries, expected }) => {
     const request = requestFor(grant, { observed, input: settings });
-    const { first, last } = await reconcile(
+    const passes = await passesOf(
       servers.get(now).connection,
       request,
       [...ceilings, ...environments, ...entries],
       dialect,
     );
+    const [first, last] = [passes[0], passes.at(-1)];
     expect(policiesOf(first)).toEqual({});
     expect(first.requirements === undefined).toBe(
       ['InvalidSpec', 'Expired'].includes(expected.refused) && !expected.afterLookups,
@@ -72,6 +74,7 @@ describe.for(['required', 'extra'])('with settings, answered in %s_resources', (
       );
     for (const [key] of asked.filter(isByFormerName))
       expect(isMiss(grant.spec[key.split('-')[1]])).toBe(true);
+    expect(passes.length).toBeLessThanOrEqual(asked.some(isByFormerName) ? 3 : 2);
     expectVerdict(last, expected);
   });
 });

@@ -55,19 +55,32 @@ export function environment(
   });
 }
 
-/** A catalog entry that gives `namespace` to `id`, which is team/product/stage. */
-export function entry(namespace, id, spec = {}) {
+/** The three labels that name an owner, which is team/product/stage. */
+export function ownerLabels(id, prefix = '') {
   const { team, product, stage } = service(id);
-  const labels = Object.entries({ team, product, stage }).map(([key, value]) => [
-    `servicegrant.fn.crossplane.io/${key}`,
-    value,
-  ]);
+  return Object.fromEntries(
+    Object.entries({ team, product, stage }).map(([key, value]) => [
+      `servicegrant.fn.crossplane.io/${prefix}${key}`,
+      value,
+    ]),
+  );
+}
+
+/** A catalog entry that gives `namespace` to `id`, which is team/product/stage, as `former` is. */
+export function entry(namespace, id, { former, ...spec } = {}) {
+  const labels = { ...ownerLabels(id), ...(former && ownerLabels(former, 'former-')) };
   return plain({
     apiVersion: API_VERSION,
     kind: 'ServiceNamespace',
-    metadata: { name: namespace, labels: Object.fromEntries(labels) },
+    metadata: { name: namespace, labels },
     spec,
   });
+}
+
+/** By default for the README's grant. */
+export function approval(fields) {
+  const call = { subject: ORDERS, target: INTAKE, ports: [8080] };
+  return plain({ ...call, until: '2027-06-30', because: 'Review 14', ...fields });
 }
 
 export function ceiling(spec, name = 'limits') {

@@ -1,14 +1,16 @@
-import { INTAKE, ORDERS } from './documents.js';
+import { INTAKE, ORDERS, ownerLabels } from './documents.js';
 
 /**
  * Both policies by their response key, written out apart from the product's code. Names and keys are
  * stored data: a release that changed one would drop live traffic. `egress` and `ingress` replace a half's
- * peer, or with `null` remove that half.
+ * peer, or with `null` remove that half. `formerSubject` and `formerTarget` are the owners before a move.
  */
 export function expectedPair({
   name = 'orders-to-intake',
   subject = ORDERS,
   target = INTAKE,
+  formerSubject,
+  formerTarget,
   subjectNamespace = 'alpha-shop-dev',
   targetNamespace = 'bravo-dispatch-dev',
   label = 'app',
@@ -46,6 +48,8 @@ export function expectedPair({
         'servicegrant.fn.crossplane.io/target-product': to[1],
         'servicegrant.fn.crossplane.io/target-stage': to[2],
         'servicegrant.fn.crossplane.io/target-service': to[3],
+        ...(formerSubject && ownerLabels(formerSubject, 'subject-former-')),
+        ...(formerTarget && ownerLabels(formerTarget, 'target-former-')),
       },
     },
     spec,

@@ -95,3 +95,18 @@
 - why: another grant is denied
   given: { ceilings: [{ deniedGrants: [orders-to-intake-prod] }] }
   expect: { pair: {} }
+- why: a denied service as subject
+  given: { ceilings: [{ deniedServices: [alpha/shop/dev/orders] }] }
+  expect: { refused: ServiceDenied, field: spec.subject.service, says: denies service alpha/shop/dev/orders }
+- why: a denied service as target
+  given: { ceilings: [{ deniedServices: [alpha/shop/dev/cart, bravo/dispatch/dev/intake] }] }
+  expect: { refused: ServiceDenied, field: spec.target.service, says: bravo/dispatch/dev/intake }
+- why: denied services that differ from a party in one coordinate
+  given:
+    ceilings:
+      - deniedServices:
+          [bravo/shop/dev/orders, alpha/search/dev/orders, alpha/shop/prod/orders, alpha/shop/dev/order]
+  expect: { pair: {} }
+- why: a denied service in the catalog
+  given: { environments: none, catalog: {}, ceilings: [{ deniedServices: [bravo/dispatch/dev/intake] }] }
+  expect: { refused: ServiceDenied, field: spec.target.service }
