@@ -245,7 +245,7 @@ export const REASONS = {
   },
   Unowned: {
     cause:
-      "In CODEOWNERS, a team's directory has no owner, or falls to a catch-all while teams have rules. Or a team's rule takes a path of the platform's.",
+      "In CODEOWNERS, a team's directory has no owner, or falls to a catch-all while teams have rules. Or a path of the platform's has no owner, or goes to a team.",
     fix: 'Add the line that the message gives. The last line that matches wins.',
     gate: 'warning',
   },

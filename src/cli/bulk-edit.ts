@@ -4,6 +4,7 @@ import { groupBy } from '../base/collections.ts';
 import { CommandError } from '../base/exit.ts';
 import { compareText, count, nearest, printable, printableLines, quote } from '../base/text.ts';
 import { nameAndFile, type GrantEntry } from '../grant/entry.ts';
+import { asWritten } from '../grant/parties/party.ts';
 import type { Write } from '../repo/files/write.ts';
 import type { Workspace } from '../repo/workspace.ts';
 import { markRefused, print, printAside } from './terminal.ts';
@@ -67,7 +68,7 @@ export function finishBulkEdit<Item extends GrantWrite>(
       const [path = ''] = writeFiles(workspace, [write], dryRun);
       onWritten?.(write);
       return [...write.lines].map(([entry, line]) => ({
-        team: entry.target?.team ?? '',
+        team: entry.grant ? asWritten(entry.grant.target).team : '',
         line: `  ${path}  ${line}`,
       }));
     } catch (error) {

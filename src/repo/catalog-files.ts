@@ -20,8 +20,7 @@ export function readCatalog(files: readonly SourceFile[], { apiGroup }: Settings
     ...files.filter((file) => file.faults.length > 0).flatMap(unreadableIn),
     ...malformed.map(({ value, file }) => ({ ...unreadableEntry(value), name: printable(file) })),
   ];
-  const inItems = items.flatMap((entry) => entry.faults.map((fault) => findingIn(entry.document, fault)));
-  return { items, unreadable, faults: [...faults, ...inItems] };
+  return { items, unreadable, faults };
 }
 
 /** The labels are taken from the text, so that an entry that is not YAML still refuses its own grants. */

@@ -212,7 +212,9 @@ function cutDocuments(file: SourceFile, isRemoved: (index: number) => boolean): 
     if (!areKept.includes(true) || !isMap(list) || !isSeq(list.get('items'))) return '';
     return spliceAll(text, [keepItems(text, list, 'items', (index) => areKept[index] ?? true)]);
   });
-  const edited = fileFrom(file.path, pieces.join(''));
+  // Comments that a blank line sets apart are about the whole file.
+  const header = pieces[0] === '' ? /^(#.*\r?\n)+\r?\n/.exec(file.text)?.[0] : undefined;
+  const edited = fileFrom(file.path, (header ?? '') + pieces.join(''));
   const valuesOf = (documents: readonly SourceDocument[]): unknown[] => documents.map(({ value }) => value);
   const kept = file.documents.filter((_, index) => !isRemoved(index));
   return edited.faults.length === file.faults.length &&

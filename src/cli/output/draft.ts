@@ -23,11 +23,14 @@ export function cautionsOn(draft: Draft, checkout: Checkout): string[] {
 }
 
 export function adviseOnListing(drafts: readonly Draft[], { repository, display }: Checkout): string[] {
-  return repository.grants.flatMap(({ path, kustomization }) => {
-    const directory = path.replace(/[^/]*$/, '');
-    const isAbove = kustomization && drafts.some(({ entry }) => entry.document.file.startsWith(directory));
-    return isAbove ? `A new grant is applied only if the resources of ${display(path)} lead to it.` : [];
+  const lists = repository.grants.filter(({ kustomization }) => kustomization);
+  const nearest = drafts.flatMap(({ entry }) => {
+    const above = lists.filter(({ path }) => entry.document.file.startsWith(path.replace(/[^/]*$/, '')));
+    return above.sort((left, right) => right.path.length - left.path.length).slice(0, 1);
   });
+  return unique(nearest).map(
+    ({ path }) => `A new grant is applied only if the resources of ${display(path)} lead to it.`,
+  );
 }
 
 /** The same for one of several drafts, with each line under the grant's name. */

@@ -1,16 +1,19 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { LocatedFinding } from '../../api/finding.ts';
 import { ROLES } from '../../api/grant.ts';
-import { sameService, type Service } from '../../api/service.ts';
+import { coordinatesOf, sameService, type Service } from '../../api/service.ts';
 import { groupBy } from '../../base/collections.ts';
 import { documentsOf, type PolicyFile, type SourceDocument } from '../../base/source.ts';
-import { textAt } from '../../base/value.ts';
+import { textAt, valueAt, withValue } from '../../base/value.ts';
 import { SOURCE_KINDS, type NetworkFiles } from '../../cli/sources.ts';
+import { isAccepted, type GrantEntry } from '../../grant/entry.ts';
 import { asWritten, selectorKey, type PlacedGrant } from '../../grant/parties/party.ts';
 import type { Network } from '../../network/network.ts';
 import { isCovered, scopesOf } from '../../network/scopes.ts';
 import type { Workloads } from '../../network/workloads/read.ts';
 import { filesOf } from '../../repo/files/repository.ts';
+import { findUnlisted } from '../../repo/review/listing.ts';
+import { checkDirectory } from '../../repo/review/placement.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 
 /** The base's policies and workloads, and those of the head of which git has no version. */
@@ -31,8 +34,8 @@ export interface Change {
   readonly touches: (finding: LocatedFinding) => boolean;
   /** A grant that the change only narrows or shortens. */
   readonly narrows: (document: SourceDocument) => boolean;
-  /** A grant that it adds, widens or lengthens. Never without a base. */
-  readonly widens: (document: SourceDocument) => boolean;
+  /** A grant that it adds, widens, lengthens or puts in force. Never without a base. */
+  readonly widens: (entry: GrantEntry) => boolean;
 }
 
 export const EVERYTHING: Change = {
@@ -66,15 +69,26 @@ export function changeOf(head: Workspace, files: NetworkFiles, base: BaseSide): 
     }
   }
 
-  const former = new Map(base.entries.map(({ name, grant }) => [name, grant]));
-  const editedWhere = (holds: (fresh?: PlacedGrant, old?: PlacedGrant) => boolean) =>
-    new Set(
-      head.entries.flatMap(({ name, grant, document }) =>
-        edited.has(document) && holds(grant, former.get(name)) ? document : [],
-      ),
+  const former = new Map(base.entries.map((entry) => [entry.name, entry]));
+  for (const entry of head.entries)
+    if (isOnlyRenamed(entry, former.get(entry.name))) edited.delete(entry.document);
+  const editedGrants = head.entries.filter(({ document }) => edited.has(document));
+  const narrowed = new Set(
+    editedGrants.flatMap(({ name, grant, document }) => {
+      const old = former.get(name)?.grant;
+      return isWithin(grant, old) && !isWithin(old, grant) ? document : [];
+    }),
+  );
+  const unsynced = new Set(findUnlisted(base).map(({ file }) => file));
+  for (const { file } of findUnlisted(head)) unsynced.delete(file);
+  const widens = (entry: GrantEntry): boolean => {
+    const old = former.get(entry.name);
+    if (old && unsynced.has(old.document.file)) return true;
+    return (
+      edited.has(entry.document) &&
+      (!isWithin(entry.grant, old?.grant) || (isAccepted(entry) && !!old?.refusal))
     );
-  const narrowed = editedWhere((fresh, old) => isWithin(fresh, old) && !isWithin(old, fresh));
-  const widened = editedWhere((fresh, old) => !isWithin(fresh, old));
+  };
   const onlyRevokes =
     edited.size === narrowed.size && (narrowed.size > 0 || head.entries.length < base.entries.length);
   const unsure = onlyRevokes ? [] : [...unversioned];
@@ -86,7 +100,7 @@ export function changeOf(head: Workspace, files: NetworkFiles, base: BaseSide): 
     touches: ({ about, file }) =>
       about.length > 0 ? about.some((each) => touched.has(each)) : changedFiles.has(file),
     narrows: (document) => narrowed.has(document),
-    widens: (document) => widened.has(document),
+    widens,
   };
 }
 
@@ -97,10 +111,25 @@ export function blame(finding: LocatedFinding, change: Change): LocatedFinding {
   return { ...finding, inherited: !change.touches(finding), isIntended };
 }
 
+/** A move rewrites other teams' grants too, and must not answer for their faults. */
+function isOnlyRenamed({ document }: GrantEntry, old: GrantEntry | undefined): boolean {
+  const grant = old?.grant;
+  if (!grant || !ROLES.some((role) => grant[role].isByFormerName)) return false;
+  const renamed = ROLES.reduce((value, role) => {
+    const name = coordinatesOf(grant[role]);
+    const path = ['spec', role];
+    return isDeepStrictEqual(valueAt(document.value, ...path), name) ? withValue(value, path, name) : value;
+  }, old.document.value);
+  return isDeepStrictEqual(renamed, document.value) && checkDirectory(document).length === 0;
+}
+
+/** A party may take its new name, but not go back to its former one. */
 function isWithin(inner: PlacedGrant | undefined, outer: PlacedGrant | undefined): boolean {
   if (!inner || !outer) return false;
   return (
-    ROLES.every((role) => sameService(asWritten(inner[role]), asWritten(outer[role]))) &&
+    ROLES.every((role) =>
+      [outer[role], asWritten(outer[role])].some((name) => sameService(asWritten(inner[role]), name)),
+    ) &&
     inner.protocol === outer.protocol &&
     inner.ports.every((port) => outer.ports.includes(port)) &&
     (inner.ports.length === 0 || scopesOf(inner).every((scope) => isCovered(scope, scopesOf(outer)))) &&

@@ -3,7 +3,7 @@ import { isName } from '../../api/service.ts';
 import { BASELINES, SETTINGS_FILE } from '../../api/settings.ts';
 import { groupBy, unique } from '../../base/collections.ts';
 import { printable } from '../../base/text.ts';
-import { newGrantOf, type CodeOwners, type OwnerRule } from '../../repo/files/code-owners.ts';
+import { newGrantOf, type CodeOwners } from '../../repo/files/code-owners.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 
 /** No team has this name, so a rule that takes its directory is a catch-all. */
@@ -16,16 +16,29 @@ interface Gap {
   readonly message: string;
 }
 
+const DELETED: Gap = {
+  path: '.',
+  line: 1,
+  message: 'without this file, anyone can consent for any team: keep it',
+};
+
 /** Where CODEOWNERS does not make a grant its team's consent. Under `--base`, what the base has too is inherited. */
 export function checkCodeOwners(head: Workspace, base: Workspace | undefined): LocatedFinding[] {
   const known = new Set(base && findGaps(base).map(({ path }) => path));
-  return findGaps(head).map(({ path, line, message }) => ({
+  const { codeOwners = base?.repository.codeOwners } = head.repository;
+  const gaps = codeOwners === head.repository.codeOwners ? findGaps(head) : [DELETED];
+  const [skipped] = head.repository.codeOwners?.invalidLines ?? [];
+  const hint =
+    skipped === undefined
+      ? ''
+      : `. GitHub skips line ${skipped}: write each owner as @name, with spaces between, and use no ! or [ ]`;
+  return gaps.map(({ path, line, message }) => ({
     reason: 'Unowned',
     severity: 'warning',
-    file: head.repository.codeOwners?.path ?? '',
+    file: codeOwners?.path ?? '',
     line,
     path: '',
-    message: printable(message),
+    message: printable(message + hint),
     about: [],
     inherited: known.has(path),
   }));
@@ -49,10 +62,27 @@ function findGaps({ repository, platform }: Workspace): Gap[] {
       .filter(([rule]) => !catchAlls.includes(rule)),
   );
 
+  const teamOfOwner = new Map(
+    [...teamOfRule].flatMap(([{ owners }, team]) => owners.map((owner) => [owner, team] as const)),
+  );
+  const [ofFile = [], ofSettings = []] = [codeOwners.path, SETTINGS_FILE].map((path) => {
+    const [rule] = codeOwners.rulesFor(path);
+    return rule && !teamOfRule.has(rule) ? rule.owners : [];
+  });
+  // These are the platform, which may well have a team's directory too.
+  for (const owner of [
+    ...catchAlls.flatMap((rule) => rule.owners),
+    ...ofFile.filter((each) => ofSettings.includes(each)),
+  ])
+    teamOfOwner.delete(owner);
+  // A line that was written for another layout matches nothing, and still shows what was meant.
+  const hasTeamRules = teamOfRule.size > 0 || /^[^#\s]*grants\/[a-z0-9]/m.test(codeOwners.text);
+
   const onTeams = [...filesByTeam].flatMap(([team, files]) => {
     if (!isName(team)) return [];
     const directory = `grants/${team}/`;
     const fix = `add the line /${codeOwners.fromTop(directory)} with that team's owners`;
+    const { owners: ownOwners = [] } = codeOwners.rulesFor(newGrantOf(team))[0] ?? {};
     for (const file of [newGrantOf(team), ...files]) {
       const [rule] = codeOwners.rulesFor(file);
       const what = file === newGrantOf(team) ? directory : file;
@@ -60,41 +90,45 @@ function findGaps({ repository, platform }: Workspace): Gap[] {
         const message = `nobody owns ${what}, so anyone can consent for team ${team}: ${fix}`;
         return { path: directory, line: rule?.line ?? 1, message };
       }
-      if (teamOfRule.size > 0 && catchAlls.includes(rule)) {
+      if (hasTeamRules && catchAlls.includes(rule)) {
         const message = `${what} falls to the catch-all ${rule.pattern}, so ${rule.owners.join(', ')} can consent for team ${team}: below it, ${fix}`;
         return { path: directory, line: rule.line, message };
+      }
+      const stranger = rule.owners.find((owner) => teamOfOwner.has(owner) && !ownOwners.includes(owner));
+      if (stranger !== undefined) {
+        const message = `${file} goes to ${stranger}, of team ${teamOfOwner.get(stranger)}, who can then consent for team ${team}: remove this line`;
+        return { path: file, line: rule.line, message };
       }
     }
     return [];
   });
-  return [...onTeams, ...findTakenPaths(repository, codeOwners, teamOfRule, catchAlls)];
+  return [...onTeams, ...findTakenPaths(repository, codeOwners, teamOfOwner)];
 }
 
-/** The platform is whoever has a catch-all or CODEOWNERS itself, and may well have a team's directory too. */
+/** The paths of the platform's that a team has, or that nobody has. */
 function findTakenPaths(
-  { settings, ceilings, catalog = [], baselines = [] }: Workspace['repository'],
+  { settings, ceilings, grants, catalog = [], baselines = [] }: Workspace['repository'],
   codeOwners: CodeOwners,
-  teamOfRule: ReadonlyMap<OwnerRule, string>,
-  catchAlls: readonly OwnerRule[],
+  teamOfOwner: ReadonlyMap<string, string>,
 ): Gap[] {
-  const own = codeOwners.rulesFor(codeOwners.path).slice(0, 1);
-  const platform = new Set(
-    [...catchAlls, ...own].flatMap((rule) => (teamOfRule.has(rule) ? [] : rule.owners)),
-  );
-  const teamOfOwner = new Map(
-    [...teamOfRule].flatMap(([{ owners }, team]) => owners.map((owner) => [owner, team] as const)),
-  );
+  const atTop = grants.filter(({ path }) => !path.includes('/'));
+  const existing = [...catalog, ...ceilings, ...baselines, ...settings, ...atTop].map(({ path }) => path);
+  const directories = ['catalog', 'ceilings', BASELINES, codeOwners.fromGitops('.github/workflows')];
   const files = [
+    ...directories.map((each) => `${each}/${NOBODY}.yaml`),
     codeOwners.path,
     SETTINGS_FILE,
-    ...['ceilings', 'catalog', BASELINES].map((directory) => `${directory}/${NOBODY}.yaml`),
-    ...[...settings, ...ceilings, ...catalog, ...baselines].map(({ path }) => path),
+    ...existing,
   ];
-  return [...groupBy(files, (file) => codeOwners.rulesFor(file)[0])].flatMap(([rule, [file]]) => {
-    const owner = rule?.owners.find((each) => teamOfOwner.has(each) && !platform.has(each));
-    if (!rule || owner === undefined) return [];
+  return [...groupBy(files, (file) => codeOwners.rulesFor(file)[0])].flatMap(([rule, own]) => {
+    const owner = rule?.owners.find((each) => teamOfOwner.has(each));
+    if (rule?.owners.length && owner === undefined) return [];
+    const file = owner ? own[0] : own.find((each) => existing.includes(each));
+    if (file === undefined) return [];
     const path = file.replace(`${NOBODY}.yaml`, '');
-    const message = `${rule.pattern} gives ${path} to ${owner}, of team ${teamOfOwner.get(owner)}, who can then lift its own limits: below it, add the line /${codeOwners.fromTop(path)} with the platform's owners`;
-    return { path, line: rule.line, message };
+    const message = owner
+      ? `${rule?.pattern} gives ${path} to ${owner}, of team ${teamOfOwner.get(owner)}, who can then lift its own limits: below it, add the line /${codeOwners.fromTop(path)} with the platform's owners`
+      : `nobody owns ${path}, so anyone can change the limits on grants: start the file with the line * and the platform's owners`;
+    return { path, line: rule?.line ?? 1, message };
   });
 }

@@ -1,26 +1,40 @@
 import { findingIn, type LocatedFinding } from '../../api/finding.ts';
 import { formatEnvironment, sameEnvironment } from '../../api/service.ts';
-import { unique } from '../../base/collections.ts';
+import { groupBy, unique } from '../../base/collections.ts';
 import { firstFew, printable } from '../../base/text.ts';
 import { MAX_NAMES_SHOWN } from '../../cli/output/traffic.ts';
-import { findFormerName } from '../../grant/rules/ceilings.ts';
+import { findFormerName, isInScope } from '../../grant/rules/ceilings.ts';
 import { findMentions } from '../../repo/review/former-owner.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 
 /** The entry may sync first, so its former labels go only once the base has nothing under that name. */
 export function findEarlyDrops(head: Workspace, base: Workspace): LocatedFinding[] {
+  const entries = new Map(head.platform.catalog.map((entry) => [entry.namespace, entry]));
+  const drops = base.platform.catalog.flatMap(({ former, namespace }) => {
+    const entry = entries.get(namespace);
+    // A move that is taken back gives the name its entry again.
+    return !former || !entry || [entry, entry.former].some((id) => id && sameEnvironment(id, former))
+      ? []
+      : { entry, former };
+  });
+  if (drops.length === 0) return [];
   const kept = new Set(head.entries.map(({ name }) => name));
   const staying = { ...base, entries: base.entries.filter(({ name }) => kept.has(name)) };
-  return base.platform.catalog.flatMap(({ former, namespace }) => {
-    const entry = former && head.platform.catalog.find((each) => each.namespace === namespace);
-    // A move that is taken back gives the name its entry again.
-    if (!entry || [entry, entry.former].some((id) => id && sameEnvironment(id, former))) return [];
-    const users = [
-      ...findMentions(staying, [former]),
-      ...[base, head]
-        .flatMap(({ platform }) => platform.ceilings)
-        .filter((each) => findFormerName(each, entry, former)),
-    ];
+  const mentionsOf = groupBy(
+    findMentions(
+      staying,
+      drops.map(({ former }) => former),
+    ),
+    ({ service }) => formatEnvironment(service),
+  );
+  const all = [...base.platform.ceilings, ...head.platform.ceilings];
+  const inUse = new Set(
+    all.filter((ceiling) => head.platform.catalog.some((entry) => isInScope(entry, ceiling))),
+  );
+  return drops.flatMap(({ entry, former }) => {
+    const ceilings = all.filter((each) => findFormerName(each, entry, former));
+    const mentions = mentionsOf.get(formatEnvironment(former)) ?? [];
+    const users = [...mentions, ...ceilings];
     if (users.length === 0) return [];
     const files = firstFew(unique(users.map(({ document }) => printable(document.file))), MAX_NAMES_SHOWN);
     const message = `the former name ${formatEnvironment(former)} is still in use (${files.join(', ')}): keep the former labels until the new name is merged there`;
@@ -29,6 +43,10 @@ export function findEarlyDrops(head: Workspace, base: Workspace): LocatedFinding
       path: ['metadata', 'labels'],
       message,
     });
-    return { ...finding, severity: 'error' };
+    // Where a ceiling still binds other namespaces, the platform may mean this one to leave it.
+    const mayLeave =
+      mentions.length === 0 &&
+      ceilings.every((each) => inUse.has(each) && findFormerName(each, entry, former)?.includes('appliesTo'));
+    return { ...finding, severity: mayLeave ? 'warning' : 'error' };
   });
 }

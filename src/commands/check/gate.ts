@@ -21,7 +21,7 @@ import { checkCodeOwners } from './code-owners.ts';
 import { findUngrantedDependencies } from './dependencies.ts';
 import { findEarlyDrops } from './former-labels.ts';
 import { checkIsolation } from './isolation.ts';
-import { checkPlatform } from './platform.ts';
+import { checkPlatform, findEntryFaults } from './platform.ts';
 import { checkSync } from './sync/check.ts';
 import { checkAccessGrantNames } from './sync/files.ts';
 import { findWithdrawals } from './withdrawals.ts';
@@ -72,9 +72,8 @@ export function checkProposal(proposal: Proposal, files: NetworkFiles, baseFiles
   const ordinary = [
     ...strays,
     ...checkBaselineFiles(head),
-    ...checkPlatform(platform),
+    ...checkPlatform(platform, facts.now),
     ...entries.flatMap((grant) => reviewGrant(grant, facts, touchedGrants.has(grant) ? before : undefined)),
-    ...entries.flatMap((grant) => checkFormerOwner(grant, change.widens(grant.document))),
     ...checkUniqueNames(entries.map(({ document }) => document)),
     ...checkAccessGrantNames(head.grants, platform.settings),
     ...reportShadowedGrants(findShadowsAmong(entries, network), change.touchesDocument),
@@ -90,6 +89,12 @@ export function checkProposal(proposal: Proposal, files: NetworkFiles, baseFiles
       inherited: !change.touches(each) && touchedGrants.size === 0,
     })),
     ...checkEffects(proposal, network, files, former, change),
+    ...entries.flatMap((grant) =>
+      change.widens(grant)
+        ? checkFormerOwner(grant, true)
+        : checkFormerOwner(grant, false).map((each) => blame(each, change)),
+    ),
+    ...findEntryFaults(platform, before),
     ...(former ? findEarlyDrops(proposal, former) : []),
     ...checkCodeOwners(proposal, former),
     ...findUngrantedDependencies(proposal),

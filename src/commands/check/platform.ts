@@ -1,17 +1,22 @@
+import type { Approval } from '../../api/approval.ts';
 import type { CatalogEntry } from '../../api/catalog.ts';
-import { findingIn, type Finding, type LocatedFinding } from '../../api/finding.ts';
-import { formatEnvironment, type EnvironmentId } from '../../api/service.ts';
+import { asWarning, findingIn, type Finding, type LocatedFinding } from '../../api/finding.ts';
+import { ROLES } from '../../api/grant.ts';
+import { formatEnvironment, parseService, type EnvironmentId } from '../../api/service.ts';
+import { invalid } from '../../base/schema/validate.ts';
 import type { Sourced } from '../../base/source.ts';
 import { recordAt, type FieldPath } from '../../base/value.ts';
 import { namespaceOf } from '../../grant/parties/naming.ts';
+import type { Parties } from '../../grant/parties/parties.ts';
 import { fileOf, type Owner } from '../../grant/parties/records.ts';
+import { isExpired } from '../../grant/rules/expiry.ts';
 import { areRivals } from '../../grant/rules/ownership.ts';
 import { releaseOf, TOPOLOGY_LABELS } from '../../network/cilium.ts';
 import type { Platform } from '../../repo/platform.ts';
 import { checkUniqueNames } from '../../repo/review/placement.ts';
 
 /** What is wrong with the platform's own files, short of making them unreadable. */
-export function checkPlatform(platform: Platform): LocatedFinding[] {
+export function checkPlatform(platform: Platform, now: number): LocatedFinding[] {
   const { ceilings, catalog, environments, parties, settings } = platform;
   const checkSharedNamespace = (
     owner: Sourced<EnvironmentId>,
@@ -33,7 +38,7 @@ export function checkPlatform(platform: Platform): LocatedFinding[] {
   };
   const checkFormerName = ({ former, namespace, document }: Sourced<CatalogEntry>): LocatedFinding[] => {
     if (!former) return [];
-    const others = [...parties.entriesOf(former), ...parties.entriesThatWere(former)];
+    const others = [...parties.entriesOf(former), ...parties.entriesByFormerName(former)];
     const holder: Owner | undefined =
       parties.environmentOf(former) ?? others.find((each) => each.namespace !== namespace);
     if (!holder) return [];
@@ -56,6 +61,7 @@ export function checkPlatform(platform: Platform): LocatedFinding[] {
       ...checkSharedNamespace(entry, entry.namespace, ['metadata', 'name']),
       ...checkDuplicateOwner(entry),
       ...checkFormerName(entry),
+      ...warnAboutIdleApprovals(entry, parties, now),
       ...warnAboutDroppedLabels(entry),
     ]),
     ...[catalog, environments, ceilings].flatMap((all) =>
@@ -65,6 +71,53 @@ export function checkPlatform(platform: Platform): LocatedFinding[] {
       warnAboutEmptyLists(document.value).map((found) => findingIn(document, found)),
     ),
   ];
+}
+
+/** In approvals and former labels. One that the base has too must not hold up the removal of another approval. */
+export function findEntryFaults({ catalog }: Platform, before?: Platform): LocatedFinding[] {
+  const keyOf = (namespace: string, { path, message }: Finding): string =>
+    `${namespace} ${path.at(-1)} ${message}`;
+  const known = new Set(
+    before?.catalog.flatMap(({ namespace, faults }) => faults.map((each) => keyOf(namespace, each))),
+  );
+  return catalog.flatMap(({ namespace, faults, document }) =>
+    faults.map((fault) => ({ ...findingIn(document, fault), inherited: known.has(keyOf(namespace, fault)) })),
+  );
+}
+
+/** They never fail, since the same change may be taking another approval away. */
+function warnAboutIdleApprovals(
+  entry: Sourced<CatalogEntry>,
+  parties: Parties,
+  now: number,
+): LocatedFinding[] {
+  const faultOf = (approval: Approval): Finding | undefined => {
+    const { path, until } = approval;
+    const located = ROLES.map((role) => {
+      const service = parseService(approval[role]);
+      return service && parties.locate(service);
+    });
+    const unknown = ROLES[located.indexOf(undefined)];
+    if (isExpired(until, now))
+      return {
+        reason: 'Expired',
+        path: [...path, 'until'],
+        message: 'this approval has lapsed: renew it, or remove it',
+      };
+    if (unknown) {
+      const message = `the catalog has no ${approval[unknown]}, so this approves nothing: correct the name, or remove the approval`;
+      return { reason: 'UnknownService', path: [...path, unknown], message };
+    }
+    return located.some((party) => party?.namespace === entry.namespace)
+      ? undefined
+      : invalid(
+          path,
+          "neither party is in this namespace, so this approves nothing: move it to a party's entry",
+        );
+  };
+  return (entry.approvals?.valid ?? [])
+    .flatMap((approval) => faultOf(approval) ?? [])
+    .map((fault) => ({ ...asWarning(findingIn(entry.document, fault)), isIntended: true }));
 }
 
 function warnAboutDroppedLabels({ forms, document }: Sourced<CatalogEntry>): LocatedFinding[] {

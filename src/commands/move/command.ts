@@ -8,7 +8,8 @@ import { print, printAside, printNotes } from '../../cli/terminal.ts';
 import { haltOn, openVersion, openWorkspace, writeFiles } from '../../cli/workspace.ts';
 import { findCommit } from '../../repo/git/revision.ts';
 import { load } from '../../repo/workspace.ts';
-import { makeStep, progressOf, type Move, type Step } from './move.ts';
+import { makeStep } from './move.ts';
+import { progressOf, type Move, type Step } from './progress.ts';
 
 const STEPS: Record<Step, { readonly does: string; readonly next: string }> = {
   1: {

@@ -1,11 +1,14 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { CatalogEntry } from '../../api/catalog.ts';
 import { ENVIRONMENT_KEYS, formatService } from '../../api/service.ts';
 import { groupBy } from '../../base/collections.ts';
 import { refusalError, type CommandError } from '../../base/exit.ts';
 import type { Sourced, SourceDocument, SourceFile } from '../../base/source.ts';
 import { textAt } from '../../base/value.ts';
-import { withoutDocuments, type FieldChange } from '../../base/yaml/editor.ts';
+import { fileFrom, withoutDocuments, type FieldChange } from '../../base/yaml/editor.ts';
+import { toYaml } from '../../base/yaml/output.ts';
 import { withChanges, writesBetween } from '../../repo/edits.ts';
+import { listedPaths, type RepositoryFile } from '../../repo/files/directory.ts';
 import { relist } from '../../repo/files/relist.ts';
 import { filesOf, type Repository } from '../../repo/files/repository.ts';
 import type { Write } from '../../repo/files/write.ts';
@@ -70,7 +73,7 @@ export function rewriteMentions(mentions: readonly Mention[], workspace: Workspa
   );
   const edit = (files: readonly SourceFile[] = []): SourceFile[] => editFiles(files, changes, workspace);
   const { staying, created, destinations, removed } = relocate(edit(repository.grants), workspace);
-  const kustomizations = relist(repository.grants, removed, destinations);
+  const kustomizations = relistMoved(repository.grants, removed, destinations);
   const faulty = kustomizations.find(({ faults }) => faults.length > 0);
   if (faulty) throw uneditable(faulty, workspace);
 
@@ -89,6 +92,28 @@ export function rewriteMentions(mentions: readonly Mention[], workspace: Workspa
     ],
     repository: { ...repository, grants: [...staying, ...created], catalog, environments },
   };
+}
+
+/** A team that listed its own grants gets a kustomization under its new name too, so that it needs no other's review. */
+function relistMoved(
+  files: readonly RepositoryFile[],
+  removed: ReadonlySet<string>,
+  destinations: readonly string[],
+): SourceFile[] {
+  const directoryOf = (path = ''): string => path.split('/', 2).join('/');
+  const listsIn = (path?: string) =>
+    files.filter((file) => file.kustomization && file.path.startsWith(`${directoryOf(path)}/`));
+  const directory = directoryOf(destinations[0]);
+  const existing = listsIn(directory);
+  const isOurs = (file: RepositoryFile): boolean =>
+    file.path === `${directory}/kustomization.yaml` && isDeepStrictEqual(listedPaths(file), destinations);
+  if (listsIn([...removed][0]).length === 0 || !existing.every(isOurs))
+    return relist(files, removed, destinations);
+  const resources = destinations.map((path) => path.slice(directory.length + 1));
+  const text = toYaml({ apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization', resources });
+  // Where the team's is there, a run was cut short.
+  const created = existing.length > 0 ? [] : [fileFrom(`${directory}/kustomization.yaml`, text)];
+  return [...created, ...relist(files, removed, [directory])];
 }
 
 /** Takes each edited grant to its new team's directory. A file that holds others too is split. */

@@ -112,7 +112,12 @@ export function promoteGrants(
         ? { ...write, draft, lines: new Map([[draft.need.original, describeCopy(draft.need.spec)]]) }
         : [];
     }),
-    skipped: [...skipped, ...refused.map((draft) => explainRefused(draft, place, facts))],
+    skipped: [
+      ...skipped,
+      ...refused
+        .map((draft) => explainRefused(draft, place, facts))
+        .map((each) => (isElsewhere ? { ...each, why: `in ${destination.directory}, ${each.why}` } : each)),
+    ],
   };
 }
 

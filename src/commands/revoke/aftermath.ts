@@ -1,9 +1,9 @@
-import { hasNetwork } from '../../api/grant.ts';
+import { hasNetwork, ROLES } from '../../api/grant.ts';
 import { formatEnvironment, formatService, sameService, type Service } from '../../api/service.ts';
 import { unique } from '../../base/collections.ts';
-import { formatPath } from '../../base/value.ts';
 import { formatPair } from '../../cli/output/values.ts';
 import { isAccepted, nameAndFile, type AcceptedEntry, type GrantEntry } from '../../grant/entry.ts';
+import { isNamed } from '../../grant/parties/party.ts';
 import { fileOf } from '../../grant/parties/records.ts';
 import { findApprovals } from '../../grant/rules/approvals.ts';
 import { findOpened } from '../../network/cuts.ts';
@@ -43,11 +43,15 @@ export function describeAftermath(
       (entry) =>
         `kept ${nameAndFile(entry, display)}, which is wider (${formatPair(entry)}): revoke it by name if it should go`,
     );
-  const approvals = live
-    .flatMap(({ grant }) => findApprovals(grant))
+  const ofRetired = workspace.platform.catalog
+    .flatMap((each) => each.approvals?.valid ?? [])
+    .filter((each) => retired && ROLES.some((role) => isNamed(facts.parties.place(retired), each[role])));
+  const needed = new Set(kept.flatMap(({ grant }) => (grant ? findApprovals(grant) : [])));
+  const approvals = [...live.flatMap(({ grant }) => findApprovals(grant)), ...ofRetired]
+    .filter((each) => !needed.has(each))
     .map(
-      ({ namespace, path }) =>
-        `ask the platform team to remove ${formatPath(path)} from the catalog entry ${namespace}`,
+      ({ namespace, subject, target }) =>
+        `ask the platform team to remove the approval of ${subject} -> ${target} from the catalog entry ${namespace}`,
     );
   const entry =
     retired &&

@@ -19,8 +19,9 @@ import {
 import { formatPair } from '../../cli/output/values.ts';
 import { openNetwork, toNetwork } from '../../cli/sources.ts';
 import { markRefused, print, printAside, printNotes } from '../../cli/terminal.ts';
-import { openWorkspace, writeFiles } from '../../cli/workspace.ts';
+import { openCheckout, writeFiles } from '../../cli/workspace.ts';
 import { hasParties, nameAndFile, type GrantEntry } from '../../grant/entry.ts';
+import { load } from '../../repo/workspace.ts';
 import { describeAftermath } from './aftermath.ts';
 import { deleteGrants } from './revoke.ts';
 
@@ -56,7 +57,8 @@ async function revoke(names: string[], options: RevokeOptions): Promise<void> {
   const { to, from, stage, expiring, service, dryRun } = options;
   if (names.length === 0 && (to ?? from ?? stage ?? expiring ?? service) === undefined)
     throw usageError('say which grants: name them, or add a filter such as --service alpha/shop/dev/orders');
-  const workspace = openWorkspace(options.root, options.now);
+  // A ceiling that cannot be read must not hold up a revocation.
+  const workspace = load(openCheckout(options.root), options.now);
   const { entries, facts, strays, display } = workspace;
   const retired = service && requireService(service, facts.parties);
   const prefix = retired && formatService(retired).split('/');
@@ -85,12 +87,18 @@ async function revoke(names: string[], options: RevokeOptions): Promise<void> {
   printNotes(notes);
   noteFindings(
     workspace,
+    workspace.platform.blockers,
+    'keeps this from telling what the deletion opens or leaves',
+  );
+  noteFindings(
+    workspace,
     strays.filter(({ reason }) => reason === 'Unreadable'),
     'was not searched',
   );
   if (chosen.size === 0) {
     noteSlips(entries, options);
-    if (!entries.some(matcherOf({ from: prefix }, facts))) noteSlips(entries, { to: prefix });
+    if (retired && !facts.parties.servicesOf(retired).includes(retired.service))
+      noteSlips(entries, { to: prefix });
     throw refusalError(
       `nothing was revoked: none of the ${count(entries.length, 'grant')} matches. servicegrant list shows them`,
     );

@@ -1,20 +1,13 @@
-import { ROLES } from '../../api/grant.ts';
-import { formatService, parseService } from '../../api/service.ts';
 import { DEFAULT_SETTINGS } from '../../api/settings.ts';
 import { unique, uniqueBy } from '../../base/collections.ts';
 import { BASELINE_FIX, type EnforcedPolicies } from '../../cluster/enforced.ts';
 import type { GeneratedObject } from '../../cluster/generated.ts';
 import { liveFiles } from '../../cluster/object.ts';
-import type { Stop } from '../../cluster/stops.ts';
-import { summaryOf } from '../../grant/entry.ts';
-import { covers } from '../../grant/parties/party.ts';
-import { readParties } from '../../grant/parties/read.ts';
 import { isSure, type Decision } from '../../network/decision.ts';
 import { describeEnds, describePorts, describeProviso, placeOfRule } from '../../network/describe.ts';
 import { Network } from '../../network/network.ts';
 import { keyOfEnds } from '../../network/pods.ts';
 import { readPolicies } from '../../network/policies/read.ts';
-import type { StopContext } from './select.ts';
 
 /** Of the calls that `removed` allowed: those that a rule among `left` still lets through, and those that nothing restricts. */
 export function stillAllowed(removed: readonly GeneratedObject[], left: EnforcedPolicies) {
@@ -60,32 +53,4 @@ function warnOf({ outcome, ingress, egress, ports }: Decision, call: string): st
   return [
     `${call} on ${describePorts(ports)} ${state} by the rule at ${placeOfRule(allows[0].rule)}: remove that rule to end the call`,
   ];
-}
-
-/** The grants that a service's stop leaves, though they are for some of its pods under another service's name. */
-export function warnOfWiderGrants(
-  stop: Stop,
-  { grants, entries }: StopContext,
-  stopped: ReadonlySet<string>,
-  settings = DEFAULT_SETTINGS,
-): string[] {
-  const service = parseService(stop.name);
-  if (!service || entries.length === 0) return [];
-  const parties = readParties(
-    entries.map(({ value }) => value),
-    [],
-    { ...settings, catalog: true },
-  );
-  const pods = parties.podsMeantBy(service);
-  return grants
-    .filter(({ name, conditions }) => !stopped.has(name) && conditions.Accepted?.status !== 'False')
-    .flatMap(({ name, value }) => {
-      const written = summaryOf(value, undefined);
-      const shared = ROLES.flatMap((role) => (written[role] && parties.locate(written[role])) ?? []).find(
-        (party) => covers(party, pods) || covers(pods, party),
-      );
-      return shared
-        ? `grant ${name} is left, and its ${formatService(shared)} has pods of this service: to cut it too, run servicegrant stop --grant ${name}`
-        : [];
-    });
 }

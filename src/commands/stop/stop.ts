@@ -29,7 +29,8 @@ import {
 import { DENY_FIELDS, stopCeilingName, stopCeilingSpec, type Stop } from '../../cluster/stops.ts';
 import type { StopResult } from './output.ts';
 import { ceilingDenies, StopSelector } from './select.ts';
-import { stillAllowed, warnOfWiderGrants } from './still-allowed.ts';
+import { stillAllowed } from './still-allowed.ts';
+import { warnOfWiderGrants } from './wider.ts';
 
 // Crossplane puts a deleted policy back in about a second, if it has not seen the ceiling.
 const QUIET_MS = 2000;

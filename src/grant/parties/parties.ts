@@ -59,10 +59,10 @@ export class Parties {
   /** More than one is a conflict. A former name counts only where nothing has it now, as the function asks. */
   entriesOf(id: EnvironmentId): readonly CatalogEntry[] {
     const key = formatEnvironment(id);
-    return this.entriesById.get(key) ?? (this.environmentsById.has(key) ? [] : this.entriesThatWere(id));
+    return this.entriesById.get(key) ?? (this.environmentsById.has(key) ? [] : this.entriesByFormerName(id));
   }
 
-  entriesThatWere(id: EnvironmentId): readonly CatalogEntry[] {
+  entriesByFormerName(id: EnvironmentId): readonly CatalogEntry[] {
     return this.entriesByFormerId.get(formatEnvironment(id)) ?? [];
   }
 

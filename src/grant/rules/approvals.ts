@@ -3,7 +3,7 @@ import { catalogFile } from '../../api/catalog.ts';
 import { formatPorts, ROLES, type Role } from '../../api/grant.ts';
 import { formatService } from '../../api/service.ts';
 import { unique } from '../../base/collections.ts';
-import { formatShortInstant } from '../../base/schema/instant.ts';
+import { DAY, formatShortInstant } from '../../base/schema/instant.ts';
 import { formatPath } from '../../base/value.ts';
 import { isNamed, type PlacedGrant, type PlacedService } from '../parties/party.ts';
 
@@ -52,21 +52,25 @@ export function adviseOnApproval(grant: PlacedGrant, role: Role, now: number): s
   }
   const field = (key: string): string => `${formatPath([...nearest.path, key])} in ${file}`;
   const until = formatShortInstant(nearest.until);
-  if (nearest.until <= now) return `${field('until')} lapsed at ${until}, so ${ask}`;
-  if (hasPorts(nearest, grant))
-    return `${field('until')} is ${until}, so let the grant expire by then, or ${ask}`;
+  if (hasPorts(nearest, grant)) {
+    const extend = `ask the platform team for this in its place: ${approvalLine(grant)}`;
+    return nearest.until <= now
+      ? `${field('until')} lapsed at ${until}, so ${extend}`
+      : `${field('until')} is ${until}, so let the grant expire by then, or ${extend}`;
+  }
   const key = nearest.protocol === grant.protocol ? 'ports' : 'protocol';
   return `${field(key)} covers only ${formatPorts(nearest)}, so keep to that, or ${ask}`;
 }
 
+/** It ends on a whole day. Its reason is left empty, which the schema refuses. */
 function approvalLine({ subject, target, ports, protocol, expiresAt }: PlacedGrant): string {
   const fields = [
     `subject: ${formatService(subject)}`,
     `target: ${formatService(target)}`,
     `ports: [${unique(ports).join(', ')}]`,
     ...(protocol === 'UDP' ? ['protocol: UDP'] : []),
-    `until: ${expiresAt === undefined ? 'DATE' : formatShortInstant(expiresAt)}`,
-    'because: WHY',
+    `until: ${expiresAt === undefined ? 'DATE' : formatShortInstant(Math.ceil(expiresAt / DAY) * DAY)}`,
+    `because: ''`,
   ];
   return `- { ${fields.join(', ')} }`;
 }

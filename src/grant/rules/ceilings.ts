@@ -46,7 +46,7 @@ function allows<T>(list: readonly T[] | undefined, matches: (item: T) => boolean
 }
 
 /** The two parties under each of their names: the new, the former, and as the grant has them. */
-function readingsOf({ subject, target }: Pick<PlacedGrant, Role>): Pick<PlacedGrant, Role>[] {
+function pairsOf({ subject, target }: Pick<PlacedGrant, Role>): Pick<PlacedGrant, Role>[] {
   const readings = (subject.former ?? target.former) ? [underFormerName, asWritten] : [];
   return [{ subject, target }, ...readings.map((read) => ({ subject: read(subject), target: read(target) }))];
 }
@@ -54,15 +54,16 @@ function readingsOf({ subject, target }: Pick<PlacedGrant, Role>): Pick<PlacedGr
 function appliesTo({ appliesTo: scope }: Ceiling, pair: Pick<PlacedGrant, Role>): boolean {
   const parties = ROLES.map((role) => pair[role]);
   const isOwnCall = (): boolean =>
-    parties.every(hasHalf) && readingsOf(pair).every(({ subject, target }) => subject.team === target.team);
+    parties.every(hasHalf) && pairsOf(pair).every(({ subject, target }) => subject.team === target.team);
   if (scope?.betweenTeams && isOwnCall()) return false;
-  return parties
-    .flatMap(namesOf)
-    .some(
-      (party) =>
-        allows(scope?.stages, (stage) => stage === party.stage) &&
-        allows(scope?.teams, (team) => team === party.team),
-    );
+  return parties.flatMap(namesOf).some((party) => isInScope(party, { appliesTo: scope }));
+}
+
+export function isInScope(
+  { team, stage }: EnvironmentId,
+  { appliesTo: scope }: Pick<Ceiling, 'appliesTo'>,
+): boolean {
+  return allows(scope?.stages, (each) => each === stage) && allows(scope?.teams, (each) => each === team);
 }
 
 /** Greedy and without a regex, so that a pattern of many stars cannot backtrack. */
@@ -134,7 +135,7 @@ function checkKinds({ references }: Grant, { name, allowedReferenceKinds = [] }:
 }
 
 function checkStage(grant: PlacedGrant, { name, sameStage }: Ceiling): Finding[] {
-  const across = sameStage && readingsOf(grant).find(({ subject, target }) => subject.stage !== target.stage);
+  const across = sameStage && pairsOf(grant).find(({ subject, target }) => subject.stage !== target.stage);
   if (!across) return [];
   const { subject, target } = across;
   if ([subject, target].some(({ allStages, namespace }) => allStages ?? namespace === undefined)) return [];
@@ -169,16 +170,14 @@ export function findFormerName(
   owner: EnvironmentId,
   former: EnvironmentId,
 ): FieldPath | undefined {
-  const { appliesTo: scope, deniedTeams = [], deniedServices = [] } = ceiling;
-  const hasOnlyFormer = (teams: readonly string[] = []): boolean =>
-    teams.includes(former.team) && !teams.includes(owner.team);
-  if (hasOnlyFormer(scope?.teams)) return ['spec', 'appliesTo', 'teams'];
-  if (hasOnlyFormer(deniedTeams)) return ['spec', 'deniedTeams'];
+  const { deniedTeams = [], deniedServices = [] } = ceiling;
+  if (deniedTeams.includes(former.team) && !deniedTeams.includes(owner.team)) return ['spec', 'deniedTeams'];
   const isLeftBehind = (service: Service | undefined): boolean =>
     service !== undefined &&
     sameEnvironment(service, former) &&
     !deniedServices.includes(formatService({ ...owner, service: service.service }));
-  return deniedServices.map(parseService).some(isLeftBehind) ? ['spec', 'deniedServices'] : undefined;
+  if (deniedServices.map(parseService).some(isLeftBehind)) return ['spec', 'deniedServices'];
+  return isInScope(former, ceiling) && !isInScope(owner, ceiling) ? ['spec', 'appliesTo'] : undefined;
 }
 
 export function ceilingsOn(

@@ -107,12 +107,11 @@ export function ceilingsPolicy(settings: Settings): PolicyBody {
   };
 }
 
-/** The CEL twin of `findFormerName`. The gate cannot see a stop, which is a ceiling that git lacks. */
+/** The CEL twin of `findFormerName`, for what a ceiling denies. The gate cannot see a stop, which is a ceiling that git lacks. */
 export function formerLabelsPolicy({ apiGroup }: Settings): PolicyBody {
   const owner = (object: string, label: typeof ownerLabel): string =>
     `[${ENVIRONMENT_KEYS.map((key) => `string(dyn(${object}.metadata).?labels[?${literal(label(key))}].orValue(''))`).join(', ')}]`;
-  const hasOnlyFormer = (path: string): string =>
-    `(variables.former[0] in ${list(path)} && !(variables.owner[0] in ${list(path)}))`;
+  const deniesOnlyFormer = `(variables.former[0] in ${list('deniedTeams')} && !(variables.owner[0] in ${list('deniedTeams')}))`;
   const isLeftBehind = `name.startsWith(variables.former.join('/') + '/') && !((variables.owner.join('/') + '/' + name.split('/')[3]) in ${list('deniedServices')})`;
   return {
     matchConstraints: matching(catalogKind(apiGroup), ['UPDATE']),
@@ -122,8 +121,8 @@ export function formerLabelsPolicy({ apiGroup }: Settings): PolicyBody {
     variables: variables({ former: owner('oldObject', formerLabel), owner: owner('object', ownerLabel) }),
     validations: [
       {
-        expression: `!(${hasOnlyFormer('appliesTo.?teams')} ||\n${hasOnlyFormer('deniedTeams')} ||\n${list('deniedServices')}.exists(name, ${isLeftBehind}))`,
-        messageExpression: text`FormerOwner: ceiling ${CEILING} binds this namespace only by its former name: first add the new name to it. If it is a stop, stop the new name and lift this one`,
+        expression: `!(${deniesOnlyFormer} ||\n${list('deniedServices')}.exists(name, ${isLeftBehind}))`,
+        messageExpression: text`FormerOwner: ceiling ${CEILING} denies this namespace only by its former name: first add the new name to it. If it is a stop, stop the new name and lift this one`,
       },
     ],
   };

@@ -24,6 +24,9 @@ export class CodeOwners {
   /** By a name that a path must hold to match, so that a path is tried on few rules. */
   private readonly rules: ReadonlyMap<string | undefined, readonly (OwnerRule & { matcher: Ignore })[]>;
 
+  /** The lines that GitHub skips. */
+  readonly invalidLines: number[] = [];
+
   /** `prefix` is the gitops directory, from the top of the repository. */
   constructor(
     readonly path: string,
@@ -35,12 +38,21 @@ export class CodeOwners {
       const words = written.match(/(\\.|\S)+/g) ?? [];
       const comment = words.findIndex((word) => word.startsWith('#'));
       const [pattern, ...owners] = comment < 0 ? words : words.slice(0, comment);
-      if (!pattern || UNSUPPORTED.test(pattern) || !owners.every((owner) => OWNER.test(owner))) return [];
+      if (!pattern) return [];
+      if (UNSUPPORTED.test(pattern) || !owners.every((owner) => OWNER.test(owner))) {
+        this.invalidLines.push(index + 1);
+        return [];
+      }
       return { line: index + 1, pattern, owners, matcher: ignore({ ignoreCase: false }).add(pattern) };
     });
     this.rules = groupBy(rules, ({ pattern }) =>
       pattern.split('/').findLast((name) => /^[-\w.]+$/.test(name)),
     );
+  }
+
+  /** The reverse of `fromTop`. */
+  fromGitops(path: string): string {
+    return posix.relative(`/${this.prefix}`, `/${path}`);
   }
 
   fromTop(path: string): string {
@@ -53,7 +65,7 @@ export class CodeOwners {
     return [undefined, ...new Set(path.split('/'))]
       .flatMap((name) => this.rules.get(name) ?? [])
       .filter(({ matcher }) => matcher.ignores(path))
-      .filter(({ matcher, pattern }) => !pattern.endsWith('/*') || !isBelowMatch(path, matcher))
+      .filter(({ matcher, pattern }) => !/(?<!\*\*)\/\*$/.test(pattern) || !isBelowMatch(path, matcher))
       .sort((left, right) => right.line - left.line);
   }
 }

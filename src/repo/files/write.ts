@@ -14,6 +14,7 @@ import { CommandError, refusalError } from '../../base/exit.ts';
 
 const NO_HARD_LINKS = ['EPERM', 'ENOTSUP', 'ENOSYS'];
 const NO_ROOM = ['ENOSPC', 'EDQUOT', 'EFBIG'];
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const ENCODERS = [
   (text: string) => Buffer.from(text),
   (text: string) => Buffer.from(text, 'utf16le'),
@@ -41,6 +42,9 @@ export function apply(directory: string, writes: readonly Write[]): void {
   const temporary = new Set<string>();
   const published: StagedWrite[] = [];
   let path = directory;
+  // With a listener, a signal waits for this to end, and leaves no lock or half of a change.
+  const wait = (): void => undefined;
+  for (const signal of SIGNALS) process.on(signal, wait);
   try {
     const staged = writes.map(({ text, replaces, ...write }) => {
       path = join(directory, write.path);
@@ -60,6 +64,7 @@ export function apply(directory: string, writes: readonly Write[]): void {
     throw explain(error, path);
   } finally {
     for (const each of temporary) rmSync(each, { force: true });
+    for (const signal of SIGNALS) process.off(signal, wait);
   }
 }
 
@@ -87,7 +92,7 @@ function stageEdit(
   } catch (error) {
     if (codeOf(error) !== 'EEXIST') throw error;
     throw refusalError(
-      `${path} is being edited by another command: try again, or delete ${lock} if none is running`,
+      `${path} is being edited by another command: try again, or if none is running, delete ${lock} and every other .*.lock and .*.tmp that it left`,
     );
   }
   temporary.add(lock);

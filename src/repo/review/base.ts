@@ -13,10 +13,15 @@ export function checkAgainstBase(grant: PlacedGrant, head: Facts, before: Platfo
   const place = (role: Role): PlacedService => {
     const id = asWritten(grant[role]);
     const party: PlacedService = head.parties.locate(id) ?? id;
-    if (parties.namespaceOf(id) === undefined) return { ...party, approvals: undefined };
     const [entry] = parties.entriesOf(id);
-    const { approvals, former = party.former } = entry ?? {};
-    return { ...party, allStages: entry?.allStages ?? false, approvals, former };
+    const isNew = parties.namespaceOf(id) === undefined;
+    return {
+      ...party,
+      allStages: isNew ? party.allStages : (entry?.allStages ?? false),
+      approvals: entry?.approvals,
+      // A former name that the change adds must not reach another's approval.
+      former: party.isByFormerName ? party.former : entry?.former,
+    };
   };
   const placed = { ...grant, target: place('target'), subject: place('subject') };
   const onParty = (role: Role): Finding | undefined => {

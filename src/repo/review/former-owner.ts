@@ -1,12 +1,6 @@
 import { findingIn, type LocatedFinding } from '../../api/finding.ts';
 import { ROLES } from '../../api/grant.ts';
-import {
-  formatEnvironment,
-  parseService,
-  sameEnvironment,
-  type EnvironmentId,
-  type Service,
-} from '../../api/service.ts';
+import { formatEnvironment, parseService, type EnvironmentId, type Service } from '../../api/service.ts';
 import type { SourceDocument } from '../../base/source.ts';
 import type { FieldPath } from '../../base/value.ts';
 import { summaryOf, type GrantEntry } from '../../grant/entry.ts';
@@ -40,10 +34,9 @@ export function findMentions(
   { entries, platform }: Pick<Workspace, 'entries' | 'platform'>,
   owners: readonly EnvironmentId[],
 ): Mention[] {
+  const names = new Set(owners.map(formatEnvironment));
   const mention = (kind: Mention['kind'], document: SourceDocument, path: FieldPath, service?: Service) =>
-    service && owners.some((owner) => sameEnvironment(owner, service))
-      ? { kind, document, path, service }
-      : [];
+    service && names.has(formatEnvironment(service)) ? { kind, document, path, service } : [];
   return [
     ...entries.flatMap(({ document }) => {
       const written = summaryOf(document.value, undefined);
