@@ -515,10 +515,9 @@ spec:
       expression: "[string(dyn(object.metadata).?labels[?'servicegrant.fn.crossplane.io/team'].orValue('')), string(dyn(object.metadata).?labels[?'servicegrant.fn.crossplane.io/product'].orValue('')), string(dyn(object.metadata).?labels[?'servicegrant.fn.crossplane.io/stage'].orValue(''))]"
   validations:
     - expression: |-
-        !((variables.former[0] in dyn(params.spec).?appliesTo.?teams.orValue([]) && !(variables.owner[0] in dyn(params.spec).?appliesTo.?teams.orValue([]))) ||
-        (variables.former[0] in dyn(params.spec).?deniedTeams.orValue([]) && !(variables.owner[0] in dyn(params.spec).?deniedTeams.orValue([]))) ||
+        !((variables.former[0] in dyn(params.spec).?deniedTeams.orValue([]) && !(variables.owner[0] in dyn(params.spec).?deniedTeams.orValue([]))) ||
         dyn(params.spec).?deniedServices.orValue([]).exists(name, name.startsWith(variables.former.join('/') + '/') && !((variables.owner.join('/') + '/' + name.split('/')[3]) in dyn(params.spec).?deniedServices.orValue([]))))
-      messageExpression: "'FormerOwner: ceiling ' + params.metadata.name + ' binds this namespace only by its former name: first add the new name to it. If it is a stop, stop the new name and lift this one'"
+      messageExpression: "'FormerOwner: ceiling ' + params.metadata.name + ' denies this namespace only by its former name: first add the new name to it. If it is a stop, stop the new name and lift this one'"
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

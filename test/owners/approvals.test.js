@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { DAY } from '../../src/base/schema/instant.ts';
 import { approval, ceiling, INTAKE, ORDERS } from '../support/documents.js';
 import { writeRepository, writeTree } from '../support/files.js';
 import { GRANT, moving, open, platform, regulated, RENAMED, shipping, timed } from './repository.js';
@@ -33,11 +34,13 @@ describe.for(GUARDS)('where a grant would be %s', ([reason, guarded]) => {
     const [asked] = parse(/- \{ subject.*\}/.exec(refused.stderr)[0]);
 
     writeTree(platform(...guarded(asked)), repository.cwd);
+    expect(await repository.attempt(...args)).toMatchObject(refusal('approvals[0].because'));
+    writeTree(platform(...guarded({ ...asked, because: 'Review 14' })), repository.cwd);
     expect(await repository.run(...args)).toMatchObject({ status: 0 });
     const { spec } = repository.document(GRANT);
     expect([asked.ports, Date.parse(asked.until)]).toEqual([
       spec.capability.network.ports,
-      Date.parse(spec.expiresAt),
+      Math.ceil(Date.parse(spec.expiresAt) / DAY) * DAY,
     ]);
   });
 

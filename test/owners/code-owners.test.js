@@ -9,6 +9,7 @@ import { GRANT, moving, open, platform, regulated, SHOP } from './repository.js'
 const FILE = '.github/CODEOWNERS';
 const lines = (text) => `${text.replaceAll('; ', '\n')}\n`;
 const GOOD = '* @org/platform; /grants/alpha/ @org/alpha; /grants/bravo/ @org/bravo';
+const LIMITS = '/catalog/ @org/platform; /ceilings/ @org/platform';
 const NEW = ['new', ORDERS, INTAKE, '--port', '8080'];
 
 /** The people whom `new` names for team bravo's directory. */
@@ -86,8 +87,8 @@ describe('Unowned', () => {
   test.for([
     GOOD,
     '* @org/platform',
-    '/grants/ @org/platform',
-    '/grants/alpha/ @org/alpha; /grants/bravo/ @org/bravo',
+    `${LIMITS}; /grants/ @org/platform`,
+    `${LIMITS}; /grants/alpha/ @org/alpha; /grants/bravo/ @org/bravo`,
     '* @org/platform; /grants/alpha/ @org/platform; /grants/bravo/ @org/bravo',
     `${GOOD}; /catalog/ @org/security; /README.md @org/bravo`,
   ])('is silent on %j', async (text) => {
@@ -95,13 +96,17 @@ describe('Unowned', () => {
   });
 
   test.for([
-    ['/grants/alpha/ @org/alpha', 1, 'nobody owns grants/bravo/'],
+    [`${LIMITS}; /grants/alpha/ @org/alpha`, 1, 'nobody owns grants/bravo/'],
     [`${GOOD}; /grants/bravo/`, 4, 'nobody owns grants/bravo/'],
     [`${GOOD}; /${GRANT}`, 4, `nobody owns ${GRANT}`],
-    ['/grants/alpha/ @org/alpha; /grants/bravo/ org/bravo', 1, 'nobody owns grants/bravo/'],
+    [`${LIMITS}; /grants/alpha/ @org/alpha; /grants/bravo/ org/bravo`, 1, 'GitHub skips line 4'],
+    ['/grants/alpha/ @org/alpha; /grants/bravo/ @org/bravo', 1, 'nobody owns catalog/'],
+    [`${GOOD}; /${GRANT} @org/alpha`, 4, `${GRANT} goes to @org/alpha`],
+    [`${GOOD}; /.github/workflows/ @org/alpha`, 4, '.github/workflows/ to @org/alpha'],
+
     ['* @org/platform; /grants/alpha/ @org/alpha', 1, 'grants/bravo/ falls to the catch-all *'],
     [
-      '/grants/bravo/ @org/bravo; /grants/ @org/platform; /grants/alpha/ @org/alpha',
+      `/grants/bravo/ @org/bravo; /grants/ @org/platform; /grants/alpha/ @org/alpha; ${LIMITS}`,
       2,
       'grants/bravo/ falls to the catch-all /grants/',
     ],
@@ -133,6 +138,23 @@ describe('Unowned', () => {
     expect(
       (await check(files([text, ...added.map((path) => `${path} @someone`)].join('; ')))).summary,
     ).toEqual([]);
+  });
+
+  test('warns where the lines were written for another layout', async () => {
+    const { findings } = await check(files(GOOD.replaceAll('/grants', '/gitops/grants')));
+    expect(findings.map(({ message }) => message.split(' ', 2).join(' '))).toEqual([
+      'grants/alpha/ falls',
+      'grants/bravo/ falls',
+    ]);
+  });
+
+  test('fails a change that deletes the file', async () => {
+    const { directory, git } = await createRepository(files(GOOD));
+    await git('rm', FILE);
+    expect(await check(directory, { args: ['--base', 'main', '--strict'] })).toMatchObject({
+      status: 1,
+      findings: [{ reason: 'Unowned' }],
+    });
   });
 
   test('warns of a file that is too large for GitHub to read', async () => {

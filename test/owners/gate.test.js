@@ -4,6 +4,7 @@ import { approval, ceiling, entry, environment, INTAKE, settings } from '../supp
 import {
   DISPATCH,
   GRANT,
+  kustomization,
   moving,
   platform,
   regulated,
@@ -177,6 +178,21 @@ describe('a grant under a former name', () => {
     expect([result.status, errorsOf(result)]).toEqual([1, [`error FormerOwner ${GRANT}`]]);
   });
 
+  test('may not be put in force by narrowing it under a ceiling', async () => {
+    const limit = ceiling({ allowedPorts: [8080] });
+    const result = await change([moving(), limit, old()], [moving(), limit, old({ ports: [8080] })]);
+    expect([result.status, errorsOf(result)]).toEqual([1, [`error FormerOwner ${GRANT}`]]);
+  });
+
+  test('may not be put in force by a kustomization', async () => {
+    const listing = (...names) => ({
+      ...platform(moving(), old()),
+      'grants/bravo/kustomization.yaml': kustomization(...names),
+    });
+    const result = await check(listing('orders-to-intake.yaml'), { base: listing() });
+    expect([result.status, errorsOf(result)]).toEqual([1, [`error FormerOwner ${GRANT}`]]);
+  });
+
   test('may be deleted', async () => {
     const { status, summary } = await change([moving(), timed()], [moving()]);
     expect([status, summary.filter((line) => !line.includes('Opens'))]).toEqual([0, []]);
@@ -202,6 +218,35 @@ describe('the steps of a move', () => {
   ])('from step %i straight to step %i fails: %s', async ([from, to, reason]) => {
     const result = await change(states[from], states[to]);
     expect([result.status, errorsOf(result)]).toEqual([1, [expect.stringContaining(reason)]]);
+  });
+
+  test.for([
+    ['has expired', { expiresAt: '2020-01-01' }],
+    ['is over a ceiling', { ports: [22] }],
+  ])('the second step does not answer for a grant that %s', async ([, fields]) => {
+    const others = [moving(), ceiling({ allowedPorts: [8080] })];
+    const after = timed({ target: `${RENAMED}/intake`, ...fields });
+    expect(await change([...others, timed(fields)], [...others, after])).toMatchObject({ status: 0 });
+  });
+
+  test('one party may take its new name before the other', async () => {
+    const both = [moving(), shop({ former: SHOP }, 'golf/shop/dev')];
+    expect(await change([...both, timed()], [...both, renamed])).toMatchObject({ status: 0 });
+  });
+
+  test.for([
+    [
+      'only the former stage',
+      { stages: ['dev'] },
+      'bravo/dispatch/live',
+      ['warning FormerOwner catalog/shipping.yaml'],
+    ],
+    ['the former team in another stage', { teams: ['bravo'], stages: ['prod'] }, RENAMED, []],
+  ])('the last step, under a ceiling for %s', async ([, appliesTo, owner, summary]) => {
+    const limit = ceiling({ appliesTo, requireHttp: true });
+    expect(
+      await change([limit, shipping({ former: DISPATCH }, owner)], [limit, shipping({}, owner)]),
+    ).toMatchObject({ status: summary.length, summary });
   });
 
   test('the first step may be taken back', async () => {
@@ -264,5 +309,23 @@ describe('the steps of a move', () => {
       entry('other', DISPATCH, { services: { intake: {} } }),
     ]);
     expect([result.status, errorsOf(result)]).toEqual([1, ['error NamespaceConflict catalog/shipping.yaml']]);
+  });
+});
+
+test('a malformed approval that the base has does not hold up the removal of another', async () => {
+  const malformed = approval({ until: 'soon' });
+  expect(await change([regulated(approval(), malformed)], [regulated(malformed)])).toMatchObject({
+    status: 0,
+  });
+});
+
+test.for([
+  [{ until: '2020-01-01' }, 'Expired'],
+  [{ subject: `${SHOP}/order` }, 'UnknownService'],
+  [{ target: `${SHOP}/cart` }, 'InvalidSpec'],
+])('an approval with %j approves nothing, and gets a warning', async ([fields, reason]) => {
+  expect(await change([], [approving(fields)])).toMatchObject({
+    status: 0,
+    summary: [`warning ${reason} catalog/shipping.yaml`],
   });
 });

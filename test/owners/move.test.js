@@ -429,7 +429,7 @@ describe('a refusal changes no file, and says why', () => {
       'a ceiling with only the former name, at the last step',
       [moving(), renamed, limit(['bravo'])],
       'bravo delta',
-      'spec.appliesTo.teams',
+      'spec.appliesTo',
     ],
   ])('%s', async ([, documents, words, says]) => {
     const hasGrant = documents.some(({ kind }) => kind === 'ServiceGrant');
@@ -488,4 +488,33 @@ test("a grant in another team's directory does not gain consent by a move", asyn
   const repository = open({ ...platform(moving()), 'grants/alpha/mine.yaml': grant() });
   await repository.run(...MOVE);
   expect(grantFiles(repository.files())).toEqual(['grants/alpha/mine.yaml']);
+});
+
+test('a move is taken back with the names swapped', async () => {
+  const repository = open(platform(timed()));
+  const before = repository.files();
+  for (const args of [MOVE, MOVE, ...Array(3).fill(['move', 'delta', 'bravo'])])
+    expect(await repository.run(...args)).toMatchObject({ status: 0 });
+  expect(repository.files()).toEqual(before);
+});
+
+test('a team that listed its own grants does so under its new name', async () => {
+  const repository = open({
+    ...platform(timed()),
+    'grants/kustomization.yaml': kustomization('bravo'),
+    'grants/bravo/kustomization.yaml': kustomization('orders-to-intake.yaml'),
+  });
+  await repository.run(...MOVE);
+  await repository.run(...MOVE);
+  expect(
+    ['', 'bravo/', 'delta/'].map((each) => repository.document(`grants/${each}kustomization.yaml`).resources),
+  ).toEqual([['bravo', 'delta'], [], ['orders-to-intake.yaml']]);
+});
+
+test("a namespace's name is not taken for a move that is over", async () => {
+  expect(await open(platform()).attempt('move', 'shipping', 'alpha')).toMatchObject({
+    status: 1,
+    isUnchanged: true,
+    stderr: expect.stringContaining(DISPATCH),
+  });
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { approval, environment, grant, INTAKE, ORDERS, settings } from '../support/documents.js';
+import { approval, ceiling, environment, grant, INTAKE, ORDERS, settings } from '../support/documents.js';
 import { expectedPair } from '../support/expected-pair.js';
 import { writeRepository, yamlOf } from '../support/files.js';
 import {
@@ -227,7 +227,7 @@ describe('what it says', () => {
     [
       'an approval is left over',
       platform(regulated(approval()), timed()),
-      [OPENS, /^note: .*spec\.approvals\[0\].*shipping/],
+      [OPENS, /^note: .*approval of alpha\S+ -> bravo\S+ .*shipping/],
     ],
     [
       'a dependency is left over',
@@ -252,4 +252,19 @@ describe('what it says', () => {
       stderr: expect.stringMatching(/kept wide .*wider/),
     });
   });
+});
+
+test('a ceiling that cannot be read does not hold it up', async () => {
+  const repository = open(platform(grant(), ceiling({ nope: 1 })));
+  expect(await repository.run('revoke', 'orders-to-intake')).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining('ceilings/limits.yaml'),
+  });
+  expect(Object.keys(repository.files())).not.toContain(GRANT);
+});
+
+test('it does not ask to remove an approval that another grant needs', async () => {
+  const repository = open(platform(regulated(approval()), timed(), timed({ name: 'second' })));
+  expect((await repository.run('revoke', 'second')).stderr).not.toContain('remove the approval');
+  expect((await repository.run('revoke', 'orders-to-intake')).stderr).toContain('remove the approval');
 });

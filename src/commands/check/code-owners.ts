@@ -14,6 +14,8 @@ interface Gap {
   readonly path: string;
   readonly line: number;
   readonly message: string;
+  /** It never fails. */
+  readonly isAdvice?: boolean;
 }
 
 const DELETED: Gap = {
@@ -32,7 +34,7 @@ export function checkCodeOwners(head: Workspace, base: Workspace | undefined): L
     skipped === undefined
       ? ''
       : `. GitHub skips line ${skipped}: write each owner as @name, with spaces between, and use no ! or [ ]`;
-  return gaps.map(({ path, line, message }) => ({
+  return gaps.map(({ path, line, message, isAdvice }) => ({
     reason: 'Unowned',
     severity: 'warning',
     file: codeOwners?.path ?? '',
@@ -41,6 +43,7 @@ export function checkCodeOwners(head: Workspace, base: Workspace | undefined): L
     message: printable(message + hint),
     about: [],
     inherited: known.has(path),
+    isIntended: isAdvice,
   }));
 }
 
@@ -112,23 +115,24 @@ function findTakenPaths(
   teamOfOwner: ReadonlyMap<string, string>,
 ): Gap[] {
   const atTop = grants.filter(({ path }) => !path.includes('/'));
+  const limits = new Set([...catalog, ...ceilings].map(({ path }) => path));
   const existing = [...catalog, ...ceilings, ...baselines, ...settings, ...atTop].map(({ path }) => path);
   const directories = ['catalog', 'ceilings', BASELINES, codeOwners.fromGitops('.github/workflows')];
   const files = [
-    ...directories.map((each) => `${each}/${NOBODY}.yaml`),
     codeOwners.path,
+    ...directories.map((each) => `${each}/${NOBODY}.yaml`),
     SETTINGS_FILE,
     ...existing,
   ];
   return [...groupBy(files, (file) => codeOwners.rulesFor(file)[0])].flatMap(([rule, own]) => {
     const owner = rule?.owners.find((each) => teamOfOwner.has(each));
     if (rule?.owners.length && owner === undefined) return [];
-    const file = owner ? own[0] : own.find((each) => existing.includes(each));
+    const file = owner ? own[0] : own.find((each) => limits.has(each));
     if (file === undefined) return [];
     const path = file.replace(`${NOBODY}.yaml`, '');
     const message = owner
       ? `${rule?.pattern} gives ${path} to ${owner}, of team ${teamOfOwner.get(owner)}, who can then lift its own limits: below it, add the line /${codeOwners.fromTop(path)} with the platform's owners`
       : `nobody owns ${path}, so anyone can change the limits on grants: start the file with the line * and the platform's owners`;
-    return { path, line: rule?.line ?? 1, message };
+    return { path, line: rule?.line ?? 1, message, isAdvice: owner === undefined };
   });
 }

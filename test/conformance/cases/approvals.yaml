@@ -38,7 +38,7 @@
           - { target: bravo/dispatch/dev/tracking }
           - { target: bravo/dispatch/prod/intake }
           - { subject: bravo/dispatch/dev/intake, target: alpha/shop/dev/orders }
-  expect: *shut
+  expect: { <<: *shut, gate: { UnknownService: warning } }
 - why: an approval for a whole namespace does not cover one of its services
   given:
     <<: *approved
@@ -67,10 +67,11 @@
   expect: { <<: *shut, says: 'spec.approvals[0].until' }
 - why: a lapsed approval
   given: { <<: *approved, catalog: { target: { tier: pci, approvals: [&lapsed { until: '2026-12-31' }] } } }
-  expect: { <<: *shut, says: 'spec.approvals[0].until in catalog/shipping.yaml lapsed' }
+  expect:
+    { <<: *shut, says: 'spec.approvals[0].until in catalog/shipping.yaml lapsed', gate: { Expired: warning } }
 - why: a lapsed approval beside its successor
   given: { <<: *approved, catalog: { target: { tier: pci, approvals: [*lapsed, {}] } } }
-  expect: *accepted
+  expect: { <<: *accepted, gate: { Expired: warning } }
 - why: the ports of two approvals do not add up
   given:
     { <<: *approved, set: *twoPorts, catalog: { target: { tier: pci, approvals: [{}, { ports: [9090] }] } } }

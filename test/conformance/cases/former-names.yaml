@@ -81,7 +81,7 @@
   given:
     <<: *timed
     catalog: { target: { <<: *moved, tier: pci, approvals: [{ target: delta/dispatch/dev/intake }] } }
-  expect: *shut
+  expect: { <<: *shut, gate: { <<: *warned, UnknownService: warning } }
 - why: a ceiling on the new team requires an approval of a grant under the former
   given: { <<: *byFormer, ceilings: [{ appliesTo: { teams: [delta] }, requireApproval: true }] }
   expect: { refused: NotApproved, field: spec.target, gate: *warned }
