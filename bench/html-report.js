@@ -39,7 +39,7 @@ export async function benchHtmlReport() {
     return (performance.now() - startedAt) / 1000;
   };
   const took = await interleave({ check: seconds('check'), report: seconds('report') }, ROUNDS);
-  if (output.report.match(/"added":\d+,"changed":\d+/g)?.length !== 10_000)
+  if (output.report.match(/"fields":\["spec.expiresAt/g)?.length !== 10_000)
     throw new Error('the report lacks the history of some grants');
 
   report('report of 10,000 grants with their history / check', took.report / took.check, {

@@ -140,12 +140,13 @@ export async function openNetwork(
   { entries, facts, directory }: Workspace,
   options: SourceOptions,
   { keepsRendered = false } = {},
-): Promise<NetworkInput> {
+): Promise<NetworkInput & { readonly files: NetworkFiles }> {
   const files = await openNetworkFiles(options, facts.settings, directory);
   const hasPolicies = options.policies !== undefined || facts.settings.policies.length > 0;
   const policies = keepsRendered ? files.policies : withoutRendered(files.policies);
   noteFindings({ display: String }, faultsOf(unreadAmong(files.workloads)), 'is not judged as written');
   return {
+    files,
     entries,
     policies: hasPolicies ? policies : undefined,
     workloads: readWorkloads(files.workloads),

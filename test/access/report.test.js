@@ -17,7 +17,10 @@ async function contentsOf(root, options) {
 async function historyOf(root) {
   const { grants, commits } = await contentsOf(root);
   return Object.fromEntries(
-    grants.map(({ name, added, changed }) => [name, [commits[added]?.subject, commits[changed]?.subject]]),
+    grants.map(({ name, changes }) => [
+      name,
+      [changes.at(-1), changes[0]].map((each) => commits[each?.landed]?.subject),
+    ]),
   );
 }
 
@@ -67,7 +70,7 @@ describe.concurrent('the history in a report', () => {
       revoke: { 'b.yaml': null },
       again: { 'b.yaml': b() },
     });
-    expect(await historyOf(root)).toEqual({ a: ['first', 'move'], b: ['again', 'again'] });
+    expect(await historyOf(root)).toEqual({ a: ['first', 'first'], b: ['again', 'again'] });
   });
 
   test('credits no commit with what is not committed, and takes CRLF for no edit', async () => {
@@ -80,11 +83,40 @@ describe.concurrent('the history in a report', () => {
     writeTree(edits, join(root, 'gitops/grants/bravo'));
     const none = [undefined, undefined];
     expect(await historyOf(root)).toEqual({
-      a: ['first', undefined],
+      a: ['first', 'first'],
       b: ['first', 'first'],
       c: none,
       d: none,
     });
+    expect((await contentsOf(root)).grants.map(({ uncommitted }) => uncommitted)).toEqual([
+      ['spec.capability.network.ports: [8080] → [1]'],
+      undefined,
+      undefined,
+      undefined,
+    ]);
+  });
+
+  test('survives a git mv that is not committed', async () => {
+    const root = await commit({ first: { 'a.yaml': a() } });
+    await git(root, 'mv', 'gitops/grants/bravo/a.yaml', 'gitops/grants/bravo/z.yaml');
+    expect(await historyOf(root)).toEqual({ a: ['first', 'first'] });
+  });
+
+  test('sees an expiry that goes with the next document, and an edit to an anchor', async () => {
+    const shared = (port) =>
+      yamlOf({ apiVersion: 'v1', kind: 'List', items: [c({ ports: 'PORTS' }), d({ ports: 'ALIAS' })] })
+        .replace('PORTS', `&ports [${port}]`)
+        .replace('ALIAS', '*ports');
+    const root = await commit({
+      first: { 'all.yaml': [a({ expiresAt: '2999-01-01' }), b()], 'list.yaml': shared(8080) },
+      second: { 'all.yaml': [a()], 'list.yaml': shared(22) },
+      comment: { 'all.yaml': `# A comment\n${yamlOf(a())}` },
+    });
+    const { grants, commits } = await contentsOf(root);
+    expect(grants.map(({ changes: [{ landed, fields }] }) => [commits[landed].subject, ...fields])).toEqual([
+      ['second', 'spec.expiresAt: "2999-01-01" → none'],
+      ...Array(2).fill(['second', 'spec.capability.network.ports: [8080] → [22]']),
+    ]);
   });
 
   test('gives the merge that brought a grant in, and marks where a shallow clone starts', async () => {
@@ -97,7 +129,12 @@ describe.concurrent('the history in a report', () => {
 
     const clone = temporaryDirectory();
     await git(clone, 'clone', '--quiet', '--depth=2', pathToFileURL(root).href, '.');
-    expect((await contentsOf(clone)).commits).toMatchObject([{ isBoundary: false }, { isBoundary: true }]);
+    const { grants, commits, isShallow } = await contentsOf(clone);
+    expect([isShallow, ...grants.map(({ changes }) => commits[changes[0].landed].isBoundary)]).toEqual([
+      true,
+      true,
+      false,
+    ]);
   });
 
   test.each([
@@ -113,9 +150,10 @@ describe.concurrent('the history in a report', () => {
 });
 
 test("a report says when one grant voids another's routes", async () => {
-  const { grants } = await contentsOf(writeRepository(layOut(a(), b({ http: undefined }))));
+  const { grants, problems } = await contentsOf(writeRepository(layOut(a(), b({ http: undefined }))));
+  expect(problems).toMatchObject([{ reason: 'Shadowed', severity: 'warning' }]);
   expect(grants).toMatchObject([
-    { name: 'a', status: 'active', problems: [{ reason: 'Shadowed' }] },
+    { name: 'a', status: 'active', problems: [0] },
     { name: 'b', isWholePort: true, problems: [] },
   ]);
 });

@@ -1,24 +1,28 @@
-/* global document, getComputedStyle, innerWidth */
-import { cpSync, writeFileSync } from 'node:fs';
+/* global document, getComputedStyle, history, location, scrollY */
+import { cpSync } from 'node:fs';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { CATALOG, referenceOnly } from '../access/catalogued.js';
-import { servicegrant } from '../support/command.js';
+import { succeed } from '../support/command.js';
 import { ceiling, grant, layOut } from '../support/documents.js';
 import { temporaryDirectory, writeRepository } from '../support/files.js';
 import { createRepository } from '../support/git.js';
-import { EXAMPLE, PROJECT } from '../support/paths.js';
-import { findProgram } from '../support/processes.js';
+import { PROJECT } from '../support/paths.js';
+import {
+  column,
+  expectHeading,
+  follow,
+  goBack,
+  goTo,
+  inEachBrowser,
+  open,
+  overflows,
+  SCREENSHOTS,
+  snap,
+} from './page.js';
 
-const executablePath = findProgram('chromium', 'CHROMIUM');
-/** A directory to save what each step looks like. */
-const { SCREENSHOTS } = process.env;
 const TEAMS = ['billing', 'dispatch', 'identity', 'search', 'shop', 'support', 'warehouse'];
 const SERVICES = ['api', 'worker', 'gateway', 'indexer', 'scheduler'];
-
-let browser;
 
 /** Of every ten: one is refused, one has expired, one expires soon, two open a whole port, and five are in prod. */
 function grantsOf(amount) {
@@ -40,49 +44,7 @@ function grantsOf(amount) {
   });
 }
 
-/** Opens a directory's report from a file, as a reader does. Any request or error fails the test. */
-async function open(root, { args = [], ...options } = {}) {
-  const { status, stdout, stderr } = await servicegrant([
-    'report',
-    root,
-    '--title',
-    'platform',
-    '--now',
-    '2027-01-01',
-    ...args,
-  ]);
-  expect(status, stderr).toBe(0);
-  const file = join(temporaryDirectory(), 'report.html');
-  writeFileSync(file, stdout);
-  const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, offline: true, ...options });
-  const faults = [];
-  page.on('request', (request) => request.isNavigationRequest() || faults.push(request.url()));
-  page.on('pageerror', (error) => faults.push(error.message));
-  page.on('console', (message) => faults.push(message.text()));
-  onTestFinished(async () => {
-    await page.close();
-    expect(faults).toEqual([]);
-  });
-  await page.goto(pathToFileURL(file).href);
-  return page;
-}
-
-const follow = (page, name) => page.getByRole('link', { name }).first().click();
-const expectHeading = (page, text) =>
-  expect.poll(() => page.locator('h2').innerText(), { timeout: 20_000 }).toBe(text);
-const column = (page, title) => page.locator(`td[data-title="${title}"]`).allInnerTexts();
-const overflows = (page) => page.evaluate(() => document.documentElement.scrollWidth > innerWidth);
-
-async function snap(page, name) {
-  if (SCREENSHOTS) await page.screenshot({ path: join(SCREENSHOTS, `${name}.png`) });
-}
-
-describe.skipIf(!executablePath)('the report in a browser (needs chromium on PATH, or CHROMIUM)', () => {
-  beforeAll(async () => {
-    browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
-  });
-  afterAll(() => browser?.close());
-
+inEachBrowser((browser) => {
   test.for([10, 200, 5000])("answers an auditor's questions about %i grants", async (amount) => {
     const grants = grantsOf(amount);
     const files = Object.fromEntries(
@@ -112,11 +74,11 @@ describe.skipIf(!executablePath)('the report in a browser (needs chromium on PAT
     await snap(page, `refused-${amount}`);
 
     await follow(page, 'Open a whole port');
-    await page.getByLabel('Stage').selectOption('prod');
+    await page.getByLabel('Stage', { exact: true }).selectOption('prod');
     await page.reload();
     await expectCount(amount / 10);
-    expect(await page.getByLabel('Stage').inputValue()).toBe('prod');
-    await page.goBack();
+    expect(await page.getByLabel('Stage', { exact: true }).inputValue()).toBe('prod');
+    await goBack(page);
     await expectCount(amount / 5);
     await follow(page, 'Clear');
     await page.getByLabel('Search').fill('net-7: CHECKOUT');
@@ -163,59 +125,117 @@ describe.skipIf(!executablePath)('the report in a browser (needs chromium on PAT
     await page.keyboard.press('Enter');
     await expectHeading(page, 'orders-to-payment-server');
     expect(await page.locator('h2:focus').count()).toBe(1);
-    expect(await page.locator('dl').innerText()).toMatch(/Added\n.* UTC by [^]*\b[0-9a-f]{40}\nLast changed/);
+    expect(await column(page, 'Change')).toEqual(['Added']);
     await snap(page, 'grant');
     await follow(page, 'orders');
     await expectHeading(page, 'shop/storefront/prod/orders');
     await snap(page, 'example-service');
   });
 
-  test('sorts, fits a phone in the dark, and prints every row on white', async () => {
-    const page = await open(writeRepository(layOut(...grantsOf(200))), { colorScheme: 'dark' });
-    const brightness = () =>
-      page.evaluate(() => Number(/\d+/.exec(getComputedStyle(document.body).backgroundColor)));
-    expect(await brightness()).toBeLessThan(50);
+  test.skipIf(browser === 'firefox')(
+    'follows the dark setting, and prints on white (Firefox cannot emulate either)',
+    async () => {
+      const page = await open(writeRepository(layOut(...grantsOf(10))), { colorScheme: 'dark' });
+      const brightness = () =>
+        page.evaluate(() => Number(/\d+/.exec(getComputedStyle(document.body).backgroundColor)));
+      expect(await brightness()).toBeLessThan(50);
+      await snap(page, 'dark');
+      await page.emulateMedia({ media: 'print' });
+      expect(await brightness()).toBe(255);
+    },
+  );
+
+  test('keeps 150 teams, long names and 40 ports whole on a laptop, on a phone and on paper', async () => {
+    const long = (word) => word.padEnd(60, 'x');
+    const ports = Array.from({ length: 40 }, (_, index) => 10_000 + index);
+    const big = `${long('team')}/${long('product')}/prod/${long('service')}`;
+    const teams = Array.from({ length: 150 }, (_, index) => `team${index}`);
+    const grants = teams.map((team, index) =>
+      grant({
+        name: `grant-${index}`,
+        subject: `${team}/core/prod/api`,
+        target: `${teams.at(index - 1)}/core/prod/api`,
+      }),
+    );
+    const { directory } = await createRepository(
+      layOut(...grants, grant({ name: long('name'), target: big, subject: 'team0/core/prod/api', ports })),
+    );
+    const page = await open(directory);
+    const views = {
+      '': [long('name'), ports.join(), 'grant-149'],
+      'view=teams': [long('team'), ...teams],
+      [`view=services&service=${big}`]: [long('service')],
+      [`view=grant&grant=${long('name')}`]: [ports.join()],
+      'view=network': ['team149-core-prod'],
+    };
+    for (const [index, [hash, words]] of Object.entries(views).entries()) {
+      await goTo(page, hash);
+      for (const width of [360, 1280]) {
+        await page.setViewportSize({ width, height: 900 });
+        expect(await overflows(page), `${hash} at ${width}`).toBe(false);
+        await snap(page, `long-${index}-${width}`);
+      }
+      const path = join(SCREENSHOTS ?? temporaryDirectory(), `${browser}-${index}.pdf`);
+      await page.pdf({ path, format: 'A4', landscape: true });
+      const printed = (await succeed('pdftotext', ['-raw', path, '-'])).replace(/\s/g, '');
+      for (const word of words) expect(printed, hash).toContain(word);
+      const boxes = await succeed('pdftotext', ['-bbox', '-l', '1', path, '-']);
+      const heights = [...boxes.matchAll(/yMin="([\d.]+)".*yMax="([\d.]+)"/g)].map(
+        ([, top, bottom]) => bottom - top,
+      );
+      expect(Math.min(...heights), hash).toBeGreaterThan(6.5);
+    }
+  });
+
+  test('sorts, and goes Back to the same place in a long list', async () => {
+    const page = await open(writeRepository(layOut(...grantsOf(300))));
     await follow(page, /^Expires$/);
     await expect.poll(async () => (await column(page, 'Expires'))[0]).toContain('2026-12-01');
-    await snap(page, 'dark');
+    await page.getByRole('button', { name: 'Show more' }).click();
+    const link = page.locator('td[data-title="Grant"] a').nth(180);
+    const name = await link.innerText();
+    await link.scrollIntoViewIfNeeded();
+    const place = () => page.evaluate(() => Math.round(scrollY));
+    const before = await place();
+    await link.click();
+    await expectHeading(page, name);
+    await goBack(page);
+    await expectHeading(page, '300 grants');
+    expect([
+      await place(),
+      await page.locator('a:focus').innerText(),
+      await page.locator('.more span').innerText(),
+    ]).toEqual([before, name, '200 of 300 rows']);
+  });
 
-    await page.setViewportSize({ width: 360, height: 900 });
-    for (const [name, hash] of Object.entries({
-      teams: 'view=teams',
-      service: 'view=services&service=dispatch/core/prod/api',
-      grant: 'view=grant&grant=grant-0',
-      grants: '',
-    })) {
-      await page.goto(`${page.url().split('#')[0]}#${hash}`);
-      await page.reload();
-      expect(await overflows(page), name).toBe(false);
-      await snap(page, `narrow-${name}`);
-    }
-
-    expect(await page.locator('tbody tr').count()).toBe(100);
-    await page.pdf({ path: SCREENSHOTS && join(SCREENSHOTS, 'print.pdf'), preferCSSPageSize: true });
-    expect(await page.locator('tbody tr').count()).toBe(200);
-    await page.emulateMedia({ media: 'print' });
-    expect(await brightness()).toBe(255);
-    await page.setViewportSize({ width: 1030, height: 700 });
-    await snap(page, 'print');
+  test('an arrow key in a filter adds no step to Back', async () => {
+    const page = await open(writeRepository(layOut(...grantsOf(10))));
+    const steps = () => page.evaluate(() => history.length);
+    const before = await steps();
+    await page.getByLabel('Called team').focus();
+    for (let press = 0; press < 3; press++) await page.keyboard.press('ArrowDown');
+    await expect.poll(() => page.evaluate(() => location.hash)).toBe('#to=identity');
+    expect(await steps()).toBe(before);
   });
 
   test('keeps text from files and from the address as text', async () => {
     const markup = '</script><!--<script><img src=x onerror=alert(1)>';
     const page = await open(
       writeRepository({
-        'grants/bravo/<b>.yaml': [grant({ reason: `${markup}\u202e` }), grant({ name: markup })],
+        'grants/bravo/<b>.yaml': [
+          grant({ reason: `${markup}\u202e می\u200cخواهم\tශ්\u200dරී` }),
+          grant({ name: markup }),
+        ],
         'grants/bravo/<i>.yaml': 'a: [',
       }),
     );
     expect((await column(page, 'Grant')).filter((text) => text.includes(markup))).toHaveLength(2);
-    expect(await page.locator('main').textContent()).toContain('\\u202e');
+    expect(await page.locator('main').textContent()).toContain('\\u202e می\u200cخواهم\tශ්\u200dරී');
     await follow(page, markup);
     await expectHeading(page, markup);
     await follow(page, 'could not be read as grants');
-    await expect.poll(() => column(page, 'File')).toEqual(['grants/bravo/<i>.yaml:1']);
-    await page.goto(`${page.url().split('#')[0]}#team=${encodeURIComponent(markup)}`);
+    await expect.poll(() => column(page, 'File')).toContain('grants/bravo/<i>.yaml:1');
+    await goTo(page, `team=${encodeURIComponent(markup)}`);
     await expectHeading(page, '0 of 2 grants');
     expect(await page.getByLabel('Team', { exact: true }).inputValue()).toBe(markup);
     expect(await page.locator('img').count()).toBe(0);
@@ -231,31 +251,9 @@ describe.skipIf(!executablePath)('the report in a browser (needs chromium on PAT
     await expectHeading(page, 'bravo/dispatch/dev/intake');
     expect(await column(page, 'Grant')).toEqual(['refers', 'wide']);
     expect((await column(page, 'Allows'))[0]).toBe('No port\nHTTPRoute may refer to Service/intake');
-  });
-
-  test('with --flows, shows what is in use and what has no grant', async () => {
-    const log = join(PROJECT, 'examples/flows/hubble.jsonl');
-    const { stdout } = await servicegrant([
-      'flows',
-      log,
-      '--root',
-      EXAMPLE,
-      '--format',
-      'json',
-      '--now',
-      '2027-01-01',
-    ]);
-    const { calls } = JSON.parse(stdout);
-    const page = await open(EXAMPLE, { args: ['--flows', log] });
-    const [names, uses] = [await column(page, 'Grant'), await column(page, 'Use')];
-    const inUse = names
-      .filter((_, index) => uses[index].includes('connection'))
-      .map((text) => text.split('\n')[0]);
-    expect(new Set(inUse)).toEqual(new Set(calls.flatMap((call) => call.grant ?? [])));
-    await snap(page, 'use');
-    await follow(page, 'Traffic');
-    await expect.poll(() => column(page, 'Call')).toHaveLength(calls.length);
-    expect((await column(page, 'Grant'))[0]).toBe('No grant');
-    await snap(page, 'traffic');
+    await goTo(page, 'view=services&service=bravo/dispatch/dev/any');
+    expect(await column(page, 'Grant')).toEqual(['wide', 'refers']);
+    await goTo(page, 'q=parcels/intake');
+    expect(await column(page, 'Grant')).toEqual(['wide', 'refers']);
   });
 });

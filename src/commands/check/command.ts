@@ -22,7 +22,7 @@ import { coloursFor, markRefused, print, printAside, printNotes } from '../../cl
 import { displayPath, openCheckout, openVersion } from '../../cli/workspace.ts';
 import { readSettingsFiles } from '../../repo/platform.ts';
 import type { Checkout, Sources } from '../../repo/workspace.ts';
-import { checkProposal, readProposal } from './gate.ts';
+import { checkProposal, readProposal } from '../../cli/gate/gate.ts';
 import { formatSarif } from './sarif.ts';
 
 interface CheckOptions extends SharedOptions {

@@ -23,13 +23,14 @@ import {
   partlyJudgedCalls,
   type FlowAnalysis,
 } from '../../network/traffic/analysis.ts';
+import { unmatchedIn } from '../../network/traffic/unmatched.ts';
 import { Misses } from '../../repo/plan/near-miss.ts';
 import type { Workspace } from '../../repo/workspace.ts';
+import { adviseCatalog } from './catalog-advice.ts';
 import { draftGrants, type DraftOptions, type FlowPlan } from './drafting.ts';
 import { flowsJson } from './json.ts';
 import type { FlowReport } from './report.ts';
 import { flowsText } from './text.ts';
-import { adviseCatalog, unmatchedIn } from './unmatched.ts';
 
 interface FlowsOptions extends SharedOptions {
   readonly withinTeams?: boolean;

@@ -1,10 +1,11 @@
 import { formatRoute } from '../../api/route.ts';
+import { notesOn } from '../../cli/output/flow-summary.ts';
 import { callJson, coverageJson } from '../../cli/output/traffic.ts';
 import { instantOrNull, toJson } from '../../cli/output/values.ts';
 import { needsGrant, outsideEndOf } from '../../network/traffic/analysis.ts';
 import type { LoggedCall } from '../../network/traffic/calls.ts';
 import { isProposed } from './proposed-routes.ts';
-import { explainCall, notesOn, type FlowReport } from './report.ts';
+import { explainCall, type FlowReport } from './report.ts';
 
 export function flowsJson(report: FlowReport): string {
   const { coverage, calls, usage, unmatched, catalog, plan, withinTeams, display } = report;

@@ -1,18 +1,14 @@
-import { groupBy, unique } from '../../base/collections.ts';
-import { count } from '../../base/text.ts';
 import { describeMissingCall, whomToAsk, type LabelledLine } from '../../cli/output/missing-grant.ts';
-import { formatEnds, gapsIn } from '../../cli/output/traffic.ts';
-import { formatPair } from '../../cli/output/values.ts';
 import type { Facts } from '../../grant/facts.ts';
-import { PATH_LIMITS } from '../../network/hubble/observed-calls.ts';
 import { DENY_RULE, isPolicyDrop, NOT_ALLOWED, NOT_AUTHENTICATED } from '../../network/hubble/sighting.ts';
 import type { FlowAnalysis } from '../../network/traffic/analysis.ts';
 import { isRefusedByProxy, type LoggedServiceCall } from '../../network/traffic/calls.ts';
+import type { Unmatched } from '../../network/traffic/unmatched.ts';
 import type { CodeOwners } from '../../repo/files/code-owners.ts';
 import type { MissingGrant } from '../../repo/plan/near-miss.ts';
 import type { Display } from '../../repo/workspace.ts';
+import type { CatalogAdvice } from './catalog-advice.ts';
 import { REFUSED_BY_PROXY, type FlowPlan } from './drafting.ts';
-import type { CatalogAdvice, Unmatched } from './unmatched.ts';
 
 /** All that `flows` found and did. */
 export interface FlowReport extends FlowAnalysis {
@@ -59,23 +55,4 @@ function causeOf({ seen, grants: [entry], dropReasons, isAudited }: LoggedServic
   if (dropReasons.includes(NOT_AUTHENTICATED))
     return `mutual authentication (${NOT_AUTHENTICATED}), which drops packets until its handshake ends`;
   return `${dropReasons.join(', ')}, which is no policy's doing: a grant changes nothing`;
-}
-
-/** What the result leaves out. */
-export function notesOn({ coverage, calls, doubtful }: FlowReport): string[] {
-  const crowded = calls.filter(({ hasMoreRequests }) => hasMoreRequests);
-  const limit = `a call keeps ${PATH_LIMITS.unnamed.perCall} distinct paths at most`;
-  return [
-    ...gapsIn(coverage),
-    ...(coverage.otherProtocol > 0
-      ? [
-          `No grant can cover ${count(coverage.otherProtocol, 'record')} of neither TCP nor UDP: default deny needs other policies for those.`,
-        ]
-      : []),
-    ...[...groupBy(doubtful, formatEnds)].map(
-      ([pair, [{ port }]]) =>
-        `Left out what may be replies, to ports from 32768 up: ${pair}. If ${port} is a server's, grant it.`,
-    ),
-    ...unique(crowded.map(formatPair)).map((pair) => `Not every request was judged, as ${limit}: ${pair}.`),
-  ];
 }

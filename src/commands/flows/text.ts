@@ -2,25 +2,32 @@ import { formatRoute, type Route } from '../../api/route.ts';
 import { groupBy } from '../../base/collections.ts';
 import { count, printable, printableLines } from '../../base/text.ts';
 import { indent } from '../../base/yaml/editor.ts';
+import {
+  caveatsOn,
+  countCalls,
+  describeUnmatched,
+  notesOn,
+  NOTHING_JUDGED,
+  outsideCallLines,
+  standingOf,
+} from '../../cli/output/flow-summary.ts';
 import { formatLabelled } from '../../cli/output/missing-grant.ts';
 import { describeAlike, describeCoverage, describeUnused, groupAlike } from '../../cli/output/traffic.ts';
 import { formatExpiry } from '../../cli/output/values.ts';
 import type { Colours } from '../../cli/terminal.ts';
 import type { Facts } from '../../grant/facts.ts';
-import { formatLabels } from '../../grant/parties/party.ts';
 import { strictestLifetime } from '../../grant/rules/ceilings.ts';
-import { needsGrant, partlyJudgedCalls } from '../../network/traffic/analysis.ts';
+import { needsGrant } from '../../network/traffic/analysis.ts';
 import { isRefusedByProxy, type LoggedServiceCall } from '../../network/traffic/calls.ts';
 import type { GrantUse } from '../../network/traffic/usage.ts';
 import { nameTeam } from '../../repo/files/code-owners.ts';
 import type { Display } from '../../repo/workspace.ts';
+import type { CatalogAdvice } from './catalog-advice.ts';
 import type { FlowPlan } from './drafting.ts';
 import { isProposed } from './proposed-routes.ts';
-import { explainCall, notesOn, type FlowReport } from './report.ts';
-import type { CatalogAdvice, Unmatched } from './unmatched.ts';
+import { explainCall, type FlowReport } from './report.ts';
 
 const USUAL_DAYS = 90;
-const NOTHING_JUDGED = 'No call was judged: the log has none between two known services.';
 
 export function flowsText(report: FlowReport, colours: Colours): string {
   const { coverage, calls, usage, plan } = report;
@@ -64,17 +71,13 @@ function callLines(calls: readonly LoggedServiceCall[], report: FlowReport): str
 }
 
 function outsideLines(report: FlowReport): string[] {
-  const { outside, catalog, unmatched, display } = report;
-  const lines = groupAlike(outside).map((alike) => {
-    const [{ seen, isAllowed }] = alike;
-    return `${describeAlike(alike)}: ${seen === 'blocked' ? 'blocked' : isAllowed ? 'allowed' : 'needs a grant under default deny'}`;
-  });
+  const { catalog, unmatched, display } = report;
   const shownBelow = new Set(unmatched.map(({ namespace }) => namespace));
   const advice = catalog.flatMap((each) =>
     shownBelow.has(each.namespace) ? [] : adviceLines(each, display),
   );
   return [
-    ...lines,
+    ...outsideCallLines(report),
     ...advice,
     ...(advice.length > 0 && unmatched.length === 0 ? howToTurnCatalogOn(report) : []),
   ];
@@ -116,15 +119,6 @@ function howToTurnCatalogOn({ facts, hasGrants }: FlowReport): string[] {
   ];
 }
 
-function describeUnmatched(pods: Unmatched): string {
-  const { isGateway, isInAllPods, namespace, selector, passed, blocked } = pods;
-  const connections = `(${count(passed + blocked, 'connection')}${blocked > 0 ? `, ${blocked} blocked` : ''}${isInAllPods ? ', matched only by allPods' : ''})`;
-  if (isGateway)
-    return `Cilium's Gateway ${connections}: add gateway: { entity: ingress } to the services of its team's catalog entry`;
-  if (selector) return `${namespace} ${formatLabels(selector)} ${connections}`;
-  return `${namespace} ${connections}: give the pods a label that lasts, such as app`;
-}
-
 function adviceLines(advice: CatalogAdvice | undefined, display: Display): string[] {
   if (!advice) return [];
   const { file, text, isAddition } = advice;
@@ -154,50 +148,27 @@ function summarisePlan({ drafts, left }: FlowPlan, report: FlowReport): string[]
     report.calls.length === 0
       ? `Wrote no grant. ${NOTHING_JUDGED}`
       : `Wrote ${count(drafts.length, 'grant')}; ${count(undrafted, 'call')} left with no grant.`;
-  return [outcome, ...caveatsOn(report)];
-}
-
-function caveatsOn(report: FlowReport): string[] {
-  const { calls, unmatched, withinTeams, plan } = report;
-  const isLeftOut = (call: LoggedServiceCall): boolean =>
-    call.grants.length === 0 && needsGrant(call, true) && !needsGrant(call, withinTeams);
+  const { calls, unmatched, withinTeams } = report;
+  const hasOwnCalls = calls.some((call) => standingOf(call, withinTeams) === 'own');
   return [
-    unmatched.some(({ isInAllPods }) => !isInAllPods) &&
-      'The calls of pods that no service matches are not judged.',
-    partlyJudgedCalls(report, withinTeams).length > 0 &&
-      'Some requests were not judged, and may have no grant: take a shorter window.',
-    plan !== undefined &&
-      calls.some(isLeftOut) &&
-      'Calls within a team are drafted only with --within-teams.',
-  ].filter((sentence) => sentence !== false);
+    outcome,
+    ...caveatsOn(report, unmatched, withinTeams),
+    ...(hasOwnCalls ? ['Calls within a team are drafted only with --within-teams.'] : []),
+  ];
 }
 
 function summarise(report: FlowReport): string[] {
   const { calls, withinTeams } = report;
+  const isDraftable = (call: LoggedServiceCall): boolean =>
+    call.seen === 'passed' &&
+    call.target.entity !== 'world' &&
+    !isRefusedByProxy(call) &&
+    report.explain(call).isGrantable;
   const all = groupAlike(calls).map(([call]) => call);
-  const ungranted = all.filter(({ grants }) => grants.length === 0);
-  const missing = ungranted.filter((call) => needsGrant(call, withinTeams));
-  const own = ungranted.filter((call) => needsGrant(call, true)).length - missing.length;
-  const lookups = ungranted.filter(({ isDns }) => isDns).length;
-  const byPolicies = ungranted.filter(({ isAllowed, isDns }) => isAllowed && !isDns).length;
-  const parts = [
-    `${all.length - ungranted.length} granted`,
-    `${missing.length} with no grant`,
-    own > 0 && `${own} within a team (count those with --within-teams)`,
-    byPolicies > 0 && `${byPolicies} that other policies allow`,
-    lookups > 0 && `${lookups} to DNS`,
-  ].filter((part) => part !== false);
+  const missing = all.filter((call) => call.grants.length === 0 && needsGrant(call, withinTeams));
   return [
-    all.length === 0
-      ? NOTHING_JUDGED
-      : `${count(all.length, 'call')} between known services: ${parts.join(', ')}.`,
-    ...caveatsOn(report),
-    missing.some(
-      (call) =>
-        call.seen === 'passed' &&
-        call.target.entity !== 'world' &&
-        !isRefusedByProxy(call) &&
-        report.explain(call).isGrantable,
-    ) && 'Add --write to draft grants for those that passed.',
-  ].filter((sentence) => sentence !== false);
+    countCalls(all, withinTeams),
+    ...caveatsOn(report, report.unmatched, withinTeams),
+    ...(missing.some(isDraftable) ? ['Add --write to draft grants for those that passed.'] : []),
+  ];
 }

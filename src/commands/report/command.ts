@@ -2,7 +2,8 @@ import { basename, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { usageError } from '../../base/exit.ts';
 import { readFlowLogs } from '../../cli/flow-logs.ts';
-import { noteDoubts, notePolicies } from '../../cli/notes.ts';
+import { checkProposal } from '../../cli/gate/gate.ts';
+import { noteDoubts } from '../../cli/notes.ts';
 import {
   addCommand,
   addRootArgument,
@@ -12,11 +13,11 @@ import {
   workloadsOption,
   type SharedOptions,
 } from '../../cli/options.ts';
-import { openNetwork } from '../../cli/sources.ts';
+import { openNetwork, toNetwork } from '../../cli/sources.ts';
 import { print, printNotes } from '../../cli/terminal.ts';
 import { openWorkspace } from '../../cli/workspace.ts';
-import { Network } from '../../network/network.ts';
 import { analyseFlows } from '../../network/traffic/analysis.ts';
+import { unmatchedIn } from '../../network/traffic/unmatched.ts';
 import { reportContents } from './contents.ts';
 import { readHistory } from './git-log.ts';
 import { reportHtml } from './html.ts';
@@ -46,18 +47,22 @@ async function report(options: ReportOptions): Promise<void> {
   const workspace = openWorkspace(root, now);
   const { directory, repository, entries } = workspace;
   const input = await openNetwork(workspace, options);
-  const flows = logs && analyseFlows(await readFlowLogs(logs, workspace), workspace, input);
-  const network = notePolicies(flows?.network ?? Network.of(input));
-  const history = await readHistory(directory, repository.grants);
+  const traffic = logs && (await readFlowLogs(logs, workspace));
+  const analysis = traffic && analyseFlows(traffic, workspace, input);
+  const flows = analysis && {
+    ...analysis,
+    unmatched: unmatchedIn(traffic.calls, analysis, workspace.facts.settings),
+  };
+  const history = readHistory(directory, repository.grants);
 
   noteDoubts(workspace, entries);
   if (typeof history === 'string') printNotes([`the report has no history, because ${history}`]);
-  const contents = reportContents({
-    title: title ?? basename(resolve(root)),
+  const sources = {
     workspace,
-    network,
+    network: toNetwork(input),
+    gate: checkProposal(workspace, input.files),
     history,
     flows,
-  });
-  print(reportHtml(contents));
+  };
+  print(reportHtml(reportContents(title ?? basename(resolve(root)), sources)));
 }

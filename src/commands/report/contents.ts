@@ -4,32 +4,43 @@ import { formatRoute } from '../../api/route.ts';
 import { formatService, type Service } from '../../api/service.ts';
 import { getOrAdd, groupBy } from '../../base/collections.ts';
 import { formatInstant } from '../../base/schema/instant.ts';
-import { messageWithField } from '../../cli/output/findings-text.ts';
-import { describeCoverage, describeUnused, gapsIn } from '../../cli/output/traffic.ts';
-import { instantOrNull, referenceLines, routeLines } from '../../cli/output/values.ts';
+import { count } from '../../base/text.ts';
+import type { checkProposal } from '../../cli/gate/gate.ts';
+import { formatRemarks, messageWithField } from '../../cli/output/findings-text.ts';
+import {
+  caveatsOn,
+  describeUnmatched,
+  notesOn,
+  outsideCallLines,
+  standingOf,
+} from '../../cli/output/flow-summary.ts';
+import { describeCoverage, describeRequest, describeUnused, groupAlike } from '../../cli/output/traffic.ts';
+import { describeApproval, instantOrNull, referenceLines, routeLines } from '../../cli/output/values.ts';
 import { inAuditOrder, isAccepted, type GrantEntry } from '../../grant/entry.ts';
 import type { Parties } from '../../grant/parties/parties.ts';
-import { covers, formatSelector } from '../../grant/parties/party.ts';
+import { formatSelector } from '../../grant/parties/party.ts';
+import { findApprovals } from '../../grant/rules/approvals.ts';
 import { expiresSoon } from '../../grant/rules/expiry.ts';
 import type { Network } from '../../network/network.ts';
-import { findShadowsAmong } from '../../network/shadowing.ts';
-import { needsGrant, type FlowAnalysis } from '../../network/traffic/analysis.ts';
-import type { LoggedServiceCall } from '../../network/traffic/calls.ts';
+import { PodsIndex } from '../../network/pods-index.ts';
+import { includesPods, podsOfParty } from '../../network/pods.ts';
+import { type FlowAnalysis } from '../../network/traffic/analysis.ts';
+import type { Unmatched } from '../../network/traffic/unmatched.ts';
 import type { GrantUse, Unused } from '../../network/traffic/usage.ts';
-import { isObstacle, reviewGrant } from '../../repo/review/grant.ts';
-import { checkUniqueNames } from '../../repo/review/placement.ts';
-import { reportShadowedGrants } from '../../repo/review/shadowed.ts';
 import type { Workspace } from '../../repo/workspace.ts';
-import type { CallData, Commit, GrantData, ReportData, ServiceData, UseData } from './data.ts';
+import type { Commit, FlowsData, GrantData, Problem, ReportData, ServiceData, UseData } from './data.ts';
 import type { History } from './history.ts';
+import { describeNetwork } from './network.ts';
+
+type Flows = FlowAnalysis & { readonly unmatched: readonly Unmatched[] };
 
 interface ReportSources {
-  readonly title: string;
   readonly workspace: Workspace;
   readonly network: Network;
+  readonly gate: ReturnType<typeof checkProposal>;
   /** Or why there is none. */
   readonly history: History | string;
-  readonly flows?: FlowAnalysis;
+  readonly flows?: Flows;
 }
 
 /** Gives each distinct item a number, so that the page holds it once. */
@@ -44,55 +55,60 @@ class Interner<Item> {
   }
 }
 
-export function reportContents({ title, workspace, network, history, flows }: ReportSources): ReportData {
+export function reportContents(
+  title: string,
+  { workspace, network, gate, history, flows }: ReportSources,
+): ReportData {
   const { entries, facts, strays } = workspace;
   const { parties, now } = facts;
   const services = new Interner<Service>(formatService);
   const commits = new Interner<Commit>(({ id }) => id);
   const known = typeof history === 'string' ? undefined : history;
-  if (known?.latest) commits.indexOf(known.latest);
   const uses = new Map<GrantEntry, UseData>(flows?.usage.map((use) => [use.entry, toUse(use)]));
-  const clashes = groupBy(
-    [
-      ...reportShadowedGrants(findShadowsAmong(entries, network)),
-      ...checkUniqueNames(entries.map(({ document }) => document)),
-    ],
-    ({ about }) => about[0],
-  );
+  const problemsOf = groupBy(gate.findings.keys(), (index) => gate.findings[index]?.about[0]);
 
   const grants = inAuditOrder(entries).map((entry): GrantData => {
     const { name, subject, target, grant, document } = entry;
-    const { added, changed } = known?.grants.get(document) ?? {};
-    const own = reviewGrant(entry, facts).filter(isObstacle);
+    const { changes = [], uncommitted } = known?.of(name, document.value) ?? {};
+    const approvals = grant ? findApprovals(grant).map(describeApproval) : [];
     return {
       name,
       from: subject && services.indexOf(subject),
       to: target && services.indexOf(target),
       status: statusOf(entry, now),
-      isUnenforced: (isAccepted(entry) && network.isEnforced(entry) === false) || undefined,
+      isEnforced: isAccepted(entry) ? (network.isEnforced(entry) ?? null) : undefined,
       ...termsOf(grant),
-      problems: [...own, ...(clashes.get(document) ?? [])].map(toProblem),
+      approvals: approvals.length > 0 ? approvals : undefined,
+      problems: problemsOf.get(document) ?? [],
       file: `${document.file}:${document.lineOf([])}`,
-      added: added && commits.indexOf(added),
-      changed: changed && commits.indexOf(changed),
+      changes: changes.map(({ landed, written, fields }) => ({
+        landed: commits.indexOf(landed),
+        written: written.map((commit) => commits.indexOf(commit)),
+        fields,
+      })),
+      uncommitted: uncommitted?.length ? uncommitted : undefined,
       use: uses.get(entry),
     };
   });
-  const traffic = flows && {
-    coverage: describeCoverage(flows.coverage),
-    gaps: gapsIn(flows.coverage),
-    calls: flows.calls.map((call) => toCall(call, services)),
-  };
+  const traffic = flows && describeFlows(flows, services);
   // Include the services that no grant names, so that the page can say that nothing reaches them.
   for (const party of parties.services()) services.indexOf(party);
 
   return {
     title,
-    now: formatInstant(now - (now % 1000)),
-    services: describeServices(services.items, parties),
+    now: formatInstant(now),
+    services: describeServices(services.items, parties, network),
     grants,
-    unread: strays.map((found) => ({ ...toProblem(found), file: `${found.file}:${found.line}` })),
+    problems: gate.findings.map(toProblem),
+    notices: [
+      ...formatRemarks(gate.remarks),
+      ...gate.notes,
+      ...(gate.accepted > 0 ? [`Left out ${count(gate.accepted, 'warning')} that the settings accept.`] : []),
+    ],
+    unread: strays.length,
+    network: describeNetwork(workspace, network),
     commits: commits.items,
+    isShallow: known?.isShallow ?? false,
     whyNoHistory: typeof history === 'string' ? history : undefined,
     flows: traffic,
   };
@@ -106,7 +122,7 @@ function statusOf(entry: GrantEntry, now: number): GrantData['status'] {
 function termsOf(grant: Grant | undefined) {
   const network = grant && hasNetwork(grant) ? grant : undefined;
   return {
-    ports: network && formatPorts(network),
+    ports: network && formatPorts(network).replaceAll(',', ', '),
     isWholePort: network !== undefined && !network.routes,
     routes: network?.routes ? routeLines(network) : [],
     references: grant ? referenceLines(grant) : [],
@@ -116,48 +132,78 @@ function termsOf(grant: Grant | undefined) {
   };
 }
 
-function toProblem(found: LocatedFinding) {
+function toProblem(found: LocatedFinding): Problem {
+  const { reason, severity, file, line } = found;
   // Only these messages make no sense without their field, and a reader of the page has no file open.
-  const needsField = found.reason === 'InvalidSpec' || found.reason === 'ReservedField';
-  return { reason: found.reason, message: needsField ? messageWithField(found) : found.message };
+  const needsField = reason === 'InvalidSpec' || reason === 'ReservedField';
+  return {
+    reason,
+    severity,
+    file: `${file}:${line}`,
+    message: needsField ? messageWithField(found) : found.message,
+  };
 }
 
 function toUse({ state, calls, unused }: GrantUse): UseData {
   const connections = calls.reduce((sum, call) => sum + call.count, 0);
   const describe = (part: Unused): string =>
     `${part.port}${part.route ? ` ${formatRoute(part.route)}` : ''}: ${describeUnused(part)}`;
-  return { state, connections, unused: unused.map(describe) };
-}
-
-function toCall(call: LoggedServiceCall, services: Interner<Service>): CallData {
   return {
-    from: services.indexOf(call.subject),
-    to: services.indexOf(call.target),
-    what: `${call.port}/${call.protocol}${call.request ? ` ${call.request.method} ${call.request.path}` : ''}`,
-    seen: call.seen,
-    connections: call.count,
-    grant: call.grants[0]?.name,
-    needsGrant: call.grants.length === 0 && needsGrant(call, false),
+    state: state === 'Seen' && unused.length > 0 ? 'PartlySeen' : state,
+    connections,
+    unused: unused.map(describe),
   };
 }
 
-function describeServices(services: readonly Service[], parties: Parties): ServiceData[] {
-  const placed = services.map((service, index) => ({ service, index, party: parties.locate(service) }));
-  const byNamespace = groupBy(placed, ({ party }) => party?.namespace);
-  return placed.map(({ service, index, party }) => ({
-    id: formatService(service),
-    team: service.team,
-    product: service.product,
-    stage: service.stage,
-    name: service.service,
-    namespace: party?.namespace,
-    pods:
-      party &&
-      (formatSelector(party) || 'every pod') + (party.isRemote ? ` in cluster ${party.cluster}` : ''),
-    within: party
-      ? (byNamespace.get(party.namespace) ?? [])
-          .filter((other) => other.index !== index && other.party && covers(other.party, party))
-          .map((other) => other.index)
-      : [],
-  }));
+function describeFlows(flows: Flows, services: Interner<Service>): FlowsData {
+  return {
+    coverage: describeCoverage(flows.coverage),
+    notices: [...caveatsOn(flows, flows.unmatched, false), ...notesOn(flows)],
+    calls: groupAlike(flows.calls).map((alike) => {
+      const [call] = alike;
+      return {
+        from: services.indexOf(call.subject),
+        to: services.indexOf(call.target),
+        what: `${call.port}/${call.protocol} ${describeRequest(call)}`.trimEnd(),
+        seen: call.seen,
+        connections: call.count,
+        alike: alike.length - 1,
+        grant: call.grants[0]?.name,
+        standing: standingOf(call, false),
+      };
+    }),
+    outside: outsideCallLines(flows),
+    unmatched: flows.unmatched.map(describeUnmatched),
+  };
+}
+
+function describeServices(
+  services: readonly Service[],
+  parties: Parties,
+  { inventory }: Network,
+): ServiceData[] {
+  const placed = services.map((service, index) => {
+    const party = parties.locate(service);
+    return { service, index, party, pods: podsOfParty(parties.place(service)) };
+  });
+  const byPods = new PodsIndex(({ pods }) => pods, placed);
+  return placed.map(({ service, index, party, pods }) => {
+    const shares = byPods
+      .near(pods)
+      .flat()
+      .filter((other) => party && other.index !== index && inventory.overlaps(other.pods, pods));
+    return {
+      id: formatService(service),
+      team: service.team,
+      product: service.product,
+      stage: service.stage,
+      name: service.service,
+      namespace: party?.namespace,
+      pods:
+        party &&
+        (formatSelector(party) || 'every pod') + (party.isRemote ? ` in cluster ${party.cluster}` : ''),
+      shares: shares.map((other) => other.index),
+      holds: shares.filter((other) => includesPods(pods, other.pods)).map((other) => other.index),
+    };
+  });
 }

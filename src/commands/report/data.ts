@@ -9,26 +9,44 @@ export interface ServiceData {
   readonly name: string;
   readonly namespace?: string;
   readonly pods?: string;
-  /** The other services that hold all of its pods, so that their grants are its grants too. */
-  readonly within: readonly number[];
+  /** The other services that have some of its pods, and those of them whose pods are all its own. */
+  readonly shares: readonly number[];
+  readonly holds: readonly number[];
 }
 
 export interface Commit {
   readonly id: string;
-  readonly date: string;
-  readonly author: string;
   readonly subject: string;
+  readonly author: string;
+  readonly written: string;
+  readonly committer: string;
+  readonly committed: string;
+  /** Those that name a person, such as `Reviewed-by: ...`. */
+  readonly trailers: readonly string[];
+  readonly isMerge: boolean;
   /** A shallow clone starts here, so what it seems to add may be older. */
   readonly isBoundary: boolean;
 }
 
+/** One change to a grant's values. */
+export interface Change<Ref = number> {
+  /** The commit that brought it onto the branch, and those that made it. */
+  readonly landed: Ref;
+  readonly written: readonly Ref[];
+  /** What differs. Absent for the change that added the grant. */
+  readonly fields?: readonly string[];
+}
+
+/** A finding of `check`. */
 export interface Problem {
   readonly reason: string;
+  readonly severity: 'error' | 'warning';
+  readonly file: string;
   readonly message: string;
 }
 
 export interface UseData {
-  readonly state: 'Seen' | 'NotSeen' | 'Unknown';
+  readonly state: 'Seen' | 'PartlySeen' | 'NotSeen' | 'Unknown';
   readonly connections: number;
   /** Its ports and routes that the log does not show. */
   readonly unused: readonly string[];
@@ -39,8 +57,9 @@ export interface GrantData {
   readonly from?: number;
   readonly to?: number;
   readonly status: 'active' | 'expiring' | 'expired' | 'refused';
-  /** Its target is seen to have no default deny, so it restricts nothing. */
-  readonly isUnenforced?: boolean;
+  /** As in `list`: false where it restricts nothing for want of a default deny, and null where that cannot be seen. */
+  readonly isEnforced?: boolean | null;
+  readonly approvals?: readonly string[];
   /** Absent when it has only references, or cannot be read. */
   readonly ports?: string;
   readonly isWholePort: boolean;
@@ -50,11 +69,12 @@ export interface GrantData {
   /** An instant or `never`. Absent when the grant cannot be read. */
   readonly expires?: string;
   readonly reason?: string;
-  /** What refuses it, or fails the gate although it gives access. */
-  readonly problems: readonly Problem[];
+  /** Among the report's `problems`. */
+  readonly problems: readonly number[];
   readonly file: string;
-  readonly added?: number;
-  readonly changed?: number;
+  /** The newest is first. */
+  readonly changes: readonly Change[];
+  readonly uncommitted?: readonly string[];
   readonly use?: UseData;
 }
 
@@ -64,8 +84,46 @@ export interface CallData {
   readonly what: string;
   readonly seen: 'passed' | 'blocked';
   readonly connections: number;
+  /** Further paths that differ only in an identifier. */
+  readonly alike: number;
   readonly grant?: string;
-  readonly needsGrant: boolean;
+  readonly standing: 'granted' | 'missing' | 'own' | 'policies' | 'dns';
+}
+
+/** Whether a namespace's pods have a default deny. It is `unknown` where none of its policies is given. */
+export type Closure = 'closed' | 'partly' | 'open' | 'unknown';
+
+export interface NetworkData {
+  readonly namespaces: readonly {
+    readonly name: string;
+    readonly ingress: Closure;
+    readonly egress: Closure;
+  }[];
+  /** The grants and other rules with an end outside the cluster. */
+  readonly outside: readonly {
+    readonly call: string;
+    readonly ports: string;
+    readonly grant?: string;
+    readonly rule?: string;
+  }[];
+  readonly approvals: readonly {
+    readonly call: string;
+    readonly ports: string;
+    readonly entry: string;
+    readonly until: string;
+    readonly because: string;
+    readonly grants: readonly string[];
+  }[];
+  readonly hasPolicies: boolean;
+}
+
+export interface FlowsData {
+  readonly coverage: string;
+  /** What was not judged. */
+  readonly notices: readonly string[];
+  readonly calls: readonly CallData[];
+  readonly outside: readonly string[];
+  readonly unmatched: readonly string[];
 }
 
 export interface ReportData {
@@ -73,14 +131,14 @@ export interface ReportData {
   readonly now: string;
   readonly services: readonly ServiceData[];
   readonly grants: readonly GrantData[];
-  /** Files and documents that are not grants at all. */
-  readonly unread: readonly (Problem & { readonly file: string })[];
-  /** The newest is first. */
+  readonly problems: readonly Problem[];
+  /** What `check` says that it could not judge, or left out. */
+  readonly notices: readonly string[];
+  /** How many files and documents could not be read as grants. */
+  readonly unread: number;
+  readonly network: NetworkData;
   readonly commits: readonly Commit[];
+  readonly isShallow: boolean;
   readonly whyNoHistory?: string;
-  readonly flows?: {
-    readonly coverage: string;
-    readonly gaps: readonly string[];
-    readonly calls: readonly CallData[];
-  };
+  readonly flows?: FlowsData;
 }

@@ -1,115 +1,98 @@
-import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
+import { unique } from '../../base/collections.ts';
 import { formatInstant } from '../../base/schema/instant.ts';
 import type { SourceFile } from '../../base/source.ts';
-import { startGit } from '../../repo/git/git.ts';
+import { isManifestName } from '../../repo/files/walk.ts';
+import { runGit } from '../../repo/git/git.ts';
 import type { Commit } from './data.ts';
-import { History, type FileChange } from './history.ts';
+import { History } from './history.ts';
 
 // Whatever a user's configuration could change about the output is spelt out.
 const GIT_LOG = [
-  ...['-c', 'core.quotePath=false', '-c', 'log.follow=false', 'log', '--first-parent', '--root'],
-  ...['--format=commit %H%x00%ct%x00%D%x00%aN%x00%s', '--encoding=UTF-8', '--no-show-signature'],
-  ...['--patch', '--diff-merges=first-parent', '--unified=0', '--inter-hunk-context=0', '--text'],
-  ...['--full-index', '--no-renames', '--no-color', '--no-ext-diff', '--no-textconv', '--no-prefix'],
-  ...['--relative', '--', 'grants'],
+  ...['-c', 'log.follow=false', 'log', '--full-history', '--topo-order', '--root', '--no-show-signature'],
+  '--format=%x00%x00%H%x00%P%x00%aN%x00%at%x00%cN%x00%ct%x00%s%x00%(trailers:only,unfold)%x00',
+  ...['--raw', '--no-abbrev', '--no-renames', '--diff-merges=first-parent', '--no-color', '--encoding=UTF-8'],
+  ...['--', 'grants'],
 ];
-const HUNK = /^@@ -\d+(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
-const NAME = /\bname["']?\s*:\s*["']?([-.\w]+)/g;
+const RECORD = /\0\0(\w+)((?:\0[^\0]*){7})\0([^\0]*)/g;
+/** The old and the new content of a file that is no submodule. */
+const CHANGED_FILE = /^:(?!160000)\d+ (?!160000)\d+ (\w+) (\w+) \w\t"?(.*?)"?$/gm;
+const NO_BLOB = /^0+$/;
+/** Their files are held at once. */
+const COMMITS_AT_A_TIME = 100;
 
-/** The history of the grants in a gitops directory, from one call to git, or why there is none. */
-export async function readHistory(
-  directory: string,
-  files: readonly SourceFile[],
-): Promise<History | string> {
-  const history = new History(files, (file, blob) => isContentOf(directory, file, blob));
-  const git = startGit(directory, GIT_LOG, { GIT_NO_LAZY_FETCH: '1' });
-  const ended = new Promise((resolve) => git.once('error', resolve).once('close', resolve));
-  const [status, errors] = await Promise.all([
-    ended,
-    text(git.stderr),
-    readLog(git.stdout.setEncoding('utf8'), history),
-  ]);
-  if (status === 0) return history;
-  if (status instanceof Error) return 'git could not be started';
-  if (errors.includes('not a git repository')) return 'the directory is not in a git checkout';
-  return `git log failed (${errors.trim().split('\n')[0] ?? ''})`;
-}
+class GitFailure extends Error {}
 
-async function readLog(chunks: AsyncIterable<string>, history: History): Promise<void> {
-  let commit: Commit | undefined;
-  let changes: FileChange[] = [];
-  let rest = '';
-  for await (const chunk of chunks) {
-    const lines = chunk.split('\n');
-    lines[0] = rest + (lines[0] ?? '');
-    rest = lines.pop() ?? '';
-    for (const line of lines) {
-      const change = changes.at(-1);
-      if (line.startsWith('commit ')) {
-        if (commit) history.add(commit, changes);
-        [commit, changes] = [toCommit(line), []];
-      } else if (line.startsWith('diff ')) {
-        changes.push({
-          path: '',
-          isCreation: false,
-          hunks: [],
-          addedNames: new Set(),
-          removedNames: new Set(),
-        });
-      } else if (change) readPatchLine(line, change);
-    }
-  }
-  if (commit) history.add(commit, changes);
-}
-
-function toCommit(line: string): Commit {
-  const [id = '', time, decorations = '', author = '', subject = ''] = line
-    .slice('commit '.length)
-    .split('\0');
-  const isBoundary = decorations.split(', ').includes('grafted');
-  return { id, author, subject, isBoundary, date: formatInstant(Number(time) * 1000) };
-}
-
-function readPatchLine(line: string, change: FileChange): void {
-  const hunk = change.hunks.at(-1);
-  if (line.startsWith('@@')) {
-    const [, removed = 1, start, added = 1] = HUNK.exec(line) ?? [];
-    change.hunks.push({
-      start: Number(start),
-      added: Number(added),
-      removed: Number(removed),
-      removesDocument: false,
+/** The history of the grants in a gitops directory, or why there is none. */
+export function readHistory(directory: string, files: readonly SourceFile[]): History | string {
+  const git = (args: readonly string[], input?: string, encoding?: BufferEncoding): string => {
+    const { status, stdout, stderr, error } = runGit(directory, args, {
+      input,
+      encoding,
+      env: { GIT_NO_LAZY_FETCH: '1' },
     });
-  } else if (hunk) {
-    // Without its zero bytes, UTF-16 reads well enough to find a name.
-    const content = line.replaceAll('\0', '');
-    const isRemoved = line.startsWith('-');
-    if (isRemoved && content.includes('apiVersion')) hunk.removesDocument = true;
-    if (!content.includes('name') || /^.\s*#/.test(content)) return;
-    for (const [, name = ''] of content.matchAll(NAME))
-      (isRemoved ? change.removedNames : change.addedNames).add(name);
-  } else if (line.startsWith('index ')) change.blob = /\.\.(\w+)/.exec(line)?.[1];
-  else if (line === '--- /dev/null') change.isCreation = true;
-  else if (/^(---|\+\+\+) (?!\/dev\/null)/.test(line)) change.path = toPath(line.slice(4));
+    if (status === 0) return stdout;
+    if (error) throw new GitFailure('git could not be started');
+    if (stderr.includes('not a git repository'))
+      throw new GitFailure('the directory is not in a git checkout');
+    throw new GitFailure(`git failed (${stderr.trim().split('\n')[0] ?? ''})`);
+  };
+  try {
+    const isShallow = git(['rev-parse', '--is-shallow-repository']).trim() === 'true';
+    const graph = git(['rev-list', '--parents', 'HEAD', '--']).trim().split('\n');
+    const history = new History(
+      files,
+      graph.map((line) => line.split(' ')),
+      isShallow,
+    );
+    const present = files.map(({ path }) => path).filter((path) => !isManifestName(path));
+    const log = [...git(GIT_LOG).matchAll(RECORD)].map(([, id = '', fields = '', changes = '']) => ({
+      commit: toCommit(id, fields.split('\0').slice(1), isShallow),
+      blobs: [...changes.matchAll(CHANGED_FILE)]
+        .filter(([, , , path = '']) => isManifestName(path) || present.some((each) => path.endsWith(each)))
+        .map(([, before = '', after = '']) => [before, after] as const),
+    }));
+    for (let start = 0; start < log.length; start += COMMITS_AT_A_TIME) {
+      const batch = log.slice(start, start + COMMITS_AT_A_TIME);
+      const ids = unique(batch.flatMap(({ blobs }) => blobs.flat())).filter((id) => !NO_BLOB.test(id));
+      const contents = splitBlobs(
+        git(['cat-file', '--batch'], ids.map((id) => `${id}\n`).join(''), 'latin1'),
+      );
+      for (const { commit, blobs } of batch) {
+        const side = (index: 0 | 1): Buffer[] => blobs.flatMap((pair) => contents.get(pair[index]) ?? []);
+        history.add(commit, side(0), side(1));
+      }
+    }
+    return history;
+  } catch (error) {
+    if (error instanceof GitFailure) return error.message;
+    throw error;
+  }
 }
 
-/** Git ends a path that holds a space with a tab, and quotes one that holds a quote or a backslash. */
-function toPath(written: string): string {
-  const path = written.replace(/\t$/, '');
-  return path.startsWith('"') ? path.slice(1, -1).replace(/\\(["\\])/g, '$1') : path;
+function toCommit(id: string, fields: readonly string[], isShallow: boolean): Commit {
+  const [parents = '', author = '', written, committer = '', committed, subject = '', trailers = ''] = fields;
+  return {
+    id,
+    subject,
+    author,
+    written: formatInstant(Number(written) * 1000),
+    committer,
+    committed: formatInstant(Number(committed) * 1000),
+    trailers: trailers.split('\n').filter((line) => /^[-\w]+-by:/i.test(line)),
+    isMerge: parents.includes(' '),
+    isBoundary: isShallow && parents === '',
+  };
 }
 
-/** A checkout may have CRLF where git stores LF. Only a file that is not plain UTF-8 is read again. */
-function isContentOf(directory: string, file: SourceFile, blob: string): boolean {
-  const hasId = (bytes: Buffer): boolean =>
-    createHash(blob.length === 64 ? 'sha256' : 'sha1')
-      .update(`blob ${bytes.length}\0`)
-      .update(bytes)
-      .digest('hex') === blob;
-  if (hasId(Buffer.from(file.text))) return true;
-  const bytes = readFileSync(join(directory, file.path));
-  return hasId(bytes) || hasId(Buffer.from(bytes.toString('latin1').replaceAll('\r\n', '\n'), 'latin1'));
+/** What `git cat-file --batch` prints, by id. */
+function splitBlobs(output: string): Map<string, Buffer> {
+  const blobs = new Map<string, Buffer>();
+  for (let start = 0; start < output.length;) {
+    const body = output.indexOf('\n', start) + 1;
+    const [id = '', type, size] = output.slice(start, body - 1).split(' ');
+    if (type !== 'blob') throw new GitFailure('this clone lacks the old files: clone it without --filter');
+    blobs.set(id, Buffer.from(output.slice(body, body + Number(size)), 'latin1'));
+    start = body + Number(size) + 1;
+  }
+  return blobs;
 }

@@ -1,143 +1,113 @@
-import { getOrAdd } from '../../base/collections.ts';
-import type { SourceDocument, SourceFile } from '../../base/source.ts';
-import { recordAt, textAt } from '../../base/value.ts';
-import type { Commit } from './data.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { GRANT_KIND } from '../../api/grant-schema.ts';
+import { getOrAdd, groupBy, unique } from '../../base/collections.ts';
+import type { SourceFile } from '../../base/source.ts';
+import { truncate } from '../../base/text.ts';
+import { formatPath, isRecord, textAt, valueAt, type FieldPath } from '../../base/value.ts';
+import { decode } from '../../base/yaml/decode.ts';
+import { fileFrom } from '../../base/yaml/editor.ts';
+import { MAX_FILE_BYTES } from '../../base/yaml/limits.ts';
+import { splitDocuments } from '../../base/yaml/parse.ts';
+import type { Change, Commit } from './data.ts';
 
-const NO_CONTENT = /^\s*(#|$)/;
+const LONGEST_VALUE = 200;
 
-interface Hunk {
-  /** In the newer version. When no line is added, the line above those removed. */
-  readonly start: number;
-  readonly added: number;
-  readonly removed: number;
-  removesDocument: boolean;
+/** What one commit did to one grant, against its first parent. A side is absent where the grant was. */
+interface Edit {
+  readonly commit: Commit;
+  readonly before: unknown;
+  readonly after: unknown;
 }
 
-/** What one commit did to one file. */
-export interface FileChange {
-  path: string;
-  /** The id of the new content. */
-  blob?: string;
-  isCreation: boolean;
-  readonly hunks: Hunk[];
-  /** The values of the `name` fields in the lines added and removed. */
-  readonly addedNames: Set<string>;
-  readonly removedNames: Set<string>;
-}
-
-interface GrantHistory {
-  /** Absent for a grant that is not committed. */
-  added?: Commit;
-  /** Absent while its file differs from the last commit. */
-  changed?: Commit;
-}
-
-interface LineSpan {
-  readonly history: GrantHistory;
-  readonly first: number;
-  readonly last: number;
-}
-
-/**
- * Takes commits from the newest back. A grant is followed by its name, from file to file, to the commit
- * that added it, and by its lines to the last one that changed it. So grants may share a file.
- */
+/** Follows each grant by its name, and compares its values. So neither its file nor its lines matter. */
 export class History {
-  /** The newest commit that touched a grant. */
-  latest?: Commit;
-  readonly grants = new Map<SourceDocument, GrantHistory>();
-  private readonly unseen: Map<string, SourceFile>;
-  /** By file: the grants whose last change, and whose first commit, are still to come. */
-  private readonly awaitingChange = new Map<string, LineSpan[]>();
-  private readonly awaitingAddition = new Map<string, Map<string, GrantHistory>>();
+  private readonly edits = new Map<string, Edit[]>();
+  /** For each commit: the one on the branch's own line that brought it in. */
+  private readonly landings = new Map<string, string>();
+  /** By text. Most documents of a file are the same in its next version. */
+  private readonly parsed: Map<string, unknown[]>;
 
+  /** `graph` has each commit and then its parents, from the head on. */
   constructor(
     files: readonly SourceFile[],
-    private readonly isContentOf: (file: SourceFile, blob: string) => boolean,
+    graph: readonly (readonly string[])[],
+    readonly isShallow: boolean,
   ) {
-    this.unseen = new Map(files.map((file) => [file.path, file]));
-  }
-
-  add(commit: Commit, changes: readonly FileChange[]): void {
-    this.latest ??= commit;
-    for (const change of changes) this.startFollowing(change);
-    for (const change of changes) this.followLines(commit, change);
-
-    const formerFiles = new Map(
-      changes.flatMap(({ path, removedNames }) => [...removedNames].map((name) => [name, path] as const)),
-    );
-    for (const { path, addedNames, removedNames, isCreation } of changes) {
-      const waiting = this.awaitingAddition.get(path);
-      for (const name of isCreation ? [...(waiting?.keys() ?? [])] : addedNames) {
-        const history = waiting?.get(name);
-        if (!waiting || !history || removedNames.has(name)) continue;
-        waiting.delete(name);
-        const former = formerFiles.get(name);
-        if (former !== undefined) this.waitingIn(former).set(name, history);
-        else if (addedNames.has(name) || history.changed) history.added = commit;
+    this.parsed = new Map(files.map(({ text, documents }) => [text, documents.map(({ value }) => value)]));
+    const parents = new Map(graph.map(([id = '', ...own]) => [id, own]));
+    const line: string[] = [];
+    for (let id = graph[0]?.[0]; id !== undefined; id = parents.get(id)?.[0]) line.push(id);
+    for (const landing of line.reverse()) {
+      const pending = [landing];
+      for (const id of pending) {
+        if (this.landings.has(id)) continue;
+        this.landings.set(id, landing);
+        pending.push(...(parents.get(id) ?? []));
       }
     }
   }
 
-  private waitingIn(path: string): Map<string, GrantHistory> {
-    return getOrAdd(this.awaitingAddition, path, () => new Map<string, GrantHistory>());
+  /** Takes commits from the newest back, each with the old and the new content of the files that it changed. */
+  add(commit: Commit, oldFiles: readonly Buffer[], newFiles: readonly Buffer[]): void {
+    const [old, fresh] = [this.grantsIn(oldFiles), this.grantsIn(newFiles)];
+    for (const name of unique([...old.keys(), ...fresh.keys()])) {
+      const [before, after] = [old.get(name), fresh.get(name)];
+      if (!isDeepStrictEqual(before, after))
+        getOrAdd(this.edits, name, () => []).push({ commit, before, after });
+    }
   }
 
-  private startFollowing({ path, blob }: FileChange): void {
-    const file = this.unseen.get(path);
-    if (!file || blob === undefined) return;
-    this.unseen.delete(path);
-    const spans = linesOf(file).map(({ document, first, last }) => {
-      const history = {};
-      this.grants.set(document, history);
-      this.waitingIn(path).set(textAt(document.value, 'metadata', 'name') ?? '', history);
-      return { history, first, last };
-    });
-    if (this.isContentOf(file, blob)) this.awaitingChange.set(path, spans);
+  /** The changes of a grant, from the newest back to the one that added it, and how it differs from them now. */
+  of(name: string, value: unknown): { changes: Change<Commit>[]; uncommitted: string[] } {
+    const byLanding = groupBy(this.edits.get(name) ?? [], ({ commit }) => this.landings.get(commit.id));
+    const changes: Change<Commit>[] = [];
+    let committed: unknown;
+    for (const [id, [landing, ...others]] of byLanding) {
+      // A branch that took its own edit back changed nothing.
+      if (landing.commit.id !== id) continue;
+      const { commit, before, after } = landing;
+      if (after === undefined) break;
+      committed ??= after;
+      const own = others.filter((edit) => !edit.commit.isMerge);
+      // A merge can make an edit of its own, as when it resolves a conflict.
+      const isOwnEdit = !own.some((edit) => isDeepStrictEqual(edit.after, after));
+      const written = [...(isOwnEdit ? [commit] : []), ...own.map((edit) => edit.commit)];
+      changes.push({
+        landed: commit,
+        written,
+        fields: before === undefined ? undefined : describeEdit(before, after),
+      });
+      if (before === undefined) break;
+    }
+    return { changes, uncommitted: committed === undefined ? [] : describeEdit(committed, value) };
   }
 
-  private followLines(commit: Commit, { path, hunks }: FileChange): void {
-    const spans = this.awaitingChange.get(path);
-    if (!spans) return;
-    // Spans and hunks are both in file order, so one pass moves each span to the older version's lines.
-    let [next, shift] = [0, 0];
-    const untouched = spans.flatMap((span) => {
-      let hunk = hunks[next];
-      for (; hunk && lastLineOf(hunk) < span.first; hunk = hunks[++next]) shift += hunk.removed - hunk.added;
-      const isNeighbourGone = hunk?.added === 0 && hunk.removesDocument;
-      if (!hunk || hunk.start > span.last || isNeighbourGone)
-        return [{ ...span, first: span.first + shift, last: span.last + shift }];
-      span.history.changed = commit;
-      return [];
-    });
-    this.awaitingChange.set(path, untouched);
+  private grantsIn(files: readonly Buffer[]): Map<string, unknown> {
+    const valuesOf = (text: string): unknown[] =>
+      getOrAdd(this.parsed, text, () => fileFrom('', text).documents.map(({ value }) => value));
+    const values = files
+      .filter(({ length }) => length <= MAX_FILE_BYTES)
+      .map((bytes) => decode(bytes).text)
+      .flatMap(
+        (text) => this.parsed.get(text) ?? [...splitDocuments(text)].flatMap((part) => valuesOf(part.text)),
+      )
+      .filter((value) => textAt(value, 'kind') === GRANT_KIND);
+    return new Map(values.map((value) => [textAt(value, 'metadata', 'name') ?? '', value]));
   }
 }
 
-function indentOf(line = ''): number {
-  return line.search(/\S/);
-}
-
-function lastLineOf({ start, added }: Hunk): number {
-  return start + Math.max(0, added - 1);
-}
-
-/** A span leaves out the lines that every document starts with: a diff may give those to either neighbour. */
-function linesOf({ documents, text }: SourceFile) {
-  if (documents.length === 1) return documents.map((document) => ({ document, first: 0, last: Infinity }));
-  const lines = text.split('\n');
-  return documents.map((document, index) => {
-    const fields = Object.keys(recordAt(document.value, 'metadata')).map((key) => ['metadata', key]);
-    const first = [...fields, ['spec']].reduce(
-      (least, path) => Math.min(least, document.lineOf(path)),
-      Infinity,
+function describeEdit(before: unknown, after: unknown, path: FieldPath = []): string[] {
+  if (isDeepStrictEqual(before, after)) return [];
+  if (isRecord(before) && isRecord(after))
+    return Object.keys({ ...before, ...after }).flatMap((key) =>
+      describeEdit(valueAt(before, key), valueAt(after, key), [...path, key]),
     );
-    let last = Math.max(first, (documents[index + 1]?.lineOf([]) ?? lines.length + 1) - 1);
-    // Comments, separators and closing brackets lie between two documents, and belong to neither.
-    const depth = indentOf(lines[document.lineOf(['spec']) - 1]);
-    const isBetween = (line = ''): boolean =>
-      NO_CONTENT.test(line) || line.startsWith('---') || indentOf(line) < depth;
-    while (last > first && isBetween(lines[last - 1])) last -= 1;
-    return { document, first, last };
-  });
+  const show = (value: unknown): string =>
+    value === undefined
+      ? 'none'
+      : truncate(
+          typeof value === 'symbol' ? (value.description ?? '') : JSON.stringify(value),
+          LONGEST_VALUE,
+        );
+  return [`${formatPath(path)}: ${show(before)} → ${show(after)}`];
 }

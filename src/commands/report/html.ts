@@ -32,7 +32,8 @@ function hashOf(text: string): string {
 
 /** With no `<`, no text can end the element. As ASCII, it survives a shell that re-encodes redirected output. */
 function toEmbeddedJson(data: ReportData): string {
+  // Persian and Sinhala need the two joiners, which reorder nothing.
   const visible = (_: string, value: unknown): unknown =>
-    typeof value === 'string' ? value.replace(/[^\n -~]+/g, printable) : value;
+    typeof value === 'string' ? value.replace(/[^\t\n -~\u200c-\u200d]+/g, printable) : value;
   return JSON.stringify(data, visible).replace(/[^ -;=-~]/g, escapeUnit);
 }

@@ -1,7 +1,18 @@
 // All that is shown follows from the address, so that every view is a link.
 import { element, type Attributes, type Child } from './dom.ts';
 
-export const FILTER_KEYS = ['q', 'team', 'from', 'to', 'stage', 'state'] as const;
+export const FILTER_KEYS = [
+  'q',
+  'team',
+  'stage',
+  'from',
+  'fromStage',
+  'to',
+  'toStage',
+  'expiring',
+  'state',
+  'use',
+] as const;
 export type FilterKey = (typeof FILTER_KEYS)[number];
 export type Address = Partial<Record<FilterKey | 'view' | 'service' | 'grant' | 'sort', string>>;
 

@@ -1,17 +1,15 @@
 // How each fact about a grant is shown, in a table and on the grant's own view alike.
 import type { GrantData, Problem } from '../data.ts';
 import { link } from './address.ts';
-import { aside, code, counted, element, type Child } from './dom.ts';
-import { givesAccess, report, serviceAt } from './model.ts';
+import { aside, counted, element, type Child } from './dom.ts';
+import { DAY, failsGate, givesAccess, problemsOf, report, serviceAt, USES } from './model.ts';
 
-const DAY = 24 * 60 * 60 * 1000;
 const STATUSES = {
   active: ['Active', 'good'],
   expiring: ['Expires soon', 'warning'],
   expired: ['Expired', 'bad'],
   refused: ['Refused', 'bad'],
 } as const;
-const USES = { Seen: ['Seen', 'good'], NotSeen: ['Not seen', 'warning'], Unknown: ['Unknown', ''] } as const;
 
 export function badge(text: string, tone: string): HTMLElement {
   return element('span', { class: `badge ${tone}` }, text);
@@ -65,38 +63,32 @@ export function expiryCell(
   ];
 }
 
-export function problemLine({ reason, message }: Problem): HTMLElement {
-  return element('div', { class: 'problem' }, element('b', {}, reason), ' ', message);
+export function problemLine({ reason, message, severity }: Problem): HTMLElement {
+  return element(
+    'div',
+    { class: `problem ${severity === 'error' ? 'bad' : 'warning'}` },
+    element('b', {}, reason),
+    ' ',
+    message,
+  );
 }
 
 export function stateCell(grant: GrantData): Child {
   const [label, tone] = STATUSES[grant.status];
   return [
     badge(label, tone),
-    grant.isUnenforced && [' ', badge('Not enforced', 'warning')],
-    givesAccess(grant) && grant.problems.length > 0 && [' ', badge('Fails the gate', 'bad')],
-    grant.problems.filter(({ reason }) => reason !== 'Expired').map(problemLine),
+    grant.isEnforced === false && [' ', badge('Not enforced', 'warning')],
+    grant.isEnforced === null && [' ', badge('May not be enforced', '')],
+    grant.approvals && [' ', badge('Approved', '')],
+    failsGate(grant) && [' ', badge('Fails the gate', 'bad')],
+    problemsOf(grant)
+      .filter(({ reason }) => reason !== 'Expired' && reason !== 'ExpiresSoon')
+      .map(problemLine),
   ];
 }
 
 export function useCell({ use }: GrantData): Child {
   if (!use) return undefined;
   const [label, tone] = USES[use.state];
-  const isPartly = use.state === 'Seen' && use.unused.length > 0;
-  return [
-    badge(isPartly ? 'Partly seen' : label, tone),
-    use.state === 'Seen' && aside(counted(use.connections, 'connection')),
-  ];
-}
-
-/** The commit that added or last changed a grant. */
-export function commitCell(grant: GrantData, which: 'added' | 'changed', detail: 'brief' | 'full'): Child {
-  const commit = report.commits[grant[which] ?? -1];
-  if (!commit) return aside(grant.added === undefined ? 'not committed' : 'its file has uncommitted edits');
-  const { id, date, author, subject, isBoundary } = commit;
-  const when = element('time', {}, detail === 'full' ? formatTime(date) : date.slice(0, 10));
-  if (isBoundary) return [when, aside(detail === 'full' ? 'or earlier: the clone is shallow' : 'or earlier')];
-  if (detail === 'brief')
-    return [when, aside(element('code', { title: `${author}: ${subject}` }, id.slice(0, 7)))];
-  return [when, ` by ${author}`, element('div', {}, subject), aside(code(id))];
+  return [badge(label, tone), use.connections > 0 && aside(counted(use.connections, 'connection'))];
 }

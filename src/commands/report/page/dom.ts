@@ -53,3 +53,8 @@ export function definitions(entries: readonly (readonly [string, Child])[]): HTM
 export function counted(amount: number, noun: string): string {
   return `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`;
 }
+
+/** What a count leaves out. */
+export function notices(lines: readonly string[] = []): Child {
+  return lines.map((line) => paragraph('notice', line));
+}

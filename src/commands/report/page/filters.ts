@@ -1,7 +1,7 @@
 import { unique } from '../../../base/collections.ts';
 import { currentAddress, hrefOf, type Address, type FilterKey } from './address.ts';
 import { element } from './dom.ts';
-import { report, STATES } from './model.ts';
+import { report, STATES, USES } from './model.ts';
 
 type FilterChoice = readonly [value: string, label: string];
 
@@ -26,17 +26,24 @@ export function createFilters(onChange: () => void) {
     [
       ['q', 'Search', search],
       ['team', 'Team', selectOf('team')],
-      ['from', 'Calling team', selectOf('team')],
-      ['to', 'Called team', selectOf('team')],
       ['stage', 'Stage', selectOf('stage')],
+      ['from', 'Calling team', selectOf('team')],
+      ['fromStage', 'Calling stage', selectOf('stage')],
+      ['to', 'Called team', selectOf('team')],
+      ['toStage', 'Called stage', selectOf('stage')],
+      ['expiring', 'Days left, at most', element('input', { type: 'number', min: '0', step: 'any' })],
       ['state', 'State', select(STATES.map(({ key, label }) => [key, label]))],
+      ['use', 'Use', select(Object.entries(USES).map(([key, [label]]) => [key, label]))],
     ] as const
   ).map(([key, title, control]) => {
     control.id = `filter-${key}`;
+    // Typing and the arrow keys would add a step to Back for each key.
+    let isByKey = !(control instanceof HTMLSelectElement);
+    control.onkeydown = () => (isByKey = true);
+    control.onpointerdown = () => void (isByKey = !(control instanceof HTMLSelectElement));
     control.oninput = () => {
-      // Typing would fill the browser's history with one entry for each letter.
       const href = hrefOf({ ...currentAddress(), [key]: control.value });
-      history[key === 'q' ? 'replaceState' : 'pushState'](null, '', href);
+      history[isByKey ? 'replaceState' : 'pushState'](null, '', href);
       onChange();
     };
     return { key, control, field: element('div', {}, element('label', { for: control.id }, title), control) };
@@ -55,11 +62,12 @@ export function createFilters(onChange: () => void) {
     clear.classList.toggle('unused', !offered.some((key) => address[key]));
     for (const { key, control, field } of fields) {
       const value = address[key] ?? '';
-      field.hidden = !offered.includes(key);
+      field.hidden = !offered.includes(key) || (key === 'use' && !report.flows);
       field.classList.toggle('unused', value === '');
       if (control.value !== value) control.value = value;
       // A link from an older report may name a team that has gone. The form must still show what filters.
-      if (control.value !== value) control.append(new Option(value, value, false, true));
+      if (control.value !== value && control instanceof HTMLSelectElement)
+        control.append(new Option(value, value, false, true));
     }
   };
   return { form, search, show };

@@ -1,17 +1,18 @@
 import type { GrantData } from '../data.ts';
 import { link, type Address } from './address.ts';
+import { allowsCell, expiryCell, formatTime, grantLink, serviceCell, stateCell, useCell } from './cells.ts';
 import {
-  allowsCell,
-  commitCell,
-  expiryCell,
-  formatTime,
-  grantLink,
-  problemLine,
-  serviceCell,
-  stateCell,
-  useCell,
-} from './cells.ts';
-import { aside, code, counted, definitions, element, heading, paragraph, type Child } from './dom.ts';
+  aside,
+  code,
+  counted,
+  definitions,
+  element,
+  heading,
+  notices,
+  paragraph,
+  type Child,
+} from './dom.ts';
+import { dateCell, historyOf, landingOf } from './history.ts';
 import { grantsAt, report, serviceAt, STATES, type Between } from './model.ts';
 import { table, type Column } from './table.ts';
 
@@ -25,8 +26,8 @@ export const PARTY_COLUMNS = (['from', 'to'] as const).map((side): Column<Betwee
 
 const HISTORY_COLUMNS = (['added', 'changed'] as const).map((which): Column<GrantData> => ({
   title: which === 'added' ? 'Added' : 'Changed',
-  cell: (grant) => commitCell(grant, which, 'brief'),
-  sort: { key: which, by: (grant) => report.commits[grant[which] ?? -1]?.date ?? 'uncommitted' },
+  cell: (grant) => dateCell(grant, which),
+  sort: { key: which, by: (grant) => landingOf(grant, which)?.committed ?? 'uncommitted' },
 }));
 
 const COLUMNS: readonly Column<GrantData>[] = [
@@ -57,7 +58,13 @@ export function grantsView(address: Address): Child {
     grants.length === report.grants.length ? total : `${grants.length.toLocaleString('en')} of ${total}`;
   const whenEmpty =
     report.grants.length === 0 ? 'There are no grants yet.' : 'No grant matches these filters.';
-  return [tiles(address), heading(title), grantsTable(grants, whenEmpty)];
+  const isAboutUse = Boolean(address.use) || address.state === 'not-seen';
+  return [
+    tiles(address),
+    heading(title),
+    isAboutUse && notices(report.flows?.notices),
+    grantsTable(grants, whenEmpty),
+  ];
 }
 
 /** How many of the grants that the other filters keep are in each state. Each tile turns its state on or off. */
@@ -78,7 +85,7 @@ export function grantView({ grant: name = '' }: Address): Child {
   return [
     heading(name || '(no name)'),
     grants.length === 0 && paragraph('empty', 'This report has no grant of that name.'),
-    grants.map((grant) =>
+    grants.map((grant) => [
       definitions([
         ['State', stateCell(grant)],
         ['Caller', serviceCell(grant.from)],
@@ -86,22 +93,11 @@ export function grantView({ grant: name = '' }: Address): Child {
         ['Allows', allowsCell(grant)],
         ['Expires', expiryCell(grant, formatTime)],
         ['Reason', grant.reason ? element('div', { class: 'text' }, grant.reason) : aside('none given')],
+        ['Approved', grant.approvals?.map((line) => element('div', { class: 'text' }, line))],
         ['Use', grant.use && [useCell(grant), grant.use.unused.map((line) => aside(line))]],
         ['File', code(grant.file)],
-        ['Added', hasHistory && commitCell(grant, 'added', 'full')],
-        ['Last changed', hasHistory && commitCell(grant, 'changed', 'full')],
       ]),
-    ),
-  ];
-}
-
-export function unreadView(): Child {
-  const columns: Column<(typeof report.unread)[number]>[] = [
-    { title: 'File', cell: ({ file }) => code(file) },
-    { title: 'Fault', cell: problemLine },
-  ];
-  return [
-    heading('What could not be read as a grant'),
-    table(report.unread, columns, 'Every file was read.'),
+      hasHistory && historyOf(grant),
+    ]),
   ];
 }

@@ -10,13 +10,15 @@ import {
 import { formatTime } from './cells.ts';
 import { counted, element, fill, paragraph, type Child } from './dom.ts';
 import { createFilters } from './filters.ts';
-import { grantsView, grantView, unreadView } from './grants.ts';
+import { grantsView, grantView } from './grants.ts';
 import { report } from './model.ts';
+import { findingsView, networkView } from './network.ts';
+import { rememberPlace, restorePlace } from './place.ts';
 import { servicesView, serviceView } from './services.ts';
 import { teamsView } from './teams.ts';
 import { trafficView } from './traffic.ts';
 
-const TABS = ['Grants', 'Teams', 'Services', ...(report.flows ? ['Traffic'] : [])];
+const TABS = ['Grants', 'Teams', 'Services', 'Network', ...(report.flows ? ['Traffic'] : []), 'Findings'];
 
 type PageView = [tab: string, draw: (address: Address) => Child, filters: readonly FilterKey[]];
 
@@ -25,9 +27,10 @@ function viewAt({ view, service }: Address): PageView {
   if (view === 'services')
     return service ? ['Services', serviceView, []] : ['Services', servicesView, ['q', 'team', 'stage']];
   if (view === 'traffic' && report.flows)
-    return ['Traffic', trafficView, FILTER_KEYS.filter((key) => key !== 'state')];
+    return ['Traffic', trafficView, FILTER_KEYS.filter((key) => !['expiring', 'state', 'use'].includes(key))];
   if (view === 'grant') return ['Grants', grantView, []];
-  if (view === 'unread') return ['Grants', unreadView, []];
+  if (view === 'network') return ['Network', networkView, []];
+  if (view === 'findings' || view === 'unread') return ['Findings', findingsView, []];
   return ['Grants', grantsView, FILTER_KEYS];
 }
 
@@ -51,33 +54,33 @@ function draw(): void {
 }
 
 function describeSource(): string {
-  const [latest] = report.commits;
-  const history = latest
-    ? ` The last commit to a grant is ${latest.id.slice(0, 7)}, of ${latest.date.slice(0, 10)}.`
-    : '';
-  return `As of ${formatTime(report.now)}.${report.whyNoHistory ? ` No history: ${report.whyNoHistory}.` : history}`;
+  const shallow = report.isShallow ? ' The clone is shallow, so older changes are missing.' : '';
+  return `As of ${formatTime(report.now)}.${report.whyNoHistory ? ` No history: ${report.whyNoHistory}.` : shallow}`;
 }
 
 function incompleteNotice(): HTMLElement {
-  const faults = counted(report.unread.length, 'fault');
+  const faults = counted(report.unread, 'fault');
   const text = `Some files could not be read as grants, and are not counted here (${faults}).`;
-  return paragraph('notice', 'This report is incomplete. ', link({ view: 'unread' }, text));
+  return paragraph('notice', 'This report is incomplete. ', link({ view: 'findings' }, text));
 }
 
 const title = element('h1', {}, 'Service grants ', element('span', {}, report.title));
 const titleBlock = element('div', {}, title, paragraph('aside', describeSource()));
-const caveat = 'This shows what the grant files allow. Other network policies can allow or deny more.';
+const caveat = 'This shows what the files in git allow. Policies that were not given can allow or deny more.';
 document.body.append(
   element('header', {}, titleBlock, element('nav', { 'aria-label': 'Views' }, tabs)),
-  element('main', {}, report.unread.length > 0 && incompleteNotice(), filters.form, content, announcement),
+  element('main', {}, report.unread > 0 && incompleteNotice(), filters.form, content, announcement),
   element('footer', { class: 'aside' }, caveat),
 );
 draw();
+history.scrollRestoration = 'manual';
+addEventListener('click', rememberPlace);
 
 // A sort link or a tile is drawn anew, and keeps the focus. Any other link leads to the new view's heading.
 addEventListener('hashchange', () => {
   const focused = document.activeElement?.id;
   draw();
+  if (restorePlace()) return;
   const successor = focused ? document.getElementById(focused) : null;
   if (!successor) scrollTo(0, 0);
   (successor ?? content.querySelector('h2'))?.focus({ preventScroll: true });

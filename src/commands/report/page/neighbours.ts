@@ -27,11 +27,9 @@ export function neighbours(
   return element(
     'figure',
     { class: 'neighbours', 'aria-label': `Callers and callees of ${service.id}` },
-    column(callers, 'No callers'),
-    wires(callers, 'from'),
+    element('div', { class: 'half from' }, column(callers, 'No callers'), wires(callers, 'from')),
     element('div', { class: 'box centre' }, element('b', {}, service.name), aside(placeOf(service))),
-    wires(callees, 'to'),
-    column(callees, 'No callees'),
+    element('div', { class: 'half to' }, wires(callees, 'to'), column(callees, 'No callees')),
   );
 }
 
@@ -71,11 +69,9 @@ function wires(boxes: readonly Box[], side: keyof Between): HTMLElement {
     const [start, end] = side === 'from' ? [index + 0.5, middle] : [middle, index + 0.5];
     return svg('path', { class: tone, d: `M0 ${start} C0.5 ${start} 0.5 ${end} 1 ${end}` });
   });
-  const wrapper = element(
+  return element(
     'div',
     { class: `wires ${side}`, 'aria-hidden': 'true' },
     boxes.length > 0 && svg('svg', { viewBox: `0 0 1 ${boxes.length}`, preserveAspectRatio: 'none' }, paths),
   );
-  wrapper.style.setProperty('--boxes', String(boxes.length));
-  return wrapper;
 }

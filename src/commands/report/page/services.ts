@@ -50,16 +50,22 @@ export function serviceView({ service: id = '' }: Address): Child {
   const index = report.services.findIndex((each) => each.id === id);
   const service = serviceAt(index);
   if (!service) return [heading(id), paragraph('empty', 'This report has no service of that name.')];
-  const { name, team, namespace, pods, within } = service;
+  const { name, team, namespace, pods, shares } = service;
   const [inbound, outbound] = [grantsWith('to', index), grantsWith('from', index)];
-  const wider = within.flatMap((each) => serviceAt(each)?.name ?? []);
+  const others = shares.flatMap((each) => serviceAt(each)?.name ?? []);
   return [
     heading(id),
     paragraph(
       'aside',
       ['Team ', link({ team }, team), '. '],
       namespace && ['Namespace ', code(namespace), ', ', code(pods), '. '],
-      wider.length > 0 && `Its pods are also part of ${wider.join(' and ')}, whose grants are included.`,
+      others.length > 0 && `It shares pods with ${others.join(', ')}, whose grants are included.`,
+    ),
+    paragraph(
+      'aside',
+      'These are grants. What other policies allow, and whether its namespace is closed, is under ',
+      link({ view: 'network' }, 'Network'),
+      '.',
     ),
     neighbours(service, inbound, outbound),
     element('h3', {}, `Who can reach ${name}`),

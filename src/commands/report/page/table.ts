@@ -21,7 +21,7 @@ export function table<Row>(
   const sorted = inOrder(rows, columns);
   const body = element('tbody');
   const status = element('span');
-  const more = element('button', { type: 'button' }, 'Show more');
+  const more = element('button', { type: 'button', class: 'show-more' }, 'Show more');
   const all = element('button', { type: 'button', class: 'show-all' }, 'Show all');
   const footer = paragraph('more', status, more, all);
 
@@ -32,19 +32,21 @@ export function table<Row>(
     const shown = body.rows.length;
     const added = sorted.slice(shown, shown + amount).map(toRow);
     fill(body, {}, added);
-    status.textContent = `${body.rows.length.toLocaleString('en')} of ${counted(rows.length, 'row')}`;
-    if (body.rows.length === rows.length) footer.remove();
+    const isWhole = body.rows.length === rows.length;
+    status.textContent = `${isWhole ? '' : `${body.rows.length.toLocaleString('en')} of `}${counted(rows.length, 'row')}`;
+    more.hidden = all.hidden = isWhole;
     return added[0];
   };
-  more.onclick = () => show(PAGE_ROWS)?.querySelector('a')?.focus();
-  all.onclick = ({ isTrusted }) => {
-    const first = show(Infinity);
-    // Printing clicks it too, and must not move the reader.
-    if (isTrusted) first?.querySelector('a')?.focus();
+  // Printing and Back click them too, and must not move the focus.
+  const onClick = (amount: number) => (event: Event) => {
+    const first = show(amount);
+    if (event.isTrusted) first?.querySelector('a')?.focus();
   };
+  more.onclick = onClick(PAGE_ROWS);
+  all.onclick = onClick(Infinity);
 
   const head = element('thead', {}, element('tr', {}, columns.map(headerOf)));
-  const whole = element('div', {}, element('table', { class: 'rows' }, head, body), footer);
+  const whole = element('div', { class: 'list' }, element('table', { class: 'rows' }, head, body), footer);
   show(PAGE_ROWS);
   return whole;
 }

@@ -1,13 +1,17 @@
 import { groupBy } from '../../../base/collections.ts';
+import { compareText } from '../../../base/text.ts';
 import type { GrantData } from '../data.ts';
 import { filtersIn, link, type Address } from './address.ts';
 import { counted, element, heading, paragraph, type Child } from './dom.ts';
 import { givesAccess, grantsAt, serviceAt, type Between } from './model.ts';
+import { table } from './table.ts';
 
 /** The cells grow with the square of the teams. */
-const MAX_TEAMS = 120;
+const MAX_TEAMS = 200;
 /** Past this many columns, their names are written vertically. */
 const MAX_WIDE_COLUMNS = 10;
+/** A grid with longer names, or a dense one, is wider than paper. */
+const LONGEST_PRINTED = 12;
 const SHADES = 4;
 
 export function teamsView(address: Address): Child {
@@ -47,8 +51,13 @@ export function teamsView(address: Address): Child {
     const header = element('th', { scope: 'row' }, link({ ...filters, from }, from));
     return element('tr', {}, header, ...columns.map((to) => cell(from, to)));
   });
-  const style = columns.length > MAX_WIDE_COLUMNS ? 'matrix dense' : 'matrix';
-  const matrix = element('table', { class: style }, element('thead', {}, head), element('tbody', {}, body));
+  const isDense = columns.length > MAX_WIDE_COLUMNS;
+  const matrix = element(
+    'table',
+    { class: isDense ? 'matrix dense' : 'matrix' },
+    element('thead', {}, head),
+    element('tbody', {}, body),
+  );
 
   return [
     title,
@@ -59,8 +68,31 @@ export function teamsView(address: Address): Child {
     Math.max(callers.length, callees.length) > MAX_TEAMS &&
       paragraph(
         'notice',
-        `Only the ${MAX_TEAMS} teams with the most grants are shown. Filter to see the others.`,
+        `Only the ${MAX_TEAMS} teams with the most grants are in the grid. The list below has all.`,
       ),
-    element('div', { class: 'scroller' }, matrix),
+    element(
+      'div',
+      {
+        class:
+          isDense || rows.concat(columns).some(({ length }) => length > LONGEST_PRINTED)
+            ? 'scroller unprinted'
+            : 'scroller',
+      },
+      matrix,
+    ),
+    element('h3', {}, 'The same as a list'),
+    table(
+      [...pairs].sort(([left], [right]) => compareText(left, right)).map(([, between]) => between),
+      [
+        { title: 'Calling team', cell: ([first]) => teamOf(first, 'from') },
+        { title: 'Called team', cell: ([first]) => teamOf(first, 'to') },
+        { title: 'Active', cell: (between) => String(between.filter(givesAccess).length) },
+        {
+          title: 'Refused or expired',
+          cell: (between) => String(between.filter((each) => !givesAccess(each)).length),
+        },
+      ],
+      '',
+    ),
   ];
 }

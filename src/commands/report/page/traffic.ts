@@ -1,14 +1,25 @@
 import type { CallData } from '../data.ts';
 import type { Address } from './address.ts';
 import { badge, grantLink } from './cells.ts';
-import { code, counted, heading, paragraph, type Child } from './dom.ts';
+import { aside, code, counted, element, heading, notices, paragraph, type Child } from './dom.ts';
 import { PARTY_COLUMNS } from './grants.ts';
 import { isBetween, report } from './model.ts';
 import { table, type Column } from './table.ts';
 
+const STANDINGS = {
+  granted: '',
+  missing: 'No grant',
+  own: 'Within a team',
+  policies: 'Other policies',
+  dns: 'DNS',
+};
+
 const COLUMNS: readonly Column<CallData>[] = [
   ...PARTY_COLUMNS,
-  { title: 'Call', cell: ({ what }) => code(what) },
+  {
+    title: 'Call',
+    cell: ({ what, alike }) => [code(what), alike > 0 && aside(`and ${counted(alike, 'path')} like it`)],
+  },
   { title: 'Outcome', cell: ({ seen }) => (seen === 'passed' ? 'Passed' : badge('Blocked', 'warning')) },
   {
     title: 'Connections',
@@ -17,23 +28,35 @@ const COLUMNS: readonly Column<CallData>[] = [
   },
   {
     title: 'Grant',
-    cell: (call) => {
-      if (call.grant !== undefined) return grantLink(call.grant);
-      return call.needsGrant ? badge('No grant', 'bad') : 'None needed';
-    },
+    cell: ({ grant, standing }) =>
+      grant === undefined
+        ? badge(STANDINGS[standing], standing === 'missing' ? 'bad' : '')
+        : grantLink(grant),
   },
 ];
 
 export function trafficView(address: Address): Child {
-  const { coverage = '', gaps = [], calls = [] } = report.flows ?? {};
+  const { coverage = '', calls = [], outside = [], unmatched = [] } = report.flows ?? {};
+  const isMissing = ({ standing }: CallData): boolean => standing === 'missing';
   const shown = calls
     .filter((call) => isBetween(call, address, () => [call.what, call.seen, call.grant ?? 'no grant']))
-    .sort((left, right) => Number(right.needsGrant) - Number(left.needsGrant));
-  const ungranted = shown.filter(({ needsGrant }) => needsGrant).length;
+    .sort((left, right) => Number(isMissing(right)) - Number(isMissing(left)));
+  const list = (title: string, lines: readonly string[]): Child =>
+    lines.length > 0 && [element('h3', {}, title), table(lines, [{ title: 'Seen', cell: String }], '')];
   return [
-    heading(`${counted(shown.length, 'call')} seen, ${ungranted} between teams with no grant`),
+    heading(
+      calls.length === 0
+        ? 'No call was judged'
+        : `${counted(shown.length, 'call')} between known services, ${shown.filter(isMissing).length} with no grant`,
+    ),
+    notices(report.flows?.notices),
     paragraph('aside', `The log has ${coverage}. A call that the log does not show may still be needed.`),
-    gaps.map((gap) => paragraph('notice', gap)),
-    table(shown, COLUMNS, 'No call matches these filters.'),
+    table(
+      shown,
+      COLUMNS,
+      calls.length === 0 ? 'The log has none between two known services.' : 'No call matches these filters.',
+    ),
+    list('With the world, nodes and other clusters', outside),
+    list('Pods that no service matches', unmatched),
   ];
 }

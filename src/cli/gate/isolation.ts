@@ -4,7 +4,7 @@ import { groupBy, unique } from '../../base/collections.ts';
 import type { SourceDocument } from '../../base/source.ts';
 import { firstFew } from '../../base/text.ts';
 import { textAt } from '../../base/value.ts';
-import { MAX_NAMES_SHOWN } from '../../cli/output/traffic.ts';
+import { MAX_NAMES_SHOWN } from '../output/traffic.ts';
 import { isAccepted } from '../../grant/entry.ts';
 import { selectorKey } from '../../grant/parties/party.ts';
 import { findCut, findIsolated, findOpened, type Cut } from '../../network/cuts.ts';

@@ -2,7 +2,7 @@ import { findingIn, type LocatedFinding } from '../../api/finding.ts';
 import { formatEnvironment, sameEnvironment } from '../../api/service.ts';
 import { groupBy, unique } from '../../base/collections.ts';
 import { firstFew, printable } from '../../base/text.ts';
-import { MAX_NAMES_SHOWN } from '../../cli/output/traffic.ts';
+import { MAX_NAMES_SHOWN } from '../output/traffic.ts';
 import { findFormerName, isInScope } from '../../grant/rules/ceilings.ts';
 import { findMentions } from '../../repo/review/former-owner.ts';
 import type { Workspace } from '../../repo/workspace.ts';

@@ -5,7 +5,7 @@ import { coordinatesOf, sameService, type Service } from '../../api/service.ts';
 import { groupBy } from '../../base/collections.ts';
 import { documentsOf, type PolicyFile, type SourceDocument } from '../../base/source.ts';
 import { textAt, valueAt, withValue } from '../../base/value.ts';
-import { SOURCE_KINDS, type NetworkFiles } from '../../cli/sources.ts';
+import { SOURCE_KINDS, type NetworkFiles } from '../sources.ts';
 import { isAccepted, type GrantEntry } from '../../grant/entry.ts';
 import { asWritten, selectorKey, type PlacedGrant } from '../../grant/parties/party.ts';
 import type { Network } from '../../network/network.ts';

@@ -3,37 +3,17 @@ import { MAX_HOSTS, OUTSIDE_ENTRY } from '../../api/outside.ts';
 import type { EnvironmentId } from '../../api/service.ts';
 import type { Settings } from '../../api/settings.ts';
 import { groupBy, unique } from '../../base/collections.ts';
-import { compareText } from '../../base/text.ts';
 import { readingsOf } from '../../grant/parties/naming.ts';
-import { CLUSTER_KEY, formatLabels, isWholeNamespace, type Labels } from '../../grant/parties/party.ts';
+import { CLUSTER_KEY } from '../../grant/parties/party.ts';
 import { fileOf, isEntry } from '../../grant/parties/records.ts';
-import { isDnsLookup } from '../../network/dns.ts';
-import type { ObservedCall } from '../../network/hubble/observed-calls.ts';
-import { isGoverned } from '../../network/pods.ts';
-import { onePort } from '../../network/policies/policy-rule.ts';
 import { outsideEndOf, type FlowAnalysis } from '../../network/traffic/analysis.ts';
 import { formForPeer } from '../../network/forms.ts';
+import type { Unmatched } from '../../network/traffic/unmatched.ts';
 import { stableSelector } from '../../network/workloads/stable-selector.ts';
 import { CatalogDraft, type WantedService } from '../../repo/catalog/draft.ts';
 import { entryText, servicesText } from '../../repo/catalog/text.ts';
 import { readPlatform } from '../../repo/platform.ts';
 import type { Workspace } from '../../repo/workspace.ts';
-
-/** Each selector is compared with this many other pods of its namespace at most. */
-const MAX_NEIGHBOURS = 200;
-
-/** Pods, or Cilium's Gateway, that no service matches. Their calls are not judged. */
-export interface Unmatched {
-  /** Only an `allPods` service matches them. Their calls are judged, and one needs a grant that cannot name them. */
-  readonly isInAllPods: boolean;
-  readonly isGateway: boolean;
-  readonly namespace: string;
-  /** The labels that would still select them after a release. Undefined when they have none. */
-  readonly selector?: Labels;
-  /** The connections that they took part in. */
-  readonly passed: number;
-  readonly blocked: number;
-}
 
 /** What to put in one catalog file: a whole entry, or with `isAddition`, lines for its `spec.services`. */
 export interface CatalogAdvice {
@@ -41,45 +21,6 @@ export interface CatalogAdvice {
   readonly file: string;
   readonly text: string;
   readonly isAddition: boolean;
-}
-
-export function unmatchedIn(
-  calls: readonly ObservedCall[],
-  { naming, ungranted }: FlowAnalysis,
-  settings: Settings,
-): Unmatched[] {
-  const { serviceLabel } = settings;
-  const grantable = calls.filter(
-    ({ destination: { kind, pods }, port, protocol }) =>
-      kind !== 'gateway' && !isDnsLookup(pods, onePort(port, protocol), settings),
-  );
-  const byEndpoint = groupBy(
-    grantable.flatMap((call) =>
-      unique([call.source, call.destination])
-        .filter(({ pods }) => isGoverned(pods))
-        .map((endpoint) => ({ endpoint, call })),
-    ),
-    ({ endpoint }) => endpoint,
-  );
-  const neighbours = groupBy(byEndpoint.keys(), ({ namespace }) => namespace);
-  const found = new Map<string, Unmatched>();
-  for (const [endpoint, uses] of byEndpoint) {
-    const [service] = naming.servicesOf(endpoint);
-    if (service && !(isWholeNamespace(service) && uses.some(({ call }) => ungranted.has(call)))) continue;
-    const { kind, namespace, labels } = endpoint;
-    const nearby = neighbours.get(namespace)?.slice(0, MAX_NEIGHBOURS) ?? [];
-    const nearbyLabels = nearby.map((other) => other.labels);
-    const selector = stableSelector(labels, serviceLabel, nearbyLabels);
-    const key = `${kind} ${namespace} ${formatLabels(selector ?? {})}`;
-    let { passed = 0, blocked = 0 } = found.get(key) ?? {};
-    for (const tally of uses.flatMap(({ call }) => [call.bare, ...(call.requests?.values() ?? [])])) {
-      passed += tally.passed;
-      blocked += tally.blocked;
-    }
-    const isInAllPods = service !== undefined;
-    found.set(key, { isInAllPods, isGateway: kind === 'gateway', namespace, selector, passed, blocked });
-  }
-  return [...found].sort(([left], [right]) => compareText(left, right)).map(([, each]) => each);
 }
 
 /** The services for the peers outside, and in other clusters, of calls that passed and that nothing allows. */

@@ -3,7 +3,7 @@ import type { Reason } from '../../api/reasons.ts';
 import { groupBy } from '../../base/collections.ts';
 import { documentsOf } from '../../base/source.ts';
 import { count, firstFew } from '../../base/text.ts';
-import { MAX_NAMES_SHOWN } from '../../cli/output/traffic.ts';
+import { MAX_NAMES_SHOWN } from '../output/traffic.ts';
 import { isAccepted, type GrantEntry } from '../../grant/entry.ts';
 import type { Owner } from '../../grant/parties/records.ts';
 import { checkCeiling } from '../../grant/rules/ceilings.ts';

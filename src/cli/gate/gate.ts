@@ -1,7 +1,7 @@
 import { asWarning, warningsOf, type LocatedFinding } from '../../api/finding.ts';
 import { BASELINES, DEFAULT_SETTINGS, withEnvironments } from '../../api/settings.ts';
 import { compareText } from '../../base/text.ts';
-import { readSideNetwork, type NetworkFiles } from '../../cli/sources.ts';
+import { readSideNetwork, type NetworkFiles } from '../sources.ts';
 import { Network } from '../../network/network.ts';
 import { withoutRendered } from '../../network/policies/read.ts';
 import { findShadowsAmong } from '../../network/shadowing.ts';

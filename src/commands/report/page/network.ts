@@ -1,0 +1,108 @@
+import type { Closure, NetworkData, Problem } from '../data.ts';
+import { link } from './address.ts';
+import { badge, formatTime, grantLink, problemLine } from './cells.ts';
+import { aside, code, counted, element, heading, notices, paragraph, type Child } from './dom.ts';
+import { report } from './model.ts';
+import { table, type Column } from './table.ts';
+
+const CLOSURES: Record<Closure, readonly [label: string, tone: string]> = {
+  closed: ['Closed', 'good'],
+  partly: ['Some pods', 'warning'],
+  open: ['Open', 'bad'],
+  unknown: ['Not known', ''],
+};
+
+const NAMESPACE_COLUMNS: readonly Column<NetworkData['namespaces'][number]>[] = [
+  { title: 'Namespace', cell: ({ name }) => name },
+  {
+    title: 'To callers',
+    cell: ({ ingress }) => badge(...CLOSURES[ingress]),
+    sort: { key: 'in', by: ({ ingress }) => ingress },
+  },
+  {
+    title: 'For its own calls',
+    cell: ({ egress }) => badge(...CLOSURES[egress]),
+    sort: { key: 'out', by: ({ egress }) => egress },
+  },
+];
+
+const OUTSIDE_COLUMNS: readonly Column<NetworkData['outside'][number]>[] = [
+  { title: 'Call', cell: ({ call }) => call },
+  { title: 'Ports', cell: ({ ports }) => ports },
+  { title: 'Named by', cell: ({ grant, rule }) => (grant === undefined ? code(rule) : grantLink(grant)) },
+];
+
+const APPROVAL_COLUMNS: readonly Column<NetworkData['approvals'][number]>[] = [
+  { title: 'Approved call', cell: ({ call, entry }) => [call, aside(`in the entry ${entry}`)] },
+  { title: 'Ports', cell: ({ ports }) => ports },
+  {
+    title: 'Until',
+    cell: ({ until }) => [
+      formatTime(until),
+      Date.parse(until) <= Date.parse(report.now) && [' ', badge('Lapsed', 'bad')],
+    ],
+  },
+  { title: 'Because', cell: ({ because }) => element('div', { class: 'text' }, because) },
+  {
+    title: 'Used by',
+    cell: ({ grants }) => (grants.length > 0 ? grants.map((name) => aside(grantLink(name))) : 'No grant'),
+  },
+];
+
+const PROBLEM_COLUMNS: readonly Column<Problem>[] = [
+  { title: 'File', cell: ({ file }) => code(file) },
+  {
+    title: 'Severity',
+    cell: ({ severity }) => severity,
+    sort: { key: 'severity', by: ({ severity }) => severity },
+  },
+  { title: 'Finding', cell: problemLine },
+];
+
+export function networkView(): Child {
+  const { namespaces, outside, approvals, hasPolicies } = report.network;
+  const having = (closure: Closure): number => namespaces.filter(({ ingress }) => ingress === closure).length;
+  const unknown = having('unknown');
+  const ungoverned = report.problems.filter(({ reason }) => reason === 'Ungoverned');
+  const ifNoPolicies = notices(
+    hasPolicies ? [] : ['No other policies were given, so what they allow is not judged.'],
+  );
+  const unenforced = report.grants.filter(({ isEnforced }) => isEnforced === false).length;
+  return [
+    heading(`${having('closed')} of ${counted(namespaces.length, 'namespace')} closed to callers`),
+    notices(
+      unknown > 0 ? [`Not judged: ${counted(unknown, 'namespace')} with no readable policy given.`] : [],
+    ),
+    paragraph(
+      'aside',
+      'A closed namespace denies by default whatever no grant or policy allows. ',
+      unenforced > 0 &&
+        link({ state: 'unenforced' }, `${counted(unenforced, 'grant')} not enforced for want of that.`),
+    ),
+    table(namespaces, NAMESPACE_COLUMNS, 'No namespace is known.'),
+    element('h3', {}, 'What leaves or enters the cluster'),
+    ifNoPolicies,
+    paragraph('aside', 'A namespace that is not closed needs neither a grant nor a rule for this.'),
+    table(outside, OUTSIDE_COLUMNS, 'No grant or rule names anything outside.'),
+    element('h3', {}, 'Approvals'),
+    table(approvals, APPROVAL_COLUMNS, 'The catalog has none.'),
+    element('h3', {}, 'What other policies allow between teams with no grant'),
+    ifNoPolicies,
+    report.notices.length > 0 &&
+      paragraph(
+        'notice',
+        link({ view: 'findings' }, `${counted(report.notices.length, 'notice')} on what was not judged.`),
+      ),
+    table(ungoverned, PROBLEM_COLUMNS, 'None was found.'),
+  ];
+}
+
+export function findingsView(): Child {
+  const errors = report.problems.filter(({ severity }) => severity === 'error').length;
+  return [
+    heading(`${counted(errors, 'error')}, ${counted(report.problems.length - errors, 'warning')}`),
+    paragraph('aside', 'What the pull request gate finds in these files.'),
+    notices(report.notices),
+    table(report.problems, PROBLEM_COLUMNS, 'It finds nothing.'),
+  ];
+}
