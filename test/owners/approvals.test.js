@@ -216,3 +216,9 @@ describe('a former name gives no new access', () => {
     },
   );
 });
+
+test('can-i with no port takes that of a lapsed approval, and says that it may be another', async () => {
+  const lapsed = approval({ ports: [8443], until: '2020-01-01' });
+  const { stdout } = await open(platform(regulated(lapsed))).run('can-i', ORDERS, INTAKE);
+  expect(stdout).toMatch(/lapsed at 2020-01-01.*ports: \[8443\].*--port/);
+});

@@ -518,3 +518,10 @@ test("a namespace's name is not taken for a move that is over", async () => {
     stderr: expect.stringContaining(DISPATCH),
   });
 });
+
+test("it says to clear the former team's directory only once no grant is left there", async () => {
+  const repository = open(platform(billing, timed(), toBilling));
+  await repository.run(...MOVE);
+  expect((await repository.run('move', DISPATCH, RENAMED)).stderr).not.toContain('remove what remains');
+  expect((await repository.run(...MOVE)).stderr).toContain('remove what remains of grants/bravo/');
+});

@@ -4,7 +4,7 @@ import { groupBy, unique } from '../../base/collections.ts';
 import { firstFew, printable } from '../../base/text.ts';
 import { MAX_NAMES_SHOWN } from '../output/traffic.ts';
 import { findFormerName, isInScope } from '../../grant/rules/ceilings.ts';
-import { findMentions } from '../../repo/review/former-owner.ts';
+import { findMentions, HOW_TO_LEAVE } from '../../repo/review/former-owner.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 
 /** The entry may sync first, so its former labels go only once the base has nothing under that name. */
@@ -37,16 +37,16 @@ export function findEarlyDrops(head: Workspace, base: Workspace): LocatedFinding
     const users = [...mentions, ...ceilings];
     if (users.length === 0) return [];
     const files = firstFew(unique(users.map(({ document }) => printable(document.file))), MAX_NAMES_SHOWN);
-    const message = `the former name ${formatEnvironment(former)} is still in use (${files.join(', ')}): keep the former labels until the new name is merged there`;
+    // Where a ceiling still binds other namespaces, the platform may mean this one to leave it.
+    const mayLeave =
+      mentions.length === 0 &&
+      ceilings.every((each) => inUse.has(each) && findFormerName(each, entry, former)?.includes('appliesTo'));
+    const message = `the former name ${formatEnvironment(former)} is still in use (${files.join(', ')}): keep the former labels until the new name is merged there${mayLeave ? `. ${HOW_TO_LEAVE}` : ''}`;
     const finding = findingIn(entry.document, {
       reason: 'FormerOwner',
       path: ['metadata', 'labels'],
       message,
     });
-    // Where a ceiling still binds other namespaces, the platform may mean this one to leave it.
-    const mayLeave =
-      mentions.length === 0 &&
-      ceilings.every((each) => inUse.has(each) && findFormerName(each, entry, former)?.includes('appliesTo'));
     return { ...finding, severity: mayLeave ? 'warning' : 'error' };
   });
 }

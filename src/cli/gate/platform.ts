@@ -105,7 +105,7 @@ function warnAboutIdleApprovals(
         message: 'this approval has lapsed: renew it, or remove it',
       };
     if (unknown) {
-      const message = `the catalog has no ${approval[unknown]}, so this approves nothing: correct the name, or remove the approval`;
+      const message = `the catalog has no ${approval[unknown]}, so this approves nothing yet: correct the name or remove the approval, unless a move is about to give that name`;
       return { reason: 'UnknownService', path: [...path, unknown], message };
     }
     return located.some((party) => party?.namespace === entry.namespace)

@@ -1,5 +1,6 @@
 import { describeFinding } from '../../api/finding.ts';
 import { formatPorts } from '../../api/grant.ts';
+import type { Reason } from '../../api/reasons.ts';
 import { formatRoute } from '../../api/route.ts';
 import { printable } from '../../base/text.ts';
 import { nameAndFile } from '../../grant/entry.ts';
@@ -24,8 +25,15 @@ export function describeMissingCall(call: ServiceCall, { miss, obstacles }: Miss
     nearest: miss
       ? [nameAndFile(miss.entry, display), describeMiss(miss, call)]
       : ['no grant joins these two services'],
-    obstacles: unsaid.map(({ reason, message }): LabelledLine => ['obstacle', `${reason}: ${message}`]),
+    obstacles: unsaid.map(({ reason, message }): LabelledLine => [
+      'obstacle',
+      `${reason}: ${message}${call.port === undefined && needsApproval(reason) ? ' (ask with --port for the real port)' : ''}`,
+    ]),
   };
+}
+
+function needsApproval(reason: Reason): boolean {
+  return reason === 'RegulatedTier' || reason === 'NotApproved';
 }
 
 export function describeMiss({ kind, entry, route }: Miss, { request }: ServiceCall): string {
@@ -59,7 +67,7 @@ export function whomToAsk(
   const reasons = obstacles.map(({ reason }) => reason);
   if (reasons.some((reason) => ['InvalidSpec', 'UnknownService', 'EnvironmentNotFound'].includes(reason)))
     return `check the two names first, then ${teams.target}`;
-  if (reasons.length > 0 && reasons.every((reason) => reason === 'RegulatedTier' || reason === 'NotApproved'))
+  if (reasons.length > 0 && reasons.every(needsApproval))
     return `the platform team, for an approval, and then ${teams.target}`;
   if (reasons.some((reason) => reason !== 'DependencyNotDeclared'))
     return 'the platform team, whose rules refuse any grant for this call';

@@ -21,10 +21,11 @@ import {
 } from '../../cli/options.ts';
 import { describeAlike, describeCoverage, gapsIn, groupAlike } from '../../cli/output/traffic.ts';
 import { openNetwork } from '../../cli/sources.ts';
-import { markRefused, print, printAside } from '../../cli/terminal.ts';
+import { markRefused, print, printAside, printNotes } from '../../cli/terminal.ts';
 import { haltOn, openWorkspace, writeFiles } from '../../cli/workspace.ts';
 import { adviseOnCut } from '../../network/describe-cuts.ts';
 import { writesBetween } from '../../repo/edits.ts';
+import { listedPaths } from '../../repo/files/directory.ts';
 import { filesOf } from '../../repo/files/repository.ts';
 import { DENY_LEVELS, filesToWrite, type BaselineForm } from './baseline.ts';
 import { judgeBaselines, type BaselineVerdict } from './isolate.ts';
@@ -98,6 +99,11 @@ async function isolate(namespaces: string[], options: IsolateOptions): Promise<v
   print(printableLines(writeFiles(workspace, writesBetween(filesOf(repository), files), dryRun)));
 
   noteDoubts(workspace, entries);
+  const top = repository.grants.find(({ path, kustomization }) => kustomization && !path.includes('/'));
+  if (top && files.length > 0 && !listedPaths(top).some((path) => path.split('/')[0] === BASELINES))
+    printNotes([
+      `${workspace.display(top.path)} does not list ${BASELINES}: list it there, unless another sync applies it`,
+    ]);
   if (traffic)
     printAside(printableLines([`Read ${describeCoverage(traffic.coverage)}.`, ...gapsIn(traffic.coverage)]));
   for (const verdict of verdicts)

@@ -20,6 +20,7 @@ import {
   findObstacle,
   formerOwners,
   progressOf,
+  startsWith,
   withPrefix,
   type Move,
   type Step,
@@ -106,7 +107,7 @@ function notesOn({ from, to }: Move, step: Step | undefined, before: Workspace, 
     ({ verdict, grant }) =>
       verdict.outcome === 'refused' &&
       verdict.findings.some(({ reason }) => reason !== 'Expired') &&
-      ROLES.some((role) => grant?.[role].isByFormerName),
+      ROLES.some((role) => grant?.[role].isByFormerName && startsWith(grant[role].former, from)),
   );
   const [old, fresh] = [from, to].map(
     ([team = '']) => before.repository.codeOwners?.rulesFor(newGrantOf(team))[0],
@@ -123,6 +124,9 @@ function notesOn({ from, to }: Move, step: Step | undefined, before: Workspace, 
     step === 2 &&
       from[0] !== to[0] &&
       !after.platform.catalog.some(({ team }) => team === from[0]) &&
+      !after.repository.grants.some(
+        ({ path, documents }) => documents.length > 0 && path.startsWith(`grants/${from[0]}/`),
+      ) &&
       `team ${from[0]} has no namespace left: remove what remains of grants/${from[0]}/, with its lines in a kustomization and CODEOWNERS`,
     ...(step === 3 ? [] : findBindingCeilings(after, progressOf({ from, to }, after).entries)),
   ].filter((note) => note !== false);

@@ -10,14 +10,14 @@ import { nearest } from '../../base/text.ts';
 import { formatPath } from '../../base/value.ts';
 import { fileOf } from '../../grant/parties/records.ts';
 import { findFormerName } from '../../grant/rules/ceilings.ts';
-import { findMentions } from '../../repo/review/former-owner.ts';
+import { findMentions, HOW_TO_LEAVE } from '../../repo/review/former-owner.ts';
 import { type Workspace } from '../../repo/workspace.ts';
 
 /** The first coordinates of the owners that move, and what those become. */
 export type Move = Readonly<Record<'from' | 'to', readonly string[]>>;
 export type Step = 1 | 2 | 3;
 
-function startsWith(id: EnvironmentId | undefined, prefix: readonly string[]): id is EnvironmentId {
+export function startsWith(id: EnvironmentId | undefined, prefix: readonly string[]): id is EnvironmentId {
   return id !== undefined && ENVIRONMENT_KEYS.every((key, index) => (prefix[index] ?? id[key]) === id[key]);
 }
 
@@ -62,7 +62,7 @@ export function findObstacle(
     return 'without the catalog, a new name is another namespace: turn it on with servicegrant catalog';
   const underWay = (entry: CatalogEntry): string | undefined =>
     entry.former &&
-    `${fileOf(entry)} is in the middle of another move: first finish servicegrant move ${formatEnvironment(entry.former)} ${formatEnvironment(entry)}`;
+    `${fileOf(entry)} is in the middle of another move: first finish servicegrant move ${formatEnvironment(entry.former)} ${formatEnvironment(entry)}, or take it back by running that with the names swapped`;
 
   if (step === undefined) {
     const other = catalog.find(({ former }) => startsWith(former, from));
@@ -100,7 +100,7 @@ export function findBindingCeilings(
     const pathFor = (entry: CatalogEntry) => entry.former && findFormerName(ceiling, entry, entry.former);
     const entry = entries.find(pathFor);
     return entry
-      ? `ceiling ${ceiling.name} (${display(ceiling.document.file)}) binds ${formatEnvironment(entry)} only by its former name: before the last step, add the new name to ${formatPath(pathFor(entry) ?? [])}, and see with servicegrant diff what else that binds. If it should no longer bind, delete the former labels by hand`
+      ? `ceiling ${ceiling.name} (${display(ceiling.document.file)}) binds ${formatEnvironment(entry)} only by its former name: before the last step, add the new name to ${formatPath(pathFor(entry) ?? [])}, see with servicegrant diff what else that binds, and merge it. ${HOW_TO_LEAVE}`
       : [];
   });
 }

@@ -34,7 +34,7 @@ export function describeAftermath(
 
   const opened = findOpened(before, after).map(
     ({ pods, direction }) =>
-      `nothing that is given denies the ${direction} of ${describePods(pods, facts.settings.serviceLabel)} by default any more, so all of it may pass: if those pods stay, first run servicegrant isolate ${pods.namespace}`,
+      `nothing that is given denies the ${direction} of ${describePods(pods, facts.settings.serviceLabel)} by default any more, so all of it may pass: if those pods stay, close them before this merges, with servicegrant isolate ${pods.namespace} --flows LOG`,
   );
   const remaining = live.flatMap((entry) => findRemaining(entry, after, workspace));
   const listed = wider

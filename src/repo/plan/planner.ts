@@ -164,14 +164,16 @@ export class Planner {
     const approvals = ROLES.flatMap(
       (role) =>
         approvalsOf(placed, role).find(
-          (each) =>
-            each.until > facts.now && each.protocol === protocol && (!port || each.ports.includes(port)),
+          (each) => each.protocol === protocol && (!port || each.ports.includes(port)),
         ) ?? [],
     );
     const ceilings = ceilingsOn(wanted, facts);
     const days = strictestLifetime(wanted, facts)?.days;
     const lastDay = days === undefined ? Infinity : (Math.floor(facts.now / DAY) + days) * DAY;
-    const latest = Math.min(lastDay, ...approvals.map(({ until }) => until));
+    const latest = Math.min(
+      lastDay,
+      ...approvals.map(({ until }) => until).filter((until) => until > facts.now),
+    );
     const expiresAt = latest === Infinity ? undefined : formatShortInstant(latest);
     const withRoutes = (routes?: readonly Route[]): Draft => {
       const network = networkSpec({

@@ -7,6 +7,9 @@ import { summaryOf, type GrantEntry } from '../../grant/entry.ts';
 import { asWritten } from '../../grant/parties/party.ts';
 import type { Workspace } from '../workspace.ts';
 
+export const HOW_TO_LEAVE =
+  "If it should no longer bind, first merge FormerOwner for the entry's file under acceptedWarnings, and then delete the former labels by hand";
+
 /** A warning that never fails. A grant that `givesMore` than before is an error: a former owner consents to nothing. */
 export function checkFormerOwner({ document, grant }: GrantEntry, givesMore: boolean): LocatedFinding[] {
   return ROLES.flatMap((role) => {
@@ -14,7 +17,7 @@ export function checkFormerOwner({ document, grant }: GrantEntry, givesMore: boo
     if (!party?.isByFormerName) return [];
     const [old, fresh] = [asWritten(party), party].map(formatEnvironment);
     const message = givesMore
-      ? `${old} is now ${fresh}, and a former name gets no new, wider or longer grant: write the new name`
+      ? `${old} is now ${fresh}, and a former name gets no new, wider or longer grant: write the new name in a new grant. For an existing one, first run servicegrant move ${old} ${fresh}`
       : `${old} is now ${fresh}: write the new name, or run servicegrant move ${old} ${fresh}`;
     const finding = findingIn(document, { reason: 'FormerOwner', path: ['spec', role], message });
     return givesMore ? { ...finding, severity: 'error' } : { ...finding, isIntended: true };
