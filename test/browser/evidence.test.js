@@ -2,7 +2,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { baseline, closed, DISPATCH, ingress, peer, SHOP, tcp } from '../migration/policies.js';
+import { baseline, closed, DISPATCH, ingress, pods, SHOP, tcp } from '../migration/policies.js';
 import { servicegrant, succeed } from '../support/command.js';
 import { approval, entry, grant, layOut, settings } from '../support/documents.js';
 import { temporaryDirectory, writeRepository, writeTree } from '../support/files.js';
@@ -83,7 +83,7 @@ inEachBrowser(() => {
       'baselines/all.yaml': [
         baseline(SHOP),
         closed(DISPATCH),
-        ingress({ fromEndpoints: [peer('ledger', 'api')], toPorts: tcp(9090) }),
+        ingress({ fromEndpoints: [pods('ledger', 'api')], toPorts: tcp(9090) }),
         ingress({ fromEndpoints: undefined, fromEntities: ['world'], toPorts: tcp(80) }),
         {
           ...closed('billing'),

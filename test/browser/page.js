@@ -23,7 +23,7 @@ const BROWSERS = [
     name: 'firefox',
     program: 'firefox-esr',
     type: firefox,
-    // Mozilla's own build, over WebDriver BiDi, which cannot emulate media.
+    // Mozilla's own build, over WebDriver BiDi. It cannot emulate media, which Playwright 1.65 always asks for.
     launch: { channel: 'moz-firefox' },
     page: { colorScheme: null, reducedMotion: null, forcedColors: null, contrast: null },
   },
@@ -86,7 +86,9 @@ export const column = (page, title) => page.locator(`td[data-title="${title}"]`)
 export const overflows = (page) => page.evaluate(() => document.documentElement.scrollWidth > innerWidth);
 
 export async function snap(page, name) {
-  if (SCREENSHOTS) await page.screenshot({ path: join(SCREENSHOTS, `${current.name}-${name}.png`) });
+  // To take one in Firefox, Playwright adds a style that the page forbids.
+  if (SCREENSHOTS && current.name === 'chromium')
+    await page.screenshot({ path: join(SCREENSHOTS, `${name}.png`) });
 }
 
 export const goBack = (page) => page.evaluate(() => history.back());

@@ -183,7 +183,9 @@ inEachBrowser((browser) => {
       const heights = [...boxes.matchAll(/yMin="([\d.]+)".*yMax="([\d.]+)"/g)].map(
         ([, top, bottom]) => bottom - top,
       );
-      expect(Math.min(...heights), hash).toBeGreaterThan(6.5);
+      // In points on A4, since Firefox is given a smaller sheet.
+      const scale = 595 / /<page .*height="([\d.]+)/.exec(boxes)[1];
+      expect(Math.min(...heights) * scale, hash).toBeGreaterThan(6.5);
     }
   });
 
