@@ -71,7 +71,7 @@ async function pushPackages(registry, root) {
 /**
  * Crossplane's controller and RBAC manager on a real API server, with both packages in a local registry.
  * They are built from the settings of the gitops directory `root`, if given. `crds` are applied first.
- * With `isBare`, the package's install directory is not applied.
+ * With `isBare`, the package's install directory is not applied. `coreArgs` are further flags for the controller.
  */
 export async function startCrossplane({
   root,
@@ -79,6 +79,7 @@ export async function startCrossplane({
   isBare = false,
   core: program = programs.core,
   coreCrds = programs.crds,
+  coreArgs = [],
 } = {}) {
   const cluster = await startControlPlane();
   const host = `127.0.0.1:${await freePort()}`;
@@ -134,7 +135,7 @@ export async function startCrossplane({
   });
   let core, corePod;
   async function startCore() {
-    const args = ['--max-concurrent-reconciles=10'];
+    const args = ['--max-concurrent-reconciles=10', ...coreArgs];
     core = startProcess(program, ['core', 'start', ...coreFlags, ...args], {
       env: {
         KUBECONFIG: cluster.kubeconfig(await cluster.tokenOf(SYSTEM, 'crossplane')),
