@@ -32,7 +32,7 @@ test('every policy fails closed and passes type checking', async () => {
       '/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies',
     );
     expect(items.map(({ spec, status }) => [spec.failurePolicy, status.typeChecking])).toEqual(
-      Array(12).fill(['Fail', {}]),
+      Array(13).fill(['Fail', {}]),
     );
   });
 });

@@ -1,6 +1,13 @@
 // Catalog entries on the real API server, which must take exactly those that the gate and the function read.
 import { describe, expect, test } from 'vitest';
-import { MAX_POD_LABELS, MAX_SERVICES, ownerLabel, readCatalogEntry } from '../../src/api/catalog.ts';
+import { MAX_APPROVALS } from '../../src/api/approval.ts';
+import {
+  formerLabel,
+  MAX_POD_LABELS,
+  MAX_SERVICES,
+  ownerLabel,
+  readCatalogEntry,
+} from '../../src/api/catalog.ts';
 import { cases } from '../conformance/cases.js';
 import { CROSSPLANE, GITOPS } from '../support/cluster-objects.js';
 import { API_VERSION, entry as catalogEntry } from '../support/documents.js';
@@ -19,7 +26,12 @@ const mapOf = (size, prefix, value) =>
   Object.fromEntries(Array.from({ length: size }, (_, index) => [`${prefix}${index}`, value]));
 const create = (body, as = GITOPS) =>
   cluster.api('POST', `${ENTRIES}?dryRun=All&fieldValidation=Ignore`, { body, as });
-const isReadable = (document) => readCatalogEntry(document, API_VERSION.split('/')[0]).ok;
+
+/** The function reads past a fault in an approval or a former label, but the gate fails it. */
+function isReadable(document) {
+  const { ok, value } = readCatalogEntry(document, API_VERSION.split('/')[0]);
+  return ok && value.faults.length === 0;
+}
 
 describe('shape', () => {
   const services = {
@@ -33,12 +45,32 @@ describe('shape', () => {
     job: { serviceAccount: 'job', podLabels: { app: 'job' }, cluster: 'dr' },
   };
   const fullest = { podLabels: mapOf(MAX_POD_LABELS, 'app.kubernetes.io/label-', 'value') };
+  const approval = {
+    subject: 'shop/storefront/prod/orders',
+    target: 'payments/cards/prod/api',
+    ports: [8443],
+    until: '2099-06-30',
+    because: 'Review 14',
+  };
+  const withApproval = (fields) => entry({ approvals: [approval, { ...approval, ...fields }] });
+  const approvals = (length) => Array.from({ length }, (_, index) => ({ ...approval, ports: [1 + index] }));
+  const withFormer = (parts) => {
+    const labels = Object.entries(parts).map(([key, value]) => [formerLabel(key), value]);
+    return entry({}, { labels: { ...OWNER, ...Object.fromEntries(labels) } });
+  };
 
   test.for([
     ['no services', entry({})],
     ['every form', entry({ tier: 'pci', allStages: true, services })],
     ['the longest label prefix', withForm({ podLabels: { [`${'a'.repeat(253)}/app`]: 'api' } })],
     ['the most services and labels', entry({ services: mapOf(MAX_SERVICES, 'service-', fullest) })],
+    ['a former name', withFormer({ team: 'bank', product: 'cards', stage: 'prod' })],
+    ['an approval of UDP, to the second', withApproval({ protocol: 'UDP', until: '2099-06-30T12:00:00Z' })],
+    ['the most approvals', entry({ approvals: approvals(MAX_APPROVALS) })],
+    [
+      'the most of everything',
+      entry({ services: mapOf(MAX_SERVICES, 'service-', fullest), approvals: approvals(MAX_APPROVALS) }),
+    ],
   ])('%s is stored as written', async ([, document]) => {
     expect(isReadable(document)).toBe(true);
     const answer = await create(document);
@@ -87,6 +119,25 @@ describe('shape', () => {
     ['two forms', withForm({ allPods: true, entity: 'ingress' }), 'keep one'],
     ['allPods: false', withForm({ allPods: false }), 'can only be true'],
     ['another entity', withForm({ entity: 'all' }), 'entity'],
+    ['a former team alone', withFormer({ team: 'bank' }), formerLabel('product')],
+    ['no former team', withFormer({ product: 'cards', stage: 'prod' }), formerLabel('team')],
+    [
+      'an empty former stage',
+      withFormer({ team: 'bank', product: 'cards', stage: '' }),
+      formerLabel('stage'),
+    ],
+    ['an approval of a team', withApproval({ subject: 'shop' }), 'approvals[1].subject'],
+    ['an approval of a wildcard', withApproval({ target: 'payments/cards/prod/*' }), 'approvals[1].target'],
+    ['an approval of no port', withApproval({ ports: [] }), 'approvals[1].ports'],
+    ['an approval of port 0', withApproval({ ports: [0] }), 'approvals[1].ports'],
+    ['an approval of SCTP', withApproval({ protocol: 'SCTP' }), 'approvals[1].protocol'],
+    ['an approval with a null protocol', withApproval({ protocol: null }), 'approvals[].protocol'],
+    ['an approval with no end', withApproval({ until: undefined }), 'approvals[1].until'],
+    ['an approval until no real day', withApproval({ until: '2099-02-30' }), 'approvals[1].until'],
+    ['an approval with a blank reason', withApproval({ because: ' ' }), 'approvals[1].because'],
+    ['an approval with routes', withApproval({ http: [] }), 'approvals[].http'],
+    ['null approvals', entry({ approvals: null }), 'spec.approvals'],
+    ['too many approvals', entry({ approvals: approvals(MAX_APPROVALS + 1) }), 'spec.approvals'],
   ])('%s is refused', async ([, document, says]) => {
     expect(isReadable(document)).toBe(false);
     const answer = await create(document);
