@@ -143,11 +143,6 @@ describe('midway through a move', () => {
   test.for([
     ['a stop of the team', { deniedTeams: ['alpha'] }, { deniedTeams: ['alpha', 'delta'] }],
     ['a stop of a service', { deniedServices: [ORDERS] }, { deniedServices: [ORDERS, RENAMED] }],
-    [
-      "a team's limit",
-      { appliesTo: { teams: ['alpha'] }, requireHttp: true },
-      { appliesTo: { teams: ['alpha', 'delta'] } },
-    ],
   ])('the former labels stay while %s has only that name', async ([, spec, both]) => {
     await create(cluster, ceiling(spec));
     await eventually(async () => expect(verdictOf(await tryToEnd())).toBe('former-owners'));
@@ -161,8 +156,11 @@ describe('midway through a move', () => {
     await eventually(async () => expect(verdictOf(await tryToEnd())).toBe('admitted'));
   });
 
-  test("the former labels may go past others' stops", async () => {
-    await cluster.setCeilings(ceiling({ deniedTeams: ['bravo'], deniedServices: ['alpha/stock/dev/api'] }));
+  test("the former labels may go past others' stops, and past a limit that the gate can see", async () => {
+    await cluster.setCeilings(
+      ceiling({ deniedTeams: ['bravo'], deniedServices: ['alpha/stock/dev/api'] }),
+      ceiling({ appliesTo: { teams: ['alpha'] }, requireHttp: true }, 'http'),
+    );
     expect(verdictOf(await tryToEnd())).toBe('admitted');
   });
 });
