@@ -4,7 +4,7 @@ import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
-// The table in docs/architecture.md.
+// The table in docs/contributing.md.
 const LAYERS = {
   base: [],
   api: ['base'],

@@ -4,7 +4,6 @@ import * as z from 'zod';
 import { catalogEntrySchema } from '../src/api/catalog.ts';
 import { ceilingSchema } from '../src/api/ceiling.ts';
 import { grantSchema } from '../src/api/grant-schema.ts';
-import { reasonEntries } from '../src/api/reasons.ts';
 import { settingsSchema, withEnvironments, type Settings } from '../src/api/settings.ts';
 import { toYaml, toYamlStream } from '../src/base/yaml/output.ts';
 import { kyvernoAdmission } from '../src/install/admission/kyverno.ts';
@@ -25,7 +24,7 @@ import { sweep } from '../src/install/sweep.ts';
 /** Content by path. */
 export type Files = Record<string, string>;
 
-const NOTICE = 'Written by `npm run generate`: edit the source, not this file.';
+export const NOTICE = 'Written by `npm run generate`: edit the source, not this file.';
 
 function yamlFile(...documents: object[]): string {
   return `# ${NOTICE}\n${documents.length === 1 ? toYaml(documents[0]) : toYamlStream(documents)}`;
@@ -81,21 +80,6 @@ export function installFiles(settings: Settings): Files {
   };
 }
 
-function reasonsPage(): string {
-  const sections = reasonEntries().map(([reason, entry]) => {
-    const gate = entry.gateNote === undefined ? entry.gate : `${entry.gate}; ${entry.gateNote}`;
-    const enforced = [
-      `Gate: ${gate}.`,
-      entry.cluster && `Cluster: ${entry.cluster}.`,
-      entry.function && `Function: ${entry.function}.`,
-    ];
-    return `## ${reason}\n\n${entry.cause}\n\n- **Fix.** ${entry.fix}\n- **Enforced.** ${enforced.filter(Boolean).join(' ')}\n`;
-  });
-  const introduction =
-    "The gate, admission and the function refuse under the same names. A live grant shows its reason in the `Accepted` condition; [The function](function.md#conditions) lists the conditions' other reasons.";
-  return [`<!-- ${NOTICE} -->\n\n# Reasons\n\n${introduction}\n`, ...sections].join('\n');
-}
-
 /** For editors. JSON Schema cannot hold the rules that span fields: `check` reports those. */
 function schemaFiles({ apiGroup }: Settings): Files {
   const convert = (schema: z.ZodType): string =>
@@ -108,14 +92,13 @@ function schemaFiles({ apiGroup }: Settings): Files {
   };
 }
 
-/** Every generated file that is committed. */
+/** Every generated file that is committed, but for the reference pages. */
 export function generatedFiles(settings: Settings): Files {
   return {
     ...configurationFiles(settings),
     ...under('package', functionPackageFiles()),
     ...under('install', installFiles(settings)),
     ...under('schemas', schemaFiles(settings)),
-    'docs/reasons.md': reasonsPage(),
   };
 }
 

@@ -31,7 +31,7 @@ spec:
                 - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)+$')
                   message: "InvalidSpec: write a domain name with no version, such as platform.example.com"
             namespace:
-              description: A party's namespace.
+              description: The namespace of a party with no entry.
               type: string
               maxLength: 253
               pattern: ^([a-z0-9][-a-z0-9]*)?\{(team|product|stage)\}([-]*([a-z0-9]|\{(team|product|stage)\}))*$
@@ -50,7 +50,7 @@ spec:
               description: Find each party in the catalog of ServiceNamespaces.
               type: boolean
             regulatedTiers:
-              description: Tiers that no grant may touch, in any letter case.
+              description: Tiers that need an approval, in any letter case.
               type: array
               items:
                 description: A tier.
@@ -125,7 +125,7 @@ spec:
                   minimum: 1
                   maximum: 65535
                 proxy:
-                  description: Whether a baseline sends lookups through Cilium's proxy, which lets Hubble name hosts.
+                  description: Whether a baseline sends lookups through Cilium's proxy, which host grants need.
                   type: boolean
             acceptedWarnings:
               description: Warnings that check leaves out.
@@ -184,7 +184,7 @@ spec:
                     - rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)+\/[a-z][a-z0-9]*$')
                       message: "InvalidSpec: write a group and version, such as platform.example.com/v1beta1"
                 kind:
-                  description: The environment kind.
+                  description: A cluster-scoped kind.
                   type: string
                   maxLength: 253
                   pattern: ^[A-Z][A-Za-z0-9]*$
@@ -202,7 +202,7 @@ spec:
                     - rule: self.matches(r'^([a-z0-9][-.a-z0-9]*)?\{(team|product|stage)\}([-.]*([a-z0-9]|\{(team|product|stage)\}))*$')
                       message: 'InvalidSpec: write a quoted template of {team}, {product}, {stage}, lower-case letters, digits and hyphens, such as "{team}-{product}-{stage}"'
                 regulatedTiers:
-                  description: Environments' tiers that no grant may touch. The default is the top-level regulatedTiers.
+                  description: Environments' tiers that need an approval. The default is the top-level regulatedTiers.
                   type: array
                   items:
                     description: A tier.
@@ -265,7 +265,7 @@ spec:
                     - rule: self.matches(r'^(([*?]|([0-5]?\d)(-([0-5]?\d))?)(\/[1-9]\d*)?(,([*?]|([0-5]?\d)(-([0-5]?\d))?)(\/[1-9]\d*)?)* ([*?]|([01]?\d|2[0-3])(-([01]?\d|2[0-3]))?)(\/[1-9]\d*)?(,([*?]|([01]?\d|2[0-3])(-([01]?\d|2[0-3]))?)(\/[1-9]\d*)?)* ([*?]|(0?[1-9]|[12]\d|3[01])(-(0?[1-9]|[12]\d|3[01]))?)(\/[1-9]\d*)?(,([*?]|(0?[1-9]|[12]\d|3[01])(-(0?[1-9]|[12]\d|3[01]))?)(\/[1-9]\d*)?)* ([*?]|(0?[1-9]|1[0-2]|[A-Za-z]{3})(-(0?[1-9]|1[0-2]|[A-Za-z]{3}))?)(\/[1-9]\d*)?(,([*?]|(0?[1-9]|1[0-2]|[A-Za-z]{3})(-(0?[1-9]|1[0-2]|[A-Za-z]{3}))?)(\/[1-9]\d*)?)* ([*?]|([0-6]|[A-Za-z]{3})(-([0-6]|[A-Za-z]{3}))?)(\/[1-9]\d*)?(,([*?]|([0-6]|[A-Za-z]{3})(-([0-6]|[A-Za-z]{3}))?)(\/[1-9]\d*)?)*|@(hourly|daily))$')
                       message: 'InvalidSpec: write a quoted cron schedule, such as "*/5 * * * *"'
                 sendCeilings:
-                  description: Whether the Composition has Crossplane send the ceilings with the first call, which saves a call.
+                  description: Whether the Composition has Crossplane send the ceilings with the first call, which saves a call. Turn it off to keep expiry working while ceilings cannot be fetched.
                   type: boolean
                 kyverno:
                   description: Whether servicegrant manifests includes Kyverno's policies. The default is true with environments, and false without.

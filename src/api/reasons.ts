@@ -18,7 +18,7 @@ export const REASONS = {
   InvalidSpec: {
     cause:
       'A grant, ceiling, catalog entry, environment or the settings break their schema: a field is missing, empty, unknown or out of bounds. Or a grant has references that the settings do not allow, or a gateway as its target.',
-    fix: 'Write what the message says. [The grant](grant.md) and [Ceilings and settings](ceilings-and-settings.md) list the fields.',
+    fix: 'Write what the message says. [Fields and settings](fields.md) lists the fields.',
     gate: 'error',
     cluster: 'schema or admission policy refuses',
     function: 'refuses',
@@ -155,7 +155,7 @@ export const REASONS = {
   Unreadable: {
     cause:
       'A file is not YAML or JSON, passes a size limit, uses syntax that kubectl reads differently, or holds platform rules under a nearly right name. Or Argo CD, Flux or Kustomize would skip the file, or stop at it.',
-    fix: 'Correct the line that the message names. [Files](grant.md#files) lists the forms and limits.',
+    fix: 'Correct the line that the message names. [Files](formats.md#files) lists the forms and limits.',
     gate: 'error',
     gateNote:
       'a warning for a file under `--policies` or `--workloads`, an empty ceilings file, a missing file that a kustomization lists, and a grant that none lists',
@@ -219,7 +219,7 @@ export const REASONS = {
   Isolates: {
     cause:
       "A grant, or under `--base` a baseline, puts pods under default deny, and something still needs them: another's egress rule, a LoadBalancer or NodePort Service, a route, or the cluster's DNS. Or a baseline relies on grants that the base lacks, and could sync before them.",
-    fix: 'Allow that call first, or set `isolation: Baseline`. Merge grants before the [baseline](baselines.md) that relies on them.',
+    fix: 'Allow that call first, or set `isolation: Baseline`. Merge grants before the [baseline](existing-cluster.md#5-close-a-namespace) that relies on them.',
     gate: 'warning',
   },
   Opens: {

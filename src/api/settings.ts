@@ -70,7 +70,7 @@ const dnsSchema = z.strictObject({
   port: z.int().min(1).max(65535).describe("The port of the resolver's pods.").default(53),
   proxy: z
     .boolean()
-    .describe("Whether a baseline sends lookups through Cilium's proxy, which lets Hubble name hosts.")
+    .describe("Whether a baseline sends lookups through Cilium's proxy, which host grants need.")
     .default(true),
 });
 
@@ -104,7 +104,7 @@ const environmentsSchema = z.strictObject({
     `The environment kind's API version. The default is ${VERSION} of apiGroup.`,
     'a group and version, such as platform.example.com/v1beta1',
   ).optional(),
-  kind: text(/^[A-Z][A-Za-z0-9]*$/, 'The environment kind.', 'a kind, such as XEnvironment').default(
+  kind: text(/^[A-Z][A-Za-z0-9]*$/, 'A cluster-scoped kind.', 'a kind, such as XEnvironment').default(
     'XEnvironment',
   ),
   plural: dnsLabel(
@@ -114,7 +114,7 @@ const environmentsSchema = z.strictObject({
     DEFAULT_TEMPLATE,
   ),
   regulatedTiers: tiers(
-    "Environments' tiers that no grant may touch. The default is the top-level regulatedTiers.",
+    "Environments' tiers that need an approval. The default is the top-level regulatedTiers.",
   ).optional(),
   requireDependency: z
     .boolean()
@@ -161,7 +161,7 @@ const installSchema = z.strictObject({
   sendCeilings: z
     .boolean()
     .describe(
-      'Whether the Composition has Crossplane send the ceilings with the first call, which saves a call.',
+      'Whether the Composition has Crossplane send the ceilings with the first call, which saves a call. Turn it off to keep expiry working while ceilings cannot be fetched.',
     )
     .default(true),
   kyverno: z
@@ -192,14 +192,14 @@ export const settingsSchema = z
       'The API group of ServiceGrant, ServiceGrantCeiling and ServiceNamespace.',
       'a domain name with no version, such as platform.example.com',
     ).default('platform.refplat.org'),
-    namespace: template('-', "A party's namespace.").default(DEFAULT_TEMPLATE),
+    namespace: template('-', 'The namespace of a party with no entry.').default(DEFAULT_TEMPLATE),
     serviceLabel: text(
       /^([a-z0-9]([-a-z0-9.]*[a-z0-9])?\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$/,
       "The pod label whose value is a service's name.",
       'a label key, such as app or app.kubernetes.io/name',
     ).default('app'),
     catalog: z.boolean().describe('Find each party in the catalog of ServiceNamespaces.').default(false),
-    regulatedTiers: tiers('Tiers that no grant may touch, in any letter case.').default(['hipaa', 'pci']),
+    regulatedTiers: tiers('Tiers that need an approval, in any letter case.').default(['hipaa', 'pci']),
     references: referencesSchema
       .describe('Lets a grant carry references. Omit it to refuse such grants.')
       .optional(),

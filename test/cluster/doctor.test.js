@@ -535,6 +535,6 @@ test('it follows the catalog and references, once the Composition has them', asy
 });
 
 test('its page explains every reason of its own', () => {
-  const page = readFileSync(join(PROJECT, 'docs/doctor.md'), 'utf8');
+  const page = readFileSync(join(PROJECT, 'docs/runbook.md'), 'utf8');
   for (const reason of Object.keys(DOCTOR_REASONS)) expect(page).toContain(`| \`${reason}\``);
 });

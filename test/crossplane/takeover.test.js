@@ -16,9 +16,8 @@ const missing = lacking(...NEEDED, 'templating');
 /** Each grant's port. The last has no file, so it gets no copies, and shows what they are for. */
 const PORTS = { bridged: 8080, pinned: 8081, unbridged: 8082 };
 const BRIDGED = ['bridged', 'pinned'];
-const STEPS = [...readFileSync('docs/takeover.md', 'utf8').matchAll(/```sh\n([^]*?)```/g)].map(
-  ([, step]) => step,
-);
+const [, GUIDE] = readFileSync('docs/migration.md', 'utf8').split('\n## Take over an existing XRD\n');
+const STEPS = [...GUIDE.matchAll(/```sh\n([^]*?)```/g)].map(([, step]) => step);
 
 const grantOf = (name) => grant({ name, ports: [PORTS[name]], http: undefined });
 const halvesOf = (name) => Object.values(expectedPair({ name, ports: [PORTS[name]], http: null }));

@@ -1,12 +1,12 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { NOTICE } from '../../scripts/generated-files.ts';
 import { settingsSchema } from '../../src/api/settings.ts';
 import { fieldsOf, unwrap } from '../../src/base/schema/field.ts';
-import { succeed } from '../support/command.js';
 import { parseStream, writeRepository } from '../support/files.js';
 import { layOut } from '../support/documents.js';
-import { PROJECT, SERVER } from '../support/paths.js';
+import { PROJECT } from '../support/paths.js';
 import { openTranscript, outputOf } from '../support/transcript.js';
 import { check } from '../gate/check.js';
 
@@ -32,7 +32,7 @@ test("the README's grant is the file that its command renders", () => {
   expect(yamlIn('README.md')).toEqual([read(file)]);
 });
 
-test.for(['docs/grant.md', 'docs/ceilings-and-settings.md'])(
+test.for(['README.md', 'docs/existing-cluster.md', 'docs/installation.md', 'docs/formats.md'])(
   'the documents in %s are valid',
   async (page) => {
     const { findings } = await check(writeRepository(layOut(...yamlIn(page).flatMap(parseStream))));
@@ -40,17 +40,30 @@ test.for(['docs/grant.md', 'docs/ceilings-and-settings.md'])(
   },
 );
 
-test('every setting and server flag is documented', async () => {
+test('the reference has every setting and command', () => {
   const namesIn = (schema) =>
     Object.entries(fieldsOf(unwrap(schema))).flatMap(([key, field]) => {
       const below = namesIn(field);
       return below.length > 0 ? below.map((name) => `${key}.${name}`) : [key];
     });
   for (const name of namesIn(settingsSchema.omit({ apiVersion: true, kind: true, metadata: true }))) {
-    expect(read('docs/ceilings-and-settings.md')).toContain(`| \`${name}\``);
+    expect(read('docs/fields.md')).toContain(`| \`${name}\``);
   }
-  const flags = (await succeed(process.execPath, [SERVER, '--help'])).match(/--(?!help|version)[a-z-]+/g);
-  for (const flag of flags) expect(read('docs/server.md')).toContain(`\`${flag}\``);
+  for (const name of readdirSync(join(PROJECT, 'src/commands'))) {
+    expect(read('docs/commands.md')).toContain(`\nUsage: servicegrant ${name} `);
+  }
+});
+
+test('the manual has at most 20 pages, and 15,000 words that are not generated', () => {
+  const written = pages.map(read).filter((text) => !text.includes(NOTICE));
+  // Code blocks count. The rules of a table do not.
+  const words = written.flatMap((text) => text.split(/\s+/)).filter((word) => /\w/.test(word));
+  expect(pages.length).toBeLessThanOrEqual(20);
+  expect(words.length).toBeLessThanOrEqual(15_000);
+});
+
+test.for(pages.slice(1))('the README links to %s', (page) => {
+  expect(read('README.md')).toContain(`](${page})`);
 });
 
 test.for(pages)('the links in %s lead somewhere', (page) => {

@@ -3,15 +3,17 @@ import { join, relative } from 'node:path';
 import Ajv from 'ajv';
 import { describe, expect, test } from 'vitest';
 import * as z from 'zod';
+import { referencePages } from '../../scripts/generated-pages.ts';
 import { generatedFiles } from '../../scripts/generated-files.ts';
 import { REASONS } from '../../src/api/reasons.ts';
 import { DEFAULT_SETTINGS } from '../../src/api/settings.ts';
 import { toOpenApi } from '../../src/install/openapi.ts';
 import { cases } from '../conformance/cases.js';
-import { servicegrant } from '../support/command.js';
+import { servicegrant, succeed } from '../support/command.js';
 import { ceiling, entry, grant, layOut, settings } from '../support/documents.js';
 import { parseStream, writeRepository } from '../support/files.js';
-import { PROJECT } from '../support/paths.js';
+import { runInProcess } from '../support/in-process.js';
+import { PROJECT, SERVER } from '../support/paths.js';
 
 const generated = generatedFiles(DEFAULT_SETTINGS);
 const read = (path) => readFileSync(join(PROJECT, path), 'utf8');
@@ -19,6 +21,15 @@ const read = (path) => readFileSync(join(PROJECT, path), 'utf8');
 describe('what `npm run generate` writes', () => {
   test.for(Object.keys(generated))('%s is fresh', (path) => {
     expect(read(path)).toBe(generated[path]);
+  });
+
+  test('the reference pages are fresh', async () => {
+    const pages = await referencePages({
+      command: async (args) =>
+        (await runInProcess(args, { input: '', cwd: PROJECT, env: process.env })).stdout,
+      server: (args) => succeed(process.execPath, [SERVER, ...args]),
+    });
+    for (const [path, page] of Object.entries(pages)) expect(read(path), path).toBe(page);
   });
 
   test.for(['apis', 'install', 'package', 'schemas'])('is all that %s holds', (directory) => {

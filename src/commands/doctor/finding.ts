@@ -8,7 +8,7 @@ import {
   type ReadFailure,
 } from '../../cluster/object.ts';
 
-/** The reasons that only doctor gives, with their usual severity. docs/doctor.md explains each. */
+/** The reasons that only doctor gives, with their usual severity. docs/runbook.md explains each. */
 export const DOCTOR_REASONS = {
   NotChecked: 'error',
   NotInstalled: 'error',
