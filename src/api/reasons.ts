@@ -240,7 +240,7 @@ export const REASONS = {
     fix: 'Write the new name, or run `servicegrant move` again for its [next step](owners.md#rename-a-team).',
     gate: 'warning',
     gateNote:
-      'passes `--strict`. Under `--base`, an error for a new, wider or longer grant, and for former labels that go while something has that name',
+      'on a grant, it passes `--strict`. Under `--base`, an error for a new, wider or longer grant, and for former labels that go while something has that name',
     cluster: 'admission policy keeps the former labels while a ceiling has that name',
   },
   Unowned: {

@@ -12,7 +12,10 @@ const OBSERVE = 'hubble observe --since 1h -o jsonpb';
 const FIELD_MASK =
   'time,verdict,drop_reason_desc,event_type,trace_observation_point,is_reply,traffic_direction,IP,l4,l7,node_name,source.labels,destination.labels';
 
-/** Over a long log, V8 would let the heap grow to several times what is in use. Call it before loading anything. */
+/** Before this many, the heap has not grown enough to repay the collections. */
+const RECORDS_OF_A_LONG_LOG = 2_000_000;
+
+/** Over a long log, V8 would let the heap grow to several times what is in use. */
 export function limitHeapGrowth(): void {
   setFlagsFromString('--heap-growing-percent=25');
 }
@@ -49,7 +52,10 @@ async function readLog(path: string, traffic: Traffic): Promise<void> {
   const onCut = (): void => void traffic.coverage.cutLogs.push(isPiped ? 'standard input' : path);
   try {
     for await (const text of streamLog(path, onCut, interrupt.signal)) {
+      const before = traffic.coverage.records;
       splitter.write(text);
+      if (before < RECORDS_OF_A_LONG_LOG && traffic.coverage.records >= RECORDS_OF_A_LONG_LOG)
+        limitHeapGrowth();
       if (traffic.isOverLimit) return;
       progress.show(() => `${label}: ${count(traffic.coverage.records, 'record')}`);
     }

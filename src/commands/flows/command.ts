@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { Command } from 'commander';
 import { usageError } from '../../base/exit.ts';
-import { limitHeapGrowth, readFlowLogs } from '../../cli/flow-logs.ts';
+import { readFlowLogs } from '../../cli/flow-logs.ts';
 import { noteDoubts, notePolicies } from '../../cli/notes.ts';
 import {
   addCommand,
@@ -69,7 +69,6 @@ async function flows(logs: string[], options: FlowsOptions): Promise<void> {
   const { root, withinTeams = false, includeBlocked = false, write, expires, now } = options;
   if (!write && (includeBlocked || expires))
     throw usageError(`${expires ? '--expires' : '--include-blocked'} is for drafts: add --write`);
-  limitHeapGrowth();
   const workspace = openWorkspace(root, now);
   const { entries, facts } = workspace;
   const input = await openNetwork(workspace, options);
