@@ -3,8 +3,9 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
+import { closed, DISPATCH, ENVIRONMENTS, policy, SHOP } from '../migration/policies.js';
 import { servicegrant } from '../support/command.js';
-import { grant, layOut } from '../support/documents.js';
+import { grant, layOut, settings } from '../support/documents.js';
 import { temporaryDirectory, writeRepository, writeTree, yamlOf } from '../support/files.js';
 import { git } from '../support/git.js';
 
@@ -19,7 +20,9 @@ async function historyOf(root) {
   return Object.fromEntries(
     grants.map(({ name, changes }) => [
       name,
-      [changes.at(-1), changes[0]].map((each) => commits[each?.landed]?.subject),
+      [changes.find(({ kind }) => kind === 'added'), changes[0]].map(
+        (each) => commits[each?.landed]?.subject,
+      ),
     ]),
   );
 }
@@ -91,8 +94,48 @@ describe.concurrent('the history in a report', () => {
     expect((await contentsOf(root)).grants.map(({ uncommitted }) => uncommitted)).toEqual([
       ['spec.capability.network.ports: [8080] → [1]'],
       undefined,
-      undefined,
-      undefined,
+      ['the whole grant'],
+      ['the whole grant'],
+    ]);
+  });
+
+  test('goes on through a copy, a typo and a revocation', async () => {
+    const root = await commit({
+      first: { 'a.yaml': a(), 'b.yaml': b() },
+      copy: { 'copy.yaml': a(), 'b.yaml': 'a: [' },
+      mend: { 'a.yaml': null, 'b.yaml': b() },
+    });
+    const { grants, commits } = await contentsOf(root);
+    expect(
+      grants.map(({ changes }) => changes.map(({ kind, landed }) => `${kind} ${commits[landed].subject}`)),
+    ).toEqual([['added first'], ['added mend', 'removed copy', 'added first']]);
+  });
+
+  test('credits a merge with what it alone wrote, and keeps a merge that a pull passed over', async () => {
+    const root = await commit({ first: { 'a.yaml': a(), 'b.yaml': b() } });
+    const on = (...args) => git(root, 'checkout', '--quiet', ...args);
+    await git(root, 'branch', '-M', 'main');
+    await on('-b', 'other');
+    await commit({ unrelated: { 'c.yaml': c() } }, root);
+    await on('-b', 'topic', 'main');
+    await commit({ draft: { 'a.yaml': a({ ports: [1] }), 'b.yaml': b({ ports: [1] }) } }, root);
+    await on('main');
+    await git(root, 'merge', '--quiet', '--no-ff', '--no-commit', 'topic');
+    await commit({ merge: { 'b.yaml': b({ ports: [22] }) } }, root);
+    await on('other');
+    await git(root, 'merge', '--quiet', '--message', 'pull', 'main');
+    const { grants, commits } = await contentsOf(root);
+    const subjects = (indexes) => indexes.map((index) => commits[index].subject);
+    expect(
+      grants
+        .slice(0, 2)
+        .map(({ changes: [{ landed, merged, written }] }) => [
+          subjects([landed, ...merged]),
+          subjects(written),
+        ]),
+    ).toEqual([
+      [['pull', 'merge'], ['draft']],
+      [['pull'], ['merge', 'draft']],
     ]);
   });
 
@@ -156,4 +199,21 @@ test("a report says when one grant voids another's routes", async () => {
     { name: 'a', status: 'active', problems: [0] },
     { name: 'b', isWholePort: true, problems: [] },
   ]);
+});
+
+test('a rule that admits everything opens its namespace, and is listed even where the settings accept it', async () => {
+  const open = policy(DISPATCH, { endpointSelector: {}, ingress: [{ fromEntities: ['all'] }] });
+  const acceptedWarnings = [{ reason: 'Ungoverned', because: 'Legacy' }];
+  const files = layOut(...ENVIRONMENTS, settings({ policies: ['policies'], acceptedWarnings }));
+  const { network } = await contentsOf(
+    writeRepository({ ...files, 'policies/all.yaml': [open, closed(SHOP)] }),
+  );
+  expect(network).toMatchObject({
+    namespaces: expect.arrayContaining([
+      { name: SHOP, ingress: 'closed', egress: 'closed' },
+      { name: DISPATCH, ingress: 'open', egress: 'open' },
+    ]),
+    outside: [{ ports: 'every port', rule: expect.stringContaining('all.yaml') }],
+    accepted: [{ reason: 'Ungoverned' }],
+  });
 });

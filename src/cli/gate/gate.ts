@@ -58,7 +58,7 @@ function asDeployed(proposal: Proposal): Workspace {
   return base && textsOf(base) !== textsOf(repository) ? load(proposal, facts.now) : proposal;
 }
 
-/** Every finding, each marked as the change's own or as inherited, and how many more the settings accept. */
+/** Every finding, each marked as the change's own or as inherited, and apart from them those that the settings accept. */
 export function checkProposal(proposal: Proposal, files: NetworkFiles, baseFiles?: BaseFiles) {
   const { repository: head, base, platform, before, facts, entries, strays } = proposal;
   const former = base && baseFiles && readBaseSide(proposal, base, baseFiles);
@@ -103,8 +103,9 @@ export function checkProposal(proposal: Proposal, files: NetworkFiles, baseFiles
     ...warningsOf(head.ceilings).map((each) => ({ ...each, inherited: base !== undefined })),
   ];
   // The base's settings alone, so that a change cannot accept its own warnings.
+  const isAccepted = (finding: LocatedFinding) => isAcceptedWarning(finding, (before ?? platform).settings);
   const shown = findings
-    .filter((finding) => !isAcceptedWarning(finding, (before ?? platform).settings))
+    .filter((finding) => !isAccepted(finding))
     .map((finding) => (finding.inherited ? asWarning(finding) : finding))
     .sort(
       (left, right) =>
@@ -114,7 +115,7 @@ export function checkProposal(proposal: Proposal, files: NetworkFiles, baseFiles
     );
   return {
     findings: shown,
-    accepted: findings.length - shown.length,
+    accepted: findings.filter(isAccepted),
     remarks: [
       ...(onPolicies?.notes ?? []),
       ...(onPolicies?.unsettled ?? []).map((each) => ({

@@ -86,7 +86,7 @@ async function runCheck(options: CheckOptions): Promise<void> {
   };
   print(views[format]());
   (format === 'text' ? print : printAside)(
-    summarise(findings, { grants: proposal.entries.length, failing, accepted }),
+    summarise(findings, { grants: proposal.entries.length, failing, accepted: accepted.length }),
   );
   if (failing > 0) markRefused();
 }

@@ -18,7 +18,7 @@ import { describeCoverage, describeRequest, describeUnused, groupAlike } from '.
 import { describeApproval, instantOrNull, referenceLines, routeLines } from '../../cli/output/values.ts';
 import { inAuditOrder, isAccepted, type GrantEntry } from '../../grant/entry.ts';
 import type { Parties } from '../../grant/parties/parties.ts';
-import { formatSelector } from '../../grant/parties/party.ts';
+import { formatSelector, isOutside } from '../../grant/parties/party.ts';
 import { findApprovals } from '../../grant/rules/approvals.ts';
 import { expiresSoon } from '../../grant/rules/expiry.ts';
 import type { Network } from '../../network/network.ts';
@@ -81,10 +81,11 @@ export function reportContents(
       approvals: approvals.length > 0 ? approvals : undefined,
       problems: problemsOf.get(document) ?? [],
       file: `${document.file}:${document.lineOf([])}`,
-      changes: changes.map(({ landed, written, fields }) => ({
+      changes: changes.map(({ landed, merged, written, ...change }) => ({
+        ...change,
+        merged: merged.map((commit) => commits.indexOf(commit)),
         landed: commits.indexOf(landed),
         written: written.map((commit) => commits.indexOf(commit)),
-        fields,
       })),
       uncommitted: uncommitted?.length ? uncommitted : undefined,
       use: uses.get(entry),
@@ -103,11 +104,17 @@ export function reportContents(
     notices: [
       ...formatRemarks(gate.remarks),
       ...gate.notes,
-      ...(gate.accepted > 0 ? [`Left out ${count(gate.accepted, 'warning')} that the settings accept.`] : []),
+      ...(gate.accepted.length > 0
+        ? [`Left out ${count(gate.accepted.length, 'warning')} that the settings accept.`]
+        : []),
     ],
     unread: strays.length,
-    network: describeNetwork(workspace, network),
+    network: {
+      ...describeNetwork(workspace, network),
+      accepted: gate.accepted.filter(({ reason }) => reason === 'Ungoverned').map(toProblem),
+    },
     commits: commits.items,
+    head: known?.head,
     isShallow: known?.isShallow ?? false,
     whyNoHistory: typeof history === 'string' ? history : undefined,
     flows: traffic,
@@ -147,7 +154,7 @@ function toProblem(found: LocatedFinding): Problem {
 function toUse({ state, calls, unused }: GrantUse): UseData {
   const connections = calls.reduce((sum, call) => sum + call.count, 0);
   const describe = (part: Unused): string =>
-    `${part.port}${part.route ? ` ${formatRoute(part.route)}` : ''}: ${describeUnused(part)}`;
+    `${part.port}${part.route ? ` ${formatRoute(part.route)}` : ''}: ${part.gap ? describeUnused(part) : 'Not seen'}`;
   return {
     state: state === 'Seen' && unused.length > 0 ? 'PartlySeen' : state,
     connections,
@@ -186,19 +193,22 @@ function describeServices(
     const party = parties.locate(service);
     return { service, index, party, pods: podsOfParty(parties.place(service)) };
   });
-  const byPods = new PodsIndex(({ pods }) => pods, placed);
+  const inside = placed.filter(({ party }) => party && !isOutside(party));
+  const byPods = new PodsIndex(({ pods }) => pods, inside);
+  const world = placed.filter(({ party }) => party?.entity === 'world');
   return placed.map(({ service, index, party, pods }) => {
-    const shares = byPods
-      .near(pods)
-      .flat()
-      .filter((other) => party && other.index !== index && inventory.overlaps(other.pods, pods));
+    const isAway = party !== undefined && isOutside(party);
+    const shares = (isAway ? world : byPods.near(pods).flat()).filter(
+      (other) => party && other.index !== index && inventory.overlaps(other.pods, pods),
+    );
     return {
       id: formatService(service),
       team: service.team,
       product: service.product,
       stage: service.stage,
       name: service.service,
-      namespace: party?.namespace,
+      namespace: isAway ? undefined : party?.namespace,
+      isOutside: isAway || undefined,
       pods:
         party &&
         (formatSelector(party) || 'every pod') + (party.isRemote ? ` in cluster ${party.cluster}` : ''),

@@ -9,6 +9,7 @@ export interface ServiceData {
   readonly name: string;
   readonly namespace?: string;
   readonly pods?: string;
+  readonly isOutside?: boolean;
   /** The other services that have some of its pods, and those of them whose pods are all its own. */
   readonly shares: readonly number[];
   readonly holds: readonly number[];
@@ -30,11 +31,14 @@ export interface Commit {
 
 /** One change to a grant's values. */
 export interface Change<Ref = number> {
-  /** The commit that brought it onto the branch, and those that made it. */
-  readonly landed: Ref;
-  readonly written: readonly Ref[];
-  /** What differs. Absent for the change that added the grant. */
+  /** A grant that cannot be read counts as removed. */
+  readonly kind: 'added' | 'edited' | 'removed';
+  /** What differs, in an edit. */
   readonly fields?: readonly string[];
+  /** The commit that brought it onto the branch, the merges on the way there, and the commits that made it. */
+  readonly landed: Ref;
+  readonly merged: readonly Ref[];
+  readonly written: readonly Ref[];
 }
 
 /** A finding of `check`. */
@@ -115,6 +119,8 @@ export interface NetworkData {
     readonly grants: readonly string[];
   }[];
   readonly hasPolicies: boolean;
+  /** What other policies allow between teams with no grant, and the settings accept. */
+  readonly accepted: readonly Problem[];
 }
 
 export interface FlowsData {
@@ -138,6 +144,8 @@ export interface ReportData {
   readonly unread: number;
   readonly network: NetworkData;
   readonly commits: readonly Commit[];
+  /** The commit that is checked out, with the branches at it. */
+  readonly head?: string;
   readonly isShallow: boolean;
   readonly whyNoHistory?: string;
   readonly flows?: FlowsData;

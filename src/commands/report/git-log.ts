@@ -39,9 +39,19 @@ export function readHistory(directory: string, files: readonly SourceFile[]): Hi
   try {
     const isShallow = git(['rev-parse', '--is-shallow-repository']).trim() === 'true';
     const graph = git(['rev-list', '--parents', 'HEAD', '--']).trim().split('\n');
+    const head = git([
+      'log',
+      '-1',
+      '--no-show-signature',
+      '--no-color',
+      '--format=%H%d',
+      'HEAD',
+      '--',
+    ]).trim();
     const history = new History(
       files,
       graph.map((line) => line.split(' ')),
+      head,
       isShallow,
     );
     const present = files.map(({ path }) => path).filter((path) => !isManifestName(path));
@@ -57,9 +67,12 @@ export function readHistory(directory: string, files: readonly SourceFile[]): Hi
       const contents = splitBlobs(
         git(['cat-file', '--batch'], ids.map((id) => `${id}\n`).join(''), 'latin1'),
       );
+      const contentOf = (id: string): Buffer => contents.get(id) ?? Buffer.alloc(0);
       for (const { commit, blobs } of batch) {
-        const side = (index: 0 | 1): Buffer[] => blobs.flatMap((pair) => contents.get(pair[index]) ?? []);
-        history.add(commit, side(0), side(1));
+        history.add(
+          commit,
+          blobs.map(([before, after]) => [contentOf(before), contentOf(after)]),
+        );
       }
     }
     return history;

@@ -3,18 +3,24 @@ import { groupBy, unique, uniqueBy } from '../../base/collections.ts';
 import { formatInstant } from '../../base/schema/instant.ts';
 import { describeUnusual, formatPair } from '../../cli/output/values.ts';
 import { isAccepted } from '../../grant/entry.ts';
+import type { Direction } from '../../grant/labels.ts';
 import { hasHalf, isOutside } from '../../grant/parties/party.ts';
 import { findApprovals } from '../../grant/rules/approvals.ts';
 import { isSure, type Side } from '../../network/decision.ts';
 import { describeEnds, describePorts, placeOfRule } from '../../network/describe.ts';
 import type { Network } from '../../network/network.ts';
-import { podsIn, reachesOutside } from '../../network/pods.ts';
-import { onePort } from '../../network/policies/policy-rule.ts';
+import { includesPods, outsideAs, podsIn, reachesOutside, type Ends } from '../../network/pods.ts';
+import { EVERY_PORT, peerOf } from '../../network/policies/policy-rule.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 import type { Closure, NetworkData } from './data.ts';
 
+const THE_WORLD = { ...outsideAs('world'), hasAllLabels: true };
+
 /** What closes each namespace, what crosses the cluster's edge, and what the platform has approved. */
-export function describeNetwork({ entries, facts, platform }: Workspace, given: Network): NetworkData {
+export function describeNetwork(
+  { entries, facts, platform }: Workspace,
+  given: Network,
+): Omit<NetworkData, 'accepted'> {
   const network = given.withoutAssumedDeny();
   const live = entries.filter(isAccepted);
   const names = unique([
@@ -25,8 +31,10 @@ export function describeNetwork({ entries, facts, platform }: Workspace, given: 
   ]);
   const namespaces = names.sort().map((name) => {
     const pods = podsIn(name);
-    const { ingress, egress } = network.decide({ caller: pods, callee: pods, ports: onePort(1, 'TCP') });
-    return { name, ingress: closureOf(ingress), egress: closureOf(egress) };
+    const sides = (direction: Direction, ends: Ends): Side[] =>
+      network.decideByPort({ ...ends, ports: EVERY_PORT }).map((decision) => decision[direction]);
+    const ingress = closureOf(sides('ingress', { caller: THE_WORLD, callee: pods }));
+    return { name, ingress, egress: closureOf(sides('egress', { caller: pods, callee: THE_WORLD })) };
   });
 
   const byGrants = live.flatMap((entry) => {
@@ -39,7 +47,7 @@ export function describeNetwork({ entries, facts, platform }: Workspace, given: 
     };
   });
   const byRules = network.policies.rules
-    .filter((rule) => !rule.denies && reachesOutside(rule))
+    .filter((rule) => !rule.denies && (reachesOutside(rule) || includesPods(peerOf(rule), THE_WORLD)))
     .map((rule) => ({
       call: describeEnds(rule, facts.settings.serviceLabel),
       ports: describePorts(rule.ports),
@@ -64,7 +72,10 @@ export function describeNetwork({ entries, facts, platform }: Workspace, given: 
   return { namespaces, outside, approvals, hasPolicies: network.policies.documents.length > 0 };
 }
 
-function closureOf({ defaultDeny, isSeen, faultyPolicy }: Side): Closure {
+/** From what one side does with the world, on each stretch of ports. */
+function closureOf(sides: readonly Side[]): Closure {
+  if (sides.every(({ verdict, cause }) => verdict === 'allowed' && cause === 'allow')) return 'open';
+  const { defaultDeny, isSeen, faultyPolicy } = sides[0] ?? {};
   if (defaultDeny && isSure(defaultDeny)) return 'closed';
   if (!isSeen || faultyPolicy || defaultDeny?.origin === 'unread') return 'unknown';
   return defaultDeny ? 'partly' : 'open';

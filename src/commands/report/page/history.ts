@@ -9,7 +9,8 @@ const HOW_READ =
 
 /** The change that added a grant, or last changed it. */
 export function landingOf({ changes }: GrantData, which: 'added' | 'changed'): Commit | undefined {
-  return report.commits[changes.at(which === 'added' ? -1 : 0)?.landed ?? -1];
+  const change = which === 'added' ? changes.find(({ kind }) => kind === 'added') : changes[0];
+  return changes[0]?.kind === 'removed' ? undefined : report.commits[change?.landed ?? -1];
 }
 
 export function dateCell(grant: GrantData, which: 'added' | 'changed'): Child {
@@ -31,11 +32,14 @@ function person(name: string, date: string, { id, subject }: Commit): Child {
 }
 
 /** Who made a merge is its author: a forge commits it under its own name. */
-function merger({ landed }: Change): Child {
-  const commit = report.commits[landed];
-  if (!commit) return undefined;
-  if (commit.isBoundary) return aside(`by ${formatTime(commit.committed)}: the clone is shallow`);
-  return person(commit.isMerge ? commit.author : commit.committer, commit.committed, commit);
+function mergers({ landed, merged }: Change): Child {
+  return [landed, ...merged]
+    .flatMap((index) => report.commits[index] ?? [])
+    .map((commit) =>
+      commit.isBoundary
+        ? aside(`by ${formatTime(commit.committed)}: the clone is shallow`)
+        : person(commit.isMerge ? commit.author : commit.committer, commit.committed, commit),
+    );
 }
 
 function writers({ written }: Change): Child {
@@ -60,9 +64,13 @@ export function historyOf({ changes, uncommitted }: GrantData): Child {
     table(
       changes,
       [
-        { title: 'Change', cell: ({ fields }) => (fields ? edits(fields) : 'Added') },
+        {
+          title: 'Change',
+          cell: ({ kind, fields }) =>
+            fields ? edits(fields) : kind === 'added' ? 'Added' : 'Removed, or unreadable',
+        },
         { title: 'Written by', cell: writers },
-        { title: 'Merged by', cell: merger },
+        { title: 'Merged by', cell: mergers },
         { title: 'Trailers, unverified', cell: trailers },
       ],
       'It is not committed.',

@@ -55,7 +55,7 @@ function draw(): void {
 
 function describeSource(): string {
   const shallow = report.isShallow ? ' The clone is shallow, so older changes are missing.' : '';
-  return `As of ${formatTime(report.now)}.${report.whyNoHistory ? ` No history: ${report.whyNoHistory}.` : shallow}`;
+  return `As of ${formatTime(report.now)}.${report.whyNoHistory ? ` No history: ${report.whyNoHistory}.` : ` Commit ${report.head}.${shallow}`}`;
 }
 
 function incompleteNotice(): HTMLElement {

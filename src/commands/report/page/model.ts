@@ -34,8 +34,8 @@ export function failsGate(grant: GrantData): boolean {
   return givesAccess(grant) && problemsOf(grant).some(({ severity }) => severity === 'error');
 }
 
-export function commitsOf({ landed, written }: Change): Commit[] {
-  return [landed, ...written].flatMap((index) => report.commits[index] ?? []);
+export function commitsOf({ landed, merged, written }: Change): Commit[] {
+  return [landed, ...merged, ...written].flatMap((index) => report.commits[index] ?? []);
 }
 
 interface State {

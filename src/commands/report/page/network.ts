@@ -60,19 +60,18 @@ const PROBLEM_COLUMNS: readonly Column<Problem>[] = [
 ];
 
 export function networkView(): Child {
-  const { namespaces, outside, approvals, hasPolicies } = report.network;
+  const { namespaces, outside, approvals, hasPolicies, accepted } = report.network;
   const having = (closure: Closure): number => namespaces.filter(({ ingress }) => ingress === closure).length;
   const unknown = having('unknown');
   const ungoverned = report.problems.filter(({ reason }) => reason === 'Ungoverned');
-  const ifNoPolicies = notices(
-    hasPolicies ? [] : ['No other policies were given, so what they allow is not judged.'],
-  );
+  const unjudged = (): Child =>
+    notices(
+      unknown > 0 ? [`Not judged: ${counted(unknown, 'namespace')} with no readable policy given.`] : [],
+    );
   const unenforced = report.grants.filter(({ isEnforced }) => isEnforced === false).length;
   return [
     heading(`${having('closed')} of ${counted(namespaces.length, 'namespace')} closed to callers`),
-    notices(
-      unknown > 0 ? [`Not judged: ${counted(unknown, 'namespace')} with no readable policy given.`] : [],
-    ),
+    unjudged(),
     paragraph(
       'aside',
       'A closed namespace denies by default whatever no grant or policy allows. ',
@@ -81,19 +80,26 @@ export function networkView(): Child {
     ),
     table(namespaces, NAMESPACE_COLUMNS, 'No namespace is known.'),
     element('h3', {}, 'What leaves or enters the cluster'),
-    ifNoPolicies,
+    unjudged(),
     paragraph('aside', 'A namespace that is not closed needs neither a grant nor a rule for this.'),
-    table(outside, OUTSIDE_COLUMNS, 'No grant or rule names anything outside.'),
+    table(outside, OUTSIDE_COLUMNS, 'No grant, and no rule that was given, names anything outside.'),
     element('h3', {}, 'Approvals'),
     table(approvals, APPROVAL_COLUMNS, 'The catalog has none.'),
     element('h3', {}, 'What other policies allow between teams with no grant'),
-    ifNoPolicies,
+    unjudged(),
     report.notices.length > 0 &&
       paragraph(
         'notice',
         link({ view: 'findings' }, `${counted(report.notices.length, 'notice')} on what was not judged.`),
       ),
-    table(ungoverned, PROBLEM_COLUMNS, 'None was found.'),
+    table(
+      [
+        ...ungoverned,
+        ...accepted.map((each) => ({ ...each, reason: `${each.reason}, accepted in the settings:` })),
+      ],
+      PROBLEM_COLUMNS,
+      hasPolicies ? 'None was found in the policies given.' : 'Not judged: no other policies were given.',
+    ),
   ];
 }
 

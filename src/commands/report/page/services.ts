@@ -25,7 +25,10 @@ const COLUMNS: readonly Column<ServiceRow>[] = [
     cell: ({ index }) => serviceCell(index),
     sort: { key: 'name', by: ({ name }) => name },
   },
-  { title: 'Namespace', cell: ({ namespace }) => namespace ?? 'not known' },
+  {
+    title: 'Namespace',
+    cell: ({ namespace, isOutside }) => namespace ?? (isOutside ? 'outside the cluster' : 'not known'),
+  },
   { title: 'Pods', cell: ({ pods }) => code(pods) },
   countColumn('Callers', 'to'),
   countColumn('Callees', 'from'),
@@ -50,7 +53,7 @@ export function serviceView({ service: id = '' }: Address): Child {
   const index = report.services.findIndex((each) => each.id === id);
   const service = serviceAt(index);
   if (!service) return [heading(id), paragraph('empty', 'This report has no service of that name.')];
-  const { name, team, namespace, pods, shares } = service;
+  const { name, team, namespace, pods, shares, isOutside } = service;
   const [inbound, outbound] = [grantsWith('to', index), grantsWith('from', index)];
   const others = shares.flatMap((each) => serviceAt(each)?.name ?? []);
   return [
@@ -59,7 +62,13 @@ export function serviceView({ service: id = '' }: Address): Child {
       'aside',
       ['Team ', link({ team }, team), '. '],
       namespace && ['Namespace ', code(namespace), ', ', code(pods), '. '],
-      others.length > 0 && `It shares pods with ${others.join(', ')}, whose grants are included.`,
+      isOutside && [
+        'Outside the cluster: ',
+        code(pods),
+        '. Another outside service may have some of these addresses too. ',
+      ],
+      others.length > 0 &&
+        `It ${isOutside ? 'is part of' : 'shares pods with'} ${others.join(', ')}, whose grants are included.`,
     ),
     paragraph(
       'aside',

@@ -10,7 +10,7 @@ const STANDINGS = {
   granted: '',
   missing: 'No grant',
   own: 'Within a team',
-  policies: 'Other policies',
+  policies: 'Other policies allow it',
   dns: 'DNS',
 };
 
