@@ -46,7 +46,7 @@ export interface DefaultDeny extends Isolation {
 }
 
 /** What the caller's policies, or the callee's, hold about a call on some ports. */
-export interface SideRules {
+interface SideRules {
   readonly direction: Direction;
   readonly allows: readonly RuleHit[];
   readonly denies: readonly RuleHit[];

@@ -8,11 +8,11 @@ import type { Cut, KnownCall } from './cuts.ts';
 import type { Side } from './decision.ts';
 import { describeDoubts, describePorts, placeOf } from './describe.ts';
 import { isDnsLookup } from './dns.ts';
-import { GATEWAY, NAMES, OUTSIDE } from './pods.ts';
-import { fieldOf, type Place, type RuleSource } from './policies/policy-rule.ts';
 import { formForPeer } from './forms.ts';
+import { GATEWAY, NAMES, OUTSIDE } from './pods.ts';
+import { fieldOf, OWN_END, type Place, type RuleSource } from './policies/policy-rule.ts';
 
-export const MAKE_ADDITIVE = `set isolation: Baseline in ${SETTINGS_FILE}, so that grants only add`;
+const MAKE_ADDITIVE = `set isolation: Baseline in ${SETTINGS_FILE}, so that grants only add`;
 const WITH_PROXY = 'and for a host name, a DNS rule that sends lookups through the proxy';
 
 /** As `world -> web in store on port 443/TCP`. */
@@ -32,7 +32,7 @@ export function adviseOnCut(cut: Cut, settings: Settings): string {
 }
 
 function howToKeep({ call, cause, before, after, refusal }: Cut, settings: Settings): string {
-  const end = after.direction === 'egress' ? 'caller' : 'callee';
+  const end = OWN_END[after.direction];
   if (cause === 'narrowed') {
     const [filtering] = after.allows.filter(({ rule }) => rule.filter);
     const through = filtering ? ` ${describeSource(fieldOf(filtering.rule))}` : '';
@@ -66,14 +66,11 @@ function howToAllow(call: KnownCall, { direction }: Side, settings: Settings): s
   const named = direction === 'egress' ? target : subject;
   if (peer.namespace === OUTSIDE && (!named || target?.entity === 'world')) {
     const form = formForPeer(peer, direction, settings);
-    const line =
-      form &&
-      JSON.stringify(form)
-        .replaceAll('"', '')
-        .replace(/^\{(\w+):(.*)\}$/, '{ $1: $2 }');
-    return line
-      ? `first name it as ${line} in ${catalogFile(OUTSIDE_ENTRY)}, and grant it`
-      : `first allow it ${inPolicy}`;
+    if (!form) return `first allow it ${inPolicy}`;
+    const line = JSON.stringify(form)
+      .replaceAll('"', '')
+      .replace(/^\{(\w+):(.*)\}$/, '{ $1: $2 }');
+    return `first name it as ${line} in ${catalogFile(OUTSIDE_ENTRY)}, and grant it`;
   }
   if (target?.hosts && !settings.dns.proxy)
     return 'a host grant allows nothing while dns.proxy is off: turn it on, or name the host by cidrs';

@@ -1,3 +1,4 @@
+import { unique } from '../base/collections.ts';
 import { firstFew, printable } from '../base/text.ts';
 import { formatPath } from '../base/value.ts';
 import { formatLabels, type Labels } from '../grant/parties/party.ts';
@@ -15,7 +16,7 @@ import {
   type Ends,
   type Pods,
 } from './pods.ts';
-import { fieldOf, type Place, type PolicyRule, type Ports } from './policies/policy-rule.ts';
+import { fieldOf, OWN_END, type Place, type PolicyRule, type Ports } from './policies/policy-rule.ts';
 
 export function describePods(all: Pods, serviceLabel: string): string {
   const { namespace, labels, conditions } = all;
@@ -47,12 +48,12 @@ export function describePorts({ first, last, protocols }: Ports): string {
 }
 
 export function describeDoubts(doubts: readonly string[]): string {
-  return [...new Set(doubts)].join(' and ');
+  return unique(doubts).join(' and ');
 }
 
 /** Why a side that has no allow for a call may pass it all the same. */
 export function explainOpenSide({ direction, defaultDeny, isSeen, faultyPolicy }: Side): string {
-  const whose = direction === 'egress' ? 'caller' : 'callee';
+  const whose = OWN_END[direction];
   if (faultyPolicy)
     return `the ${whose}'s policy at ${placeOf({ document: faultyPolicy, path: [] })} may not be in force as written`;
   if (!isSeen) return `the input has no policy from the ${whose}'s namespace`;

@@ -3,7 +3,6 @@ import { hostSchema, rangeSchema } from '../api/outside.ts';
 import { UNUSABLE_LABEL, type Settings } from '../api/settings.ts';
 import { unique } from '../base/collections.ts';
 import { normaliseRange } from '../base/ranges.ts';
-import { labelKey, labelValue } from '../base/schema/metadata.ts';
 import { validate } from '../base/schema/validate.ts';
 import { quote } from '../base/text.ts';
 import type { Direction } from '../grant/labels.ts';
@@ -21,6 +20,7 @@ import {
   WORLD,
   type Pods,
 } from './pods.ts';
+import { isLabel } from './workloads/stable-selector.ts';
 
 /** The narrowest service for a peer outside that a log shows. Undefined where none can name it. */
 export function formForPeer(peer: Pods, direction: Direction, { dns }: Settings): ServiceForm | undefined {
@@ -49,12 +49,7 @@ export function formOfPods(pods: Pods): ServiceForm | string {
     ...conditions.map(({ key }) => key),
     ...(cluster === undefined || isRemote ? [] : [CLUSTER_KEY]),
     ...Object.entries(podLabels)
-      .filter(
-        ([key, value]) =>
-          UNUSABLE_LABEL.test(key) ||
-          !labelKey.safeParse(key).success ||
-          !labelValue.safeParse(value).success,
-      )
+      .filter(([key, value]) => UNUSABLE_LABEL.test(key) || !isLabel(key, value))
       .map(([key]) => key),
   ];
   const remedy = keys.includes(CLUSTER_KEY)
@@ -66,7 +61,7 @@ export function formOfPods(pods: Pods): ServiceForm | string {
     return `a grant cannot select by ${unique(keys).map(quote).join(', ')} as this call does, and would open more pods without it: keep this rule${remedy}`;
   const count = Object.keys(podLabels).length;
   if (count > MAX_POD_LABELS) return `a service has at most ${MAX_POD_LABELS} labels: select by fewer`;
-  return checked({
+  return validated({
     ...(count > 0 ? { podLabels } : serviceAccount === undefined && { allPods: true }),
     ...(serviceAccount !== undefined && { serviceAccount }),
     ...(isRemote && { cluster }),
@@ -76,15 +71,14 @@ export function formOfPods(pods: Pods): ServiceForm | string {
 function formOfOutside(pods: Pods): ServiceForm | string {
   if (pods === ANY_NODE) return { entity: 'nodes' };
   const [hosts, cidrs, entity] = [listedIn(pods, NAMES), listedIn(pods, ADDRESS), entityOf(pods.labels)];
-  const isPlain =
-    pods.conditions.length === ((hosts ?? cidrs) ? 1 : 0) && Object.keys(pods.labels).length === 1;
-  if (isPlain && (hosts ?? cidrs))
-    return checked(hosts ? { hosts: [...hosts] } : { cidrs: [...(cidrs ?? [])] });
+  const listed = hosts ? { hosts: [...hosts] } : cidrs && { cidrs: [...cidrs] };
+  const isPlain = pods.conditions.length === (listed ? 1 : 0) && Object.keys(pods.labels).length === 1;
+  if (isPlain && listed) return validated(listed);
   if (isPlain && (entity === 'world' || entity === 'kube-apiserver')) return { entity };
   return `no service can stand for this part of ${entity}: keep this rule`;
 }
 
-function checked(form: ServiceForm): ServiceForm | string {
+function validated(form: ServiceForm): ServiceForm | string {
   const parsed = validate(formSchema, form);
   return parsed.ok ? form : `no service can stand for it, since ${parsed.findings[0]?.message ?? ''}`;
 }

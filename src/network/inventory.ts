@@ -20,7 +20,7 @@ import {
   type Pods,
 } from './pods.ts';
 import { onePort, type PolicyRule, type Ports } from './policies/policy-rule.ts';
-import { identityOf, resolvePortName } from './workloads/compare.ts';
+import { identityOf, resolvePort } from './workloads/compare.ts';
 import type { Exposure } from './workloads/exposures.ts';
 import type { Workload } from './workloads/read.ts';
 
@@ -35,7 +35,7 @@ export interface KnownPods extends Pick<
 
 /** What is known of the cluster's pods and namespaces. It settles what selectors alone leave open. */
 export class Inventory {
-  private byLabel?: ReadonlyMap<string, readonly { workload: KnownPods }[]>;
+  private byLabel?: ReadonlyMap<string, readonly KnownPods[]>;
   private readonly onHostNetwork: ReadonlyMap<string | undefined, readonly KnownPods[]>;
   private readonly portNumbers = new Map<string, number[]>();
   private readonly places = new Map<string, Pods[]>();
@@ -64,6 +64,10 @@ export class Inventory {
     if (workloads.length > 0 && verdicts.every((verdict) => !verdict)) return undefined;
     if (workloads.length > 0 && verdicts.every((verdict) => verdict?.length === 0)) return [];
     return open.map(describeCondition);
+  }
+
+  surelySelects(selector: Pods, pods: Pods): boolean {
+    return this.doubtsOn(selector, pods)?.length === 0;
   }
 
   /** The pods that both select. `isLikely` is false where only a pod with unrelated labels would be in both. */
@@ -123,7 +127,7 @@ export class Inventory {
     const isByPeer = direction === 'ingress' || behaves(this.cilium, 'peerPortNames');
     return ports.protocols.flatMap((protocol) => {
       const numbersIn = (all: readonly KnownPods[]): number[] =>
-        resolvePortName(
+        resolvePort(
           portName,
           protocol,
           all.map((each) => ({ ports: each.ports.filter(({ isOfSidecar }) => !isOfSidecar) })),
@@ -179,14 +183,13 @@ export class Inventory {
 
   private knownAmong(pods: Pods): readonly KnownPods[] {
     if (this.workloads.length === 0) return [];
-    const byLabel = (this.byLabel ??= fileByLabel(this.workloads));
-    return getOrAdd(this.selected, keyOfPods(pods), () => {
-      return [[], ...Object.entries(pods.labels).filter(([key]) => key !== CLUSTER_KEY)]
+    const byLabel = (this.byLabel ??= indexByLabel(this.workloads));
+    return getOrAdd(this.selected, keyOfPods(pods), () =>
+      [[], ...Object.entries(pods.labels).filter(([key]) => key !== CLUSTER_KEY)]
         .map((label) => byLabel.get([pods.namespace, ...label].join(' ')) ?? [])
         .reduce((fewest, some) => (some.length < fewest.length ? some : fewest))
-        .map(({ workload }) => workload)
-        .filter((each) => this.isAmong(each, pods));
-    });
+        .filter((each) => this.isAmong(each, pods)),
+    );
   }
 
   private isAmong(workload: KnownPods, pods: Pods): boolean {
@@ -225,14 +228,10 @@ export function describeCondition({ key }: Condition): string {
 }
 
 /** Under its namespace alone, and under that with each of its labels. */
-function fileByLabel(workloads: readonly KnownPods[]) {
-  const filed = workloads
-    .filter(({ isOnHostNetwork }) => !isOnHostNetwork)
-    .flatMap((workload) =>
-      [[], ...Object.entries(identityOf(workload))].map((label) => ({
-        key: [workload.namespace, ...label].join(' '),
-        workload,
-      })),
-    );
-  return groupBy(filed, ({ key }) => key);
+function indexByLabel(workloads: readonly KnownPods[]): Map<string, KnownPods[]> {
+  const index = new Map<string, KnownPods[]>();
+  for (const workload of workloads.filter(({ isOnHostNetwork }) => !isOnHostNetwork))
+    for (const label of [[], ...Object.entries(identityOf(workload))])
+      getOrAdd(index, [workload.namespace, ...label].join(' '), () => []).push(workload);
+  return index;
 }

@@ -5,8 +5,7 @@ import { describePods, describePorts, placeOf, placeOfRule } from './describe.ts
 import { resolverOf } from './dns.ts';
 import type { Network } from './network.ts';
 import { ADDRESS, ANY_PODS, GATEWAY, keyOfPods, listing, outsideAs, podsIn, type Pods } from './pods.ts';
-import { onePort, type Isolation } from './policies/policy-rule.ts';
-import { isWritten } from './shadowing.ts';
+import { isWritten, onePort, type Isolation } from './policies/policy-rule.ts';
 import type { Exposure } from './workloads/exposures.ts';
 
 /** What a change cuts, at these default denies, of the calls that the settings, workloads and other policies show. */
@@ -20,9 +19,8 @@ export function findNeededCuts(
   const distinct = uniqueBy(isolations, ({ direction, pods }) => direction + keyOfPods(pods));
   const cuts = distinct.flatMap((isolation) =>
     callsNeededAt(isolation, base, head, settings).flatMap(({ isNew, ...call }) => {
-      const [from = '', to = ''] = [call.caller, call.callee].map((end) =>
-        describePods(end, settings.serviceLabel),
-      );
+      const from = describePods(call.caller, settings.serviceLabel);
+      const to = describePods(call.callee, settings.serviceLabel);
       // That the base would have stopped it too is no excuse for a call that the base did not need.
       const before = isNew ? (open ??= head.withPolicies([]).withoutAssumedDeny([])) : base;
       return findCut({ from, to, ...call }, before, head, [isolation.direction]) ?? [];
@@ -61,10 +59,9 @@ function exposedCalls(pods: Pods, base: Network, head: Network): NeededCall[] {
   const keyOf = ({ by, ports }: Exposure): string => `${by} ${describePorts(ports)}`;
   const known = new Set(exposuresIn(base).map(keyOf));
   return exposuresIn(head).map((exposure) => {
-    const { pods: callee, ports, by, document } = exposure;
+    const { pods: callee, ports, by, document, ranges = [] } = exposure;
     const evidence = { text: `${by}, at ${placeOf(exposure)}`, document };
     const call = { callee, ports, evidence, isNew: !known.has(keyOf(exposure)) };
-    const { ranges = [] } = exposure;
     const isLimited = ranges.length > 0 && !ranges.some((range) => range.endsWith('/0'));
     if (!exposure.gatewayNamespaces)
       return { ...call, caller: isLimited ? listing(ADDRESS, ranges) : outsideAs('world') };
@@ -83,7 +80,7 @@ function exposedCalls(pods: Pods, base: Network, head: Network): NeededCall[] {
 function callsOfEgressRules(pods: Pods, network: Network): NeededCall[] {
   return network
     .rulesNear({ caller: ANY_PODS, callee: pods })
-    .filter((rule) => rule.direction === 'egress' && !rule.denies && isWritten({ rule }))
+    .filter((rule) => rule.direction === 'egress' && !rule.denies && isWritten(rule))
     .filter(({ callee, ports }) => callee.namespace !== undefined && ports.protocols.length > 0)
     .map((rule) => {
       const evidence = { text: `the egress rule at ${placeOfRule(rule)}`, document: rule.document };

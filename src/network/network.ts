@@ -36,6 +36,8 @@ import {
 import {
   commonPorts,
   EVERY_PORT,
+  isFromGrant,
+  OWN_END,
   peerOf,
   type Isolation,
   type PolicyRule,
@@ -78,14 +80,8 @@ export class Network {
   private readonly gaps?: PolicyGaps;
   private readonly opensRoutes?: boolean;
 
-  static of({
-    entries = [],
-    policies,
-    workloads,
-    isComplete,
-    cilium = {},
-    assumesDeny,
-  }: NetworkInput): Network {
+  static of(input: NetworkInput): Network {
+    const { entries = [], policies, workloads, isComplete, cilium = {}, assumesDeny } = input;
     const namespaces = new Map([
       ...readWorkloads(policies ?? []).namespaces,
       ...(workloads?.namespaces ?? []),
@@ -121,32 +117,18 @@ export class Network {
 
   /** The same pods with only the grants, or these in their place, under an assumed default deny. */
   byGrantsAlone(entries?: readonly GrantEntry[]): Network {
-    return new Network(
-      entries ? new GrantIndex(entries) : this.grants,
-      this.inventory,
-      NO_POLICIES,
-      'everywhere',
-    );
+    return new Network(this.indexOf(entries), this.inventory, NO_POLICIES, 'everywhere');
   }
 
   /** The same pods and policies with no default deny assumed, and perhaps with other grants. */
   withoutAssumedDeny(entries?: readonly GrantEntry[]): Network {
-    return new Network(
-      entries ? new GrantIndex(entries) : this.grants,
-      this.inventory,
-      this.others,
-      'nowhere',
-    );
+    return new Network(this.indexOf(entries), this.inventory, this.others, 'nowhere');
   }
 
   /** The same pods and grants with other policies, and no default deny assumed. */
   withPolicies(policies: readonly PolicyFile[]): Network {
-    return new Network(
-      this.grants,
-      this.inventory,
-      new PolicyIndex(readPolicies(policies, this.inventory.cilium)),
-      'nowhere',
-    );
+    const others = new PolicyIndex(readPolicies(policies, this.inventory.cilium));
+    return new Network(this.grants, this.inventory, others, 'nowhere');
   }
 
   add(entry: GrantEntry): void {
@@ -245,6 +227,10 @@ export class Network {
     return this.gaps?.conflictsOn(direction, pods) ?? [];
   }
 
+  private indexOf(entries?: readonly GrantEntry[]): GrantIndex {
+    return entries ? new GrantIndex(entries) : this.grants;
+  }
+
   /** Pods on the host network are the other end's own node, or another. */
   private decideForNode(call: Call, end: keyof Ends): Decision[] {
     const [own, other] = NODES;
@@ -294,7 +280,7 @@ export class Network {
       const patterns = rules.flatMap(({ names }) => names);
       return logged ? hasName(logged, patterns) : hasHosts(listedIn(call.callee, NAMES) ?? named, patterns);
     };
-    if (covers(lookups.filter(({ doubts }) => doubts.length === 0))) return [];
+    if (covers(lookups.filter(isSure))) return [];
     const isCovered = covers(lookups);
     if (isCovered === undefined) return ['which of the hosts its DNS rules let the caller look up'];
     if (isCovered) return lookups.find(({ doubts }) => doubts.length > 0)?.doubts;
@@ -306,7 +292,7 @@ export class Network {
   }
 
   private sideOf(direction: Direction, call: Call, hits: readonly RuleHit[]): Side {
-    const pods = direction === 'egress' ? call.caller : call.callee;
+    const pods = call[OWN_END[direction]];
     const own = hits.filter(({ rule }) => rule.direction === direction);
     if (!isGoverned(pods)) {
       // No policy of ours is there, but its owner's grants say what it consents to. Another cluster is taken to have them too.
@@ -330,12 +316,8 @@ export class Network {
     const { unenforcedBy } = this.inventory.cilium;
     if (!this.gaps || unenforcedBy === undefined || verdict.verdict !== 'denied')
       return Object.assign(rules, verdict);
-    return {
-      ...rules,
-      ...verdict,
-      verdict: 'unknown',
-      doubts: [`${unenforcedBy}, under which Cilium may let it pass`],
-    };
+    const doubts = [`${unenforcedBy}, under which Cilium may let it pass`];
+    return { ...rules, ...verdict, verdict: 'unknown', doubts };
   }
 }
 
@@ -363,7 +345,7 @@ function splitByPort(hits: readonly RuleHit[], asked: Ports): { ports: Ports; hi
 /** Among ports with one outcome, that which a grant opens comes first, and then that which most sides speak of. */
 function rankOf({ outcome, egress, ingress }: Decision): number {
   const reach = outcome === 'allowed' ? 2 : Number(outcome === 'unknown');
-  const isGranted = ingress.allows.some(({ rule }) => rule.origin === 'grant' || rule.origin === 'rendered');
+  const isGranted = ingress.allows.some(({ rule }) => isFromGrant(rule));
   const speaking = [egress, ingress].filter(({ allows }) => allows.length > 0).length;
   return 8 * reach + 4 * Number(isGranted) + speaking;
 }

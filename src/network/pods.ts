@@ -1,5 +1,6 @@
 import type { Role } from '../api/grant.ts';
 import type { Service } from '../api/service.ts';
+import { unique } from '../base/collections.ts';
 import { CILIUM_LABELS, CLUSTER_KEY, type Labels, type Party } from '../grant/parties/party.ts';
 import { hasHosts, hasName, isInRanges } from './addresses.ts';
 
@@ -16,7 +17,7 @@ export const WORLD = `${RESERVED}world`;
 export const ADDRESS = `${RESERVED}address`;
 export const NAMES = `${RESERVED}names`;
 /** One of ours that a pod's own node has, and every other. */
-export const NODE = `${RESERVED}node`;
+const NODE = `${RESERVED}node`;
 export const API_SERVER = `${RESERVED}kube-apiserver`;
 export const NAMESPACE_NAME_KEY = `${NAMESPACE_LABELS}kubernetes.io/metadata.name`;
 
@@ -76,6 +77,11 @@ export function reachesOutside({ caller, callee }: Ends): boolean {
   return caller.namespace === OUTSIDE || callee.namespace === OUTSIDE;
 }
 
+/** Whether both ends name their namespace. */
+export function isPlaced({ caller, callee }: Ends): boolean {
+  return caller.namespace !== undefined && callee.namespace !== undefined;
+}
+
 export const ANY_NODE: Pods = {
   ...podsIn(OUTSIDE),
   conditions: [{ key: NODE, operator: 'Exists', values: [] }],
@@ -100,7 +106,7 @@ export function podsOfParty(party: Omit<Party, keyof Service>): Pods {
 
 /** The part of the world that has these `NAMES`, or is in these ranges of `ADDRESS`. */
 export function listing(key: string, values: readonly string[]): Pods {
-  return outsideAs('world', [{ key, operator: 'In', values: [...new Set(values)].sort() }]);
+  return outsideAs('world', [{ key, operator: 'In', values: unique(values).sort() }]);
 }
 
 /** The hosts or ranges that a selector lists. */
@@ -203,13 +209,8 @@ export function openConditions(selector: Pods, pods: Pods, lookUp?: LabelLookup)
 }
 
 /** Such a selector matches the pods of every cluster before Cilium 1.19, and then only local ones. */
-function leavesClusterOpen({
-  namespace,
-  labels,
-  conditions,
-  omitsOutside = false,
-  spansClusters,
-}: Pods): boolean {
+function leavesClusterOpen(selector: Pods): boolean {
+  const { namespace, labels, conditions, omitsOutside = false, spansClusters } = selector;
   const namesCluster = CLUSTER_KEY in labels || conditions.some(({ key }) => key === CLUSTER_KEY);
   return !namesCluster && !spansClusters && (namespace !== undefined || omitsOutside);
 }

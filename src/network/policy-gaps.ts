@@ -8,7 +8,7 @@ import type { Network } from './network.ts';
 import { EndsIndex } from './pods-index.ts';
 import { ANY_PODS, GATEWAY, keyOfPods, type Ends, type Pods } from './pods.ts';
 import { CLUSTERWIDE_KIND } from './policies/cilium-policy.ts';
-import { between, commonPorts, fieldOf, peerOf, type PolicyRule } from './policies/policy-rule.ts';
+import { between, commonPorts, fieldOf, OWN_END, peerOf, type PolicyRule } from './policies/policy-rule.ts';
 
 export interface Conflict {
   readonly rule: PolicyRule;
@@ -67,10 +67,10 @@ export class PolicyGaps {
   }
 
   /** One side's verdict, where that has to be unknown. */
-  doubtOn(direction: Direction, { caller, callee }: Ends): SideVerdict | undefined {
-    if (!isLocated(caller) || !isLocated(callee))
+  doubtOn(direction: Direction, ends: Ends): SideVerdict | undefined {
+    if (!isLocated(ends.caller) || !isLocated(ends.callee))
       return { verdict: 'unknown', cause: 'open', doubts: ['which pods the two services are'] };
-    const pods = direction === 'egress' ? caller : callee;
+    const pods = ends[OWN_END[direction]];
     const [conflict] = this.conflictsOn(direction, pods);
     if (conflict) {
       const doubt = `a rule that ${conflict.clash} on port ${conflict.rule.ports.first}, where another for the same peer does not`;
@@ -88,8 +88,7 @@ export class PolicyGaps {
   conflictsOn(direction: Direction, pods: Pods): readonly Conflict[] {
     const { network } = this;
     const applies = (rule: PolicyRule): boolean =>
-      rule.direction === direction &&
-      network.inventory.doubtsOn(direction === 'egress' ? rule.caller : rule.callee, pods)?.length === 0;
+      rule.direction === direction && network.inventory.surelySelects(rule[OWN_END[direction]], pods);
     const conflictsOf = (rule: PolicyRule): Conflict[] => {
       const samePeer = network
         .rulesNear(between(direction, pods, peerOf(rule)))

@@ -7,7 +7,7 @@ import type { RuleHit } from './decision.ts';
 import { Network } from './network.ts';
 import { endsOf } from './pods.ts';
 import { ROUTE_METHODS } from './policies/http.ts';
-import { onePort } from './policies/policy-rule.ts';
+import { isWritten, onePort } from './policies/policy-rule.ts';
 import { isCovered } from './scopes.ts';
 
 /** A port on which a grant's routes narrow nothing, because Cilium unites them with these wider rules. */
@@ -21,7 +21,7 @@ export interface Shadow {
 }
 
 /** Whether a grant allows every HTTP request on its ports, with no routes or with routes for everything. */
-export function allowsEveryRequest({ protocol, routes }: Grant): boolean {
+function allowsEveryRequest({ protocol, routes }: Grant): boolean {
   if (protocol !== 'TCP' || !routes) return protocol === 'TCP';
   const isEnough = routes.length >= ROUTE_METHODS.length;
   return isEnough && ROUTE_METHODS.every((method) => isCovered({ method, path: SUBTREE }, routes));
@@ -41,7 +41,7 @@ export function findShadows(entries: readonly GrantEntry[], network: Network): S
           (each) => allowsEveryRequest(each.grant) && network.sharesPods(endsOf(each), ends),
         ),
         byRules: hits.filter(
-          (hit) => isWritten(hit) && (hit.rule.filter?.requests?.allowsAny ?? !hit.rule.filter),
+          ({ rule }) => isWritten(rule) && (rule.filter?.requests?.allowsAny ?? !rule.filter),
         ),
       };
     });
@@ -57,8 +57,4 @@ export function findShadows(entries: readonly GrantEntry[], network: Network): S
 export function findShadowsAmong(entries: readonly GrantEntry[], pods = Network.of({})): Shadow[] {
   const wide = entries.filter(({ grant }) => grant && allowsEveryRequest(grant));
   return wide.length === 0 ? [] : findShadows(entries, pods.byGrantsAlone(wide));
-}
-
-export function isWritten({ rule }: Pick<RuleHit, 'rule'>): boolean {
-  return rule.origin === 'hand-written' || rule.origin === 'rendered';
 }

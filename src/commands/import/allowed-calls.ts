@@ -1,11 +1,11 @@
 import type { Protocol } from '../../api/grant.ts';
 import { formatRoute } from '../../api/route.ts';
-import { getOrAdd } from '../../base/collections.ts';
+import { getOrAdd, unique } from '../../base/collections.ts';
 import { quote } from '../../base/text.ts';
 import type { AcceptedEntry } from '../../grant/entry.ts';
 import { isClosed, isSure } from '../../network/decision.ts';
 import { describeEnds, describePods, describePorts, placeOf } from '../../network/describe.ts';
-import { GATEWAY, isGoverned, keyOfEnds, listedIn, NAMES, type Ends } from '../../network/pods.ts';
+import { GATEWAY, isGoverned, isPlaced, keyOfEnds, listedIn, NAMES, type Ends } from '../../network/pods.ts';
 import { ROUTE_METHODS } from '../../network/policies/http.ts';
 import {
   commonPorts,
@@ -16,14 +16,20 @@ import {
   type Remark,
 } from '../../network/policies/policy-rule.ts';
 import { intersectAll, scopesOf } from '../../network/scopes.ts';
-import { crossingRules, matchesOf, type RuleMatch, type Survey } from '../../repo/review/policies/survey.ts';
+import {
+  facesOnlyGrants,
+  matchesOf,
+  rulesInQuestion,
+  type RuleMatch,
+  type Survey,
+} from '../../repo/review/policies/survey.ts';
 import {
   grantTermsForCall,
   MAX_IMPORTED_PORTS,
   type GrantTerms,
   type NoTerms,
 } from '../../repo/review/policies/terms.ts';
-import { explainHow, findUngrantedTraffic } from '../../repo/review/policies/ungoverned.ts';
+import { describeHowItPasses, findUngrantedTraffic } from '../../repo/review/policies/ungoverned.ts';
 import {
   explainUnplacedCluster,
   isFromOwnNode,
@@ -31,6 +37,9 @@ import {
   noteForbiddenRanges,
   withNameablePeer,
 } from './outside.ts';
+
+const READ_AS_DECLARED =
+  "read as the ports that the callee's containers declare, which is narrower: check that it listens on no other";
 
 /** What the policies allow between two sets of pods on one port, and a grant may say. */
 export interface AllowedCall extends Ends, GrantTerms {
@@ -52,7 +61,7 @@ export interface UnimportedRule extends Remark {
   readonly call?: string;
 }
 
-export interface FoundCalls {
+interface FoundCalls {
   readonly calls: readonly AllowedCall[];
   readonly left: readonly UnimportedRule[];
   /** For each rule, where its grants would allow less than it does. */
@@ -69,10 +78,10 @@ export function findCalls(survey: Survey, canAddToCatalog: boolean): FoundCalls 
     const text = describeEnds(match, survey.serviceLabel);
     const key = keyOfEnds(match) + JSON.stringify(match.decision.ports);
     const verdict = getOrAdd(verdicts, key, () => grantTermsForCall(match.decision, text));
-    return forRule(match, verdict, text, survey);
+    return termsForRule(match, verdict, text, survey);
   };
 
-  for (const rule of crossingRules(survey)) {
+  for (const rule of rulesInQuestion(survey)) {
     if (isFromOwnNode(rule)) continue;
     const unnamed =
       explainUnplacedCluster(rule) ?? (canAddToCatalog ? undefined : survey.teams.explainUnrecorded(rule));
@@ -81,26 +90,15 @@ export function findCalls(survey: Survey, canAddToCatalog: boolean): FoundCalls 
       left.push(obstacle);
       continue;
     }
-    const isOpenEnded = !isPlaced(rule);
-    if (isOpenEnded) left.push(remark(rule, 'peer', explainOpenEnded(rule)));
     const matches = matchesToImport(matchesOf(rule, survey).filter(isPlaced));
     const isPaired = matches.some(({ facing }) => facing.length > 0);
-    if (matches.length === 0 && !isOpenEnded && rule.portName !== undefined) {
-      const message = `the callee's workloads have no port named ${quote(rule.portName)}: correct the name`;
-      left.push(remark(rule, 'port', message));
-    } else if (matches.length === 0 && !isOpenEnded && listedIn(rule.callee, NAMES))
-      left.push(
-        remark(
-          rule,
-          'peer',
-          "no rule in the input lets these pods look it up through Cilium's DNS proxy, so this allows nothing: name that policy too",
-        ),
-      );
+    if (!isPlaced(rule)) left.push(explainOpenEnded(rule));
+    else if (matches.length === 0) left.push(...explainNoMatch(rule));
 
-    const rest: NoTerms[] = [];
+    let hasUnpairedCalls = false;
     const notes = [...noteRoutes(rule), ...noteForbiddenRanges(rule)];
     for (const match of matches) {
-      if (match.facing.length > 0 && match.facing.every((hit) => hit.rule.entry)) {
+      if (facesOnlyGrants(match)) {
         (keyOfEnds(match) === keyOfEnds(rule) ? left : notes).push(...warnRuleExceedsGrant(match, survey));
         continue;
       }
@@ -109,24 +107,16 @@ export function findCalls(survey: Survey, canAddToCatalog: boolean): FoundCalls 
         const named = withNameablePeer(match, survey);
         if (typeof named === 'string') left.push(remark(rule, 'peer', named));
         else
-          for (const call of callsOn(named, verdict, survey))
+          for (const call of callsByPort(named, verdict, survey))
             getOrAdd(calls, keyOfPort(call), () => call).halves.add(rule);
-        if (hasTooManyPorts(match))
-          notes.push(
-            remark(
-              rule,
-              'port',
-              "read as the ports that the callee's containers declare, which is narrower: check that it listens on no other",
-            ),
-          );
-      } else if (isPaired && match.facing.length === 0) rest.push(verdict);
-      else
-        left.push({
-          ...remark(rule, verdict.cause === 'requests' ? 'http' : 'peer', verdict.why),
-          call: keyOfEnds(match),
-        });
+        if (hasTooManyPorts(match)) notes.push(remark(rule, 'port', READ_AS_DECLARED));
+      } else if (isPaired && match.facing.length === 0) hasUnpairedCalls = true;
+      else {
+        const field = verdict.cause === 'requests' ? 'http' : 'peer';
+        left.push({ ...remark(rule, field, verdict.why), call: keyOfEnds(match) });
+      }
     }
-    narrowings.set(rule, [...noteUnimportedAccess(rule, matches, rest, survey), ...notes]);
+    narrowings.set(rule, [...noteUnimportedAccess(rule, matches, hasUnpairedCalls, survey), ...notes]);
   }
   return { calls: joinPeers([...calls.values()], survey), left, narrowings };
 }
@@ -142,29 +132,36 @@ function matchesToImport(matches: readonly RuleMatch[]): readonly RuleMatch[] {
     : likely;
 }
 
-function isPlaced({ caller, callee }: Ends): boolean {
-  return caller.namespace !== undefined && callee.namespace !== undefined;
-}
-
 function keyOfPort(call: AllowedCall): string {
   return `${keyOfEnds(call)} ${call.port}/${call.protocol}`;
 }
 
-function explainOpenEnded(rule: PolicyRule): string {
+function explainOpenEnded(rule: PolicyRule): Remark {
   const whose = peerOf(rule).namespace === undefined ? 'peers' : 'own pods';
-  return `names no namespace for its ${whose}, so only the calls that the other side names get a grant: keep this rule`;
+  const message = `names no namespace for its ${whose}, so only the calls that the other side names get a grant: keep this rule`;
+  return remark(rule, 'peer', message);
+}
+
+function explainNoMatch(rule: PolicyRule): Remark[] {
+  if (rule.portName !== undefined) {
+    const message = `the callee's workloads have no port named ${quote(rule.portName)}: correct the name`;
+    return [remark(rule, 'port', message)];
+  }
+  const message =
+    "no rule in the input lets these pods look it up through Cilium's DNS proxy, so this allows nothing: name that policy too";
+  return listedIn(rule.callee, NAMES) ? [remark(rule, 'peer', message)] : [];
 }
 
 /** A rule whose other half is a grant's. Whether that grant was meant to be wider is for its owner to say. */
 function warnRuleExceedsGrant(match: RuleMatch, { serviceLabel }: Survey): Remark[] {
   const ungranted = findUngrantedTraffic(match);
   if (!ungranted) return [];
-  const message = `allows more than is granted from ${describeEnds(match, serviceLabel)} on ${ungranted.ports}${explainHow(match)}: add it to that grant if it is meant`;
+  const message = `allows more than is granted from ${describeEnds(match, serviceLabel)} on ${ungranted.ports}${describeHowItPasses(match)}: add it to that grant if it is meant`;
   return [remark(match.own.rule, 'peer', message)];
 }
 
 /** A verdict is on all rules of a call together. This is what it means for one of them. */
-function forRule(
+function termsForRule(
   match: RuleMatch,
   verdict: GrantTerms | NoTerms,
   call: string,
@@ -189,10 +186,7 @@ function forRule(
       why: "the callee is outside the cluster, so a grant's only policy here would open the whole port and void this HTTP rule: keep this rule",
     };
   if (intersectAll(scopesOf(filter?.requests ?? {}), scopesOf(verdict)).length === 0)
-    return {
-      cause: 'requests',
-      why: `no ${otherSide.direction} rule allows ${call} for these requests`,
-    };
+    return { cause: 'requests', why: `no ${otherSide.direction} rule allows ${call} for these requests` };
 
   const isDeclared = network.inventory
     .declaredPorts(callee)
@@ -214,7 +208,7 @@ function hasTooManyPorts({ own, facing, decision }: RuleMatch): boolean {
   });
 }
 
-function callsOn(match: RuleMatch, terms: GrantTerms, { network }: Survey): AllowedCall[] {
+function callsByPort(match: RuleMatch, terms: GrantTerms, { network }: Survey): AllowedCall[] {
   const { caller, callee, decision } = match;
   const { ports, egress, ingress, grantsOnPort: granted } = decision;
   const isCallerOpen = caller.namespace !== GATEWAY && isGoverned(caller) && !egress.allows.some(isSure);
@@ -237,7 +231,7 @@ function callsOn(match: RuleMatch, terms: GrantTerms, { network }: Survey): Allo
 function noteUnimportedAccess(
   rule: PolicyRule,
   matches: readonly RuleMatch[],
-  rest: readonly NoTerms[],
+  hasUnpairedCalls: boolean,
   { serviceLabel }: Survey,
 ): Remark[] {
   const joined = matches.find(({ isLikely }) => !isLikely);
@@ -245,7 +239,7 @@ function noteUnimportedAccess(
     const message = `the two halves select by different labels, so the grant has both: check that the pods of ${describeEnds(joined, serviceLabel)} do`;
     return [remark(rule, 'peer', message)];
   }
-  if (rest.length === 0) return [];
+  if (!hasUnpairedCalls) return [];
   const mayBeLive = matches.some(({ facing, otherSide }) => facing.length === 0 && !isClosed(otherSide));
   const warning = mayBeLive ? ', and others may be live, so keep this rule' : '';
   if (matches.some((match) => keyOfEnds(match) !== keyOfEnds(rule))) {
@@ -259,7 +253,7 @@ function noteUnimportedAccess(
 function noteRoutes(rule: PolicyRule): Remark[] {
   const requests = rule.filter?.requests;
   if (!requests?.isNarrowed) return [];
-  const paths = [...new Set(requests.routes.map(({ path }) => path))];
+  const paths = unique(requests.routes.map(({ path }) => path));
   const shown =
     requests.routes.length === paths.length * ROUTE_METHODS.length
       ? `the ${ROUTE_METHODS.length} standard methods on ${paths.join(', ')}`

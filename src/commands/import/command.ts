@@ -71,30 +71,19 @@ function parseNamespace(text: string): string {
 }
 
 async function importPolicies(sources: string[], options: ImportOptions): Promise<void> {
-  const {
-    namespace,
-    expires,
-    addToCatalog,
-    stage,
-    withinTeams,
-    outside,
-    workloads = [],
-    dryRun = false,
-    now,
-  } = options;
+  const { namespace, expires, addToCatalog, stage, withinTeams, outside, dryRun = false, now } = options;
   if (stage !== undefined && !addToCatalog)
     throw usageError('--stage is for new catalog entries: add --add-to-catalog');
   const checkout = openCheckout(options.root);
   const policies = await openSources(sources, namespace);
   const workspace = requireWorkspace(checkout, now);
   const named = await openNetworkFiles({}, workspace.facts.settings, workspace.directory);
+  const workloads = [...named.workloads, ...(await openSources(options.workloads ?? [], namespace))];
   const result = importFiles(policies, workspace, {
     expiresAt: expires && formatInstant(Date.parse(expires(now))),
     catalog: addToCatalog ? { stage } : undefined,
     policies: named.policies,
-    workloads: readWorkloads(
-      uniqueBy([...named.workloads, ...(await openSources(workloads, namespace))], ({ path }) => path),
-    ),
+    workloads: readWorkloads(uniqueBy(workloads, ({ path }) => path)),
     isComplete: options.complete,
     withinTeams,
     outside,

@@ -13,12 +13,18 @@ import type { AllowedCall, UnimportedRule } from './allowed-calls.ts';
 /** The service that is exactly these pods, or why there is none. */
 export type ServiceFinder = (pods: Pods) => Service | string;
 
+/** The services of some calls' pods, and the directory that has them on record. */
+export interface Services {
+  readonly serviceOf: ServiceFinder;
+  readonly context: PlanContext;
+}
+
 /** A grant for calls that the policies allow. */
-export interface ImportNeed extends Need {
+interface ImportNeed extends Need {
   readonly calls: readonly AllowedCall[];
 }
 
-export interface ChosenCalls {
+interface ChosenCalls {
   /** What needs a new grant, in pieces that each fit one. */
   readonly wanted: readonly AllowedCall[];
   /** The calls that the new grants and the existing ones cover. */
@@ -29,8 +35,7 @@ export interface ChosenCalls {
 /** Judges a port at a time, so that one port over a ceiling does not take the others with it. */
 export function chooseCalls(
   calls: readonly AllowedCall[],
-  serviceOf: ServiceFinder,
-  context: PlanContext,
+  { serviceOf, context }: Services,
   network: Network,
   expiresAt?: string,
 ): ChosenCalls {
@@ -42,13 +47,12 @@ export function chooseCalls(
   // The widest first, so that a grant for a whole namespace saves one for each of its services.
   for (const call of calls.toSorted((one, other) => countSelectorTerms(one) - countSelectorTerms(other))) {
     const missing = missingParts(call, granted);
-    const unnamed =
-      missing.length > 0 &&
-      [call.caller, call.callee].map(serviceOf).find((each) => typeof each === 'string');
+    const ends = missing.length > 0 ? [call.caller, call.callee] : [];
+    const unnamed = ends.map(serviceOf).find((each) => typeof each === 'string');
     const drafts = unnamed ? [] : missing.map((part) => planner.review(toNeed([part], serviceOf, expiresAt)));
-    const why = unnamed ? [unnamed] : drafts.flatMap(explainRefusal);
-    left.push(...leaveCalls([call], why[0]));
-    if (why.length > 0) continue;
+    const why = unnamed ?? drafts.map(explainRefusal).find((each) => each !== undefined);
+    left.push(...markUnimported([call], why));
+    if (why !== undefined) continue;
     carried.push(call);
     wanted.push(...missing);
     for (const { entry } of drafts) granted.add(entry);
@@ -56,7 +60,7 @@ export function chooseCalls(
   return { wanted, carried, left };
 }
 
-export function leaveCalls(calls: readonly AllowedCall[], why: string | undefined): UnimportedRule[] {
+export function markUnimported(calls: readonly AllowedCall[], why: string | undefined): UnimportedRule[] {
   if (why === undefined) return [];
   return calls.flatMap((call) =>
     [...call.halves].map((half) => ({ ...remark(half, 'peer', why), call: keyOfEnds(call) })),
@@ -64,16 +68,13 @@ export function leaveCalls(calls: readonly AllowedCall[], why: string | undefine
 }
 
 /** An undeclared dependency counts too where the settings require one: the rule would go, and the grant open nothing. */
-export function explainRefusal({
-  need: { spec },
-  obstacles: [obstacle],
-  objections: [objection],
-}: Draft): string[] {
+export function explainRefusal({ need: { spec }, obstacles, objections }: Draft): string | undefined {
+  const [[obstacle], [objection]] = [obstacles, objections];
   const call = `${formatService(spec.subject)} to ${formatService(spec.target)}`;
-  if (objection?.reason === 'Shadowed') return [`${objection.message}, and delete or narrow the rule`];
-  if (objection) return [`no grant is written for ${call} (${objection.reason}): ${objection.message}`];
+  if (objection?.reason === 'Shadowed') return `${objection.message}, and delete or narrow the rule`;
+  if (objection) return `no grant is written for ${call} (${objection.reason}): ${objection.message}`;
   const way = obstacle?.reason === 'UnknownService' ? ', or pass --add-to-catalog' : '';
-  return obstacle ? [`the gate would refuse ${call} (${obstacle.reason}): ${obstacle.message}${way}`] : [];
+  return obstacle && `the gate would refuse ${call} (${obstacle.reason}): ${obstacle.message}${way}`;
 }
 
 function countSelectorTerms({ caller, callee }: AllowedCall): number {
@@ -101,12 +102,8 @@ export function toNeeds(
     [keyOfEnds(call), call.protocol, call.authentication, call.routes?.map(formatRoute).sort()].join(' '),
   );
   return [...alike.values()]
-    .flatMap((group) =>
-      chunks(
-        group.sort((one, other) => one.port - other.port),
-        MAX_PORTS,
-      ),
-    )
+    .map((group) => group.sort((one, other) => one.port - other.port))
+    .flatMap((group) => chunks(group, MAX_PORTS))
     .map((calls) => toNeed(calls, serviceOf, expiresAt));
 }
 
@@ -116,16 +113,8 @@ function toNeed(calls: readonly AllowedCall[], serviceOf: ServiceFinder, expires
   if (!call || typeof subject !== 'object' || typeof target !== 'object')
     throw new Error('a chosen call has no services');
   const network = networkSpec({ ...call, subject, target, ports: calls.map(({ port }) => port) });
-  return {
-    calls,
-    spec: {
-      target,
-      subject,
-      capability: { network },
-      expiresAt,
-      reason: 'Imported from hand-written policies',
-    },
-  };
+  const reason = 'Imported from hand-written policies';
+  return { calls, spec: { target, subject, capability: { network }, expiresAt, reason } };
 }
 
 function chunks<T>(items: readonly T[], size: number): T[][] {

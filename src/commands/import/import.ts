@@ -12,13 +12,23 @@ import type { PolicyRule, Remark } from '../../network/policies/policy-rule.ts';
 import type { Policies } from '../../network/policies/read.ts';
 import { addToCatalog, type CatalogPlan } from '../../repo/catalog/plan.ts';
 import type { Write } from '../../repo/files/write.ts';
-import { plan, type Draft, type PlanContext } from '../../repo/plan/planner.ts';
-import { crossingRules, surveyPolicies, type Survey } from '../../repo/review/policies/survey.ts';
+import { plan, type Draft } from '../../repo/plan/planner.ts';
+import { rulesInQuestion, surveyPolicies, type Survey } from '../../repo/review/policies/survey.ts';
 import { load, type Workspace } from '../../repo/workspace.ts';
 import { findCalls, noteOpenCallee, type AllowedCall, type UnimportedRule } from './allowed-calls.ts';
-import { chooseCalls, explainRefusal, leaveCalls, toNeeds, type ServiceFinder } from './import-grants.ts';
+import {
+  chooseCalls,
+  explainRefusal,
+  markUnimported,
+  toNeeds,
+  type ServiceFinder,
+  type Services,
+} from './import-grants.ts';
 
-export interface ImportRequest
+/** Where a new entry for Cilium's own Gateway goes. It has no pods, so any namespace of the platform's will do. */
+const GATEWAY_HOME = 'kube-system';
+
+interface ImportRequest
   extends
     Pick<NetworkInput, 'policies' | 'workloads' | 'isComplete'>,
     Pick<Survey, 'withinTeams' | 'outside'> {
@@ -58,25 +68,14 @@ export function importFiles(
   const policies = [...given, ...(request.policies ?? []).filter(({ path }) => !only.has(path))].map(
     asImported,
   );
-  const network = Network.of({
-    entries: workspace.entries,
-    policies,
-    workloads,
-    isComplete,
-    cilium: workspace.facts.settings,
-  });
+  const { entries, facts } = workspace;
+  const network = Network.of({ entries, policies, workloads, isComplete, cilium: facts.settings });
   const survey = { ...surveyPolicies(workspace, network), only, withinTeams, outside };
   const found = findCalls(survey, request.catalog !== undefined);
   // The calls are tried against a catalog with all their pods, which then keeps only what the new grants name.
   const trial = nameServices(found.calls, workspace, survey, request);
   if (trial.catalog?.faults.length) return { blockers: trial.catalog.faults };
-  const { wanted, carried, left } = chooseCalls(
-    found.calls,
-    trial.serviceOf,
-    trial.context,
-    network,
-    expiresAt,
-  );
+  const { wanted, carried, left } = chooseCalls(found.calls, trial, network, expiresAt);
   const planFor = (calls: readonly AllowedCall[]) => {
     const { catalog, serviceOf, context } = nameServices(calls, workspace, survey, request);
     return { catalog, ...plan(context, toNeeds(calls, serviceOf, expiresAt), network) };
@@ -92,21 +91,21 @@ export function importFiles(
   return {
     policies: network.policies,
     rules: {
-      asked: countWritten(crossingRules(survey)),
+      asked: countWritten(rulesInQuestion(survey)),
       carried: countWritten(halvesOf(carried.filter((call) => !isRefused(call)))),
     },
     drafts,
     writes: [...(catalog?.writes ?? []), ...writes],
     catalog,
-    reused: workspace.entries.filter(isAccepted).filter((entry) => reused.has(entry)),
+    reused: entries.filter(isAccepted).filter((entry) => reused.has(entry)),
     left: onePerCall([
       ...found.left,
       ...left,
-      ...first.refused.flatMap((draft) => leaveCalls(draft.need.calls, explainRefusal(draft)[0])),
+      ...first.refused.flatMap((draft) => markUnimported(draft.need.calls, explainRefusal(draft))),
     ]),
     notes: [
       ...halvesOf(carried).flatMap((rule) => found.narrowings.get(rule) ?? []),
-      ...(workspace.facts.settings.isolation === 'Grant' ? drafted : []).flatMap((call) =>
+      ...(facts.settings.isolation === 'Grant' ? drafted : []).flatMap((call) =>
         noteOpenCallee(call, survey),
       ),
       ...noteUnlisted(given, network.policies),
@@ -134,7 +133,7 @@ function nameServices(
   workspace: Workspace,
   { teams }: Survey,
   request: ImportRequest,
-): { serviceOf: ServiceFinder; context: PlanContext; catalog?: CatalogPlan } {
+): Services & { catalog?: CatalogPlan } {
   const ends = uniqueBy(
     calls.flatMap(({ caller, callee }) => [caller, callee]),
     keyOfPods,
@@ -171,11 +170,8 @@ function onePerCall(left: readonly UnimportedRule[]): Remark[] {
   return [...groups.values()].map((group) => {
     const [, ...others] = new Set(group.map(placeOf));
     const [{ document, path, message }] = group;
-    return {
-      document,
-      path,
-      message: others.length > 0 ? `${message} (also for ${others.join(', ')})` : message,
-    };
+    const also = others.length > 0 ? ` (also for ${others.join(', ')})` : '';
+    return { document, path, message: message + also };
   });
 }
 
@@ -192,6 +188,3 @@ function noteUnlisted(files: readonly PolicyFile[], { documents }: Policies): Re
     .filter(({ file }) => unlisted.has(file))
     .map((document) => ({ document, path: [], message }));
 }
-
-/** Where a new entry for Cilium's own Gateway goes. It has no pods, so any namespace of the platform's will do. */
-const GATEWAY_HOME = 'kube-system';

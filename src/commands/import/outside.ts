@@ -87,24 +87,12 @@ export function joinPeers(calls: readonly AllowedCall[], { teams }: Survey): All
     const end = outsideEnd(call);
     const [rule] = call.halves;
     const isListed = listedIn(call[end], NAMES) ?? listedIn(call[end], ADDRESS);
-    if (
-      !rule ||
-      !isListed ||
-      typeof formOfPods(call[end]) === 'string' ||
-      teams.servicesOnRecord(call[end]).length > 0
-    )
+    if (!rule || !isListed) return call;
+    if (typeof formOfPods(call[end]) === 'string' || teams.servicesOnRecord(call[end]).length > 0)
       return call;
-    const list = rule.at.peer.slice(0, -1);
+    const list = [rule.document.file, rule.document.lineOf([]), rule.at.peer.slice(0, -1)];
     const pods = keyOfPods(call[end === 'caller' ? 'callee' : 'caller']);
-    return JSON.stringify([
-      rule.document.file,
-      rule.document.lineOf([]),
-      list,
-      pods,
-      call.port,
-      call.protocol,
-      call.routes,
-    ]);
+    return JSON.stringify([list, pods, call.port, call.protocol, call.routes]);
   };
   return [...groupBy(calls, keyOf).values()].flatMap((group) => {
     const [first] = group;

@@ -60,10 +60,8 @@ export function readCiliumPolicy(origin: RuleSource, cilium: Cilium, namespace?:
   const faults = rejections.flatMap(({ finding }) => finding ?? []);
   if (rejections.some(({ doubt }) => doubt === undefined)) return { faults };
   const source = { ...origin, doubt: origin.doubt ?? rejections[0]?.doubt };
-  return {
-    faults,
-    rules: unite(all.map((each) => readSpec(each.spec, each.path, source, cilium, namespace))),
-  };
+  const parts = all.flatMap((each) => readSpec(each.spec, each.path, source, cilium, namespace));
+  return { faults, rules: unite(parts) };
 }
 
 function readSpec(
@@ -72,10 +70,10 @@ function readSpec(
   origin: RuleSource,
   cilium: Cilium,
   namespace?: string,
-): Rules {
+): Rules[] {
   const selected = spec.endpointSelector ? readEndpointSelector(spec.endpointSelector, namespace) : [];
   const written = RULE_SECTIONS.filter((section) => spec[section]?.length);
-  const parts = written.map((section): Rules => {
+  return written.map((section): Rules => {
     const direction = section.startsWith('egress') ? 'egress' : 'ingress';
     const source = { ...origin, direction, denies: section.endsWith('Deny') } as const;
     const rules = (spec[section] ?? []).flatMap((rule: CiliumRule, index) => {
@@ -98,7 +96,6 @@ function readSpec(
       isolations: isolated.map((pods) => ({ ...origin, path: [...path, section], direction, pods })),
     };
   });
-  return unite(parts);
 }
 
 function readPeers(
@@ -118,7 +115,11 @@ function readPeers(
       const byAddress = kind.includes('CIDR') ? alsoByAddress(path, cilium) : [];
       const certain = readPeer(kind, peer, cilium, namespace);
       if (certain)
-        return [...certain.map((pods) => ({ pods, path })), ...byAddress, ...mayBeDeep(peer, path, cilium)];
+        return [
+          ...certain.map((pods) => ({ pods, path })),
+          ...byAddress,
+          ...deepWildcardPeers(peer, path, cilium),
+        ];
       if (kind !== 'toServices') {
         const candidates = kind.endsWith('Entities')
           ? [ANY_PODS]
@@ -166,7 +167,7 @@ function placeInMesh(pods: Pods, { clusterName }: Cilium): Pods {
 }
 
 /** Older versions read a leading `**.` as one label. */
-function mayBeDeep(peer: unknown, path: FieldPath, cilium: Cilium): RulePeer[] {
+function deepWildcardPeers(peer: unknown, path: FieldPath, cilium: Cilium): RulePeer[] {
   const pattern = textAt(peer, 'matchPattern');
   if (!pattern?.startsWith('**.') || behaves(cilium, 'deepWildcard') !== undefined) return [];
   const pods = outsideAs('world', [equals(NAMES, normaliseName(pattern))]);

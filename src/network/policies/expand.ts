@@ -67,14 +67,14 @@ export function readOpenings(
     const filters = readFilters(entry, document, entryPath);
     return (entry.ports ?? []).flatMap((port, index) => {
       const opening = readPort(port, document, [...entryPath, 'ports', index]);
-      const stretches = port.port === 0 ? pastEndPort(opening, cilium) : [opening];
+      const stretches = port.port === 0 ? extendPortZero(opening, cilium) : [opening];
       return stretches.flatMap((ports) => filters.map((filter) => ({ ...filter, ...ports })));
     });
   });
   return [...openings, ...pings];
 }
 
-function pastEndPort(opening: Opening, cilium: Cilium): Opening[] {
+function extendPortZero(opening: Opening, cilium: Cilium): Opening[] {
   const { ports } = opening;
   const isWhole = behaves(cilium, 'wholePortZero');
   if (isWhole === false || ports.last === EVERY_PORT.last) return [opening];

@@ -88,13 +88,10 @@ function readPeers(
   if (!written?.length) return [{ pods: ANY_PODS, path: rulePath }];
   return written.flatMap(({ podSelector, namespaceSelector, ipBlock }, index) => {
     const path = [...rulePath, from ? 'from' : 'to', index];
-    if (!podSelector && !namespaceSelector)
-      return ipBlock
-        ? [
-            { pods: readRange(textAt(ipBlock, 'cidr') ?? '', listAt(ipBlock, 'except')), path },
-            ...alsoByAddress(path, cilium),
-          ]
-        : [];
+    if (!podSelector && !namespaceSelector) {
+      const pods = readRange(textAt(ipBlock, 'cidr') ?? '', listAt(ipBlock, 'except'));
+      return ipBlock ? [{ pods, path }, ...alsoByAddress(path, cilium)] : [];
+    }
     rejections.push(
       ...inSelector(podSelector ?? {}, [...path, 'podSelector']),
       ...inSelector(namespaceSelector ?? {}, [...path, 'namespaceSelector']),

@@ -5,7 +5,7 @@ import type { SourceDocument } from '../../base/source.ts';
 import type { FieldPath } from '../../base/value.ts';
 import type { AcceptedEntry } from '../../grant/entry.ts';
 import type { Direction } from '../../grant/labels.ts';
-import type { Pods } from '../pods.ts';
+import type { Ends, Pods } from '../pods.ts';
 
 /** One field of a policy or a grant. */
 export interface Place {
@@ -62,12 +62,10 @@ export interface RuleSource {
 }
 
 /** The smallest piece of a network policy: one peer, one port or range, and at most one HTTP rule. */
-export interface PolicyRule extends RuleSource {
+export interface PolicyRule extends RuleSource, Ends {
   readonly at: Readonly<Record<'peer' | 'port' | 'http', FieldPath>>;
   readonly direction: Direction;
   readonly denies: boolean;
-  readonly caller: Pods;
-  readonly callee: Pods;
   /** Every port for a named one, which could be any. */
   readonly ports: Ports;
   readonly portName?: string;
@@ -101,6 +99,18 @@ export function unite(parts: readonly Rules[]): Rules {
     isolations: parts.flatMap(({ isolations }) => isolations),
   };
 }
+
+/** It is read from a policy, and for sure. */
+export function isWritten({ origin }: RuleSource): boolean {
+  return origin === 'hand-written' || origin === 'rendered';
+}
+
+export function isFromGrant({ origin }: RuleSource): boolean {
+  return origin === 'grant' || origin === 'rendered';
+}
+
+/** The end of a call whose policies hold the rules of each direction. */
+export const OWN_END = { egress: 'caller', ingress: 'callee' } as const;
 
 export function between(direction: Direction, own: Pods, peer: Pods) {
   return direction === 'egress'

@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import type { Finding } from '../../api/finding.ts';
 import { MAX_PORTS } from '../../api/grant-schema.ts';
+import { containsRange } from '../../base/ranges.ts';
 import { labelValue } from '../../base/schema/metadata.ts';
 import { nearest, quote } from '../../base/text.ts';
 import { listAt, textAt, valueAt, type FieldPath } from '../../base/value.ts';
-import { containsRange } from '../../base/ranges.ts';
 import { behaves, releaseOf, versionDoubt, type Behaviour, type Cilium } from '../cilium.ts';
 import { hasVariable } from '../pods.ts';
 import { compileRegex } from './http.ts';
@@ -41,7 +41,7 @@ const LONGEST_HOST = 255;
 const range = z.union([z.cidrv4(), z.cidrv6()]);
 
 /** With a doubt, only some versions of Cilium reject the policy. With no finding, the newest may take it. */
-export type Rejection =
+type Rejection =
   | { readonly finding: Finding; readonly doubt?: string }
   | { readonly finding?: Finding; readonly doubt: string };
 
@@ -60,31 +60,15 @@ function reject(path: FieldPath, cause: string, fix: string): Rejection {
   return { finding: rejected(path, cause, fix) };
 }
 
-function* needs(
-  { cilium }: Reading,
-  behaviour: Behaviour,
+function* needsRelease(
+  cilium: Cilium,
+  since: Behaviour,
   path: FieldPath,
   what: string,
 ): Generator<Rejection> {
-  const isThere = behaves(cilium, behaviour);
-  if (isThere === undefined) yield { doubt: `${versionDoubt(behaviour)}, which ${what} needs` };
-  else if (!isThere)
-    yield reject(path, `${what} needs Cilium ${releaseOf(behaviour)}`, 'remove it, or upgrade');
-}
-
-function* endedBy(
-  { cilium }: Reading,
-  behaviour: Behaviour,
-  path: FieldPath,
-  fix: string,
-): Generator<Rejection> {
-  const isGone = behaves(cilium, behaviour);
-  if (isGone === false) return;
-  const finding = rejected(path, 'has been removed', fix, `from ${releaseOf(behaviour)} on Cilium rejects`);
-  yield {
-    finding,
-    doubt: isGone ? undefined : `${versionDoubt(behaviour)}, which has no ${path.at(-1) ?? ''}`,
-  };
+  const isThere = behaves(cilium, since);
+  if (isThere === undefined) yield { doubt: `${versionDoubt(since)}, which ${what} needs` };
+  else if (!isThere) yield reject(path, `${what} needs Cilium ${releaseOf(since)}`, 'remove it, or upgrade');
 }
 
 /** The fault of a port, as a rejection where no version could take its value. */
@@ -139,12 +123,8 @@ export function* inSelector(
   ];
   for (const { key, values, at } of terms) {
     const value = values?.find((each) => !hasVariable(each) && !labelValue.safeParse(each).success);
-    if (value !== undefined)
-      yield rejected(
-        [...path, ...at],
-        `${quote(value)} is not a label's value`,
-        'write one whole value, or list several under matchExpressions',
-      );
+    const fix = 'write one whole value, or list several under matchExpressions';
+    if (value !== undefined) yield rejected([...path, ...at], `${quote(value)} is not a label's value`, fix);
     if (/[\s,=]/.test(key) && !hasVariable(key))
       yield rejected([...path, ...at], `${quote(key)} is not a label's key`, 'write one such as app');
   }
@@ -168,9 +148,13 @@ function* inRule(
   if (kinds.length > 1) yield reject(path, 'has two kinds of peer', 'write a rule for each');
   if (rule.icmps?.length && rule.toPorts?.length)
     yield reject(path, 'has both icmps and toPorts', 'write a rule for each');
-  for (const key of ['fromRequires', 'toRequires'] as const)
-    if (rule[key]?.length)
-      yield* endedBy(reading, 'noRequires', [...path, key], 'add its labels to each selector');
+  for (const key of ['fromRequires', 'toRequires'] as const) {
+    const isGone = rule[key]?.length ? behaves(reading.cilium, 'noRequires') : false;
+    if (isGone === false) continue;
+    const by = `from ${releaseOf('noRequires')} on Cilium rejects`;
+    const finding = rejected([...path, key], 'has been removed', 'add its labels to each selector', by);
+    yield { finding, doubt: isGone ? undefined : `${versionDoubt('noRequires')}, which has no ${key}` };
+  }
   for (const [kind, peers] of kinds)
     for (const [index, peer] of peers.entries()) yield* inPeer(kind, peer, [...path, kind, index], reading);
   for (const [index, entry] of (rule.toPorts ?? []).entries())
@@ -203,7 +187,7 @@ function* inPeer(kind: string, peer: unknown, path: FieldPath, reading: Reading)
 }
 
 function* inEntity(name: string, path: FieldPath, reading: Reading): Generator<Rejection> {
-  if (name === 'cluster-mesh') yield* needs(reading, 'clusterMeshEntity', path, name);
+  if (name === 'cluster-mesh') yield* needsRelease(reading.cilium, 'clusterMeshEntity', path, name);
   if (ENTITIES.includes(name)) return;
   // The agent knows the two families of the world, and the CRD does not.
   const isSlip = name.startsWith('world-ipv') || nearest(name, ENTITIES) !== undefined;
@@ -274,7 +258,8 @@ function* inPort(
   const protocol = entry.protocol ?? 'ANY';
   const isTunnel = TUNNEL_PROTOCOLS.includes(protocol);
   const isPortless = isTunnel || MULTICAST_PROTOCOLS.includes(protocol);
-  if (isPortless) yield* needs(reading, isTunnel ? 'tunnelProtocols' : 'multicastProtocols', path, protocol);
+  if (isPortless)
+    yield* needsRelease(reading.cilium, isTunnel ? 'tunnelProtocols' : 'multicastProtocols', path, protocol);
   if (typeof valueAt(reading.value, ...path, 'port') === 'number')
     yield reject([...path, 'port'], 'is a number', `put it in quotes, as in port: "${port ?? ''}"`);
   if (port === undefined || port === null) {

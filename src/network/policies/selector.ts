@@ -49,21 +49,16 @@ export function readPeerSelector(selector: Selector, namespace?: string): Pods[]
     ({ key }) => key === NAMESPACE_KEY || key.startsWith(NAMESPACE_LABELS) || key.startsWith(RESERVED),
   );
   const entity = conditions.find(
-    ({ key, operator }) => key.startsWith(RESERVED) && key !== GATEWAY && ['In', 'Exists'].includes(operator),
+    (each) => each.key.startsWith(RESERVED) && each.key !== GATEWAY && needsLabel(each),
   );
-  if (entity)
-    return [
-      outsideAs(
-        entity.key.slice(RESERVED.length),
-        conditions.filter((each) => each !== entity),
-      ),
-    ];
+  const others = conditions.filter((each) => each !== entity);
+  if (entity) return [outsideAs(entity.key.slice(RESERVED.length), others)];
   return leavesNamespace ? select(undefined, conditions) : select(namespace, [...conditions, IS_POD]);
 }
 
 /** One set of pods for each combination of values that the conditions name. */
 export function select(namespace: string | undefined, asked: readonly Condition[]): Pods[] {
-  if (asked.some(({ key, operator }) => isDropped(key) && ['In', 'Exists'].includes(operator))) return [];
+  if (asked.some((each) => isDropped(each.key) && needsLabel(each))) return [];
   const conditions = asked.filter(({ key }) => !isDropped(key));
   let sets = [podsIn(namespace)];
   for (const { key, operator, values } of conditions) {
@@ -71,13 +66,16 @@ export function select(namespace: string | undefined, asked: readonly Condition[
       operator === 'In' && !values.some(hasVariable) && sets.length * values.length <= MAX_SETS;
     const podsWith = (value: string): Pods =>
       key === NAMESPACE_KEY ? podsIn(value) : podsIn(undefined, { [key]: value });
-    if (key === GATEWAY && (operator === 'In' || operator === 'Exists'))
-      sets = narrow(sets, [podsIn(GATEWAY)]);
+    if (key === GATEWAY && needsLabel({ operator })) sets = narrow(sets, [podsIn(GATEWAY)]);
     else if (isListable) sets = narrow(sets, unique(values).map(podsWith));
   }
   const written = { ...ANY_PODS, conditions };
   const omitsGateway = !openConditions(written, podsIn(GATEWAY));
   return narrow(sets, [written]).map((pods) => ({ ...pods, omitsGateway, omitsOutside: omitsGateway }));
+}
+
+function needsLabel({ operator }: Pick<Condition, 'operator'>): boolean {
+  return operator === 'In' || operator === 'Exists';
 }
 
 /** Cilium leaves such a label out of a pod's identity, so no pod has it. */

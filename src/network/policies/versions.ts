@@ -5,7 +5,6 @@ import { printable } from '../../base/text.ts';
 import { textAt } from '../../base/value.ts';
 import { keyOfPods } from '../pods.ts';
 import { CLUSTERWIDE_KIND } from './cilium-policy.ts';
-import type { RuleSource } from './policy-rule.ts';
 import type { Policies } from './read.ts';
 
 const DOUBT = { origin: 'unread', doubt: 'which version of this policy is applied' } as const;
@@ -37,8 +36,7 @@ export function doubtConflictingVersions(parts: readonly Policies[]): Policies[]
 
 /** Undefined for a policy that is in doubt already, or has no name. */
 function identityOf({ documents: [document], rules, isolations }: Policies): string | undefined {
-  const all: RuleSource[] = [...rules, ...isolations];
-  if (!document || all.some(({ origin }) => origin === 'unread')) return undefined;
+  if (!document || [...rules, ...isolations].some(({ origin }) => origin === 'unread')) return undefined;
   const kind = textAt(document.value, 'kind');
   const [name, namespace] = ['name', 'namespace'].map((key) => textAt(document.value, 'metadata', key));
   return name && [kind, kind === CLUSTERWIDE_KIND ? '' : namespace, name].join('/');

@@ -18,11 +18,8 @@ interface PodComparison {
 }
 
 /** A pod's labels, with the one that Cilium makes of its service account. */
-export function identityOf({
-  podLabels,
-  serviceAccount = 'default',
-}: Pick<Workload, 'podLabels' | 'serviceAccount'>): Labels {
-  return { ...podLabels, [ACCOUNT_KEY]: serviceAccount };
+export function identityOf(pods: Pick<Workload, 'podLabels' | 'serviceAccount'>): Labels {
+  return { ...pods.podLabels, [ACCOUNT_KEY]: pods.serviceAccount ?? 'default' };
 }
 
 /** Which of the pods in a party's namespace its policies select. */
@@ -75,14 +72,15 @@ function closestLabel([key, value]: [string, string], labels: Labels) {
   return best;
 }
 
-/** The numbers that a port's name stands for in these workloads. More than one means that they disagree. */
-export function resolvePortName(
-  name: string,
+/** The numbers that a port, or its name, stands for in these workloads. More than one means that they disagree. */
+export function resolvePort(
+  portOrName: number | string,
   protocol: string,
   workloads: readonly Pick<Workload, 'ports'>[],
 ): number[] {
+  if (typeof portOrName === 'number') return [portOrName];
   const named = workloads
     .flatMap(({ ports }) => ports)
-    .filter((each) => each.name === name && each.protocol === protocol);
+    .filter((each) => each.name === portOrName && each.protocol === protocol);
   return unique(named.map(({ port }) => port));
 }

@@ -5,7 +5,7 @@ import { listAt, textAt, valueAt } from '../../base/value.ts';
 import { hasLabels } from '../../grant/parties/party.ts';
 import { podsIn, type Pods } from '../pods.ts';
 import { EVERY_PORT, onePort, type Place, type Ports } from '../policies/policy-rule.ts';
-import { formatObject, resolvePortName } from './compare.ts';
+import { formatObject, resolvePort } from './compare.ts';
 import { isKind, toNamespacedObject, type KubernetesService, type Workloads } from './read.ts';
 import { backendsOf } from './routes.ts';
 
@@ -48,8 +48,7 @@ export function findExposures(
       .filter((each) => wanted === undefined || wanted === each.port || wanted === each.name)
       .flatMap(({ targetPort, protocol }): Ports[] => {
         if (protocol !== 'TCP' && protocol !== 'UDP') return [];
-        const numbers =
-          typeof targetPort === 'number' ? [targetPort] : resolvePortName(targetPort, protocol, selected);
+        const numbers = resolvePort(targetPort, protocol, selected);
         return numbers.length > 0
           ? numbers.map((port) => onePort(port, protocol))
           : [{ ...EVERY_PORT, protocols: [protocol] }];

@@ -49,13 +49,9 @@ export function noteOperators(files: readonly SourceFile[]): string[] {
     /\./.test(groupOf(textAt(value, 'apiVersion'))) &&
     !/(k8s|cilium|fluxcd|argoproj)\.io\//.test(textAt(value, 'apiVersion') ?? '');
   const kinds = unique(values.filter(isCustom).flatMap((value) => textAt(value, 'kind') ?? []));
-  if (
-    kinds.length === 0 ||
-    values.some(
-      (value) => isKind(value, 'v1', 'Pod') && listAt(value, 'metadata', 'ownerReferences').length > 0,
-    )
-  )
-    return [];
+  const isOwnedPod = (value: unknown): boolean =>
+    isKind(value, 'v1', 'Pod') && listAt(value, 'metadata', 'ownerReferences').length > 0;
+  if (kinds.length === 0 || values.some(isOwnedPod)) return [];
   return [
     `an operator may run pods for ${firstFew(kinds, 5).join(', ')}, and no manifest shows those: read them with catalog --cluster, or add a list of pods, from kubectl get pods -A -o yaml`,
   ];

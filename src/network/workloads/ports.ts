@@ -2,7 +2,7 @@ import type { Grant } from '../../api/grant.ts';
 import { unique } from '../../base/collections.ts';
 import { printable } from '../../base/text.ts';
 import { hasHalf, hasLabels, type Labels, type Party } from '../../grant/parties/party.ts';
-import { formatObject, resolvePortName } from './compare.ts';
+import { formatObject, resolvePort } from './compare.ts';
 import type { KubernetesService, NamespacedObject, Workload } from './read.ts';
 
 const MOST_LISTED = 8;
@@ -28,12 +28,8 @@ export function explainAmbientPort(
   ends: readonly (readonly Workload[])[],
   namespaces: ReadonlyMap<string, Labels>,
 ): string | undefined {
-  if (
-    protocol !== 'TCP' ||
-    ports.includes(AMBIENT_PORT) ||
-    !ends.every((pods) => pods.some((each) => isInMesh(each, namespaces)))
-  )
-    return undefined;
+  if (protocol !== 'TCP' || ports.includes(AMBIENT_PORT)) return undefined;
+  if (!ends.every((pods) => pods.some((each) => isInMesh(each, namespaces)))) return undefined;
   return `these pods are in Istio's ambient mesh, so a policy sees their calls on port ${AMBIENT_PORT}: add that port, which takes in all of theirs, and no http`;
 }
 
@@ -69,7 +65,7 @@ export function explainWrongPort(
     each.port === port && each.protocol === protocol;
   // A named targetPort may be another number in some of the pods.
   for (const { targetPort, service } of mappings.filter((each) => each.protocol === protocol)) {
-    const numbers = typeof targetPort === 'string' ? resolvePortName(targetPort, protocol, selected) : [];
+    const numbers = resolvePort(targetPort, protocol, selected);
     const missing = numbers.filter((number) => !granted.includes(number));
     if (!numbers.includes(port) || missing.length === 0) continue;
     const message = `${formatObject(service)} sends to ${printable(String(targetPort))}, which in some of these pods is not ${port}: add ${missing.join(' and ')}`;
@@ -80,8 +76,7 @@ export function explainWrongPort(
   const mapping = mappings.find(isWanted);
   if (mapping) {
     const { targetPort, service } = mapping;
-    const numbers =
-      typeof targetPort === 'number' ? [targetPort] : resolvePortName(targetPort, protocol, selected);
+    const numbers = resolvePort(targetPort, protocol, selected);
     // With no pod given, the name may stand for this same number.
     if (numbers.length === 0 && selected.length === 0) return undefined;
     const fix =

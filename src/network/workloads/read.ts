@@ -33,12 +33,9 @@ export interface Workload extends NamespacedObject {
   readonly serviceAccount?: string;
 }
 
-interface ServicePort {
-  readonly name?: string;
-  readonly port: number;
+interface ServicePort extends Omit<ContainerPort, 'isOfSidecar'> {
   /** The pod's port, or the name of one. */
   readonly targetPort: number | string;
-  readonly protocol: string;
 }
 
 export interface KubernetesService extends NamespacedObject {
@@ -205,14 +202,9 @@ function readService(document: SourceDocument): KubernetesService {
     selector: labelsAt(document.value, 'spec', 'selector'),
     ports: listAt(document.value, 'spec', 'ports').flatMap((entry) => {
       if (!isRecord(entry) || typeof entry.port !== 'number') return [];
-      const { port, targetPort } = entry;
-      const isGiven = (typeof targetPort === 'number' || typeof targetPort === 'string') && targetPort;
-      return {
-        name: textAt(entry, 'name'),
-        port,
-        targetPort: isGiven ? targetPort : port,
-        protocol: protocolOf(entry),
-      };
+      const { port, targetPort: given } = entry;
+      const targetPort = (typeof given === 'number' || typeof given === 'string') && given ? given : port;
+      return { name: textAt(entry, 'name'), port, targetPort, protocol: protocolOf(entry) };
     }),
   };
 }

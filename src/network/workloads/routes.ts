@@ -38,18 +38,11 @@ export function backendsOf(document: SourceDocument): Backend[] {
       ...itemsOf([...rule, 'backendRefs']).flatMap((backend) => [backend, ...mirrorsOf(backend)]),
     ])
     .flatMap((path) => {
-      const [group = '', kind = 'Service', name, namespace] = ['group', 'kind', 'name', 'namespace'].map(
+      const [group = '', kind = 'Service', name, namespace = ''] = ['group', 'kind', 'name', 'namespace'].map(
         (key) => textAt(value, ...path, key),
       );
       if (name === undefined) return [];
-      return {
-        group,
-        kind,
-        name,
-        namespace: namespace === '' ? route.namespace : (namespace ?? route.namespace),
-        route,
-        path,
-      };
+      return { group, kind, name, namespace: namespace || route.namespace, route, path };
     });
 }
 

@@ -38,10 +38,14 @@ const FAILOVER_ROLE = /role=(master|primary|leader|replica|standby)$/i;
 /** A version number, a release track, a hash or a UUID. */
 const CHANGING_VALUE = /^(v\d+|canary|stable)$|(^|[-_])v?\d+\.\d+|(^|[-_.])(?=[a-f]*\d)[a-f\d]{7,}($|[-_.])/;
 
+export function isLabel(key: string, value: string): boolean {
+  return labelKey.safeParse(key).success && labelValue.safeParse(value).success;
+}
+
 /** Without the labels that Cilium drops, or that the next release would change. */
 function stableLabels(labels: Labels, serviceLabel: string): Labels {
   const isStable = ([key, value]: [string, string]): boolean => {
-    if (!labelKey.safeParse(key).success || !labelValue.safeParse(value).success) return false;
+    if (!isLabel(key, value)) return false;
     if (key === serviceLabel) return true;
     if (key.startsWith(TOPOLOGY_LABELS)) return false;
     if ([UNUSABLE_LABEL, CHANGING_KEY, TOOL_KEY, INJECTOR_KEY].some((keys) => keys.test(key))) return false;

@@ -9,9 +9,9 @@ import { POLICY_TYPE, toPolicies } from '../../../grant/policies.ts';
 import { isSure, type Decision, type RuleHit } from '../../../network/decision.ts';
 import { describeEnds, describeProviso, placeOf, placeOfRule } from '../../../network/describe.ts';
 import { areAlike, endsOf, type Ends } from '../../../network/pods.ts';
-import { onePort, remark, type Remark } from '../../../network/policies/policy-rule.ts';
+import { isWritten, onePort, remark, type Remark } from '../../../network/policies/policy-rule.ts';
 import { isRendered } from '../../../network/policies/read.ts';
-import { findShadows, isWritten } from '../../../network/shadowing.ts';
+import { findShadows } from '../../../network/shadowing.ts';
 import type { Survey } from './survey.ts';
 
 /** A grant, and what all policies together do on each of its ports. */
@@ -43,14 +43,12 @@ export function reviewGrantedCalls(
     );
     return { ...ends, grant, document, decisions, text: describeEnds(ends, serviceLabel) };
   });
-  const wider = calls.flatMap((call) =>
-    byRule(
-      call,
-      (port) => shadows.get(call.document)?.find((shadow) => shadow.port === port.ports.first)?.byRules ?? [],
-    ),
-  );
+  const wider = calls.flatMap((call) => {
+    const own = shadows.get(call.document);
+    return rulesOn(call, ({ ports }) => own?.find(({ port }) => port === ports.first)?.byRules ?? []);
+  });
   const denials = calls.flatMap((call) =>
-    byRule(call, ({ egress, ingress }) => [...egress.denies, ...ingress.denies]),
+    rulesOn(call, ({ egress, ingress }) => [...egress.denies, ...ingress.denies]),
   );
   const findings = [
     ...reportWiderRules(wider, survey),
@@ -69,10 +67,10 @@ export function reviewGrantedCalls(
 }
 
 /** The hand-written rules that `pick` finds, each with the grant's ports that it covers. */
-function byRule(call: GrantedCall, pick: (decision: Decision) => readonly RuleHit[]): RuleOnGrant[] {
+function rulesOn(call: GrantedCall, pick: (decision: Decision) => readonly RuleHit[]): RuleOnGrant[] {
   const all = call.decisions.flatMap((decision) =>
     pick(decision)
-      .filter(isWritten)
+      .filter(({ rule }) => isWritten(rule))
       .map((hit) => ({ hit, port: decision.ports.first })),
   );
   return [...groupBy(all, ({ hit }) => hit.rule).values()].map((group) => ({
@@ -126,7 +124,7 @@ function namesService({ call, hit }: RuleOnGrant, { network }: Survey): boolean 
   if (rule.portName !== undefined && Object.keys(rule.caller.labels).length === 0) return false;
   return (['caller', 'callee'] as const).every(
     (end) =>
-      network.inventory.doubtsOn(rule[end], call[end])?.length === 0 ||
+      network.inventory.surelySelects(rule[end], call[end]) ||
       (Object.keys(rule[end].labels).length > 0 && areAlike(rule[end], call[end])),
   );
 }

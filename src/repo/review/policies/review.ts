@@ -11,7 +11,7 @@ import { reviewGrantedCalls } from './granted-calls.ts';
 import { surveyPolicies, type Survey } from './survey.ts';
 import { findUngoverned } from './ungoverned.ts';
 
-export interface PolicyReview {
+interface PolicyReview {
   readonly findings: LocatedFinding[];
   readonly notes: readonly Remark[];
   /** What hangs on labels that only the workloads show. */

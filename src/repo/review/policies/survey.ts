@@ -3,7 +3,13 @@ import { textAt } from '../../../base/value.ts';
 import type { Decision, RuleHit, Side } from '../../../network/decision.ts';
 import type { Network } from '../../../network/network.ts';
 import { isGoverned, keyOfEnds, type Ends } from '../../../network/pods.ts';
-import { commonPorts, peerOf, type PolicyRule, type Ports } from '../../../network/policies/policy-rule.ts';
+import {
+  commonPorts,
+  isWritten,
+  peerOf,
+  type PolicyRule,
+  type Ports,
+} from '../../../network/policies/policy-rule.ts';
 import { Planner, type PlanContext } from '../../plan/planner.ts';
 import { Teams } from './teams.ts';
 
@@ -31,6 +37,11 @@ export interface RuleMatch extends Ends {
   readonly isLikely: boolean;
 }
 
+/** Whether the other side lets the call through by a grant's half, and by nothing else. */
+export function facesOnlyGrants({ facing }: RuleMatch): boolean {
+  return facing.length > 0 && facing.every(({ rule }) => rule.entry);
+}
+
 /** `network` has the context's grants. */
 export function surveyPolicies(context: PlanContext, network: Network): Survey {
   const { parties, settings } = context.facts;
@@ -39,7 +50,7 @@ export function surveyPolicies(context: PlanContext, network: Network): Survey {
 }
 
 /** The allows that a grant could replace. A copy of a rendered policy outlives its grant, even inside one team. */
-export function crossingRules(survey: Survey): PolicyRule[] {
+export function rulesInQuestion(survey: Survey): PolicyRule[] {
   return survey.network.policies.rules.filter(
     (rule) =>
       (survey.only?.has(rule.document.file) ?? true) &&
@@ -48,13 +59,9 @@ export function crossingRules(survey: Survey): PolicyRule[] {
   );
 }
 
-function isInQuestion(
-  rule: PolicyRule,
-  call: Ends,
-  ports: Ports,
-  { teams, withinTeams, outside = false }: Survey,
-): boolean {
-  if (rule.origin !== 'hand-written' && rule.origin !== 'rendered') return false;
+function isInQuestion(rule: PolicyRule, call: Ends, ports: Ports, survey: Survey): boolean {
+  const { teams, withinTeams, outside = false } = survey;
+  if (!isWritten(rule)) return false;
   if (isGoverned(peerOf(rule)))
     return rule.origin === 'rendered' || teams.needsGrant(call, ports, withinTeams);
   // Such an entity takes in the nodes too, but is written for the pods.

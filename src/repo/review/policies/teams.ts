@@ -1,6 +1,6 @@
 import { ALL_PODS_NAME } from '../../../api/catalog.ts';
 import { coordinatesOf, formatEnvironment, type Service } from '../../../api/service.ts';
-import { type Settings } from '../../../api/settings.ts';
+import type { Settings } from '../../../api/settings.ts';
 import { groupBy, memoize } from '../../../base/collections.ts';
 import { MAX_NAME_LENGTH } from '../../../base/schema/metadata.ts';
 import { quote } from '../../../base/text.ts';
@@ -59,7 +59,7 @@ export class Teams {
   }
 
   /** It is on record, or is named like a team's in a stage that is in use. So `envoy-gateway-system` is not. */
-  isTeams({ namespace }: Pods): boolean {
+  isTeamNamespace({ namespace }: Pods): boolean {
     if (namespace === undefined || this.isOnRecord(namespace)) return true;
     return this.readingsOf(namespace).some(({ stage }) => !this.parties.hasRecords || this.stages.has(stage));
   }
@@ -73,7 +73,7 @@ export class Teams {
     if (pods.namespace === GATEWAY)
       return "the catalog has no service for Cilium's Gateway: keep this rule, or import with --add-to-catalog";
     const namespace = quote(pods.namespace ?? '');
-    return this.isTeams(pods)
+    return this.isTeamNamespace(pods)
       ? `${namespace} is named like a team's namespace, but is not on record: add its environment, or import with --add-to-catalog`
       : `the namespace ${namespace} is no team's on record: keep this rule, or import with --add-to-catalog`;
   }

@@ -19,6 +19,9 @@ import type { RequestFilter } from '../../../network/policies/policy-rule.ts';
 import { shapesOf } from '../../../network/policies/regex-shapes.ts';
 import { intersectAll, isCovered, toRoutes, WHOLE_PORT, type Scope } from '../../../network/scopes.ts';
 
+/** Ten grants' worth. A wider range was never a list of ports that a service listens on. */
+export const MAX_IMPORTED_PORTS = 400;
+
 /** What a grant may say for a call. */
 export interface GrantTerms {
   /** Absent for the whole port. */
@@ -104,10 +107,10 @@ function passesEgress({ rule: { filter } }: RuleHit, egress: Side, sent: readonl
   if (!filter?.http) return false;
   const { requests } = filter;
   if (requests?.isNarrowed === false && requests.routes.every((route) => isCovered(route, sent))) return true;
-  return egress.allows.some((hit) => isSure(hit) && takesIn(hit.rule.filter, filter));
+  return egress.allows.some((hit) => isSure(hit) && includesFilter(hit.rule.filter, filter));
 }
 
-function takesIn({ http: outer, also }: RequestFilter = {}, { http: inner }: RequestFilter): boolean {
+function includesFilter({ http: outer, also }: RequestFilter = {}, { http: inner }: RequestFilter): boolean {
   if (!outer || !inner || also !== undefined) return false;
   const methods = shapesOf(inner.method);
   const takesMethods =
@@ -115,6 +118,3 @@ function takesIn({ http: outer, also }: RequestFilter = {}, { http: inner }: Req
     methods?.every((method) => /^[A-Z]+$/.test(method) && matchesRegex(outer.method, method)) === true;
   return takesMethods && (outer.path === inner.path || matchesAnyPath(outer.path));
 }
-
-/** Ten grants' worth. A wider range was never a list of ports that a service listens on. */
-export const MAX_IMPORTED_PORTS = 400;

@@ -1,17 +1,17 @@
 import { findingIn, type LocatedFinding } from '../../../api/finding.ts';
 import { formatRoute } from '../../../api/route.ts';
-import { groupBy } from '../../../base/collections.ts';
+import { groupBy, unique } from '../../../base/collections.ts';
 import { printable, quote } from '../../../base/text.ts';
 import { textAt } from '../../../base/value.ts';
 import { isClosed, isSure, type RuleHit } from '../../../network/decision.ts';
 import { describeDoubts, describeEnds, describePorts, explainOpenSide } from '../../../network/describe.ts';
 import { describeCondition } from '../../../network/inventory.ts';
-import { keyOfEnds } from '../../../network/pods.ts';
-import { commonPorts, type PolicyRule, type RequestFilter } from '../../../network/policies/policy-rule.ts';
+import { isPlaced, keyOfEnds, type Ends } from '../../../network/pods.ts';
+import { commonPorts, type RequestFilter } from '../../../network/policies/policy-rule.ts';
 import { isCovered, scopesOf, WHOLE_PORT } from '../../../network/scopes.ts';
 import { isObjection } from '../../plan/objections.ts';
 import { lastingRefusals } from '../../plan/planner.ts';
-import { crossingRules, matchesOf, type RuleMatch, type Survey } from './survey.ts';
+import { facesOnlyGrants, matchesOf, rulesInQuestion, type RuleMatch, type Survey } from './survey.ts';
 import { grantTermsForCall, MAX_IMPORTED_PORTS } from './terms.ts';
 
 interface UngrantedTraffic {
@@ -27,9 +27,9 @@ interface UngrantedTraffic {
 export function findUngoverned(survey: Survey): LocatedFinding[] {
   const { teams } = survey;
   // A namespace such as `monitoring` is no team's, and no grant could replace a rule for it.
-  const joinsTeams = ({ caller, callee }: RuleMatch | PolicyRule) =>
-    teams.isTeams(caller) && teams.isTeams(callee);
-  const byPolicy = groupBy(crossingRules(survey).filter(joinsTeams), ({ document }) => document);
+  const joinsTeams = ({ caller, callee }: Ends) =>
+    teams.isTeamNamespace(caller) && teams.isTeamNamespace(callee);
+  const byPolicy = groupBy(rulesInQuestion(survey).filter(joinsTeams), ({ document }) => document);
   return [...byPolicy.values()].flatMap((rules) => {
     const ungranted = rules.flatMap((rule) => {
       const all = matchesOf(rule, survey)
@@ -86,7 +86,7 @@ function describeSharedPorts({ own, facing }: RuleMatch): string {
 
 function describeTraffic(ungranted: readonly UngrantedTraffic[]): string {
   const parts = [...groupBy(ungranted, ({ ports }) => ports)].map(([ports, group]) => {
-    const requests = [...new Set(group.flatMap((traffic) => traffic.requests))];
+    const requests = unique(group.flatMap((traffic) => traffic.requests));
     return requests.length > 0 ? `${ports} for ${requests.join(', ')}` : ports;
   });
   return parts.join(' and ');
@@ -101,21 +101,20 @@ function toFinding(
   const { document, at } = match.own.rule;
   if (ungranted.every(({ excess }) => excess !== undefined)) {
     const [ports, excess] = (['ports', 'excess'] as const).map((key) =>
-      [...new Set(ungranted.map((traffic) => traffic[key]))].join(' and '),
+      unique(ungranted.map((traffic) => traffic[key])).join(' and '),
     );
     const message = `a grant covers ${describeEnds(match, serviceLabel)} on ${ports}, except for ${excess}: delete this rule, unless such requests are in use`;
     return findingIn(document, { reason: 'Ungoverned', path: at.peer, message });
   }
-  const message = `no grant covers ${describeEnds(match, serviceLabel)} on ${describeTraffic(ungranted)}${explainHow(match)}${adviseOn(match, survey)}`;
+  const message = `no grant covers ${describeEnds(match, serviceLabel)} on ${describeTraffic(ungranted)}${describeHowItPasses(match)}${adviseOn(match, survey)}`;
   return findingIn(document, { reason: 'Ungoverned', path: at.peer, message });
 }
 
-export function explainHow({ own, facing, otherSide, isLikely, caller, callee }: RuleMatch): string {
+/** Follows a call in words: what it takes for that call to get through. */
+export function describeHowItPasses(match: RuleMatch): string {
+  const { own, facing, otherSide, isLikely, caller, callee } = match;
   const [first] = facing;
-  if (!first) {
-    const isOpenEnded = caller.namespace === undefined || callee.namespace === undefined;
-    return isOpenEnded ? '' : `, which may be live because ${explainOpenSide(otherSide)}`;
-  }
+  if (!first) return isPlaced(match) ? `, which may be live because ${explainOpenSide(otherSide)}` : '';
   if (!isLikely) return ', if some pod has all of those labels';
   const unsettled = [...caller.conditions, ...callee.conditions].map(describeCondition);
   const doubts = [...unsettled, ...own.doubts, ...(facing.some(isSure) ? [] : first.doubts)];
@@ -131,28 +130,21 @@ function adviseOn(match: RuleMatch, survey: Survey): string {
   const { teams, planner } = survey;
   const keep = 'or list it under acceptedWarnings';
   const unrecorded = teams.explainUnrecorded(match);
-  if (caller.namespace === undefined || callee.namespace === undefined)
+  if (!isPlaced(match))
     return unrecorded ? `; ${unrecorded}` : `: grant the calls in use and remove this rule, ${keep}`;
 
   const terms = grantTermsForCall(decision, '');
   const routes = 'why' in terms ? undefined : terms.routes;
   const { first, last, protocols } = decision.ports;
   const [subject, target] = [teams.nearestService(caller), teams.nearestService(callee)];
-  const wanted = {
-    subject,
-    target,
-    port: first === last ? first : undefined,
-    protocol: protocols[0],
-    routes,
-  };
-  const draft = planner.suggest(wanted);
+  const port = first === last ? first : undefined;
+  const draft = planner.suggest({ subject, target, port, protocol: protocols[0], routes });
   const [refusal] = lastingRefusals(draft);
   if (refusal && isObjection(refusal)) return `, and ${refusal.message}`;
   if (refusal)
     return `, and none can be written (${refusal.reason}: ${refusal.message}): delete this rule, ${keep}`;
   if (unrecorded) return `; ${unrecorded}`;
-  if (facing.length > 0 && facing.every(({ rule }) => rule.entry))
-    return ': narrow this rule, or add the call to a grant';
+  if (facesOnlyGrants(match)) return ': narrow this rule, or add the call to a grant';
 
   const isImportable =
     !own.rule.obstacle &&
