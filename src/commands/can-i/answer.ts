@@ -20,6 +20,8 @@ export interface Answer {
   readonly missing?: MissingGrant;
   /** Only with other policies. */
   readonly byPolicies?: Decision;
+  /** The one that answers: by all policies where there are any, and else by the grants. */
+  readonly decision: Decision;
   readonly hasWorkloads: boolean;
   /** The settings leave every default deny to other policies. */
   readonly isAdditive: boolean;
@@ -41,20 +43,22 @@ export function answerCall(call: ServiceCall, workspace: Workspace, network: Net
       ports: unique(entry.grant.ports).filter((port) => own.some((each) => each.port === port)),
     }))
     .sort((left, right) => byLongestLife(left.entry, right.entry));
+  const byPolicies = hasPolicies ? decideNearGrant(asked, byGrants, network) : undefined;
   return {
     call,
     byGrants,
+    byPolicies,
+    decision: byPolicies ?? byGrants,
     isAdditive: workspace.facts.settings.isolation === 'Baseline',
     hasWorkloads: network.inventory.workloads.length > 0,
     grants,
     grantsOnPort: unique((allowed.length > 0 ? allowed : byPort).flatMap(({ grantsOnPort }) => grantsOnPort)),
     missing: allowed.length > 0 ? undefined : new Misses(workspace, granted).explain(call),
-    byPolicies: hasPolicies ? decideNear(asked, byGrants, network) : undefined,
   };
 }
 
 /** A call that is stopped on every port is shown on that of its grant. */
-function decideNear(call: Call, byGrants: Decision, network: Network): Decision {
+function decideNearGrant(call: Call, byGrants: Decision, network: Network): Decision {
   const decision = network.decide(call);
   if (byGrants.grantsOnPort.length === 0 || ['allowed', 'unknown'].includes(decision.outcome))
     return decision;

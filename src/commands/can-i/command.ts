@@ -113,5 +113,5 @@ async function canI(
   (format === 'json' ? printAside : print)(
     printableLines(cutting.map((stop) => `note: ${stopInForce(stop)}`)),
   );
-  if ((answer.byPolicies ?? answer.byGrants).outcome !== 'allowed') markRefused();
+  if (answer.decision.outcome !== 'allowed') markRefused();
 }

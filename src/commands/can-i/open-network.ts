@@ -1,11 +1,10 @@
 import { CILIUM_POLICIES } from '../../api/kinds.ts';
 import { DEFAULT_SETTINGS } from '../../api/settings.ts';
 import { refusalError } from '../../base/exit.ts';
-import { printable } from '../../base/text.ts';
 import { connect, withApiGroup, type ClusterOptions } from '../../cli/cluster-options.ts';
 import type { SharedOptions } from '../../cli/options.ts';
 import { openNetwork, openNetworkFiles, toNetwork } from '../../cli/sources.ts';
-import { printAside } from '../../cli/terminal.ts';
+import { printAside, printNotes } from '../../cli/terminal.ts';
 import { enforcementWarnings } from '../../cluster/cilium-settings.ts';
 import { hasStatus } from '../../cluster/client.ts';
 import { enforcedPolicies } from '../../cluster/enforced.ts';
@@ -49,8 +48,7 @@ async function readCluster(options: ClusterOptions, apiGroup: string) {
   ]);
   const { files: policies, cilium, failure } = enforcedPolicies(enforcement, { items });
   if (failure !== undefined) throw refusalError(failure.message);
-  for (const note of [...enforcementWarnings(enforcement), ...notes])
-    printAside(`note: ${printable(note)}\n`);
+  printNotes([...enforcementWarnings(enforcement), ...notes]);
   try {
     return { policies, cilium, stops, pods: await listRunningWorkloads(cluster) };
   } catch (error) {

@@ -13,31 +13,24 @@ import {
 import { describeExpiry, instantOrNull, toJson } from '../../cli/output/values.ts';
 import type { Colours } from '../../cli/terminal.ts';
 import { nameAndFile } from '../../grant/entry.ts';
-import {
-  formatSelector,
-  hasHalf,
-  isLocated,
-  isOutside,
-  isPods,
-  selectorKey,
-  type Party,
-} from '../../grant/parties/party.ts';
+import { formatSelector, isLocated, isPods, type Party } from '../../grant/parties/party.ts';
 import { ENTITIES } from '../../grant/policies.ts';
 import { DIRECTIONS, type ServiceCall } from '../../network/decision.ts';
-import { describeDoubts, describePorts } from '../../network/describe.ts';
+import { describePorts } from '../../network/describe.ts';
 import { RESERVED } from '../../network/pods.ts';
-import { passes, type Request } from '../../network/request.ts';
+import { passes } from '../../network/request.ts';
 import { formatScope, scopesOf, WHOLE_PORT } from '../../network/scopes.ts';
 import type { MissingGrant } from '../../repo/plan/near-miss.ts';
 import type { Display, Workspace } from '../../repo/workspace.ts';
 import type { Answer } from './answer.ts';
+import { notesOnAnswer } from './notes.ts';
 import { assumedOpen, describeSide, sideJson } from './sides.ts';
 
 const GRANTS_ONLY = 'This judges grants only. Other network policies can allow or deny more.';
 
 export function answerText(answer: Answer, { display }: Workspace, root: string, colours: Colours): string {
-  const { call, byGrants, byPolicies, missing } = answer;
-  const { outcome } = byPolicies ?? byGrants;
+  const { call, byPolicies, missing } = answer;
+  const { outcome } = answer.decision;
   const word = outcome === 'allowed' ? 'yes' : outcome === 'unknown' ? 'unknown' : 'no';
   const line = (label: string, text: string | false | undefined): LabelledLine[] =>
     text ? [[label, text]] : [];
@@ -103,9 +96,8 @@ export function answerJson(answer: Answer, { display }: Workspace): string {
     egress: sideJson(call, byPolicies.egress, display),
     ingress: sideJson(call, byPolicies.ingress, display),
   };
-  const allowed = (byPolicies ?? byGrants).outcome === 'allowed';
   return toJson({
-    allowed,
+    allowed: answer.decision.outcome === 'allowed',
     ...(onMissing ?? { grants }),
     ...onPolicies,
     notes: notesOnAnswer(answer, display),
@@ -114,7 +106,7 @@ export function answerJson(answer: Answer, { display }: Workspace): string {
 
 function headline(answer: Answer): string {
   const { call, byGrants, byPolicies, missing, grants } = answer;
-  const { outcome } = byPolicies ?? byGrants;
+  const { outcome } = answer.decision;
   const verb =
     outcome === 'allowed' ? 'may' : outcome === 'unknown' ? 'may or may not be able to' : 'may not';
   const action = call.request ? `send ${formatRoute(call.request)} to` : 'connect to';
@@ -169,8 +161,7 @@ function missingLines({ call }: Answer, missing: MissingGrant, display: Display)
   return [...nearest.map((text, index): LabelledLine => [index === 0 ? 'nearest' : '', text]), ...obstacles];
 }
 
-function describeEffect({ call, byGrants, byPolicies, grantsOnPort }: Answer): string {
-  const { outcome } = byPolicies ?? byGrants;
+function describeEffect({ call, decision: { outcome }, byPolicies, grantsOnPort }: Answer): string {
   if (outcome === 'drop')
     return `sees a timeout: ${byPolicies ? '' : 'under default deny, '}Cilium drops the packets`;
   const denial = call.request?.rejection === '400' ? '400 "Bad Request"' : '403 "Access denied"';
@@ -207,93 +198,4 @@ function hubbleCommand({ subject, target, port }: ServiceCall): string | undefin
     ...(port === undefined ? [] : [`--to-port ${port}`]),
     '-o jsonpb',
   ].join(' ');
-}
-
-function notesOnAnswer(answer: Answer, display: Display): string[] {
-  const { call, byGrants, byPolicies, grantsOnPort, hasWorkloads } = answer;
-  const { subject, target, request } = call;
-  const notes = grantsOnPort
-    .filter(({ grant }) => grant.authentication)
-    .map(
-      ({ name, grant }) => `${name} requires mutual authentication for every call on ${formatPorts(grant)}`,
-    );
-  for (const party of [subject, target]) {
-    if (!isLocated(party))
-      notes.push(`no catalog entry or environment says which pods ${formatService(party)} is`);
-    if (party.isRemote)
-      notes.push(
-        `${formatService(party)} is in cluster ${party.cluster}, which needs the same grant in its own gitops directory`,
-      );
-    if (party.isAssumed)
-      notes.push(
-        `the catalog does not list ${formatService(party)}, so it is taken to be the pods ${selectorKey(party)}`,
-      );
-  }
-  notes.push(...notesOnEnforcement(answer));
-  const { by, doubts } = byGrants[byGrants.ingress.verdict === 'unknown' ? 'ingress' : 'egress'];
-  const remedy =
-    isOutside(subject) || isOutside(target)
-      ? ''
-      : `, which ${hasWorkloads ? 'the workloads do not' : '--workloads can'} settle`;
-  if (byGrants.outcome === 'unknown' && by?.entry)
-    notes.push(
-      `grant ${nameAndFile(by.entry, display)} is from ${selectorKey(by.entry.subject)} to ${selectorKey(by.entry.target)}, so it depends on ${describeDoubts(doubts)}${remedy}`,
-    );
-  else if (byGrants.outcome === 'unknown' && !byPolicies)
-    notes.push(`it depends on ${describeDoubts(doubts)}`);
-  const { egress } = byPolicies ?? byGrants;
-  if (
-    target.hosts &&
-    answer.grants.length > 0 &&
-    egress.defaultDeny &&
-    !egress.allows.some(({ rule }) => rule.entry) &&
-    egress.verdict !== 'allowed'
-  )
-    notes.push(
-      "a host grant allows nothing until a rule sends the caller's lookups through Cilium's DNS proxy, as isolate writes",
-    );
-  if (request && grantsOnPort.some(({ grant }) => grant.routes)) notes.push(...notesOnPath(request));
-  const unseen = DIRECTIONS.filter(
-    (direction) =>
-      byPolicies?.[direction].isSeen === false &&
-      byPolicies[direction].verdict !== 'unknown' &&
-      byPolicies[direction].defaultDeny?.origin !== 'assumed',
-  )
-    .map((direction) => (direction === 'egress' ? subject : target))
-    .filter(isLocated)
-    .map(({ namespace }) => `the input has no policy from ${namespace}, so it is taken to have none`);
-  return [...notes, ...unique(unseen)];
-}
-
-function notesOnEnforcement({
-  call: { subject, target },
-  byGrants,
-  byPolicies,
-  isAdditive,
-}: Answer): string[] {
-  const leaves = isOutside(target);
-  const [party, side] = leaves ? [subject, 'egress' as const] : [target, 'ingress' as const];
-  const { allows, defaultDeny, isSeen } = (byPolicies ?? byGrants)[side];
-  const hasGrant = allows.some(({ rule }) => rule.origin === 'grant' || rule.origin === 'rendered');
-  const onlyAdds = isAdditive || leaves;
-  if (!hasHalf(party) || !(onlyAdds || hasGrant) || (defaultDeny && defaultDeny.origin !== 'assumed'))
-    return [];
-  const fix = `servicegrant isolate ${party.namespace} gives it one`;
-  if (byPolicies && isSeen)
-    return [
-      `grants ${leaves ? 'from' : 'to'} ${formatService(party)} are not enforced, since it has no default deny: ${fix}`,
-    ];
-  return onlyAdds
-    ? [`grants restrict ${formatService(party)} only under a default deny, and none is given: ${fix}`]
-    : [];
-}
-
-function notesOnPath({ path, reading, rejection }: Request): string[] {
-  if (rejection === 'redirect')
-    return ['on a port with routes, Envoy answers %2F and %5C with a redirect to the unescaped path'];
-  if (rejection) return ['on a port with routes, Envoy answers %00 with 400'];
-  return [
-    ...(reading === path.split('?')[0] ? [] : [`Envoy reads the path as ${reading}`]),
-    ...(reading.includes(';') ? ['no route matches a path with a semicolon'] : []),
-  ];
 }

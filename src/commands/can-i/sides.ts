@@ -7,18 +7,26 @@ import { describeDoubts, placeOf } from '../../network/describe.ts';
 import type { RuleSource } from '../../network/policies/policy-rule.ts';
 import type { Display } from '../../repo/workspace.ts';
 
+/** The party whose policies hold the rules of each direction. */
+export const ROLE_OF = { egress: 'subject', ingress: 'target' } as const;
+
+const UNSURE_RULES: Partial<Record<Side['cause'], string>> = {
+  deny: 'the deny rule',
+  'default-deny': 'the default deny',
+};
+
 /** The pods' namespace, where a side is open only because the input has no policy from there. */
 export function assumedOpen(
   call: ServiceCall,
   { direction, cause, verdict, isSeen }: Side,
 ): string | undefined {
-  const { namespace } = direction === 'egress' ? call.subject : call.target;
+  const { namespace } = call[ROLE_OF[direction]];
   return verdict === 'allowed' && cause === 'open' && !isSeen ? namespace : undefined;
 }
 
 export function describeSide(call: ServiceCall, side: Side, display: Display): string {
   const { verdict, cause, by, doubts } = side;
-  const party = side.direction === 'egress' ? call.subject : call.target;
+  const party = call[ROLE_OF[side.direction]];
   if (isOutside(party)) return 'allowed: no policy applies outside the cluster';
   if (party.isRemote && verdict === 'allowed')
     return `not judged here: ask in the gitops directory of cluster ${party.cluster}`;
@@ -50,11 +58,6 @@ export function describeSide(call: ServiceCall, side: Side, display: Display): s
   return `denied by ${named('the HTTP rules')}: ${cause === 'filter' ? 'none matches' : 'the path has an escaped slash'}`;
 }
 
-const UNSURE_RULES: Partial<Record<Side['cause'], string>> = {
-  deny: 'the deny rule',
-  'default-deny': 'the default deny',
-};
-
 export function sideJson(call: ServiceCall, side: Side, display: Display) {
   const { verdict, cause, by, doubts } = side;
   const rule =
@@ -66,13 +69,7 @@ export function sideJson(call: ServiceCall, side: Side, display: Display) {
           grant: grantOf(by) ?? null,
         }
       : null;
-  return {
-    verdict,
-    cause,
-    rule,
-    dependsOn: unique(doubts),
-    message: describeSide(call, side, display),
-  };
+  return { verdict, cause, rule, dependsOn: unique(doubts), message: describeSide(call, side, display) };
 }
 
 function fileOfRule({ entry, document }: RuleSource, display: Display): string {
