@@ -29,7 +29,7 @@ export interface Terms {
 }
 
 /** Access that only one side has. */
-export interface Move extends Terms {
+export interface GainOrLoss extends Terms {
   /** The grant of the same name on the other side. */
   readonly counterpart?: GrantEntry;
   /** The catalog differs on one of the two services. */
@@ -37,15 +37,15 @@ export interface Move extends Terms {
 }
 
 /** Access that both sides have, with another expiry, authentication or owner. */
-export interface TermsChange extends Pick<Move, 'isCatalogChanged'> {
+export interface TermsChange extends Pick<GainOrLoss, 'isCatalogChanged'> {
   readonly before: Terms;
   readonly after: Terms;
 }
 
 /** What a change does to one kind of access. */
 export interface Diff<Access> {
-  readonly gained: readonly (Access & Move)[];
-  readonly lost: readonly (Access & Move)[];
+  readonly gained: readonly (Access & GainOrLoss)[];
+  readonly lost: readonly (Access & GainOrLoss)[];
   readonly changed: readonly (Access & TermsChange)[];
 }
 
@@ -55,12 +55,12 @@ export function withCauses<Access extends Pair>(
   base: DiffSide,
   head: DiffSide,
 ): Diff<Access> {
-  const explain = (moves: Diff<Access>['gained'], otherSide: DiffSide) => {
+  const explain = (all: Diff<Access>['gained'], otherSide: DiffSide) => {
     const byName = new Map(otherSide.entries.map((entry) => [entry.name, entry]));
-    return moves.toSorted(byTargetAndSubject).map((move) => ({
-      ...move,
-      counterpart: byName.get(move.entry.name),
-      isCatalogChanged: catalogDiffers(move.entry.grant, base, head),
+    return all.toSorted(byTargetAndSubject).map((access) => ({
+      ...access,
+      counterpart: byName.get(access.entry.name),
+      isCatalogChanged: catalogDiffers(access.entry.grant, base, head),
     }));
   };
   const changed = diff.changed
@@ -70,11 +70,11 @@ export function withCauses<Access extends Pair>(
 }
 
 function catalogDiffers(pair: Pair, base: DiffSide, head: DiffSide): boolean {
-  return ROLES.some((role) => !isDeepStrictEqual(listing(pair[role], base), listing(pair[role], head)));
+  return ROLES.some((role) => !isDeepStrictEqual(recordsOf(pair[role], base), recordsOf(pair[role], head)));
 }
 
 /** All that the catalog says of a service. */
-function listing(service: Service, { facts }: DiffSide): unknown[] {
+function recordsOf(service: Service, { facts }: DiffSide): unknown[] {
   return facts.parties
     .entriesOf(service)
     .map(({ namespace, tier, allStages, forms }) => [namespace, tier, allStages, forms.get(service.service)]);

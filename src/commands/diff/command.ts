@@ -89,19 +89,16 @@ async function openSides(names: readonly [string, string], options: DiffOptions)
   const open = (version: Version) => {
     const workspace = requireWorkspace(version, options.now);
     const own = readNetworkFilesIn(version, versioned, workspace.facts.settings, directory);
-    const { policies, workloads, network } = readSideNetwork(workspace, own, shared);
+    const side = readSideNetwork(workspace, own, shared);
     const builders = uniqueBy(
       own.workloads.flatMap(({ builtBy = [] }) => builtBy),
       ({ location }) => location,
     );
-    return {
-      ...workspace,
-      network,
-      byGrants: network.byGrantsAlone(),
-      policies,
-      workloads,
-      workloadFiles: [...own.workloads, ...builders.map(({ location, path }) => readFile(location, path))],
-    };
+    const workloadFiles = [
+      ...own.workloads,
+      ...builders.map(({ location, path }) => readFile(location, path)),
+    ];
+    return { ...workspace, ...side, byGrants: side.network.byGrantsAlone(), workloadFiles };
   };
   const [base, head] = [open(before), open(after)];
   refuseEmpty(head.policies, versioned);

@@ -43,7 +43,9 @@ export function compare(
   const { settings } = head.facts;
   const network = diffAccess(base, head);
   const isolated = findIsolated(base.network, head.network);
-  const editedPolicies = findEditedPolicies(base, head);
+  // A change may also cut a call at an old default deny, where policies or workloads show one.
+  const showsCalls = base.policies.length + head.policies.length + head.workloads.exposures.length > 0;
+  const mayCutAt = showsCalls ? head.network.isolations : isolated;
   const found = {
     settings,
     network,
@@ -53,18 +55,10 @@ export function compare(
     approvals: diffApprovals(base, head),
     isolated,
     opened: findOpened(base.network, head.network),
-    // A change may also cut a call at an old default deny, where policies or workloads show one.
-    needed: findNeededCuts(
-      base.policies.length + head.policies.length + head.workloads.exposures.length > 0
-        ? head.network.isolations
-        : isolated,
-      base.network,
-      head.network,
-      settings,
-    ),
+    needed: findNeededCuts(mayCutAt, base.network, head.network, settings),
     breakage: traffic && findBreakage(traffic, base, head, network.lost),
     relisted: findRelisted(base, head),
-    editedPolicies,
+    editedPolicies: findEditedPolicies(base, head),
   };
   const gaps = [
     ...findGaps(found, base, head, traffic?.coverage),
@@ -74,20 +68,17 @@ export function compare(
 }
 
 function findEditedPolicies(base: DiffSide, head: DiffSide): string[] {
-  const [before, after] = [base, head].map(({ policies, network }) => {
-    const { documents, faults, notes } = network.policies;
-    const paths = new Set(
-      [...documents, ...faults, ...notes.map(({ document }) => document)].map(({ file }) => file),
-    );
-    return new Map(
-      policies
-        .filter(({ path }) => paths.has(path))
-        .map(({ path, text, doubt }) => [path, text + (doubt ?? '')]),
-    );
-  });
-  return unique([...(before?.keys() ?? []), ...(after?.keys() ?? [])]).filter(
-    (path) => before?.get(path) !== after?.get(path),
+  const [before, after] = [policyTextsOf(base), policyTextsOf(head)];
+  return unique([...before.keys(), ...after.keys()]).filter((path) => before.get(path) !== after.get(path));
+}
+
+function policyTextsOf({ policies, network }: DiffSide): Map<string, string> {
+  const { documents, faults, notes } = network.policies;
+  const paths = new Set(
+    [...documents, ...faults, ...notes.map(({ document }) => document)].map(({ file }) => file),
   );
+  const files = policies.filter(({ path }) => paths.has(path));
+  return new Map(files.map(({ path, text, doubt = '' }) => [path, text + doubt]));
 }
 
 function findRelisted(base: DiffSide, head: DiffSide): string[] {

@@ -10,7 +10,7 @@ import { WHOLE_PORT } from '../../network/scopes.ts';
 import type { CutCall } from '../../network/traffic/cut-calls.ts';
 import type { Display } from '../../repo/workspace.ts';
 import type { Slice } from './access.ts';
-import type { Diff, Move, Terms } from './changes.ts';
+import type { Diff, GainOrLoss, Terms } from './changes.ts';
 import type { Comparison } from './compare.ts';
 import type { Reference } from './references.ts';
 
@@ -53,8 +53,8 @@ export function diffJson(comparison: Comparison, inBase: Display, inHead: Displa
     accessJson: (access: Access) => object,
   ) {
     return {
-      gained: gained.map((move) => ({ ...accessJson(move), ...moveJson(move, inHead) })),
-      lost: lost.map((move) => ({ ...accessJson(move), ...moveJson(move, inBase) })),
+      gained: gained.map((access) => ({ ...accessJson(access), ...causeJson(access, inHead) })),
+      lost: lost.map((access) => ({ ...accessJson(access), ...causeJson(access, inBase) })),
       changed: changed.map((change) => ({
         ...accessJson(change),
         before: termsJson(change.before, inBase),
@@ -103,9 +103,9 @@ function podsJson({ namespace, podLabels, entity, hosts, cidrs, cluster }: Party
   return { namespace, labels: podLabels, entity, hosts, cidrs, cluster };
 }
 
-function moveJson(move: Move, display: Display) {
-  const otherSide = move.counterpart?.state ?? null;
-  return { ...termsJson(move, display), otherSide, catalogChanged: move.isCatalogChanged };
+function causeJson(access: GainOrLoss, display: Display) {
+  const otherSide = access.counterpart?.state ?? null;
+  return { ...termsJson(access, display), otherSide, catalogChanged: access.isCatalogChanged };
 }
 
 function termsJson({ entry: { name, document, grant }, authentication }: Terms, display: Display) {

@@ -1,4 +1,3 @@
-import type { Settings } from '../../api/settings.ts';
 import { groupBy, unique } from '../../base/collections.ts';
 import { count, firstFew } from '../../base/text.ts';
 import {
@@ -38,21 +37,23 @@ export function describePreflight(comparison: Comparison, escape: Escape) {
     ({ about, why }) => `Unknown for ${firstFew(about.map(escape), MAX_NAMES_SHOWN).join(', ')}: ${why}.`,
   );
   const logged = [breakage?.broken, breakage?.atRisk].flatMap((calls = []) => groupAlike(calls));
+  const toRow = (cut: Cut, request: string, about: string | undefined, detail: string): DiffRow => ({
+    subject: cut.call.from,
+    target: cut.call.to,
+    ports: describePorts(cut.call.ports).replace(/^ports? /, ''),
+    requests: (request || 'any traffic') + (about ? ` (${about})` : ''),
+    grant: '',
+    detail: detail + (cut.isCertain ? '' : ', may be cut'),
+    fix: adviseOnCut(cut, settings),
+  });
   const rows = [
     ...logged.map((alike) => {
       const [call] = alike;
-      const detail = describeCount(alike) + (call.cut.isCertain ? '' : ', may be cut');
-      return {
-        ...toRow(call.cut, settings, describeRequest(call), detail),
-        grant: call.grants[0]?.name ?? '',
-        hosts: describeHosts(call),
-      };
+      const row = toRow(call.cut, describeRequest(call), describeHosts(call), describeCount(alike));
+      return { ...row, grant: call.grants[0]?.name ?? '' };
     }),
-    ...needed.map((cut) => ({
-      ...toRow(cut, settings, '', cut.isCertain ? 'needed' : 'needed, may be cut'),
-      hosts: cut.call.evidence?.text,
-    })),
-  ].map(({ hosts, ...row }) => (hosts ? { ...row, requests: `${row.requests} (${hosts})` } : row));
+    ...needed.map((cut) => toRow(cut, '', cut.call.evidence?.text, 'needed')),
+  ];
   const { coverage } = breakage ?? {};
   return {
     summary: summarise(comparison, unknowns.length > 0),
@@ -67,19 +68,6 @@ export function describePreflight(comparison: Comparison, escape: Escape) {
       },
     ].filter(({ lines }) => lines.length > 0),
     rows,
-  };
-}
-
-function toRow(cut: Cut, settings: Settings, request: string, detail: string): DiffRow {
-  const { from, to, ports } = cut.call;
-  return {
-    subject: from,
-    target: to,
-    ports: describePorts(ports).replace(/^ports? /, ''),
-    requests: request || 'any traffic',
-    grant: '',
-    detail,
-    fix: adviseOnCut(cut, settings),
   };
 }
 

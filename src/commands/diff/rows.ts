@@ -11,7 +11,7 @@ import { selectorKey } from '../../grant/parties/party.ts';
 import { findApprovals } from '../../grant/rules/approvals.ts';
 import { formatScope } from '../../network/scopes.ts';
 import type { Slice } from './access.ts';
-import { expiryOf, type Diff, type Move, type Terms, type TermsChange } from './changes.ts';
+import { expiryOf, type Diff, type GainOrLoss, type Terms, type TermsChange } from './changes.ts';
 import type { Comparison } from './compare.ts';
 import type { Reference } from './references.ts';
 
@@ -35,9 +35,9 @@ export function describeDiff(comparison: Comparison, escape: Escape) {
   const { network, references, relisted, editedPolicies, isolated, opened, needed } = comparison;
   const diffs: Diff<Slice | Reference>[] = references ? [network, references] : [network];
   const rows = {
-    gained: diffs.flatMap(({ gained }) => gained.map((move) => accessRow(move, move, describeGain(move)))),
+    gained: diffs.flatMap(({ gained }) => gained.map((each) => accessRow(each, each, describeGain(each)))),
     lost: diffs.flatMap(({ lost }) =>
-      lost.map((move) => accessRow(move, move, describeCause(move, 'grant removed', 'now'))),
+      lost.map((each) => accessRow(each, each, describeCause(each, 'grant removed', 'now'))),
     ),
     changed: diffs.flatMap(({ changed }) =>
       changed.map((each) => accessRow(each, each.after, describeChange(each))),
@@ -87,13 +87,13 @@ function describeReference({ subject, from, to }: Reference): string {
   return `from any ${formatReferent(from)} in ${subject.namespace} to ${to.name === undefined ? 'any ' : ''}${formatReferent(to)}`;
 }
 
-function describeGain(move: (Slice | Reference) & Move): string[] {
+function describeGain(access: (Slice | Reference) & GainOrLoss): string[] {
   return [
-    ...describeCause(move, 'new grant', 'was'),
-    describeExpiry(move.entry.grant.expiresAt),
-    ...unique(findApprovals(move.entry.grant).map(({ until }) => `approved until ${formatExpiry(until)}`)),
-    ...(move.authentication ? ['authenticated'] : []),
-    ...('scope' in move ? unusualParties(move) : []),
+    ...describeCause(access, 'new grant', 'was'),
+    describeExpiry(access.entry.grant.expiresAt),
+    ...unique(findApprovals(access.entry.grant).map(({ until }) => `approved until ${formatExpiry(until)}`)),
+    ...(access.authentication ? ['authenticated'] : []),
+    ...('scope' in access ? unusualParties(access) : []),
   ];
 }
 
@@ -106,9 +106,9 @@ function unusualParties({ subject, target }: Slice): string[] {
 }
 
 /** The catalog and the settings move access with no edit to the grant, and only the pods show it. */
-function describeCause(move: Move, ifNoCounterpart: string, tense: 'was' | 'now'): string[] {
-  const { counterpart, isCatalogChanged } = move;
-  const { grant } = move.entry;
+function describeCause(access: GainOrLoss, ifNoCounterpart: string, tense: 'was' | 'now'): string[] {
+  const { counterpart, isCatalogChanged } = access;
+  const { grant } = access.entry;
   const pods = `pods ${selectorKey(grant.subject)} to ${selectorKey(grant.target)}`;
   const catalog = isCatalogChanged ? ['catalog changed', pods] : [];
   if (!counterpart) return [ifNoCounterpart, ...catalog];
@@ -120,7 +120,7 @@ function describeCause(move: Move, ifNoCounterpart: string, tense: 'was' | 'now'
       (selectorKey(other) !== selectorKey(own) || other.namespace !== own.namespace)
     );
   });
-  const isUnedited = isDeepStrictEqual(counterpart.document.value, move.entry.document.value);
+  const isUnedited = isDeepStrictEqual(counterpart.document.value, access.entry.document.value);
   if (!isMoved) return [isUnedited ? 'its pods changed' : 'grant edited', ...catalog];
   return isCatalogChanged ? catalog : ['settings changed', pods];
 }

@@ -1,5 +1,6 @@
 import { groupBy } from '../../base/collections.ts';
 import { printable, printableLines } from '../../base/text.ts';
+import { section } from '../../cli/output/section.ts';
 import type { Colours } from '../../cli/terminal.ts';
 import type { Comparison } from './compare.ts';
 import { describePreflight } from './preflight.ts';
@@ -8,10 +9,8 @@ import { describeDiff, DIFF_SECTIONS, type DiffRow } from './rows.ts';
 export function diffText(comparison: Comparison, colours: Colours): string {
   const { rows, approvals, summary } = describeDiff(comparison, printable);
   const marks = { gained: colours.green('+'), lost: colours.red('-'), changed: colours.yellow('~') };
-  const marked = DIFF_SECTIONS.flatMap((section) =>
-    rows[section].map((row) => ({ ...row, mark: marks[section] })),
-  );
-  return `${preflightText(comparison, colours)}${byPair(marked, colours)}${approvals.length > 0 ? listBlock('Approvals', approvals, colours) : ''}${summary}.\n`;
+  const marked = DIFF_SECTIONS.flatMap((name) => rows[name].map((row) => ({ ...row, mark: marks[name] })));
+  return `${preflightText(comparison, colours)}${byPair(marked, colours)}${section('Approvals', approvals, colours.bold)}${summary}.\n`;
 }
 
 function preflightText(comparison: Comparison, colours: Colours): string {
@@ -19,13 +18,9 @@ function preflightText(comparison: Comparison, colours: Colours): string {
   const marked = rows.map((row) => ({ ...row, mark: colours.red('!') }));
   return [
     summary === undefined ? '' : `${colours.bold(summary)}.\n${printableLines(evidence)}\n`,
-    ...pods.map(({ title, lines }) => listBlock(title, lines, colours)),
+    ...pods.map(({ title, lines }) => section(title, lines, colours.bold)),
     byPair(marked, colours),
   ].join('');
-}
-
-function listBlock(title: string, lines: readonly string[], colours: Colours): string {
-  return `${colours.bold(`${title}:`)}\n${printableLines(lines.map((line) => `  ${line}`))}\n`;
 }
 
 function byPair(rows: readonly (DiffRow & { mark: string })[], colours: Colours): string {

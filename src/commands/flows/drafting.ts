@@ -27,19 +27,14 @@ export interface DraftOptions {
   readonly expiresAt?: string;
 }
 
-/** Calls that still have no grant, and why. */
-interface Undrafted {
-  readonly calls: readonly [LoggedServiceCall, ...LoggedServiceCall[]];
-  readonly why: string;
-}
-
 interface FlowNeed extends Need, PortNeed {
   /** What the log leaves open, for whoever reviews it. */
   readonly doubts: readonly string[];
 }
 
 export interface FlowPlan extends Pick<Plan<FlowNeed>, 'drafts' | 'writes'> {
-  readonly left: readonly Undrafted[];
+  /** Calls that still have no grant, and why. */
+  readonly left: { readonly calls: PortNeed['calls']; readonly why: string }[];
 }
 
 /** What the calls to one port need. No `routes` is the whole port. */
@@ -52,7 +47,7 @@ interface PortNeed {
 export function draftGrants(analysis: FlowAnalysis, context: PlanContext, options: DraftOptions): FlowPlan {
   const { network, coverage } = analysis;
   const planner = new Planner(context, network);
-  const left: Undrafted[] = [];
+  const left: FlowPlan['left'] = [];
   const portNeeds: PortNeed[] = [];
   for (const onPort of groupBy(missingCalls(analysis, options.withinTeams), portKey).values()) {
     const byObstacle = groupBy(onPort, (call) => whyNotDraftable(call, planner, options.includeBlocked));

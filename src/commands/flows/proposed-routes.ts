@@ -6,8 +6,7 @@ import { isCovered } from '../../network/scopes.ts';
 
 /** The narrowest route that allows a request and others like it, and none of `refused`. Undefined if none can. */
 export function proposeRoute(request: Request, refused: readonly Request[]): Route | undefined {
-  const { method } = request;
-  const path = request.reading;
+  const { method, reading: path } = request;
   const { segments, subtree } = splitPath(path);
   // What a caller sends must not turn into a route's own syntax.
   const hasSyntax =

@@ -12,12 +12,13 @@ import {
   standingOf,
 } from '../../cli/output/flow-summary.ts';
 import { formatLabelled } from '../../cli/output/missing-grant.ts';
+import { section } from '../../cli/output/section.ts';
 import { describeAlike, describeCoverage, describeUnused, groupAlike } from '../../cli/output/traffic.ts';
 import { formatExpiry } from '../../cli/output/values.ts';
 import type { Colours } from '../../cli/terminal.ts';
 import type { Facts } from '../../grant/facts.ts';
 import { strictestLifetime } from '../../grant/rules/ceilings.ts';
-import { needsGrant } from '../../network/traffic/analysis.ts';
+import { missingCalls, needsGrant } from '../../network/traffic/analysis.ts';
 import { isRefusedByProxy, type LoggedServiceCall } from '../../network/traffic/calls.ts';
 import type { GrantUse } from '../../network/traffic/usage.ts';
 import { nameTeam } from '../../repo/files/code-owners.ts';
@@ -31,17 +32,16 @@ const USUAL_DAYS = 90;
 
 export function flowsText(report: FlowReport, colours: Colours): string {
   const { coverage, calls, usage, plan } = report;
-  const section = (title: string, lines: readonly string[], paint = colours.bold): string =>
-    lines.length > 0 ? `${paint(`${title}:`)}\n${printableLines(lines.map((line) => `  ${line}`))}\n` : '';
+  const { bold, red, yellow } = colours;
   const heading = `${printable(`Read ${describeCoverage(coverage)}.`)}\n\n`;
   const ending = [
-    section('With the world, nodes and other clusters', outsideLines(report)),
-    section('Pods that no service matches', unmatchedLines(report)),
-    section('Notes', notesOn(report)),
+    section('With the world, nodes and other clusters', outsideLines(report), bold),
+    section('Pods that no service matches', unmatchedLines(report), bold),
+    section('Notes', notesOn(report), bold),
   ];
   if (plan) {
-    const written = section('Wrote', writtenLines(plan, report));
-    const left = section('Not written', leftLines(plan), colours.red);
+    const written = section('Wrote', writtenLines(plan, report), bold);
+    const left = section('Not written', leftLines(plan), red);
     return [heading, written, left, ...ending, printableLines(summarisePlan(plan, report))].join('');
   }
 
@@ -54,10 +54,10 @@ export function flowsText(report: FlowReport, colours: Colours): string {
   const expiring = usage.filter(({ isExpiring }) => isExpiring).map((use) => expiringLine(use, report.facts));
   return [
     heading,
-    section('Blocked', callLines(blocked, report), colours.red),
-    section('Would break under default deny', callLines(atRisk, report), colours.yellow),
-    section('In use, and about to expire', expiring, colours.yellow),
-    section('Not seen in this window, on these nodes', unusedLines(report)),
+    section('Blocked', callLines(blocked, report), red),
+    section('Would break under default deny', callLines(atRisk, report), yellow),
+    section('In use, and about to expire', expiring, yellow),
+    section('Not seen in this window, on these nodes', unusedLines(report), bold),
     ...ending,
     printableLines(summarise(report)),
   ].join('');
@@ -165,7 +165,7 @@ function summarise(report: FlowReport): string[] {
     !isRefusedByProxy(call) &&
     report.explain(call).isGrantable;
   const all = groupAlike(calls).map(([call]) => call);
-  const missing = all.filter((call) => call.grants.length === 0 && needsGrant(call, withinTeams));
+  const missing = missingCalls({ ...report, calls: all }, withinTeams);
   return [
     countCalls(all, withinTeams),
     ...caveatsOn(report, report.unmatched, withinTeams),

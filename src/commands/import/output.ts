@@ -2,6 +2,7 @@ import { formatInstant } from '../../base/schema/instant.ts';
 import { count } from '../../base/text.ts';
 import { catalogReport } from '../../cli/output/catalog.ts';
 import { formatRemarks } from '../../cli/output/findings-text.ts';
+import { section } from '../../cli/output/section.ts';
 import type { ImportPlan } from './import.ts';
 
 const OPEN_CALLERS_NOTE =
@@ -41,8 +42,4 @@ function describeInput({ policies: { documents }, rules }: ImportPlan, kind: str
   return rules.asked > 0
     ? `${read}. Of ${count(rules.asked, 'rule')} ${kind}, grants take over all or part of ${rules.carried}.\n`
     : `${read}, and found no rule ${kind}. If you expected one, check each source's namespace.\n`;
-}
-
-function section(title: string, lines: readonly string[]): string {
-  return lines.length > 0 ? `${title}:\n${lines.map((line) => `  ${line}\n`).join('')}\n` : '';
 }
