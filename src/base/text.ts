@@ -66,6 +66,15 @@ export function firstFew(items: readonly string[], most: number): string[] {
     : [...items.slice(0, most - 1), `and ${items.length - most + 1} more`];
 }
 
+export function listFew(items: readonly string[], most = 5): string {
+  return firstFew(items, most).join(', ');
+}
+
+/** `printable`, for a message that may have several lines. */
+export function printableMessage(message: string): string {
+  return message.split('\n').map(printable).join('\n');
+}
+
 export function printableLines(lines: readonly string[]): string {
   return lines.map((line) => `${printable(line)}\n`).join('');
 }

@@ -2,12 +2,12 @@ import { describeFinding } from '../api/finding.ts';
 import type { Grant } from '../api/grant.ts';
 import { groupBy } from '../base/collections.ts';
 import { CommandError } from '../base/exit.ts';
-import { compareText, count, nearest, printable, printableLines, quote } from '../base/text.ts';
+import { compareText, count, nearest, printable, quote } from '../base/text.ts';
 import { nameAndFile, type GrantEntry } from '../grant/entry.ts';
 import { asWritten } from '../grant/parties/party.ts';
 import type { Write } from '../repo/files/write.ts';
 import type { Workspace } from '../repo/workspace.ts';
-import { markRefused, print, printAside } from './terminal.ts';
+import { markRefused, printAside, printLines, printLinesAside } from './terminal.ts';
 import { writeFiles } from './workspace.ts';
 
 /** Why a command left one grant alone. */
@@ -79,7 +79,7 @@ export function finishBulkEdit<Item extends GrantWrite>(
   });
   // Under the team that reviews them, so that each group can be one pull request.
   const teams = [...groupBy(done, ({ team }) => team)].sort(([left], [right]) => compareText(left, right));
-  print(printableLines(teams.flatMap(([team, own]) => [`team ${team}`, ...own.map(({ line }) => line)])));
+  printLines(teams.flatMap(([team, own]) => [`team ${team}`, ...own.map(({ line }) => line)]));
 
   const failed = skipped.filter(({ isFailure }) => isFailure).length;
   const totals = [
@@ -91,6 +91,6 @@ export function finishBulkEdit<Item extends GrantWrite>(
     ({ entry, why, isFailure }) =>
       `${isFailure ? `cannot ${verb}` : 'left'} ${nameAndFile(entry, workspace.display)}: ${why}`,
   );
-  printAside(printableLines([...reasons, `${totals.join(', ')}.`]));
+  printLinesAside([...reasons, `${totals.join(', ')}.`]);
   if (failed > 0) markRefused();
 }

@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 import { unique } from '../base/collections.ts';
 import { usageError } from '../base/exit.ts';
-import { count, firstFew, printable, quote } from '../base/text.ts';
+import { count, listFew, printable, quote } from '../base/text.ts';
 import { LogSplitter, RECORD_LIMIT } from '../network/hubble/log-splitter.ts';
 import { MAX_CALLS, MAX_ENDPOINTS, Traffic } from '../network/hubble/traffic.ts';
 import type { Workspace } from '../repo/workspace.ts';
@@ -82,7 +82,7 @@ function whyUnusable(
     return `no flow records, only ${count(oversized, 'value')} over the limit of ${RECORD_LIMIT}: write one record a line, as ${OBSERVE} does`;
   if (records === 0)
     return `no flow records${skipped > 0 ? ` in ${count(skipped, 'line')}` : ''}: run ${OBSERVE}, and check that it prints some`;
-  const named = firstFew(clusters.map(quote), 3).join(', ');
+  const named = listFew(clusters.map(quote), 3);
   if (clusterName !== undefined && clusters.length > 0 && !clusters.includes(clusterName))
     return `the log is not of cluster ${clusterName}, only of ${named}: take that cluster's log, or correct clusterName in the settings`;
   if (clusterName === undefined && clusters.length > 0 && clusters.every((each) => others.includes(each)))

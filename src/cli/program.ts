@@ -1,7 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { CommandError, EXIT } from '../base/exit.ts';
 import { RELEASE } from '../base/release.ts';
-import { printable } from '../base/text.ts';
+import { printable, printableMessage } from '../base/text.ts';
 import { addCanI } from '../commands/can-i/command.ts';
 import { addCatalog } from '../commands/catalog/command.ts';
 import { addCheck } from '../commands/check/command.ts';
@@ -45,7 +45,7 @@ function createProgram(): Command {
     .version(RELEASE)
     .showHelpAfterError('(add --help for usage)')
     .configureHelp({ subcommandTerm: (command) => command.name() })
-    .configureOutput({ outputError: (text, write) => write(text.split('\n').map(printable).join('\n')) })
+    .configureOutput({ outputError: (text, write) => write(printableMessage(text)) })
     .exitOverride();
 
   for (const [task, commands] of Object.entries(COMMANDS_BY_TASK)) {

@@ -17,17 +17,12 @@ export function coloursFor(stream: NodeJS.WriteStream): Colours {
   );
 }
 
-export interface Progress {
-  readonly show: (describe: () => string) => void;
-  readonly clear: () => void;
-}
-
 /** A line that is rewritten as work goes on: on a terminal, and only once the run has proved long. */
-export function startProgress(): Progress {
+export function startProgress() {
   const firstAt = performance.now() + PROGRESS_AFTER_MS;
   let nextAt = firstAt;
   return {
-    show: (describe) => {
+    show: (describe: () => string) => {
       if (!process.stderr.isTTY || performance.now() < nextAt) return;
       nextAt = performance.now() + PROGRESS_EVERY_MS;
       process.stderr.write(CLEAR_LINE + describe());
@@ -59,8 +54,16 @@ export function printAside(text: string): void {
   process.stderr.write(text);
 }
 
+export function printLines(lines: readonly string[]): void {
+  print(printableLines(lines));
+}
+
+export function printLinesAside(lines: readonly string[]): void {
+  printAside(printableLines(lines));
+}
+
 export function printNotes(notes: readonly string[]): void {
-  printAside(printableLines(notes.map((note) => `note: ${note}`)));
+  printLinesAside(notes.map((note) => `note: ${note}`));
 }
 
 /** Makes the exit status 1, and lets the command go on. */

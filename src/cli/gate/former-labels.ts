@@ -1,8 +1,7 @@
 import { findingIn, type LocatedFinding } from '../../api/finding.ts';
 import { formatEnvironment, sameEnvironment } from '../../api/service.ts';
 import { groupBy, unique } from '../../base/collections.ts';
-import { firstFew, printable } from '../../base/text.ts';
-import { MAX_NAMES_SHOWN } from '../output/traffic.ts';
+import { listFew, printable } from '../../base/text.ts';
 import { findFormerName, isInScope } from '../../grant/rules/ceilings.ts';
 import { findMentions, HOW_TO_LEAVE } from '../../repo/review/former-owner.ts';
 import type { Workspace } from '../../repo/workspace.ts';
@@ -36,12 +35,12 @@ export function findEarlyDrops(head: Workspace, base: Workspace): LocatedFinding
     const mentions = mentionsOf.get(formatEnvironment(former)) ?? [];
     const users = [...mentions, ...ceilings];
     if (users.length === 0) return [];
-    const files = firstFew(unique(users.map(({ document }) => printable(document.file))), MAX_NAMES_SHOWN);
+    const files = listFew(unique(users.map(({ document }) => printable(document.file))));
     // Where a ceiling still binds other namespaces, the platform may mean this one to leave it.
     const mayLeave =
       mentions.length === 0 &&
       ceilings.every((each) => inUse.has(each) && findFormerName(each, entry, former)?.includes('appliesTo'));
-    const message = `the former name ${formatEnvironment(former)} is still in use (${files.join(', ')}): keep the former labels until the new name is merged there${mayLeave ? `. ${HOW_TO_LEAVE}` : ''}`;
+    const message = `the former name ${formatEnvironment(former)} is still in use (${files}): keep the former labels until the new name is merged there${mayLeave ? `. ${HOW_TO_LEAVE}` : ''}`;
     const finding = findingIn(entry.document, {
       reason: 'FormerOwner',
       path: ['metadata', 'labels'],

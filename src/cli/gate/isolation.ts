@@ -2,9 +2,8 @@ import { findingIn, type LocatedFinding } from '../../api/finding.ts';
 import { BASELINE_NAME, BASELINES, type Settings } from '../../api/settings.ts';
 import { groupBy, unique } from '../../base/collections.ts';
 import type { SourceDocument } from '../../base/source.ts';
-import { firstFew } from '../../base/text.ts';
+import { listFew } from '../../base/text.ts';
 import { textAt } from '../../base/value.ts';
-import { MAX_NAMES_SHOWN } from '../output/traffic.ts';
 import { isAccepted } from '../../grant/entry.ts';
 import { selectorKey } from '../../grant/parties/party.ts';
 import { findCut, findIsolated, findOpened, type Cut } from '../../network/cuts.ts';
@@ -115,7 +114,7 @@ function findEarlyBaselines(
     }),
   );
   return [...groupBy(awaited, ({ document }) => document)].map(([document, all]) => {
-    const names = firstFew(unique(all.map(({ name }) => name)), MAX_NAMES_SHOWN).join(', ');
+    const names = listFew(unique(all.map(({ name }) => name)));
     const message = `this could sync before the grants that it relies on, and cut their calls (${names}): merge the grants first, and this once they are Ready`;
     return findingIn(document, { reason: 'Isolates', path: ['spec'], message });
   });

@@ -2,8 +2,7 @@ import { findingIn, type Finding, type LocatedFinding } from '../../api/finding.
 import type { Reason } from '../../api/reasons.ts';
 import { groupBy } from '../../base/collections.ts';
 import { documentsOf } from '../../base/source.ts';
-import { count, firstFew } from '../../base/text.ts';
-import { MAX_NAMES_SHOWN } from '../output/traffic.ts';
+import { count, listFew } from '../../base/text.ts';
 import { isAccepted, type GrantEntry } from '../../grant/entry.ts';
 import type { Owner } from '../../grant/parties/records.ts';
 import { checkCeiling } from '../../grant/rules/ceilings.ts';
@@ -24,10 +23,7 @@ export function findWithdrawals(head: Workspace, base: Workspace, change: Change
   return [...groupBy(withdrawn, ({ cause }) => cause)].map(([cause, all]) => {
     const [{ refusal }] = all;
     const isIntended = all.every((each) => each.isIntended);
-    const names = firstFew(
-      all.map(({ entry }) => entry.name),
-      MAX_NAMES_SHOWN,
-    ).join(', ');
+    const names = listFew(all.map(({ entry }) => entry.name));
     const fix = isIntended ? 'tell their teams' : 'restore what they rely on, or delete them too';
     const message = `this change withdraws ${count(all.length, 'grant')} that it does not edit (${names}): ${fix}\n${refusal.reason}: ${refusal.message}`;
     return {

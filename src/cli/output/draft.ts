@@ -3,14 +3,14 @@ import { dependencyLine } from '../../api/grant-text.ts';
 import type { Role } from '../../api/grant.ts';
 import type { Service } from '../../api/service.ts';
 import { unique } from '../../base/collections.ts';
-import { count, printableLines } from '../../base/text.ts';
+import { count } from '../../base/text.ts';
 import type { Facts } from '../../grant/facts.ts';
 import { fileOf } from '../../grant/parties/records.ts';
 import { strictestLifetime } from '../../grant/rules/ceilings.ts';
 import { isObjection } from '../../repo/plan/objections.ts';
 import type { Draft } from '../../repo/plan/planner.ts';
 import type { Checkout, Workspace } from '../../repo/workspace.ts';
-import { printAside } from '../terminal.ts';
+import { printLinesAside } from '../terminal.ts';
 import { messageWithField } from './findings-text.ts';
 
 /** What needs doing for a grant that was just written, and what its `--name` overrides. */
@@ -40,7 +40,7 @@ export function noteDraft(draft: Draft, workspace: Workspace, others: readonly s
     dependencyLine(draft.need.spec.target),
   ].join(' ');
   const notes = [...others, ...cautionsOn(draft, workspace), ...(draft.needsDependency ? [dependency] : [])];
-  printAside(printableLines(notes.map((note) => `${draft.entry.name}: ${note}`)));
+  printLinesAside(notes.map((note) => `${draft.entry.name}: ${note}`));
 }
 
 /** The last line leads to the grant's dependency line. */

@@ -1,5 +1,5 @@
 import type { LocatedFinding } from '../../api/finding.ts';
-import { printable } from '../../base/text.ts';
+import { printable, printableMessage } from '../../base/text.ts';
 import type { Sources } from '../../repo/workspace.ts';
 import { messageWithField } from './findings-text.ts';
 import { toJson } from './values.ts';
@@ -25,7 +25,7 @@ export function formatGithub(findings: readonly LocatedFinding[], sources: Sourc
     .toSorted((left, right) => Number(left.inherited ?? false) - Number(right.inherited ?? false))
     .map((finding) => {
       const file = escape(printable(sources.display(finding.file)), /[%:,]/g);
-      const message = escape(messageWithField(finding).split('\n').map(printable).join('\n'), /[%\n]/g);
+      const message = escape(printableMessage(messageWithField(finding)), /[%\n]/g);
       return `::${finding.severity} file=${file},line=${finding.line},title=${finding.reason}::${message}\n`;
     })
     .join('');

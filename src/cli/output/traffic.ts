@@ -1,7 +1,7 @@
 import { formatRoute } from '../../api/route.ts';
 import { groupBy } from '../../base/collections.ts';
 import { formatInstant } from '../../base/schema/instant.ts';
-import { compareText, count, firstFew } from '../../base/text.ts';
+import { compareText, count, listFew } from '../../base/text.ts';
 import type { KnownCall } from '../../network/cuts.ts';
 import { IDENTIFIER, looksLikeIdentifier, replaceSegments } from '../../network/hubble/identifiers.ts';
 import { RECORD_LIMIT } from '../../network/hubble/log-splitter.ts';
@@ -9,8 +9,6 @@ import type { LogCoverage } from '../../network/hubble/coverage.ts';
 import type { LoggedCall } from '../../network/traffic/calls.ts';
 import type { CoverageGap, Unused } from '../../network/traffic/usage.ts';
 import { instantOrNull } from './values.ts';
-
-export const MAX_NAMES_SHOWN = 5;
 
 export const COVERAGE_GAPS: Record<CoverageGap, string> = {
   onlyDrops: 'the log shows nothing that passed',
@@ -26,8 +24,7 @@ export const COVERAGE_GAPS: Record<CoverageGap, string> = {
 export type Escape = (text: string) => string;
 
 function nameNodes(nodes: ReadonlySet<string>, escape: Escape): string {
-  const names = firstFew([...nodes].sort(compareText).map(escape), MAX_NAMES_SHOWN);
-  return `${count(nodes.size, 'node')} (${names.join(', ')})`;
+  return `${count(nodes.size, 'node')} (${listFew([...nodes].sort(compareText).map(escape))})`;
 }
 
 export function describeCoverage({ records, from, to, nodes }: LogCoverage, escape: Escape = String): string {
@@ -53,7 +50,7 @@ export function gapsIn(coverage: LogCoverage, escape: Escape = String): string[]
       `The pods are of several clusters, and ${escape(coverage.localCluster)} is taken to be this one: if it is not, take the log with hubble observe --cluster.`,
     skipped > 0 && `Skipped ${count(skipped, 'line')} with no whole record.`,
     cutLogs.length > 0 &&
-      `The gzip data of ${firstFew(cutLogs.map(escape), MAX_NAMES_SHOWN).join(', ')} ends early, so records may be missing.`,
+      `The gzip data of ${listFew(cutLogs.map(escape))} ends early, so records may be missing.`,
   ].filter((sentence) => sentence !== false);
 }
 

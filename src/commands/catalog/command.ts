@@ -4,7 +4,6 @@ import { isName } from '../../api/service.ts';
 import { DEFAULT_SETTINGS } from '../../api/settings.ts';
 import { usageError } from '../../base/exit.ts';
 import { LABEL_KEY } from '../../base/schema/metadata.ts';
-import { printableLines } from '../../base/text.ts';
 import { once, refuseArgument } from '../../cli/arguments.ts';
 import { addOptionalCluster, connect, type ClusterOptions } from '../../cli/cluster-options.ts';
 import {
@@ -17,7 +16,7 @@ import {
 } from '../../cli/options.ts';
 import { catalogReport } from '../../cli/output/catalog.ts';
 import { openNetworkFiles, openSources, SOURCE_HELP } from '../../cli/sources.ts';
-import { print, printAside, printNotes } from '../../cli/terminal.ts';
+import { printAside, printLines, printNotes } from '../../cli/terminal.ts';
 import { displayPath, findGitopsDirectory, haltOn, writeFiles } from '../../cli/workspace.ts';
 import { listLiveWorkloads } from '../../cluster/requests.ts';
 import { noteOperators } from '../../network/workloads/gaps.ts';
@@ -107,7 +106,7 @@ async function writeCatalog(sources: string[], options: CatalogOptions): Promise
     const display = (file: string): string => (own.has(file) ? displayPath(join(directory, file)) : file);
     throw haltOn(plan.faults, { display, textOf: (file) => texts.get(file) }, 'nothing was written');
   }
-  print(printableLines(writeFiles({ directory }, plan.writes, dryRun)));
+  printLines(writeFiles({ directory }, plan.writes, dryRun));
   if (!cluster) printNotes(noteOperators(files));
   printAside(catalogReport(plan, dryRun));
 }

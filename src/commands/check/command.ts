@@ -4,7 +4,7 @@ import type { LocatedFinding } from '../../api/finding.ts';
 import { DEFAULT_SETTINGS, type Settings } from '../../api/settings.ts';
 import { groupBy } from '../../base/collections.ts';
 import { usageError } from '../../base/exit.ts';
-import { count, printableLines } from '../../base/text.ts';
+import { count } from '../../base/text.ts';
 import {
   addCommand,
   addRootArgument,
@@ -18,7 +18,14 @@ import {
 import { formatGithub, formatJson } from '../../cli/output/findings-machine.ts';
 import { formatRemarks, formatText } from '../../cli/output/findings-text.ts';
 import { openNetworkFiles, readNetworkFilesIn, unversionedAmong } from '../../cli/sources.ts';
-import { coloursFor, markRefused, print, printAside, printNotes } from '../../cli/terminal.ts';
+import {
+  coloursFor,
+  markRefused,
+  print,
+  printAside,
+  printLinesAside,
+  printNotes,
+} from '../../cli/terminal.ts';
 import { displayPath, openCheckout, openVersion } from '../../cli/workspace.ts';
 import { readSettingsFiles } from '../../repo/platform.ts';
 import type { Checkout, Sources } from '../../repo/workspace.ts';
@@ -69,7 +76,7 @@ async function runCheck(options: CheckOptions): Promise<void> {
     ({ severity, inherited, isIntended }) => severity === 'error' || (strict && !inherited && !isIntended),
   ).length;
 
-  printAside(printableLines(formatRemarks(remarks)));
+  printLinesAside(formatRemarks(remarks));
   printNotes(notes);
   const texts = new Map([...files.policies, ...files.workloads].map(({ path, text }) => [path, text]));
   const isDeleted = (file: string): boolean =>

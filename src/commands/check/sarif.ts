@@ -2,7 +2,7 @@ import type { LocatedFinding } from '../../api/finding.ts';
 import { REASONS, type Reason } from '../../api/reasons.ts';
 import { unique } from '../../base/collections.ts';
 import { RELEASE } from '../../base/release.ts';
-import { printable } from '../../base/text.ts';
+import { printableMessage } from '../../base/text.ts';
 import { messageWithField } from '../../cli/output/findings-text.ts';
 import { toJson } from '../../cli/output/values.ts';
 import type { Sources } from '../../repo/workspace.ts';
@@ -48,8 +48,9 @@ function withoutLinks(markdown: string): string {
 
 /** SARIF reads `[text](target)` in a message as a link, and `{0}` as a placeholder. */
 function plainText(message: string): string {
-  const text = message.split('\n').map(printable).join('\n');
-  return text.replaceAll('](', '\\](').replace(/\{\d+\}/g, '{$&}');
+  return printableMessage(message)
+    .replaceAll('](', '\\](')
+    .replace(/\{\d+\}/g, '{$&}');
 }
 
 function toUri(path: string): string {

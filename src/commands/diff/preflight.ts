@@ -1,5 +1,5 @@
 import { groupBy, unique } from '../../base/collections.ts';
-import { count, firstFew } from '../../base/text.ts';
+import { count, listFew } from '../../base/text.ts';
 import {
   COVERAGE_GAPS,
   describeCount,
@@ -8,7 +8,6 @@ import {
   describeRequest,
   gapsIn,
   groupAlike,
-  MAX_NAMES_SHOWN,
   type Escape,
 } from '../../cli/output/traffic.ts';
 import type { Cut } from '../../network/cuts.ts';
@@ -33,9 +32,7 @@ export function describePreflight(comparison: Comparison, escape: Escape) {
       why: COVERAGE_GAPS[gap],
     })),
     ...gaps,
-  ].map(
-    ({ about, why }) => `Unknown for ${firstFew(about.map(escape), MAX_NAMES_SHOWN).join(', ')}: ${why}.`,
-  );
+  ].map(({ about, why }) => `Unknown for ${listFew(about.map(escape))}: ${why}.`);
   const logged = [breakage?.broken, breakage?.atRisk].flatMap((calls = []) => groupAlike(calls));
   const toRow = (cut: Cut, request: string, about: string | undefined, detail: string): DiffRow => ({
     subject: cut.call.from,

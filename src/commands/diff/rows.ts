@@ -3,8 +3,8 @@ import { formatPorts, ROLES } from '../../api/grant.ts';
 import { formatReferent } from '../../api/references.ts';
 import { formatEnvironment, formatService, sameEnvironment, sameService } from '../../api/service.ts';
 import { unique } from '../../base/collections.ts';
-import { firstFew, truncate } from '../../base/text.ts';
-import { MAX_NAMES_SHOWN, type Escape } from '../../cli/output/traffic.ts';
+import { firstFew, listFew, truncate } from '../../base/text.ts';
+import type { Escape } from '../../cli/output/traffic.ts';
 import { describeApproval, describeExpiry, describeUnusual, formatExpiry } from '../../cli/output/values.ts';
 import { isAccepted } from '../../grant/entry.ts';
 import { selectorKey } from '../../grant/parties/party.ts';
@@ -46,7 +46,7 @@ export function describeDiff(comparison: Comparison, escape: Escape) {
   const counts = DIFF_SECTIONS.map((section) => `${rows[section].length} ${section}`);
   const isSame = DIFF_SECTIONS.every((section) => rows[section].length === 0);
   const caveat = (what: string, files: readonly string[]): string[] =>
-    files.length > 0 ? [`${what}: ${firstFew(files.map(escape), MAX_NAMES_SHOWN).join(', ')}`] : [];
+    files.length > 0 ? [`${what}: ${listFew(files.map(escape))}`] : [];
   const caveats = [
     ...caveat('what a kustomization now applies or leaves out', relisted),
     ...caveat('what other policies allow', editedPolicies),

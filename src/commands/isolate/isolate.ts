@@ -2,10 +2,10 @@ import { isDeepStrictEqual } from 'node:util';
 import { BASELINE_NAME, type Settings } from '../../api/settings.ts';
 import { groupBy, unique, uniqueBy } from '../../base/collections.ts';
 import type { PolicyFile, SourceDocument, SourceFile } from '../../base/source.ts';
-import { firstFew, nearest } from '../../base/text.ts';
+import { listFew, nearest } from '../../base/text.ts';
 import { textAt } from '../../base/value.ts';
 import { fileFrom } from '../../base/yaml/editor.ts';
-import { describeAlike, MAX_NAMES_SHOWN } from '../../cli/output/traffic.ts';
+import { describeAlike } from '../../cli/output/traffic.ts';
 import { formatExpiry } from '../../cli/output/values.ts';
 import { displayPath } from '../../cli/workspace.ts';
 import { expiresSoon } from '../../grant/rules/expiry.ts';
@@ -125,8 +125,7 @@ export function judgeBaselines(
         isSure(filter) &&
         `it has no DNS rule, which would void the filter at ${placeOfRule(filter.rule)}`,
       voided.length > 0 && `--within-namespace voids the routes of ${unique(voided).join(', ')}`,
-      expiring.length > 0 &&
-        `calls are cut when their grants expire: ${firstFew(expiring, MAX_NAMES_SHOWN).join(', ')}`,
+      expiring.length > 0 && `calls are cut when their grants expire: ${listFew(expiring)}`,
     ];
     return {
       namespace,

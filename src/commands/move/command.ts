@@ -1,10 +1,9 @@
 import { Argument, type Command } from 'commander';
 import { ENVIRONMENT_KEYS, isName } from '../../api/service.ts';
 import { usageError } from '../../base/exit.ts';
-import { printableLines } from '../../base/text.ts';
 import { refuseArgument } from '../../cli/arguments.ts';
 import { addCommand, dryRunOption, nowOption, rootOption, type SharedOptions } from '../../cli/options.ts';
-import { print, printAside, printNotes } from '../../cli/terminal.ts';
+import { printAside, printLines, printNotes } from '../../cli/terminal.ts';
 import { haltOn, openVersion, openWorkspace, writeFiles } from '../../cli/workspace.ts';
 import { findCommit } from '../../repo/git/revision.ts';
 import { load } from '../../repo/workspace.ts';
@@ -77,7 +76,7 @@ function move(request: Move, { root, now, dryRun }: SharedOptions): void {
   const verbs = made.writes.map(({ text, replaces }) =>
     text === undefined ? 'delete' : replaces === undefined ? 'create' : 'edit',
   );
-  print(printableLines(paths.map((path, index) => `${verbs[index]?.padEnd(6)} ${path}`)));
+  printLines(paths.map((path, index) => `${verbs[index]?.padEnd(6)} ${path}`));
   printNotes(made.notes);
   printAside(
     `Step ${step} of 3 ${STEPS[step].does}. ${dryRun ? 'Nothing was changed.' : STEPS[step].next}\n`,

@@ -4,11 +4,10 @@ import { ENVIRONMENT_KEYS, type EnvironmentId } from '../../api/service.ts';
 import { unique, uniqueBy } from '../../base/collections.ts';
 import { refusalError } from '../../base/exit.ts';
 import type { Sourced } from '../../base/source.ts';
-import { count, firstFew } from '../../base/text.ts';
+import { count, listFew } from '../../base/text.ts';
 import { recordAt } from '../../base/value.ts';
 import type { FieldChange } from '../../base/yaml/editor.ts';
 import { toYaml } from '../../base/yaml/output.ts';
-import { MAX_NAMES_SHOWN } from '../../cli/output/traffic.ts';
 import { isAccepted, toEntry, type GrantEntry } from '../../grant/entry.ts';
 import { Parties } from '../../grant/parties/parties.ts';
 import { newGrantOf } from '../../repo/files/code-owners.ts';
@@ -133,5 +132,5 @@ function notesOn({ from, to }: Move, step: Step | undefined, before: Workspace, 
 }
 
 function namesOf(entries: readonly GrantEntry[]): string {
-  return firstFew(unique(entries.map(({ name }) => name)), MAX_NAMES_SHOWN).join(', ');
+  return listFew(unique(entries.map(({ name }) => name)));
 }

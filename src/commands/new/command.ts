@@ -8,7 +8,7 @@ import { routeSchema, type Route } from '../../api/route.ts';
 import type { ServiceName } from '../../api/service.ts';
 import { refusalError, usageError, type CommandError } from '../../base/exit.ts';
 import { validate } from '../../base/schema/validate.ts';
-import { nearest, printableLines } from '../../base/text.ts';
+import { nearest } from '../../base/text.ts';
 import {
   parseMethod,
   parsePort,
@@ -31,7 +31,7 @@ import {
 import { adviseOnDependency, cautionsOn, isOverridable } from '../../cli/output/draft.ts';
 import { messageWithField } from '../../cli/output/findings-text.ts';
 import { openNetwork, toNetwork } from '../../cli/sources.ts';
-import { print, printAside } from '../../cli/terminal.ts';
+import { print, printLinesAside } from '../../cli/terminal.ts';
 import { openWorkspace, writeFiles } from '../../cli/workspace.ts';
 import { GATEWAY_GROUP, ROUTE_KINDS } from '../../network/workloads/routes.ts';
 import { nameTeam } from '../../repo/files/code-owners.ts';
@@ -156,12 +156,10 @@ async function writeGrant(caller: ServiceName, callee: ServiceName, options: New
   const [path = ''] = writeFiles(workspace, writes);
   noteFindings(workspace, faultsOf(workspace.repository.grants), 'was not searched for this name');
   const notes = [...cautionsOn(draft, workspace), ...adviseOnDependency(draft, workspace.facts)];
-  printAside(
-    printableLines([
-      `Wrote ${path}, for ${nameTeam(target.team, workspace.repository.codeOwners)} to review.`,
-      ...notes,
-    ]),
-  );
+  printLinesAside([
+    `Wrote ${path}, for ${nameTeam(target.team, workspace.repository.codeOwners)} to review.`,
+    ...notes,
+  ]);
   if (capability.network) print(`${dependencyLine(target)}\n`);
 }
 
@@ -173,7 +171,7 @@ function refuseDrafts(drafts: readonly Draft[]): CommandError {
       return `${refusal.reason}: ${isObjection(refusal) ? refusal.message + override : messageWithField(refusal)}`;
     }),
   );
-  printAside(printableLines(lines));
+  printLinesAside(lines);
   const isMalformed = drafts.some(({ obstacles }) =>
     obstacles.some(({ reason }) => reason === 'InvalidSpec'),
   );

@@ -4,7 +4,7 @@ import { grantText } from '../../api/grant-text.ts';
 import { hasNetwork, ROLES, withoutCrossplaneFields, type Grant, type Role } from '../../api/grant.ts';
 import { groupBy, unique } from '../../base/collections.ts';
 import type { SourceDocument, SourceFile } from '../../base/source.ts';
-import { firstFew } from '../../base/text.ts';
+import { listFew } from '../../base/text.ts';
 import { recordAt, valueAt, withValue } from '../../base/value.ts';
 import { fileFrom, type FieldChange } from '../../base/yaml/editor.ts';
 import { toYaml } from '../../base/yaml/output.ts';
@@ -179,7 +179,7 @@ function describeDifferences(original: Grant, other: Grant, place: string): stri
       ...(own.authentication && !rival.authentication ? ['authentication'] : []),
       ...referenceLines(own).filter((line) => !referenceLines(rival).includes(line)),
     ];
-    return extra.length > 0 ? [`only ${whose} has ${firstFew(extra, MAX_DIFFERENCES).join(', ')}`] : [];
+    return extra.length > 0 ? [`only ${whose} has ${listFew(extra, MAX_DIFFERENCES)}`] : [];
   };
   return [...onlyIn('the original', original, other), ...onlyIn(place, other, original)].join('; ');
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { formatService, type ServiceName } from '../../api/service.ts';
 import { refusalError, usageError } from '../../base/exit.ts';
-import { count, printableLines } from '../../base/text.ts';
+import { count } from '../../base/text.ts';
 import { once, parseServiceArgument, requireService } from '../../cli/arguments.ts';
 import { grantsNamed } from '../../cli/bulk-edit.ts';
 import { matcherOf, type GrantFilter } from '../../cli/filter.ts';
@@ -18,7 +18,7 @@ import {
 } from '../../cli/options.ts';
 import { formatPair } from '../../cli/output/values.ts';
 import { openNetwork, toNetwork } from '../../cli/sources.ts';
-import { markRefused, print, printAside, printNotes } from '../../cli/terminal.ts';
+import { markRefused, printLines, printLinesAside, printNotes } from '../../cli/terminal.ts';
 import { openCheckout, writeFiles } from '../../cli/workspace.ts';
 import { hasParties, nameAndFile, type GrantEntry } from '../../grant/entry.ts';
 import { load } from '../../repo/workspace.ts';
@@ -75,15 +75,13 @@ async function revoke(names: string[], options: RevokeOptions): Promise<void> {
   const network = toNetwork(await openNetwork(workspace, options));
 
   writeFiles(workspace, writes, dryRun);
-  print(
-    printableLines(
-      deleted.map(
-        (entry) => `${nameAndFile(entry, display)}${hasParties(entry) ? `  ${formatPair(entry)}` : ''}`,
-      ),
+  printLines(
+    deleted.map(
+      (entry) => `${nameAndFile(entry, display)}${hasParties(entry) ? `  ${formatPair(entry)}` : ''}`,
     ),
   );
   const { warnings, notes } = describeAftermath({ deleted, wider, retired }, workspace, network);
-  printAside(printableLines(warnings.map((warning) => `warning: ${warning}`)));
+  printLinesAside(warnings.map((warning) => `warning: ${warning}`));
   printNotes(notes);
   noteFindings(
     workspace,
@@ -103,13 +101,11 @@ async function revoke(names: string[], options: RevokeOptions): Promise<void> {
       `nothing was revoked: none of the ${count(entries.length, 'grant')} matches. servicegrant list shows them`,
     );
   }
-  printAside(
-    printableLines([
-      ...failures.map((failure) => `error: ${failure}`),
-      dryRun
-        ? `Would revoke ${count(deleted.length, 'grant')}. Nothing was changed.`
-        : `Revoked ${count(deleted.length, 'grant')}. The access ends when this is merged and synced.`,
-    ]),
-  );
+  printLinesAside([
+    ...failures.map((failure) => `error: ${failure}`),
+    dryRun
+      ? `Would revoke ${count(deleted.length, 'grant')}. Nothing was changed.`
+      : `Revoked ${count(deleted.length, 'grant')}. The access ends when this is merged and synced.`,
+  ]);
   if (failures.length > 0) markRefused();
 }
