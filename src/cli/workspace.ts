@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { basename, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { basename, isAbsolute, join, relative, resolve } from 'node:path';
 import type { LocatedFinding } from '../api/finding.ts';
 import { refusalError, usageError, type CommandError } from '../base/exit.ts';
 import { printable, quote } from '../base/text.ts';
@@ -12,7 +12,7 @@ import {
   readPlatformFiles,
   readRepository,
 } from '../repo/files/repository.ts';
-import { isDirectory, isManifestName } from '../repo/files/walk.ts';
+import { isDirectory, isManifestName, pathUnder, withSlashes } from '../repo/files/walk.ts';
 import { apply, type Write } from '../repo/files/write.ts';
 import {
   findCommit,
@@ -45,9 +45,7 @@ export interface Version extends Checkout, Disposable {
 
 /** A path as an editor or a pull request annotation needs it: from the working directory where it is inside. */
 export function displayPath(path: string): string {
-  const fromHere = relative('.', path);
-  const isOutside = isAbsolute(fromHere) || fromHere.split(sep)[0] === '..';
-  return (isOutside ? path : fromHere).split(sep).join('/');
+  return pathUnder('.', path) ?? withSlashes(path);
 }
 
 /** It never picks one of two: a pull request could add an empty `grants/` and have that checked instead. */
@@ -70,7 +68,7 @@ function requireGitopsDirectory(root: string): string {
 export function openCheckout(root: string, { grants = true } = {}): Checkout {
   const directory = requireGitopsDirectory(root);
   const shown = displayPath(directory);
-  const display = (file: string): string => join(shown, file).split(sep).join('/');
+  const display = (file: string): string => withSlashes(join(shown, file));
   // Outside git, the layout of the examples stands in.
   const top =
     findTop(resolve(directory)) ?? resolve(directory, basename(resolve(directory)) === 'gitops' ? '..' : '.');
@@ -128,7 +126,7 @@ function openDirectoryVersion(name: string, root: string): Version {
   const counterpartOf = (path: string): string | undefined => {
     const location = resolve(checkout.directory, relative(requireGitopsDirectory(root), path));
     if (existsSync(location)) return location;
-    return relative(root, path).split(sep)[0] === '..' ? path : undefined;
+    return pathUnder(root, path) === undefined ? path : undefined;
   };
   const locate = (path: string): string => join(checkout.directory, path);
   return { ...checkout, counterpartOf, locate, isUntracked: () => false, [Symbol.dispose]: () => undefined };

@@ -2,8 +2,7 @@ import { SETTINGS_API_VERSION, SETTINGS_FILE, SETTINGS_KIND, type Settings } fro
 import type { SourceDocument, SourceFile } from '../base/source.ts';
 import { listAt } from '../base/value.ts';
 import {
-  editDocument,
-  Editor,
+  editDocuments,
   fileFrom,
   withDocument,
   withoutAliases,
@@ -15,12 +14,15 @@ import type { Write } from './files/write.ts';
 /** The settings files with one field set, in a new file if there is none. One that cannot be edited gets a fault. */
 export function withSetting(files: readonly SourceFile[], key: keyof Settings, value: unknown): SourceFile[] {
   const file = files.find(({ documents }) => documents.length > 0) ?? files[0] ?? fileFrom(SETTINGS_FILE, '');
-  const [document] = file.documents;
+  const header = toYaml({ apiVersion: SETTINGS_API_VERSION, kind: SETTINGS_KIND });
   const lines = toYaml({ [key]: value }, () => true);
-  const edited = document
-    ? editDocument(file, document, [{ path: [key], value, lines }])
-    : withDocument(file, toYaml({ apiVersion: SETTINGS_API_VERSION, kind: SETTINGS_KIND }) + lines);
-  return [...files.filter((other) => other !== file), edited ?? uneditable(file, lines)];
+  return [...files.filter((other) => other !== file), withField(file, { path: [key], value, lines }, header)];
+}
+
+/** Sets a field of the first document. A file that has none gets one, which starts with `header`. */
+function withField(file: SourceFile, change: Required<FieldChange>, header = ''): SourceFile {
+  if (file.documents.length === 0) return withDocument(file, header + change.lines);
+  return editDocuments(file, [[change]]) ?? uneditable(file, change.lines);
 }
 
 export function uneditable(file: SourceFile, lines: string): SourceFile {
@@ -43,15 +45,10 @@ export function withResources(
   isRemoved: (resource: string) => boolean = () => false,
 ): SourceFile {
   const setResources = (file: SourceFile, change: (old: unknown[]) => unknown[]): SourceFile => {
-    const [document] = file.documents;
-    const old = listAt(document?.value, 'resources');
+    const old = listAt(file.documents[0]?.value, 'resources');
     const value = change(old);
     if (value.length === old.length) return file;
-    const lines = toYaml({ resources: value });
-    const edited = document
-      ? editDocument(file, document, [{ path: ['resources'], value, lines }])
-      : withDocument(file, lines);
-    return edited ?? uneditable(file, lines);
+    return withField(file, { path: ['resources'], value, lines: toYaml({ resources: value }) });
   };
   const longer = setResources(fileFrom(path, text), (old) => [...old, ...added]);
   return setResources(longer, (old) => old.filter((each) => !isRemoved(String(each))));
@@ -63,13 +60,5 @@ export function withChanges(
   changesTo: (document: SourceDocument) => readonly FieldChange[],
 ): SourceFile | undefined {
   const changes = file.documents.map(changesTo);
-  const edit = (source: SourceFile): SourceFile | undefined => {
-    const editor = new Editor(source);
-    return editor.apply(
-      source.documents.flatMap(
-        (document, index) => changes[index]?.map((each) => editor.plan(document, each)) ?? [],
-      ),
-    );
-  };
-  return edit(file) ?? edit(withoutAliases(file));
+  return editDocuments(file, changes) ?? editDocuments(withoutAliases(file), changes);
 }

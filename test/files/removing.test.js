@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseAllDocuments, stringify } from 'yaml';
-import { editDocument, fileFrom, withoutDocuments } from '../../src/base/yaml/editor.ts';
+import { editDocuments, fileFrom, withoutDocuments } from '../../src/base/yaml/editor.ts';
 
 const SEEDED = { seed: 20270301, numRuns: 300 };
 const indented = (text, columns) => text.replace(/^(?=.)/gm, ' '.repeat(columns));
@@ -122,7 +122,7 @@ test.for(LAYOUTS)('removing items of a %s list keeps all other values and commen
       );
       const file = fileFrom('kustomization.yaml', text);
       const value = all.filter(({ goes }) => !goes).map(({ id }) => `n${id}.yaml`);
-      const edited = editDocument(file, file.documents[0], [{ path: ['resources'], value }]);
+      const edited = editDocuments(file, [[{ path: ['resources'], value }]]);
       expect(edited, text).toBeDefined();
       expect(valuesIn(edited.text)).toEqual([{ ...valuesIn(text)[0], resources: value }]);
       expectKept(text, edited.text, all, layout);

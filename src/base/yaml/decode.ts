@@ -6,6 +6,12 @@ import { printable } from '../text.ts';
 const DISPUTED_BREAK = /\r(?!\n)|[\u0085\u2028\u2029]/;
 const CONTROL = /(?![\t\n\r])[\p{Cc}\ufffe\uffff]/u;
 
+const ENCODERS = [
+  (text: string) => Buffer.from(text),
+  (text: string) => Buffer.from(text, 'utf16le'),
+  (text: string) => Buffer.from(text, 'utf16le').swap16(),
+];
+
 export function unreadable(line: number, message: string): FileFault {
   return { reason: 'Unreadable', line, message };
 }
@@ -30,8 +36,14 @@ export function decode(bytes: Buffer): { text: string; fault?: FileFault } {
 
 /** The decoder puts U+FFFD in place of invalid bytes, but a valid file may hold that character too. */
 function isLossless(bytes: Buffer, text: string): boolean {
-  const forms = [Buffer.from(text), Buffer.from(text, 'utf16le'), Buffer.from(text, 'utf16le').swap16()];
-  return forms.some((form) => bytes.subarray(-form.length).equals(form));
+  return ENCODERS.map((encode) => encode(text)).some((form) => bytes.subarray(-form.length).equals(form));
+}
+
+/** `after`, with the encoding and byte order mark of `bytes`. Undefined if they do not hold `before`. */
+export function encodeLike(bytes: Buffer, before: string, after: string): Buffer | undefined {
+  for (const encode of ENCODERS)
+    for (const mark of ['', '\ufeff']) if (encode(mark + before).equals(bytes)) return encode(mark + after);
+  return undefined;
 }
 
 function lineAt(text: string, offset: number): number {

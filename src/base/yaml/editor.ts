@@ -83,17 +83,14 @@ export class Editor {
 
   /** The edited file. It is read back, and is undefined unless exactly these fields have changed. */
   apply(edits: readonly (Edit | undefined)[]): SourceFile | undefined {
-    const { path, text, documents, faults } = this.file;
+    const { path, text, documents } = this.file;
     const planned = edits.filter((edit) => edit !== undefined);
     if (planned.length < edits.length) return undefined;
     const edited = fileFrom(path, spliceAll(text, planned));
     const expected = new Map(documents.map((document) => [document, document.value]));
     for (const { document, path, value } of planned)
       expected.set(document, withValue(expected.get(document), path, value));
-    const values = edited.documents.map(({ value }) => value);
-    return edited.faults.length === faults.length && isDeepStrictEqual(values, [...expected.values()])
-      ? edited
-      : undefined;
+    return readsBackAs([...expected.values()], edited, this.file) ? edited : undefined;
   }
 
   private collect(node: unknown): void {
@@ -169,10 +166,14 @@ export class Editor {
   }
 }
 
-/** The file with these fields of one document set, unless that cannot be done without changing others. */
-export function editDocument(file: SourceFile, document: SourceDocument, changes: readonly FieldChange[]) {
+/** The file with fields set, unless that would change others. `changes` are in the order of its documents. */
+export function editDocuments(file: SourceFile, changes: readonly (readonly FieldChange[])[]) {
   const editor = new Editor(file);
-  return editor.apply(changes.map((change) => editor.plan(document, change)));
+  return editor.apply(
+    file.documents.flatMap(
+      (document, index) => changes[index]?.map((each) => editor.plan(document, each)) ?? [],
+    ),
+  );
 }
 
 /** The same values and comments, with each alias written out, so that any one field can be set. */
@@ -215,19 +216,17 @@ function cutDocuments(file: SourceFile, isRemoved: (index: number) => boolean): 
   // Comments that a blank line sets apart are about the whole file.
   const header = pieces[0] === '' ? /^(#.*\r?\n)+\r?\n/.exec(file.text)?.[0] : undefined;
   const edited = fileFrom(file.path, (header ?? '') + pieces.join(''));
-  const valuesOf = (documents: readonly SourceDocument[]): unknown[] => documents.map(({ value }) => value);
-  const kept = file.documents.filter((_, index) => !isRemoved(index));
-  return edited.faults.length === file.faults.length &&
-    isDeepStrictEqual(valuesOf(edited.documents), valuesOf(kept))
-    ? edited
-    : undefined;
+  const kept = file.documents.filter((_, index) => !isRemoved(index)).map(({ value }) => value);
+  return readsBackAs(kept, edited, file) ? edited : undefined;
+}
+
+function readsBackAs(expected: readonly unknown[], edited: SourceFile, original: SourceFile): boolean {
+  const values = edited.documents.map(({ value }) => value);
+  return edited.faults.length === original.faults.length && isDeepStrictEqual(values, expected);
 }
 
 /** The file with one more document at its end. */
-export function withDocument(
-  { path, text, documents }: Omit<SourceFile, 'faults'>,
-  document: string,
-): SourceFile {
+export function withDocument({ path, text, documents }: SourceFile, document: string): SourceFile {
   const lineEnd = text === '' || text.endsWith('\n') ? '' : '\n';
   return fileFrom(
     path,

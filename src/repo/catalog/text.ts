@@ -3,7 +3,7 @@ import { VERSION } from '../../api/grant-schema.ts';
 import { ENVIRONMENT_KEYS } from '../../api/service.ts';
 import type { SourceFile } from '../../base/source.ts';
 import { recordAt, textAt } from '../../base/value.ts';
-import { Editor, indent } from '../../base/yaml/editor.ts';
+import { editDocuments, indent, type FieldChange } from '../../base/yaml/editor.ts';
 import { toYaml } from '../../base/yaml/output.ts';
 import type { Addition } from './draft.ts';
 
@@ -30,18 +30,17 @@ export function entryText(apiGroup: string, entry: Omit<Addition, 'services'>, s
 
 /** By namespace. Undefined where the file is written in a way that cannot be extended, as with an alias. */
 export function withServices(file: SourceFile, added: ReadonlyMap<string | undefined, ServiceForms>) {
-  const editor = new Editor(file);
-  const edits = file.documents.flatMap((document) => {
+  const changes = file.documents.map((document): FieldChange[] => {
     const services = added.get(textAt(document.value, 'metadata', 'name'));
     if (!services) return [];
-    if (Object.keys(recordAt(document.value, 'spec', 'services')).length === 0) {
-      const lines = `services:\n${indent(servicesText(services), 2)}`;
-      return [editor.plan(document, { path: ['spec', 'services'], value: services, lines })];
-    }
-    return Object.entries(services).map(([name, value]) => {
-      const lines = servicesText({ [name]: value });
-      return editor.plan(document, { path: ['spec', 'services', name], value, lines });
-    });
+    const path = ['spec', 'services'];
+    if (Object.keys(recordAt(document.value, ...path)).length === 0)
+      return [{ path, value: services, lines: `services:\n${indent(servicesText(services), 2)}` }];
+    return Object.entries(services).map(([name, value]) => ({
+      path: [...path, name],
+      value,
+      lines: servicesText({ [name]: value }),
+    }));
   });
-  return editor.apply(edits);
+  return editDocuments(file, changes);
 }

@@ -1,9 +1,9 @@
 import { readFileSync, statSync } from 'node:fs';
-import { dirname, join, posix, relative, sep } from 'node:path';
+import { dirname, join, posix, relative } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { groupBy } from '../../base/collections.ts';
 import { printable } from '../../base/text.ts';
-import { isDirectory } from './walk.ts';
+import { isDirectory, withSlashes } from './walk.ts';
 
 /** From the top of the repository. GitHub reads the first that exists. */
 export const CODE_OWNERS_PATHS = ['.github/CODEOWNERS', 'CODEOWNERS', 'docs/CODEOWNERS'];
@@ -13,7 +13,7 @@ const OWNER = /^(@[-\w]+(\/[-\w.]+)?|[^@\s]+@[^@\s]+\.[^@\s]+)$/;
 /** What .gitignore has and CODEOWNERS lacks. GitHub skips such a line. */
 const UNSUPPORTED = /^(!|\\#)|\[|\*{3}/;
 
-export interface OwnerRule {
+interface OwnerRule {
   readonly line: number;
   readonly pattern: string;
   readonly owners: readonly string[];
@@ -76,7 +76,7 @@ function isBelowMatch(path: string, matcher: Ignore): boolean {
 }
 
 export function readCodeOwners(top: string, directory: string): CodeOwners | undefined {
-  const between = (from: string, to: string): string => relative(from, to).replaceAll(sep, '/');
+  const between = (from: string, to: string): string => withSlashes(relative(from, to));
   for (const location of CODE_OWNERS_PATHS.map((path) => join(top, path))) {
     const stats = isDirectory(dirname(location)) ? statSync(location, { throwIfNoEntry: false }) : undefined;
     if (!stats?.isFile()) continue;

@@ -11,9 +11,12 @@ export const SOURCE_LIMITS = { maxBytes: MAX_SOURCE_BYTES, parse: parseByDocumen
 // One byte over, to tell a file at the limit from one past it. Pages are only touched as far as a file reaches.
 const buffer = Buffer.allocUnsafe(MAX_SOURCE_BYTES + 1);
 
+export function codeOf(error: unknown): string {
+  return (error as NodeJS.ErrnoException).code ?? 'unknown error';
+}
+
 export function inaccessible(path: string, error: unknown): SourceFile {
-  const code = (error as NodeJS.ErrnoException).code ?? 'unknown error';
-  const message = `cannot be read (${code}): check that it exists and that you may read it`;
+  const message = `cannot be read (${codeOf(error)}): check that it exists and that you may read it`;
   return faultyFile(path, unreadable(1, message));
 }
 

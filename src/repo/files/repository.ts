@@ -1,5 +1,5 @@
 import { lstatSync, readdirSync } from 'node:fs';
-import { join, parse, relative, resolve, sep } from 'node:path';
+import { join, parse, relative, resolve } from 'node:path';
 import { BASELINES, SETTINGS_FILE } from '../../api/settings.ts';
 import type { SourceFile } from '../../base/source.ts';
 import { quote, resembles } from '../../base/text.ts';
@@ -21,8 +21,8 @@ import {
   type Prefetch,
 } from './kustomization.ts';
 import { findMisnamed, findStrayCeilings, findUnreadCeilings } from './misnamed.ts';
-import { readFile } from './read-file.ts';
-import { isDirectory, isManifestName } from './walk.ts';
+import { codeOf, readFile } from './read-file.ts';
+import { isDirectory, isManifestName, withSlashes } from './walk.ts';
 
 const SETTINGS_FILES = [SETTINGS_FILE, 'servicegrant.yml'];
 /** For every Application, or one of the example's. */
@@ -60,7 +60,7 @@ function exists(path: string): boolean {
     lstatSync(path);
     return true;
   } catch (error) {
-    return !['ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '');
+    return !['ENOENT', 'ENOTDIR'].includes(codeOf(error));
   }
 }
 
@@ -139,10 +139,7 @@ function readTopKustomization(directory: string, prefetch?: Prefetch): Repositor
     const file = readFile(join(directory, name), name);
     const { entries = [], ...kustomization } = parseKustomization(file, directory, prefetch);
     const ours = entries
-      .map((entry) => ({
-        ...entry,
-        path: relative(directory, resolve(directory, entry.path)).replaceAll(sep, '/'),
-      }))
+      .map((entry) => ({ ...entry, path: withSlashes(relative(directory, resolve(directory, entry.path))) }))
       .filter(({ path }) => APPLIED.includes(path.split('/')[0] ?? ''));
     // One that cannot be read may list anything.
     if (ours.length + file.faults.length === 0) return [];

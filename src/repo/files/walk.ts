@@ -1,5 +1,5 @@
 import { readdirSync, statSync, type Dirent } from 'node:fs';
-import { posix, resolve } from 'node:path';
+import { isAbsolute, posix, relative, resolve, sep } from 'node:path';
 import { compareText } from '../../base/text.ts';
 
 export interface DirectoryEntry {
@@ -21,6 +21,16 @@ export function isDirectory(path: string): boolean {
 
 export function isManifestName(name: string): boolean {
   return /\.(ya?ml|json)$/i.test(name);
+}
+
+export function withSlashes(path: string): string {
+  return path.replaceAll(sep, '/');
+}
+
+/** The way from `directory` down to `path`. Undefined for a path that lies outside it. */
+export function pathUnder(directory: string, path: string): string | undefined {
+  const way = relative(directory, path);
+  return isAbsolute(way) || way.split(sep)[0] === '..' ? undefined : withSlashes(way);
 }
 
 /** Everything under `directory`, which is relative to `root`, in a stable order. It follows no links. */

@@ -11,15 +11,12 @@ import {
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { CommandError, refusalError } from '../../base/exit.ts';
+import { encodeLike } from '../../base/yaml/decode.ts';
+import { codeOf } from './read-file.ts';
 
 const NO_HARD_LINKS = ['EPERM', 'ENOTSUP', 'ENOSYS'];
 const NO_ROOM = ['ENOSPC', 'EDQUOT', 'EFBIG'];
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-const ENCODERS = [
-  (text: string) => Buffer.from(text),
-  (text: string) => Buffer.from(text, 'utf16le'),
-  (text: string) => Buffer.from(text, 'utf16le').swap16(),
-];
 
 /** A new file, new text for one, or its deletion. */
 export interface Write {
@@ -108,13 +105,6 @@ function stageEdit(
   return { publish: () => renameSync(staged, path), undo: () => writeFileSync(path, old) };
 }
 
-/** `after`, with the encoding and byte order mark of `bytes`. Undefined if they do not hold `before`. */
-function encodeLike(bytes: Buffer, before: string, after: string): Buffer | undefined {
-  for (const encode of ENCODERS)
-    for (const mark of ['', '\ufeff']) if (encode(mark + before).equals(bytes)) return encode(mark + after);
-  return undefined;
-}
-
 function refuseLink(path: string, wanted: 'file' | 'directory'): void {
   if (lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink())
     throw refusalError(`${path} is a link: make it a plain ${wanted}`);
@@ -130,10 +120,6 @@ function moveIfFree(staged: string, path: string): void {
     writeFileSync(path, '', { flag: 'wx' });
     renameSync(staged, path);
   }
-}
-
-function codeOf(error: unknown): string {
-  return (error as NodeJS.ErrnoException).code ?? 'unknown error';
 }
 
 function explain(error: unknown, path: string): CommandError {

@@ -9,10 +9,10 @@ import {
   rmSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
+import { dirname, join, posix, relative, resolve } from 'node:path';
 import { usageError } from '../../base/exit.ts';
 import { quote } from '../../base/text.ts';
-import { isDirectory } from '../files/walk.ts';
+import { isDirectory, pathUnder, withSlashes } from '../files/walk.ts';
 import { runGit } from './git.ts';
 
 const LINK_MODE = '120000';
@@ -53,13 +53,8 @@ export function isInRepository(path: string, directory: string): boolean {
 export function findCommit(name: string, root: string): Revision | string {
   const top = findTop(resolve(root));
   if (top === undefined) return `${quote(resolve(root))} is in no git repository`;
-  const { status, stdout, stderr, error } = runGit(top, [
-    'rev-parse',
-    '--verify',
-    '--quiet',
-    '--end-of-options',
-    `${name}^{commit}`,
-  ]);
+  const args = ['rev-parse', '--verify', '--quiet', '--end-of-options', `${name}^{commit}`];
+  const { status, stdout, stderr, error } = runGit(top, args);
   if (error) return `git cannot be run (${error.message})`;
   // `^main` is verified too, and is no commit.
   if (status === 0 && /^\w+$/.test(stdout.trim())) return { top, id: stdout.trim() };
@@ -70,11 +65,7 @@ export function findCommit(name: string, root: string): Revision | string {
 
 /** A path as the repository names it. Links inside it are not followed: the change may have made them. */
 export function pathInRepository({ top }: Pick<Revision, 'top'>, path: string): string | undefined {
-  const candidates = [top, realpathSync(top)].map((each) => relative(each, resolve(path)));
-  return candidates
-    .find((each) => !isAbsolute(each) && each.split(sep)[0] !== '..')
-    ?.split(sep)
-    .join('/');
+  return pathUnder(top, path) ?? pathUnder(realpathSync(top), path);
 }
 
 /** Whether git tracks files at `path` that `commit` lacks. */
@@ -143,7 +134,7 @@ export class RevisionFiles implements Disposable {
 
   /** The commit's name for a place under `directory`. */
   pathOf(location: string): string {
-    return relative(this.directory, location).split(sep).join('/');
+    return withSlashes(relative(this.directory, location));
   }
 
   isInSubmodule(path: string): boolean {
