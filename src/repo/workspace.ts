@@ -3,7 +3,7 @@ import { GRANT_KIND } from '../api/grant-schema.ts';
 import { FIELD_LIKE_LINE } from '../api/grant.ts';
 import { documentsOf, type SourceDocument, type SourceFile } from '../base/source.ts';
 import { textAt } from '../base/value.ts';
-import { toEntry, type GrantEntry } from '../grant/entry.ts';
+import { isAccepted, toEntry, type GrantEntry } from '../grant/entry.ts';
 import type { Facts } from '../grant/facts.ts';
 import type { Repository } from './files/repository.ts';
 import { checkKind, isAccessGrant } from './kinds.ts';
@@ -40,6 +40,11 @@ export function load(
 ): Workspace {
   const facts = factsOf(platform, now);
   return { ...checkout, platform, facts, ...judgeFiles(checkout.repository.grants, facts) };
+}
+
+/** The names of the grants that are in force. */
+export function acceptedNames({ entries }: Pick<Workspace, 'entries'>): Set<string> {
+  return new Set(entries.filter(isAccepted).map(({ name }) => name));
 }
 
 /** What the function would make of each grant in these files. */

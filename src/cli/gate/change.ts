@@ -5,11 +5,11 @@ import { coordinatesOf, sameService, type Service } from '../../api/service.ts';
 import { groupBy } from '../../base/collections.ts';
 import { documentsOf, type PolicyFile, type SourceDocument } from '../../base/source.ts';
 import { textAt, valueAt, withValue } from '../../base/value.ts';
+import { holdsAll } from '../../repo/plan/objections.ts';
 import { SOURCE_KINDS, type NetworkFiles } from '../sources.ts';
 import { isAccepted, type GrantEntry } from '../../grant/entry.ts';
 import { asWritten, selectorKey, type PlacedGrant } from '../../grant/parties/party.ts';
 import type { Network } from '../../network/network.ts';
-import { isCovered, scopesOf } from '../../network/scopes.ts';
 import type { Workloads } from '../../network/workloads/read.ts';
 import { filesOf } from '../../repo/files/repository.ts';
 import { findUnlisted } from '../../repo/review/listing.ts';
@@ -69,20 +69,20 @@ export function changeOf(head: Workspace, files: NetworkFiles, base: BaseSide): 
     }
   }
 
-  const former = new Map(base.entries.map((entry) => [entry.name, entry]));
+  const inBase = new Map(base.entries.map((entry) => [entry.name, entry]));
   for (const entry of head.entries)
-    if (isOnlyRenamed(entry, former.get(entry.name))) edited.delete(entry.document);
+    if (isOnlyRenamed(entry, inBase.get(entry.name))) edited.delete(entry.document);
   const editedGrants = head.entries.filter(({ document }) => edited.has(document));
   const narrowed = new Set(
     editedGrants.flatMap(({ name, grant, document }) => {
-      const old = former.get(name)?.grant;
+      const old = inBase.get(name)?.grant;
       return isWithin(grant, old) && !isWithin(old, grant) ? document : [];
     }),
   );
   const unsynced = new Set(findUnlisted(base).map(({ file }) => file));
   for (const { file } of findUnlisted(head)) unsynced.delete(file);
   const widens = (entry: GrantEntry): boolean => {
-    const old = former.get(entry.name);
+    const old = inBase.get(entry.name);
     if (old && unsynced.has(old.document.file)) return true;
     return (
       edited.has(entry.document) &&
@@ -131,10 +131,7 @@ function isWithin(inner: PlacedGrant | undefined, outer: PlacedGrant | undefined
       [outer[role], asWritten(outer[role])].some((name) => sameService(asWritten(inner[role]), name)),
     ) &&
     inner.protocol === outer.protocol &&
-    inner.ports.every((port) => outer.ports.includes(port)) &&
-    (inner.ports.length === 0 || scopesOf(inner).every((scope) => isCovered(scope, scopesOf(outer)))) &&
-    (inner.authentication || !outer.authentication) &&
-    (!inner.references || isDeepStrictEqual(inner.references, outer.references)) &&
+    holdsAll(outer, inner) &&
     (inner.expiresAt ?? Infinity) <= (outer.expiresAt ?? Infinity)
   );
 }

@@ -40,11 +40,11 @@ function declarationKey(consumer: Environment, target: Service): string {
 
 /** A finding is inherited where the base declares that dependency too, so it never blocks a revocation. */
 export function findUngrantedDependencies(proposal: Proposal): LocatedFinding[] {
-  const { platform, before, entries, strays } = proposal;
+  const { platform, base, entries, strays } = proposal;
   const { parties } = platform;
   const planner = new Planner(proposal);
   const declaredBefore = new Set(
-    before?.environments.flatMap((consumer) =>
+    base?.platform.environments.flatMap((consumer) =>
       consumer.dependencies.map((target) => declarationKey(consumer, parties.renamed(target))),
     ),
   );

@@ -6,8 +6,7 @@ import { Network } from '../../network/network.ts';
 import { withoutRendered } from '../../network/policies/read.ts';
 import { findShadowsAmong } from '../../network/shadowing.ts';
 import { readWorkloads } from '../../network/workloads/read.ts';
-import type { Repository } from '../../repo/files/repository.ts';
-import { readPlatform, readSettingsFiles, type Platform } from '../../repo/platform.ts';
+import { readPlatform, readSettingsFiles } from '../../repo/platform.ts';
 import { isAcceptedWarning } from '../../repo/review/accepted-warnings.ts';
 import { checkBaselineFiles, findUnreadBaselines } from '../../repo/review/baselines.ts';
 import { checkFormerOwner } from '../../repo/review/former-owner.ts';
@@ -29,40 +28,40 @@ import { checkWorkloads } from './workloads.ts';
 
 /** A gitops directory, and the base branch that it would change. */
 export interface Proposal extends Workspace {
-  readonly base?: Repository;
-  readonly before?: Platform;
+  readonly base?: Workspace;
 }
 
 /** With a base, the change is judged under the base's settings. The head's stand in where those are unusable. */
-export function readProposal(head: Checkout, base: Repository | undefined, now: number): Proposal {
+export function readProposal(head: Checkout, base: Checkout | undefined, now: number): Proposal {
   if (!base) return load(head, now);
-  const { settings: baseSettings, faults } = readSettingsFiles(base.settings);
+  const { settings: baseSettings, faults } = readSettingsFiles(base.repository.settings);
   const own = readSettingsFiles(head.repository.settings);
   const given = baseSettings ?? own.settings ?? DEFAULT_SETTINGS;
   // A change that turns the catalog on or off is judged by where it would put the parties.
   const binding = own.faults.length > 0 ? given : { ...given, catalog: own.settings?.catalog ?? false };
   // A base with no settings file ran on the defaults, so the default regulated tiers bind the change that adds one.
-  const before = readPlatform(base, faults.length > 0 ? given : undefined);
+  const before = readPlatform(base.repository, faults.length > 0 ? given : undefined);
   // Deleting every environment must not switch their checks off.
   const after = readPlatform(
     head.repository,
     before.settings.environments ? withEnvironments(binding) : binding,
   );
-  return { ...load(head, now, after), base, before };
+  return { ...load(head, now, after), base: load(base, now, before) };
 }
 
 /** Under the head's own settings, which the cluster will run with. */
 function asDeployed(proposal: Proposal): Workspace {
-  const textsOf = ({ settings }: Repository): string => settings.map(({ text }) => text).join();
-  const { repository, base, facts } = proposal;
-  return base && textsOf(base) !== textsOf(repository) ? load(proposal, facts.now) : proposal;
+  const textsOf = ({ repository }: Checkout): string => repository.settings.map(({ text }) => text).join();
+  const { base, facts } = proposal;
+  return base && textsOf(base) !== textsOf(proposal) ? load(proposal, facts.now) : proposal;
 }
 
 /** Every finding, each marked as the change's own or as inherited, and apart from them those that the settings accept. */
 export function checkProposal(proposal: Proposal, files: NetworkFiles, baseFiles?: BaseFiles) {
-  const { repository: head, base, platform, before, facts, entries, strays } = proposal;
-  const former = base && baseFiles && readBaseSide(proposal, base, baseFiles);
-  const change = former ? changeOf(proposal, files, former) : EVERYTHING;
+  const { repository: head, platform, facts, entries, strays } = proposal;
+  const base = proposal.base && baseFiles && readBaseSide(proposal.base, baseFiles);
+  const before = base?.platform;
+  const change = base ? changeOf(proposal, files, base) : EVERYTHING;
 
   const pods = readWorkloads(files.workloads);
   const network = Network.of({ entries, policies: files.policies, workloads: pods, cilium: facts.settings });
@@ -79,7 +78,7 @@ export function checkProposal(proposal: Proposal, files: NetworkFiles, baseFiles
     ...reportShadowedGrants(findShadowsAmong(entries, network), change.touchesDocument),
     ...(onPolicies?.findings ?? []),
   ];
-  const isKnown = former ? findKnownFaults(former, files, proposal) : () => true;
+  const isKnown = base ? findKnownFaults(base, files, proposal) : () => true;
   const findings: LocatedFinding[] = [
     ...ordinary.map((each) => blame(each, change)),
     ...onWorkloads.findings.map((each) => (isKnown(each) ? blame(each, change) : each)),
@@ -88,17 +87,17 @@ export function checkProposal(proposal: Proposal, files: NetworkFiles, baseFiles
       ...each,
       inherited: !change.touches(each) && touchedGrants.size === 0,
     })),
-    ...checkEffects(proposal, network, files, former, change),
+    ...checkEffects(proposal, network, files, base, change),
     ...entries.flatMap((grant) =>
       change.widens(grant)
         ? checkFormerOwner(grant, true)
         : checkFormerOwner(grant, false).map((each) => blame(each, change)),
     ),
     ...findEntryFaults(platform, before),
-    ...(former ? findEarlyDrops(proposal, former) : []),
-    ...checkCodeOwners(proposal, former),
+    ...(base ? findEarlyDrops(proposal, base) : []),
+    ...checkCodeOwners(proposal, base),
     ...findUngrantedDependencies(proposal),
-    ...checkSync(head, base, platform.settings, change.touchesDocument),
+    ...checkSync(head, base?.repository, platform.settings, change.touchesDocument),
     // Emptying its file is one way to lift a ceiling.
     ...warningsOf(head.ceilings).map((each) => ({ ...each, inherited: base !== undefined })),
   ];
@@ -134,8 +133,7 @@ export function checkProposal(proposal: Proposal, files: NetworkFiles, baseFiles
   };
 }
 
-function readBaseSide(proposal: Proposal, repository: Repository, files: BaseFiles): BaseSide {
-  const workspace = load({ ...proposal, repository }, proposal.facts.now, proposal.before);
+function readBaseSide(workspace: Workspace, files: BaseFiles): BaseSide {
   const { workloads, network } = readSideNetwork(workspace, files, files.shared);
   return { ...workspace, files, workloads, network };
 }

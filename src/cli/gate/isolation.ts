@@ -14,10 +14,10 @@ import { findNeededCuts } from '../../network/needed-calls.ts';
 import type { Network } from '../../network/network.ts';
 import { endsOf, type Pods } from '../../network/pods.ts';
 import { onePort, type Isolation, type RuleSource } from '../../network/policies/policy-rule.ts';
-import type { Workspace } from '../../repo/workspace.ts';
+import { acceptedNames, type Workspace } from '../../repo/workspace.ts';
 
 /** One side of a change, with no default deny assumed. */
-export interface JudgedSide extends Pick<Workspace, 'entries' | 'facts'> {
+interface JudgedSide extends Pick<Workspace, 'entries' | 'facts'> {
   readonly network: Network;
 }
 
@@ -93,7 +93,7 @@ function findEarlyBaselines(
 ): LocatedFinding[] {
   if (added.size === 0) return [];
   const interim = head.network.withoutAssumedDeny(base.entries);
-  const live = new Set(base.entries.filter(isAccepted).map(({ name }) => name));
+  const live = acceptedNames(base);
   const fresh = head.entries
     .filter(isAccepted)
     .filter(({ name, document }) => !live.has(name) || isEdited(document));

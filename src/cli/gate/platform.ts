@@ -4,7 +4,7 @@ import { asWarning, findingIn, type Finding, type LocatedFinding } from '../../a
 import { ROLES } from '../../api/grant.ts';
 import { formatEnvironment, parseService, type EnvironmentId } from '../../api/service.ts';
 import { invalid } from '../../base/schema/validate.ts';
-import type { Sourced } from '../../base/source.ts';
+import type { Sourced, SourceDocument } from '../../base/source.ts';
 import { recordAt, type FieldPath } from '../../base/value.ts';
 import { namespaceOf } from '../../grant/parties/naming.ts';
 import type { Parties } from '../../grant/parties/parties.ts';
@@ -15,26 +15,24 @@ import { releaseOf, TOPOLOGY_LABELS } from '../../network/cilium.ts';
 import type { Platform } from '../../repo/platform.ts';
 import { checkUniqueNames } from '../../repo/review/placement.ts';
 
+const LABELS_PATH = ['metadata', 'labels'];
+
 /** What is wrong with the platform's own files, short of making them unreadable. */
 export function checkPlatform(platform: Platform, now: number): LocatedFinding[] {
   const { ceilings, catalog, environments, parties, settings } = platform;
-  const checkSharedNamespace = (
-    owner: Sourced<EnvironmentId>,
-    namespace: string,
-    path: FieldPath,
-  ): LocatedFinding[] => {
+  const conflictIn = (document: SourceDocument, path: FieldPath, message: string): LocatedFinding =>
+    findingIn(document, { reason: 'NamespaceConflict', path, message });
+  const checkSharedNamespace = (owner: Sourced<EnvironmentId>, namespace: string, path: FieldPath) => {
     const rival = parties.ownersOf(namespace).find((other) => areRivals(other, owner, settings));
     if (!rival) return [];
     const message = `namespace ${namespace} is also that of ${formatEnvironment(rival)} (${fileOf(rival)}): rename one team or product`;
-    return [findingIn(owner.document, { reason: 'NamespaceConflict', path, message })];
+    return [conflictIn(owner.document, path, message)];
   };
   const checkDuplicateOwner = (entry: Sourced<CatalogEntry>): LocatedFinding[] => {
     const twin = parties.entriesOf(entry).find(({ namespace }) => namespace !== entry.namespace);
     if (!twin) return [];
     const message = `${fileOf(twin)} is also ${formatEnvironment(entry)}, so a grant could mean either: give one of them another product or stage`;
-    return [
-      findingIn(entry.document, { reason: 'NamespaceConflict', path: ['metadata', 'labels'], message }),
-    ];
+    return [conflictIn(entry.document, LABELS_PATH, message)];
   };
   const checkFormerName = ({ former, namespace, document }: Sourced<CatalogEntry>): LocatedFinding[] => {
     if (!former) return [];
@@ -43,11 +41,7 @@ export function checkPlatform(platform: Platform, now: number): LocatedFinding[]
       parties.environmentOf(former) ?? others.find((each) => each.namespace !== namespace);
     if (!holder) return [];
     const message = `${fileOf(holder)} has the former name ${formatEnvironment(former)} too, so a grant could mean either: finish the move before the name is used again`;
-    const finding = findingIn(document, {
-      reason: 'NamespaceConflict',
-      path: ['metadata', 'labels'],
-      message,
-    });
+    const finding = conflictIn(document, LABELS_PATH, message);
     return [{ ...finding, about: [document, ...(holder.document ? [holder.document] : [])] }];
   };
   return [

@@ -3,10 +3,10 @@ import type { Reason } from '../../api/reasons.ts';
 import { groupBy } from '../../base/collections.ts';
 import { documentsOf } from '../../base/source.ts';
 import { count, listFew } from '../../base/text.ts';
-import { isAccepted, type GrantEntry } from '../../grant/entry.ts';
+import type { GrantEntry } from '../../grant/entry.ts';
 import type { Owner } from '../../grant/parties/records.ts';
 import { checkCeiling } from '../../grant/rules/ceilings.ts';
-import type { Workspace } from '../../repo/workspace.ts';
+import { acceptedNames, type Workspace } from '../../repo/workspace.ts';
 import type { Change } from './change.ts';
 
 /** The platform and the caller's team revoke by these, on purpose. */
@@ -14,7 +14,7 @@ const REVOKING: readonly Reason[] = ['RegulatedTier', 'NotApproved', 'Dependency
 
 /** One finding for each thing in a change that takes the policies of grants that it does not edit. They are its `about`. */
 export function findWithdrawals(head: Workspace, base: Workspace, change: Change): LocatedFinding[] {
-  const live = new Set(base.entries.filter(isAccepted).map(({ name }) => name));
+  const live = acceptedNames(base);
   const withdrawn = head.entries.flatMap((entry) => {
     const { name, document, refusal } = entry;
     if (!refusal || !live.has(name) || change.touchesDocument(document)) return [];

@@ -22,7 +22,7 @@ import {
 } from '../../network/workloads/routes.ts';
 import { toName } from '../../network/workloads/stable-selector.ts';
 import { lastingRefusals, Planner } from '../../repo/plan/planner.ts';
-import { load, type Workspace } from '../../repo/workspace.ts';
+import type { Workspace } from '../../repo/workspace.ts';
 import type { Proposal } from './gate.ts';
 
 /** The backends that neither a grant nor a hand-written ReferenceGrant among `files` consents to. */
@@ -32,7 +32,7 @@ export function findUngrantedBackends(
   given: Workloads,
   proposal: Proposal,
 ): LocatedFinding[] {
-  const { facts, base, before } = proposal;
+  const { facts, base } = proposal;
   if (backends.length === 0) return [];
   const handWritten = groupBy(documentsOf(files).filter(isHandWrittenReferenceGrant), ({ value }) =>
     textAt(value, 'metadata', 'namespace'),
@@ -46,7 +46,7 @@ export function findUngrantedBackends(
   );
   if (lacking.length === 0) return [];
 
-  const formerGrantsFor = base && indexByBackend(load({ ...proposal, repository: base }, facts.now, before));
+  const baseGrantsFor = base && indexByBackend(base);
   // A suggestion is judged as it would be once references are on.
   const settings = { ...facts.settings, references: { apiVersion: GATEWAY_API } };
   const planner = new Planner({ ...proposal, facts: { ...facts, settings } });
@@ -56,7 +56,7 @@ export function findUngrantedBackends(
   return [...needs.values()].flatMap((sameNeed) => {
     const [first] = sameNeed;
     const advice = adviceFor(first, grantsFor(first)[0], given, facts, planner);
-    const former = formerGrantsFor?.(first).find(
+    const revoked = baseGrantsFor?.(first).find(
       ({ verdict }) =>
         verdict.outcome !== 'refused' || verdict.findings.every(({ reason }) => reason === 'Expired'),
     );
@@ -66,7 +66,7 @@ export function findUngrantedBackends(
       const message = `${formatObject(route)} may not refer to ${what}: ${advice}`;
       const finding = findingIn(route.document, { reason: 'NotGranted', path, message });
       // A revocation always merges, even where piped routes all count as the change's.
-      return former ? { ...finding, about: [former.document] } : finding;
+      return revoked ? { ...finding, about: [revoked.document] } : finding;
     });
   });
 }

@@ -3,6 +3,7 @@ import { hasNetwork, NETWORK_PATH, ROLES } from '../../api/grant.ts';
 import { getOrAdd, groupBy, unique } from '../../base/collections.ts';
 import { documentsOf, type SourceDocument, type SourceFile } from '../../base/source.ts';
 import { count } from '../../base/text.ts';
+import type { FieldPath } from '../../base/value.ts';
 import { isAccepted } from '../../grant/entry.ts';
 import type { Parties } from '../../grant/parties/parties.ts';
 import { hasHalf, selectorKey, type Party } from '../../grant/parties/party.ts';
@@ -21,6 +22,7 @@ import type { Proposal } from './gate.ts';
 import { findUngrantedBackends } from './workload-routes.ts';
 
 const MOST_NAMED = 5;
+const PORTS_PATH = [...NETWORK_PATH, 'ports'];
 
 /** Compares the grants with the real pods and ports, and routes with their grants. `notes` say what was skipped. */
 export function checkWorkloads(files: readonly SourceFile[], given: Workloads, proposal: Proposal) {
@@ -81,26 +83,17 @@ function checkGrants(given: Workloads, unread: readonly SourceFile[], { entries,
       return locate(finding, grant[role], nearest ? [nearest] : []);
     });
     const { selected, services } = podsOf(grant.target);
+    const wrongPort = (path: FieldPath, message: string, evidence: readonly NamespacedObject[]) =>
+      locate({ reason: 'WrongPort', path, message }, grant.target, evidence);
     const onPorts = unique(grant.ports).flatMap((port) => {
       if (isAmbientPort(port, selected, given.namespaces)) return [];
       const wrong = explainWrongPort(port, grant.protocol, selected, services, grant.ports);
-      const path = [...NETWORK_PATH, 'ports', grant.ports.indexOf(port)];
-      return wrong
-        ? locate({ reason: 'WrongPort', path, message: wrong.message }, grant.target, wrong.evidence)
-        : [];
+      const path = [...PORTS_PATH, grant.ports.indexOf(port)];
+      return wrong ? wrongPort(path, wrong.message, wrong.evidence) : [];
     });
     const ends = ROLES.map((role) => podsOf(grant[role]).selected);
     const message = explainAmbientPort(grant, ends, given.namespaces);
-    const onMesh =
-      message === undefined
-        ? []
-        : [
-            locate(
-              { reason: 'WrongPort', path: [...NETWORK_PATH, 'ports'], message },
-              grant.target,
-              ends.flat(),
-            ),
-          ];
+    const onMesh = message === undefined ? [] : [wrongPort(PORTS_PATH, message, ends.flat())];
     return [...onPods, ...onPorts, ...onMesh];
   });
   return { findings, unjudged: [...unjudged].sort() };

@@ -70,7 +70,7 @@ async function runCheck(options: CheckOptions): Promise<void> {
     ...readNetworkFilesIn(before, options, settingsOf(before), head.directory),
     shared: unversionedAmong(files, options, before),
   };
-  const proposal = readProposal(head, before?.repository, now);
+  const proposal = readProposal(head, before, now);
   const { findings, accepted, remarks, notes } = checkProposal(proposal, files, baseFiles);
   const failing = findings.filter(
     ({ severity, inherited, isIntended }) => severity === 'error' || (strict && !inherited && !isIntended),

@@ -13,7 +13,7 @@ import { Parties } from '../../grant/parties/parties.ts';
 import { newGrantOf } from '../../repo/files/code-owners.ts';
 import type { Write } from '../../repo/files/write.ts';
 import { findMentions } from '../../repo/review/former-owner.ts';
-import { load, type Workspace } from '../../repo/workspace.ts';
+import { acceptedNames, load, type Workspace } from '../../repo/workspace.ts';
 import {
   findBindingCeilings,
   findObstacle,
@@ -41,7 +41,7 @@ export function makeStep(move: Move, workspace: Workspace): { writes: readonly W
           workspace,
         );
   const after = load({ ...workspace, repository: rewrite.repository }, workspace.facts.now);
-  const live = new Set(workspace.entries.filter(isAccepted).map(({ name }) => name));
+  const live = acceptedNames(workspace);
   refuseLoss(
     after.entries.filter(({ name }) => live.has(name)),
     'Change the grant or the limit first',
@@ -100,7 +100,7 @@ function judgeMidway(before: Workspace, after: Workspace, edited: readonly Catal
 }
 
 function notesOn({ from, to }: Move, step: Step | undefined, before: Workspace, after: Workspace): string[] {
-  const live = new Set(before.entries.filter(isAccepted).map(({ name }) => name));
+  const live = acceptedNames(before);
   const revived = after.entries.filter((entry) => isAccepted(entry) && !live.has(entry.name));
   const failing = before.entries.filter(
     ({ verdict, grant }) =>

@@ -1,7 +1,6 @@
-import { isDeepStrictEqual } from 'node:util';
 import { VERSION, type GrantSpec } from '../../api/grant-schema.ts';
 import { grantText } from '../../api/grant-text.ts';
-import { hasNetwork, ROLES, withoutCrossplaneFields, type Grant, type Role } from '../../api/grant.ts';
+import { ROLES, withoutCrossplaneFields, type Grant, type Role } from '../../api/grant.ts';
 import { groupBy, unique } from '../../base/collections.ts';
 import type { SourceDocument, SourceFile } from '../../base/source.ts';
 import { listFew } from '../../base/text.ts';
@@ -17,6 +16,7 @@ import { shorten } from '../../grant/parties/naming.ts';
 import type { Network } from '../../network/network.ts';
 import { formatScope, isCovered, scopesOf, type Scope } from '../../network/scopes.ts';
 import { withChanges } from '../../repo/edits.ts';
+import { holdsAll } from '../../repo/plan/objections.ts';
 import { plan, type Draft, type Need } from '../../repo/plan/planner.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 
@@ -182,16 +182,6 @@ function describeDifferences(original: Grant, other: Grant, place: string): stri
     return extra.length > 0 ? [`only ${whose} has ${listFew(extra, MAX_DIFFERENCES)}`] : [];
   };
   return [...onlyIn('the original', original, other), ...onlyIn(place, other, original)].join('; ');
-}
-
-/** Whether `grant` asks for all that `wanted` does. */
-function holdsAll(grant: Grant, wanted: Grant): boolean {
-  return (
-    (grant.authentication || !wanted.authentication) &&
-    wanted.ports.every((port) => grant.ports.includes(port)) &&
-    (!hasNetwork(wanted) || scopesOf(wanted).every((scope) => isCovered(scope, scopesOf(grant)))) &&
-    (!wanted.references || isDeepStrictEqual(wanted.references, grant.references))
-  );
 }
 
 /** `a-to-b` and `a-to-b-dev` both become `a-to-b-prod`. */

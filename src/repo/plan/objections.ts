@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { GrantSpec } from '../../api/grant-schema.ts';
 import { hasNetwork, ROLES, type Grant } from '../../api/grant.ts';
 import type { Reason } from '../../api/reasons.ts';
@@ -5,7 +6,7 @@ import { formatReferent } from '../../api/references.ts';
 import { sameService } from '../../api/service.ts';
 import { printable } from '../../base/text.ts';
 import { nameAndFile, type GrantEntry } from '../../grant/entry.ts';
-import { intersectAll, scopesOf } from '../../network/scopes.ts';
+import { intersectAll, isCovered, scopesOf } from '../../network/scopes.ts';
 import type { Shadow } from '../../network/shadowing.ts';
 import { protocolOf } from './names.ts';
 import type { Need } from './planner.ts';
@@ -76,6 +77,16 @@ export function isSameCall({ grant }: GrantEntry, spec: GrantSpec): boolean {
   return (
     (network !== undefined && hasNetwork(grant) && grant.protocol === protocolOf(spec)) ||
     (references !== undefined && grant.references !== undefined)
+  );
+}
+
+/** Whether `grant` asks for all that `wanted` does, whatever their parties, protocols and expiries. */
+export function holdsAll(grant: Grant, wanted: Grant): boolean {
+  return (
+    (grant.authentication || !wanted.authentication) &&
+    wanted.ports.every((port) => grant.ports.includes(port)) &&
+    (!hasNetwork(wanted) || scopesOf(wanted).every((scope) => isCovered(scope, scopesOf(grant)))) &&
+    (!wanted.references || isDeepStrictEqual(wanted.references, grant.references))
   );
 }
 

@@ -210,7 +210,7 @@ export class Planner {
   }
 }
 
-export interface Suggestion extends Record<Role, Service> {
+interface Suggestion extends Record<Role, Service> {
   readonly port?: number;
   readonly protocol?: Protocol;
   readonly routes?: readonly Route[];

@@ -1,4 +1,4 @@
-import { findingIn, type Finding, type LocatedFinding } from '../../api/finding.ts';
+import { asWarning, findingIn, type Finding, type LocatedFinding } from '../../api/finding.ts';
 import { LIMIT_HOMES, NETWORK_PATH, type Grant } from '../../api/grant.ts';
 import type { Severity } from '../../api/reasons.ts';
 import { formatInstant } from '../../base/schema/instant.ts';
@@ -22,7 +22,7 @@ export function reviewGrant(entry: GrantEntry, facts: Facts, before?: Platform):
   const warnings = grant ? warnAboutGrant(grant, facts) : [];
   return [
     ...findGrantFaults(entry, facts, before),
-    ...warnings.map((finding) => ({ ...findingIn(document, finding), severity: 'warning' as const })),
+    ...warnings.map((finding) => asWarning(findingIn(document, finding))),
   ];
 }
 
@@ -45,11 +45,14 @@ export function findGrantFaults(
     ...checkDirectory(document),
     ...onParties.filter(notYetReported),
   ];
-  const as = (severity: Severity) => (finding: Finding) => ({ ...findingIn(document, finding), severity });
+  const withSeverity = (severity: Severity) => (finding: Finding) => ({
+    ...findingIn(document, finding),
+    severity,
+  });
   return [
     // A grant expires with no edit, so that alone must not fail a pull request.
-    ...refusals.map((finding) => as(finding.reason === 'Expired' ? 'warning' : 'error')(finding)),
-    ...errors.map(as('error')),
+    ...refusals.map((finding) => withSeverity(finding.reason === 'Expired' ? 'warning' : 'error')(finding)),
+    ...errors.map(withSeverity('error')),
   ];
 }
 

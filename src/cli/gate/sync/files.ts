@@ -3,6 +3,7 @@ import { asWarning, findingIn, type LocatedFinding } from '../../../api/finding.
 import { groupOf } from '../../../api/kinds.ts';
 import type { Settings } from '../../../api/settings.ts';
 import { groupBy } from '../../../base/collections.ts';
+import { DNS_SUBDOMAIN } from '../../../base/schema/metadata.ts';
 import { invalid } from '../../../base/schema/validate.ts';
 import { documentsOf, type SourceFile } from '../../../base/source.ts';
 import { isRecord, parseJson, textAt } from '../../../base/value.ts';
@@ -14,7 +15,7 @@ import { checkUniqueNames } from '../../../repo/review/placement.ts';
 const SKIP_MARKER = '+argocd:skip-file-rendering';
 const ARGO_BYTES = 10e6;
 const NAME = ['metadata', 'name'];
-const OBJECT_NAME = /^(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
+const MAX_OBJECT_NAME = 253;
 
 /** Files that the gate can read, but that a controller skips or stops at. */
 export function checkFileForm(file: RepositoryFile): LocatedFinding[] {
@@ -45,11 +46,12 @@ export function checkAccessGrantNames(files: readonly SourceFile[], settings: Se
   const scopes = groupBy(documents, ({ value }) =>
     JSON.stringify([groupOf(textAt(value, 'apiVersion')), textAt(value, 'metadata', 'namespace')]),
   );
+  const isValid = (name = ''): boolean => name.length <= MAX_OBJECT_NAME && DNS_SUBDOMAIN.test(name);
   const message =
     'without a valid name Flux applies nothing here, not even a revocation: write one of lower-case letters, digits, - and .';
   return [
     ...documents
-      .filter(({ value }) => !OBJECT_NAME.test(textAt(value, ...NAME) ?? ''))
+      .filter(({ value }) => !isValid(textAt(value, ...NAME)))
       .map((document) => findingIn(document, invalid(NAME, message))),
     ...[...scopes.values()].flatMap((scope) => checkUniqueNames(scope)),
   ];
