@@ -46,10 +46,15 @@ export function serviceArgument(name: string, description: string): Argument {
   return new Argument(`<${name}>`, help).argParser(parseServiceArgument);
 }
 
-export function parseServicePrefix(text: string): string[] {
+/** The first parts of a name such as team/product/stage. */
+export function parsePrefix(text: string, keys: readonly string[], form: string): string[] {
   const parts = text.replace(/\/$/, '').split('/');
-  if (parts.length <= SERVICE_KEYS.length && parts.every(isName)) return parts;
-  return refuseArgument('a team, or more of team/product/stage/service, such as alpha or alpha/shop/dev');
+  return parts.length <= keys.length && parts.every(isName) ? parts : refuseArgument(form);
+}
+
+export function parseServicePrefix(text: string): string[] {
+  const form = 'a team, or more of team/product/stage/service, such as alpha or alpha/shop/dev';
+  return parsePrefix(text, SERVICE_KEYS, form);
 }
 
 export function parsePort(text: string): number {

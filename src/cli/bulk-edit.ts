@@ -1,6 +1,6 @@
 import { describeFinding } from '../api/finding.ts';
 import type { Grant } from '../api/grant.ts';
-import { groupBy } from '../base/collections.ts';
+import { groupBy, unique } from '../base/collections.ts';
 import { CommandError } from '../base/exit.ts';
 import { compareText, count, nearest, printable, quote } from '../base/text.ts';
 import { nameAndFile, type GrantEntry } from '../grant/entry.ts';
@@ -26,7 +26,7 @@ export interface GrantWrite extends Write {
 /** The grants of these names. One that is not there is reported, fails the run, and stops no other. */
 export function grantsNamed(names: readonly string[], entries: readonly GrantEntry[]): GrantEntry[] {
   const byName = groupBy(entries, ({ name }) => name);
-  return [...new Set(names)].flatMap((name) => {
+  return unique(names).flatMap((name) => {
     const found = byName.get(name);
     if (found) return found;
     const meant = nearest(name.replace(/^.*\/|\.(ya?ml|json)$/g, ''), byName.keys());

@@ -48,14 +48,11 @@ function parseApiGroup(text: string): string {
 
 /** For a command that reads a cluster only with `--cluster`. */
 export function addOptionalCluster(command: Command, help: string): Command {
-  return addClusterOptions(command.option('--cluster', help)).hook('preAction', () =>
-    refuseUnusedClusterOptions(command.opts()),
-  );
-}
-
-function refuseUnusedClusterOptions(options: Partial<ClusterOptions>): void {
-  if (!options.cluster && (options.kubeconfig ?? options.context ?? options.apiGroup) !== undefined)
-    throw usageError('--kubeconfig, --context and --api-group are for a live cluster: add --cluster');
+  return addClusterOptions(command.option('--cluster', help)).hook('preAction', () => {
+    const { cluster, kubeconfig, context, apiGroup } = command.opts<ClusterOptions>();
+    if (!cluster && (kubeconfig ?? context ?? apiGroup) !== undefined)
+      throw usageError('--kubeconfig, --context and --api-group are for a live cluster: add --cluster');
+  });
 }
 
 export function withApiGroup({ apiGroup }: ClusterOptions, settings = DEFAULT_SETTINGS): Settings {

@@ -39,6 +39,11 @@ export function matcherOf(
     (expiring === undefined || isExpired(grant?.expiresAt, now + expiring));
 }
 
+/** Whether these are the first coordinates of a service, or of its owner. */
+export function startsWith(id: Partial<Service> | undefined, prefix: readonly string[]): boolean {
+  return id !== undefined && SERVICE_KEYS.every((key, index) => (prefix[index] ?? id[key]) === id[key]);
+}
+
 function sideMatcher(
   prefix: readonly string[] | undefined,
   parties: Parties,
@@ -50,9 +55,7 @@ function sideMatcher(
     name && reach === 'wider' ? parties.named(name).map((service) => parties.podsMeantBy(service)) : [];
   return (service) => {
     if (!service) return false;
-    const hasPrefix = (each: Service): boolean =>
-      SERVICE_KEYS.every((key, index) => (prefix[index] ?? each[key]) === each[key]);
-    if ([service, ...namesOf(parties.place(service))].some(hasPrefix)) return true;
+    if ([service, ...namesOf(parties.place(service))].some((each) => startsWith(each, prefix))) return true;
     const party = name && parties.locate(service);
     if (!party) return false;
     return (

@@ -17,15 +17,11 @@ const UTF16_MARK = 'fffe';
 const ZIP_MARK = '504b0304';
 
 /** The text of a log of any size, piece by piece. Gzip and UTF-16 are told by content, not by name. */
-export async function* streamLog(
-  path: string,
-  onCut: () => void,
-  stop?: AbortSignal,
-): AsyncGenerator<string> {
+export async function* streamLog(path: string, onCut: () => void, stop: AbortSignal): AsyncGenerator<string> {
   try {
     const source =
       path === STANDARD_INPUT ? process.stdin : createReadStream(path, { highWaterMark: READ_BYTES });
-    stop?.addEventListener('abort', () => source.destroy());
+    stop.addEventListener('abort', () => source.destroy());
     const stored = await peek(source);
     if (stored.mark === ZIP_MARK)
       throw usageError(
@@ -38,7 +34,7 @@ export async function* streamLog(
         yield decoder.write(bytes.subarray(start, start + CHUNK_BYTES));
     }
   } catch (error) {
-    if (!stop?.aborted) throw explain(error, path);
+    if (!stop.aborted) throw explain(error, path);
   }
 }
 

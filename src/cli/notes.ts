@@ -1,4 +1,5 @@
 import { findingIn, type LocatedFinding } from '../api/finding.ts';
+import { unique } from '../base/collections.ts';
 import { count } from '../base/text.ts';
 import { isAccepted, type GrantEntry, type GrantSummary } from '../grant/entry.ts';
 import type { Network } from '../network/network.ts';
@@ -56,7 +57,7 @@ export function noteFindings(
 
 /** What fails the gate but does not stop the function, on those of `shown` that give access. */
 function gateErrorsOf({ entries, facts }: Workspace, shown: readonly GrantEntry[]): LocatedFinding[] {
-  const accepted = [...new Set(shown)].filter(isAccepted);
+  const accepted = unique(shown).filter(isAccepted);
   const names = new Set(accepted.map(({ name }) => name));
   const namesakes = entries.filter(({ name }) => names.has(name)).map(({ document }) => document);
   return [...accepted.flatMap((entry) => findGrantFaults(entry, facts)), ...checkUniqueNames(namesakes)];

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { isName } from '../../api/service.ts';
+import { ENVIRONMENT_KEYS, isName } from '../../api/service.ts';
 import { DEFAULT_SETTINGS } from '../../api/settings.ts';
 import { usageError } from '../../base/exit.ts';
 import { LABEL_KEY } from '../../base/schema/metadata.ts';
@@ -39,26 +39,15 @@ export function addCatalog(program: Command): void {
 comments stay as they are. It also writes catalog: true in the settings. A namespace that no
 environment or label explains is its own team and product.`,
   });
-  addRootToWrite(command)
-    .argument(
-      '[source...]',
-      `manifests of workloads and Namespaces: ${SOURCE_HELP} (default: those in the settings)`,
-    )
-    .option(
-      '--team-label <key>',
-      'the namespace label or annotation that holds the team',
-      once(parseLabelKey),
-    )
-    .option(
-      '--product-label <key>',
-      'the namespace label or annotation that holds the product',
-      once(parseLabelKey),
-    )
-    .option(
-      '--stage-label <key>',
-      'the namespace label or annotation that holds the stage',
-      once(parseLabelKey),
-    )
+  addRootToWrite(command).argument(
+    '[source...]',
+    `manifests of workloads and Namespaces: ${SOURCE_HELP} (default: those in the settings)`,
+  );
+  for (const key of ENVIRONMENT_KEYS) {
+    const help = `the namespace label or annotation that holds the ${key}`;
+    command.option(`--${key}-label <key>`, help, once(parseLabelKey));
+  }
+  command
     .addOption(stageOption(`the stage where no label gives one (default: ${DEFAULT_STAGE})`))
     .option(
       '--all-stages <namespace>',

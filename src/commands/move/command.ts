@@ -1,7 +1,7 @@
 import { Argument, type Command } from 'commander';
-import { ENVIRONMENT_KEYS, isName } from '../../api/service.ts';
+import { ENVIRONMENT_KEYS } from '../../api/service.ts';
 import { usageError } from '../../base/exit.ts';
-import { refuseArgument } from '../../cli/arguments.ts';
+import { parsePrefix } from '../../cli/arguments.ts';
 import { addCommand, dryRunOption, nowOption, rootOption, type SharedOptions } from '../../cli/options.ts';
 import { printAside, printLines, printNotes } from '../../cli/terminal.ts';
 import { haltOn, openVersion, openWorkspace, writeFiles } from '../../cli/workspace.ts';
@@ -26,15 +26,9 @@ const STEPS: Record<Step, { readonly does: string; readonly next: string }> = {
 };
 
 function ownerArgument(name: string, description: string): Argument {
-  return new Argument(
-    `<${name}>`,
-    `${description}: team/product/stage, or the first parts of that`,
-  ).argParser((text) => {
-    const parts = text.replace(/\/$/, '').split('/');
-    return parts.length <= ENVIRONMENT_KEYS.length && parts.every(isName)
-      ? parts
-      : refuseArgument('team/product/stage in lower case, such as alpha/shop/prod, or a team alone');
-  });
+  const help = `${description}: team/product/stage, or the first parts of that`;
+  const form = 'team/product/stage in lower case, such as alpha/shop/prod, or a team alone';
+  return new Argument(`<${name}>`, help).argParser((text) => parsePrefix(text, ENVIRONMENT_KEYS, form));
 }
 
 export function addMove(program: Command): void {

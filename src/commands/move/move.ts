@@ -8,6 +8,7 @@ import { count, listFew } from '../../base/text.ts';
 import { recordAt } from '../../base/value.ts';
 import type { FieldChange } from '../../base/yaml/editor.ts';
 import { toYaml } from '../../base/yaml/output.ts';
+import { startsWith } from '../../cli/filter.ts';
 import { isAccepted, toEntry, type GrantEntry } from '../../grant/entry.ts';
 import { Parties } from '../../grant/parties/parties.ts';
 import { newGrantOf } from '../../repo/files/code-owners.ts';
@@ -19,7 +20,6 @@ import {
   findObstacle,
   formerOwners,
   progressOf,
-  startsWith,
   withPrefix,
   type Move,
   type Step,

@@ -1,25 +1,17 @@
-import { type CatalogEntry } from '../../api/catalog.ts';
-import {
-  ENVIRONMENT_KEYS,
-  formatEnvironment,
-  sameEnvironment,
-  type EnvironmentId,
-} from '../../api/service.ts';
+import type { CatalogEntry } from '../../api/catalog.ts';
+import { formatEnvironment, sameEnvironment, type EnvironmentId } from '../../api/service.ts';
 import type { Sourced } from '../../base/source.ts';
 import { nearest } from '../../base/text.ts';
 import { formatPath } from '../../base/value.ts';
+import { startsWith } from '../../cli/filter.ts';
 import { fileOf } from '../../grant/parties/records.ts';
 import { findFormerName } from '../../grant/rules/ceilings.ts';
 import { findMentions, HOW_TO_LEAVE } from '../../repo/review/former-owner.ts';
-import { type Workspace } from '../../repo/workspace.ts';
+import type { Workspace } from '../../repo/workspace.ts';
 
 /** The first coordinates of the owners that move, and what those become. */
 export type Move = Readonly<Record<'from' | 'to', readonly string[]>>;
 export type Step = 1 | 2 | 3;
-
-export function startsWith(id: EnvironmentId | undefined, prefix: readonly string[]): id is EnvironmentId {
-  return id !== undefined && ENVIRONMENT_KEYS.every((key, index) => (prefix[index] ?? id[key]) === id[key]);
-}
 
 export function withPrefix(
   id: EnvironmentId,
@@ -37,7 +29,8 @@ export function progressOf(
   const waiting = catalog.filter((entry) => startsWith(entry, from));
   if (waiting.length > 0) return { step: 1, entries: waiting };
   const entries = catalog.filter(
-    (entry) => startsWith(entry.former, from) && sameEnvironment(withPrefix(entry.former, to), entry),
+    (entry) =>
+      entry.former && startsWith(entry.former, from) && sameEnvironment(withPrefix(entry.former, to), entry),
   );
   if (entries.length === 0) return { entries };
   return { step: findMentions(workspace, formerOwners(entries)).length > 0 ? 2 : 3, entries };

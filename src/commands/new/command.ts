@@ -6,6 +6,7 @@ import type { Protocol } from '../../api/grant.ts';
 import type { Referent } from '../../api/references.ts';
 import { routeSchema, type Route } from '../../api/route.ts';
 import type { ServiceName } from '../../api/service.ts';
+import { unique } from '../../base/collections.ts';
 import { refusalError, usageError, type CommandError } from '../../base/exit.ts';
 import { validate } from '../../base/schema/validate.ts';
 import { nearest } from '../../base/text.ts';
@@ -90,7 +91,7 @@ export function addNew(program: Command): void {
 }
 
 function addPorts(text: string, earlier: number[] = []): number[] {
-  return [...new Set([...earlier, ...text.split(',').map(parsePort)])];
+  return unique([...earlier, ...text.split(',').map(parsePort)]);
 }
 
 function addRoute(text: string, earlier: Route[] = []): Route[] {
@@ -147,11 +148,9 @@ async function writeGrant(caller: ServiceName, callee: ServiceName, options: New
   const spec = { target, subject, capability, expiresAt: expires?.(now), reason };
   const need = { spec, name, preferredName: shortNameFor(spec, parties), repeats: () => true };
 
-  const {
-    drafts: [draft],
-    writes,
-    refused,
-  } = plan(workspace, [need], toNetwork(await openNetwork(workspace, options)));
+  const network = toNetwork(await openNetwork(workspace, options));
+  const { drafts, writes, refused } = plan(workspace, [need], network);
+  const [draft] = drafts;
   if (!draft) throw refuseDrafts(refused);
   const [path = ''] = writeFiles(workspace, writes);
   noteFindings(workspace, faultsOf(workspace.repository.grants), 'was not searched for this name');

@@ -68,14 +68,9 @@ export function promoteGrants(
     const copy = changes.reduce((all, { path, value }) => withValue(all, path, value), document.value);
     // The original is well formed, and these fields keep it so, or the review says why not.
     const spec = valueAt(withoutCrossplaneFields(copy), 'spec') as GrantSpec;
+    const oldStages = moved.map((role) => grant[role].stage);
     const nameOfCopy = ({ name }: GrantEntry): string =>
-      stage === undefined || moved.length === 0
-        ? name
-        : nameIn(
-            stage,
-            name,
-            moved.map((role) => grant[role].stage),
-          );
+      stage === undefined || moved.length === 0 ? name : nameIn(stage, name, oldStages);
     const preferredName = nameOfCopy(original);
     // Two services may have several grants, each with a copy of its own.
     const otherCopies = new Set(

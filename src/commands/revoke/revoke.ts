@@ -34,15 +34,10 @@ export function deleteGrants(
         : [],
     ),
   ];
+  const editedLists = lists.filter(({ faults }) => faults.length === 0);
   return {
     // A kustomization that lists a missing file stops the sync, so it changes first.
-    writes: [
-      ...writesBetween(
-        grants,
-        lists.filter(({ faults }) => faults.length === 0),
-      ),
-      ...writes,
-    ],
+    writes: [...writesBetween(grants, editedLists), ...writes],
     deleted: [...chosen].filter(({ document }) => !stuck.has(document.file)),
     failures,
   };
