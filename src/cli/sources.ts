@@ -18,7 +18,8 @@ import type { Workspace } from '../repo/workspace.ts';
 import { noteFindings, notePolicies } from './notes.ts';
 import type { SharedOptions } from './options.ts';
 import { withProgress } from './terminal.ts';
-import { displayPath, type Version } from './workspace.ts';
+import type { Version } from './version.ts';
+import { displayPath } from './workspace.ts';
 
 const STDIN = '-';
 const STDIN_PATH = '<stdin>';

@@ -4,20 +4,20 @@ import {
   sameEnvironment,
   type EnvironmentId,
 } from '../../api/service.ts';
-import { getOrAdd, groupBy } from '../../base/collections.ts';
+import { groupBy } from '../../base/collections.ts';
 import { refusalError } from '../../base/exit.ts';
 import { documentsOf, type SourceFile } from '../../base/source.ts';
 import { compareText, printable, quote } from '../../base/text.ts';
 import { textAt } from '../../base/value.ts';
-import { formatLabels, hasLabels, type Labels } from '../../grant/parties/party.ts';
+import type { Labels } from '../../grant/parties/party.ts';
 import { matchesPattern } from '../../grant/rules/ceilings.ts';
-import { formatObject } from '../../network/workloads/compare.ts';
 import { findGaps } from '../../network/workloads/gaps.ts';
 import { isKind, labelsAt, readWorkloads, type Workload } from '../../network/workloads/read.ts';
-import { stableSelector, toName } from '../../network/workloads/stable-selector.ts';
-import type { Addition, CatalogDraft } from '../../repo/catalog/draft.ts';
+import { toName } from '../../network/workloads/stable-selector.ts';
+import type { Addition } from '../../repo/catalog/draft.ts';
 import { planCatalog, refusedPlan, type CatalogContext, type CatalogPlan } from '../../repo/catalog/plan.ts';
 import type { Repository } from '../../repo/files/repository.ts';
+import { addServices, indexByLabel } from './services.ts';
 
 /** Kubernetes' own namespaces. An entry would make one a team's, and so a party to grants. */
 const SYSTEM_NAMESPACES = 'kube-*';
@@ -149,92 +149,4 @@ function ownerIn(labels: Labels = {}, labelKeys: Partial<EnvironmentId>): Partia
       return name === undefined ? [] : [[coordinate, name]];
     }),
   );
-}
-
-function addServices(
-  draft: CatalogDraft,
-  namespace: string,
-  workloads: readonly Workload[],
-  straysOf: SelectedBy,
-): void {
-  const { serviceLabel } = draft.platform.settings;
-  const note = (text: string): unknown => draft.notes.add(`${namespace}: ${text}`);
-  const selectedBy = indexByLabel(workloads.filter(({ isOnHostNetwork }) => !isOnHostNetwork));
-  const mayBeSelectedBy: SelectedBy = (selector) => [...selectedBy(selector), ...straysOf(selector)];
-  const selectors = new Map(workloads.map((each) => [each, selectorOf(each, serviceLabel, mayBeSelectedBy)]));
-
-  const inUse = draft.servicesIn(namespace).filter(({ podLabels }) => selectedBy(podLabels).length > 0);
-  for (const party of inUse) draft.list(party);
-  const known = new Set(inUse.flatMap(({ podLabels }) => selectedBy(podLabels)));
-
-  const fresh = workloads.flatMap((workload) => {
-    const selector = selectors.get(workload);
-    if (workload.isOnHostNetwork)
-      note(`${formatObject(workload)} is left out, because no policy can select a pod on the host network`);
-    else if (known.has(workload)) return [];
-    else if (selector) return { workload, selector, text: formatLabels(selector) };
-    else
-      note(
-        `${formatObject(workload)} is left out, because its pods have no stable label: give them ${serviceLabel}`,
-      );
-    return [];
-  });
-  // The platform's own label has the first claim on a name, and the order of the files has none.
-  const rank = ({ text }: { text: string }): number => Number(!text.startsWith(`${serviceLabel}=`));
-  fresh.sort((left, right) => rank(left) - rank(right) || compareText(left.text, right.text));
-
-  for (const { workload, selector, text } of fresh) {
-    const wanted = { namespace, pods: { podLabels: selector } };
-    const namesake = draft.namesakeOf(wanted);
-    if (
-      namesake &&
-      Object.keys(namesake.podLabels).length > 0 &&
-      selectedBy(namesake.podLabels).length === 0
-    ) {
-      note(
-        `${namesake.service} stays ${formatLabels(namesake.podLabels)}, which no workload has: if it means ${formatObject(workload)}, give it ${text} as podLabels`,
-      );
-    } else draft.add(wanted);
-  }
-
-  for (const { service, podLabels } of draft.servicesIn(namespace)) {
-    const distinct = groupBy(selectedBy(podLabels), (each) => formatLabels(selectors.get(each) ?? {}));
-    const [one, another] = [...distinct.values()].map(([first]) => formatObject(first));
-    if (one && another)
-      note(`${printable(service)} selects both ${one} and ${another}, so a grant for it covers both`);
-  }
-}
-
-type SelectedBy = (selector: Labels) => Workload[];
-
-/** A service of every pod names no workload, so an empty selector finds none. */
-function indexByLabel(workloads: readonly Workload[]): SelectedBy {
-  const pairsOf = (labels: Labels): string[] =>
-    Object.entries(labels).map(([key, value]) => `${key}=${value}`);
-  const byPair = groupBy(
-    workloads.flatMap((workload) => pairsOf(workload.podLabels).map((pair) => ({ pair, workload }))),
-    ({ pair }) => pair,
-  );
-  const find: SelectedBy = (selector) => {
-    const [fewest = []] = pairsOf(selector)
-      .map((pair) => byPair.get(pair) ?? [])
-      .sort((left, right) => left.length - right.length);
-    return fewest.map(({ workload }) => workload).filter(({ podLabels }) => hasLabels(podLabels, selector));
-  };
-  // Every workload of a chart asks for the same name label.
-  const answers = new Map<string, Workload[]>();
-  return (selector) => getOrAdd(answers, formatLabels(selector), () => find(selector));
-}
-
-/** From the workload's own selector, which can never change, unless its other labels are more exact. */
-function selectorOf({ podLabels, ownSelector }: Workload, serviceLabel: string, selectedBy: SelectedBy) {
-  const choose = (labels: Labels): Labels | undefined => {
-    const widest = stableSelector(labels, serviceLabel);
-    const neighbours = widest && selectedBy(widest).map((each) => each.podLabels);
-    return stableSelector(labels, serviceLabel, neighbours);
-  };
-  const service = textAt(podLabels, serviceLabel);
-  const fixed = choose(service === undefined ? ownSelector : { ...ownSelector, [serviceLabel]: service });
-  const exact = choose(podLabels);
-  return fixed && exact && selectedBy(fixed).length <= selectedBy(exact).length ? fixed : exact;
 }

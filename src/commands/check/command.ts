@@ -26,7 +26,8 @@ import {
   printLinesAside,
   printNotes,
 } from '../../cli/terminal.ts';
-import { displayPath, openCheckout, openVersion } from '../../cli/workspace.ts';
+import { openVersion } from '../../cli/version.ts';
+import { displayPath, openCheckout } from '../../cli/workspace.ts';
 import { readSettingsFiles } from '../../repo/platform.ts';
 import type { Checkout, Sources } from '../../repo/workspace.ts';
 import { checkProposal, readProposal } from '../../cli/gate/gate.ts';

@@ -23,7 +23,8 @@ import {
   type SourceOptions,
 } from '../../cli/sources.ts';
 import { coloursFor, print } from '../../cli/terminal.ts';
-import { findGitopsDirectory, openVersion, requireWorkspace, type Version } from '../../cli/workspace.ts';
+import { openVersion, type Version } from '../../cli/version.ts';
+import { findGitopsDirectory, requireWorkspace } from '../../cli/workspace.ts';
 import type { GrantEntry } from '../../grant/entry.ts';
 import { readFile } from '../../repo/files/read-file.ts';
 import { isDirectory } from '../../repo/files/walk.ts';
