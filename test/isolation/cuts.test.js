@@ -622,6 +622,18 @@ describe('a change to the workloads', () => {
     );
   });
 
+  test('leaves it unknown what a new or deleted kustomization cuts', async () => {
+    const without = { 'apps/kustomization.yaml': undefined };
+    const relabelling = { 'apps/kustomization.yaml': overlay({ commonLabels: { app: 'other' } }) };
+    for (const [base, head] of [
+      [without, relabelling],
+      [relabelling, without],
+    ])
+      expect(await diff(tree(base), tree(head), calls, 'text')).toMatch(
+        /^It is unknown whether[^]*kustomization\.yaml/,
+      );
+  });
+
   test('cuts nothing by a new image', async () => {
     const head = tree({ 'apps/kustomization.yaml': overlay({ images: [{ name: 'main', newTag: 'v2' }] }) });
     expect(await diff(tree(), head, calls, 'text')).toMatch(/^This change cuts no observed call/);

@@ -262,12 +262,12 @@ describe('isolation: Baseline', () => {
     await run('isolate', DISPATCH, '--deny', 'none');
     expect(await enforced()).toBe(false);
     for (const output of await outputs())
-      expect(output).toMatch(/, not enforced|is not enforced|"isEnforced":false/);
+      expect(output).toMatch(/, not enforced|(is|are) not enforced|"isEnforced":false/);
     expect((await run('can-i', ORDERS, INTAKE, 'DELETE', '/x')).stdout).toMatch(/^yes/);
     await run('isolate', DISPATCH, '--force');
     expect(await enforced()).toBe(true);
     for (const output of await outputs())
-      expect(output).not.toMatch(/, not enforced|is not enforced|"isEnforced":false/);
+      expect(output).not.toMatch(/, not enforced|(is|are) not enforced|"isEnforced":false/);
     expect((await run('can-i', ORDERS, INTAKE, 'DELETE', '/x')).stdout).toMatch(/^no/);
   });
 });

@@ -4,7 +4,7 @@ import { refusalError } from '../../base/exit.ts';
 import { connect, withApiGroup, type ClusterOptions } from '../../cli/cluster-options.ts';
 import type { SharedOptions } from '../../cli/options.ts';
 import { openNetwork, openNetworkFiles, toNetwork } from '../../cli/sources.ts';
-import { printAside, printNotes } from '../../cli/terminal.ts';
+import { printNotes } from '../../cli/terminal.ts';
 import { enforcementWarnings } from '../../cluster/cilium-settings.ts';
 import { hasStatus } from '../../cluster/client.ts';
 import { enforcedPolicies } from '../../cluster/enforced.ts';
@@ -53,7 +53,7 @@ async function readCluster(options: ClusterOptions, apiGroup: string) {
     return { policies, cilium, stops, pods: await listRunningWorkloads(cluster) };
   } catch (error) {
     if (!hasStatus(error, 403)) throw error;
-    printAside(`note: pods' labels and named ports stay unknown: ${error.message}\n`);
+    printNotes([`pods' labels and named ports stay unknown: ${error.message}`]);
     return { policies, cilium, stops, pods: readWorkloads([]) };
   }
 }

@@ -55,11 +55,19 @@ export function findAlteredServices(base: DiffSide, head: DiffSide): string[] {
   return unique(moved.map((service) => `${formatObject(service)} in ${service.namespace}`));
 }
 
+const NO_FIELDS = JSON.stringify([]);
+
 /** The kustomizations among the workloads, and their patches, that the change edits. */
 export function findEditedOverlays(base: DiffSide, head: DiffSide): string[] {
-  const before = overlayTextsOf(base);
-  return [...overlayTextsOf(head)].flatMap(([path, text]) =>
-    (before.get(path) ?? text) === text ? [] : path,
+  const [before, after] = [overlayTextsOf(base), overlayTextsOf(head)];
+  // One that comes or goes with its whole directory changes no workload that stays.
+  const holdsWorkloads = ({ workloadFiles }: DiffSide, path: string): boolean =>
+    workloadFiles.some((file) => file.path.startsWith(path.replace(/[^/]*$/, '')));
+  return unique([...after.keys(), ...before.keys()]).filter(
+    (path) =>
+      (before.get(path) ?? NO_FIELDS) !== (after.get(path) ?? NO_FIELDS) &&
+      holdsWorkloads(base, path) &&
+      holdsWorkloads(head, path),
   );
 }
 

@@ -49,7 +49,9 @@ export function describeNetwork(
   const byRules = network.policies.rules
     .filter((rule) => !rule.denies && (reachesOutside(rule) || includesPods(peerOf(rule), THE_WORLD)))
     .map((rule) => ({
-      call: describeEnds(rule, facts.settings.serviceLabel),
+      call:
+        describeEnds(rule, facts.settings.serviceLabel) +
+        (reachesOutside(rule) ? '' : ', the world included'),
       ports: describePorts(rule.ports),
       rule: placeOfRule(rule),
     }));

@@ -1,8 +1,10 @@
-import { readFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { dirname, join, posix, relative } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { groupBy } from '../../base/collections.ts';
+import type { SourceFile } from '../../base/source.ts';
 import { printable } from '../../base/text.ts';
+import { readFile } from './read-file.ts';
 import { isDirectory, withSlashes } from './walk.ts';
 
 /** From the top of the repository. GitHub reads the first that exists. */
@@ -75,13 +77,18 @@ function isBelowMatch(path: string, matcher: Ignore): boolean {
   return path.includes('/') && matcher.ignores(`${posix.dirname(path)}/`);
 }
 
+function asText(path: string, bytes: Buffer): SourceFile {
+  return { path, text: new TextDecoder().decode(bytes), documents: [], faults: [] };
+}
+
 export function readCodeOwners(top: string, directory: string): CodeOwners | undefined {
   const between = (from: string, to: string): string => withSlashes(relative(from, to));
   for (const location of CODE_OWNERS_PATHS.map((path) => join(top, path))) {
     const stats = isDirectory(dirname(location)) ? statSync(location, { throwIfNoEntry: false }) : undefined;
     if (!stats?.isFile()) continue;
     const isTooLarge = stats.size > MAX_BYTES;
-    const text = isTooLarge ? '' : new TextDecoder().decode(readFileSync(location));
+    // One that cannot be opened has no text, and so gives nobody anything.
+    const text = isTooLarge ? '' : readFile(location, location, { maxBytes: MAX_BYTES, parse: asText }).text;
     return new CodeOwners(between(directory, location), text, between(top, directory), isTooLarge);
   }
   return undefined;
