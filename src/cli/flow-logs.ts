@@ -12,9 +12,6 @@ const OBSERVE = 'hubble observe --since 1h -o jsonpb';
 const FIELD_MASK =
   'time,verdict,drop_reason_desc,event_type,trace_observation_point,is_reply,traffic_direction,IP,l4,l7,node_name,source.labels,destination.labels';
 
-/** Before this many, the heap has not grown enough to repay the collections. */
-const RECORDS_OF_A_LONG_LOG = 2_000_000;
-
 /** Over a long log, V8 would let the heap grow to several times what is in use. */
 export function limitHeapGrowth(): void {
   setFlagsFromString('--heap-growing-percent=25');
@@ -25,6 +22,8 @@ export async function readFlowLogs(
   paths: readonly string[],
   { entries, facts }: Pick<Workspace, 'entries' | 'facts'>,
 ): Promise<Traffic> {
+  // No sooner: most of what loading the grants allocates stays, so collecting it would only cost time.
+  limitHeapGrowth();
   const traffic = new Traffic(entries);
   for (const path of unique(paths)) {
     const before = traffic.coverage.records;
@@ -52,10 +51,7 @@ async function readLog(path: string, traffic: Traffic): Promise<void> {
   const onCut = (): void => void traffic.coverage.cutLogs.push(isPiped ? 'standard input' : path);
   try {
     for await (const text of streamLog(path, onCut, interrupt.signal)) {
-      const before = traffic.coverage.records;
       splitter.write(text);
-      if (before < RECORDS_OF_A_LONG_LOG && traffic.coverage.records >= RECORDS_OF_A_LONG_LOG)
-        limitHeapGrowth();
       if (traffic.isOverLimit) return;
       progress.show(() => `${label}: ${count(traffic.coverage.records, 'record')}`);
     }
