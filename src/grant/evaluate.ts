@@ -39,7 +39,8 @@ export function evaluateGrant(grant: Grant, facts: Facts): Verdict {
   const expiry = checkExpiry(grant, now);
   if (malformed.length > 0 && expiry.length === 0) return { outcome: 'refused', findings: malformed };
 
-  const placed = { ...grant, target: target ?? grant.target, subject: subject ?? grant.subject };
+  const isAdditive = settings.isolation === 'Baseline';
+  const placed = { isAdditive, ...grant, target: target ?? grant.target, subject: subject ?? grant.subject };
   const known = ROLES.filter((role) => !awaited.includes(role));
   const needsConsent = settings.environments?.requireDependency && known.includes('subject');
   // An approval or a dependency may have the other party under a name that only its entry shows.
@@ -56,6 +57,5 @@ export function evaluateGrant(grant: Grant, facts: Facts): Verdict {
   if (findings.length > 0) return { outcome: 'refused', grant: placed, findings };
   if (!facts.ceilingsComplete || awaited.length > 0 || !target || !subject)
     return { outcome: 'undecided', grant: placed };
-  const isAdditive = settings.isolation === 'Baseline';
-  return { outcome: 'accepted', grant: Object.assign(placed, { isAdditive }) as AcceptedGrant };
+  return { outcome: 'accepted', grant: placed as AcceptedGrant };
 }

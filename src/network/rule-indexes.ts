@@ -17,7 +17,7 @@ export class GrantIndex {
 
   add(entry: GrantEntry): void {
     if (!hasParties(entry)) return;
-    this.byEnds.add({ ...endsOf(entry), entry });
+    this.byEnds.add({ entry, ...endsOf(entry) });
     if (!isIsolating(entry)) return;
     this.isolating.push(entry);
     this.byTarget?.add(isolationOfGrant(entry));

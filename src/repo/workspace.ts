@@ -1,6 +1,6 @@
 import { faultsOf, findingIn, type LocatedFinding } from '../api/finding.ts';
 import { GRANT_KIND } from '../api/grant-schema.ts';
-import { FIELD_LIKE_LINE } from '../api/grant.ts';
+import { FIELD_LIKE_LINE, LIMIT_HOMES } from '../api/grant.ts';
 import { documentsOf, type SourceDocument, type SourceFile } from '../base/source.ts';
 import { textAt } from '../base/value.ts';
 import { isAccepted, toEntry, type GrantEntry } from '../grant/entry.ts';
@@ -66,7 +66,8 @@ export function judgeFiles(
 
 /** Indented too far, a limit becomes text of the reason, and the grant is wider than it looks in review. */
 function findSwallowedLimit(document: SourceDocument): LocatedFinding | undefined {
-  if (!textAt(document.value, 'spec', 'reason')?.includes(':')) return undefined;
+  const text = textAt(document.value, 'spec', 'reason') ?? '';
+  if (![...LIMIT_HOMES.keys()].some((key) => text.includes(String(key)))) return undefined;
   const reason = document.sourceOf?.(['spec', 'reason']);
   const found = reason && FIELD_LIKE_LINE.exec(reason.text);
   if (!found) return undefined;

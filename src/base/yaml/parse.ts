@@ -10,7 +10,7 @@ import {
   MAX_SOURCE_VALUES,
   MAX_VALUES,
 } from './limits.ts';
-import { childOf, ValueReader, type Position, type ReportFault } from './values.ts';
+import { ValueReader, type Position, type ReportFault } from './values.ts';
 
 const MAX_FAULTS = 20;
 const NEARBY = 100;
@@ -95,7 +95,35 @@ function withoutCrdBody(text: string): string {
   return header === undefined || NOT_OF_A_CRD.test(text.slice(header.length)) ? text : header;
 }
 
+/** Positions take more memory than the values, and few documents get a finding. So they are read again when asked for. */
 function parseText(path: string, text: string, firstLine: number) {
+  const { documents, faults, values } = readText(text, firstLine);
+  return { faults, values, documents: documents.map(withLines(path, text, firstLine)) };
+}
+
+function withLines(file: string, text: string, firstLine: number) {
+  let again: ReturnType<typeof readText> | undefined;
+  const locate = (index: number, field: FieldPath) => {
+    const { documents, lineAt } = (again ??= readText(text, firstLine));
+    return { lineAt, ...positionOf(documents[index]?.position ?? { offset: 0 }, field) };
+  };
+  return ({ value, line }: { value: unknown; line: number }, index: number): SourceDocument => ({
+    file,
+    value,
+    lineOf: (field) => {
+      if (field.length === 0) return line;
+      const { offset, lineAt } = locate(index, field);
+      return lineAt(offset);
+    },
+    sourceOf: (field) => {
+      const { start, end, lineAt } = locate(index, field);
+      if (start === undefined || valueAt(value, ...field) === undefined) return undefined;
+      return { text: text.slice(start, end), line: lineAt(start) };
+    },
+  });
+}
+
+function readText(text: string, firstLine: number) {
   const lines = new LineCounter();
   const lineAt = (offset: number): number => firstLine - 1 + lines.linePos(offset).line;
   const faults = new Map<number, FileFault>();
@@ -107,20 +135,11 @@ function parseText(path: string, text: string, firstLine: number) {
     if (faults.size < MAX_FAULTS && !faults.has(line)) faults.set(line, unreadable(line, message));
   };
 
-  const documents: SourceDocument[] = [];
+  const documents: { value: unknown; line: number; position: Position }[] = [];
   const collect = (value: unknown, position: Position): void => {
-    const items = childOf(position, 'items');
+    const items = position.children?.get('items');
     if (!items) {
-      documents.push({
-        file: path,
-        value,
-        lineOf: (field) => lineAt(positionOf(position, field).offset),
-        sourceOf: (field) => {
-          const { start, end } = positionOf(position, field);
-          if (start === undefined || valueAt(value, ...field) === undefined) return undefined;
-          return { text: text.slice(start, end), line: lineAt(start) };
-        },
-      });
+      documents.push({ value, position, line: lineAt(position.offset) });
     } else if (textAt(value, 'kind')?.endsWith('List') && Array.isArray(valueAt(value, 'items') ?? [])) {
       for (const [index, item] of listAt(value, 'items').entries()) collect(item, positionOf(items, [index]));
     } else {
@@ -143,7 +162,7 @@ function parseText(path: string, text: string, firstLine: number) {
     values += size;
     if (faultCount === faultsBefore && value !== null) collect(value, position);
   }
-  return { documents, faults: [...faults.values()], values };
+  return { documents, faults: [...faults.values()], values, lineAt };
 }
 
 function explainError(error: YAMLError, text: string): [offset: number, message: string] {
@@ -182,7 +201,7 @@ function checkSeparator(
 function positionOf(root: Position, path: FieldPath): Position {
   let position = root;
   for (const key of path) {
-    const child = childOf(position, key);
+    const child = position.children?.get(String(key));
     if (!child) break;
     position = child;
   }

@@ -19,12 +19,8 @@ export interface Position {
   /** Where a field's value starts and ends, if it is a scalar. */
   readonly start?: number;
   readonly end?: number;
-  /** Shaped like the value, since a Map for each would take several times the memory. */
-  readonly children?: object;
-}
-
-export function childOf({ children = {} }: Position, key: string | number): Position | undefined {
-  return Object.getOwnPropertyDescriptor(children, key)?.value as Position | undefined;
+  /** By key or index. */
+  readonly children?: ReadonlyMap<string, Position>;
 }
 
 export interface Value {
@@ -94,7 +90,10 @@ export class ValueReader {
     const items = node.items.map((item) => this.read(item, node.range[0], depth + 1));
     return {
       value: items.map(({ value }) => value),
-      position: { offset: node.range[0], children: items.map(({ position }) => position) },
+      position: {
+        offset: node.range[0],
+        children: new Map(items.map(({ position }, index) => [String(index), position])),
+      },
       size: items.reduce((total, { size }) => total + size, 1),
     };
   }
@@ -139,7 +138,7 @@ export class ValueReader {
       }
       written.add(name);
     }
-    const position = { offset: node.range[0], children: Object.fromEntries(children) };
+    const position = { offset: node.range[0], children };
     return { value: Object.fromEntries(values), position, size };
   }
 
@@ -149,7 +148,7 @@ export class ValueReader {
   }
 
   private mergedEntries(value: unknown, position: Position, inList = false): [string, unknown, Position][] {
-    const positionOf = (key: string | number): Position => childOf(position, key) ?? position;
+    const positionOf = (key: string | number): Position => position.children?.get(String(key)) ?? position;
     if (isRecord(value)) return Object.entries(value).map(([key, entry]) => [key, entry, positionOf(key)]);
     if (Array.isArray(value) && !inList)
       return value.flatMap((item, index) => this.mergedEntries(item, positionOf(index), true));

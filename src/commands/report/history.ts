@@ -127,12 +127,11 @@ function creditFor(
 }
 
 function changedPaths(before: unknown, after: unknown, path: FieldPath = []): FieldPath[] {
-  if (isDeepStrictEqual(before, after)) return [];
+  if (before === after) return [];
   const areMaps = [before, after].every((each) => each === undefined || isRecord(each));
-  const keys = areMaps ? Object.keys({ ...recordAt(before), ...recordAt(after) }) : [];
-  return keys.length > 0
-    ? keys.flatMap((key) => changedPaths(valueAt(before, key), valueAt(after, key), [...path, key]))
-    : [path];
+  const keys = areMaps ? unique([before, after].flatMap((each) => Object.keys(recordAt(each)))) : [];
+  if (keys.length === 0) return isDeepStrictEqual(before, after) ? [] : [path];
+  return keys.flatMap((key) => changedPaths(valueAt(before, key), valueAt(after, key), [...path, key]));
 }
 
 function describeEdit(before: unknown, after: unknown): string[] {

@@ -3,6 +3,7 @@ import type { Environment } from '../../api/environment.ts';
 import {
   coordinatesOf,
   formatEnvironment,
+  formatService,
   isName,
   sameEnvironment,
   type EnvironmentId,
@@ -10,7 +11,7 @@ import {
   type ServiceName,
 } from '../../api/service.ts';
 import { withEnvironments, type Settings } from '../../api/settings.ts';
-import { groupBy } from '../../base/collections.ts';
+import { getOrAdd, groupBy, unique } from '../../base/collections.ts';
 import { compareText } from '../../base/text.ts';
 import { environmentNames, isWhole, namespaceOf, readingsOf } from './naming.ts';
 import { hasHalf, isWholeNamespace, nowhere, selects, toParty, type Labels, type Party } from './party.ts';
@@ -25,6 +26,7 @@ export class Parties {
   private readonly entriesByNamespace: ReadonlyMap<string, readonly CatalogEntry[]>;
   private readonly unreadableById: ReadonlyMap<string | undefined, readonly UnreadableOwner[]>;
   private readonly unreadableByNamespace: ReadonlyMap<string | undefined, readonly UnreadableOwner[]>;
+  private readonly located = new Map<string, Party | undefined>();
   private readonly servicesByNamespace = new Map<string, Party[]>();
 
   constructor(
@@ -90,7 +92,7 @@ export class Parties {
 
   /** The namespaces that have an owner on record. */
   namespaces(): string[] {
-    return [...new Set([...this.entriesByNamespace.keys(), ...this.environmentsByNamespace.keys()])];
+    return unique([...this.entriesByNamespace.keys(), ...this.environmentsByNamespace.keys()]);
   }
 
   /** Its entry first, then the environments. They differ when a template shares it, or when it is contested. */
@@ -99,17 +101,21 @@ export class Parties {
     const environments = this.environmentsByNamespace.get(namespace) ?? [];
     if (!entries) return environments;
     const placedHere = entries.flatMap((entry) => this.environmentsById.get(formatEnvironment(entry)) ?? []);
-    return [...new Set([...entries, ...placedHere, ...environments])];
+    return unique([...entries, ...placedHere, ...environments]);
   }
 
   /** The names that its entry and its environment list. */
   servicesOf(id: EnvironmentId): string[] {
     const listed = this.entriesOf(id).flatMap(({ forms }) => [...forms.keys()]);
-    return [...new Set([...listed, ...(this.environmentOf(id)?.services ?? [])])];
+    return unique([...listed, ...(this.environmentOf(id)?.services ?? [])]);
   }
 
   /** Undefined where the catalog is on and does not say. It never falls back to the template alone. */
   locate(asked: Service): Party | undefined {
+    return getOrAdd(this.located, formatService(asked), () => this.find(asked));
+  }
+
+  private find(asked: Service): Party | undefined {
     const namespace = this.namespaceOf(asked);
     if (namespace === undefined) return undefined;
     const [entry] = this.entriesOf(asked);

@@ -2,7 +2,7 @@ import type { Approvals } from '../../api/approval.ts';
 import type { ServiceForm } from '../../api/catalog.ts';
 import type { Grant, Role } from '../../api/grant.ts';
 import { normaliseName } from '../../api/outside.ts';
-import { coordinatesOf, formatService, type EnvironmentId, type Service } from '../../api/service.ts';
+import { formatService, type EnvironmentId, type Service } from '../../api/service.ts';
 import type { Settings } from '../../api/settings.ts';
 import { unique } from '../../base/collections.ts';
 import { normaliseRange } from '../../base/ranges.ts';
@@ -64,7 +64,8 @@ export interface LocatedGrant extends Grant {
 /** The party that an entry's form makes of a service. */
 export function toParty(service: Service, namespace: string, form: ServiceForm, settings: Settings): Party {
   const { podLabels, allPods, serviceAccount, entity, hosts, cidrs } = form;
-  const party = { ...coordinatesOf(service), namespace, podLabels: {} };
+  const { team, product, stage } = service;
+  const party = { team, product, stage, service: service.service, namespace, podLabels: {} };
   if (entity) return { ...party, entity };
   if (hosts) return { ...party, hosts: unique(hosts.map(normaliseName)).sort() };
   if (cidrs) return { ...party, cidrs: unique(cidrs.flatMap((range) => normaliseRange(range) ?? [])).sort() };

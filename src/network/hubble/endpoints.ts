@@ -157,7 +157,7 @@ function podOf(id: number, texts: readonly string[], given: string, fields: Fiel
       all.filter(([key]) => key !== NAMESPACE_KEY && !key.startsWith(CILIUM_LABELS)),
     ),
     cluster: identity[CLUSTER_KEY] ?? textOf(fields.cluster_name ?? fields.clusterName),
-    pods: { ...podsIn(namespace, identity), hasAllLabels: true },
+    pods: { hasAllLabels: true, ...podsIn(namespace, identity) },
     records: 0,
     isOnNode: false,
     lastPodName: undefined,
