@@ -27,6 +27,8 @@ async function commitInSteps(root) {
   );
   await git(root, 'init', '--quiet', '--initial-branch=main');
   await succeed('git', ['fast-import', '--quiet'], { cwd: root, input: commits.flat(2).join('') });
+  await git(root, 'add', '--all');
+  await git(root, 'commit', '--quiet', '--message', 'Platform');
 }
 
 export async function benchHtmlReport() {

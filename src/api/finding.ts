@@ -23,6 +23,8 @@ export interface LocatedFinding<Reasons extends string = Reason> {
   readonly message: string;
   /** The documents whose change can cause it. Empty for a fault of the whole file. */
   readonly about: readonly SourceDocument[];
+  /** The grant that it affects, where it is located in a policy. */
+  readonly grant?: SourceDocument;
   /** Under `--base`: the change did not cause it, so it cannot fail the change. */
   readonly inherited?: boolean;
   /** It comes of a revocation, which nothing may hold up. */

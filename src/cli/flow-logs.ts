@@ -12,18 +12,15 @@ const OBSERVE = 'hubble observe --since 1h -o jsonpb';
 const FIELD_MASK =
   'time,verdict,drop_reason_desc,event_type,trace_observation_point,is_reply,traffic_direction,IP,l4,l7,node_name,source.labels,destination.labels';
 
-/** Over a long log, V8 would let the heap grow to several times what is in use. */
-export function limitHeapGrowth(): void {
-  setFlagsFromString('--heap-growing-percent=25');
-}
-
 /** Reads Hubble logs, to be compared with these grants. */
 export async function readFlowLogs(
   paths: readonly string[],
   { entries, facts }: Pick<Workspace, 'entries' | 'facts'>,
 ): Promise<Traffic> {
-  // No sooner: most of what loading the grants allocates stays, so collecting it would only cost time.
-  limitHeapGrowth();
+  // Over a long log, V8 would let the heap grow to several times what is in use.
+  setFlagsFromString('--heap-growing-percent=60');
+  // Almost nothing of a record survives, so helper threads cost more than they save.
+  setFlagsFromString('--no-parallel-scavenge');
   const traffic = new Traffic(entries);
   for (const path of unique(paths)) {
     const before = traffic.coverage.records;

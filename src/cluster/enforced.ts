@@ -1,6 +1,5 @@
 import type { PolicyFile } from '../base/source.ts';
-import type { Direction } from '../grant/labels.ts';
-import { formatLabels, type Party } from '../grant/parties/party.ts';
+import { formatLabels } from '../grant/parties/party.ts';
 import { POLICY_TYPE } from '../grant/policies.ts';
 import type { Cilium } from '../network/cilium.ts';
 import { Network } from '../network/network.ts';
@@ -56,21 +55,17 @@ function impliedDefaultDeny(configs: readonly CiliumConfig[]): PolicyFile[] {
 
 export const BASELINE_FIX = 'close its namespace with servicegrant isolate';
 
-/** Whether these live policies certainly put some pods under default deny. Give the Namespaces too, for their labels. */
-export function defaultDenyIn({
-  files,
-  cilium,
-}: EnforcedPolicies): (pods: Pick<Party, 'namespace' | 'podLabels'>, direction: Direction) => boolean {
-  const network = Network.of({ policies: files, cilium, isComplete: true });
-  return (pods, direction) => network.isSurelyClosed(direction, podsOfParty(pods));
+/** Give the Namespaces among the files too, for their labels. */
+export function liveNetwork({ files, cilium }: EnforcedPolicies): Network {
+  return Network.of({ policies: files, cilium, isComplete: true });
 }
 
 /** A warning for each callee that nothing keeps closed once `removed` are gone, and only `left` remain. */
 export function warnOfOpenCallees(removed: readonly GeneratedObject[], left: EnforcedPolicies): string[] {
   const callees = removed.flatMap(({ guarded }) => (guarded?.direction === 'ingress' ? guarded : []));
   if (callees.length === 0) return [];
-  const denies = defaultDenyIn(left);
-  const open = callees.filter((pods) => !denies(pods, 'ingress'));
+  const network = liveNetwork(left);
+  const open = callees.filter((pods) => !network.isSurelyClosed('ingress', podsOfParty(pods)));
   const names = new Set(
     open.map(({ namespace, podLabels }) => `${namespace}/${formatLabels(podLabels) || '*'}`),
   );

@@ -19,6 +19,7 @@ import {
 import { Inventory, type KnownPods } from './inventory.ts';
 import type { Reach } from './pods-index.ts';
 import {
+  ALL_PODS,
   ANY_NODE,
   ANY_PODS,
   GATEWAY,
@@ -30,10 +31,12 @@ import {
   podsOfParty,
   reachesOutside,
   RESERVED,
+  THE_WORLD,
   type Ends,
   type Pods,
 } from './pods.ts';
 import {
+  between,
   commonPorts,
   EVERY_PORT,
   isFromGrant,
@@ -145,9 +148,27 @@ export class Network {
   isEnforced({ grant, subject, target }: AcceptedEntry): boolean | undefined {
     if (!hasNetwork(grant) || target.isRemote || !(grant.isAdditive || isOutside(target))) return true;
     const pods = podsOfParty(isOutside(target) ? subject : target);
-    const found = this.defaultDenyOf(isOutside(target) ? 'egress' : 'ingress', pods);
+    const direction = isOutside(target) ? 'egress' : 'ingress';
+    const found = this.defaultDenyOf(direction, pods);
+    if (found && this.isWideOpen(direction, pods)) return false;
     if (found && found.origin !== 'assumed') return isSure(found) || undefined;
     return this.gaps?.isSeen(pods) ? false : undefined;
+  }
+
+  /** Whether rules undo a default deny: they let everyone in, or let these pods reach the whole world. */
+  isWideOpen(direction: Direction, pods: Pods): boolean {
+    const peers = direction === 'ingress' ? [THE_WORLD, ALL_PODS] : [THE_WORLD];
+    return peers.every((peer) => this.allowsAllTraffic(direction, pods, peer));
+  }
+
+  /** Whether these pods' own rules certainly allow all of `peer`, on every port and with no filter. */
+  allowsAllTraffic(direction: Direction, pods: Pods, peer: Pods): boolean {
+    const call = { ports: EVERY_PORT, ...between(direction, pods, peer) };
+    const isPlain = (hit: RuleHit): boolean => isSure(hit) && !hit.rule.filter;
+    return splitByPort(this.hitsOn(call, 'whole'), EVERY_PORT).every(({ hits }) => {
+      const own = hits.filter(({ rule }) => rule.direction === direction);
+      return own.some(isPlain) && !own.some(({ rule }) => rule.denies);
+    });
   }
 
   /** What becomes of a call. Of several ports, it is about the one on which the call gets furthest. */

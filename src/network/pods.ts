@@ -70,6 +70,9 @@ export function outsideAs(entity: string, conditions: readonly Condition[] = [])
 /** Every pod, and nothing that is not one. */
 export const ALL_PODS: Pods = { ...ANY_PODS, omitsOutside: true };
 
+/** Any one address outside the cluster. */
+export const THE_WORLD: Pods = { ...outsideAs('world'), hasAllLabels: true };
+
 /** A pod's own node, and any other. */
 export const NODES = [outsideAs('host'), outsideAs('remote-node')] as const;
 

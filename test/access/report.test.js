@@ -131,11 +131,89 @@ describe.concurrent('the history in a report', () => {
         .slice(0, 2)
         .map(({ changes: [{ landed, merged, written }] }) => [
           subjects([landed, ...merged]),
-          subjects(written),
+          subjects(written.map(({ commit }) => commit)),
         ]),
     ).toEqual([
       [['pull', 'merge'], ['draft']],
       [['pull'], ['merge', 'draft']],
+    ]);
+  });
+
+  test('gives each writer of a merged branch their own fields', async () => {
+    const root = await commit({ first: { 'a.yaml': a({ expiresAt: '2999-01-01' }) } });
+    await git(root, 'checkout', '--quiet', '-b', 'topic');
+    await commit(
+      {
+        port: { 'a.yaml': a({ expiresAt: '2999-01-01', ports: [1] }) },
+        forever: { 'a.yaml': a({ ports: [1] }) },
+      },
+      root,
+    );
+    await git(root, 'checkout', '--quiet', '-');
+    await git(root, 'merge', '--quiet', '--no-ff', '--message', 'merge', 'topic');
+    const { grants, commits } = await contentsOf(root);
+    expect(grants[0].changes[0].written.map((each) => [commits[each.commit].subject, each.fields])).toEqual([
+      ['forever', ['spec.expiresAt']],
+      ['port', ['spec.capability.network.ports']],
+    ]);
+  });
+
+  test('credits the merge on a branch that took a change back, and not the one that landed it', async () => {
+    const root = await commit({ first: { 'a.yaml': a({ ports: [22] }) } });
+    await git(root, 'branch', '-M', 'main');
+    await git(root, 'checkout', '--quiet', '-b', 'topic');
+    await commit({ unrelated: { 'b.yaml': b() } }, root);
+    await git(root, 'checkout', '--quiet', 'main');
+    await commit({ narrow: { 'a.yaml': a() } }, root);
+    await git(root, 'checkout', '--quiet', 'topic');
+    await git(root, 'merge', '--quiet', '--strategy=ours', '--message', 'keep mine', 'main');
+    await git(root, 'checkout', '--quiet', 'main');
+    await git(root, 'merge', '--quiet', '--no-ff', '--message', 'land', 'topic');
+    const { grants, commits } = await contentsOf(root);
+    const [{ landed, written }] = grants[0].changes;
+    expect([landed, ...written.map((each) => each.commit)].map((index) => commits[index].subject)).toEqual([
+      'land',
+      'keep mine',
+    ]);
+  });
+
+  test('shows a name that was used twice for a while, and what a grant came back with', async () => {
+    const root = await commit({
+      first: { 'a.yaml': a(), 'b.yaml': b() },
+      second: { 'twin.yaml': a({ ports: [22] }), 'b.yaml': null },
+      third: { 'twin.yaml': null, 'b.yaml': b({ ports: [22] }) },
+    });
+    const { grants, commits } = await contentsOf(root);
+    expect(
+      grants.map(({ uncommitted, changes: [{ kind, landed, fields }] }) => [
+        uncommitted,
+        kind,
+        commits[landed].subject,
+        ...fields,
+      ]),
+    ).toEqual([
+      [undefined, 'edited', 'third', 'spec.capability.network.ports: [22] → [8080]'],
+      [undefined, 'added', 'third', 'spec.capability.network.ports: [8080] → [22]'],
+    ]);
+  });
+
+  test('names every manifest that differs from the commit, deleted and ignored ones too', async () => {
+    const root = await commit({ first: { 'a.yaml': a(), 'b.yaml': b(), '.gitignore': 'c.yaml' } });
+    expect((await contentsOf(root)).uncommitted).toEqual([]);
+    rmSync(join(root, 'gitops/grants/bravo/a.yaml'));
+    const files = {
+      'servicegrant.yaml': settings({ policies: ['../policies'] }),
+      'grants/bravo/c.yaml': c(),
+    };
+    writeTree(
+      { ...files, 'notes.yaml': 'a: 1', '../policies/shop.yaml': closed(SHOP) },
+      join(root, 'gitops'),
+    );
+    expect((await contentsOf(root)).uncommitted.sort()).toEqual([
+      'gitops/grants/bravo/a.yaml',
+      'gitops/grants/bravo/c.yaml',
+      'gitops/servicegrant.yaml',
+      'policies/shop.yaml',
     ]);
   });
 
@@ -214,6 +292,29 @@ test('a rule that admits everything opens its namespace, and is listed even wher
       { name: DISPATCH, ingress: 'open', egress: 'open' },
     ]),
     outside: [{ ports: 'every port', rule: expect.stringContaining('all.yaml') }],
-    accepted: [{ reason: 'Ungoverned' }],
+    accepted: [{ reason: 'Ungoverned', because: 'Legacy' }],
   });
 });
+
+test.each([
+  ['all', 'open', false],
+  ['cluster', 'cluster', true],
+])(
+  'a rule that admits the entity %s leaves its namespace %s, in the report as in list',
+  async (entity, ingress, enforced) => {
+    const wide = policy(DISPATCH, { endpointSelector: {}, ingress: [{ fromEntities: [entity] }] });
+    const root = writeRepository({
+      ...layOut(settings({ policies: ['policies'], isolation: 'Baseline' }), a()),
+      'policies/all.yaml': [wide, closed(SHOP)],
+    });
+    const { network, grants, problems } = await contentsOf(root);
+    expect(network.namespaces.find(({ name }) => name === DISPATCH)).toMatchObject({ ingress });
+    expect(grants[0].isEnforced).toBe(enforced);
+    const listed = await servicegrant(['list', root, '--format', 'json']);
+    expect(JSON.parse(listed.stdout).grants).toMatchObject([{ enforced }]);
+    // The finding is located in the policy, and shown on the grant too.
+    expect(grants[0].problems.map((index) => problems[index])).toMatchObject([
+      { reason: 'Shadowed', file: expect.stringContaining('all.yaml') },
+    ]);
+  },
+);

@@ -39,6 +39,12 @@ async function expectSameAsFlows(root, logs) {
   const lines = await column(page, 'Seen');
   expect(lines.length).toBeGreaterThanOrEqual(unmatched.length);
   for (const line of lines) expect(text).toContain(line);
+  if (all) {
+    await goTo(page, 'view=traffic&q=no-such-words');
+    await expectHeading(page, `0 of ${all} between known services, 0 with no grant`);
+    expect(await column(page, 'Seen')).toEqual([]);
+    await goTo(page, 'view=traffic');
+  }
   return { page, all, caveats };
 }
 
@@ -115,6 +121,8 @@ inEachBrowser(() => {
     expect(await names(page)).toEqual(
       grants.filter(({ enforced }) => enforced === false).map(({ name }) => name),
     );
+    await goTo(page, 'q=api.example.com');
+    expect(await names(page)).toEqual(['to-cards']);
     await follow(page, 'Findings');
     await expectHeading(page, /\d+ errors?, \d+ warnings?/.exec(await output('check', root))[0]);
     expect(await column(page, 'Finding')).toEqual(told());
@@ -213,13 +221,18 @@ inEachBrowser(() => {
     await follow(page, 'orders-to-intake');
     await expect
       .poll(() => column(page, 'Written by'))
-      .toEqual([`writer 2026-03-01 10:00 UTC\nOpen the intake\n${written}`]);
+      .toEqual([
+        `writer 2026-03-01 10:00 UTC\nOpen the intake\n${written}\nApproved-by: approver <approver@example.com> unverified`,
+      ]);
     expect(await column(page, 'Merged by')).toEqual([
       expect.stringMatching(`^merger 2026-04-02 11:30 UTC\n.*\n${landed}$`),
     ]);
-    expect(await column(page, 'Trailers, unverified')).toEqual([
-      'Approved-by: approver <approver@example.com>',
-    ]);
+    expect(await page.locator('.notice').allInnerTexts()).toEqual([]);
     await snap(page, 'history');
+
+    await git('rm', '--quiet', '-r', 'grants/bravo');
+    const dirty = await open(directory);
+    expect(await dirty.locator('.notice').innerText()).toContain('grants/bravo/orders-to-intake.yaml');
+    expect(await dirty.locator('header').innerText()).toContain('with changes that are not committed');
   });
 });

@@ -7,7 +7,7 @@ import { withoutRendered } from '../../network/policies/read.ts';
 import { findShadowsAmong } from '../../network/shadowing.ts';
 import { readWorkloads } from '../../network/workloads/read.ts';
 import { readPlatform, readSettingsFiles } from '../../repo/platform.ts';
-import { isAcceptedWarning } from '../../repo/review/accepted-warnings.ts';
+import { findAcceptance } from '../../repo/review/accepted-warnings.ts';
 import { checkBaselineFiles, findUnreadBaselines } from '../../repo/review/baselines.ts';
 import { checkFormerOwner } from '../../repo/review/former-owner.ts';
 import { reviewGrant } from '../../repo/review/grant.ts';
@@ -102,7 +102,7 @@ export function checkProposal(proposal: Proposal, files: NetworkFiles, baseFiles
     ...warningsOf(head.ceilings).map((each) => ({ ...each, inherited: base !== undefined })),
   ];
   // The base's settings alone, so that a change cannot accept its own warnings.
-  const isAccepted = (finding: LocatedFinding) => isAcceptedWarning(finding, (before ?? platform).settings);
+  const isAccepted = (finding: LocatedFinding) => findAcceptance(finding, (before ?? platform).settings);
   const shown = findings
     .filter((finding) => !isAccepted(finding))
     .map((finding) => (finding.inherited ? asWarning(finding) : finding))

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { DEFAULT_SETTINGS } from '../../api/settings.ts';
 import { unique, uniqueBy } from '../../base/collections.ts';
-import { limitHeapGrowth, readFlowLogs } from '../../cli/flow-logs.ts';
+import { readFlowLogs } from '../../cli/flow-logs.ts';
 import { noteDoubts, notePolicies, unreadOf } from '../../cli/notes.ts';
 import {
   addCommand,
@@ -108,7 +108,6 @@ async function openSides(names: readonly [string, string], options: DiffOptions)
 
 async function diff(baseName: string, headName: string, options: DiffOptions): Promise<void> {
   const { flows, format } = options;
-  if (flows) limitHeapGrowth();
   const { base, head, unversioned } = await openSides([baseName, headName], options);
   const traffic =
     flows && (await readFlowLogs(flows, { ...head, entries: [...base.entries, ...head.entries] }));

@@ -1,10 +1,11 @@
 import { hasNetwork, ROLES, type Role } from '../../api/grant.ts';
 import { groupBy, unique } from '../../base/collections.ts';
 import { count } from '../../base/text.ts';
-import { BASELINE_FIX, defaultDenyIn, type EnforcedPolicies } from '../../cluster/enforced.ts';
+import { BASELINE_FIX, liveNetwork, type EnforcedPolicies } from '../../cluster/enforced.ts';
 import type { AcceptedGrant } from '../../grant/evaluate.ts';
 import type { Direction } from '../../grant/labels.ts';
 import { hasHalf, isOutside, selectorKey, type Party } from '../../grant/parties/party.ts';
+import { podsOfParty } from '../../network/pods.ts';
 import { explainNoPods } from '../../network/workloads/compare.ts';
 import type { Workload } from '../../network/workloads/read.ts';
 import { diagnosis, ifRead, type Diagnosis } from './finding.ts';
@@ -41,9 +42,13 @@ export function checkParties(grants: readonly AcceptedGrant[], snapshot: Cluster
 }
 
 function checkDefaultDeny(parties: readonly PartyInGrant[], policies: EnforcedPolicies): Diagnosis[] {
-  const denies = defaultDenyIn(policies);
+  const network = liveNetwork(policies);
   const lacking = (role: Role, direction: Direction) =>
-    byNamespace(parties.filter((each) => each.role === role && !denies(each.party, direction)));
+    byNamespace(
+      parties.filter(
+        (each) => each.role === role && !network.isSurelyClosed(direction, podsOfParty(each.party)),
+      ),
+    );
   return [
     ...lacking('target', 'ingress').map(([name, group]) => {
       const message = group.some(({ grant }) => grant.isAdditive)

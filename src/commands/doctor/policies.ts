@@ -7,7 +7,7 @@ import type { Facts } from '../../grant/facts.ts';
 import { placeOf } from '../../network/describe.ts';
 import { Network } from '../../network/network.ts';
 import { findShadowsAmong } from '../../network/shadowing.ts';
-import { isAcceptedWarning } from '../../repo/review/accepted-warnings.ts';
+import { findAcceptance } from '../../repo/review/accepted-warnings.ts';
 import { reviewPolicies } from '../../repo/review/policies/review.ts';
 import { reportShadowedGrants } from '../../repo/review/shadowed.ts';
 import { notChecked, type Diagnosis } from './finding.ts';
@@ -43,7 +43,7 @@ export function checkOtherPolicies(
   const lines = [...notes, ...unsettled].map((note) => `${placeOf(note)}: ${note.message}`);
   return {
     findings: [...findings, ...shadowed].filter(
-      (finding) => !committed || !isAcceptedWarning(finding, committed),
+      (finding) => !committed || !findAcceptance(finding, committed),
     ),
     notes: unique(lines),
   };

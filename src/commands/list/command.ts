@@ -18,13 +18,14 @@ import { coloursFor, markRefused, print, printAside, printNotes } from '../../cl
 import { openWorkspace } from '../../cli/workspace.ts';
 import type { Cluster } from '../../cluster/client.ts';
 import { committedRow, compareWithGit, liveRow, type AuditRow } from '../../cluster/drift.ts';
-import { defaultDenyIn, enforcedPolicies } from '../../cluster/enforced.ts';
-import { readGeneratedObject } from '../../cluster/generated.ts';
+import { enforcedPolicies, liveNetwork } from '../../cluster/enforced.ts';
+import { readGeneratedObject, type Guarded } from '../../cluster/generated.ts';
 import { listGrants, listStops, readEnforcement, tryRead } from '../../cluster/requests.ts';
 import { stopInForce } from '../../cluster/stops.ts';
 import { inAuditOrder, isAccepted } from '../../grant/entry.ts';
 import { standaloneFacts } from '../../grant/facts.ts';
 import { isOutside } from '../../grant/parties/party.ts';
+import { podsOfParty } from '../../network/pods.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 import { listCsv, listJson } from './records.ts';
 import { listTable } from './table.ts';
@@ -124,11 +125,11 @@ async function readEnforcedGrants(cluster: Cluster): Promise<Map<string | undefi
     policies,
     await tryRead(cluster.list(NAMESPACES)),
   );
-  const denies = defaultDenyIn(enforced);
-  return new Map(
-    halves.map(({ grantName, guarded }) => [
-      grantName,
-      denies(guarded, guarded.direction) || (enforced.failure ? null : false),
-    ]),
-  );
+  const network = liveNetwork(enforced);
+  const isEnforced = ({ direction, ...party }: Guarded): boolean | null => {
+    const pods = podsOfParty(party);
+    if (network.isSurelyClosed(direction, pods)) return !network.isWideOpen(direction, pods);
+    return enforced.failure ? null : false;
+  };
+  return new Map(halves.map(({ grantName, guarded }) => [grantName, isEnforced(guarded)]));
 }

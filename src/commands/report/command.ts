@@ -19,7 +19,7 @@ import { openWorkspace } from '../../cli/workspace.ts';
 import { analyseFlows } from '../../network/traffic/analysis.ts';
 import { unmatchedIn } from '../../network/traffic/unmatched.ts';
 import { reportContents } from './contents.ts';
-import { readHistory } from './git-log.ts';
+import { readGitRecord } from './git-log.ts';
 import { reportHtml } from './html.ts';
 
 interface ReportOptions extends SharedOptions {
@@ -45,7 +45,6 @@ async function report(options: ReportOptions): Promise<void> {
   if (process.stdout.isTTY)
     throw usageError('the report is a web page: add > grants.html, and open that file');
   const workspace = openWorkspace(root, now);
-  const { directory, repository, entries } = workspace;
   const input = await openNetwork(workspace, options);
   const traffic = logs && (await readFlowLogs(logs, workspace));
   const analysis = traffic && analyseFlows(traffic, workspace, input);
@@ -53,9 +52,9 @@ async function report(options: ReportOptions): Promise<void> {
     ...analysis,
     unmatched: unmatchedIn(traffic.calls, analysis, workspace.facts.settings),
   };
-  const history = readHistory(directory, repository.grants);
+  const history = readGitRecord(workspace);
 
-  noteDoubts(workspace, entries);
+  noteDoubts(workspace, workspace.entries);
   if (typeof history === 'string') printNotes([`the report has no history, because ${history}`]);
   const sources = {
     workspace,

@@ -27,9 +27,10 @@ import { includesPods, podsOfParty } from '../../network/pods.ts';
 import { type FlowAnalysis } from '../../network/traffic/analysis.ts';
 import type { Unmatched } from '../../network/traffic/unmatched.ts';
 import type { GrantUse, Unused } from '../../network/traffic/usage.ts';
+import { findAcceptance } from '../../repo/review/accepted-warnings.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 import type { Commit, FlowsData, GrantData, Problem, ReportData, ServiceData, UseData } from './data.ts';
-import type { History } from './history.ts';
+import type { GitRecord } from './git-log.ts';
 import { describeNetwork } from './network.ts';
 
 type Flows = FlowAnalysis & { readonly unmatched: readonly Unmatched[] };
@@ -39,7 +40,7 @@ interface ReportSources {
   readonly network: Network;
   readonly gate: ReturnType<typeof checkProposal>;
   /** Or why there is none. */
-  readonly history: History | string;
+  readonly history: GitRecord | string;
   readonly flows?: Flows;
 }
 
@@ -65,11 +66,14 @@ export function reportContents(
   const commits = new Interner<Commit>(({ id }) => id);
   const known = typeof history === 'string' ? undefined : history;
   const uses = new Map<GrantEntry, UseData>(flows?.usage.map((use) => [use.entry, toUse(use)]));
-  const problemsOf = groupBy(gate.findings.keys(), (index) => gate.findings[index]?.about[0]);
+  const problemsOf = groupBy(
+    gate.findings.keys(),
+    (index) => gate.findings[index]?.grant ?? gate.findings[index]?.about[0],
+  );
 
   const grants = inAuditOrder(entries).map((entry): GrantData => {
     const { name, subject, target, grant, document } = entry;
-    const { changes = [], uncommitted } = known?.of(name, document.value) ?? {};
+    const { changes = [], uncommitted } = known?.history.of(name, document.value) ?? {};
     const approvals = grant ? findApprovals(grant).map(describeApproval) : [];
     return {
       name,
@@ -81,11 +85,12 @@ export function reportContents(
       approvals: approvals.length > 0 ? approvals : undefined,
       problems: problemsOf.get(document) ?? [],
       file: `${document.file}:${document.lineOf([])}`,
-      changes: changes.map(({ landed, merged, written, ...change }) => ({
-        ...change,
+      changes: changes.map(({ kind, fields, landed, merged, written }) => ({
+        kind,
+        fields,
         merged: merged.map((commit) => commits.indexOf(commit)),
         landed: commits.indexOf(landed),
-        written: written.map((commit) => commits.indexOf(commit)),
+        written: written.map(({ commit, fields }) => ({ commit: commits.indexOf(commit), fields })),
       })),
       uncommitted: uncommitted?.length ? uncommitted : undefined,
       use: uses.get(entry),
@@ -111,10 +116,13 @@ export function reportContents(
     unread: strays.length,
     network: {
       ...describeNetwork(workspace, network),
-      accepted: gate.accepted.filter(({ reason }) => reason === 'Ungoverned').map(toProblem),
+      accepted: gate.accepted
+        .filter(({ reason }) => reason === 'Ungoverned')
+        .map((each) => ({ ...toProblem(each), because: findAcceptance(each, facts.settings)?.because })),
     },
     commits: commits.items,
     head: known?.head,
+    uncommitted: known?.uncommitted ?? [],
     isShallow: known?.isShallow ?? false,
     whyNoHistory: typeof history === 'string' ? history : undefined,
     flows: traffic,

@@ -30,15 +30,16 @@ export interface Commit {
 }
 
 /** One change to a grant's values. */
-export interface Change<Ref = number> {
+export interface GrantChange<Ref = number> {
   /** A grant that cannot be read counts as removed. */
   readonly kind: 'added' | 'edited' | 'removed';
-  /** What differs, in an edit. */
+  /** What differs from the last version that could be read. */
   readonly fields?: readonly string[];
-  /** The commit that brought it onto the branch, the merges on the way there, and the commits that made it. */
+  /** The commit that brought it onto the branch, and the merges on the way there. */
   readonly landed: Ref;
   readonly merged: readonly Ref[];
-  readonly written: readonly Ref[];
+  /** The commits that made it. Each has its own fields, unless all wrote the same ones. */
+  readonly written: readonly { readonly commit: Ref; readonly fields?: readonly string[] }[];
 }
 
 /** A finding of `check`. */
@@ -47,6 +48,8 @@ export interface Problem {
   readonly severity: 'error' | 'warning';
   readonly file: string;
   readonly message: string;
+  /** Why the settings accept it. */
+  readonly because?: string;
 }
 
 export interface UseData {
@@ -77,7 +80,7 @@ export interface GrantData {
   readonly problems: readonly number[];
   readonly file: string;
   /** The newest is first. */
-  readonly changes: readonly Change[];
+  readonly changes: readonly GrantChange[];
   readonly uncommitted?: readonly string[];
   readonly use?: UseData;
 }
@@ -94,8 +97,8 @@ export interface CallData {
   readonly standing: 'granted' | 'missing' | 'own' | 'policies' | 'dns';
 }
 
-/** Whether a namespace's pods have a default deny. It is `unknown` where none of its policies is given. */
-export type Closure = 'closed' | 'partly' | 'open' | 'unknown';
+/** Whether a namespace's pods have a default deny. With `cluster`, a rule opens it to every pod. */
+export type Closure = 'closed' | 'partly' | 'cluster' | 'open' | 'unknown';
 
 export interface NetworkData {
   readonly namespaces: readonly {
@@ -118,6 +121,7 @@ export interface NetworkData {
     readonly because: string;
     readonly grants: readonly string[];
   }[];
+  readonly unreadApprovals: number;
   readonly hasPolicies: boolean;
   /** What other policies allow between teams with no grant, and the settings accept. */
   readonly accepted: readonly Problem[];
@@ -147,6 +151,8 @@ export interface ReportData {
   /** The commit that is checked out, with the branches at it. */
   readonly head?: string;
   readonly isShallow: boolean;
+  /** The manifests that differ from that commit. */
+  readonly uncommitted: readonly string[];
   readonly whyNoHistory?: string;
   readonly flows?: FlowsData;
 }

@@ -8,20 +8,22 @@ import { decode } from '../../base/yaml/decode.ts';
 import { fileFrom } from '../../base/yaml/editor.ts';
 import { MAX_FILE_BYTES } from '../../base/yaml/limits.ts';
 import { splitDocuments } from '../../base/yaml/parse.ts';
-import type { Change, Commit } from './data.ts';
+import type { Commit, GrantChange } from './data.ts';
 
 const LONGEST_VALUE = 200;
 
-/** What one commit did to one grant, against its first parent. A side is absent where the grant was. */
-interface Edit {
+/** What one commit did to the documents of one name. There are two only while a name is used twice. */
+interface GrantEdit {
   readonly commit: Commit;
-  readonly before: unknown;
-  readonly after: unknown;
+  readonly before: readonly unknown[];
+  readonly after: readonly unknown[];
 }
 
 /** Follows each grant by its name, and compares its values. So neither its file nor its lines matter. */
 export class History {
-  private readonly edits = new Map<string, Edit[]>();
+  private readonly edits = new Map<string, GrantEdit[]>();
+  /** Those of a branch's own merges, against what they merged in. They show who took a change back. */
+  private readonly overrides = new Map<string, GrantEdit[]>();
   /** For each commit: the one on the branch's own line that brought it in. */
   private readonly landings = new Map<string, string>();
   /** By text. Most documents of a file are the same in its next version. */
@@ -30,9 +32,7 @@ export class History {
   /** `graph` has each commit and then its parents, from the head on. */
   constructor(
     files: readonly SourceFile[],
-    graph: readonly (readonly string[])[],
-    readonly head: string,
-    readonly isShallow: boolean,
+    private readonly graph: readonly (readonly string[])[],
   ) {
     this.parsed = new Map(files.map(({ text, documents }) => [text, documents.map(({ value }) => value)]));
     const parents = new Map(graph.map(([id = '', ...own]) => [id, own]));
@@ -48,81 +48,106 @@ export class History {
     }
   }
 
+  /** Each merge on a merged branch, and then the parent that it merged in. */
+  get innerMerges(): string[][] {
+    return this.graph.flatMap(([id = '', , ...merged]) =>
+      this.landings.get(id) === id ? [] : merged.map((parent) => [id, parent]),
+    );
+  }
+
   /** Takes commits from the newest back, each with the old and the new content of the files that it changed. */
-  add(commit: Commit, files: readonly (readonly [Buffer, Buffer])[]): void {
+  add(commit: Commit, files: readonly (readonly [Buffer, Buffer])[], isOverride: boolean): void {
     const changed = files.map(([before, after]) => withoutSharedDocuments(before, after));
-    const [old, fresh] = [
-      this.grantsIn(changed.map(([part]) => part)),
-      this.grantsIn(changed.map(([, part]) => part)),
-    ];
+    const old = this.grantsIn(changed.map(([part]) => part));
+    const fresh = this.grantsIn(changed.map(([, part]) => part));
     for (const name of unique([...old.keys(), ...fresh.keys()])) {
-      const [before, after] = [old.get(name), fresh.get(name)];
-      if (!isDeepStrictEqual(before, after))
-        getOrAdd(this.edits, name, () => []).push({ commit, before, after });
+      const edit = { commit, before: old.get(name) ?? [], after: fresh.get(name) ?? [] };
+      if (isDeepStrictEqual(edit.before, edit.after)) continue;
+      getOrAdd(isOverride ? this.overrides : this.edits, name, () => []).push(edit);
     }
   }
 
   /** The changes of a grant, the newest first, and how it differs from them now. */
-  of(name: string, value: unknown): { changes: Change<Commit>[]; uncommitted: string[] } {
-    const byLanding = groupBy(this.edits.get(name) ?? [], ({ commit }) => this.landings.get(commit.id));
-    const changes: Change<Commit>[] = [];
-    let committed: unknown;
-    // A grant is in two files for a while where it is copied first, and deleted later.
-    let copies = 0;
-    for (const [id, edits] of [...byLanding].reverse()) {
+  of(name: string, value: unknown): { changes: GrantChange<Commit>[]; uncommitted: string[] } {
+    const landingOf = ({ commit }: GrantEdit) => this.landings.get(commit.id);
+    const changes: GrantChange<Commit>[] = [];
+    const copies: unknown[] = [];
+    let lastRead: unknown;
+    for (const [id, edits] of [...groupBy(this.edits.get(name) ?? [], landingOf)].reverse()) {
       const [{ commit, before, after }] = edits;
       // A branch that took its own edit back changed nothing.
       if (commit.id !== id) continue;
-      copies = Math.max(0, copies + Number(after !== undefined) - Number(before !== undefined));
-      const next = copies > 0 ? (after ?? committed) : after;
-      const paths = changedPaths(committed, next);
-      const kind = committed === undefined ? 'added' : next === undefined ? 'removed' : 'edited';
-      const fields = kind === 'edited' ? describeEdit(committed, next) : undefined;
-      if (paths.length > 0) changes.unshift({ kind, fields, landed: commit, ...creditFor(paths, edits) });
-      committed = next;
+      const previous = copies.at(-1);
+      for (const gone of before) {
+        const index = copies.findLastIndex((copy) => copy === gone || isDeepStrictEqual(copy, gone));
+        copies.splice(index, 1);
+      }
+      copies.push(...after);
+      const next = copies.at(-1);
+      const paths = changedPaths(previous, next);
+      if (paths.length === 0) continue;
+      const kind = previous === undefined ? 'added' : next === undefined ? 'removed' : 'edited';
+      const fields =
+        next === undefined || lastRead === undefined
+          ? undefined
+          : describeEdit(lastRead, next, kind === 'edited' ? paths : undefined);
+      const overrides = this.overrides.get(name)?.filter((each) => landingOf(each) === id) ?? [];
+      changes.unshift({ kind, fields, landed: commit, ...creditFor(paths, next, edits, overrides) });
+      lastRead = next ?? lastRead;
     }
-    return {
-      changes,
-      uncommitted: committed === undefined ? ['the whole grant'] : describeEdit(committed, value),
-    };
+    const isCommitted = copies.some((copy) => copy === value || isDeepStrictEqual(copy, value));
+    const differences = (): string[] =>
+      copies.length === 0 ? ['the whole grant'] : describeEdit(copies.at(-1), value);
+    return { changes, uncommitted: isCommitted ? [] : differences() };
   }
 
-  private grantsIn(files: readonly Buffer[]): Map<string, unknown> {
+  /** By name. */
+  private grantsIn(files: readonly Buffer[]): Map<string, unknown[]> {
     const valuesOf = (text: string): unknown[] =>
       getOrAdd(this.parsed, text, () => fileFrom('', text).documents.map(({ value }) => value));
     const values = files
-      .filter(({ length }) => length <= MAX_FILE_BYTES)
+      .filter(({ length }) => length > 0 && length <= MAX_FILE_BYTES)
       .map((bytes) => decode(bytes).text)
       .flatMap(
         (text) => this.parsed.get(text) ?? [...splitDocuments(text)].flatMap((part) => valuesOf(part.text)),
       )
       .filter((value) => textAt(value, 'kind') === GRANT_KIND);
-    return new Map(values.map((value) => [textAt(value, 'metadata', 'name') ?? '', value]));
+    return groupBy(values, (value) => textAt(value, 'metadata', 'name') ?? '');
   }
 }
 
-/** Who made these fields what the first of `edits` lands, and the other merges that brought them there. */
+/** Who gave these fields the values in `landed`, and the merges before the first of `edits` that carried them. */
 function creditFor(
   paths: readonly FieldPath[],
-  edits: readonly [Edit, ...Edit[]],
-): Pick<Change<Commit>, 'written' | 'merged'> {
+  landed: unknown,
+  edits: readonly [GrantEdit, ...GrantEdit[]],
+  overrides: readonly GrantEdit[],
+): Pick<GrantChange<Commit>, 'written' | 'merged'> {
   const [landing] = edits;
-  const [written, merged] = [new Set<Edit | undefined>(), new Set<Edit>()];
+  if (edits.length + overrides.length === 1) return { written: [{ commit: landing.commit }], merged: [] };
+  const written = new Map<GrantEdit, string[]>();
+  const merged = new Set<GrantEdit>();
   for (const path of paths) {
     const isSame = (left: unknown, right: unknown): boolean =>
       isDeepStrictEqual(valueAt(left, ...path), valueAt(right, ...path));
-    const touching = edits.filter(({ before, after }) => !isSame(before, after));
-    const setting = touching.filter(({ after }) => isSame(after, landing.after));
-    for (const edit of touching) if (!edit.commit.isMerge) written.add(edit);
+    const touches = ({ before, after }: GrantEdit): boolean => !isSame(before.at(-1), after.at(-1));
+    const sets = (edit: GrantEdit): boolean => touches(edit) && isSame(edit.after.at(-1), landed);
+    const setting = edits.filter(sets);
     // The oldest may be a merge, as one that resolves a conflict.
-    written.add(setting.at(-1));
+    const first = setting.findLast((edit) => edit !== landing) ?? overrides.findLast(sets) ?? setting[0];
+    const writers = edits.filter((edit) => !edit.commit.isMerge && touches(edit));
+    for (const edit of new Set(first ? [...writers, first] : writers))
+      getOrAdd(written, edit, () => []).push(formatPath(path));
     for (const edit of setting) merged.add(edit);
   }
-  const commitsOf = (holds: (edit: Edit) => boolean): Commit[] =>
-    edits.filter(holds).map(({ commit }) => commit);
+  const namesFields = [...written.values()].some(({ length }) => length < paths.length);
   return {
-    written: commitsOf((edit) => written.has(edit)),
-    merged: commitsOf((edit) => edit !== landing && merged.has(edit) && !written.has(edit)),
+    written: [...edits, ...overrides]
+      .filter((edit) => written.has(edit))
+      .map((edit) => ({ commit: edit.commit, fields: namesFields ? written.get(edit) : undefined })),
+    merged: edits
+      .filter((edit) => edit !== landing && merged.has(edit) && !written.has(edit))
+      .map(({ commit }) => commit),
   };
 }
 
@@ -134,7 +159,7 @@ function changedPaths(before: unknown, after: unknown, path: FieldPath = []): Fi
   return keys.flatMap((key) => changedPaths(valueAt(before, key), valueAt(after, key), [...path, key]));
 }
 
-function describeEdit(before: unknown, after: unknown): string[] {
+function describeEdit(before: unknown, after: unknown, paths = changedPaths(before, after)): string[] {
   const show = (value: unknown): string =>
     value === undefined
       ? 'none'
@@ -142,7 +167,7 @@ function describeEdit(before: unknown, after: unknown): string[] {
           typeof value === 'symbol' ? (value.description ?? '') : JSON.stringify(value),
           LONGEST_VALUE,
         );
-  return changedPaths(before, after).map(
+  return paths.map(
     (path) => `${formatPath(path)}: ${show(valueAt(before, ...path))} → ${show(valueAt(after, ...path))}`,
   );
 }

@@ -1,20 +1,19 @@
-import { formatPorts, hasNetwork, ROLES } from '../../api/grant.ts';
+import { formatPorts, hasNetwork } from '../../api/grant.ts';
+import { formatService } from '../../api/service.ts';
 import { groupBy, unique, uniqueBy } from '../../base/collections.ts';
 import { formatInstant } from '../../base/schema/instant.ts';
-import { describeUnusual, formatPair } from '../../cli/output/values.ts';
+import { describeUnusual } from '../../cli/output/values.ts';
 import { isAccepted } from '../../grant/entry.ts';
 import type { Direction } from '../../grant/labels.ts';
-import { hasHalf, isOutside } from '../../grant/parties/party.ts';
+import { hasHalf } from '../../grant/parties/party.ts';
 import { findApprovals } from '../../grant/rules/approvals.ts';
-import { isSure, type Side } from '../../network/decision.ts';
+import { isSure } from '../../network/decision.ts';
 import { describeEnds, describePorts, placeOfRule } from '../../network/describe.ts';
 import type { Network } from '../../network/network.ts';
-import { includesPods, outsideAs, podsIn, reachesOutside, type Ends } from '../../network/pods.ts';
-import { EVERY_PORT, peerOf } from '../../network/policies/policy-rule.ts';
+import { ALL_PODS, includesPods, podsIn, reachesOutside, THE_WORLD, type Pods } from '../../network/pods.ts';
+import { between, EVERY_PORT, peerOf } from '../../network/policies/policy-rule.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 import type { Closure, NetworkData } from './data.ts';
-
-const THE_WORLD = { ...outsideAs('world'), hasAllLabels: true };
 
 /** What closes each namespace, what crosses the cluster's edge, and what the platform has approved. */
 export function describeNetwork(
@@ -29,22 +28,19 @@ export function describeNetwork(
       .map(({ namespace }) => namespace),
     ...network.policies.isolations.flatMap(({ pods }) => pods.namespace ?? []),
   ]);
-  const namespaces = names.sort().map((name) => {
-    const pods = podsIn(name);
-    const sides = (direction: Direction, ends: Ends): Side[] =>
-      network.decideByPort({ ...ends, ports: EVERY_PORT }).map((decision) => decision[direction]);
-    const ingress = closureOf(sides('ingress', { caller: THE_WORLD, callee: pods }));
-    return { name, ingress, egress: closureOf(sides('egress', { caller: pods, callee: THE_WORLD })) };
-  });
-
-  const byGrants = live.flatMap((entry) => {
-    const away = ROLES.map((role) => entry[role]).find((party) => isOutside(party) || party.isRemote);
-    if (!away || !hasNetwork(entry.grant)) return [];
-    return {
-      call: `${formatPair(entry)} (${describeUnusual(away)})`,
-      ports: formatPorts(entry.grant),
-      grant: entry.name,
-    };
+  const namespaces = names.sort().map((name) => ({
+    name,
+    ingress: closureOf('ingress', podsIn(name), network),
+    egress: closureOf('egress', podsIn(name), network),
+  }));
+  const byGrants = live.flatMap(({ name, grant, subject, target }) => {
+    if (!hasNetwork(grant) || [subject, target].every(hasHalf)) return [];
+    const ends = [subject, target].map((party) =>
+      hasHalf(party)
+        ? formatService(party)
+        : `${formatService(party)} (${describeUnusual(party) ?? "Cilium's Gateway"})`,
+    );
+    return { call: ends.join(' -> '), ports: formatPorts(grant), grant: name };
   });
   const byRules = network.policies.rules
     .filter((rule) => !rule.denies && (reachesOutside(rule) || includesPods(peerOf(rule), THE_WORLD)))
@@ -71,14 +67,21 @@ export function describeNetwork(
       grants: users.get(approval)?.map(({ name }) => name) ?? [],
     }));
   const outside = [...byGrants, ...uniqueBy(byRules, (row) => JSON.stringify(row))];
-  return { namespaces, outside, approvals, hasPolicies: network.policies.documents.length > 0 };
+  return {
+    namespaces,
+    outside,
+    approvals,
+    unreadApprovals: platform.catalog.flatMap((entry) => entry.approvals?.malformed ?? []).length,
+    hasPolicies: network.policies.documents.length > 0,
+  };
 }
 
-/** From what one side does with the world, on each stretch of ports. */
-function closureOf(sides: readonly Side[]): Closure {
-  if (sides.every(({ verdict, cause }) => verdict === 'allowed' && cause === 'allow')) return 'open';
-  const { defaultDeny, isSeen, faultyPolicy } = sides[0] ?? {};
-  if (defaultDeny && isSure(defaultDeny)) return 'closed';
+function closureOf(direction: Direction, pods: Pods, network: Network): Closure {
+  if (network.isWideOpen(direction, pods)) return 'open';
+  const call = { ports: EVERY_PORT, ...between(direction, pods, THE_WORLD) };
+  const { defaultDeny, isSeen, faultyPolicy } = network.decide(call)[direction];
+  if (defaultDeny && isSure(defaultDeny))
+    return network.allowsAllTraffic(direction, pods, ALL_PODS) ? 'cluster' : 'closed';
   if (!isSeen || faultyPolicy || defaultDeny?.origin === 'unread') return 'unknown';
   return defaultDeny ? 'partly' : 'open';
 }

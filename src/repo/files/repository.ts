@@ -32,6 +32,8 @@ const APPLIED = ['grants', 'ceilings', 'catalog', BASELINES];
 // Git keeps no empty directory, so any one of these is enough: revoking the last grant removes `grants/`.
 const MARKERS = ['grants', 'ceilings', 'environments', ...SETTINGS_FILES];
 
+/** All that is read of a gitops directory. */
+export const GITOPS_PATHS = [...new Set([...MARKERS, ...APPLIED, ...KUSTOMIZATION_NAMES])];
 const CHANGES_UNCHECKED =
   'could change grants, ceilings or entries unchecked, as kustomize build would show: make the change in their own files, limit it to another kind, or sync them apart';
 

@@ -2,16 +2,11 @@ import type { LocatedFinding } from '../../api/finding.ts';
 import type { Settings } from '../../api/settings.ts';
 import { matchesPattern } from '../../grant/rules/ceilings.ts';
 
-/** Whether the settings accept this warning. An error is never accepted, even where a change only inherits it. */
-export function isAcceptedWarning(
-  { severity, reason, file }: LocatedFinding,
-  { acceptedWarnings }: Settings,
-): boolean {
-  return (
-    severity === 'warning' &&
-    acceptedWarnings.some(
-      (accepted) => accepted.reason === reason && matchesPattern(patternOf(accepted.file), `/${file}`),
-    )
+/** The entry of the settings that accepts this warning. An error is never accepted, even an inherited one. */
+export function findAcceptance({ severity, reason, file }: LocatedFinding, { acceptedWarnings }: Settings) {
+  if (severity !== 'warning') return undefined;
+  return acceptedWarnings.find(
+    (accepted) => accepted.reason === reason && matchesPattern(patternOf(accepted.file), `/${file}`),
   );
 }
 

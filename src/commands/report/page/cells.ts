@@ -1,7 +1,7 @@
 // How each fact about a grant is shown, in a table and on the grant's own view alike.
 import type { GrantData, Problem } from '../data.ts';
 import { link } from './address.ts';
-import { aside, counted, element, type Child } from './dom.ts';
+import { aside, code, counted, element, type Child } from './dom.ts';
 import { DAY, failsGate, givesAccess, problemsOf, report, serviceAt, USES } from './model.ts';
 
 const STATUSES = {
@@ -26,11 +26,12 @@ export function grantLink(name: string): HTMLElement {
 export function serviceCell(index: number | undefined): Child {
   const service = serviceAt(index);
   if (!service) return aside('unreadable');
-  const { id, name, team, product, stage, pods } = service;
+  const { id, name, team, product, stage, pods, isOutside } = service;
   return [
     link({ view: 'services', service: id }, name),
     pods === 'every pod' && [' ', badge('every pod', '')],
     aside([`${team}/`, `${product}/`, stage].map((part) => element('span', { class: 'whole' }, part))),
+    isOutside && aside(code(pods)),
   ];
 }
 
@@ -73,6 +74,10 @@ export function problemLine({ reason, message, severity }: Problem): HTMLElement
   );
 }
 
+function isInFileOf(grant: GrantData, problem: Problem): boolean {
+  return problem.file.startsWith(grant.file.replace(/\d+$/, ''));
+}
+
 export function stateCell(grant: GrantData): Child {
   const [label, tone] = STATUSES[grant.status];
   return [
@@ -80,10 +85,13 @@ export function stateCell(grant: GrantData): Child {
     grant.isEnforced === false && [' ', badge('Not enforced', 'warning')],
     grant.isEnforced === null && [' ', badge('May not be enforced', '')],
     grant.approvals && [' ', badge('Approved', '')],
-    failsGate(grant) && [' ', badge('Fails the gate', 'bad')],
+    givesAccess(grant) && failsGate(grant) && [' ', badge('Fails the gate', 'bad')],
     problemsOf(grant)
       .filter(({ reason }) => reason !== 'Expired' && reason !== 'ExpiresSoon')
-      .map(problemLine),
+      .map((problem) => [
+        problemLine(problem),
+        !isInFileOf(grant, problem) && aside('at ', code(problem.file)),
+      ]),
   ];
 }
 

@@ -54,6 +54,11 @@ export function counted(amount: number, noun: string): string {
   return `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
+/** As `3 of 12 grants`, or `12 grants` where none is left out. */
+export function partOf(amount: number, total: number, noun: string): string {
+  return (amount === total ? '' : `${amount.toLocaleString('en')} of `) + counted(total, noun);
+}
+
 /** What a count leaves out. */
 export function notices(lines: readonly string[] = []): Child {
   return lines.map((line) => paragraph('notice', line));

@@ -1,7 +1,7 @@
 import type { GrantData } from '../data.ts';
 import { link, type Address } from './address.ts';
 import { allowsCell, expiryCell, formatTime, grantLink, serviceCell, stateCell, useCell } from './cells.ts';
-import { aside, code, counted, definitions, element, heading, paragraph, type Child } from './dom.ts';
+import { aside, code, definitions, element, heading, paragraph, partOf, type Child } from './dom.ts';
 import { dateCell, historyOf, landingOf } from './history.ts';
 import { grantsAt, report, serviceAt, STATES, type Between } from './model.ts';
 import { table, type Column } from './table.ts';
@@ -43,15 +43,12 @@ export function grantsTable(grants: readonly GrantData[], whenEmpty: string): HT
 
 export function grantsView(address: Address): Child {
   const grants = grantsAt(address);
-  const total = counted(report.grants.length, 'grant');
-  const title =
-    grants.length === report.grants.length ? total : `${grants.length.toLocaleString('en')} of ${total}`;
   const whenEmpty =
     report.grants.length === 0 ? 'There are no grants yet.' : 'No grant matches these filters.';
   const { coverage, notices: gaps = [] } = report.flows ?? {};
   return [
     tiles(address),
-    heading(title),
+    heading(partOf(grants.length, report.grants.length, 'grant')),
     coverage && paragraph('notice', [`Use is judged by a log with ${coverage}.`, ...gaps].join(' ')),
     grantsTable(grants, whenEmpty),
   ];

@@ -1,7 +1,7 @@
-import type { Change, Commit, GrantData } from '../data.ts';
-import { formatTime } from './cells.ts';
+import type { Commit, GrantChange, GrantData } from '../data.ts';
+import { badge, formatTime } from './cells.ts';
 import { aside, code, element, paragraph, type Child } from './dom.ts';
-import { commitsOf, report } from './model.ts';
+import { report } from './model.ts';
 import { table } from './table.ts';
 
 const HOW_READ =
@@ -31,32 +31,55 @@ function person(name: string, date: string, { id, subject }: Commit): Child {
   ];
 }
 
+/** Under their own commit: an approval does not cover what was written after it. */
+function trailersOf({ trailers }: Commit): Child {
+  return trailers.map((line) => element('div', {}, line, ' ', badge('unverified', '')));
+}
+
+function edits(fields: readonly string[] = []): Child {
+  return fields.map((line) => element('code', { class: 'route' }, line));
+}
+
 /** Who made a merge is its author: a forge commits it under its own name. */
-function mergers({ landed, merged }: Change): Child {
-  return [landed, ...merged]
-    .flatMap((index) => report.commits[index] ?? [])
-    .map((commit) =>
-      commit.isBoundary
-        ? aside(`by ${formatTime(commit.committed)}: the clone is shallow`)
-        : person(commit.isMerge ? commit.author : commit.committer, commit.committed, commit),
+function mergers({ landed, merged, written }: GrantChange): Child {
+  return [landed, ...merged].map((index) => {
+    const commit = report.commits[index];
+    if (!commit) return undefined;
+    if (commit.isBoundary) return aside(`by ${formatTime(commit.committed)}: the clone is shallow`);
+    const name = commit.isMerge ? commit.author : commit.committer;
+    const isWriter = written.some((each) => each.commit === index);
+    return element(
+      'div',
+      { class: 'commit' },
+      person(name, commit.committed, commit),
+      !isWriter && trailersOf(commit),
     );
+  });
 }
 
-function writers({ written }: Change): Child {
-  const commits = written.flatMap((index) => report.commits[index] ?? []);
-  return commits.map((commit) =>
-    commit.isBoundary ? aside('not known') : person(commit.author, commit.written, commit),
-  );
+function writers({ written }: GrantChange): Child {
+  return written.map(({ commit: index, fields }) => {
+    const commit = report.commits[index];
+    if (!commit || commit.isBoundary) return aside('not known');
+    return element(
+      'div',
+      { class: 'commit' },
+      person(commit.author, commit.written, commit),
+      edits(fields),
+      trailersOf(commit),
+    );
+  });
 }
 
-function trailers(change: Change): Child {
-  const lines = new Set(commitsOf(change).flatMap((commit) => (commit.isBoundary ? [] : commit.trailers)));
-  return [...lines].map((line) => element('div', {}, line));
+function describeChange({ kind, fields }: GrantChange): Child {
+  if (kind === 'removed') return 'Removed, or unreadable';
+  if (kind === 'edited') return edits(fields);
+  return fields
+    ? [fields.length > 0 ? 'Added again, with' : 'Added again, as it was', edits(fields)]
+    : 'Added';
 }
 
 export function historyOf({ changes, uncommitted }: GrantData): Child {
-  const edits = (fields: readonly string[]): Child =>
-    fields.map((line) => element('code', { class: 'route' }, line));
   return [
     element('h3', {}, 'History'),
     paragraph('aside', HOW_READ),
@@ -64,14 +87,9 @@ export function historyOf({ changes, uncommitted }: GrantData): Child {
     table(
       changes,
       [
-        {
-          title: 'Change',
-          cell: ({ kind, fields }) =>
-            fields ? edits(fields) : kind === 'added' ? 'Added' : 'Removed, or unreadable',
-        },
+        { title: 'Change', cell: describeChange },
         { title: 'Written by', cell: writers },
         { title: 'Merged by', cell: mergers },
-        { title: 'Trailers, unverified', cell: trailers },
       ],
       'It is not committed.',
     ),

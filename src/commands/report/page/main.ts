@@ -1,3 +1,4 @@
+import { listFew } from '../../../base/text.ts';
 import {
   currentAddress,
   FILTER_KEYS,
@@ -10,9 +11,10 @@ import {
 import { formatTime } from './cells.ts';
 import { counted, element, fill, paragraph, type Child } from './dom.ts';
 import { createFilters } from './filters.ts';
+import { findingsView } from './findings.ts';
 import { grantsView, grantView } from './grants.ts';
 import { report } from './model.ts';
-import { findingsView, networkView } from './network.ts';
+import { networkView } from './network.ts';
 import { rememberPlace, restorePlace } from './place.ts';
 import { servicesView, serviceView } from './services.ts';
 import { teamsView } from './teams.ts';
@@ -55,7 +57,7 @@ function draw(): void {
 
 function describeSource(): string {
   const shallow = report.isShallow ? ' The clone is shallow, so older changes are missing.' : '';
-  return `As of ${formatTime(report.now)}.${report.whyNoHistory ? ` No history: ${report.whyNoHistory}.` : ` Commit ${report.head}.${shallow}`}`;
+  return `As of ${formatTime(report.now)}.${report.whyNoHistory ? ` No history: ${report.whyNoHistory}.` : ` Commit ${report.head}${report.uncommitted.length > 0 ? ', with changes that are not committed' : ''}.${shallow}`}`;
 }
 
 function incompleteNotice(): HTMLElement {
@@ -64,12 +66,28 @@ function incompleteNotice(): HTMLElement {
   return paragraph('notice', 'This report is incomplete. ', link({ view: 'findings' }, text));
 }
 
+function uncommittedNotice(): HTMLElement {
+  const files = listFew(report.uncommitted, 20);
+  return paragraph(
+    'notice',
+    `This report is not of a commit. Added, edited or deleted since the last one: ${files}.`,
+  );
+}
+
 const title = element('h1', {}, 'Service grants ', element('span', {}, report.title));
 const titleBlock = element('div', {}, title, paragraph('aside', describeSource()));
-const caveat = 'This shows what the files in git allow. Policies that were not given can allow or deny more.';
+const caveat = 'This shows what these files allow. Policies that were not given can allow or deny more.';
 document.body.append(
   element('header', {}, titleBlock, element('nav', { 'aria-label': 'Views' }, tabs)),
-  element('main', {}, report.unread > 0 && incompleteNotice(), filters.form, content, announcement),
+  element(
+    'main',
+    {},
+    report.uncommitted.length > 0 && uncommittedNotice(),
+    report.unread > 0 && incompleteNotice(),
+    filters.form,
+    content,
+    announcement,
+  ),
   element('footer', { class: 'aside' }, caveat),
 );
 draw();

@@ -1,5 +1,5 @@
 import { groupBy } from '../../../base/collections.ts';
-import type { Change, Commit, GrantData, Problem, ReportData, ServiceData } from '../data.ts';
+import type { Commit, GrantChange, GrantData, Problem, ReportData, ServiceData } from '../data.ts';
 import type { Address } from './address.ts';
 
 export const report = JSON.parse(document.getElementById('data')?.textContent ?? '') as ReportData;
@@ -31,11 +31,13 @@ export function problemsOf({ problems }: GrantData): Problem[] {
 }
 
 export function failsGate(grant: GrantData): boolean {
-  return givesAccess(grant) && problemsOf(grant).some(({ severity }) => severity === 'error');
+  return problemsOf(grant).some(({ severity }) => severity === 'error');
 }
 
-export function commitsOf({ landed, merged, written }: Change): Commit[] {
-  return [landed, ...merged, ...written].flatMap((index) => report.commits[index] ?? []);
+function commitsOf({ landed, merged, written }: GrantChange): Commit[] {
+  return [landed, ...merged, ...written.map(({ commit }) => commit)].flatMap(
+    (index) => report.commits[index] ?? [],
+  );
 }
 
 interface State {
@@ -97,7 +99,9 @@ export function hasWords(query: string | undefined, textOf: () => string): boole
 }
 
 export function namesOf(service: ServiceData | undefined): string {
-  return service ? `${service.id} ${service.namespace ?? ''}/${service.name}` : '';
+  return service
+    ? `${service.id} ${service.namespace ?? ''}/${service.name} ${service.isOutside ? service.pods : ''}`
+    : '';
 }
 
 /** A grant for a whole namespace is found under each service in it. */

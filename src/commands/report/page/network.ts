@@ -1,13 +1,15 @@
-import type { Closure, NetworkData, Problem } from '../data.ts';
+import type { Closure, NetworkData } from '../data.ts';
 import { link } from './address.ts';
-import { badge, formatTime, grantLink, problemLine } from './cells.ts';
+import { badge, formatTime, grantLink } from './cells.ts';
 import { aside, code, counted, element, heading, notices, paragraph, type Child } from './dom.ts';
+import { PROBLEM_COLUMNS } from './findings.ts';
 import { report } from './model.ts';
 import { table, type Column } from './table.ts';
 
 const CLOSURES: Record<Closure, readonly [label: string, tone: string]> = {
   closed: ['Closed', 'good'],
   partly: ['Some pods', 'warning'],
+  cluster: ['Open to all pods', 'bad'],
   open: ['Open', 'bad'],
   unknown: ['Not known', ''],
 };
@@ -49,18 +51,8 @@ const APPROVAL_COLUMNS: readonly Column<NetworkData['approvals'][number]>[] = [
   },
 ];
 
-const PROBLEM_COLUMNS: readonly Column<Problem>[] = [
-  { title: 'File', cell: ({ file }) => code(file) },
-  {
-    title: 'Severity',
-    cell: ({ severity }) => severity,
-    sort: { key: 'severity', by: ({ severity }) => severity },
-  },
-  { title: 'Finding', cell: problemLine },
-];
-
 export function networkView(): Child {
-  const { namespaces, outside, approvals, hasPolicies, accepted } = report.network;
+  const { namespaces, outside, approvals, unreadApprovals, hasPolicies, accepted } = report.network;
   const having = (closure: Closure): number => namespaces.filter(({ ingress }) => ingress === closure).length;
   const unknown = having('unknown');
   const ungoverned = report.problems.filter(({ reason }) => reason === 'Ungoverned');
@@ -70,7 +62,11 @@ export function networkView(): Child {
     );
   const unenforced = report.grants.filter(({ isEnforced }) => isEnforced === false).length;
   return [
-    heading(`${having('closed')} of ${counted(namespaces.length, 'namespace')} closed to callers`),
+    heading(
+      unknown > 0 && unknown === namespaces.length
+        ? 'It is not known which namespaces are closed'
+        : `${having('closed')} of ${counted(namespaces.length, 'namespace')} closed to callers`,
+    ),
     unjudged(),
     paragraph(
       'aside',
@@ -84,6 +80,14 @@ export function networkView(): Child {
     paragraph('aside', 'A namespace that is not closed needs neither a grant nor a rule for this.'),
     table(outside, OUTSIDE_COLUMNS, 'No grant, and no rule that was given, names anything outside.'),
     element('h3', {}, 'Approvals'),
+    unreadApprovals > 0 &&
+      paragraph(
+        'notice',
+        link(
+          { view: 'findings' },
+          `Not listed: what ${counted(unreadApprovals, 'fault')} in the catalog made unreadable.`,
+        ),
+      ),
     table(approvals, APPROVAL_COLUMNS, 'The catalog has none.'),
     element('h3', {}, 'What other policies allow between teams with no grant'),
     unjudged(),
@@ -93,22 +97,9 @@ export function networkView(): Child {
         link({ view: 'findings' }, `${counted(report.notices.length, 'notice')} on what was not judged.`),
       ),
     table(
-      [
-        ...ungoverned,
-        ...accepted.map((each) => ({ ...each, reason: `${each.reason}, accepted in the settings:` })),
-      ],
+      [...ungoverned, ...accepted],
       PROBLEM_COLUMNS,
       hasPolicies ? 'None was found in the policies given.' : 'Not judged: no other policies were given.',
     ),
-  ];
-}
-
-export function findingsView(): Child {
-  const errors = report.problems.filter(({ severity }) => severity === 'error').length;
-  return [
-    heading(`${counted(errors, 'error')}, ${counted(report.problems.length - errors, 'warning')}`),
-    paragraph('aside', 'What the pull request gate finds in these files.'),
-    notices(report.notices),
-    table(report.problems, PROBLEM_COLUMNS, 'It finds nothing.'),
   ];
 }

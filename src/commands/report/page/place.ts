@@ -1,6 +1,6 @@
 // Back leads to the same place: the same rows, as far down, with the focus on the link that was followed.
 
-interface Place {
+interface ScrollState {
   readonly scroll: number;
   readonly rows: readonly number[];
   readonly link: number;
@@ -12,7 +12,7 @@ const rowsIn = (list: Element): number => list.querySelector('tbody')?.rows.leng
 export function rememberPlace({ target }: Event): void {
   const followed = target instanceof Element && target.closest('a');
   if (!followed) return;
-  const place: Place = {
+  const place: ScrollState = {
     scroll: scrollY,
     rows: lists().map(rowsIn),
     link: [...document.links].indexOf(followed),
@@ -22,7 +22,7 @@ export function rememberPlace({ target }: Event): void {
 
 /** False where this step of the browser's history is new. */
 export function restorePlace(): boolean {
-  const place = history.state as Place | null;
+  const place = history.state as ScrollState | null;
   if (!place) return false;
   for (const [index, list] of lists().entries()) {
     const more = list.querySelector<HTMLElement>('.show-more');

@@ -2,7 +2,7 @@ import { compareText } from '../../../base/text.ts';
 import type { ServiceData } from '../data.ts';
 import { link, type Address } from './address.ts';
 import { serviceCell } from './cells.ts';
-import { code, counted, element, heading, paragraph, type Child } from './dom.ts';
+import { code, element, heading, paragraph, partOf, type Child } from './dom.ts';
 import { grantsTable } from './grants.ts';
 import { givesAccess, grantsWith, hasWords, namesOf, report, serviceAt, type Between } from './model.ts';
 import { neighbours } from './neighbours.ts';
@@ -43,7 +43,7 @@ export function servicesView({ q, team, stage }: Address): Child {
     )
     .sort((left, right) => compareText(left.id, right.id));
   return [
-    heading(counted(rows.length, 'service')),
+    heading(partOf(rows.length, report.services.length, 'service')),
     paragraph('aside', 'Choose one to see who can reach it, and what it can reach.'),
     table(rows, COLUMNS, 'No service matches these filters.'),
   ];

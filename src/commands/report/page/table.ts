@@ -1,6 +1,6 @@
 import { compareText } from '../../../base/text.ts';
 import { currentAddress, link } from './address.ts';
-import { counted, element, fill, paragraph, type Child } from './dom.ts';
+import { element, fill, paragraph, partOf, type Child } from './dom.ts';
 
 const PAGE_ROWS = 100;
 
@@ -33,7 +33,7 @@ export function table<Row>(
     const added = sorted.slice(shown, shown + amount).map(toRow);
     fill(body, {}, added);
     const isWhole = body.rows.length === rows.length;
-    status.textContent = `${isWhole ? '' : `${body.rows.length.toLocaleString('en')} of `}${counted(rows.length, 'row')}`;
+    status.textContent = partOf(body.rows.length, rows.length, 'row');
     more.hidden = all.hidden = isWhole;
     return added[0];
   };

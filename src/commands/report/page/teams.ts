@@ -59,8 +59,8 @@ export function teamsView(address: Address): Child {
     element('tbody', {}, body),
   );
 
-  return [
-    title,
+  const isPrinted = !isDense && rows.concat(columns).every(({ length }) => length <= LONGEST_PRINTED);
+  const grid = [
     paragraph(
       'aside',
       'A row is what a team depends on, and a column is who depends on it. Each number counts active grants and leads to them; a red one adds those refused or expired.',
@@ -70,17 +70,12 @@ export function teamsView(address: Address): Child {
         'notice',
         `Only the ${MAX_TEAMS} teams with the most grants are in the grid. The list below has all.`,
       ),
-    element(
-      'div',
-      {
-        class:
-          isDense || rows.concat(columns).some(({ length }) => length > LONGEST_PRINTED)
-            ? 'scroller unprinted'
-            : 'scroller',
-      },
-      matrix,
-    ),
-    element('h3', {}, 'The same as a list'),
+    element('div', { class: 'scroller' }, matrix),
+  ];
+  return [
+    title,
+    element('div', { class: !isPrinted && 'unprinted' }, grid),
+    element('h3', {}, 'By pair of teams'),
     table(
       [...pairs].sort(([left], [right]) => compareText(left, right)).map(([, between]) => between),
       [

@@ -1,9 +1,9 @@
 import type { CallData } from '../data.ts';
-import type { Address } from './address.ts';
+import { FILTER_KEYS, type Address } from './address.ts';
 import { badge, grantLink } from './cells.ts';
-import { aside, code, counted, element, heading, notices, paragraph, type Child } from './dom.ts';
+import { aside, code, counted, element, heading, notices, paragraph, partOf, type Child } from './dom.ts';
 import { PARTY_COLUMNS } from './grants.ts';
-import { isBetween, report } from './model.ts';
+import { hasWords, isBetween, report } from './model.ts';
 import { table, type Column } from './table.ts';
 
 const STANDINGS = {
@@ -41,20 +41,31 @@ export function trafficView(address: Address): Child {
   const shown = calls
     .filter((call) => isBetween(call, address, () => [call.what, call.seen, call.grant ?? 'no grant']))
     .sort((left, right) => Number(isMissing(right)) - Number(isMissing(left)));
-  const list = (title: string, lines: readonly string[]): Child =>
-    lines.length > 0 && [element('h3', {}, title), table(lines, [{ title: 'Seen', cell: String }], '')];
+  const isByParty = FILTER_KEYS.some((key) => key !== 'q' && address[key]);
+  const list = (title: string, lines: readonly string[]): Child => {
+    const found = lines.filter((line) => hasWords(address.q, () => line));
+    return (
+      lines.length > 0 && [
+        element('h3', {}, `${title}: ${partOf(found.length, lines.length, 'row')}`),
+        isByParty && paragraph('aside', 'Only the search narrows this list.'),
+        table(found, [{ title: 'Seen', cell: String }], 'None matches the search.'),
+      ]
+    );
+  };
   return [
     heading(
       calls.length === 0
         ? 'No call was judged'
-        : `${counted(shown.length, 'call')} between known services, ${shown.filter(isMissing).length} with no grant`,
+        : `${partOf(shown.length, calls.length, 'call')} between known services, ${shown.filter(isMissing).length} with no grant`,
     ),
     notices(report.flows?.notices),
     paragraph('aside', `The log has ${coverage}. A call that the log does not show may still be needed.`),
     table(
       shown,
       COLUMNS,
-      calls.length === 0 ? 'The log has none between two known services.' : 'No call matches these filters.',
+      calls.length === 0
+        ? 'The log has none between two known services.'
+        : 'No call between known services matches these filters.',
     ),
     list('With the world, nodes and other clusters', outside),
     list('Pods that no service matches', unmatched),

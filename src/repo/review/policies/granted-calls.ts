@@ -86,14 +86,15 @@ function reportWiderRules(wider: readonly RuleOnGrant[], survey: Survey): Locate
     const likely = group.filter((each) => namesService(each, survey));
     return (likely.length > 0 ? likely : [group[0]]).map(({ call, hit, ports }) => {
       const message = `this allows any request from ${call.text} on port ${ports}${describeProviso(hit)}, so the routes of grant ${call.grant.name} narrow nothing: remove or narrow this rule${likely.length > 0 ? '' : ', or pass --workloads'}`;
-      return findingIn(hit.rule.document, { reason: 'Shadowed', path: hit.rule.at.peer, message });
+      const finding = findingIn(hit.rule.document, { reason: 'Shadowed', path: hit.rule.at.peer, message });
+      return { ...finding, grant: call.document };
     });
   });
 }
 
 function reportDenial({ hit, call, ports }: RuleOnGrant): LocatedFinding {
   const message = `this denies ${call.text} on port ${ports}${describeProviso(hit)}, which grant ${call.grant.name} allows: remove or narrow this rule, or delete the grant`;
-  return onBoth(hit.rule.document, call.document, { reason: 'Blocked', path: hit.rule.at.peer, message });
+  return onPolicy(hit.rule.document, call.document, { reason: 'Blocked', path: hit.rule.at.peer, message });
 }
 
 /** A grant for Cilium's Gateway has no egress half, so a default deny that selects the Gateway stops it. */
@@ -134,6 +135,10 @@ function onBoth(document: SourceDocument, other: SourceDocument, finding: Findin
   return { ...findingIn(document, finding), about: [document, other] };
 }
 
+function onPolicy(policy: SourceDocument, grant: SourceDocument, finding: Finding): LocatedFinding {
+  return { ...onBoth(policy, grant, finding), grant };
+}
+
 function findConflicts({ callee, document }: GrantedCall, { network }: Survey): LocatedFinding[] {
   return network
     .conflictsOn('ingress', callee)
@@ -155,7 +160,7 @@ function findTakenNames(calls: readonly GrantedCall[], { network }: Survey): Loc
     toPolicies(grant).flatMap(({ policy: { metadata } }) =>
       (byName.get(`${metadata.namespace}/${metadata.name}`) ?? []).map((policy) => {
         const message = `grant ${grant.name} generates a policy of this name, and one object cannot be both: rename this policy`;
-        return onBoth(policy, document, { reason: 'NameTaken', path: ['metadata', 'name'], message });
+        return onPolicy(policy, document, { reason: 'NameTaken', path: ['metadata', 'name'], message });
       }),
     ),
   );
