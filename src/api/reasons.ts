@@ -245,9 +245,10 @@ export const REASONS = {
   },
   Unowned: {
     cause:
-      "In CODEOWNERS, a team's directory has no owner, or falls to a catch-all while teams have rules. Or a path of the platform's has no owner, or goes to a team.",
+      "In CODEOWNERS, a team's grants have no owner, go to another team, or fall to a catch-all while teams have their own lines. Or a team owns the settings, `ceilings/`, `catalog/`, `baselines/`, the workflows or CODEOWNERS itself. Or nobody owns the ceilings or the catalog, or a change deletes CODEOWNERS. Who owns `environments/` is not judged, although those files set tiers.",
     fix: 'Add the line that the message gives. The last line that matches wins.',
     gate: 'warning',
+    gateNote: 'passes `--strict` when nobody owns the ceilings or the catalog',
   },
   NeverMatches: {
     cause: 'The grant has a `CONNECT` route. Such a request has no path, so Envoy never matches it.',

@@ -10,7 +10,7 @@ import { quote } from '../base/text.ts';
 import { Network, type NetworkInput } from '../network/network.ts';
 import { withoutRendered } from '../network/policies/read.ts';
 import { unreadAmong } from '../network/workloads/gaps.ts';
-import { readWorkloads } from '../network/workloads/read.ts';
+import { readWorkloads, type Workloads } from '../network/workloads/read.ts';
 import { placeFile, readPolicyFiles, type PolicySource } from '../repo/files/policy-files.ts';
 import { readStream, SOURCE_LIMITS } from '../repo/files/read-file.ts';
 import { isInRepository } from '../repo/git/revision.ts';
@@ -141,7 +141,7 @@ export async function openNetwork(
   { entries, facts, directory }: Workspace,
   options: SourceOptions,
   { keepsRendered = false } = {},
-): Promise<NetworkInput & { readonly files: NetworkFiles }> {
+): Promise<NetworkInput & { readonly files: NetworkFiles; readonly workloads: Workloads }> {
   const files = await openNetworkFiles(options, facts.settings, directory);
   const hasPolicies = options.policies !== undefined || facts.settings.policies.length > 0;
   const policies = keepsRendered ? files.policies : withoutRendered(files.policies);

@@ -158,7 +158,10 @@ inEachBrowser((browser) => {
       }),
     );
     const { directory } = await createRepository(
-      layOut(...grants, grant({ name: long('name'), target: big, subject: 'team0/core/prod/api', ports })),
+      layOut(
+        ...grants,
+        grant({ name: long('name'), target: big, subject: `${long('caller')}/core/prod/api`, ports }),
+      ),
     );
     const page = await open(directory);
     const views = {
@@ -173,6 +176,9 @@ inEachBrowser((browser) => {
       for (const width of [360, 1280]) {
         await page.setViewportSize({ width, height: 900 });
         expect(await overflows(page), `${hash} at ${width}`).toBe(false);
+        // The grid's headers stay in view, and must leave room for its cells.
+        const corner = hash === 'view=teams' && (await page.locator('.corner').boundingBox());
+        if (corner) expect(Math.max(corner.width, corner.height)).toBeLessThan(width / 2);
         await snap(page, `long-${index}-${width}`);
       }
       const path = join(SCREENSHOTS ?? temporaryDirectory(), `${browser}-${index}.pdf`);

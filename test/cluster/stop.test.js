@@ -410,6 +410,9 @@ test('list and can-i name a stop that Crossplane has not seen, and a lift promis
     stdout.includes('stop of grant orders-to-intake'),
     stdout.includes('billing'),
   ]).toEqual([true, true, false]);
+  await stop(`--service ${INTAKE}`);
+  expect((await canI()).stdout).toContain(`the emergency stop of service ${INTAKE} is in force`);
+  await stop(`--service ${INTAKE} --lift`);
   const address = await relay(cluster, (_, url) => (url.startsWith(CEILINGS) ? 403 : undefined));
   expect(await run(['list', '--cluster'], address)).toMatchObject({
     status: 0,

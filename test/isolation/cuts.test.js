@@ -670,3 +670,29 @@ test('lost events may hide a cut, and a policy that cannot be read opens nothing
   );
   expect((await diff(side([shut]), head)).opened).toEqual([]);
 });
+
+describe('pods that are given', () => {
+  const withIntake = (labels) =>
+    writeRepository({
+      ...layOut(settings({ policies: ['policies'], workloads: ['apps.yaml'] }), grant()),
+      'apps.yaml': workload(DISPATCH, labels),
+      'policies/deny.yaml': policy(DISPATCH, {
+        endpointSelector: { matchLabels: { quarantine: 'yes' } },
+        ingressDeny: [{ fromEntities: ['all'] }],
+      }),
+    });
+
+  test('a new pod label that brings a grant under a deny rule fails that change, and no later one', async () => {
+    const [before, after] = [{ app: 'intake' }, { app: 'intake', quarantine: 'yes' }].map(withIntake);
+    const gate = (base) => servicegrant(['check', after, '--base', base, '--strict']);
+    expect(await gate(before)).toMatchObject({ status: 1, stdout: expect.stringContaining('Blocked') });
+    expect(await gate(after)).toMatchObject({ status: 0, stdout: expect.stringContaining('Blocked') });
+  });
+
+  test("can-i says when none of a namespace's pods is the service", async () => {
+    const ask = async (labels) =>
+      (await servicegrant(['can-i', ORDERS, INTAKE, '--root', withIntake(labels)])).stdout;
+    expect(await ask({ app: 'intake-v2' })).toContain(`no pod in ${DISPATCH} has app=intake`);
+    expect(await ask({ app: 'intake' })).not.toContain('no pod in');
+  });
+});

@@ -2,6 +2,7 @@ import { cpSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { servicegrant } from '../support/command.js';
+import { writeTree } from '../support/files.js';
 import { openTranscript, outputOf } from '../support/transcript.js';
 import { OUTSIDE_LOG } from '../outside/example-log.js';
 import { CLUSTER_LOG } from './cluster-log.js';
@@ -31,3 +32,13 @@ test.for([
     expect(closed).toEqual(namespaces.flatMap((name) => [`${name} ingress`, `${name} egress`]));
   },
 );
+
+test("the guide's ceiling takes nothing from the grants as its last step leaves them", async () => {
+  const page = 'docs/existing-cluster.md';
+  const { steps, cwd } = openTranscript(page);
+  for (const { command } of steps) await outputOf(command, cwd);
+  cpSync(join(cwd, 'start'), join(cwd, 'before'), { recursive: true });
+  const [, ceiling] = /```yaml\n([^]*?)```/.exec(readFileSync(page, 'utf8'));
+  writeTree({ 'ceilings/production.yaml': ceiling }, join(cwd, 'start'));
+  expect((await servicegrant(['diff', 'before', 'start'], { cwd })).stdout).toBe('No access changes.\n');
+});

@@ -1,5 +1,7 @@
 import { asWarning, warningsOf, type LocatedFinding } from '../../api/finding.ts';
+import type { Reason } from '../../api/reasons.ts';
 import { BASELINES, DEFAULT_SETTINGS, withEnvironments } from '../../api/settings.ts';
+import type { SourceFile } from '../../base/source.ts';
 import { compareText } from '../../base/text.ts';
 import { readSideNetwork, type NetworkFiles } from '../sources.ts';
 import { Network } from '../../network/network.ts';
@@ -25,6 +27,8 @@ import { checkSync } from './sync/check.ts';
 import { checkAccessGrantNames } from './sync/files.ts';
 import { findWithdrawals } from './withdrawals.ts';
 import { checkWorkloads } from './workloads.ts';
+
+const BY_POD_LABELS: readonly Reason[] = ['NoSuchPods', 'Blocked', 'Shadowed'];
 
 /** A gitops directory, and the base branch that it would change. */
 export interface Proposal extends Workspace {
@@ -76,12 +80,13 @@ export function checkProposal(proposal: Proposal, files: NetworkFiles, baseFiles
     ...checkUniqueNames(entries.map(({ document }) => document)),
     ...checkAccessGrantNames(head.grants, platform.settings),
     ...reportShadowedGrants(findShadowsAmong(entries, network), change.touchesDocument),
-    ...(onPolicies?.findings ?? []),
   ];
   const isKnown = base ? findKnownFaults(base, files, proposal) : () => true;
   const findings: LocatedFinding[] = [
     ...ordinary.map((each) => blame(each, change)),
-    ...onWorkloads.findings.map((each) => (isKnown(each) ? blame(each, change) : each)),
+    ...[...(onPolicies?.findings ?? []), ...onWorkloads.findings].map((each) =>
+      isKnown(each) ? blame(each, change) : each,
+    ),
     // An unreadable ceiling is never skipped: whoever broke it, no grant can be added or edited past it.
     ...platform.blockers.map((each) => ({
       ...each,
@@ -140,11 +145,30 @@ function readBaseSide(workspace: Workspace, files: BaseFiles): BaseSide {
 
 /** Whether the base's workloads give the same finding. If not, the change broke it, as by relabelling the pods. */
 function findKnownFaults({ files, workloads }: BaseSide, head: NetworkFiles, proposal: Proposal) {
-  const keyOf = ({ reason, file, line }: LocatedFinding): string => `${reason} ${file}:${line}`;
-  if (files.workloads.length === 0 || head.workloads.length === 0) return () => true;
   const given = [...files.workloads, ...files.shared.workloads];
-  const known = new Set(checkWorkloads(given, workloads, proposal).findings.map(keyOf));
-  return (finding: LocatedFinding): boolean => finding.reason !== 'NoSuchPods' || known.has(keyOf(finding));
+  const textsOf = (all: readonly SourceFile[]): string =>
+    all
+      .map(({ text }) => text)
+      .sort()
+      .join();
+  if (
+    files.workloads.length === 0 ||
+    head.workloads.length === 0 ||
+    textsOf(given) === textsOf(head.workloads)
+  )
+    return () => true;
+  const keyOf = ({ reason, file, line, grant }: LocatedFinding): string =>
+    `${reason} ${file}:${line} ${grant?.file}`;
+  const { entries, facts } = proposal;
+  const withOldPods = Network.of({ entries, policies: head.policies, workloads, cilium: facts.settings });
+  const known = new Set(
+    [
+      ...checkWorkloads(given, workloads, proposal).findings,
+      ...reviewPolicies(proposal, withOldPods).findings,
+    ].map(keyOf),
+  );
+  return (finding: LocatedFinding): boolean =>
+    !BY_POD_LABELS.includes(finding.reason) || known.has(keyOf(finding));
 }
 
 /** What the change closes, opens and withdraws. */

@@ -52,7 +52,9 @@ export function adviseOnDependency(
   if (!capability.network) return ['It opens no port: a call needs network access as well.'];
   const environment = parties.environmentOf(subject);
   if (!environment)
-    return ['Run servicegrant check, and commit it. The caller has nothing to declare in order to reach:'];
+    return [
+      'Run servicegrant check, and commit it. The caller has no environment, so it need not declare this:',
+    ];
   const verb = needsDependency ? 'adds' : 'already has';
   const advice = `Team ${subject.team} ${verb} this under spec.dependencies in ${fileOf(environment)}:`;
   return settings.environments?.requireDependency && needsDependency

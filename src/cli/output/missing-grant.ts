@@ -71,7 +71,9 @@ export function whomToAsk(
     return `the platform team, for an approval, and then ${teams.target}`;
   if (reasons.some((reason) => reason !== 'DependencyNotDeclared'))
     return 'the platform team, whose rules refuse any grant for this call';
-  if (objections.some(({ reason }) => reason === 'GrantDenied')) return 'the platform team, to lift the stop';
+  const stop = objections.find(({ reason }) => reason === 'GrantDenied')?.entry;
+  if (stop)
+    return `the platform team, to lift the stop${stop === miss?.entry ? '' : ` of grant ${stop.name}, which is between the same pods`}`;
   const declare = `${teams.subject}, to declare the dependency`;
   if (miss?.entry.state === 'DependencyNotDeclared') return declare;
   const mend = miss?.entry.state === 'Expired' ? 'to renew the grant' : 'to correct the grant';

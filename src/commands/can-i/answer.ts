@@ -1,10 +1,13 @@
+import { ROLES } from '../../api/grant.ts';
 import { groupBy, unique } from '../../base/collections.ts';
 import type { Stop } from '../../cluster/stops.ts';
 import type { AcceptedEntry } from '../../grant/entry.ts';
-import type { Party } from '../../grant/parties/party.ts';
+import { isNamed, namesOf, type Party } from '../../grant/parties/party.ts';
 import { byLongestLife, toCall, type Call, type Decision, type ServiceCall } from '../../network/decision.ts';
 import type { Network } from '../../network/network.ts';
 import { commonPorts } from '../../network/policies/policy-rule.ts';
+import { explainNoPods } from '../../network/workloads/compare.ts';
+import type { Workload } from '../../network/workloads/read.ts';
 import { Misses, type MissingGrant } from '../../repo/plan/near-miss.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 
@@ -23,11 +26,18 @@ export interface Answer {
   /** The one that answers: by all policies where there are any, and else by the grants. */
   readonly decision: Decision;
   readonly hasWorkloads: boolean;
+  /** For each party that selects none of the pods that are given for its namespace: why. */
+  readonly noPods: readonly string[];
   /** The settings leave every default deny to other policies. */
   readonly isAdditive: boolean;
 }
 
-export function answerCall(call: ServiceCall, workspace: Workspace, network: Network): Answer {
+export function answerCall(
+  call: ServiceCall,
+  workspace: Workspace,
+  network: Network,
+  workloads: readonly Workload[],
+): Answer {
   const { hasPolicies } = network;
   const asked = toCall(call);
   const granted = hasPolicies ? network.byGrantsAlone(workspace.entries) : network;
@@ -50,7 +60,11 @@ export function answerCall(call: ServiceCall, workspace: Workspace, network: Net
     byPolicies,
     decision: byPolicies ?? byGrants,
     isAdditive: workspace.facts.settings.isolation === 'Baseline',
-    hasWorkloads: network.inventory.workloads.length > 0,
+    hasWorkloads: workloads.length > 0,
+    noPods: ROLES.flatMap((role) => {
+      const own = workloads.filter(({ namespace }) => namespace === call[role].namespace);
+      return (own.length > 0 && explainNoPods(call[role], own)) || [];
+    }),
     grants,
     grantsOnPort: unique((allowed.length > 0 ? allowed : byPort).flatMap(({ grantsOnPort }) => grantsOnPort)),
     missing: allowed.length > 0 ? undefined : new Misses(workspace, granted).explain(call),
@@ -71,5 +85,9 @@ export function cutsCall(
   parties: readonly Party[],
   grants: readonly string[],
 ): boolean {
-  return level === 'grant' ? grants.includes(name) : parties.some((party) => party[level] === name);
+  if (level === 'grant') return grants.includes(name);
+  return parties.some((party) => {
+    if (level === 'namespace') return party.namespace === name;
+    return level === 'service' ? isNamed(party, name) : namesOf(party).some(({ team }) => team === name);
+  });
 }

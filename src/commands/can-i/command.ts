@@ -98,8 +98,8 @@ async function canI(
     throw usageError(
       'neither is pods of this cluster, so no policy here judges this call: name such pods as one',
     );
-  const { network, stops } = await openLiveOrCommitted(options, workspace);
-  const answer = answerCall(call, workspace, network);
+  const { network, workloads, stops } = await openLiveOrCommitted(options, workspace);
+  const answer = answerCall(call, workspace, network, workloads);
   const grants = answer.grants.map(({ entry }) => entry);
 
   noteDoubts(workspace, answer.missing?.miss ? [answer.missing.miss.entry] : grants);

@@ -31,7 +31,7 @@ export function notesOnAnswer(answer: Answer, display: Display): string[] {
         `the catalog does not list ${formatService(party)}, so it is taken to be the pods ${selectorKey(party)}`,
       );
   }
-  notes.push(...notesOnEnforcement(answer));
+  notes.push(...unique(answer.noPods), ...notesOnEnforcement(answer));
   const { by, doubts } = byGrants[byGrants.ingress.verdict === 'unknown' ? 'ingress' : 'egress'];
   const remedy =
     isOutside(subject) || isOutside(target)

@@ -11,32 +11,35 @@ import { enforcedPolicies } from '../../cluster/enforced.ts';
 import { listRunningWorkloads, listStops, readEnforcement } from '../../cluster/requests.ts';
 import type { Stop } from '../../cluster/stops.ts';
 import type { Network } from '../../network/network.ts';
-import { readWorkloads } from '../../network/workloads/read.ts';
+import { readWorkloads, type Workload } from '../../network/workloads/read.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 
 /** The evaluator over what the options and the settings name, or over a cluster, with its emergency stops. */
 export async function openLiveOrCommitted(
   options: SharedOptions & ClusterOptions,
   workspace: Workspace,
-): Promise<{ network: Network; stops: readonly Stop[] }> {
+): Promise<{ network: Network; workloads: readonly Workload[]; stops: readonly Stop[] }> {
   // With --policies, the question may be about what a cluster's export or a render allows.
   const keepsRendered = options.policies !== undefined;
-  if (!options.cluster)
-    return { network: toNetwork(await openNetwork(workspace, options, { keepsRendered })), stops: [] };
+  if (!options.cluster) {
+    const input = await openNetwork(workspace, options, { keepsRendered });
+    return { network: toNetwork(input), workloads: input.workloads.workloads, stops: [] };
+  }
   // A cluster has the policies that are in force there, whatever is committed.
   const files = await openNetworkFiles(options, DEFAULT_SETTINGS, workspace.directory);
   const given = { policies: files.policies, pods: readWorkloads(files.workloads) };
   const live = await readCluster(options, withApiGroup(options, workspace.facts.settings).apiGroup);
+  const workloads = [given, live].flatMap(({ pods }) => pods.workloads);
   const network = toNetwork({
     policies: [...given.policies, ...live.policies],
     workloads: {
-      workloads: [given, live].flatMap(({ pods }) => pods.workloads),
+      workloads,
       namespaces: new Map([given, live].flatMap(({ pods }) => [...pods.namespaces])),
     },
     cilium: live.cilium,
     isComplete: true,
   });
-  return { network, stops: live.stops };
+  return { network, workloads, stops: live.stops };
 }
 
 async function readCluster(options: ClusterOptions, apiGroup: string) {

@@ -103,7 +103,7 @@ function toCopy(object: ComposedObject): ComposedObject {
 
 function noteOnCopies(root: string | undefined): void {
   printNotes([
-    `copies never expire, and no revocation or stop reaches them: delete them afterwards, by the label ${COPY_LABEL}`,
+    `copies never expire, and no revocation or stop reaches them, not even one in force now: delete them afterwards, by the label ${COPY_LABEL}`,
     ...(root === undefined ? ['without --root, this also copies grants that a ceiling or tier refuses'] : []),
   ]);
 }
