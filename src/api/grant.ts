@@ -12,6 +12,9 @@ export type Protocol = (typeof PROTOCOLS)[number];
 export const ROLES = ['target', 'subject'] as const;
 export type Role = (typeof ROLES)[number];
 
+/** A subject and a target. */
+export type Pair<Party = Service> = Readonly<Record<Role, Party>>;
+
 export const NETWORK_PATH = ['spec', 'capability', 'network'] as const;
 
 /** The optional fields that narrow a grant, and where each belongs. A grant that loses one is still valid. */

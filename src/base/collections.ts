@@ -47,3 +47,13 @@ export function onlyIn<Item>(
   const keys = new Set(others.map(keyOf));
   return items.filter((item) => !keys.has(keyOf(item)));
 }
+
+/** `groupBy`, for items that each have several keys. */
+export function indexBy<Key, Item>(
+  items: Iterable<Item>,
+  keysOf: (item: Item) => Iterable<Key>,
+): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) for (const key of keysOf(item)) getOrAdd(groups, key, () => []).push(item);
+  return groups;
+}

@@ -24,12 +24,12 @@ export interface GrantFilter {
 }
 
 /** A grant for a whole namespace is a grant for each service in it, so naming one of those may find it too. */
-type Reach = 'exact' | 'wider';
+type FilterReach = 'exact' | 'wider';
 
 export function matcherOf(
   { to, from, stage, expiring }: GrantFilter,
   { parties, now }: Pick<Facts, 'parties' | 'now'>,
-  reach: Reach = 'wider',
+  reach: FilterReach = 'wider',
 ): (summary: GrantSummary) => boolean {
   const [isTarget, isSubject] = [sideMatcher(to, parties, reach), sideMatcher(from, parties, reach)];
   return ({ subject, target, grant }) =>
@@ -47,7 +47,7 @@ export function startsWith(id: Partial<Service> | undefined, prefix: readonly st
 function sideMatcher(
   prefix: readonly string[] | undefined,
   parties: Parties,
-  reach: Reach,
+  reach: FilterReach,
 ): (service?: Service) => boolean {
   if (!prefix) return () => true;
   const name = parseServiceName(prefix.join('/'));

@@ -1,4 +1,4 @@
-import { Option, type Command } from 'commander';
+import { Help, Option, type Command } from 'commander';
 import { isName } from '../api/service.ts';
 import { usageError } from '../base/exit.ts';
 import { INSTANT_FORM, parseInstant } from '../base/schema/instant.ts';
@@ -29,7 +29,7 @@ export interface SharedOptions {
   readonly strict?: boolean;
 }
 
-interface Help {
+interface CommandHelp {
   readonly summary: string;
   readonly examples: readonly string[];
   readonly notes?: string;
@@ -37,12 +37,42 @@ interface Help {
 
 const ROOT_HELP = 'the gitops directory, or a directory that holds gitops/';
 
-export function addCommand(program: Command, name: string, help: Help): Command {
-  return withHelp(program.command(name), help);
+function repeatable(flags: string, help: string): Option {
+  return new Option(flags, `${help} (repeatable)`).argParser(repeated);
+}
+
+/** The options that mean the same in every command. */
+const SHARED = {
+  flows: () => repeatable('--flows <log>', 'a Hubble log, or - for standard input'),
+  policies: () => repeatable('--policies <source>', `other network policies: ${SOURCE_HELP}`),
+  workloads: () =>
+    repeatable('--workloads <source>', `manifests that show the pods' labels and ports: ${SOURCE_HELP}`),
+  strict: () => new Option('--strict', 'fail on warnings too'),
+  dryRun: () => new Option('--dry-run', 'say what would change, and change nothing'),
+  root: () => rootOption(),
+  now: () =>
+    new Option('--now <time>', 'judge expiry as of this time')
+      .default(Date.now(), 'the clock')
+      .argParser((text) => parseInstant(text) ?? refuseArgument(INSTANT_FORM)),
+};
+
+export function addCommand(
+  program: Command,
+  name: string,
+  { shared = [], ...help }: CommandHelp & { readonly shared?: readonly (keyof typeof SHARED)[] },
+): Command {
+  const command = withHelp(program.command(name), help);
+  const options = shared.map((key) => SHARED[key]());
+  for (const option of options) command.addOption(option);
+  // The command's own options come first in its help.
+  const rank = (option: Option): number => Number(options.includes(option) || option.long === '--help');
+  return command.configureHelp({
+    visibleOptions: () => new Help().visibleOptions(command).sort((left, right) => rank(left) - rank(right)),
+  });
 }
 
 /** Help starts with the examples. */
-export function withHelp(command: Command, { summary, examples, notes }: Help): Command {
+export function withHelp(command: Command, { summary, examples, notes }: CommandHelp): Command {
   const heading = examples.length === 1 ? 'Example:' : 'Examples:';
   return command
     .description(summary)
@@ -83,23 +113,9 @@ function takeAsRoot(command: Command, root: string | undefined): void {
   command.setOptionValue('root', root);
 }
 
-export function nowOption(): Option {
-  return new Option('--now <time>', 'judge expiry as of this time')
-    .default(Date.now(), 'the clock')
-    .argParser((text) => parseInstant(text) ?? refuseArgument(INSTANT_FORM));
-}
-
 /** The first of `formats` is the default. */
 export function formatOption(...formats: [string, ...string[]]): Option {
   return new Option('--format <format>', 'how to print the result').choices(formats).default(formats[0]);
-}
-
-export function dryRunOption(): Option {
-  return new Option('--dry-run', 'say what would change, and change nothing');
-}
-
-export function strictOption(): Option {
-  return new Option('--strict', 'fail on warnings too');
 }
 
 export function expiresOption(withoutIt = 'default: never'): Option {
@@ -119,23 +135,6 @@ export function stageOption(help: string): Option {
 export function protocolOption(byDefault: string): Option {
   return new Option('--protocol <protocol>', `TCP or UDP (default: ${byDefault})`).argParser(
     once(parseProtocol),
-  );
-}
-
-export function policiesOption(): Option {
-  return new Option('--policies <source>', `other network policies: ${SOURCE_HELP} (repeatable)`).argParser(
-    repeated,
-  );
-}
-
-export function workloadsOption(): Option {
-  const help = `manifests that show the pods' labels and ports: ${SOURCE_HELP} (repeatable)`;
-  return new Option('--workloads <source>', help).argParser(repeated);
-}
-
-export function flowsOption(): Option {
-  return new Option('--flows <log>', 'a Hubble log, or - for standard input (repeatable)').argParser(
-    repeated,
   );
 }
 

@@ -14,6 +14,7 @@ import { readWorkloads, type Workloads } from '../network/workloads/read.ts';
 import { placeFile, readPolicyFiles, type PolicySource } from '../repo/files/policy-files.ts';
 import { readStream, SOURCE_LIMITS } from '../repo/files/read-file.ts';
 import { isInRepository } from '../repo/git/revision.ts';
+import type { NetworkFiles } from '../repo/network-files.ts';
 import type { Workspace } from '../repo/workspace.ts';
 import { noteFindings, notePolicies } from './notes.ts';
 import type { SharedOptions } from './options.ts';
@@ -46,10 +47,6 @@ export async function openSources(
   return piped ? [...files, placeFile(await readStdin(), piped.namespace ?? defaultNamespace)] : files;
 }
 
-export const SOURCE_KINDS = ['policies', 'workloads'] as const;
-
-/** What the options and the settings name, beside the gitops directory. */
-export type NetworkFiles = Readonly<Record<(typeof SOURCE_KINDS)[number], readonly PolicyFile[]>>;
 export type SourceOptions = Pick<SharedOptions, keyof NetworkFiles>;
 
 export async function openNetworkFiles(
@@ -153,17 +150,6 @@ export async function openNetwork(
     workloads: readWorkloads(files.workloads),
     cilium: facts.settings,
     assumesDeny: hasPolicies && !options.policies ? 'unseen' : undefined,
-  };
-}
-
-/** One side of a change: its own sources, and those of which git has no version. */
-export function readSideNetwork({ entries, facts }: Workspace, own: NetworkFiles, shared: NetworkFiles) {
-  const policies = withoutRendered([...own.policies, ...shared.policies]);
-  const workloads = readWorkloads([...own.workloads, ...shared.workloads]);
-  return {
-    policies,
-    workloads,
-    network: Network.of({ entries, policies, workloads, cilium: facts.settings }),
   };
 }
 

@@ -1,6 +1,6 @@
 import type { Severity } from '../api/reasons.ts';
 import { unique } from '../base/collections.ts';
-import { firstFew } from '../base/text.ts';
+import { listFew } from '../base/text.ts';
 import { listAt, textAt } from '../base/value.ts';
 import type { AcceptedGrant } from '../grant/evaluate.ts';
 import type { Cilium } from '../network/cilium.ts';
@@ -154,10 +154,10 @@ export function ciliumOf({ ciliumConfigs: { items: configs }, agentVersions }: E
 
 /** The settings under which policies alone do not settle a call. */
 function findBlindSpots({ ciliumConfigs, clusterPolicies }: Enforcement) {
-  const names = firstFew(
+  const names = listFew(
     clusterPolicies.items.map(({ name }) => name),
     3,
-  ).join(', ');
+  );
   return ciliumConfigs.items.flatMap((config) =>
     [
       config.data[RANGE_MODE]?.includes('pods') && {

@@ -1,10 +1,9 @@
-import { kindOf } from '../api/kinds.ts';
 import { DEFAULT_SETTINGS, readSettings, SETTINGS_KIND, type Settings } from '../api/settings.ts';
 import { listAt, textAt, valueAt } from '../base/value.ts';
 import { composition } from '../install/crossplane.ts';
 import type { Cluster } from './client.ts';
 import type { LiveObject } from './object.ts';
-import { tryRead } from './requests.ts';
+import { tryGet } from './requests.ts';
 
 /** The settings and the Function's name, from our step of a Composition. */
 export function readComposition(composition?: LiveObject): { settings?: Settings; functionName?: string } {
@@ -20,9 +19,6 @@ export function readComposition(composition?: LiveObject): { settings?: Settings
 
 /** Undefined where the Composition cannot be read. */
 export async function readRunningSettings(cluster: Cluster, apiGroup: string): Promise<Settings | undefined> {
-  const { apiVersion, kind, metadata } = composition({ ...DEFAULT_SETTINGS, apiGroup });
-  const { items } = await tryRead(
-    cluster.get(kindOf(apiVersion, kind), { kind, name: metadata.name }).then((live) => [live]),
-  );
+  const { items } = await tryGet(cluster, composition({ ...DEFAULT_SETTINGS, apiGroup }));
   return readComposition(items[0]).settings;
 }

@@ -14,6 +14,7 @@ import { groupBy } from '../base/collections.ts';
 import type { SourceFile } from '../base/source.ts';
 import { compareText } from '../base/text.ts';
 import { hasLabels } from '../grant/parties/party.ts';
+import type { Manifest } from '../install/manifest.ts';
 import { COMPOSED_KINDS } from '../install/operators.ts';
 import {
   isMadeByWorkload,
@@ -32,7 +33,7 @@ import {
 import { ClusterError, hasStatus, type Cluster } from './client.ts';
 import { readGeneratedObject, type GeneratedObject } from './generated.ts';
 import { readLiveGrant, type LiveGrant } from './grant.ts';
-import { failureOf, liveDocument, type ListResult, type LiveObject } from './object.ts';
+import { failureOf, liveDocument, objectNameOf, type ListResult, type LiveObject } from './object.ts';
 import { readLiveCeiling, type LiveCeiling } from './stops.ts';
 
 // Each deletion starts a reconcile, and the later ones would queue behind that work.
@@ -51,6 +52,19 @@ export async function tryRead<T>(request: Promise<T[]>, { mustAnswer = false } =
     if (error.code === 404) return { items: [], isServed: false };
     return { items: [], failure: { message: error.message, isForbidden: error.code === 403 } };
   }
+}
+
+/** The live object that has a manifest's kind and name, as a list of one. */
+export function tryGet(
+  cluster: Cluster,
+  part: Manifest,
+  options?: { mustAnswer: boolean },
+): Promise<ListResult> {
+  const request = cluster.get(kindOf(part.apiVersion, part.kind), objectNameOf(part));
+  return tryRead(
+    request.then((object) => [object]),
+    options,
+  );
 }
 
 export function listGrants(cluster: Cluster, apiGroup: string): Promise<LiveGrant[]> {

@@ -1,6 +1,7 @@
 import type { ICiliumNetworkPolicy } from '@kubernetes-models/cilium/cilium.io/v2';
 import { hasNetwork } from '../api/grant.ts';
-import { pathToRegex, type Route } from '../api/route.ts';
+import { formatRoute, pathToRegex, type Route } from '../api/route.ts';
+import { unique, uniqueBy } from '../base/collections.ts';
 import type { AcceptedGrant } from './evaluate.ts';
 import { policyLabels, type Direction } from './labels.ts';
 import { CILIUM_LABELS, CLUSTER_KEY, hasHalf, type Labels, type Party } from './parties/party.ts';
@@ -40,7 +41,7 @@ export const ENTITIES = {
 export function toPolicies(grant: AcceptedGrant): Half[] {
   if (!hasNetwork(grant)) return [];
   const { subject, target, protocol, routes } = grant;
-  const ports = [...new Set(grant.ports)].map((port) => ({ port: String(port), protocol }));
+  const ports = unique(grant.ports).map((port) => ({ port: String(port), protocol }));
   const egress = () =>
     half(grant, 'egress', subject, {
       // A grant must not cut the caller's DNS or its other calls.
@@ -126,5 +127,5 @@ function withSources(labels: Labels): Labels {
 
 function httpRules(routes: readonly Route[]): Route[] {
   const rules = routes.map(({ method, path }) => ({ method, path: pathToRegex(path) }));
-  return [...new Map(rules.map((rule) => [`${rule.method} ${rule.path}`, rule])).values()];
+  return uniqueBy(rules, formatRoute);
 }

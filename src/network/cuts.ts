@@ -1,6 +1,6 @@
 import type { Finding } from '../api/finding.ts';
 import type { Role } from '../api/grant.ts';
-import { groupBy } from '../base/collections.ts';
+import { groupBy, onlyIn } from '../base/collections.ts';
 import type { SourceDocument } from '../base/source.ts';
 import { valueAt } from '../base/value.ts';
 import type { Direction } from '../grant/labels.ts';
@@ -81,7 +81,9 @@ function isTightened(before: Side, after: Side): boolean {
   return (
     before.verdict === 'allowed' ||
     strength(after) > strength(before) ||
-    onlyIn(before.allows, after.allows).length + onlyIn(after.denies, before.denies).length > 0
+    onlyIn(before.allows, after.allows, keyOfHit).length +
+      onlyIn(after.denies, before.denies, keyOfHit).length >
+      0
   );
 }
 
@@ -92,28 +94,25 @@ function isNarrowed(before: Side, after: Side, isSeen: boolean): boolean {
   if (passesAll(after)) return false;
   if (passesAll(before)) return true;
   const kept = after.allows.filter(isSure).flatMap(({ rule }) => scopesOfRule(rule));
-  return onlyIn(before.allows, after.allows).some(({ rule }) => {
+  return onlyIn(before.allows, after.allows, keyOfHit).some(({ rule }) => {
     const scopes = scopesOfRule(rule);
     return scopes.length === 0 || scopes.some((scope) => !isCovered(scope, kept));
   });
 }
 
-function onlyIn(hits: readonly RuleHit[], others: readonly RuleHit[]): RuleHit[] {
-  const keyOf = ({ rule, doubts }: RuleHit): string => {
-    // Of what cannot be read into a rule, only the text shows a change.
-    const isOpaque = rule.origin === 'unread' || rule.filter?.also !== undefined;
-    const text = isOpaque ? rule.document.value : rule.doubt && valueAt(rule.document.value, ...rule.at.peer);
-    return keyOfEnds(rule) + JSON.stringify([rule.filter?.http, doubts, text]);
-  };
-  const keys = new Set(others.map(keyOf));
-  return hits.filter((hit) => !keys.has(keyOf(hit)));
+function keyOfHit({ rule, doubts }: RuleHit): string {
+  // Of what cannot be read into a rule, only the text shows a change.
+  const isOpaque = rule.origin === 'unread' || rule.filter?.also !== undefined;
+  const text = isOpaque ? rule.document.value : rule.doubt && valueAt(rule.document.value, ...rule.at.peer);
+  return keyOfEnds(rule) + JSON.stringify([rule.filter?.http, doubts, text]);
 }
 
 /** The default denies of `head` on pods that are open in `base`. */
 export function findIsolated(base: Network, head: Network): Isolation[] {
   const keyOf = ({ direction, pods }: Isolation): string => direction + keyOfPods(pods);
-  const known = new Set(base.isolations.filter(({ origin }) => origin !== 'unread').map(keyOf));
-  const added = head.isolations.filter((each) => each.origin !== 'unread' && !known.has(keyOf(each)));
+  const readIn = ({ isolations }: Network): Isolation[] =>
+    isolations.filter(({ origin }) => origin !== 'unread');
+  const added = onlyIn(readIn(head), readIn(base), keyOf);
   return [...groupBy(added, keyOf).values()]
     .map(([first]) => first)
     .filter(({ direction, pods }) => !base.isSurelyClosed(direction, pods));

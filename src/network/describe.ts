@@ -1,5 +1,5 @@
 import { unique } from '../base/collections.ts';
-import { firstFew, printable } from '../base/text.ts';
+import { listFew, printable } from '../base/text.ts';
 import { formatPath } from '../base/value.ts';
 import { formatLabels, type Labels } from '../grant/parties/party.ts';
 import type { Side } from './decision.ts';
@@ -23,7 +23,7 @@ export function describePods(all: Pods, serviceLabel: string): string {
   if (namespace === GATEWAY) return "Cilium's Gateway";
   if (all === ANY_NODE) return 'the nodes';
   const listed = listedIn(all, NAMES) ?? listedIn(all, ADDRESS);
-  if (namespace === OUTSIDE) return listed ? printable(firstFew(listed, 3).join(', ')) : entityOf(labels);
+  if (namespace === OUTSIDE) return listed ? printable(listFew(listed, 3)) : entityOf(labels);
   const service = Object.keys(labels).length === 1 ? labelOf(labels, serviceLabel) : undefined;
   const pods =
     service ?? (formatLabels(labels) || (conditions.length > 0 && namespace ? 'some pods' : 'pods'));

@@ -1,4 +1,4 @@
-import { getOrAdd, groupBy, unique } from '../base/collections.ts';
+import { getOrAdd, groupBy, indexBy, unique } from '../base/collections.ts';
 import { quote } from '../base/text.ts';
 import { ACCOUNT_KEY, CILIUM_LABELS, CLUSTER_KEY, hasLabels, type Labels } from '../grant/parties/party.ts';
 import { behaves, TOPOLOGY_LABELS, versionDoubt, type Cilium } from './cilium.ts';
@@ -229,9 +229,8 @@ export function describeCondition({ key }: Condition): string {
 
 /** Under its namespace alone, and under that with each of its labels. */
 function indexByLabel(workloads: readonly KnownPods[]): Map<string, KnownPods[]> {
-  const index = new Map<string, KnownPods[]>();
-  for (const workload of workloads.filter(({ isOnHostNetwork }) => !isOnHostNetwork))
-    for (const label of [[], ...Object.entries(identityOf(workload))])
-      getOrAdd(index, [workload.namespace, ...label].join(' '), () => []).push(workload);
-  return index;
+  return indexBy(
+    workloads.filter(({ isOnHostNetwork }) => !isOnHostNetwork),
+    (each) => [[], ...Object.entries(identityOf(each))].map((label) => [each.namespace, ...label].join(' ')),
+  );
 }

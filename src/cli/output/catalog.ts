@@ -1,5 +1,5 @@
 import { formatEnvironment } from '../../api/service.ts';
-import { count, printableLines } from '../../base/text.ts';
+import { count, listFew, printableLines } from '../../base/text.ts';
 import type { CatalogPlan } from '../../repo/catalog/plan.ts';
 
 const MOST_NAMED = 8;
@@ -11,7 +11,7 @@ export function catalogReport({ added, notes, writes }: CatalogPlan, dryRun: boo
   const ownerWidth = widthOf(added.map(formatEnvironment));
   const rows = added.map((entry) => {
     const names = [...entry.services.keys()].sort();
-    const listed = names.slice(0, MOST_NAMED).join(', ') + (names.length > MOST_NAMED ? ', ...' : '');
+    const listed = listFew(names, MOST_NAMED);
     return `${entry.namespace.padEnd(namespaceWidth)}  ${formatEnvironment(entry).padEnd(ownerWidth)}  ${listed}`;
   });
   const services = added.reduce((total, entry) => total + entry.services.size, 0);

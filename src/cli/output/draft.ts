@@ -9,6 +9,7 @@ import { fileOf } from '../../grant/parties/records.ts';
 import { strictestLifetime } from '../../grant/rules/ceilings.ts';
 import { isObjection } from '../../repo/plan/objections.ts';
 import type { Draft } from '../../repo/plan/planner.ts';
+import { followKustomizations } from '../../repo/review/listing.ts';
 import type { Checkout, Workspace } from '../../repo/workspace.ts';
 import { printLinesAside } from '../terminal.ts';
 import { messageWithField } from './findings-text.ts';
@@ -23,12 +24,8 @@ export function cautionsOn(draft: Draft, checkout: Checkout): string[] {
 }
 
 export function adviseOnListing(drafts: readonly Draft[], { repository, display }: Checkout): string[] {
-  const lists = repository.grants.filter(({ kustomization }) => kustomization);
-  const nearest = drafts.flatMap(({ entry }) => {
-    const above = lists.filter(({ path }) => entry.document.file.startsWith(path.replace(/[^/]*$/, '')));
-    return above.sort((left, right) => right.path.length - left.path.length).slice(0, 1);
-  });
-  return unique(nearest).map(
+  const { listerOf } = followKustomizations(repository.grants);
+  return unique(drafts.flatMap(({ entry }) => listerOf(entry.document.file) ?? [])).map(
     ({ path }) => `A new grant is applied only if the resources of ${display(path)} lead to it.`,
   );
 }

@@ -1,6 +1,6 @@
 import type { LocatedFinding } from '../../api/finding.ts';
 import { groupBy, unique } from '../../base/collections.ts';
-import { compareText, printable, truncate } from '../../base/text.ts';
+import { compareText, count, printable, truncate } from '../../base/text.ts';
 import type { Remark } from '../../network/policies/policy-rule.ts';
 import type { Sources } from '../../repo/workspace.ts';
 import type { Colours } from '../terminal.ts';
@@ -9,6 +9,11 @@ const LONGEST_EXCERPT = 160;
 
 export function messageWithField({ path, message }: LocatedFinding<string>): string {
   return path === '' ? message : `${path}: ${message}`;
+}
+
+export function countBySeverity(findings: readonly LocatedFinding<string>[]): string {
+  const errors = findings.filter(({ severity }) => severity === 'error').length;
+  return `${count(errors, 'error')}, ${count(findings.length - errors, 'warning')}`;
 }
 
 /** Findings for people: grouped by file, each with the line that it is about. */

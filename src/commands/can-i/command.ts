@@ -13,16 +13,7 @@ import {
 } from '../../cli/arguments.ts';
 import { addOptionalCluster, type ClusterOptions } from '../../cli/cluster-options.ts';
 import { noteDoubts } from '../../cli/notes.ts';
-import {
-  addCommand,
-  formatOption,
-  nowOption,
-  policiesOption,
-  protocolOption,
-  rootOption,
-  workloadsOption,
-  type SharedOptions,
-} from '../../cli/options.ts';
+import { addCommand, formatOption, protocolOption, type SharedOptions } from '../../cli/options.ts';
 import { coloursFor, markRefused, print, printAside } from '../../cli/terminal.ts';
 import { openWorkspace } from '../../cli/workspace.ts';
 import { stopInForce } from '../../cluster/stops.ts';
@@ -46,19 +37,16 @@ export function addCanI(program: Command): void {
       'servicegrant can-i shop/orders dispatch/intake --port 8080 --cluster',
     ],
     notes: 'Exit status: 0 for yes, 1 for no or unknown.',
+    shared: ['policies', 'workloads', 'root', 'now'],
   })
     .addArgument(serviceArgument('subject', 'the caller'))
     .addArgument(serviceArgument('target', 'the callee'))
     .argument('[method]', 'an HTTP method (default: ask whether it can connect at all)', parseMethod)
     .argument('[path]', 'the request path, with any query string', parseRequestPath)
     .option('--port <port>', "the target pod's port (default: any)", once(parsePort))
-    .addOption(protocolOption('TCP with a port or a request, else either'))
-    .addOption(rootOption())
-    .addOption(policiesOption())
-    .addOption(workloadsOption());
+    .addOption(protocolOption('TCP with a port or a request, else either'));
   addOptionalCluster(command, 'judge the policies and pods of a live cluster')
     .addOption(formatOption('text', 'json'))
-    .addOption(nowOption())
     .action(canI);
 }
 

@@ -6,14 +6,7 @@ import { usageError } from '../../base/exit.ts';
 import { LABEL_KEY } from '../../base/schema/metadata.ts';
 import { once, refuseArgument } from '../../cli/arguments.ts';
 import { addOptionalCluster, connect, type ClusterOptions } from '../../cli/cluster-options.ts';
-import {
-  addCommand,
-  addRootToWrite,
-  dryRunOption,
-  nowOption,
-  stageOption,
-  type SharedOptions,
-} from '../../cli/options.ts';
+import { addCommand, addRootToWrite, stageOption, type SharedOptions } from '../../cli/options.ts';
 import { catalogReport } from '../../cli/output/catalog.ts';
 import { openNetworkFiles, openSources, SOURCE_HELP } from '../../cli/sources.ts';
 import { printAside, printLines, printNotes } from '../../cli/terminal.ts';
@@ -38,6 +31,7 @@ export function addCatalog(program: Command): void {
     notes: `The gitops directory may be new or empty. It only adds: an entry's owner, its services and your
 comments stay as they are. It also writes catalog: true in the settings. A namespace that no
 environment or label explains is its own team and product.`,
+    shared: ['dryRun', 'now'],
   });
   addRootToWrite(command).argument(
     '[source...]',
@@ -58,9 +52,7 @@ environment or label explains is its own team and product.`,
       '--only <namespace>',
       'enter only this namespace (repeatable, may hold *; default: all but kube-*)',
       addPattern,
-    )
-    .addOption(dryRunOption())
-    .addOption(nowOption());
+    );
   addOptionalCluster(command, 'read the workloads of a live cluster').action(writeCatalog);
 }
 

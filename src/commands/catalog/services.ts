@@ -1,4 +1,4 @@
-import { getOrAdd, groupBy } from '../../base/collections.ts';
+import { getOrAdd, groupBy, indexBy } from '../../base/collections.ts';
 import { compareText, printable } from '../../base/text.ts';
 import { textAt } from '../../base/value.ts';
 import { formatLabels, hasLabels, type Labels } from '../../grant/parties/party.ts';
@@ -68,15 +68,12 @@ type SelectedBy = (selector: Labels) => Workload[];
 export function indexByLabel(workloads: readonly Workload[]): SelectedBy {
   const pairsOf = (labels: Labels): string[] =>
     Object.entries(labels).map(([key, value]) => `${key}=${value}`);
-  const byPair = groupBy(
-    workloads.flatMap((workload) => pairsOf(workload.podLabels).map((pair) => ({ pair, workload }))),
-    ({ pair }) => pair,
-  );
+  const byPair = indexBy(workloads, ({ podLabels }) => pairsOf(podLabels));
   const find: SelectedBy = (selector) => {
     const [fewest = []] = pairsOf(selector)
       .map((pair) => byPair.get(pair) ?? [])
       .sort((left, right) => left.length - right.length);
-    return fewest.map(({ workload }) => workload).filter(({ podLabels }) => hasLabels(podLabels, selector));
+    return fewest.filter(({ podLabels }) => hasLabels(podLabels, selector));
   };
   // Every workload of a chart asks for the same name label.
   const answers = new Map<string, Workload[]>();

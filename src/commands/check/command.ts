@@ -5,18 +5,9 @@ import { DEFAULT_SETTINGS, type Settings } from '../../api/settings.ts';
 import { groupBy } from '../../base/collections.ts';
 import { usageError } from '../../base/exit.ts';
 import { count } from '../../base/text.ts';
-import {
-  addCommand,
-  addRootArgument,
-  formatOption,
-  nowOption,
-  policiesOption,
-  strictOption,
-  workloadsOption,
-  type SharedOptions,
-} from '../../cli/options.ts';
+import { addCommand, addRootArgument, formatOption, type SharedOptions } from '../../cli/options.ts';
 import { formatGithub, formatJson } from '../../cli/output/findings-machine.ts';
-import { formatRemarks, formatText } from '../../cli/output/findings-text.ts';
+import { countBySeverity, formatRemarks, formatText } from '../../cli/output/findings-text.ts';
 import { openNetworkFiles, readNetworkFilesIn, unversionedAmong } from '../../cli/sources.ts';
 import {
   coloursFor,
@@ -28,9 +19,9 @@ import {
 } from '../../cli/terminal.ts';
 import { openVersion } from '../../cli/version.ts';
 import { displayPath, openCheckout } from '../../cli/workspace.ts';
+import { checkProposal, readProposal } from '../../repo/gate/gate.ts';
 import { readSettingsFiles } from '../../repo/platform.ts';
 import type { Checkout, Sources } from '../../repo/workspace.ts';
-import { checkProposal, readProposal } from '../../cli/gate/gate.ts';
 import { formatSarif } from './sarif.ts';
 
 interface CheckOptions extends SharedOptions {
@@ -44,17 +35,14 @@ export function addCheck(program: Command): void {
     examples: ['servicegrant check --base origin/main --format github'],
     notes: `With --policies it warns of hand-written rules that bypass, void or block grants. With --workloads it
 compares the grants with the real pods, Services and routes.`,
+    shared: ['policies', 'workloads', 'strict', 'now'],
   });
   addRootArgument(command)
     .option(
       '--base <base>',
       'the base branch, as a git revision or a directory: its rules bind too, and only the change can fail',
     )
-    .addOption(policiesOption())
-    .addOption(workloadsOption())
-    .addOption(strictOption())
     .addOption(formatOption('text', 'json', 'github', 'sarif'))
-    .addOption(nowOption())
     .action((_, options: CheckOptions) => runCheck(options));
 }
 
@@ -117,5 +105,5 @@ function summarise(
       ? ` (${[...inherited].map(([where, all]) => `${all.length} ${where}`).join(', ')})`
       : '';
   const verdict = failing > errors ? ` --strict fails on ${count(failing - errors, 'warning')}.` : '';
-  return `Checked ${count(grants, 'grant')}: ${count(errors, 'error')}, ${count(findings.length - errors, 'warning')}${note}${accepted > 0 ? `, and ${accepted} that the settings accept` : ''}.${verdict}\n`;
+  return `Checked ${count(grants, 'grant')}: ${countBySeverity(findings)}${note}${accepted > 0 ? `, and ${accepted} that the settings accept` : ''}.${verdict}\n`;
 }

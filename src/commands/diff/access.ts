@@ -47,8 +47,8 @@ export function diffAccess(base: DiffSide, head: DiffSide): Diff<Slice> {
       .sort((left, right) => left - right)
       .map((port) => ({ old: old.get(port) ?? [], fresh: fresh.get(port) ?? [] }));
   });
-  const gained = ports.flatMap(({ old, fresh }) => onlyIn(fresh, old));
-  const lost = ports.flatMap(({ old, fresh }) => onlyIn(old, fresh));
+  const gained = ports.flatMap(({ old, fresh }) => accessOnlyIn(fresh, old));
+  const lost = ports.flatMap(({ old, fresh }) => accessOnlyIn(old, fresh));
   const changed = ports.flatMap(({ old, fresh }) => withOtherTerms(old, fresh));
   const merged = {
     gained: mergePorts(gained, termsKey),
@@ -89,7 +89,7 @@ function remainder(
   return { subject, target, protocol, ports: [port], scope, except };
 }
 
-function onlyIn(side: readonly Allowance[], other: readonly Allowance[]): (Slice & Terms)[] {
+function accessOnlyIn(side: readonly Allowance[], other: readonly Allowance[]): (Slice & Terms)[] {
   const shared = new Set(other.map(({ scope }) => scopeKey(scope)));
   return side.flatMap((allowance) => {
     const { entry, scope, authentication, isWider } = allowance;

@@ -1,6 +1,7 @@
 import type { Approval } from '../../api/approval.ts';
 import { ROLES } from '../../api/grant.ts';
 import { formatService, parseService } from '../../api/service.ts';
+import { onlyIn } from '../../base/collections.ts';
 import type { DiffSide } from './changes.ts';
 
 export type ApprovalChanges = Readonly<Record<'added' | 'removed', readonly Approval[]>>;
@@ -15,9 +16,6 @@ export function diffApprovals(base: DiffSide, head: DiffSide): ApprovalChanges {
   };
   const allOf = ({ platform }: DiffSide) =>
     platform.catalog.flatMap(({ approvals }) => approvals?.valid ?? []);
-  const onlyIn = (own: DiffSide, other: DiffSide): Approval[] => {
-    const keys = new Set(allOf(other).map(keyOf));
-    return allOf(own).filter((approval) => !keys.has(keyOf(approval)));
-  };
-  return { added: onlyIn(head, base), removed: onlyIn(base, head) };
+  const [before, after] = [allOf(base), allOf(head)];
+  return { added: onlyIn(after, before, keyOf), removed: onlyIn(before, after, keyOf) };
 }

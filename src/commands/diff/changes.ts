@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { ROLES, type Role } from '../../api/grant.ts';
+import { ROLES, type Pair } from '../../api/grant.ts';
 import { formatEnvironment, formatService, type Service } from '../../api/service.ts';
 import type { PolicyFile } from '../../base/source.ts';
 import { compareText } from '../../base/text.ts';
@@ -17,8 +17,6 @@ export interface DiffSide extends Workspace {
   readonly network: Network;
   readonly byGrants: Network;
 }
-
-type Pair = Readonly<Record<Role, Service>>;
 
 /** The terms on which one side gives some access. */
 export interface Terms {

@@ -3,23 +3,12 @@ import { DEFAULT_SETTINGS } from '../../api/settings.ts';
 import { unique, uniqueBy } from '../../base/collections.ts';
 import { readFlowLogs } from '../../cli/flow-logs.ts';
 import { noteDoubts, notePolicies, unreadOf } from '../../cli/notes.ts';
-import {
-  addCommand,
-  flowsOption,
-  formatOption,
-  nowOption,
-  policiesOption,
-  rootOption,
-  workloadsOption,
-  type SharedOptions,
-} from '../../cli/options.ts';
+import { addCommand, formatOption, rootOption, type SharedOptions } from '../../cli/options.ts';
 import {
   isUnversioned,
   openNetworkFiles,
   readNetworkFilesIn,
-  readSideNetwork,
   refuseEmpty,
-  SOURCE_KINDS,
   type SourceOptions,
 } from '../../cli/sources.ts';
 import { coloursFor, print } from '../../cli/terminal.ts';
@@ -28,6 +17,7 @@ import { findGitopsDirectory, requireWorkspace } from '../../cli/workspace.ts';
 import type { GrantEntry } from '../../grant/entry.ts';
 import { readFile } from '../../repo/files/read-file.ts';
 import { isDirectory } from '../../repo/files/walk.ts';
+import { readSideNetwork, SOURCE_KINDS } from '../../repo/network-files.ts';
 import type { Diff, Terms } from './changes.ts';
 import { compare } from './compare.ts';
 import { diffJson } from './json.ts';
@@ -48,15 +38,12 @@ export function addDiff(program: Command): void {
     ],
     notes: `It first shows the pods that come under default deny or leave it, and the calls that the change cuts:
 with --flows, the logged ones too. It exits with 0 whether or not access changed.`,
+    shared: ['flows', 'policies', 'workloads', 'now'],
   })
     .argument('<base>', 'the gitops directory before the change, or a git revision')
     .argument('<head>', 'the gitops directory after it, or a git revision')
     .addOption(rootOption('for a side that is a revision; default: the other side, or else "."'))
-    .addOption(flowsOption())
-    .addOption(policiesOption())
-    .addOption(workloadsOption())
     .addOption(formatOption('text', 'markdown', 'json'))
-    .addOption(nowOption())
     .allowExcessArguments()
     .hook('preAction', refuseExcess)
     .action(diff);

@@ -1,5 +1,5 @@
 import type { Settings } from '../../api/settings.ts';
-import { unique } from '../../base/collections.ts';
+import { onlyIn, unique } from '../../base/collections.ts';
 import { findIsolated, findOpened, type Cut } from '../../network/cuts.ts';
 import type { Traffic } from '../../network/hubble/traffic.ts';
 import { findNeededCuts } from '../../network/needed-calls.ts';
@@ -83,7 +83,7 @@ function policyTextsOf({ policies, network }: DiffSide): Map<string, string> {
 
 function findRelisted(base: DiffSide, head: DiffSide): string[] {
   const [before = [], after = []] = [base, head].map((side) => findUnlisted(side).map(({ file }) => file));
-  const onlyIn = (own: string[], others: ReadonlySet<string>, side: DiffSide): string[] =>
-    own.filter((file) => !others.has(file) && side.textOf(file) !== undefined);
-  return [...onlyIn(before, new Set(after), head), ...onlyIn(after, new Set(before), base)];
+  const presentIn = (side: DiffSide, files: string[]): string[] =>
+    files.filter((file) => side.textOf(file) !== undefined);
+  return [...presentIn(head, onlyIn(before, after)), ...presentIn(base, onlyIn(after, before))];
 }

@@ -1,4 +1,4 @@
-import { count, firstFew, printable, truncate } from '../../base/text.ts';
+import { count, firstFew, listFew, printable, truncate } from '../../base/text.ts';
 import type { Comparison } from './compare.ts';
 import { describePreflight } from './preflight.ts';
 import { describeDiff, DIFF_SECTIONS, type DiffRow } from './rows.ts';
@@ -23,7 +23,7 @@ export function diffMarkdown(comparison: Comparison, unread: readonly string[]):
   blocks.push(`### ${summary}\n`);
   if (unread.length > 0) {
     const files = unread.map((file) => code(truncate(file, LONGEST_NAME)));
-    const listed = firstFew(files, MAX_FILES).join(', ');
+    const listed = listFew(files, MAX_FILES);
     blocks.push(`**Not counted:** what could not be read as a grant in ${listed}.\n`);
   }
   // Gains come first, so that no number of losses can push one out of the comment.

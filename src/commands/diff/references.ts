@@ -21,7 +21,11 @@ export function diffReferences(base: DiffSide, head: DiffSide): Diff<Reference> 
       return [];
     return { ...after, before, after };
   });
-  return withCauses<Reference>({ gained: onlyIn(fresh, old), lost: onlyIn(old, fresh), changed }, base, head);
+  return withCauses<Reference>(
+    { gained: referencesOnlyIn(fresh, old), lost: referencesOnlyIn(old, fresh), changed },
+    base,
+    head,
+  );
 }
 
 /** A ReferenceGrant knows namespaces and no pods, so grants of different services can give the same one. */
@@ -44,6 +48,9 @@ function referencesOf({ entries, facts }: DiffSide): Map<string, Reference> {
   return longest;
 }
 
-function onlyIn(side: ReadonlyMap<string, Reference>, other: ReadonlyMap<string, Reference>): Reference[] {
+function referencesOnlyIn(
+  side: ReadonlyMap<string, Reference>,
+  other: ReadonlyMap<string, Reference>,
+): Reference[] {
   return [...side].flatMap(([key, reference]) => (other.has(key) ? [] : reference));
 }

@@ -3,7 +3,7 @@ import { formatPorts, ROLES } from '../../api/grant.ts';
 import { formatReferent } from '../../api/references.ts';
 import { formatEnvironment, formatService, sameEnvironment, sameService } from '../../api/service.ts';
 import { unique } from '../../base/collections.ts';
-import { firstFew, listFew, truncate } from '../../base/text.ts';
+import { listFew, truncate } from '../../base/text.ts';
 import type { Escape } from '../../cli/output/traffic.ts';
 import { describeApproval, describeExpiry, describeUnusual, formatExpiry } from '../../cli/output/values.ts';
 import { isAccepted } from '../../grant/entry.ts';
@@ -79,7 +79,7 @@ function accessRow(access: Slice | Reference, { entry }: Terms, details: readonl
 }
 
 function describeSlice({ scope, except }: Slice): string {
-  const exceptions = firstFew(except.map(formatScope), MAX_EXCEPTIONS).join(', ');
+  const exceptions = listFew(except.map(formatScope), MAX_EXCEPTIONS);
   return formatScope(scope) + (exceptions && ` except ${exceptions}`);
 }
 

@@ -9,14 +9,7 @@ import {
   type ClusterOptions,
 } from '../../cli/cluster-options.ts';
 import { noteFindings, unreadOf } from '../../cli/notes.ts';
-import {
-  addCommand,
-  addRootArgument,
-  formatOption,
-  nowOption,
-  strictOption,
-  type SharedOptions,
-} from '../../cli/options.ts';
+import { addCommand, addRootArgument, formatOption, type SharedOptions } from '../../cli/options.ts';
 import { formatJson } from '../../cli/output/findings-machine.ts';
 import { formatText } from '../../cli/output/findings-text.ts';
 import { coloursFor, markRefused, print, printAside, printNotes } from '../../cli/terminal.ts';
@@ -38,13 +31,14 @@ export function addDoctor(program: Command): void {
       'check a live cluster: the installation, Cilium, every grant and its policies, and drift from git',
     examples: ['servicegrant doctor --root . --context prod'],
     notes: 'It changes nothing, except with --remove-orphans.',
+    shared: ['strict', 'now'],
   });
-  addRootArgument(command, 'to compare the cluster with; default: none')
-    .option('--remove-orphans', 'delete the generated objects that no grant gives or owns')
-    .addOption(strictOption());
+  addRootArgument(command, 'to compare the cluster with; default: none').option(
+    '--remove-orphans',
+    'delete the generated objects that no grant gives or owns',
+  );
   addClusterOptions(command)
     .addOption(formatOption('text', 'json'))
-    .addOption(nowOption())
     .action((_, options: DoctorOptions) => doctor(options));
 }
 

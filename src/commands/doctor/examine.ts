@@ -1,4 +1,5 @@
 import { compareText, count } from '../../base/text.ts';
+import { countBySeverity } from '../../cli/output/findings-text.ts';
 import type { Cluster } from '../../cluster/client.ts';
 import { enforcedPolicies, warnOfOpenCallees } from '../../cluster/enforced.ts';
 import type { GeneratedObject } from '../../cluster/generated.ts';
@@ -123,10 +124,9 @@ function examine(snapshot: ClusterSnapshot, { now, clock, committed }: ExamineOp
 }
 
 export function doctorSummary({ findings, grants }: Examination, comparedWithGit: boolean): string {
-  const errors = findings.filter(({ severity }) => severity === 'error').length;
   const unchecked = findings.some(({ reason }) => reason === 'NotChecked')
     ? ' Some of it was not checked.'
     : '';
   const git = comparedWithGit ? '' : ' To compare it with git, name the gitops directory.';
-  return `Checked the cluster and its ${count(grants, 'grant')}: ${count(errors, 'error')}, ${count(findings.length - errors, 'warning')}.${unchecked}${git}\n`;
+  return `Checked the cluster and its ${count(grants, 'grant')}: ${countBySeverity(findings)}.${unchecked}${git}\n`;
 }

@@ -1,6 +1,6 @@
 import { catalogKind, ceilingKind, resourceName } from '../../api/kinds.ts';
 import { unique } from '../../base/collections.ts';
-import { count, firstFew } from '../../base/text.ts';
+import { count, listFew } from '../../base/text.ts';
 import { textAt } from '../../base/value.ts';
 import { liveDocument } from '../../cluster/object.ts';
 import { stopFlag, stopsNamedIn, type Stop } from '../../cluster/stops.ts';
@@ -45,10 +45,10 @@ export function planRecovery(
     (grant) =>
       grant.state !== 'Pending' && !withObjects.has(grant.name) && howToStopAgain(grant).length === 0,
   );
-  const unseen = `${firstFew(
+  const unseen = `${listFew(
     bare.map(({ name }) => name),
     5,
-  ).join(', ')} has no policies: if a stop did that and its ceiling is gone, make that stop again first`;
+  )} has no policies: if a stop did that and its ceiling is gone, make that stop again first`;
   const ifStoppedUnseen = bare.length > 0 ? [unseen] : [];
 
   const lost = [

@@ -1,4 +1,4 @@
-import { catalogKind, CROSSPLANE_LEASE, kindOf, LEASES, NAMESPACES, PODS } from '../../api/kinds.ts';
+import { catalogKind, CROSSPLANE_LEASE, LEASES, NAMESPACES, PODS } from '../../api/kinds.ts';
 import { DEFAULT_SETTINGS, type Settings } from '../../api/settings.ts';
 import { textAt } from '../../base/value.ts';
 import type { Cluster } from '../../cluster/client.ts';
@@ -6,13 +6,14 @@ import type { Enforcement } from '../../cluster/cilium-settings.ts';
 import { readComposition } from '../../cluster/composition.ts';
 import type { GeneratedObject } from '../../cluster/generated.ts';
 import type { LiveGrant } from '../../cluster/grant.ts';
-import { objectNameOf, type ListResult, type LiveObject } from '../../cluster/object.ts';
+import { type ListResult, type LiveObject } from '../../cluster/object.ts';
 import {
   listCeilings,
   listGrants,
   readComposedKinds,
   readEnforcement,
   readPod,
+  tryGet,
   tryRead,
 } from '../../cluster/requests.ts';
 import type { LiveCeiling } from '../../cluster/stops.ts';
@@ -61,7 +62,7 @@ export async function takeSnapshot(
   const composed = await readComposedKinds(cluster);
   const parts = installation(expected).map(async (wanted) => ({
     wanted,
-    live: await readPart(cluster, wanted),
+    live: await tryGet(cluster, wanted),
   }));
   const { install } = expected;
   const namespace = install.crossplaneNamespace;
@@ -71,7 +72,7 @@ export async function takeSnapshot(
     apiGroup,
     install,
     crossplane: await tryRead(cluster.list(PODS, { namespace, fieldSelector })),
-    lease: await readPart(cluster, { ...LEASES, metadata: { name: CROSSPLANE_LEASE, namespace } }),
+    lease: await tryGet(cluster, { ...LEASES, metadata: { name: CROSSPLANE_LEASE, namespace } }),
     settings,
     composed,
     parts: await Promise.all(parts),
@@ -88,27 +89,19 @@ export async function takeSnapshot(
 /** What the function runs with, and what the installation should have been made from. */
 async function readSettingsInUse(cluster: Cluster, apiGroup: string, committed?: Settings) {
   const given = { ...(committed ?? DEFAULT_SETTINGS), apiGroup };
-  const [live] = (await readPart(cluster, composition(given), { mustAnswer: true })).items;
+  const [live] = (await tryGet(cluster, composition(given), { mustAnswer: true })).items;
   const { settings: running, functionName: name } = readComposition(live);
   const [installed] = name
-    ? (await readPart(cluster, { ...functionPackage(given), metadata: { name } })).items
+    ? (await tryGet(cluster, { ...functionPackage(given), metadata: { name } })).items
     : [];
   const expected = withRegistryOf(installed, committed ? given : (running ?? given));
   if (committed) return { running, expected };
 
   const binding = sweep(given).find(({ kind }) => kind === 'ClusterRoleBinding');
-  const [bound] = binding ? (await readPart(cluster, binding)).items : [];
+  const [bound] = binding ? (await tryGet(cluster, binding)).items : [];
   const crossplaneNamespace =
     textAt(bound?.value, 'subjects', 0, 'namespace') ?? expected.install.crossplaneNamespace;
   return { running, expected: { ...expected, install: { ...expected.install, crossplaneNamespace } } };
-}
-
-function readPart(cluster: Cluster, part: Manifest, options?: { mustAnswer: boolean }): Promise<ListResult> {
-  const request = cluster.get(kindOf(part.apiVersion, part.kind), objectNameOf(part));
-  return tryRead(
-    request.then((object) => [object]),
-    options,
-  );
 }
 
 /** A platform that installed the package may never have written its registry into the settings. */

@@ -3,16 +3,7 @@ import type { Command } from 'commander';
 import { usageError } from '../../base/exit.ts';
 import { readFlowLogs } from '../../cli/flow-logs.ts';
 import { noteDoubts, notePolicies } from '../../cli/notes.ts';
-import {
-  addCommand,
-  expiresOption,
-  formatOption,
-  nowOption,
-  policiesOption,
-  rootOption,
-  workloadsOption,
-  type SharedOptions,
-} from '../../cli/options.ts';
+import { addCommand, expiresOption, formatOption, type SharedOptions } from '../../cli/options.ts';
 import { noteDraft } from '../../cli/output/draft.ts';
 import { openNetwork } from '../../cli/sources.ts';
 import { coloursFor, markRefused, print } from '../../cli/terminal.ts';
@@ -51,17 +42,14 @@ and the grants, ports and routes that were not seen.
 
 Exit status: 1 when a call between teams is left with no grant, or has more
 paths than can be judged; 2 when the log has no usable record.`,
+    shared: ['policies', 'workloads', 'root', 'now'],
   })
     .argument('<log...>', "files of Hubble's JSON records, plain or gzipped, or - for standard input")
-    .addOption(rootOption())
-    .addOption(policiesOption())
-    .addOption(workloadsOption())
     .option('--within-teams', "count calls between one team's own services too")
     .option('--write', 'draft the least grants for the calls that pass with none')
     .option('--include-blocked', 'with --write: draft grants for blocked calls too')
     .addOption(expiresOption('with --write; default: never'))
     .addOption(formatOption('text', 'json'))
-    .addOption(nowOption())
     .action(flows);
 }
 

@@ -5,7 +5,7 @@ import { formatRoute, type Route } from '../../api/route.ts';
 import { formatService } from '../../api/service.ts';
 import { groupBy, unique } from '../../base/collections.ts';
 import { formatInstant } from '../../base/schema/instant.ts';
-import { firstFew, printable, quote } from '../../base/text.ts';
+import { listFew, printable, quote } from '../../base/text.ts';
 import { describeRefusals } from '../../cli/output/draft.ts';
 import { isOutside, isWholeNamespace } from '../../grant/parties/party.ts';
 import { ANY_SEGMENT, looksLikeDate } from '../../network/hubble/identifiers.ts';
@@ -94,7 +94,7 @@ function doubtsOn({ calls, routes = [] }: PortNeed): string[] {
     onPort.some(({ hasArrived }) => hasArrived) ? [] : port,
   );
   const dates = unique(routes.flatMap(({ path }) => path.split('/').filter(looksLikeDate)));
-  const seenFrom = firstFew(unique(calls.flatMap(({ addresses }) => addresses)), 3).join(', ');
+  const seenFrom = listFew(unique(calls.flatMap(({ addresses }) => addresses)), 3);
   return [
     calls[0].subject.entity === 'world' &&
       `This admits everyone outside the cluster${seenFrom && `, and the log shows ${printable(seenFrom)}`}: if the port is not public, name the callers by cidrs.`,

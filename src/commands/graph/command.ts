@@ -7,7 +7,6 @@ import {
   addFilterOptions,
   addRootArgument,
   formatOption,
-  nowOption,
   type SharedOptions,
 } from '../../cli/options.ts';
 import { print, printAside } from '../../cli/terminal.ts';
@@ -26,10 +25,10 @@ export function addGraph(program: Command): void {
   const command = addCommand(program, 'graph', {
     summary: 'draw who may call what, with services grouped by team',
     examples: ['servicegrant graph --to bravo > access.svg'],
+    shared: ['now'],
   });
   addFilterOptions(addRootArgument(command))
     .addOption(formatOption('svg', 'mermaid', 'dot'))
-    .addOption(nowOption())
     .action((_, options: GraphOptions) => draw(options));
 }
 

@@ -9,11 +9,8 @@ import { noteDoubts } from '../../cli/notes.ts';
 import {
   addCommand,
   addRootToWrite,
-  dryRunOption,
   expiresOption,
-  nowOption,
   stageOption,
-  workloadsOption,
   type SharedOptions,
 } from '../../cli/options.ts';
 import { adviseOnListing } from '../../cli/output/draft.ts';
@@ -43,6 +40,7 @@ export function addImport(program: Command): void {
       'servicegrant import shop=apps/shop dispatch=apps/dispatch --root gitops',
     ],
     notes: 'Exit status: 0 when every rule in question is carried over, 1 when some is not.',
+    shared: ['workloads', 'dryRun', 'now'],
   });
   addRootToWrite(command)
     .argument('<source...>', `both sides' policies: ${SOURCE_HELP}`)
@@ -57,12 +55,9 @@ export function addImport(program: Command): void {
       'add the namespaces and services that the grants need, and turn the catalog on',
     )
     .addOption(stageOption(`the stage of a namespace that it adds (default: ${DEFAULT_STAGE})`))
-    .addOption(workloadsOption())
     .option('--within-teams', "carry over the calls between one team's own services too")
     .option('--outside', 'and those with hosts, addresses, the API server, the nodes and other clusters')
     .option('--complete', 'the sources hold every policy, so a namespace with no default deny there is open')
-    .addOption(dryRunOption())
-    .addOption(nowOption())
     .action(importPolicies);
 }
 

@@ -9,16 +9,7 @@ import { count, printableLines } from '../../base/text.ts';
 import { refuseArgument } from '../../cli/arguments.ts';
 import { readFlowLogs } from '../../cli/flow-logs.ts';
 import { noteDoubts } from '../../cli/notes.ts';
-import {
-  addCommand,
-  dryRunOption,
-  flowsOption,
-  nowOption,
-  policiesOption,
-  rootOption,
-  workloadsOption,
-  type SharedOptions,
-} from '../../cli/options.ts';
+import { addCommand, type SharedOptions } from '../../cli/options.ts';
 import { describeAlike, describeCoverage, gapsIn, groupAlike } from '../../cli/output/traffic.ts';
 import { openNetwork } from '../../cli/sources.ts';
 import { markRefused, print, printAside, printNotes } from '../../cli/terminal.ts';
@@ -40,9 +31,9 @@ export function addIsolate(program: Command): void {
       'servicegrant isolate shop --deny none',
     ],
     notes: 'Exit status: 1 when some namespace is left as it was.',
+    shared: ['flows', 'policies', 'workloads', 'dryRun', 'root', 'now'],
   })
     .argument('<namespace...>', 'the namespaces to close', addNamespace)
-    .addOption(flowsOption())
     .addOption(
       new Option('--deny <direction>', "what to deny by default; none only turns Cilium's DNS proxy on")
         .choices(DENY_LEVELS)
@@ -56,11 +47,6 @@ export function addIsolate(program: Command): void {
       '--force',
       'write it with no log, over an edited or stricter baseline, or where a call may be cut',
     )
-    .addOption(dryRunOption())
-    .addOption(rootOption())
-    .addOption(policiesOption())
-    .addOption(workloadsOption())
-    .addOption(nowOption())
     .action(isolate);
 }
 

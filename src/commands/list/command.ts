@@ -5,14 +5,7 @@ import { count } from '../../base/text.ts';
 import { addOptionalCluster, connect, withApiGroup, type ClusterOptions } from '../../cli/cluster-options.ts';
 import { matcherOf, type GrantFilter } from '../../cli/filter.ts';
 import { noteDoubts, noteSlips } from '../../cli/notes.ts';
-import {
-  addCommand,
-  addFilterOptions,
-  addRootArgument,
-  formatOption,
-  nowOption,
-  policiesOption,
-} from '../../cli/options.ts';
+import { addCommand, addFilterOptions, addRootArgument, formatOption } from '../../cli/options.ts';
 import { openNetwork, toNetwork, type SourceOptions } from '../../cli/sources.ts';
 import { coloursFor, markRefused, print, printAside, printNotes } from '../../cli/terminal.ts';
 import { openWorkspace } from '../../cli/workspace.ts';
@@ -41,15 +34,14 @@ export function addList(program: Command): void {
   const command = addCommand(program, 'list', {
     summary: "audit the grants: who may call what, until when and why, with each grant's state",
     examples: ['servicegrant list --to bravo/dispatch --expiring 30d'],
+    shared: ['policies', 'now'],
   });
   addFilterOptions(addRootArgument(command, 'default: ".", or none with --cluster')).option(
     '--exit-code',
     'exit with 1 when anything is listed, as for a scheduled check of --expiring',
   );
-  command.addOption(policiesOption());
   addOptionalCluster(command, 'list the live grants, and with a root, mark those that differ from git')
     .addOption(formatOption('table', 'json', 'csv'))
-    .addOption(nowOption())
     .action((_, options: ListOptions) => list(options));
 }
 

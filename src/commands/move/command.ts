@@ -2,7 +2,7 @@ import { Argument, type Command } from 'commander';
 import { ENVIRONMENT_KEYS } from '../../api/service.ts';
 import { usageError } from '../../base/exit.ts';
 import { parsePrefix } from '../../cli/arguments.ts';
-import { addCommand, dryRunOption, nowOption, rootOption, type SharedOptions } from '../../cli/options.ts';
+import { addCommand, type SharedOptions } from '../../cli/options.ts';
 import { printAside, printLines, printNotes } from '../../cli/terminal.ts';
 import { openVersion } from '../../cli/version.ts';
 import { haltOn, openWorkspace, writeFiles } from '../../cli/workspace.ts';
@@ -37,12 +37,10 @@ export function addMove(program: Command): void {
     summary: 'give namespaces a new team, product or stage, with no lost call',
     examples: ['servicegrant move bank/ledger/prod finance/ledger/prod', 'servicegrant move bank finance'],
     notes: 'Each run makes the next of three changes. Merge and sync each before the next run.',
+    shared: ['dryRun', 'root', 'now'],
   })
     .addArgument(ownerArgument('from', 'the owner today'))
     .addArgument(ownerArgument('to', 'the new owner'))
-    .addOption(dryRunOption())
-    .addOption(rootOption())
-    .addOption(nowOption())
     .action((from: string[], to: string[], options: SharedOptions) => move({ from, to }, options));
 }
 

@@ -22,11 +22,7 @@ import {
   addCommand,
   expiresOption,
   nameOption,
-  nowOption,
-  policiesOption,
   protocolOption,
-  rootOption,
-  workloadsOption,
   type SharedOptions,
 } from '../../cli/options.ts';
 import { adviseOnDependency, cautionsOn, isOverridable } from '../../cli/output/draft.ts';
@@ -59,6 +55,7 @@ export function addNew(program: Command): void {
     examples: [
       "servicegrant new alpha/shop/dev/cart bravo/dispatch/dev/intake --port 8080 --route 'POST /quotes' --expires 90d",
     ],
+    shared: ['policies', 'workloads', 'root', 'now'],
   })
     .addArgument(serviceArgument('subject', 'the caller'))
     .addArgument(serviceArgument('target', 'the callee'))
@@ -83,10 +80,6 @@ export function addNew(program: Command): void {
     .addOption(expiresOption())
     .option('--reason <text>', 'why the call is needed, for audits')
     .addOption(nameOption('<caller>-to-<callee>, with the stage if that is taken'))
-    .addOption(policiesOption())
-    .addOption(workloadsOption())
-    .addOption(rootOption())
-    .addOption(nowOption())
     .action(writeGrant);
 }
 

@@ -3,18 +3,7 @@ import { resolve } from 'node:path';
 import { usageError } from '../../base/exit.ts';
 import { finishBulkEdit, grantsNamed } from '../../cli/bulk-edit.ts';
 import { noteFindings } from '../../cli/notes.ts';
-import {
-  addCommand,
-  dryRunOption,
-  expiresOption,
-  nameOption,
-  nowOption,
-  policiesOption,
-  rootOption,
-  stageOption,
-  workloadsOption,
-  type SharedOptions,
-} from '../../cli/options.ts';
+import { addCommand, expiresOption, nameOption, stageOption, type SharedOptions } from '../../cli/options.ts';
 import { noteDraft } from '../../cli/output/draft.ts';
 import { openNetwork, toNetwork } from '../../cli/sources.ts';
 import { openWorkspace } from '../../cli/workspace.ts';
@@ -32,6 +21,7 @@ export function addPromote(program: Command): void {
       'servicegrant promote orders-to-intake --stage prod --expires 90d',
       'servicegrant promote orders-to-intake --stage prod --out ../prod-cluster',
     ],
+    shared: ['policies', 'workloads', 'dryRun', 'root', 'now'],
   })
     .argument('<name...>', 'the grants to copy')
     .addOption(stageOption("the stage of the copies (required, or with --out the original's)"))
@@ -41,11 +31,6 @@ export function addPromote(program: Command): void {
     )
     .addOption(expiresOption("default: the original's"))
     .addOption(nameOption("the original's, with the stage"))
-    .addOption(policiesOption())
-    .addOption(workloadsOption())
-    .addOption(dryRunOption())
-    .addOption(rootOption())
-    .addOption(nowOption())
     .action(promote);
 }
 

@@ -7,6 +7,7 @@ import { listFew } from '../../base/text.ts';
 import { recordAt, valueAt, withValue } from '../../base/value.ts';
 import { fileFrom, type FieldChange } from '../../base/yaml/editor.ts';
 import { toYaml } from '../../base/yaml/output.ts';
+import { splitDocuments } from '../../base/yaml/parse.ts';
 import { splitEditable, type Skipped } from '../../cli/bulk-edit.ts';
 import { describeRefusals, isOverridable } from '../../cli/output/draft.ts';
 import { describeExpiry, formatPair, referenceLines } from '../../cli/output/values.ts';
@@ -162,7 +163,7 @@ function explainRefused(draft: Draft<Copy>, place: string, facts: Facts): Skippe
 }
 
 function describeDifferences(original: Grant, other: Grant, place: string): string {
-  const onlyIn = (whose: string, own: Grant, rival: Grant): string[] => {
+  const describeExtra = (whose: string, own: Grant, rival: Grant): string[] => {
     const isShared = (port: number, scope: Scope): boolean =>
       rival.ports.includes(port) && isCovered(scope, scopesOf(rival));
     const extra = [
@@ -176,7 +177,9 @@ function describeDifferences(original: Grant, other: Grant, place: string): stri
     ];
     return extra.length > 0 ? [`only ${whose} has ${listFew(extra, MAX_DIFFERENCES)}`] : [];
   };
-  return [...onlyIn('the original', original, other), ...onlyIn(place, other, original)].join('; ');
+  return [...describeExtra('the original', original, other), ...describeExtra(place, other, original)].join(
+    '; ',
+  );
 }
 
 /** `a-to-b` and `a-to-b-dev` both become `a-to-b-prod`. */
@@ -196,10 +199,8 @@ function editedCopy(file: SourceFile | undefined, original: SourceDocument, chan
 
 /** The text between the two `---` lines around a line. */
 function pieceAt({ path, text }: SourceFile, line: number): SourceFile {
-  const lines = text.split(/(?<=\n)/);
-  const start = lines.findLastIndex((each, index) => index < line && each.startsWith('---'));
-  const end = lines.findIndex((each, index) => index >= line && each.startsWith('---'));
-  return fileFrom(path, lines.slice(start + 1, end < 0 ? undefined : end).join(''));
+  const piece = [...splitDocuments(text)].findLast((each) => each.line <= line)?.text ?? '';
+  return fileFrom(path, piece.replace(/^---.*\r?\n/, ''));
 }
 
 function freshCopy(copy: unknown, spec: GrantSpec, name: string, { settings }: Facts): string {

@@ -7,7 +7,7 @@ import { usageError } from '../../base/exit.ts';
 import type { SourceFile } from '../../base/source.ts';
 import { quote } from '../../base/text.ts';
 import { toYamlStream } from '../../base/yaml/output.ts';
-import { addCommand, nowOption, rootOption } from '../../cli/options.ts';
+import { addCommand, rootOption } from '../../cli/options.ts';
 import { formatText } from '../../cli/output/findings-text.ts';
 import { coloursFor, markRefused, print, printAside, printNotes, withProgress } from '../../cli/terminal.ts';
 import { displayPath, findGitopsDirectory, openCheckout, requirePlatform } from '../../cli/workspace.ts';
@@ -36,11 +36,11 @@ export function addRender(program: Command): void {
   addCommand(program, 'render', {
     summary: 'print the CiliumNetworkPolicies and ReferenceGrants of these grants',
     examples: ['servicegrant render grants/bravo/orders-to-intake.yaml --root .'],
+    shared: ['now'],
   })
     .argument('<path...>', 'grant files, directories of them, or - for standard input')
     .addOption(rootOption('default: no settings, ceilings, catalog or environments'))
     .option('--copies', 'print them under other names and labels, to bridge a takeover or a removal')
-    .addOption(nowOption())
     .action(render);
 }
 

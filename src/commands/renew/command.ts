@@ -4,16 +4,7 @@ import type { Expiry } from '../../cli/arguments.ts';
 import { finishBulkEdit, grantsNamed } from '../../cli/bulk-edit.ts';
 import { matcherOf, type GrantFilter } from '../../cli/filter.ts';
 import { noteFindings, noteSlips, unreadOf } from '../../cli/notes.ts';
-import {
-  addCommand,
-  addFilterOptions,
-  dryRunOption,
-  expiresOption,
-  nowOption,
-  rootOption,
-  workloadsOption,
-  type SharedOptions,
-} from '../../cli/options.ts';
+import { addCommand, addFilterOptions, expiresOption, type SharedOptions } from '../../cli/options.ts';
 import { openNetwork, toNetwork } from '../../cli/sources.ts';
 import { printNotes } from '../../cli/terminal.ts';
 import { openWorkspace } from '../../cli/workspace.ts';
@@ -29,15 +20,12 @@ export function addRenew(program: Command): void {
   const command = addCommand(program, 'renew', {
     summary: 'move expiresAt on the named or filtered grants, and change nothing else',
     examples: ['servicegrant renew --to bravo --expiring 30d --expires 90d'],
+    shared: ['workloads', 'dryRun', 'root', 'now'],
   })
     .argument('[name...]', 'the grants to renew (default: all that the filters keep)')
     .addOption(expiresOption('required').makeOptionMandatory());
   addFilterOptions(command)
     .option('--shorten', 'also bring a later expiry forward, and add one to a grant that has none')
-    .addOption(workloadsOption())
-    .addOption(dryRunOption())
-    .addOption(rootOption())
-    .addOption(nowOption())
     .action(renew);
 }
 

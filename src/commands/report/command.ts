@@ -2,22 +2,14 @@ import { basename, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { usageError } from '../../base/exit.ts';
 import { readFlowLogs } from '../../cli/flow-logs.ts';
-import { checkProposal } from '../../cli/gate/gate.ts';
 import { noteDoubts } from '../../cli/notes.ts';
-import {
-  addCommand,
-  addRootArgument,
-  flowsOption,
-  nowOption,
-  policiesOption,
-  workloadsOption,
-  type SharedOptions,
-} from '../../cli/options.ts';
+import { addCommand, addRootArgument, type SharedOptions } from '../../cli/options.ts';
 import { openNetwork, toNetwork } from '../../cli/sources.ts';
 import { print, printNotes } from '../../cli/terminal.ts';
 import { openWorkspace } from '../../cli/workspace.ts';
 import { analyseFlows } from '../../network/traffic/analysis.ts';
 import { unmatchedIn } from '../../network/traffic/unmatched.ts';
+import { checkProposal } from '../../repo/gate/gate.ts';
 import { reportContents } from './contents.ts';
 import { readGitRecord } from './git-log.ts';
 import { reportHtml } from './html.ts';
@@ -30,13 +22,10 @@ export function addReport(program: Command): void {
   const command = addCommand(program, 'report', {
     summary: 'print one HTML page of all grants, with their history, for people without a terminal',
     examples: ['servicegrant report > grants.html', 'servicegrant report --flows hubble.jsonl > grants.html'],
+    shared: ['flows', 'policies', 'workloads', 'now'],
   });
   addRootArgument(command)
-    .addOption(flowsOption())
-    .addOption(policiesOption())
-    .addOption(workloadsOption())
     .option('--title <text>', "what the page is about (default: the directory's name)")
-    .addOption(nowOption())
     .action((_, options: ReportOptions) => report(options));
 }
 

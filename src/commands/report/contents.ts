@@ -5,7 +5,6 @@ import { formatService, type Service } from '../../api/service.ts';
 import { getOrAdd, groupBy } from '../../base/collections.ts';
 import { formatInstant } from '../../base/schema/instant.ts';
 import { count } from '../../base/text.ts';
-import type { checkProposal } from '../../cli/gate/gate.ts';
 import { formatRemarks, messageWithField } from '../../cli/output/findings-text.ts';
 import {
   caveatsOn,
@@ -27,6 +26,7 @@ import { includesPods, podsOfParty } from '../../network/pods.ts';
 import { type FlowAnalysis } from '../../network/traffic/analysis.ts';
 import type { Unmatched } from '../../network/traffic/unmatched.ts';
 import type { GrantUse, Unused } from '../../network/traffic/usage.ts';
+import type { checkProposal } from '../../repo/gate/gate.ts';
 import { findAcceptance } from '../../repo/review/accepted-warnings.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 import type { Commit, FlowsData, GrantData, Problem, ReportData, ServiceData, UseData } from './data.ts';

@@ -1,6 +1,6 @@
 import { formatPorts, hasNetwork } from '../../api/grant.ts';
 import { formatService } from '../../api/service.ts';
-import { groupBy, unique, uniqueBy } from '../../base/collections.ts';
+import { indexBy, unique, uniqueBy } from '../../base/collections.ts';
 import { formatInstant } from '../../base/schema/instant.ts';
 import { describeUnusual } from '../../cli/output/values.ts';
 import { isAccepted } from '../../grant/entry.ts';
@@ -52,10 +52,7 @@ export function describeNetwork(
       rule: placeOfRule(rule),
     }));
 
-  const users = groupBy(
-    live.flatMap(({ name, grant }) => findApprovals(grant).map((approval) => ({ name, approval }))),
-    ({ approval }) => approval,
-  );
+  const users = indexBy(live, ({ grant }) => findApprovals(grant));
   const approvals = platform.catalog
     .flatMap((entry) => entry.approvals?.valid ?? [])
     .map((approval) => ({

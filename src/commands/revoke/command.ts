@@ -6,16 +6,7 @@ import { once, parseServiceArgument, requireService } from '../../cli/arguments.
 import { grantsNamed } from '../../cli/bulk-edit.ts';
 import { matcherOf, type GrantFilter } from '../../cli/filter.ts';
 import { noteFindings, noteSlips } from '../../cli/notes.ts';
-import {
-  addCommand,
-  addFilterOptions,
-  dryRunOption,
-  nowOption,
-  policiesOption,
-  rootOption,
-  workloadsOption,
-  type SharedOptions,
-} from '../../cli/options.ts';
+import { addCommand, addFilterOptions, type SharedOptions } from '../../cli/options.ts';
 import { formatPair } from '../../cli/output/values.ts';
 import { openNetwork, toNetwork } from '../../cli/sources.ts';
 import { markRefused, printLines, printLinesAside, printNotes } from '../../cli/terminal.ts';
@@ -37,6 +28,7 @@ export function addRevoke(program: Command): void {
       'servicegrant revoke --service bravo/dispatch/dev/intake --dry-run',
     ],
     notes: 'It matches exact parties. A wider grant, such as one for a whole namespace, is only listed.',
+    shared: ['policies', 'workloads', 'dryRun', 'root', 'now'],
   })
     .argument('[name...]', 'the grants to delete (default: all that the filters keep)')
     .option(
@@ -44,13 +36,7 @@ export function addRevoke(program: Command): void {
       'only calls to or from this team/product/stage/service or namespace/service',
       once(parseServiceArgument),
     );
-  addFilterOptions(command)
-    .addOption(policiesOption())
-    .addOption(workloadsOption())
-    .addOption(dryRunOption())
-    .addOption(rootOption())
-    .addOption(nowOption())
-    .action(revoke);
+  addFilterOptions(command).action(revoke);
 }
 
 async function revoke(names: string[], options: RevokeOptions): Promise<void> {

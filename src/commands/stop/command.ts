@@ -12,7 +12,7 @@ import {
   withApiGroup,
   type ClusterOptions,
 } from '../../cli/cluster-options.ts';
-import { addCommand, dryRunOption } from '../../cli/options.ts';
+import { addCommand } from '../../cli/options.ts';
 import { print, printAside } from '../../cli/terminal.ts';
 import { STOP_LEVELS, type Stop } from '../../cluster/stops.ts';
 import { liftStop } from './lift.ts';
@@ -37,6 +37,7 @@ export function addStop(program: Command): void {
       'the emergency stop: cut the access of a team, a namespace, a service or one grant in the cluster, now',
     examples: ['servicegrant stop --team alpha --context prod'],
     notes: 'It exits with 0 only once the policies have stayed gone.',
+    shared: ['dryRun'],
   })
     .option('--team <team>', 'cut every grant to or from this team', nameParser(DNS_LABEL, 'alpha'))
     .option(
@@ -55,7 +56,6 @@ export function addStop(program: Command): void {
     )
     .option('--grant <name>', 'cut this grant', nameParser(DNS_SUBDOMAIN, 'orders-to-intake'))
     .option('--lift', 'undo that stop')
-    .addOption(dryRunOption())
     .addOption(
       new Option('--force', 'create the ceiling even for a name that the cluster does not know').conflicts(
         'lift',

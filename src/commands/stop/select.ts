@@ -1,7 +1,7 @@
 import { formerLabel, labelledOwner, ownerLabel } from '../../api/catalog.ts';
 import { ROLES } from '../../api/grant.ts';
 import { formatEnvironment, formatService, type EnvironmentId } from '../../api/service.ts';
-import { groupBy } from '../../base/collections.ts';
+import { indexBy } from '../../base/collections.ts';
 import { recordAt } from '../../base/value.ts';
 import { isOurs, type GeneratedObject } from '../../cluster/generated.ts';
 import type { LiveGrant } from '../../cluster/grant.ts';
@@ -112,10 +112,7 @@ function stopsOfOwner(owner: EnvironmentId, services: readonly string[]): Stop[]
 export function stopsByParties(
   entries: readonly LiveObject[],
 ): (object: LiveGrant | GeneratedObject) => Stop[] {
-  const byOwner = groupBy(
-    entries.flatMap((entry) => ownersOf(entry).map((owner) => ({ owner, entry }))),
-    ({ owner }) => formatEnvironment(owner),
-  );
+  const byOwner = indexBy(entries, (entry) => ownersOf(entry).map(formatEnvironment));
   return ({ teams, namespaces, labels, value }) => {
     const written = summaryOf(value, undefined);
     const services = ROLES.flatMap((role) => written[role] ?? labelledNames(labels, role));
@@ -125,7 +122,7 @@ export function stopsByParties(
       // A policy names no namespace for a party that is no pods, but a ceiling judges that of its catalog entry.
       ...services.flatMap((party) => [
         ...stopsOfOwner(party, [party.service]),
-        ...(byOwner.get(formatEnvironment(party)) ?? []).flatMap(({ entry }) =>
+        ...(byOwner.get(formatEnvironment(party)) ?? []).flatMap((entry) =>
           stopsOfEntry(entry, [party.service]),
         ),
       ]),

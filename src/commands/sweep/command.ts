@@ -4,7 +4,7 @@ import { grantKind } from '../../api/kinds.ts';
 import { refusalError } from '../../base/exit.ts';
 import { count } from '../../base/text.ts';
 import { addClusterOptions, connect, withApiGroup, type ClusterOptions } from '../../cli/cluster-options.ts';
-import { addCommand, dryRunOption, nowOption } from '../../cli/options.ts';
+import { addCommand } from '../../cli/options.ts';
 import { printAside } from '../../cli/terminal.ts';
 import { releaseHeldPolicies, sweepExpired } from './sweep.ts';
 
@@ -20,8 +20,9 @@ export function addSweep(program: Command): void {
     summary: 'delete expired grants from the cluster, and finish deletions that wait for Crossplane',
     examples: ['servicegrant sweep --dry-run --now 2030-01-01'],
     notes: 'Without --dry-run, a --now in the future deletes grants that are live today.',
+    shared: ['dryRun', 'now'],
   });
-  addClusterOptions(command.addOption(dryRunOption())).addOption(nowOption()).action(sweep);
+  addClusterOptions(command).action(sweep);
 }
 
 async function sweep(options: SweepOptions): Promise<void> {

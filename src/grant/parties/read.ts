@@ -1,13 +1,14 @@
 import { readCatalogEntry, type CatalogEntry } from '../../api/catalog.ts';
 import { readEnvironment, type Environment } from '../../api/environment.ts';
 import type { Settings } from '../../api/settings.ts';
+import { uniqueBy } from '../../base/collections.ts';
 import { textAt } from '../../base/value.ts';
 import { Parties } from './parties.ts';
 import { unreadableEntry, unreadableEnvironment, type UnreadableOwner } from './records.ts';
 
 /** Two lookups can find the same object, which must not pass for two. */
 function distinct(documents: readonly unknown[]): unknown[] {
-  return [...new Map(documents.map((each) => [textAt(each, 'metadata', 'name') ?? each, each])).values()];
+  return uniqueBy(documents, (each) => textAt(each, 'metadata', 'name') ?? each);
 }
 
 /** The parties of a live cluster, from its stored objects. */

@@ -1,21 +1,19 @@
 import type { Approval } from '../../api/approval.ts';
 import { catalogFile } from '../../api/catalog.ts';
-import { formatPorts, ROLES, type Role } from '../../api/grant.ts';
+import { formatPorts, ROLES, type Pair, type Role } from '../../api/grant.ts';
 import { formatService } from '../../api/service.ts';
 import { unique } from '../../base/collections.ts';
 import { DAY, formatShortInstant } from '../../base/schema/instant.ts';
 import { formatPath } from '../../base/value.ts';
 import { isNamed, type PlacedGrant, type PlacedService } from '../parties/party.ts';
 
-type Pair = Readonly<Record<Role, PlacedService>>;
-
 /** A party that is left out could be any. */
-function isAbout(approval: Partial<Record<Role, string>>, pair: Pair): boolean {
+function isAbout(approval: Partial<Record<Role, string>>, pair: Pair<PlacedService>): boolean {
   return ROLES.every((role) => approval[role] === undefined || isNamed(pair[role], approval[role]));
 }
 
 /** Those in one party's entry that are about these two services, the longest first. */
-export function approvalsOf(pair: Pair, role: Role): Approval[] {
+export function approvalsOf(pair: Pair<PlacedService>, role: Role): Approval[] {
   const { valid = [] } = pair[role].approvals ?? {};
   return valid.filter((each) => isAbout(each, pair)).sort((left, right) => right.until - left.until);
 }

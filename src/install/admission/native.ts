@@ -1,6 +1,4 @@
-import { CEILING_KIND } from '../../api/ceiling.ts';
-import { VERSION } from '../../api/grant-schema.ts';
-import { CILIUM_POLICIES, referenceKind } from '../../api/kinds.ts';
+import { ceilingKind, CILIUM_POLICIES, referenceKind } from '../../api/kinds.ts';
 import type { Settings } from '../../api/settings.ts';
 import { NAME_PREFIX, policyName } from '../../grant/policies.ts';
 import { manifest, type Manifest } from '../manifest.ts';
@@ -26,7 +24,7 @@ function bound(name: string, body: PolicyBody, paramKind?: object, validationAct
 }
 
 export function nativeAdmission(settings: Settings): Manifest[] {
-  const ceilingKind = { apiVersion: `${settings.apiGroup}/${VERSION}`, kind: CEILING_KIND };
+  const { apiVersion, kind } = ceilingKind(settings.apiGroup);
   const overCeiling = settings.install.ceilingAdmission === 'Warn' ? ['Warn', 'Audit'] : ['Deny'];
   const halves = policyName('.+', '(egress|ingress)');
   const policies = generatedObjectsPolicy(settings, CILIUM_POLICIES, halves);
@@ -39,10 +37,10 @@ export function nativeAdmission(settings: Settings): Manifest[] {
     ...bound('servicegrant-reserved-fields', reservedFieldsPolicy(settings)),
     ...bound('servicegrant-shape', grantShapePolicy(settings)),
     ...bound('servicegrant-ceiling-shape', ceilingShapePolicy(settings)),
-    ...bound('servicegrant-ceilings', ceilingsPolicy(settings), ceilingKind, overCeiling),
+    ...bound('servicegrant-ceilings', ceilingsPolicy(settings), { apiVersion, kind }, overCeiling),
     ...bound('servicegrant-catalog-writers', entryWritersPolicy(settings)),
     ...bound('servicegrant-catalog-shape', entryShapePolicy(settings)),
-    ...bound('servicegrant-former-owners', formerLabelsPolicy(settings), ceilingKind, overCeiling),
+    ...bound('servicegrant-former-owners', formerLabelsPolicy(settings), { apiVersion, kind }, overCeiling),
     ...bound('servicegrant-generated-policies', policies),
     ...bound('servicegrant-policy-status', statusPolicy(halves)),
     ...bound('servicegrant-sweep', sweepPolicy(settings, halves)),

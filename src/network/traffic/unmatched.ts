@@ -1,5 +1,5 @@
 import type { Settings } from '../../api/settings.ts';
-import { groupBy, unique } from '../../base/collections.ts';
+import { groupBy, indexBy, unique } from '../../base/collections.ts';
 import { compareText } from '../../base/text.ts';
 import { formatLabels, isWholeNamespace, type Labels } from '../../grant/parties/party.ts';
 import { isDnsLookup } from '../dns.ts';
@@ -35,26 +35,21 @@ export function unmatchedIn(
     ({ destination: { kind, pods }, port, protocol }) =>
       kind !== 'gateway' && !isDnsLookup(pods, onePort(port, protocol), settings),
   );
-  const byEndpoint = groupBy(
-    grantable.flatMap((call) =>
-      unique([call.source, call.destination])
-        .filter(({ pods }) => isGoverned(pods))
-        .map((endpoint) => ({ endpoint, call })),
-    ),
-    ({ endpoint }) => endpoint,
+  const byEndpoint = indexBy(grantable, ({ source, destination }) =>
+    unique([source, destination]).filter(({ pods }) => isGoverned(pods)),
   );
   const neighbours = groupBy(byEndpoint.keys(), ({ namespace }) => namespace);
   const found = new Map<string, Unmatched>();
   for (const [endpoint, uses] of byEndpoint) {
     const [service] = naming.servicesOf(endpoint);
-    if (service && !(isWholeNamespace(service) && uses.some(({ call }) => ungranted.has(call)))) continue;
+    if (service && !(isWholeNamespace(service) && uses.some((call) => ungranted.has(call)))) continue;
     const { kind, namespace, labels } = endpoint;
     const nearby = neighbours.get(namespace)?.slice(0, MAX_NEIGHBOURS) ?? [];
     const nearbyLabels = nearby.map((other) => other.labels);
     const selector = stableSelector(labels, serviceLabel, nearbyLabels);
     const key = `${kind} ${namespace} ${formatLabels(selector ?? {})}`;
     let { passed = 0, blocked = 0 } = found.get(key) ?? {};
-    for (const tally of uses.flatMap(({ call }) => [call.bare, ...(call.requests?.values() ?? [])])) {
+    for (const tally of uses.flatMap((call) => [call.bare, ...(call.requests?.values() ?? [])])) {
       passed += tally.passed;
       blocked += tally.blocked;
     }

@@ -1,6 +1,6 @@
 import { hasNetwork } from '../../api/grant.ts';
 import type { Route } from '../../api/route.ts';
-import { groupBy, unique, uniqueBy } from '../../base/collections.ts';
+import { indexBy, unique, uniqueBy } from '../../base/collections.ts';
 import { isAccepted, type AcceptedEntry, type GrantEntry } from '../../grant/entry.ts';
 import { expiresSoon } from '../../grant/rules/expiry.ts';
 import type { LogCoverage } from '../hubble/coverage.ts';
@@ -38,16 +38,13 @@ export function usageOf(
   coverage: LogCoverage,
   now: number,
 ): GrantUse[] {
-  const byGrant = groupBy(
-    calls.flatMap((call) => call.grantsOnPort.map((entry) => ({ entry, call }))),
-    ({ entry }) => entry,
-  );
+  const byGrant = indexBy(calls, ({ grantsOnPort }) => grantsOnPort);
   return entries
     .filter(isAccepted)
     .filter(({ grant }) => hasNetwork(grant))
     .map((entry) => {
       const { ports, expiresAt } = entry.grant;
-      const onPorts = (byGrant.get(entry) ?? []).map(({ call }) => call);
+      const onPorts = byGrant.get(entry) ?? [];
       const unused = unique(ports).flatMap((port): Unused[] => {
         const onPort = onPorts.filter((call) => call.port === port);
         if (onPort.length > 0) return unusedRoutes(entry, port, onPort);

@@ -2,7 +2,7 @@ import { faultsOf, findingIn, type LocatedFinding } from '../../api/finding.ts';
 import { groupOf } from '../../api/kinds.ts';
 import { groupBy, unique } from '../../base/collections.ts';
 import { documentsOf, type SourceDocument, type SourceFile } from '../../base/source.ts';
-import { count, firstFew } from '../../base/text.ts';
+import { count, listFew } from '../../base/text.ts';
 import { listAt, textAt } from '../../base/value.ts';
 import { formatObject } from './compare.ts';
 import { isKind, toNamespacedObject, WORKLOAD_KINDS } from './read.ts';
@@ -53,6 +53,6 @@ export function noteOperators(files: readonly SourceFile[]): string[] {
     isKind(value, 'v1', 'Pod') && listAt(value, 'metadata', 'ownerReferences').length > 0;
   if (kinds.length === 0 || values.some(isOwnedPod)) return [];
   return [
-    `an operator may run pods for ${firstFew(kinds, 5).join(', ')}, and no manifest shows those: read them with catalog --cluster, or add a list of pods, from kubectl get pods -A -o yaml`,
+    `an operator may run pods for ${listFew(kinds, 5)}, and no manifest shows those: read them with catalog --cluster, or add a list of pods, from kubectl get pods -A -o yaml`,
   ];
 }

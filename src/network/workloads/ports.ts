@@ -1,6 +1,6 @@
 import type { Grant } from '../../api/grant.ts';
 import { unique } from '../../base/collections.ts';
-import { printable } from '../../base/text.ts';
+import { listFew, printable } from '../../base/text.ts';
 import { hasHalf, hasLabels, type Labels, type Party } from '../../grant/parties/party.ts';
 import { formatObject, resolvePort } from './compare.ts';
 import type { KubernetesService, NamespacedObject, Workload } from './read.ts';
@@ -90,7 +90,6 @@ export function explainWrongPort(
   const [workload] = selected;
   if (!workload || known.length === 0) return undefined;
   const offered = unique(known.map((each) => `${each.port}/${printable(each.protocol)}`));
-  const listed = offered.slice(0, MOST_LISTED).join(', ') + (offered.length > MOST_LISTED ? ', ...' : '');
-  const message = `no container of ${formatObject(workload)} has port ${port}/${protocol}: write one that it has (${listed}), or declare this one as a containerPort`;
+  const message = `no container of ${formatObject(workload)} has port ${port}/${protocol}: write one that it has (${listFew(offered, MOST_LISTED)}), or declare this one as a containerPort`;
   return { message, evidence: [...selected, ...services] };
 }

@@ -13,6 +13,7 @@ import { uneditable, withSetting, writesBetween } from '../edits.ts';
 import type { Repository } from '../files/repository.ts';
 import type { Write } from '../files/write.ts';
 import { factsOf, readPlatform, type Platform } from '../platform.ts';
+import { followKustomizations } from '../review/listing.ts';
 import { judgeFiles } from '../workspace.ts';
 import { CatalogDraft, type Addition, type WantedService } from './draft.ts';
 import { entryText, servicesText, withServices, type ServiceForms } from './text.ts';
@@ -98,9 +99,11 @@ export function planCatalog(
     [...(repository.catalog ?? []), ...repository.settings],
     [...catalog, ...settings],
   );
-  const kustomization = catalog.find(({ path }) => /^catalog\/kustomization(\.ya?ml)?$/i.test(path));
-  if (kustomization && added.some(({ isNew }) => isNew))
-    draft.notes.add(`list the new files in ${kustomization.path}, or they will not be applied`);
+  const { listerOf } = followKustomizations(repository.catalog ?? []);
+  for (const { namespace, isNew } of added) {
+    const lister = isNew && listerOf(catalogFile(namespace));
+    if (lister) draft.notes.add(`list the new files in ${lister.path}, or they will not be applied`);
+  }
   const edited = { ...repository, settings, catalog };
   return { faults, writes, added, repository: edited, notes: [...draft.notes], leftOut: draft.leftOut };
 }

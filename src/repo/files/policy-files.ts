@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, posix, relative, resolve } from 'node:path';
-import { groupBy } from '../../base/collections.ts';
+import { groupBy, indexBy } from '../../base/collections.ts';
 import type { PolicyFile, SourceDocument, SourceFile } from '../../base/source.ts';
 import { printable } from '../../base/text.ts';
 import { recordAt, textAt } from '../../base/value.ts';
@@ -62,10 +62,9 @@ export function readPolicyFiles(
 ): PolicyFile[] {
   const { files, overlays } = readSources(sources, reading);
   const patchesOf = ({ transforms }: Overlay) => transforms.filter(({ key }) => key.startsWith('patches'));
-  const inclusions = [...overlays.values()].flatMap((overlay) =>
-    [...(overlay.entries ?? []), ...patchesOf(overlay)].map(({ path }) => ({ path, overlay })),
+  const includers = indexBy(overlays.values(), (overlay) =>
+    [...(overlay.entries ?? []), ...patchesOf(overlay)].map(({ path }) => path),
   );
-  const includers = groupBy(inclusions, ({ path }) => path);
   const fluxTargets = fluxTargetsIn(files);
   const named = new Set(sources.map(({ location }) => resolve(location)));
   const withNamespace = sources.filter(({ namespace }) => namespace !== undefined);
@@ -73,8 +72,8 @@ export function readPolicyFiles(
 
   // The outermost namespace wins, as in Kustomize.
   const buildsOf = (path: string, inner: Build): Build[] => {
-    const next = includers.get(path)?.filter(({ overlay }) => !inner.overlays.includes(overlay));
-    if (next?.length) return next.flatMap(({ overlay }) => buildsThrough(overlay, inner));
+    const next = includers.get(path)?.filter((overlay) => !inner.overlays.includes(overlay));
+    if (next?.length) return next.flatMap((overlay) => buildsThrough(overlay, inner));
     const targets = nearestIn(fluxTargets, path) ?? [inner];
     return targets.map(({ namespace = inner.namespace }) => ({ ...inner, namespace }));
   };

@@ -3,7 +3,7 @@ import type { LocatedFinding } from '../../api/finding.ts';
 import { hasNetwork, ROLES, type Grant, type Role } from '../../api/grant.ts';
 import { routeSchema, type Route } from '../../api/route.ts';
 import { formatEnvironment, type Service } from '../../api/service.ts';
-import { groupBy, unique } from '../../base/collections.ts';
+import { indexBy, unique } from '../../base/collections.ts';
 import { compareText, resembles } from '../../base/text.ts';
 import { hasParties, isAccepted, type GrantEntry } from '../../grant/entry.ts';
 import type { Party } from '../../grant/parties/party.ts';
@@ -50,7 +50,7 @@ export interface MissingGrant {
 /** Explains calls that no grant allows, without a scan of all grants for each. */
 export class Misses {
   private readonly planner: Planner;
-  private readonly byKey: ReadonlyMap<string, readonly { entry: GrantEntry }[]>;
+  private readonly byKey: ReadonlyMap<string, readonly GrantEntry[]>;
 
   /** `network` has the context's grants. */
   constructor(
@@ -58,12 +58,10 @@ export class Misses {
     private readonly network: Network,
   ) {
     this.planner = new Planner(context, network);
-    const filed = context.entries
-      .filter(hasParties)
-      .flatMap((entry) =>
-        [stageKey(entry), ...siblingKeys(entry, entry.grant?.ports ?? [])].map((key) => ({ key, entry })),
-      );
-    this.byKey = groupBy(filed, ({ key }) => key);
+    this.byKey = indexBy(context.entries.filter(hasParties), (entry) => [
+      stageKey(entry),
+      ...siblingKeys(entry, entry.grant?.ports ?? []),
+    ]);
   }
 
   explain(call: ServiceCall): MissingGrant {
@@ -95,7 +93,7 @@ export class Misses {
     const candidates = unique([
       ...this.network.grantsBetween({ caller, callee }),
       ...this.network.grantsBetween({ caller: callee, callee: caller }),
-      ...named.map(({ entry }) => entry),
+      ...named,
     ]);
     const rank = ({ kind, hasOtherFaults = false, isSlip = false }: RankedMiss): number =>
       hasOtherFaults || isSlip ? KINDS.indexOf('path') + 0.5 : KINDS.indexOf(kind);

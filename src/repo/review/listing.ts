@@ -1,6 +1,6 @@
 import type { LocatedFinding } from '../../api/finding.ts';
 import type { Severity } from '../../api/reasons.ts';
-import { groupBy } from '../../base/collections.ts';
+import { groupBy, onlyIn } from '../../base/collections.ts';
 import { documentsOf, type PolicyFile, type SourceDocument, type SourceFile } from '../../base/source.ts';
 import { printable, quote } from '../../base/text.ts';
 import { textAt, valueAt } from '../../base/value.ts';
@@ -132,13 +132,10 @@ export function findUnapplied(workspace: Workspace, policies: readonly PolicyFil
 /** Tells whether a dangling entry comes of deleting an object. Moving or renaming one deletes nothing. */
 export function leftByRevocation(base: readonly RepositoryFile[], head: readonly SourceFile[]) {
   const specOf = ({ value }: SourceDocument): string => JSON.stringify(valueAt(value, 'spec'));
-  const without = (files: readonly SourceFile[], others: readonly SourceFile[]): SourceDocument[] => {
-    const identities = new Set(documentsOf(others).map(identityOf));
-    return documentsOf(files).filter((document) => !identities.has(identityOf(document)));
-  };
-  const addedSpecs = new Set(without(head, base).map(specOf));
+  const [before, after] = [documentsOf(base), documentsOf(head)];
+  const addedSpecs = new Set(onlyIn(after, before, identityOf).map(specOf));
   const revokedFrom = new Set(
-    without(base, head)
+    onlyIn(before, after, identityOf)
       .filter((document) => !addedSpecs.has(specOf(document)))
       .flatMap(({ file }) => [file, ...directoriesAbove(file)]),
   );

@@ -31,7 +31,11 @@ export function createFilters(onChange: () => void) {
       ['fromStage', 'Calling stage', selectOf('stage')],
       ['to', 'Called team', selectOf('team')],
       ['toStage', 'Called stage', selectOf('stage')],
-      ['expiring', 'Days left, at most', element('input', { type: 'number', min: '0', step: 'any' })],
+      [
+        'expiring',
+        'Days left',
+        element('input', { type: 'number', placeholder: 'at most', min: '0', step: 'any' }),
+      ],
       ['state', 'State', select(STATES.map(({ key, label }) => [key, label]))],
       ['use', 'Use', select(Object.entries(USES).map(([key, [label]]) => [key, label]))],
     ] as const

@@ -12,8 +12,8 @@ import { fileOf, type Owner } from '../../grant/parties/records.ts';
 import { isExpired } from '../../grant/rules/expiry.ts';
 import { areRivals } from '../../grant/rules/ownership.ts';
 import { releaseOf, TOPOLOGY_LABELS } from '../../network/cilium.ts';
-import type { Platform } from '../../repo/platform.ts';
-import { checkUniqueNames } from '../../repo/review/placement.ts';
+import type { Platform } from '../platform.ts';
+import { checkUniqueNames } from '../review/placement.ts';
 
 const LABELS_PATH = ['metadata', 'labels'];
 

@@ -17,7 +17,7 @@ import { printable } from '../../base/text.ts';
 import { textAt } from '../../base/value.ts';
 import type { GrantEntry } from '../../grant/entry.ts';
 import { describeMissingGrant, nameForDependency } from '../../grant/rules/not-granted.ts';
-import { lastingRefusals, Planner } from '../../repo/plan/planner.ts';
+import { lastingRefusals, Planner } from '../plan/planner.ts';
 import type { Proposal } from './gate.ts';
 
 function pairKey(consumer: EnvironmentId, target: Service): string {

@@ -5,16 +5,16 @@ import { coordinatesOf, sameService, type Service } from '../../api/service.ts';
 import { groupBy } from '../../base/collections.ts';
 import { documentsOf, type PolicyFile, type SourceDocument } from '../../base/source.ts';
 import { textAt, valueAt, withValue } from '../../base/value.ts';
-import { holdsAll } from '../../repo/plan/objections.ts';
-import { SOURCE_KINDS, type NetworkFiles } from '../sources.ts';
 import { isAccepted, type GrantEntry } from '../../grant/entry.ts';
 import { asWritten, selectorKey, type PlacedGrant } from '../../grant/parties/party.ts';
 import type { Network } from '../../network/network.ts';
 import type { Workloads } from '../../network/workloads/read.ts';
-import { filesOf } from '../../repo/files/repository.ts';
-import { findUnlisted } from '../../repo/review/listing.ts';
-import { checkDirectory } from '../../repo/review/placement.ts';
-import type { Workspace } from '../../repo/workspace.ts';
+import { filesOf } from '../files/repository.ts';
+import { SOURCE_KINDS, type NetworkFiles } from '../network-files.ts';
+import { holdsAll } from '../plan/objections.ts';
+import { findUnlisted } from '../review/listing.ts';
+import { checkDirectory } from '../review/placement.ts';
+import type { Workspace } from '../workspace.ts';
 
 /** The base's policies and workloads, and those of the head of which git has no version. */
 export type BaseFiles = NetworkFiles & { readonly shared: NetworkFiles };

@@ -3,13 +3,13 @@ import { isName } from '../../api/service.ts';
 import { BASELINES, SETTINGS_FILE } from '../../api/settings.ts';
 import { groupBy, unique } from '../../base/collections.ts';
 import { printable } from '../../base/text.ts';
-import { newGrantOf, type CodeOwners } from '../../repo/files/code-owners.ts';
-import type { Workspace } from '../../repo/workspace.ts';
+import { newGrantOf, type CodeOwners } from '../files/code-owners.ts';
+import type { Workspace } from '../workspace.ts';
 
 /** No team has this name, so a rule that takes its directory is a catch-all. */
 const NOBODY = '_';
 
-interface Gap {
+interface OwnerGap {
   /** The directory or file that lacks its rightful owner. */
   readonly path: string;
   readonly line: number;
@@ -18,7 +18,7 @@ interface Gap {
   readonly isAdvice?: boolean;
 }
 
-const DELETED: Gap = {
+const DELETED: OwnerGap = {
   path: '.',
   line: 1,
   message: 'without this file, anyone can consent for any team: keep it',
@@ -47,7 +47,7 @@ export function checkCodeOwners(head: Workspace, base: Workspace | undefined): L
   }));
 }
 
-function findGaps({ repository, platform }: Workspace): Gap[] {
+function findGaps({ repository, platform }: Workspace): OwnerGap[] {
   const { codeOwners, grants } = repository;
   if (!codeOwners) return [];
   if (codeOwners.isTooLarge)
@@ -113,7 +113,7 @@ function findTakenPaths(
   { settings, ceilings, grants, catalog = [], baselines = [] }: Workspace['repository'],
   codeOwners: CodeOwners,
   teamOfOwner: ReadonlyMap<string, string>,
-): Gap[] {
+): OwnerGap[] {
   const atTop = grants.filter(({ path }) => !path.includes('/'));
   const limits = new Set([...catalog, ...ceilings].map(({ path }) => path));
   const existing = [...catalog, ...ceilings, ...baselines, ...settings, ...atTop].map(({ path }) => path);

@@ -7,10 +7,10 @@ import { DNS_SUBDOMAIN } from '../../../base/schema/metadata.ts';
 import { invalid } from '../../../base/schema/validate.ts';
 import { documentsOf, type SourceFile } from '../../../base/source.ts';
 import { isRecord, parseJson, textAt } from '../../../base/value.ts';
-import type { RepositoryFile } from '../../../repo/files/directory.ts';
-import { isAccessGrant } from '../../../repo/kinds.ts';
-import { ourDocuments, syncFault } from '../../../repo/review/listing.ts';
-import { checkUniqueNames } from '../../../repo/review/placement.ts';
+import type { RepositoryFile } from '../../files/directory.ts';
+import { isAccessGrant } from '../../kinds.ts';
+import { ourDocuments, syncFault } from '../../review/listing.ts';
+import { checkUniqueNames } from '../../review/placement.ts';
 
 const SKIP_MARKER = '+argocd:skip-file-rendering';
 const ARGO_BYTES = 10e6;

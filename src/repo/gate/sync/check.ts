@@ -7,11 +7,11 @@ import {
   findForbiddenAnnotations,
   MAKES_SYNC_WAIT,
   STOPS_SYNC,
-} from '../../../repo/annotations.ts';
-import { POLICY_KINDS } from '../../../repo/files/policy-files.ts';
-import type { Repository } from '../../../repo/files/repository.ts';
-import { OUR_KINDS } from '../../../repo/kinds.ts';
-import { followKustomizations, identityOf, leftByRevocation } from '../../../repo/review/listing.ts';
+} from '../../annotations.ts';
+import { POLICY_KINDS } from '../../files/policy-files.ts';
+import type { Repository } from '../../files/repository.ts';
+import { OUR_KINDS } from '../../kinds.ts';
+import { followKustomizations, identityOf, leftByRevocation } from '../../review/listing.ts';
 import { checkFileForm, findForeignEnvironments, findOversizedSync } from './files.ts';
 import { findDeletedDirectories, findIgnored, findLooseJson } from './flux.ts';
 

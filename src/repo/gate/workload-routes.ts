@@ -21,8 +21,8 @@ import {
   type Backend,
 } from '../../network/workloads/routes.ts';
 import { toName } from '../../network/workloads/stable-selector.ts';
-import { lastingRefusals, Planner } from '../../repo/plan/planner.ts';
-import type { Workspace } from '../../repo/workspace.ts';
+import { lastingRefusals, Planner } from '../plan/planner.ts';
+import type { Workspace } from '../workspace.ts';
 import type { Proposal } from './gate.ts';
 
 /** The backends that neither a grant nor a hand-written ReferenceGrant among `files` consents to. */

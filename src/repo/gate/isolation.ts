@@ -14,7 +14,7 @@ import { findNeededCuts } from '../../network/needed-calls.ts';
 import type { Network } from '../../network/network.ts';
 import { endsOf, type Pods } from '../../network/pods.ts';
 import { onePort, type Isolation, type RuleSource } from '../../network/policies/policy-rule.ts';
-import { acceptedNames, type Workspace } from '../../repo/workspace.ts';
+import { acceptedNames, type Workspace } from '../workspace.ts';
 
 /** One side of a change, with no default deny assumed. */
 interface JudgedSide extends Pick<Workspace, 'entries' | 'facts'> {

@@ -3,8 +3,8 @@ import { formatEnvironment, sameEnvironment } from '../../api/service.ts';
 import { groupBy, unique } from '../../base/collections.ts';
 import { listFew, printable } from '../../base/text.ts';
 import { findFormerName, isInScope } from '../../grant/rules/ceilings.ts';
-import { findMentions, HOW_TO_LEAVE } from '../../repo/review/former-owner.ts';
-import type { Workspace } from '../../repo/workspace.ts';
+import { findMentions, HOW_TO_LEAVE } from '../review/former-owner.ts';
+import type { Workspace } from '../workspace.ts';
 
 /** The entry may sync first, so its former labels go only once the base has nothing under that name. */
 export function findEarlyDrops(head: Workspace, base: Workspace): LocatedFinding[] {

@@ -6,8 +6,8 @@ import { DEFAULT_SETTINGS, type Settings } from '../../../api/settings.ts';
 import { groupBy } from '../../../base/collections.ts';
 import type { SourceFile } from '../../../base/source.ts';
 import { quote } from '../../../base/text.ts';
-import type { Repository } from '../../../repo/files/repository.ts';
-import { ourDocuments, syncFault } from '../../../repo/review/listing.ts';
+import type { Repository } from '../../files/repository.ts';
+import { ourDocuments, syncFault } from '../../review/listing.ts';
 
 const isFlux = (writer: string): boolean => writer.includes('flux');
 

@@ -6,7 +6,7 @@ import { count, listFew } from '../../base/text.ts';
 import type { GrantEntry } from '../../grant/entry.ts';
 import type { Owner } from '../../grant/parties/records.ts';
 import { checkCeiling } from '../../grant/rules/ceilings.ts';
-import { acceptedNames, type Workspace } from '../../repo/workspace.ts';
+import { acceptedNames, type Workspace } from '../workspace.ts';
 import type { Change } from './change.ts';
 
 /** The platform and the caller's team revoke by these, on purpose. */

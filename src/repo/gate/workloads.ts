@@ -2,7 +2,7 @@ import { asWarning, findingIn, type Finding } from '../../api/finding.ts';
 import { hasNetwork, NETWORK_PATH, ROLES } from '../../api/grant.ts';
 import { getOrAdd, groupBy, unique } from '../../base/collections.ts';
 import { documentsOf, type SourceDocument, type SourceFile } from '../../base/source.ts';
-import { count } from '../../base/text.ts';
+import { count, listFew } from '../../base/text.ts';
 import type { FieldPath } from '../../base/value.ts';
 import { isAccepted } from '../../grant/entry.ts';
 import type { Parties } from '../../grant/parties/parties.ts';
@@ -21,7 +21,6 @@ import { foreignBackendsOf } from '../../network/workloads/routes.ts';
 import type { Proposal } from './gate.ts';
 import { findUngrantedBackends } from './workload-routes.ts';
 
-const MOST_NAMED = 5;
 const PORTS_PATH = [...NETWORK_PATH, 'ports'];
 
 /** Compares the grants with the real pods and ports, and routes with their grants. `notes` say what was skipped. */
@@ -111,6 +110,5 @@ function howToSelect(party: Party, parties: Parties): string {
 }
 
 function describeUnjudged(namespaces: readonly string[]): string {
-  const names = namespaces.slice(0, MOST_NAMED).join(', ') + (namespaces.length > MOST_NAMED ? ', ...' : '');
-  return `no workloads were given for ${count(namespaces.length, 'namespace')}, so the pods there are not checked: ${names}`;
+  return `no workloads were given for ${count(namespaces.length, 'namespace')}, so the pods there are not checked: ${listFew(namespaces)}`;
 }
