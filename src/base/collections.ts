@@ -32,12 +32,6 @@ export function memoize<T>(make: (key: string) => T): (key: string) => T {
   return (key) => getOrAdd(made, key, () => make(key));
 }
 
-export function chunks<Item>(items: readonly Item[], size: number): Item[][] {
-  return Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>
-    items.slice(index * size, (index + 1) * size),
-  );
-}
-
 /** The items whose key none of `others` has. */
 export function onlyIn<Item>(
   items: readonly Item[],

@@ -168,7 +168,7 @@ async function readStdin(): Promise<PolicyFile> {
   return file;
 }
 
-function parseSource(text: string): PolicySource {
+export function parseSource(text: string): PolicySource {
   const [, namespace, location = text] = (existsSync(text) ? null : NAMESPACED.exec(text)) ?? [];
   if (namespace !== undefined && !isName(namespace)) {
     const message = `${quote(namespace)} is not a namespace: write NAMESPACE=PATH, such as shop=apps/shop`;

@@ -5,12 +5,12 @@ import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { closed, DISPATCH, ENVIRONMENTS, policy, SHOP } from '../migration/policies.js';
 import { servicegrant } from '../support/command.js';
-import { grant, layOut, settings } from '../support/documents.js';
+import { entry, grant, INTAKE, layOut, ORDERS, settings } from '../support/documents.js';
 import { temporaryDirectory, writeRepository, writeTree, yamlOf } from '../support/files.js';
 import { git } from '../support/git.js';
 
-async function contentsOf(root, options) {
-  const { stdout, stderr } = await servicegrant(['report', root], options);
+async function contentsOf(root, options, ...args) {
+  const { stdout, stderr } = await servicegrant(['report', root, ...args], options);
   return { ...JSON.parse(/id="data">(.*?)<\/script>/.exec(stdout)[1]), stderr };
 }
 
@@ -217,6 +217,22 @@ describe.concurrent('the history in a report', () => {
     ]);
   });
 
+  test('names what git does not watch or track, and a submodule whose history it does not read', async () => {
+    const root = await commit({ first: { 'a.yaml': a() } });
+    const inner = await commit({ first: { 'b.yaml': b() } });
+    await git(root, '-c', 'protocol.file.allow=always', 'submodule', 'add', inner, 'gitops/grants/inner');
+    await commit({ second: {} }, root);
+    expect(await contentsOf(root)).toMatchObject({ uncommitted: [], submodules: ['gitops/grants/inner'] });
+    writeTree({ 'gitops/grants/inner/c.yaml': c() }, root);
+    await git(root, 'update-index', '--assume-unchanged', 'gitops/grants/bravo/a.yaml');
+    const outside = join(writeTree({ 'p.yaml': closed(SHOP) }), 'p.yaml');
+    expect((await contentsOf(root, undefined, '--policies', outside)).uncommitted).toEqual([
+      'gitops/grants/inner',
+      'gitops/grants/bravo/a.yaml',
+      outside,
+    ]);
+  });
+
   test('survives a git mv that is not committed', async () => {
     const root = await commit({ first: { 'a.yaml': a() } });
     await git(root, 'mv', 'gitops/grants/bravo/a.yaml', 'gitops/grants/bravo/z.yaml');
@@ -298,9 +314,10 @@ test('a rule that admits everything opens its namespace, and is listed even wher
 
 test.each([
   ['all', 'open', false],
-  ['cluster', 'cluster', true],
+  ['cluster', 'cluster', false],
+  ['world', 'world', true],
 ])(
-  'a rule that admits the entity %s leaves its namespace %s, in the report as in list',
+  'a rule that admits the entity %s leaves its namespace %s, in the report as in list and can-i',
   async (entity, ingress, enforced) => {
     const wide = policy(DISPATCH, { endpointSelector: {}, ingress: [{ fromEntities: [entity] }] });
     const root = writeRepository({
@@ -312,9 +329,28 @@ test.each([
     expect(grants[0].isEnforced).toBe(enforced);
     const listed = await servicegrant(['list', root, '--format', 'json']);
     expect(JSON.parse(listed.stdout).grants).toMatchObject([{ enforced }]);
+    const asked = await servicegrant(['can-i', ORDERS, INTAKE, '--root', root]);
+    expect(asked.stdout.includes('not enforced')).toBe(!enforced);
+    if (entity === 'world') return;
     // The finding is located in the policy, and shown on the grant too.
     expect(grants[0].problems.map((index) => problems[index])).toMatchObject([
       { reason: 'Shadowed', file: expect.stringContaining('all.yaml') },
     ]);
   },
 );
+
+test('a rule that lets pods reach the world leaves their grant to the nodes enforced', async () => {
+  const root = writeRepository({
+    ...layOut(
+      settings({ policies: ['policies'], catalog: true }),
+      entry(SHOP, 'alpha/shop/dev', { services: { orders: {} } }),
+      entry('outside', 'security/outside/dev', { services: { nodes: { entity: 'nodes' } } }),
+      a({ target: 'security/outside/dev/nodes', http: undefined }),
+    ),
+    'policies/all.yaml': policy(SHOP, { endpointSelector: {}, egress: [{ toEntities: ['world'] }] }),
+  });
+  expect(await contentsOf(root)).toMatchObject({
+    grants: [{ isEnforced: true }],
+    network: { namespaces: [{ name: SHOP, egress: 'world' }] },
+  });
+});

@@ -1,6 +1,7 @@
 import { beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { GITOPS, namespace } from '../support/cluster-objects.js';
 import { servicegrant } from '../support/command.js';
+import { layOut, settings } from '../support/documents.js';
 import { readTree, writeRepository } from '../support/files.js';
 import { clear, collectionOf, create, pathOf, plant, referenceCrd } from '../support/planted.js';
 import { eventually } from '../support/processes.js';
@@ -97,5 +98,21 @@ describe('a grant that only adds', () => {
     await create(cluster, await baselineOf(DISPATCH), GITOPS);
     expect(await listed()).toMatchObject([{ enforced: true }]);
     expect((await run('stop', '--team', 'alpha')).status).toBe(0);
+  });
+
+  test('is not enforced beside a rule that opens its port to all pods', async () => {
+    const spec = { endpointSelector: {}, ingress: [{ fromEntities: ['cluster'] }] };
+    await create(
+      cluster,
+      { ...(await baselineOf(DISPATCH)), metadata: { name: 'wide', namespace: DISPATCH }, spec },
+      GITOPS,
+    );
+    expect(await listed()).toMatchObject([{ enforced: false }]);
+    const root = writeRepository(layOut(settings({ isolation: 'Baseline' })));
+    expect((await run('doctor', root)).stdout).toContain('to everyone, so its grants are not enforced');
+    expect(await run('stop', '--team', 'alpha')).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('was not enforced'),
+    });
   });
 });

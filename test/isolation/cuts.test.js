@@ -672,21 +672,37 @@ test('lost events may hide a cut, and a policy that cannot be read opens nothing
 });
 
 describe('pods that are given', () => {
-  const withIntake = (labels) =>
+  const deny = policy(DISPATCH, {
+    endpointSelector: { matchLabels: { quarantine: 'yes' } },
+    ingressDeny: [{ fromEntities: ['all'] }],
+  });
+  const withIntake = (labels, ...grants) =>
     writeRepository({
-      ...layOut(settings({ policies: ['policies'], workloads: ['apps.yaml'] }), grant()),
+      ...layOut(settings({ policies: ['policies'], workloads: ['apps.yaml'] }), grant(), ...grants),
       'apps.yaml': workload(DISPATCH, labels),
-      'policies/deny.yaml': policy(DISPATCH, {
-        endpointSelector: { matchLabels: { quarantine: 'yes' } },
-        ingressDeny: [{ fromEntities: ['all'] }],
-      }),
+      'policies/deny.yaml': deny,
     });
 
   test('a new pod label that brings a grant under a deny rule fails that change, and no later one', async () => {
-    const [before, after] = [{ app: 'intake' }, { app: 'intake', quarantine: 'yes' }].map(withIntake);
+    const [before, after] = [{ app: 'intake' }, { app: 'intake', quarantine: 'yes' }].map((labels) =>
+      withIntake(labels),
+    );
     const gate = (base) => servicegrant(['check', after, '--base', base, '--strict']);
     expect(await gate(before)).toMatchObject({ status: 1, stdout: expect.stringContaining('Blocked') });
-    expect(await gate(after)).toMatchObject({ status: 0, stdout: expect.stringContaining('Blocked') });
+    const passes = { status: 0, stdout: expect.stringContaining('Blocked') };
+    expect(await gate(after)).toMatchObject(passes);
+    const revoked = grant({ name: 'revoked', ports: [9090] });
+    expect(await gate(withIntake({ app: 'intake' }, revoked))).toMatchObject(passes);
+  });
+
+  test('a deny rule on one of the workloads of a service blocks its grant', async () => {
+    const root = withIntake({ app: 'intake' });
+    const held = {
+      ...workload(DISPATCH, { app: 'intake', quarantine: 'yes' }),
+      metadata: { name: 'held', namespace: DISPATCH },
+    };
+    writeTree({ 'apps.yaml': [workload(DISPATCH, { app: 'intake' }), held] }, root);
+    expect((await servicegrant(['check', root])).stdout).toContain('Blocked');
   });
 
   test("can-i says when none of a namespace's pods is the service", async () => {

@@ -2,7 +2,7 @@ import { ROLES } from '../../api/grant.ts';
 import { groupBy, unique } from '../../base/collections.ts';
 import type { Stop } from '../../cluster/stops.ts';
 import type { AcceptedEntry } from '../../grant/entry.ts';
-import { isNamed, namesOf, type Party } from '../../grant/parties/party.ts';
+import { isNamed, isOutside, namesOf, type Party } from '../../grant/parties/party.ts';
 import { byLongestLife, toCall, type Call, type Decision, type ServiceCall } from '../../network/decision.ts';
 import type { Network } from '../../network/network.ts';
 import { commonPorts } from '../../network/policies/policy-rule.ts';
@@ -26,6 +26,8 @@ export interface Answer {
   /** The one that answers: by all policies where there are any, and else by the grants. */
   readonly decision: Decision;
   readonly hasWorkloads: boolean;
+  /** Its grant is not enforced, though the default deny is there. */
+  readonly isWideOpen: boolean;
   /** For each party that selects none of the pods that are given for its namespace: why. */
   readonly noPods: readonly string[];
   /** The settings leave every default deny to other policies. */
@@ -54,8 +56,14 @@ export function answerCall(
     }))
     .sort((left, right) => byLongestLife(left.entry, right.entry));
   const byPolicies = hasPolicies ? decideNearGrant(asked, byGrants, network) : undefined;
+  const [direction, pods] = isOutside(call.target)
+    ? (['egress', asked.caller] as const)
+    : (['ingress', asked.callee] as const);
   return {
     call,
+    isWideOpen:
+      network.isSurelyClosed(direction, pods) &&
+      grants.some(({ entry }) => network.isEnforced(entry.grant) === false),
     byGrants,
     byPolicies,
     decision: byPolicies ?? byGrants,

@@ -66,12 +66,14 @@ export function notesOnAnswer(answer: Answer, display: Display): string[] {
   return [...notes, ...unique(unseen)];
 }
 
-function notesOnEnforcement({ call, decision, byPolicies, isAdditive }: Answer): string[] {
+function notesOnEnforcement({ call, decision, byPolicies, isAdditive, isWideOpen }: Answer): string[] {
   const leaves = isOutside(call.target);
   const { direction, allows, defaultDeny, isSeen } = decision[leaves ? 'egress' : 'ingress'];
   const party = call[ROLE_OF[direction]];
   const hasGrant = allows.some(({ rule }) => isFromGrant(rule));
   const onlyAdds = isAdditive || leaves;
+  if (isWideOpen)
+    return ['its grant is not enforced, since a rule opens the same ports to everyone: narrow that rule'];
   if (!hasHalf(party) || !(onlyAdds || hasGrant) || (defaultDeny && defaultDeny.origin !== 'assumed'))
     return [];
   const fix = `servicegrant isolate ${party.namespace} gives it one`;

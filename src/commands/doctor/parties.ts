@@ -49,7 +49,18 @@ function checkDefaultDeny(parties: readonly PartyInGrant[], policies: EnforcedPo
         (each) => each.role === role && !network.isSurelyClosed(direction, podsOfParty(each.party)),
       ),
     );
+  const voided = parties.filter(
+    ({ grant, role, party }) =>
+      role === 'target' &&
+      network.isSurelyClosed('ingress', podsOfParty(party)) &&
+      network.isEnforced(grant) === false,
+  );
+
   return [
+    ...byNamespace(voided).map(([name, group]) => {
+      const message = `a rule opens the granted ports of ${describeServices(group)} to everyone, so its grants are not enforced: narrow that rule`;
+      return diagnosis({ kind: 'Namespace', name }, 'NoDefaultDeny', message);
+    }),
     ...lacking('target', 'ingress').map(([name, group]) => {
       const message = group.some(({ grant }) => grant.isAdditive)
         ? `nothing denies ingress to ${describeServices(group)}, so its grants are not enforced: ${BASELINE_FIX}`

@@ -2,7 +2,7 @@ import { MAX_PORTS, MAX_ROUTES } from '../../api/grant-schema.ts';
 import { networkSpec } from '../../api/grant-text.ts';
 import { formatRoute } from '../../api/route.ts';
 import { formatService, type Service } from '../../api/service.ts';
-import { chunks, groupBy } from '../../base/collections.ts';
+import { groupBy } from '../../base/collections.ts';
 import type { Network } from '../../network/network.ts';
 import { keyOfEnds, type Pods } from '../../network/pods.ts';
 import { onePort, remark } from '../../network/policies/policy-rule.ts';
@@ -115,4 +115,10 @@ function toNeed(calls: readonly AllowedCall[], serviceOf: ServiceFinder, expires
   const network = networkSpec({ ...call, subject, target, ports: calls.map(({ port }) => port) });
   const reason = 'Imported from hand-written policies';
   return { calls, spec: { target, subject, capability: { network }, expiresAt, reason } };
+}
+
+function chunks<T>(items: readonly T[], size: number): T[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>
+    items.slice(index * size, (index + 1) * size),
+  );
 }

@@ -12,13 +12,14 @@ import { openWorkspace } from '../../cli/workspace.ts';
 import type { Cluster } from '../../cluster/client.ts';
 import { committedRow, compareWithGit, liveRow, type AuditRow } from '../../cluster/drift.ts';
 import { enforcedPolicies, liveNetwork } from '../../cluster/enforced.ts';
-import { readGeneratedObject, type Guarded } from '../../cluster/generated.ts';
+import { readGeneratedObject, type GeneratedObject } from '../../cluster/generated.ts';
+import { liveFiles } from '../../cluster/object.ts';
 import { listGrants, listStops, readEnforcement, tryRead } from '../../cluster/requests.ts';
 import { stopInForce } from '../../cluster/stops.ts';
 import { inAuditOrder, isAccepted } from '../../grant/entry.ts';
 import { standaloneFacts } from '../../grant/facts.ts';
 import { isOutside } from '../../grant/parties/party.ts';
-import { podsOfParty } from '../../network/pods.ts';
+import { readPolicies } from '../../network/policies/read.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 import { listCsv, listJson } from './records.ts';
 import { listTable } from './table.ts';
@@ -86,7 +87,7 @@ async function readCommitted(workspace: Workspace, options: ListOptions): Promis
   const network = toNetwork(await openNetwork(workspace, options));
   return entries.map((entry) => ({
     ...committedRow(entry),
-    isEnforced: isAccepted(entry) ? (network.isEnforced(entry) ?? null) : undefined,
+    isEnforced: isAccepted(entry) ? (network.isEnforced(entry.grant) ?? null) : undefined,
   }));
 }
 
@@ -108,9 +109,7 @@ async function readCluster(workspace: Workspace | undefined, options: ListOption
 /** By name, for the grants whose live policies only add. */
 async function readEnforcedGrants(cluster: Cluster): Promise<Map<string | undefined, boolean | null>> {
   const policies = await tryRead(cluster.list(CILIUM_POLICIES, {}, readGeneratedObject));
-  const halves = policies.items.flatMap(({ grantName, guarded, isAdditive }) =>
-    guarded && isAdditive ? { grantName, guarded } : [],
-  );
+  const halves = policies.items.filter(({ isAdditive }) => isAdditive);
   if (halves.length === 0) return new Map();
   const enforced = enforcedPolicies(
     await readEnforcement(cluster),
@@ -118,10 +117,9 @@ async function readEnforcedGrants(cluster: Cluster): Promise<Map<string | undefi
     await tryRead(cluster.list(NAMESPACES)),
   );
   const network = liveNetwork(enforced);
-  const isEnforced = ({ direction, ...party }: Guarded): boolean | null => {
-    const pods = podsOfParty(party);
-    if (network.isSurelyClosed(direction, pods)) return !network.isWideOpen(direction, pods);
-    return enforced.failure ? null : false;
-  };
-  return new Map(halves.map(({ grantName, guarded }) => [grantName, isEnforced(guarded)]));
+  const isEnforced = (half: GeneratedObject): boolean | null =>
+    readPolicies(liveFiles([half])).rules.some((rule) =>
+      network.restricts(rule.direction, rule, [rule.ports]),
+    ) || (enforced.failure ? null : false);
+  return new Map(halves.map((half) => [half.grantName, isEnforced(half)]));
 }

@@ -4,7 +4,7 @@ import { usageError } from '../../base/exit.ts';
 import { readFlowLogs } from '../../cli/flow-logs.ts';
 import { noteDoubts } from '../../cli/notes.ts';
 import { addCommand, addRootArgument, type SharedOptions } from '../../cli/options.ts';
-import { openNetwork, toNetwork } from '../../cli/sources.ts';
+import { openNetwork, parseSource, toNetwork } from '../../cli/sources.ts';
 import { print, printNotes } from '../../cli/terminal.ts';
 import { openWorkspace } from '../../cli/workspace.ts';
 import { analyseFlows } from '../../network/traffic/analysis.ts';
@@ -41,7 +41,10 @@ async function report(options: ReportOptions): Promise<void> {
     ...analysis,
     unmatched: unmatchedIn(traffic.calls, analysis, workspace.facts.settings),
   };
-  const history = readGitRecord(workspace);
+  const named = [...(options.policies ?? []), ...(options.workloads ?? [])].map(
+    (each) => parseSource(each).location,
+  );
+  const history = readGitRecord(workspace, named);
 
   noteDoubts(workspace, workspace.entries);
   if (typeof history === 'string') printNotes([`the report has no history, because ${history}`]);

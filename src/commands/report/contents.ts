@@ -28,7 +28,7 @@ import type { Unmatched } from '../../network/traffic/unmatched.ts';
 import type { GrantUse, Unused } from '../../network/traffic/usage.ts';
 import type { checkProposal } from '../../repo/gate/gate.ts';
 import { findAcceptance } from '../../repo/review/accepted-warnings.ts';
-import type { Workspace } from '../../repo/workspace.ts';
+import type { Display, Workspace } from '../../repo/workspace.ts';
 import type { Commit, FlowsData, GrantData, Problem, ReportData, ServiceData, UseData } from './data.ts';
 import type { GitRecord } from './git-log.ts';
 import { describeNetwork } from './network.ts';
@@ -60,7 +60,7 @@ export function reportContents(
   title: string,
   { workspace, network, gate, history, flows }: ReportSources,
 ): ReportData {
-  const { entries, facts, strays } = workspace;
+  const { entries, facts, strays, display } = workspace;
   const { parties, now } = facts;
   const services = new Interner<Service>(formatService);
   const commits = new Interner<Commit>(({ id }) => id);
@@ -80,11 +80,11 @@ export function reportContents(
       from: subject && services.indexOf(subject),
       to: target && services.indexOf(target),
       status: statusOf(entry, now),
-      isEnforced: isAccepted(entry) ? (network.isEnforced(entry) ?? null) : undefined,
+      isEnforced: isAccepted(entry) ? (network.isEnforced(entry.grant) ?? null) : undefined,
       ...termsOf(grant),
       approvals: approvals.length > 0 ? approvals : undefined,
       problems: problemsOf.get(document) ?? [],
-      file: `${document.file}:${document.lineOf([])}`,
+      file: `${display(document.file)}:${document.lineOf([])}`,
       changes: changes.map(({ kind, fields, landed, merged, written }) => ({
         kind,
         fields,
@@ -105,7 +105,7 @@ export function reportContents(
     now: formatInstant(now),
     services: describeServices(services.items, parties, network),
     grants,
-    problems: gate.findings.map(toProblem),
+    problems: gate.findings.map((each) => toProblem(each, display)),
     notices: [
       ...formatRemarks(gate.remarks),
       ...gate.notes,
@@ -118,11 +118,15 @@ export function reportContents(
       ...describeNetwork(workspace, network),
       accepted: gate.accepted
         .filter(({ reason }) => reason === 'Ungoverned')
-        .map((each) => ({ ...toProblem(each), because: findAcceptance(each, facts.settings)?.because })),
+        .map((each) => ({
+          ...toProblem(each, display),
+          because: findAcceptance(each, facts.settings)?.because,
+        })),
     },
     commits: commits.items,
     head: known?.head,
     uncommitted: known?.uncommitted ?? [],
+    submodules: known?.submodules ?? [],
     isShallow: known?.isShallow ?? false,
     whyNoHistory: typeof history === 'string' ? history : undefined,
     flows: traffic,
@@ -147,14 +151,14 @@ function termsOf(grant: Grant | undefined) {
   };
 }
 
-function toProblem(found: LocatedFinding): Problem {
+function toProblem(found: LocatedFinding, display: Display): Problem {
   const { reason, severity, file, line } = found;
   // Only these messages make no sense without their field, and a reader of the page has no file open.
   const needsField = reason === 'InvalidSpec' || reason === 'ReservedField';
   return {
     reason,
     severity,
-    file: `${file}:${line}`,
+    file: `${display(file)}:${line}`,
     message: needsField ? messageWithField(found) : found.message,
   };
 }
@@ -181,8 +185,8 @@ function describeFlows(flows: Flows, services: Interner<Service>): FlowsData {
         to: services.indexOf(call.target),
         what: `${call.port}/${call.protocol} ${describeRequest(call)}`.trimEnd(),
         seen: call.seen,
-        connections: call.count,
-        alike: alike.length - 1,
+        connections: alike.reduce((sum, each) => sum + each.count, 0),
+        alike: alike.slice(1).map(describeRequest),
         grant: call.grants[0]?.name,
         standing: standingOf(call, false),
       };

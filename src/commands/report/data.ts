@@ -1,5 +1,7 @@
 // What the command puts into the page, and the page's script reads. Services and commits go by their index.
 
+import type { Closure } from '../../network/closure.ts';
+
 export interface ServiceData {
   /** team/product/stage/service */
   readonly id: string;
@@ -92,13 +94,10 @@ export interface CallData {
   readonly seen: 'passed' | 'blocked';
   readonly connections: number;
   /** Further paths that differ only in an identifier. */
-  readonly alike: number;
+  readonly alike: readonly string[];
   readonly grant?: string;
   readonly standing: 'granted' | 'missing' | 'own' | 'policies' | 'dns';
 }
-
-/** Whether a namespace's pods have a default deny. With `cluster`, a rule opens it to every pod. */
-export type Closure = 'closed' | 'partly' | 'cluster' | 'open' | 'unknown';
 
 export interface NetworkData {
   readonly namespaces: readonly {
@@ -151,8 +150,9 @@ export interface ReportData {
   /** The commit that is checked out, with the branches at it. */
   readonly head?: string;
   readonly isShallow: boolean;
-  /** The manifests that differ from that commit. */
+  /** The manifests that differ from that commit, or may. */
   readonly uncommitted: readonly string[];
+  readonly submodules: readonly string[];
   readonly whyNoHistory?: string;
   readonly flows?: FlowsData;
 }

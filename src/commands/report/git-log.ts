@@ -1,6 +1,7 @@
-import { join } from 'node:path';
-import { chunks, unique } from '../../base/collections.ts';
+import { join, relative, resolve } from 'node:path';
+import { groupBy, onlyIn, unique } from '../../base/collections.ts';
 import { formatInstant } from '../../base/schema/instant.ts';
+import { MAX_FILE_BYTES } from '../../base/yaml/limits.ts';
 import { GITOPS_PATHS } from '../../repo/files/repository.ts';
 import { isManifestName } from '../../repo/files/walk.ts';
 import { runGit } from '../../repo/git/git.ts';
@@ -20,13 +21,20 @@ const LOG = '-c log.follow=false log --full-history --topo-order --root --diff-m
 );
 const HEAD = 'log -1 --no-show-signature --no-color --format=%H%d HEAD --'.split(' ');
 const STATUS =
-  '--no-optional-locks status --porcelain -z --no-renames --untracked-files=all --ignored --'.split(' ');
+  '--no-optional-locks status --porcelain -z --no-renames --untracked-files=all --ignored --ignore-submodules=none'.split(
+    ' ',
+  );
+const LIST_INDEX = 'ls-files -v --stage --full-name -z'.split(' ');
+const INDEX_ENTRY = /[^\t]+\t([^\0]+)\0/g;
+const SUBMODULE = /^. 160000/;
+/** Left out of a sparse checkout, or assumed unchanged. */
+const UNWATCHED = /^[Sa-z]/;
 const RECORD = /\0\0(\w+)((?:\0[^\0]*){7})\0([^\0]*)/g;
 /** The old and the new content of a file that is no submodule. */
 const CHANGED_FILE = /^:(?!160000)\d+ (?!160000)\d+ (\w+) (\w+) \w\t"?(.*?)"?$/gm;
 const NO_BLOB = /^0+$/;
-/** Their files are held at once. */
-const COMMITS_AT_A_TIME = 100;
+/** The files of several commits are held at once, up to about this size. */
+const BATCH_BYTES = 16 * 2 ** 20;
 
 class GitFailure extends Error {}
 
@@ -36,12 +44,16 @@ export interface GitRecord {
   readonly head: string;
   readonly isShallow: boolean;
   readonly uncommitted: readonly string[];
+  readonly submodules: readonly string[];
 }
 
-/** The history of the grants, and which of the files in use differ from the last commit. Or why git cannot tell. */
-export function readGitRecord({ directory, repository, facts: { settings } }: Workspace): GitRecord | string {
+/** The history of the grants, and what differs from the last commit, or why git cannot tell. `named` are further sources. */
+export function readGitRecord(
+  { directory, repository, facts: { settings } }: Workspace,
+  named: readonly string[],
+): GitRecord | string {
   const git = (args: readonly string[], input?: string, encoding?: BufferEncoding): string => {
-    const { status, stdout, stderr, error } = runGit(directory, args, {
+    const { status, stdout, stderr, error } = runGit(directory, ['-c', 'trailer.separators=:', ...args], {
       input,
       encoding,
       env: { GIT_NO_LAZY_FETCH: '1' },
@@ -69,8 +81,16 @@ export function readGitRecord({ directory, repository, facts: { settings } }: Wo
           .filter(([, , , path = '']) => isRead(path))
           .map(([, before = '', after = '']) => [before, after] as const),
       }));
-      for (const batch of chunks(log, COMMITS_AT_A_TIME)) {
-        const ids = unique(batch.flatMap(({ blobs }) => blobs.flat())).filter((id) => !NO_BLOB.test(id));
+      const idsOf = (commits: typeof log): string[] =>
+        unique(commits.flatMap(({ blobs }) => blobs.flat())).filter((id) => !NO_BLOB.test(id));
+      const sizes = readSizes(git(['cat-file', '--batch-check'], asLines(idsOf(log))));
+      let bytes = 0;
+      const batches = groupBy(log, ({ blobs }) => {
+        for (const id of blobs.flat()) bytes += sizes.get(id) ?? 0;
+        return Math.floor(bytes / BATCH_BYTES);
+      });
+      for (const batch of batches.values()) {
+        const ids = idsOf(batch).filter((id) => sizes.has(id));
         const contents = splitBlobs(git(['cat-file', '--batch'], asLines(ids), 'latin1'));
         const contentOf = (id: string): Buffer => contents.get(id) ?? Buffer.alloc(0);
         for (const { commit, blobs } of batch) {
@@ -83,14 +103,24 @@ export function readGitRecord({ directory, repository, facts: { settings } }: Wo
     const merges = asLines(history.innerMerges.map((pair) => pair.join(' ')));
     addAll(git(['diff-tree', '--stdin', '-r', ...RAW_CHANGES], merges), true);
 
-    const sources = [...settings.policies, ...settings.workloads]
-      .map((source) => source.replace(/^[^=/]*=/, ''))
-      .filter((path) => isInRepository(join(directory, path), directory));
-    const uncommitted = git([...STATUS, ...GITOPS_PATHS, ...sources])
+    const ofSettings = [...settings.policies, ...settings.workloads].map((source) =>
+      join(directory, source.replace(/^[^=/]*=/, '')),
+    );
+    const sources = [...ofSettings, ...named];
+    const inside = sources.filter((path) => path !== '-' && isInRepository(resolve(path), directory));
+    const paths = ['--', ...GITOPS_PATHS, ...inside.map((path) => relative(directory, path) || '.')];
+    const indexed = [...git([...LIST_INDEX, ...paths]).matchAll(INDEX_ENTRY)];
+    const pathsIn = (pattern: RegExp): string[] =>
+      indexed.flatMap(([entry, path = '']) => (pattern.test(entry) ? path : []));
+    const submodules = pathsIn(SUBMODULE);
+    const changed = git([...STATUS, ...paths])
       .split('\0')
-      .map((line) => line.slice(3))
-      .filter(isRead);
-    return { history, head: git(HEAD).trim(), isShallow, uncommitted: unique(uncommitted) };
+      .map((line) => line.slice(3));
+    const uncommitted = [
+      ...[...changed, ...pathsIn(UNWATCHED)].filter((path) => isRead(path) || submodules.includes(path)),
+      ...onlyIn(sources, inside).map((path) => (path === '-' ? 'standard input' : path)),
+    ];
+    return { history, head: git(HEAD).trim(), isShallow, uncommitted: unique(uncommitted), submodules };
   } catch (error) {
     if (error instanceof GitFailure) return error.message;
     throw error;
@@ -116,13 +146,22 @@ function toCommit(id: string, fields: readonly string[], isShallow: boolean, isM
   };
 }
 
+/** What `git cat-file --batch-check` prints, by id. A file over the limit is left out, as unreadable. */
+function readSizes(output: string): Map<string, number> {
+  if (output.includes(' missing\n'))
+    throw new GitFailure('this clone lacks the old files: clone it without --filter');
+  const sizes = [...output.matchAll(/^(\w+) blob (\d+)$/gm)].map(
+    ([, id = '', size]) => [id, Number(size)] as const,
+  );
+  return new Map(sizes.filter(([, size]) => size <= MAX_FILE_BYTES));
+}
+
 /** What `git cat-file --batch` prints, by id. */
 function splitBlobs(output: string): Map<string, Buffer> {
   const blobs = new Map<string, Buffer>();
   for (let start = 0; start < output.length;) {
     const body = output.indexOf('\n', start) + 1;
-    const [id = '', type, size] = output.slice(start, body - 1).split(' ');
-    if (type !== 'blob') throw new GitFailure('this clone lacks the old files: clone it without --filter');
+    const [id = '', , size] = output.slice(start, body - 1).split(' ');
     blobs.set(id, Buffer.from(output.slice(body, body + Number(size)), 'latin1'));
     start = body + Number(size) + 1;
   }

@@ -3,10 +3,9 @@ import { GRANT_KIND } from '../../api/grant-schema.ts';
 import { getOrAdd, groupBy, unique } from '../../base/collections.ts';
 import type { SourceFile } from '../../base/source.ts';
 import { truncate } from '../../base/text.ts';
-import { formatPath, isRecord, recordAt, textAt, valueAt, type FieldPath } from '../../base/value.ts';
+import { formatPath, isRecord, textAt, valueAt, type FieldPath } from '../../base/value.ts';
 import { decode } from '../../base/yaml/decode.ts';
 import { fileFrom } from '../../base/yaml/editor.ts';
-import { MAX_FILE_BYTES } from '../../base/yaml/limits.ts';
 import { splitDocuments } from '../../base/yaml/parse.ts';
 import type { Commit, GrantChange } from './data.ts';
 
@@ -58,8 +57,14 @@ export class History {
   /** Takes commits from the newest back, each with the old and the new content of the files that it changed. */
   add(commit: Commit, files: readonly (readonly [Buffer, Buffer])[], isOverride: boolean): void {
     const changed = files.map(([before, after]) => withoutSharedDocuments(before, after));
-    const old = this.grantsIn(changed.map(([part]) => part));
-    const fresh = this.grantsIn(changed.map(([, part]) => part));
+    const fresh = this.grantsIn(
+      changed.map(([, part]) => part),
+      true,
+    );
+    const old = this.grantsIn(
+      changed.map(([part]) => part),
+      false,
+    );
     for (const name of unique([...old.keys(), ...fresh.keys()])) {
       const edit = { commit, before: old.get(name) ?? [], after: fresh.get(name) ?? [] };
       if (isDeepStrictEqual(edit.before, edit.after)) continue;
@@ -84,7 +89,9 @@ export class History {
       }
       copies.push(...after);
       const next = copies.at(-1);
-      const paths = changedPaths(previous, next);
+      // One writer has every field, so there is no need to list those of a whole grant.
+      const isWhole = edits.length === 1 && (previous === undefined) !== (next === undefined);
+      const paths = isWhole ? [[]] : changedPaths(previous, next);
       if (paths.length === 0) continue;
       const kind = previous === undefined ? 'added' : next === undefined ? 'removed' : 'edited';
       const fields =
@@ -101,15 +108,22 @@ export class History {
     return { changes, uncommitted: isCommitted ? [] : differences() };
   }
 
-  /** By name. */
-  private grantsIn(files: readonly Buffer[]): Map<string, unknown[]> {
-    const valuesOf = (text: string): unknown[] =>
-      getOrAdd(this.parsed, text, () => fileFrom('', text).documents.map(({ value }) => value));
+  /** By name. Older commits will not need a List as this one left it, and each version of one is large. */
+  private grantsIn(files: readonly Buffer[], isLastUse: boolean): Map<string, unknown[]> {
+    const valuesOf = (text: string): unknown[] => {
+      const values = getOrAdd(this.parsed, text, () =>
+        fileFrom('', text).documents.map(({ value }) => value),
+      );
+      if (isLastUse && values.length > 1) this.parsed.delete(text);
+      return values;
+    };
     const values = files
-      .filter(({ length }) => length > 0 && length <= MAX_FILE_BYTES)
+      .filter(({ length }) => length > 0)
       .map((bytes) => decode(bytes).text)
-      .flatMap(
-        (text) => this.parsed.get(text) ?? [...splitDocuments(text)].flatMap((part) => valuesOf(part.text)),
+      .flatMap((text) =>
+        this.parsed.has(text)
+          ? valuesOf(text)
+          : [...splitDocuments(text)].flatMap((part) => valuesOf(part.text)),
       )
       .filter((value) => textAt(value, 'kind') === GRANT_KIND);
     return groupBy(values, (value) => textAt(value, 'metadata', 'name') ?? '');
@@ -151,12 +165,21 @@ function creditFor(
   };
 }
 
-function changedPaths(before: unknown, after: unknown, path: FieldPath = []): FieldPath[] {
-  if (before === after) return [];
-  const areMaps = [before, after].every((each) => each === undefined || isRecord(each));
-  const keys = areMaps ? unique([before, after].flatMap((each) => Object.keys(recordAt(each)))) : [];
-  if (keys.length === 0) return isDeepStrictEqual(before, after) ? [] : [path];
-  return keys.flatMap((key) => changedPaths(valueAt(before, key), valueAt(after, key), [...path, key]));
+function changedPaths(
+  before: unknown,
+  after: unknown,
+  path: FieldPath = [],
+  found: FieldPath[] = [],
+): FieldPath[] {
+  const [old, fresh] = [before ?? {}, after ?? {}];
+  const areMaps = before !== null && after !== null && isRecord(old) && isRecord(fresh);
+  const keys = areMaps ? unique([...Object.keys(old), ...Object.keys(fresh)]) : [];
+  if (keys.length === 0 && !isDeepStrictEqual(before, after)) found.push(path);
+  for (const key of keys) {
+    const [was, is] = [valueAt(before, key), valueAt(after, key)];
+    if (was !== is) changedPaths(was, is, [...path, key], found);
+  }
+  return found;
 }
 
 function describeEdit(before: unknown, after: unknown, paths = changedPaths(before, after)): string[] {

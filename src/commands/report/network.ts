@@ -4,16 +4,14 @@ import { indexBy, unique, uniqueBy } from '../../base/collections.ts';
 import { formatInstant } from '../../base/schema/instant.ts';
 import { describeUnusual } from '../../cli/output/values.ts';
 import { isAccepted } from '../../grant/entry.ts';
-import type { Direction } from '../../grant/labels.ts';
 import { hasHalf } from '../../grant/parties/party.ts';
 import { findApprovals } from '../../grant/rules/approvals.ts';
-import { isSure } from '../../network/decision.ts';
 import { describeEnds, describePorts, placeOfRule } from '../../network/describe.ts';
 import type { Network } from '../../network/network.ts';
-import { ALL_PODS, includesPods, podsIn, reachesOutside, THE_WORLD, type Pods } from '../../network/pods.ts';
-import { between, EVERY_PORT, peerOf } from '../../network/policies/policy-rule.ts';
+import { includesPods, reachesOutside, THE_WORLD } from '../../network/pods.ts';
+import { peerOf } from '../../network/policies/policy-rule.ts';
 import type { Workspace } from '../../repo/workspace.ts';
-import type { Closure, NetworkData } from './data.ts';
+import type { NetworkData } from './data.ts';
 
 /** What closes each namespace, what crosses the cluster's edge, and what the platform has approved. */
 export function describeNetwork(
@@ -30,8 +28,8 @@ export function describeNetwork(
   ]);
   const namespaces = names.sort().map((name) => ({
     name,
-    ingress: closureOf('ingress', podsIn(name), network),
-    egress: closureOf('egress', podsIn(name), network),
+    ingress: network.closureOf('ingress', name),
+    egress: network.closureOf('egress', name),
   }));
   const byGrants = live.flatMap(({ name, grant, subject, target }) => {
     if (!hasNetwork(grant) || [subject, target].every(hasHalf)) return [];
@@ -71,14 +69,4 @@ export function describeNetwork(
     unreadApprovals: platform.catalog.flatMap((entry) => entry.approvals?.malformed ?? []).length,
     hasPolicies: network.policies.documents.length > 0,
   };
-}
-
-function closureOf(direction: Direction, pods: Pods, network: Network): Closure {
-  if (network.isWideOpen(direction, pods)) return 'open';
-  const call = { ports: EVERY_PORT, ...between(direction, pods, THE_WORLD) };
-  const { defaultDeny, isSeen, faultyPolicy } = network.decide(call)[direction];
-  if (defaultDeny && isSure(defaultDeny))
-    return network.allowsAllTraffic(direction, pods, ALL_PODS) ? 'cluster' : 'closed';
-  if (!isSeen || faultyPolicy || defaultDeny?.origin === 'unread') return 'unknown';
-  return defaultDeny ? 'partly' : 'open';
 }

@@ -22,14 +22,14 @@ export function stillAllowed(removed: readonly GeneratedObject[], left: Enforced
     return uniqueBy(allows, (rule) => keyOfEnds(rule) + describePorts(rule.ports)).flatMap((rule) =>
       network.allowed(rule, rule.ports).map((decision) => ({
         decision,
-        side: rule.direction,
+        isRestricted: network.restricts(rule.direction, rule, [rule.ports]) !== false,
         call: describeEnds(rule, DEFAULT_SETTINGS.serviceLabel),
       })),
     );
   };
   const warnings = callsOf(removed).flatMap(({ decision, call }) => warnOf(decision, call));
   const unenforced = callsOf(left.failure ? [] : removed.filter(({ isAdditive }) => isAdditive))
-    .filter(({ decision, side }) => decision.outcome === 'allowed' && !decision[side].defaultDeny)
+    .filter(({ decision, isRestricted }) => decision.outcome === 'allowed' && !isRestricted)
     .map(
       ({ call }) =>
         `${call} still passes, since its grant was not enforced: ${BASELINE_FIX}, or deny the call in a policy`,

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { LocatedFinding } from '../../api/finding.ts';
 import { ROLES } from '../../api/grant.ts';
 import { coordinatesOf, sameService, type Service } from '../../api/service.ts';
-import { groupBy } from '../../base/collections.ts';
+import { groupBy, onlyIn } from '../../base/collections.ts';
 import { documentsOf, type PolicyFile, type SourceDocument } from '../../base/source.ts';
 import { textAt, valueAt, withValue } from '../../base/value.ts';
 import { isAccepted, type GrantEntry } from '../../grant/entry.ts';
@@ -34,6 +34,8 @@ export interface Change {
   readonly touches: (finding: LocatedFinding) => boolean;
   /** A grant that the change only narrows or shortens. */
   readonly narrows: (document: SourceDocument) => boolean;
+  /** It deletes, narrows or shortens some grant. */
+  readonly revokes: boolean;
   /** A grant that it adds, widens, lengthens or puts in force. Never without a base. */
   readonly widens: (entry: GrantEntry) => boolean;
 }
@@ -43,6 +45,7 @@ export const EVERYTHING: Change = {
   isEdited: () => true,
   touches: () => true,
   narrows: () => false,
+  revokes: false,
   widens: () => false,
 };
 
@@ -100,6 +103,7 @@ export function changeOf(head: Workspace, files: NetworkFiles, base: BaseSide): 
     touches: ({ about, file }) =>
       about.length > 0 ? about.some((each) => touched.has(each)) : changedFiles.has(file),
     narrows: (document) => narrowed.has(document),
+    revokes: narrowed.size + onlyIn(base.entries, head.entries, ({ name }) => name).length > 0,
     widens,
   };
 }

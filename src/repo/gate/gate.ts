@@ -28,8 +28,6 @@ import { checkAccessGrantNames } from './sync/files.ts';
 import { findWithdrawals } from './withdrawals.ts';
 import { checkWorkloads } from './workloads.ts';
 
-const BY_POD_LABELS: readonly Reason[] = ['NoSuchPods', 'Blocked', 'Shadowed'];
-
 /** A gitops directory, and the base branch that it would change. */
 export interface Proposal extends Workspace {
   readonly base?: Workspace;
@@ -81,7 +79,7 @@ export function checkProposal(proposal: Proposal, files: NetworkFiles, baseFiles
     ...checkAccessGrantNames(head.grants, platform.settings),
     ...reportShadowedGrants(findShadowsAmong(entries, network), change.touchesDocument),
   ];
-  const isKnown = base ? findKnownFaults(base, files, proposal) : () => true;
+  const isKnown = base ? findKnownFaults(base, files, proposal, change) : () => true;
   const findings: LocatedFinding[] = [
     ...ordinary.map((each) => blame(each, change)),
     ...[...(onPolicies?.findings ?? []), ...onWorkloads.findings].map((each) =>
@@ -124,7 +122,7 @@ export function checkProposal(proposal: Proposal, files: NetworkFiles, baseFiles
       ...(onPolicies?.notes ?? []),
       ...(onPolicies?.unsettled ?? []).map((each) => ({
         ...each,
-        message: `${each.message}: pass --workloads to settle it`,
+        message: `${each.message}: ${files.workloads.length > 0 ? 'the workloads do not' : 'pass --workloads to'} settle it`,
       })),
     ],
     notes: [
@@ -144,31 +142,26 @@ function readBaseSide(workspace: Workspace, files: BaseFiles): BaseSide {
 }
 
 /** Whether the base's workloads give the same finding. If not, the change broke it, as by relabelling the pods. */
-function findKnownFaults({ files, workloads }: BaseSide, head: NetworkFiles, proposal: Proposal) {
+function findKnownFaults(
+  { files, workloads }: BaseSide,
+  head: NetworkFiles,
+  proposal: Proposal,
+  change: Change,
+) {
   const given = [...files.workloads, ...files.shared.workloads];
-  const textsOf = (all: readonly SourceFile[]): string =>
-    all
-      .map(({ text }) => text)
-      .sort()
-      .join();
-  if (
-    files.workloads.length === 0 ||
-    head.workloads.length === 0 ||
-    textsOf(given) === textsOf(head.workloads)
-  )
-    return () => true;
+  const textsOf = (all: readonly SourceFile[]): string[] => all.map(({ text }) => text).sort();
+  const isSame = textsOf(given).join() === textsOf(head.workloads).join();
+  if (files.workloads.length === 0 || head.workloads.length === 0 || isSame) return () => true;
+
+  // The pods can differ for another reason, such as a file that git ignores, and that must hold up no revocation.
+  const reasons: Reason[] = change.revokes ? ['NoSuchPods'] : ['NoSuchPods', 'Blocked', 'Shadowed'];
   const keyOf = ({ reason, file, line, grant }: LocatedFinding): string =>
-    `${reason} ${file}:${line} ${grant?.file}`;
+    [reason, file, line, grant?.file, grant?.lineOf([])].join(' ');
   const { entries, facts } = proposal;
   const withOldPods = Network.of({ entries, policies: head.policies, workloads, cilium: facts.settings });
-  const known = new Set(
-    [
-      ...checkWorkloads(given, workloads, proposal).findings,
-      ...reviewPolicies(proposal, withOldPods).findings,
-    ].map(keyOf),
-  );
-  return (finding: LocatedFinding): boolean =>
-    !BY_POD_LABELS.includes(finding.reason) || known.has(keyOf(finding));
+  const reviews = [checkWorkloads(given, workloads, proposal), reviewPolicies(proposal, withOldPods)];
+  const known = new Set(reviews.flatMap(({ findings }) => findings.map(keyOf)));
+  return (finding: LocatedFinding): boolean => !reasons.includes(finding.reason) || known.has(keyOf(finding));
 }
 
 /** What the change closes, opens and withdraws. */

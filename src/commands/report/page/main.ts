@@ -9,7 +9,7 @@ import {
   type FilterKey,
 } from './address.ts';
 import { formatTime } from './cells.ts';
-import { counted, element, fill, paragraph, type Child } from './dom.ts';
+import { counted, element, fill, notices, paragraph, type Child } from './dom.ts';
 import { createFilters } from './filters.ts';
 import { findingsView } from './findings.ts';
 import { grantsView, grantView } from './grants.ts';
@@ -70,7 +70,7 @@ function uncommittedNotice(): HTMLElement {
   const files = listFew(report.uncommitted, 20);
   return paragraph(
     'notice',
-    `This report is not of a commit. Added, edited or deleted since the last one: ${files}.`,
+    `This report is not of a commit. These differ from the last one, or git does not track them: ${files}.`,
   );
 }
 
@@ -83,6 +83,12 @@ document.body.append(
     'main',
     {},
     report.uncommitted.length > 0 && uncommittedNotice(),
+    notices(
+      report.submodules.map(
+        (path) =>
+          `The history of the submodule ${path} is not read, so any grant in it shows as not committed.`,
+      ),
+    ),
     report.unread > 0 && incompleteNotice(),
     filters.form,
     content,

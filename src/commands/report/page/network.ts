@@ -1,4 +1,5 @@
-import type { Closure, NetworkData } from '../data.ts';
+import type { Closure } from '../../../network/closure.ts';
+import type { NetworkData } from '../data.ts';
 import { link } from './address.ts';
 import { badge, formatTime, grantLink } from './cells.ts';
 import { aside, code, counted, element, heading, notices, paragraph, type Child } from './dom.ts';
@@ -10,6 +11,7 @@ const CLOSURES: Record<Closure, readonly [label: string, tone: string]> = {
   closed: ['Closed', 'good'],
   partly: ['Some pods', 'warning'],
   cluster: ['Open to all pods', 'bad'],
+  world: ['Open to the world', 'bad'],
   open: ['Open', 'bad'],
   unknown: ['Not known', ''],
 };

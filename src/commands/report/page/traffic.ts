@@ -18,7 +18,10 @@ const COLUMNS: readonly Column<CallData>[] = [
   ...PARTY_COLUMNS,
   {
     title: 'Call',
-    cell: ({ what, alike }) => [code(what), alike > 0 && aside(`and ${counted(alike, 'path')} like it`)],
+    cell: ({ what, alike }) => [
+      code(what),
+      alike.length > 0 && aside(`and ${counted(alike.length, 'path')} like it`),
+    ],
   },
   { title: 'Outcome', cell: ({ seen }) => (seen === 'passed' ? 'Passed' : badge('Blocked', 'warning')) },
   {
@@ -39,7 +42,14 @@ export function trafficView(address: Address): Child {
   const { coverage = '', calls = [], outside = [], unmatched = [] } = report.flows ?? {};
   const isMissing = ({ standing }: CallData): boolean => standing === 'missing';
   const shown = calls
-    .filter((call) => isBetween(call, address, () => [call.what, call.seen, call.grant ?? 'no grant']))
+    .filter((call) =>
+      isBetween(call, address, () => [
+        call.what,
+        call.alike,
+        call.seen,
+        call.grant ?? STANDINGS[call.standing],
+      ]),
+    )
     .sort((left, right) => Number(isMissing(right)) - Number(isMissing(left)));
   const isByParty = FILTER_KEYS.some((key) => key !== 'q' && address[key]);
   const list = (title: string, lines: readonly string[]): Child => {

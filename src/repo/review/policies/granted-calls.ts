@@ -118,7 +118,7 @@ function findMissingProxy({ grant, document, decisions, text }: GrantedCall): Lo
   return [onBoth(document, by.document, { reason: 'Blocked', path: ['spec', 'target'], message })];
 }
 
-/** A label or port name that nothing settles counts only where the rule seems to name this very service. */
+/** A label or port name that nothing settles counts only where the rule seems to name this very service, or a workload of it. */
 function namesService({ call, hit }: RuleOnGrant, { network }: Survey): boolean {
   const { rule } = hit;
   if (isSure(hit)) return true;
@@ -126,7 +126,9 @@ function namesService({ call, hit }: RuleOnGrant, { network }: Survey): boolean 
   return (['caller', 'callee'] as const).every(
     (end) =>
       network.inventory.surelySelects(rule[end], call[end]) ||
-      (Object.keys(rule[end].labels).length > 0 && areAlike(rule[end], call[end])),
+      (Object.keys(rule[end].labels).length > 0 &&
+        (areAlike(rule[end], call[end]) ||
+          (rule[end].conditions.length === 0 && network.inventory.overlaps(rule[end], call[end])))),
   );
 }
 
