@@ -25,7 +25,7 @@ const MAY_DO_IO = [
   'src/cli/*.ts',
   'src/commands/*/command.ts',
   'src/commands/can-i/open-network.ts',
-  'src/commands/report/{git-log.ts,page/**}',
+  'src/commands/report/{git*.ts,page/**}',
   'src/commands/stop/stop.ts',
 ];
 const PURE_LIBRARIES = [

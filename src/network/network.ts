@@ -1,13 +1,9 @@
-import { hasNetwork } from '../api/grant.ts';
 import { getOrAdd, groupBy, unique } from '../base/collections.ts';
 import type { PolicyFile } from '../base/source.ts';
 import type { GrantEntry } from '../grant/entry.ts';
-import type { AcceptedGrant } from '../grant/evaluate.ts';
 import type { Direction } from '../grant/labels.ts';
-import { isOutside } from '../grant/parties/party.ts';
 import { hasHosts, hasName } from './addresses.ts';
 import { behaves, type Cilium } from './cilium.ts';
-import type { Closure } from './closure.ts';
 import {
   decideSide,
   isSure,
@@ -21,22 +17,16 @@ import {
 import { Inventory, type KnownPods } from './inventory.ts';
 import type { Reach } from './pods-index.ts';
 import {
-  ALL_PODS,
   ANY_NODE,
   ANY_PODS,
-  endsOf,
   GATEWAY,
   isGoverned,
   keyOfPods,
   listedIn,
   NAMES,
   NODES,
-  OUTSIDE,
-  podsIn,
   reachesOutside,
   RESERVED,
-  THE_WORLD,
-  WORLD,
   type Ends,
   type Pods,
 } from './pods.ts';
@@ -45,7 +35,6 @@ import {
   commonPorts,
   EVERY_PORT,
   isFromGrant,
-  onePort,
   OWN_END,
   peerOf,
   type Isolation,
@@ -73,8 +62,6 @@ export interface NetworkInput {
   readonly assumesDeny?: 'everywhere' | 'unseen' | 'nowhere';
 }
 
-const ALL_TCP: Ports = { ...EVERY_PORT, protocols: ['TCP'] };
-
 const ASSUMED_DEFAULT_DENY: DefaultDeny = {
   document: { file: 'the assumed default deny', value: undefined, lineOf: () => 0 },
   origin: 'assumed',
@@ -88,7 +75,7 @@ const ASSUMED_DEFAULT_DENY: DefaultDeny = {
 export class Network {
   private readonly defaultDenies = new Map<string, DefaultDeny | undefined>();
   /** Absent by grants alone. */
-  private readonly gaps?: PolicyGaps;
+  readonly gaps?: PolicyGaps;
   private readonly opensRoutes?: boolean;
 
   static of(input: NetworkInput): Network {
@@ -152,40 +139,8 @@ export class Network {
     return [...this.policies.isolations, ...this.grants.isolations];
   }
 
-  /** Whether a grant restricts its call. Undefined where that is up to policies that are not given. */
-  isEnforced(grant: AcceptedGrant): boolean | undefined {
-    const { target, protocol, isAdditive } = grant;
-    if (!hasNetwork(grant) || target.isRemote || !(isAdditive || isOutside(target))) return true;
-    const ports = grant.ports.map((port) => onePort(port, protocol));
-    return this.restricts(isOutside(target) ? 'egress' : 'ingress', endsOf(grant), ports);
-  }
-
-  /** Whether one side has a default deny, and no rule lets every such peer use these ports. Undefined if not known. */
-  restricts(direction: Direction, ends: Ends, ports: readonly Ports[]): boolean | undefined {
-    const [pods, peer] = direction === 'egress' ? [ends.caller, ends.callee] : [ends.callee, ends.caller];
-    const found = this.defaultDenyOf(direction, pods);
-    if (!found || found.origin === 'assumed') return this.gaps?.isSeen(pods) ? false : undefined;
-    const everyone = peer.namespace !== OUTSIDE ? ALL_PODS : WORLD in peer.labels ? THE_WORLD : peer;
-    if (ports.every((each) => this.allowsAll(direction, pods, everyone, each))) return false;
-    return isSure(found) || undefined;
-  }
-
-  closureOf(direction: Direction, namespace: string): Closure {
-    const pods = podsIn(namespace);
-    const defaultDeny = this.defaultDenyOf(direction, pods);
-    const [toWorld, toPods] = [THE_WORLD, ALL_PODS].map((peer) =>
-      this.allowsAll(direction, pods, peer, ALL_TCP),
-    );
-    if (toWorld && toPods) return 'open';
-    if (defaultDeny && isSure(defaultDeny)) return toWorld ? 'world' : toPods ? 'cluster' : 'closed';
-    const isRead =
-      this.gaps?.isSeen(pods) && !this.gaps.faultyPolicyFor(pods) && defaultDeny?.origin !== 'unread';
-    if (!isRead) return 'unknown';
-    return defaultDeny ? 'partly' : 'open';
-  }
-
   /** Whether these pods' other policies certainly allow all of `peer`, on these ports and with no filter. */
-  private allowsAll(direction: Direction, pods: Pods, peer: Pods, ports: Ports): boolean {
+  allowsAll(direction: Direction, pods: Pods, peer: Pods, ports: Ports): boolean {
     const call = { ports, ...between(direction, pods, peer) };
     const isPlain = (hit: RuleHit): boolean => isSure(hit) && !hit.rule.filter && !isFromGrant(hit.rule);
     return splitByPort(this.hitsOn(call, 'whole'), ports).every(({ hits }) => {

@@ -1,5 +1,5 @@
 // What the page is given. test/browser/ uses the page itself.
-import { rmSync } from 'node:fs';
+import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
@@ -233,6 +233,20 @@ describe.concurrent('the history in a report', () => {
     ]);
   });
 
+  test('takes a source that is named through a link for the committed one', async () => {
+    const root = await commit({ first: { 'a.yaml': a(), '../../../extra/p.yaml': closed(SHOP) } });
+    const link = join(temporaryDirectory(), 'link');
+    symlinkSync(root, link);
+    for (const [directory, source] of [
+      [link, root],
+      [root, link],
+    ])
+      expect(await contentsOf(directory, undefined, '--policies', join(source, 'extra'))).toMatchObject({
+        head: expect.any(String),
+        uncommitted: [],
+      });
+  });
+
   test('survives a git mv that is not committed', async () => {
     const root = await commit({ first: { 'a.yaml': a() } });
     await git(root, 'mv', 'gitops/grants/bravo/a.yaml', 'gitops/grants/bravo/z.yaml');
@@ -339,15 +353,18 @@ test.each([
   },
 );
 
-test('a rule that lets pods reach the world leaves their grant to the nodes enforced', async () => {
+test.for([
+  ['the world', { toEntities: ['world'] }, 'the nodes', { entity: 'nodes' }],
+  ['all of IPv4', { toCIDR: ['0.0.0.0/0'] }, 'an IPv6 range', { cidrs: ['2001:db8::/48'] }],
+])('a rule that lets pods reach %s (%j) leaves their grant to %s enforced', async ([, rule, , form]) => {
   const root = writeRepository({
     ...layOut(
       settings({ policies: ['policies'], catalog: true }),
       entry(SHOP, 'alpha/shop/dev', { services: { orders: {} } }),
-      entry('outside', 'security/outside/dev', { services: { nodes: { entity: 'nodes' } } }),
-      a({ target: 'security/outside/dev/nodes', http: undefined }),
+      entry('outside', 'security/outside/dev', { services: { peer: form } }),
+      a({ target: 'security/outside/dev/peer', http: undefined }),
     ),
-    'policies/all.yaml': policy(SHOP, { endpointSelector: {}, egress: [{ toEntities: ['world'] }] }),
+    'policies/all.yaml': policy(SHOP, { endpointSelector: {}, egress: [rule] }),
   });
   expect(await contentsOf(root)).toMatchObject({
     grants: [{ isEnforced: true }],

@@ -4,6 +4,7 @@ import type { Stop } from '../../cluster/stops.ts';
 import type { AcceptedEntry } from '../../grant/entry.ts';
 import { isNamed, isOutside, namesOf, type Party } from '../../grant/parties/party.ts';
 import { byLongestLife, toCall, type Call, type Decision, type ServiceCall } from '../../network/decision.ts';
+import { isEnforced } from '../../network/enforcement.ts';
 import type { Network } from '../../network/network.ts';
 import { commonPorts } from '../../network/policies/policy-rule.ts';
 import { explainNoPods } from '../../network/workloads/compare.ts';
@@ -63,7 +64,7 @@ export function answerCall(
     call,
     isWideOpen:
       network.isSurelyClosed(direction, pods) &&
-      grants.some(({ entry }) => network.isEnforced(entry.grant) === false),
+      grants.some(({ entry }) => isEnforced(network, entry.grant) === false),
     byGrants,
     byPolicies,
     decision: byPolicies ?? byGrants,

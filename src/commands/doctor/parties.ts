@@ -5,6 +5,7 @@ import { BASELINE_FIX, liveNetwork, type EnforcedPolicies } from '../../cluster/
 import type { AcceptedGrant } from '../../grant/evaluate.ts';
 import type { Direction } from '../../grant/labels.ts';
 import { hasHalf, isOutside, selectorKey, type Party } from '../../grant/parties/party.ts';
+import { isEnforced } from '../../network/enforcement.ts';
 import { podsOfParty } from '../../network/pods.ts';
 import { explainNoPods } from '../../network/workloads/compare.ts';
 import type { Workload } from '../../network/workloads/read.ts';
@@ -53,7 +54,7 @@ function checkDefaultDeny(parties: readonly PartyInGrant[], policies: EnforcedPo
     ({ grant, role, party }) =>
       role === 'target' &&
       network.isSurelyClosed('ingress', podsOfParty(party)) &&
-      network.isEnforced(grant) === false,
+      isEnforced(network, grant) === false,
   );
 
   return [

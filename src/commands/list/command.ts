@@ -19,6 +19,7 @@ import { stopInForce } from '../../cluster/stops.ts';
 import { inAuditOrder, isAccepted } from '../../grant/entry.ts';
 import { standaloneFacts } from '../../grant/facts.ts';
 import { isOutside } from '../../grant/parties/party.ts';
+import { isEnforced, restricts } from '../../network/enforcement.ts';
 import { readPolicies } from '../../network/policies/read.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 import { listCsv, listJson } from './records.ts';
@@ -87,7 +88,7 @@ async function readCommitted(workspace: Workspace, options: ListOptions): Promis
   const network = toNetwork(await openNetwork(workspace, options));
   return entries.map((entry) => ({
     ...committedRow(entry),
-    isEnforced: isAccepted(entry) ? (network.isEnforced(entry.grant) ?? null) : undefined,
+    isEnforced: isAccepted(entry) ? (isEnforced(network, entry.grant) ?? null) : undefined,
   }));
 }
 
@@ -117,9 +118,9 @@ async function readEnforcedGrants(cluster: Cluster): Promise<Map<string | undefi
     await tryRead(cluster.list(NAMESPACES)),
   );
   const network = liveNetwork(enforced);
-  const isEnforced = (half: GeneratedObject): boolean | null =>
+  const hasEffect = (half: GeneratedObject): boolean | null =>
     readPolicies(liveFiles([half])).rules.some((rule) =>
-      network.restricts(rule.direction, rule, [rule.ports]),
+      restricts(network, rule.direction, rule, [rule.ports]),
     ) || (enforced.failure ? null : false);
-  return new Map(halves.map((half) => [half.grantName, isEnforced(half)]));
+  return new Map(halves.map((half) => [half.grantName, hasEffect(half)]));
 }

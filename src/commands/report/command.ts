@@ -11,7 +11,7 @@ import { analyseFlows } from '../../network/traffic/analysis.ts';
 import { unmatchedIn } from '../../network/traffic/unmatched.ts';
 import { checkProposal } from '../../repo/gate/gate.ts';
 import { reportContents } from './contents.ts';
-import { readGitRecord } from './git-log.ts';
+import { readGitRecord } from './git-record.ts';
 import { reportHtml } from './html.ts';
 
 interface ReportOptions extends SharedOptions {

@@ -20,6 +20,7 @@ import type { Parties } from '../../grant/parties/parties.ts';
 import { formatSelector, isOutside } from '../../grant/parties/party.ts';
 import { findApprovals } from '../../grant/rules/approvals.ts';
 import { expiresSoon } from '../../grant/rules/expiry.ts';
+import { isEnforced } from '../../network/enforcement.ts';
 import type { Network } from '../../network/network.ts';
 import { PodsIndex } from '../../network/pods-index.ts';
 import { includesPods, podsOfParty } from '../../network/pods.ts';
@@ -30,7 +31,7 @@ import type { checkProposal } from '../../repo/gate/gate.ts';
 import { findAcceptance } from '../../repo/review/accepted-warnings.ts';
 import type { Display, Workspace } from '../../repo/workspace.ts';
 import type { Commit, FlowsData, GrantData, Problem, ReportData, ServiceData, UseData } from './data.ts';
-import type { GitRecord } from './git-log.ts';
+import type { GitRecord } from './git-record.ts';
 import { describeNetwork } from './network.ts';
 
 type Flows = FlowAnalysis & { readonly unmatched: readonly Unmatched[] };
@@ -80,7 +81,7 @@ export function reportContents(
       from: subject && services.indexOf(subject),
       to: target && services.indexOf(target),
       status: statusOf(entry, now),
-      isEnforced: isAccepted(entry) ? (network.isEnforced(entry.grant) ?? null) : undefined,
+      isEnforced: isAccepted(entry) ? (isEnforced(network, entry.grant) ?? null) : undefined,
       ...termsOf(grant),
       approvals: approvals.length > 0 ? approvals : undefined,
       problems: problemsOf.get(document) ?? [],

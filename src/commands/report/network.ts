@@ -7,6 +7,7 @@ import { isAccepted } from '../../grant/entry.ts';
 import { hasHalf } from '../../grant/parties/party.ts';
 import { findApprovals } from '../../grant/rules/approvals.ts';
 import { describeEnds, describePorts, placeOfRule } from '../../network/describe.ts';
+import { closureOf } from '../../network/enforcement.ts';
 import type { Network } from '../../network/network.ts';
 import { includesPods, reachesOutside, THE_WORLD } from '../../network/pods.ts';
 import { peerOf } from '../../network/policies/policy-rule.ts';
@@ -28,8 +29,8 @@ export function describeNetwork(
   ]);
   const namespaces = names.sort().map((name) => ({
     name,
-    ingress: network.closureOf('ingress', name),
-    egress: network.closureOf('egress', name),
+    ingress: closureOf(network, 'ingress', name),
+    egress: closureOf(network, 'egress', name),
   }));
   const byGrants = live.flatMap(({ name, grant, subject, target }) => {
     if (!hasNetwork(grant) || [subject, target].every(hasHalf)) return [];

@@ -5,6 +5,7 @@ import type { GeneratedObject } from '../../cluster/generated.ts';
 import { liveFiles } from '../../cluster/object.ts';
 import { isSure, type Decision } from '../../network/decision.ts';
 import { describeEnds, describePorts, describeProviso, placeOfRule } from '../../network/describe.ts';
+import { restricts } from '../../network/enforcement.ts';
 import { Network } from '../../network/network.ts';
 import { keyOfEnds } from '../../network/pods.ts';
 import { readPolicies } from '../../network/policies/read.ts';
@@ -22,7 +23,7 @@ export function stillAllowed(removed: readonly GeneratedObject[], left: Enforced
     return uniqueBy(allows, (rule) => keyOfEnds(rule) + describePorts(rule.ports)).flatMap((rule) =>
       network.allowed(rule, rule.ports).map((decision) => ({
         decision,
-        isRestricted: network.restricts(rule.direction, rule, [rule.ports]) !== false,
+        isRestricted: restricts(network, rule.direction, rule, [rule.ports]) !== false,
         call: describeEnds(rule, DEFAULT_SETTINGS.serviceLabel),
       })),
     );

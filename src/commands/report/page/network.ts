@@ -74,7 +74,10 @@ export function networkView(): Child {
       'aside',
       'A closed namespace denies by default whatever no grant or policy allows. ',
       unenforced > 0 &&
-        link({ state: 'unenforced' }, `${counted(unenforced, 'grant')} not enforced for want of that.`),
+        link(
+          { state: 'unenforced' },
+          `${counted(unenforced, 'grant')} not enforced, so that others get in too.`,
+        ),
     ),
     table(namespaces, NAMESPACE_COLUMNS, 'No namespace is known.'),
     element('h3', {}, 'What leaves or enters the cluster'),
