@@ -1,10 +1,13 @@
+import { unique } from '../base/collections.ts';
 import type { PolicyFile } from '../base/source.ts';
 import { formatLabels } from '../grant/parties/party.ts';
 import { POLICY_TYPE } from '../grant/policies.ts';
 import type { Cilium } from '../network/cilium.ts';
+import { describeDoubts } from '../network/describe.ts';
 import { Network } from '../network/network.ts';
 import { podsOfParty } from '../network/pods.ts';
 import { CLUSTERWIDE_KIND } from '../network/policies/cilium-policy.ts';
+import type { Workload } from '../network/workloads/read.ts';
 import { ciliumOf, POLICY_SWITCHES, type CiliumConfig, type Enforcement } from './cilium-settings.ts';
 import type { GeneratedObject } from './generated.ts';
 import { failureOf, liveFiles, type ListResult, type ReadFailure } from './object.ts';
@@ -55,22 +58,26 @@ function impliedDefaultDeny(configs: readonly CiliumConfig[]): PolicyFile[] {
 
 export const BASELINE_FIX = 'close its namespace with servicegrant isolate';
 
-/** Give the Namespaces among the files too, for their labels. */
-export function liveNetwork({ files, cilium }: EnforcedPolicies): Network {
-  return Network.of({ policies: files, cilium, isComplete: true });
+/** Give the Namespaces among the files too, for their labels. The pods settle rules on labels that no grant names. */
+export function liveNetwork({ files, cilium }: EnforcedPolicies, pods: readonly Workload[]): Network {
+  return Network.of({ policies: files, workloads: { workloads: pods }, cilium, isComplete: true });
 }
 
 /** A warning for each callee that nothing keeps closed once `removed` are gone, and only `left` remain. */
-export function warnOfOpenCallees(removed: readonly GeneratedObject[], left: EnforcedPolicies): string[] {
+export function warnOfOpenCallees(
+  removed: readonly GeneratedObject[],
+  left: EnforcedPolicies,
+  pods: readonly Workload[] = [],
+): string[] {
   const callees = removed.flatMap(({ guarded }) => (guarded?.direction === 'ingress' ? guarded : []));
   if (callees.length === 0) return [];
-  const network = liveNetwork(left);
-  const open = callees.filter((pods) => !network.isSurelyClosed('ingress', podsOfParty(pods)));
-  const names = new Set(
-    open.map(({ namespace, podLabels }) => `${namespace}/${formatLabels(podLabels) || '*'}`),
-  );
-  const fault = left.failure ? `may have no default deny (${left.failure.message})` : 'has no default deny';
-  return [...names]
-    .sort()
-    .map((name) => `${name} ${fault}, so without its last policy it is open to everyone: ${BASELINE_FIX}`);
+  const network = liveNetwork(left, pods);
+  const warnings = callees.flatMap((callee) => {
+    const doubts = network.defaultDenyOf('ingress', podsOfParty(callee))?.doubts;
+    if (doubts?.length === 0) return [];
+    const unknown = left.failure?.message ?? (doubts && `depending on ${describeDoubts(doubts)}`);
+    const fault = unknown ? `may have no default deny (${unknown})` : 'has no default deny';
+    return `${callee.namespace}/${formatLabels(callee.podLabels) || '*'} ${fault}, so without its last policy it is open to everyone: ${BASELINE_FIX}`;
+  });
+  return unique(warnings).sort();
 }

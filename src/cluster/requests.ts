@@ -108,8 +108,12 @@ export async function readEnforcement(cluster: Cluster): Promise<Enforcement> {
   return { clusterwidePolicies, networkPolicies, clusterPolicies, ciliumConfigs, agentVersions };
 }
 
+export function listRunningPods(cluster: Cluster): Promise<Workload[]> {
+  return cluster.list(PODS, { fieldSelector: 'status.phase=Running' }, readPod);
+}
+
 /** The pod's manifest is dropped, because a cluster has too many to hold in memory. */
-export function readPod(pod: LiveObject): Workload {
+function readPod(pod: LiveObject): Workload {
   const document = liveDocument(pod);
   return { ...readWorkload(document, []), document: { ...document, value: undefined } };
 }

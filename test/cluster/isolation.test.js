@@ -1,4 +1,4 @@
-import { beforeAll, beforeEach, describe, expect, test } from 'vitest';
+import { beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { GITOPS, namespace } from '../support/cluster-objects.js';
 import { servicegrant } from '../support/command.js';
 import { layOut, settings } from '../support/documents.js';
@@ -98,6 +98,34 @@ describe('a grant that only adds', () => {
     await create(cluster, await baselineOf(DISPATCH), GITOPS);
     expect(await listed()).toMatchObject([{ enforced: true }]);
     expect((await run('stop', '--team', 'alpha')).status).toBe(0);
+  });
+
+  test("is judged by the pods' labels where a default deny selects on another than the grant's", async () => {
+    const spec = { endpointSelector: { matchLabels: { tier: 'backend' } }, ingress: [{}] };
+    const metadata = { name: 'backend', namespace: DISPATCH };
+    await create(cluster, { ...(await baselineOf(DISPATCH)), metadata, spec }, GITOPS);
+    expect(await listed()).toMatchObject([{ enforced: null }]);
+    expect((await run('stop', '--team', 'alpha', '--dry-run')).stderr).toContain(
+      `may have no default deny (depending on the pods' label "tier")`,
+    );
+
+    await create(cluster, { apiVersion: 'v1', kind: 'ServiceAccount', metadata });
+    const pod = await create(cluster, {
+      apiVersion: 'v1',
+      kind: 'Pod',
+      metadata: { ...metadata, labels: { app: 'intake', tier: 'backend' } },
+      spec: { serviceAccountName: 'backend', containers: [{ name: 'intake', image: 'none' }] },
+    });
+    onTestFinished(() => cluster.must('DELETE', pathOf(pod)));
+    await cluster.must('PATCH', `${pathOf(pod)}/status`, { body: { status: { phase: 'Running' } } });
+    const root = writeRepository(layOut(settings({ isolation: 'Baseline' })));
+    const complaint = 'nothing denies ingress';
+    expect(await listed()).toMatchObject([{ enforced: true }]);
+    expect((await run('doctor', root)).stdout).not.toContain(complaint);
+
+    await cluster.must('PATCH', pathOf(pod), { body: { metadata: { labels: { tier: 'front' } } } });
+    expect(await listed()).toMatchObject([{ enforced: false }]);
+    expect((await run('doctor', root)).stdout).toContain(complaint);
   });
 
   test('is not enforced beside a rule that opens its port to all pods', async () => {

@@ -54,7 +54,7 @@ export async function examineCluster(
   const actions = [
     ...deleted.map((object) => `deleted ${formatId(object)}`),
     ...[...failures].map(([object, why]) => `failed ${formatId(object)}: ${why}`),
-    ...warnOfOpenCallees(deleted, left).map((warning) => `warning: ${warning}`),
+    ...warnOfOpenCallees(deleted, left, snapshot.pods.items).map((warning) => `warning: ${warning}`),
   ];
   const after = await takeSnapshot(cluster, apiGroup, committed?.platform.settings);
   return { ...examine(after, options), actions };

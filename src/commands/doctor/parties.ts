@@ -1,11 +1,12 @@
 import { hasNetwork, ROLES, type Role } from '../../api/grant.ts';
 import { groupBy, unique } from '../../base/collections.ts';
 import { count } from '../../base/text.ts';
-import { BASELINE_FIX, liveNetwork, type EnforcedPolicies } from '../../cluster/enforced.ts';
+import { BASELINE_FIX, liveNetwork } from '../../cluster/enforced.ts';
 import type { AcceptedGrant } from '../../grant/evaluate.ts';
 import type { Direction } from '../../grant/labels.ts';
 import { hasHalf, isOutside, selectorKey, type Party } from '../../grant/parties/party.ts';
 import { isEnforced } from '../../network/enforcement.ts';
+import type { Network } from '../../network/network.ts';
 import { podsOfParty } from '../../network/pods.ts';
 import { explainNoPods } from '../../network/workloads/compare.ts';
 import type { Workload } from '../../network/workloads/read.ts';
@@ -37,13 +38,14 @@ export function checkParties(grants: readonly AcceptedGrant[], snapshot: Cluster
         return diagnosis({ kind: 'Namespace', name }, 'NamespaceMissing', message);
       }),
     ),
-    ...ifRead('default deny is', [policies], () => checkDefaultDeny(withTraffic, policies)),
+    ...ifRead('default deny is', [policies], () =>
+      checkDefaultDeny(withTraffic, liveNetwork(policies, pods.items)),
+    ),
     ...ifRead("the parties' pods are", [pods], () => checkPods(withTraffic, pods.items)),
   ];
 }
 
-function checkDefaultDeny(parties: readonly PartyInGrant[], policies: EnforcedPolicies): Diagnosis[] {
-  const network = liveNetwork(policies);
+function checkDefaultDeny(parties: readonly PartyInGrant[], network: Network): Diagnosis[] {
   const lacking = (role: Role, direction: Direction) =>
     byNamespace(
       parties.filter(

@@ -10,9 +10,9 @@ import { type ListResult, type LiveObject } from '../../cluster/object.ts';
 import {
   listCeilings,
   listGrants,
+  listRunningPods,
   readComposedKinds,
   readEnforcement,
-  readPod,
   tryGet,
   tryRead,
 } from '../../cluster/requests.ts';
@@ -82,7 +82,7 @@ export async function takeSnapshot(
     environments: environments ? await tryRead(cluster.list(environments)) : { items: [] },
     namespaces: await tryRead(cluster.list(NAMESPACES)),
     ...(await readEnforcement(cluster)),
-    pods: await tryRead(cluster.list(PODS, { fieldSelector: 'status.phase=Running' }, readPod)),
+    pods: await tryRead(listRunningPods(cluster)),
   };
 }
 

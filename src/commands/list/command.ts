@@ -14,7 +14,7 @@ import { committedRow, compareWithGit, liveRow, type AuditRow } from '../../clus
 import { enforcedPolicies, liveNetwork } from '../../cluster/enforced.ts';
 import { readGeneratedObject, type GeneratedObject } from '../../cluster/generated.ts';
 import { liveFiles } from '../../cluster/object.ts';
-import { listGrants, listStops, readEnforcement, tryRead } from '../../cluster/requests.ts';
+import { listGrants, listRunningPods, listStops, readEnforcement, tryRead } from '../../cluster/requests.ts';
 import { stopInForce } from '../../cluster/stops.ts';
 import { inAuditOrder, isAccepted } from '../../grant/entry.ts';
 import { standaloneFacts } from '../../grant/facts.ts';
@@ -117,10 +117,11 @@ async function readEnforcedGrants(cluster: Cluster): Promise<Map<string | undefi
     policies,
     await tryRead(cluster.list(NAMESPACES)),
   );
-  const network = liveNetwork(enforced);
-  const hasEffect = (half: GeneratedObject): boolean | null =>
-    readPolicies(liveFiles([half])).rules.some((rule) =>
-      restricts(network, rule.direction, rule, [rule.ports]),
-    ) || (enforced.failure ? null : false);
+  const network = liveNetwork(enforced, (await tryRead(listRunningPods(cluster))).items);
+  const hasEffect = (half: GeneratedObject): boolean | null => {
+    const { rules } = readPolicies(liveFiles([half]));
+    const answers = rules.map((rule) => restricts(network, rule.direction, rule, [rule.ports]));
+    return answers.includes(true) || (enforced.failure || answers.includes(undefined) ? null : false);
+  };
   return new Map(halves.map((half) => [half.grantName, hasEffect(half)]));
 }
