@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { join, posix, resolve } from 'node:path';
+import { posix, resolve } from 'node:path';
 import { faultsOf } from '../api/finding.ts';
 import { isName } from '../api/service.ts';
 import { BASELINES, type Settings } from '../api/settings.ts';
@@ -13,6 +13,7 @@ import { unreadAmong } from '../network/workloads/gaps.ts';
 import { readWorkloads, type Workloads } from '../network/workloads/read.ts';
 import { placeFile, readPolicyFiles, type PolicySource } from '../repo/files/policy-files.ts';
 import { readStream, SOURCE_LIMITS } from '../repo/files/read-file.ts';
+import { pathFrom } from '../repo/files/walk.ts';
 import { isInRepository } from '../repo/git/revision.ts';
 import type { NetworkFiles } from '../repo/network-files.ts';
 import type { Workspace } from '../repo/workspace.ts';
@@ -120,12 +121,13 @@ export function unversionedAmong(
 function sourcesInSettings(sources: readonly string[], directory: string, version?: Version): PolicySource[] {
   return sources.flatMap((source): PolicySource | PolicySource[] => {
     const [, namespace, path = source] = NAMESPACED.exec(source) ?? [];
-    const location = version ? version.locate(path) : join(directory, path);
-    const shownAs = displayPath(join(directory, path)) || '.';
+    const here = pathFrom(directory, path);
+    const location = version ? version.locate(path) : here;
+    const shownAs = displayPath(here) || '.';
     const refuse = (why: string) => [
       { location: shownAs, shownAs, fault: `the settings name this source, but it ${why}` },
     ];
-    if (!isInRepository(join(directory, path), directory))
+    if (!isInRepository(here, directory))
       return refuse('is outside the repository: move it in, or give it with an option');
     if (location !== undefined && existsSync(location)) return { location, namespace, shownAs };
     // Git keeps no empty directory.

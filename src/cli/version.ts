@@ -5,7 +5,7 @@ import { quote } from '../base/text.ts';
 import { CODE_OWNERS_PATHS } from '../repo/files/code-owners.ts';
 import { isKustomizationName, type Prefetch } from '../repo/files/kustomization.ts';
 import { mayBeRead, readRepository } from '../repo/files/repository.ts';
-import { isDirectory, isManifestName, pathUnder } from '../repo/files/walk.ts';
+import { isDirectory, isManifestName, pathFrom, pathUnder } from '../repo/files/walk.ts';
 import {
   findCommit,
   isAddedSince,
@@ -68,7 +68,7 @@ function openDirectoryVersion(name: string, root: string): Version {
     if (existsSync(location)) return location;
     return pathUnder(root, path) === undefined ? path : undefined;
   };
-  const locate = (path: string): string => join(checkout.directory, path);
+  const locate = (path: string): string => pathFrom(checkout.directory, path);
   return { ...checkout, counterpartOf, locate, isUntracked: () => false, [Symbol.dispose]: () => undefined };
 }
 

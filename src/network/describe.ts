@@ -23,7 +23,9 @@ export function describePods(all: Pods, serviceLabel: string): string {
   if (namespace === GATEWAY) return "Cilium's Gateway";
   if (all === ANY_NODE) return 'the nodes';
   const listed = listedIn(all, NAMES) ?? listedIn(all, ADDRESS);
-  if (namespace === OUTSIDE) return listed ? printable(listFew(listed, 3)) : entityOf(labels);
+  const excepted = conditions.find(({ key, operator }) => key === ADDRESS && operator === 'NotIn')?.values;
+  const exception = excepted ? ` except ${listFew(excepted, 3)}` : '';
+  if (namespace === OUTSIDE) return listed ? printable(listFew(listed, 3) + exception) : entityOf(labels);
   const service = Object.keys(labels).length === 1 ? labelOf(labels, serviceLabel) : undefined;
   const pods =
     service ?? (formatLabels(labels) || (conditions.length > 0 && namespace ? 'some pods' : 'pods'));

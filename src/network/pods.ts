@@ -211,11 +211,14 @@ export function openConditions(selector: Pods, pods: Pods, lookUp?: LabelLookup)
   return open;
 }
 
+/** Whether a selector itself says which clusters of the mesh it is for. */
+export function namesClusters({ labels, conditions, spansClusters = false }: Pods): boolean {
+  return spansClusters || CLUSTER_KEY in labels || conditions.some(({ key }) => key === CLUSTER_KEY);
+}
+
 /** Such a selector matches the pods of every cluster before Cilium 1.19, and then only local ones. */
 function leavesClusterOpen(selector: Pods): boolean {
-  const { namespace, labels, conditions, omitsOutside = false, spansClusters } = selector;
-  const namesCluster = CLUSTER_KEY in labels || conditions.some(({ key }) => key === CLUSTER_KEY);
-  return !namesCluster && !spansClusters && (namespace !== undefined || omitsOutside);
+  return !namesClusters(selector) && (selector.namespace !== undefined || selector.omitsOutside === true);
 }
 
 /** Whether every one of `inner` is certainly one of `outer`. */

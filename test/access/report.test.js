@@ -247,6 +247,45 @@ describe.concurrent('the history in a report', () => {
       });
   });
 
+  test('names an edited file that a kustomization or a link brings in from outside the sources', async () => {
+    const root = writeTree({
+      'gitops/servicegrant.yaml': settings({ policies: ['../built', '../linked'] }),
+      'built/kustomization.yaml': { resources: ['../base'] },
+      'base/p.yaml': closed(SHOP),
+      'shared/p.yaml': closed(DISPATCH),
+      'shared/unused.yaml': 'a: 1',
+      'linked/.keep': '',
+    });
+    symlinkSync('../shared/p.yaml', join(root, 'linked/p.yaml'));
+    await commit({ first: { 'a.yaml': a() } }, root);
+    expect((await contentsOf(root)).uncommitted).toEqual([]);
+    const edits = {
+      'base/p.yaml': closed(DISPATCH),
+      'shared/p.yaml': closed(SHOP),
+      'shared/unused.yaml': '',
+    };
+    writeTree(edits, root);
+    expect((await contentsOf(root)).uncommitted).toEqual(['base/p.yaml', 'shared/p.yaml']);
+  });
+
+  test("finds the settings' sources from where a linked gitops directory really is", async () => {
+    const root = writeTree({
+      'gitops/servicegrant.yaml': settings({ policies: ['../policies'] }),
+      'policies/p.yaml': closed(SHOP),
+      'clusters/.keep': '',
+    });
+    symlinkSync('../gitops', join(root, 'clusters/prod'));
+    await commit({ first: { 'a.yaml': a() } }, root);
+    const [direct, linked] = await Promise.all(
+      ['gitops', 'clusters/prod'].map((name) => contentsOf(join(root, name))),
+    );
+    expect(linked.network).toEqual(direct.network);
+    expect(linked).toMatchObject({ uncommitted: [], network: { unreadFiles: [] } });
+    const link = join(root, 'clusters/prod');
+    for (const base of ['HEAD', link])
+      expect(await servicegrant(['check', link, '--base', base, '--strict'])).toMatchObject({ status: 0 });
+  });
+
   test('survives a git mv that is not committed', async () => {
     const root = await commit({ first: { 'a.yaml': a() } });
     await git(root, 'mv', 'gitops/grants/bravo/a.yaml', 'gitops/grants/bravo/z.yaml');
@@ -369,5 +408,47 @@ test.for([
   expect(await contentsOf(root)).toMatchObject({
     grants: [{ isEnforced: true }],
     network: { namespaces: [{ name: SHOP, egress: 'world' }] },
+  });
+});
+
+async function networkWith(files) {
+  const own = layOut(settings({ policies: ['policies'], clusterName: 'main' }));
+  return (await contentsOf(writeRepository({ ...own, ...files }))).network;
+}
+
+const CLUSTER = 'io.cilium.k8s.policy.cluster';
+
+test.for([
+  [{ toCIDRSet: [{ cidr: '10.0.0.0/8', except: ['10.1.0.0/16'] }] }, '10.0.0.0/8 except 10.1.0.0/16'],
+  [{ toCIDRSet: [{ cidrGroupRef: 'partners' }] }, 'world (depending on what toCIDRSet selects)'],
+  [
+    { toServices: [{ k8sService: { namespace: 'kafka', serviceName: 'kafka' } }] },
+    'outside (depending on which pods the Service under toServices selects)',
+  ],
+  [{ toEndpoints: [{ matchLabels: { [CLUSTER]: 'dr' } }] }, `${CLUSTER}=dr in ${SHOP}, in another cluster`],
+  [{ toEndpoints: [{ matchLabels: { [CLUSTER]: 'main' } }] }, undefined],
+])('what leaves the cluster by %j is %s', async ([rule, peer]) => {
+  const { outside } = await networkWith({
+    'policies/p.yaml': policy(SHOP, { endpointSelector: {}, egress: [rule] }),
+  });
+  expect(outside.map(({ call }) => call)).toEqual(peer ? [`pods in ${SHOP} to ${peer}`] : []);
+});
+
+test.for([
+  ['a template', { 'policies/p.yaml': 'kind: CiliumNetworkPolicy\nspec: {{ .Values.spec }}: [\n' }],
+  [
+    'a patch',
+    {
+      'policies/p.yaml': closed(SHOP),
+      'policies/kustomization.yaml': {
+        resources: ['p.yaml'],
+        patches: [{ target: { kind: 'CiliumNetworkPolicy' }, patch: '[{ op: remove, path: /spec/egress }]' }],
+      },
+    },
+  ],
+])('a policy that %s makes unreadable is named, and no call is made up for it', async ([, files]) => {
+  expect(await networkWith(files)).toMatchObject({
+    outside: [],
+    unreadFiles: [expect.stringContaining('p.yaml')],
   });
 });

@@ -44,7 +44,7 @@ async function report(options: ReportOptions): Promise<void> {
   const named = [...(options.policies ?? []), ...(options.workloads ?? [])].map(
     (each) => parseSource(each).location,
   );
-  const history = readGitRecord(workspace, named);
+  const history = readGitRecord(workspace, named, [...input.files.policies, ...input.files.workloads]);
 
   noteDoubts(workspace, workspace.entries);
   if (typeof history === 'string') printNotes([`the report has no history, because ${history}`]);

@@ -13,7 +13,13 @@ import {
   outsideCallLines,
   standingOf,
 } from '../../cli/output/flow-summary.ts';
-import { describeCoverage, describeRequest, describeUnused, groupAlike } from '../../cli/output/traffic.ts';
+import {
+  describeCoverage,
+  describeHosts,
+  describeRequest,
+  describeUnused,
+  groupAlike,
+} from '../../cli/output/traffic.ts';
 import { describeApproval, instantOrNull, referenceLines, routeLines } from '../../cli/output/values.ts';
 import { inAuditOrder, isAccepted, type GrantEntry } from '../../grant/entry.ts';
 import type { Parties } from '../../grant/parties/parties.ts';
@@ -185,7 +191,9 @@ function describeFlows(flows: Flows, services: Interner<Service>): FlowsData {
         from: services.indexOf(call.subject),
         to: services.indexOf(call.target),
         what: `${call.port}/${call.protocol} ${describeRequest(call)}`.trimEnd(),
+        hosts: describeHosts(call),
         seen: call.seen,
+        isAudited: alike.some(({ isAudited }) => isAudited),
         connections: alike.reduce((sum, each) => sum + each.count, 0),
         alike: alike.slice(1).map(describeRequest),
         grant: call.grants[0]?.name,

@@ -91,7 +91,11 @@ export interface CallData {
   readonly from: number;
   readonly to: number;
   readonly what: string;
+  /** Which part of the world it is with. */
+  readonly hosts: string;
   readonly seen: 'passed' | 'blocked';
+  /** It passed only because Cilium is in audit mode. */
+  readonly isAudited: boolean;
   readonly connections: number;
   /** Further paths that differ only in an identifier. */
   readonly alike: readonly string[];
@@ -120,6 +124,8 @@ export interface NetworkData {
     readonly because: string;
     readonly grants: readonly string[];
   }[];
+  /** The policy files that are not judged as written. */
+  readonly unreadFiles: readonly string[];
   readonly unreadApprovals: number;
   readonly hasPolicies: boolean;
   /** What other policies allow between teams with no grant, and the settings accept. */

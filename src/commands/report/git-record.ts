@@ -1,8 +1,9 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { join, relative, resolve } from 'node:path';
+import { relative, resolve } from 'node:path';
 import { onlyIn, unique } from '../../base/collections.ts';
+import type { PolicyFile } from '../../base/source.ts';
 import { GITOPS_PATHS } from '../../repo/files/repository.ts';
-import { isManifestName } from '../../repo/files/walk.ts';
+import { isManifestName, pathFrom, pathUnder } from '../../repo/files/walk.ts';
 import { isInRepository } from '../../repo/git/revision.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 import { readHistory } from './git-log.ts';
@@ -34,8 +35,12 @@ export interface GitRecord {
   readonly submodules: readonly string[];
 }
 
-/** Or why git cannot tell. `named` are the sources that options add to those of the settings. */
-export function readGitRecord(workspace: Workspace, named: readonly string[]): GitRecord | string {
+/** Or why git cannot tell. `named` are the sources that options add to those of the settings, and `files` all of theirs. */
+export function readGitRecord(
+  workspace: Workspace,
+  named: readonly string[],
+  files: readonly PolicyFile[],
+): GitRecord | string {
   const {
     directory,
     repository,
@@ -46,20 +51,35 @@ export function readGitRecord(workspace: Workspace, named: readonly string[]): G
   const isRead = (path: string): boolean =>
     isManifestName(path) || listed.some((each) => path.endsWith(each));
   const ofSettings = [...settings.policies, ...settings.workloads].map((source) =>
-    join(realpathSync(directory), source.replace(/^[^=/]*=/, '')),
+    pathFrom(directory, source.replace(/^[^=/]*=/, '')),
   );
+  const sources = [...ofSettings, ...named];
   try {
     const isShallow = git(['rev-parse', '--is-shallow-repository']).trim() === 'true';
     return {
       history: readHistory(git, repository.grants, isRead, isShallow),
       head: git(HEAD).trim(),
       isShallow,
-      ...compareWithCommit(git, directory, [...ofSettings, ...named], isRead),
+      ...compareWithCommit(git, directory, [...sources, ...readBeyond(sources, files)], isRead),
     };
   } catch (error) {
     if (error instanceof GitFailure) return error.message;
     throw error;
   }
+}
+
+/** Git knows no path through a link. */
+function real(path: string): string {
+  return existsSync(path) ? realpathSync.native(path) : resolve(path);
+}
+
+/** The files that a link or a kustomization brought in from outside the sources. */
+function readBeyond(sources: readonly string[], files: readonly PolicyFile[]): string[] {
+  const tops = sources.map(real);
+  return unique(files.flatMap(({ path, builtBy = [] }) => [path, ...builtBy.map((each) => each.path)]))
+    .filter(existsSync)
+    .map(real)
+    .filter((path) => tops.every((top) => pathUnder(top, path) === undefined));
 }
 
 function compareWithCommit(
@@ -68,8 +88,6 @@ function compareWithCommit(
   sources: readonly string[],
   isRead: (path: string) => boolean,
 ) {
-  // Git knows no path through a link.
-  const real = (path: string): string => (existsSync(path) ? realpathSync(path) : resolve(path));
   const inside = sources.filter((path) => path !== '-' && isInRepository(real(path), real(directory)));
   const paths = [
     '--',

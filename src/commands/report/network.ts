@@ -6,11 +6,11 @@ import { describeUnusual } from '../../cli/output/values.ts';
 import { isAccepted } from '../../grant/entry.ts';
 import { hasHalf } from '../../grant/parties/party.ts';
 import { findApprovals } from '../../grant/rules/approvals.ts';
-import { describeEnds, describePorts, placeOfRule } from '../../network/describe.ts';
+import { describeEnds, describePorts, describeProviso, placeOfRule } from '../../network/describe.ts';
 import { closureOf } from '../../network/enforcement.ts';
 import type { Network } from '../../network/network.ts';
-import { includesPods, reachesOutside, THE_WORLD } from '../../network/pods.ts';
-import { peerOf } from '../../network/policies/policy-rule.ts';
+import { includesPods, namesClusters, reachesOutside, THE_WORLD, type Pods } from '../../network/pods.ts';
+import { isWritten, peerOf } from '../../network/policies/policy-rule.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 import type { NetworkData } from './data.ts';
 
@@ -41,15 +41,21 @@ export function describeNetwork(
     );
     return { call: ends.join(' -> '), ports: formatPorts(grant), grant: name };
   });
-  const byRules = network.policies.rules
-    .filter((rule) => !rule.denies && (reachesOutside(rule) || includesPods(peerOf(rule), THE_WORLD)))
-    .map((rule) => ({
-      call:
-        describeEnds(rule, facts.settings.serviceLabel) +
-        (reachesOutside(rule) ? '' : ', the world included'),
-      ports: describePorts(rule.ports),
-      rule: placeOfRule(rule),
-    }));
+  const { rules, isolations } = network.policies;
+  const byRules = rules
+    .filter((rule) => isWritten(rule) && !rule.denies)
+    .flatMap((rule) => {
+      const peer = peerOf(rule);
+      const included = reachesOutside(rule) ? '' : describeIncluded(peer);
+      if (included === undefined) return [];
+      const proviso = describeProviso({ doubts: rule.doubt === undefined ? [] : [rule.doubt] });
+      return {
+        call: describeEnds(rule, facts.settings.serviceLabel) + included + proviso,
+        ports: describePorts(rule.ports),
+        rule: placeOfRule(rule),
+      };
+    });
+  const unread = [...rules, ...isolations].filter(({ origin }) => origin === 'unread');
 
   const users = indexBy(live, ({ grant }) => findApprovals(grant));
   const approvals = platform.catalog
@@ -67,7 +73,15 @@ export function describeNetwork(
     namespaces,
     outside,
     approvals,
+    unreadFiles: unique(unread.map(({ document }) => document.file)),
     unreadApprovals: platform.catalog.flatMap((entry) => entry.approvals?.malformed ?? []).length,
     hasPolicies: network.policies.documents.length > 0,
   };
+}
+
+/** What a selector of pods takes in beyond this cluster. Undefined for nothing. */
+function describeIncluded(peer: Pods): string | undefined {
+  if (includesPods(peer, THE_WORLD)) return ', the world included';
+  if (peer.isRemote) return ', in another cluster';
+  return namesClusters(peer) ? ', which may be in another cluster' : undefined;
 }

@@ -1,5 +1,5 @@
-import { readdirSync, statSync, type Dirent } from 'node:fs';
-import { isAbsolute, posix, relative, resolve, sep } from 'node:path';
+import { readdirSync, realpathSync, statSync, type Dirent } from 'node:fs';
+import { isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
 import { compareText } from '../../base/text.ts';
 
 export interface DirectoryEntry {
@@ -31,6 +31,13 @@ export function withSlashes(path: string): string {
 export function pathUnder(directory: string, path: string): string | undefined {
   const way = relative(directory, path);
   return isAbsolute(way) || way.split(sep)[0] === '..' ? undefined : withSlashes(way);
+}
+
+/** Unlike `join`, it takes `..` from where a linked directory really is, as the system does. */
+export function pathFrom(directory: string, path: string): string {
+  const real = posix.normalize(path).startsWith('..') ? realpathSync(directory) : undefined;
+  if (real === undefined || real === resolve(directory)) return join(directory, path);
+  return relative('.', join(real, path)) || '.';
 }
 
 /** Everything under `directory`, which is relative to `root`, in a stable order. It follows no links. */

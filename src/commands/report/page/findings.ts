@@ -1,6 +1,6 @@
 import type { Problem } from '../data.ts';
 import { problemLine } from './cells.ts';
-import { aside, code, counted, heading, notices, paragraph, type Child } from './dom.ts';
+import { aside, code, counted, element, heading, notices, paragraph, type Child } from './dom.ts';
 import { report } from './model.ts';
 import { table, type Column } from './table.ts';
 
@@ -27,5 +27,9 @@ export function findingsView(): Child {
     paragraph('aside', 'What the pull request gate finds in these files.'),
     notices(report.notices),
     table(report.problems, PROBLEM_COLUMNS, 'It finds nothing.'),
+    report.uncommitted.length > 0 && [
+      element('h3', {}, 'Not committed'),
+      table(report.uncommitted, [{ title: 'File', cell: code }], ''),
+    ],
   ];
 }

@@ -67,11 +67,9 @@ function incompleteNotice(): HTMLElement {
 }
 
 function uncommittedNotice(): HTMLElement {
-  const files = listFew(report.uncommitted, 20);
-  return paragraph(
-    'notice',
-    `This report is not of a commit. These differ from the last one, or git does not track them: ${files}.`,
-  );
+  const files = link({ view: 'findings' }, listFew(report.uncommitted, 5));
+  const text = 'This report is not of a commit. These differ from the last one, or git does not track them: ';
+  return paragraph('notice', text, files, '.');
 }
 
 const title = element('h1', {}, 'Service grants ', element('span', {}, report.title));

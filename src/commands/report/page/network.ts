@@ -1,8 +1,9 @@
+import { listFew } from '../../../base/text.ts';
 import type { Closure } from '../../../network/closure.ts';
 import type { NetworkData } from '../data.ts';
 import { link } from './address.ts';
 import { badge, formatTime, grantLink } from './cells.ts';
-import { aside, code, counted, element, heading, notices, paragraph, type Child } from './dom.ts';
+import { aside, code, counted, element, heading, paragraph, type Child } from './dom.ts';
 import { PROBLEM_COLUMNS } from './findings.ts';
 import { report } from './model.ts';
 import { table, type Column } from './table.ts';
@@ -54,14 +55,21 @@ const APPROVAL_COLUMNS: readonly Column<NetworkData['approvals'][number]>[] = [
 ];
 
 export function networkView(): Child {
-  const { namespaces, outside, approvals, unreadApprovals, hasPolicies, accepted } = report.network;
+  const { namespaces, outside, approvals, unreadFiles, unreadApprovals, hasPolicies, accepted } =
+    report.network;
   const having = (closure: Closure): number => namespaces.filter(({ ingress }) => ingress === closure).length;
   const unknown = having('unknown');
   const ungoverned = report.problems.filter(({ reason }) => reason === 'Ungoverned');
-  const unjudged = (): Child =>
-    notices(
-      unknown > 0 ? [`Not judged: ${counted(unknown, 'namespace')} with no readable policy given.`] : [],
-    );
+  const unjudged = (): Child => [
+    unknown > 0 &&
+      paragraph('notice', `Not judged: ${counted(unknown, 'namespace')} with no readable policy given.`),
+    unreadFiles.length > 0 &&
+      paragraph(
+        'notice',
+        link({ view: 'findings' }, `Not judged: ${counted(unreadFiles.length, 'policy file')}`),
+        ` (${listFew(unreadFiles)}), which may allow or deny more.`,
+      ),
+  ];
   const unenforced = report.grants.filter(({ isEnforced }) => isEnforced === false).length;
   return [
     heading(
@@ -99,7 +107,7 @@ export function networkView(): Child {
     report.notices.length > 0 &&
       paragraph(
         'notice',
-        link({ view: 'findings' }, `${counted(report.notices.length, 'notice')} on what was not judged.`),
+        link({ view: 'findings' }, `See also the gate's ${counted(report.notices.length, 'notice')}.`),
       ),
     table(
       [...ungoverned, ...accepted],

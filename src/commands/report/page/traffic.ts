@@ -18,12 +18,19 @@ const COLUMNS: readonly Column<CallData>[] = [
   ...PARTY_COLUMNS,
   {
     title: 'Call',
-    cell: ({ what, alike }) => [
+    cell: ({ what, hosts, alike }) => [
       code(what),
+      hosts !== '' && aside(hosts),
       alike.length > 0 && aside(`and ${counted(alike.length, 'path')} like it`),
     ],
   },
-  { title: 'Outcome', cell: ({ seen }) => (seen === 'passed' ? 'Passed' : badge('Blocked', 'warning')) },
+  {
+    title: 'Outcome',
+    cell: ({ seen, isAudited }) =>
+      seen === 'blocked'
+        ? badge('Blocked', 'warning')
+        : ['Passed', isAudited && aside('Audit mode: it would have been dropped')],
+  },
   {
     title: 'Connections',
     cell: ({ connections }) => connections.toLocaleString('en'),
@@ -45,6 +52,7 @@ export function trafficView(address: Address): Child {
     .filter((call) =>
       isBetween(call, address, () => [
         call.what,
+        call.hosts,
         call.alike,
         call.seen,
         call.grant ?? STANDINGS[call.standing],
