@@ -113,7 +113,7 @@ export function listRunningPods(cluster: Cluster): Promise<Workload[]> {
 }
 
 /** The pod's manifest is dropped, because a cluster has too many to hold in memory. */
-function readPod(pod: LiveObject): Workload {
+export function readPod(pod: LiveObject): Workload {
   const document = liveDocument(pod);
   return { ...readWorkload(document, []), document: { ...document, value: undefined } };
 }

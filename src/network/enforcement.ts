@@ -5,17 +5,34 @@ import { isOutside } from '../grant/parties/party.ts';
 import type { Closure } from './closure.ts';
 import { isSure } from './decision.ts';
 import type { Network } from './network.ts';
-import { ALL_PODS, endsOf, OUTSIDE, podsIn, THE_WORLD, WORLD, type Ends, type Pods } from './pods.ts';
+import {
+  ALL_PODS,
+  ANY_NODE,
+  endsOf,
+  GATEWAY,
+  listedIn,
+  listing,
+  NAMES,
+  NODES,
+  OUTSIDE,
+  podsIn,
+  THE_WORLD,
+  WORLD,
+  type Ends,
+  type Pods,
+} from './pods.ts';
 import { EVERY_PORT, onePort, type Ports } from './policies/policy-rule.ts';
 
 const ALL_TCP: Ports = { ...EVERY_PORT, protocols: ['TCP'] };
 
 /** Whether a grant restricts its call. Undefined where that is up to policies that are not given. */
-export function isEnforced(network: Network, grant: AcceptedGrant): boolean | undefined {
+export function isEnforced(network: Network, grant: AcceptedGrant, ports = grant.ports): boolean | undefined {
   const { target, protocol, isAdditive } = grant;
-  if (!hasNetwork(grant) || target.isRemote || !(isAdditive || isOutside(target))) return true;
-  const ports = grant.ports.map((port) => onePort(port, protocol));
-  return restricts(network, isOutside(target) ? 'egress' : 'ingress', endsOf(grant), ports);
+  if (!hasNetwork(grant) || target.isRemote) return true;
+  const asked = ports.map((port) => onePort(port, protocol));
+  const answer = restricts(network, isOutside(target) ? 'egress' : 'ingress', endsOf(grant), asked);
+  // Any other grant brings its own default deny.
+  return isAdditive || isOutside(target) ? answer : answer !== false;
 }
 
 /** Whether one side has a default deny, and no rule lets every such peer use these ports. Undefined if not known. */
@@ -28,12 +45,19 @@ export function restricts(
   const [pods, peer] = direction === 'egress' ? [ends.caller, ends.callee] : [ends.callee, ends.caller];
   const found = network.defaultDenyOf(direction, pods);
   if (!found || found.origin === 'assumed') return network.gaps?.isSeen(pods) ? false : undefined;
-  const everyone = peer.namespace !== OUTSIDE ? ALL_PODS : WORLD in peer.labels ? THE_WORLD : peer;
-  // A rule for all pods leaves out the Gateway and other clusters, and one for all of IPv4 leaves out IPv6.
+  // A rule for all pods leaves out other clusters, and one for all of IPv4 leaves out IPv6.
   const isAdmitted = (some: Pods): boolean =>
-    ports.every((each) => network.allowsAll(direction, pods, some, each));
-  if (isAdmitted(everyone) && isAdmitted(peer)) return false;
+    (some === ANY_NODE ? NODES : [some]).every((each) =>
+      ports.every((port) => network.allowsAll(direction, pods, each, port)),
+    );
+  if (isAdmitted(peer) && everyoneLike(peer).some(isAdmitted)) return false;
   return isSure(found) || undefined;
+}
+
+/** Each way for a rule to name every peer of this one's kind. */
+function everyoneLike(peer: Pods): Pods[] {
+  if (WORLD in peer.labels) return [THE_WORLD, ...(listedIn(peer, NAMES) ? [listing(NAMES, ['*'])] : [])];
+  return [peer.namespace === OUTSIDE || peer.namespace === GATEWAY ? peer : ALL_PODS];
 }
 
 export function closureOf(network: Network, direction: Direction, namespace: string): Closure {

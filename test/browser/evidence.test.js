@@ -7,7 +7,7 @@ import { servicegrant, succeed } from '../support/command.js';
 import { approval, entry, grant, layOut, settings } from '../support/documents.js';
 import { temporaryDirectory, writeRepository, writeTree } from '../support/files.js';
 import { createRepository } from '../support/git.js';
-import { logOf, packet, pod, request } from '../support/hubble.js';
+import { logOf, packet, pod, request, WORLD } from '../support/hubble.js';
 import { EXAMPLE, PROJECT } from '../support/paths.js';
 import { column, expectHeading, follow, goTo, inEachBrowser, NOW, open, snap } from './page.js';
 
@@ -144,6 +144,29 @@ inEachBrowser(() => {
     });
   });
 
+  test('a call with the world shows its host, and one in audit mode says so, as flows does', async () => {
+    const root = writeRepository({
+      ...layOut(
+        settings({ catalog: true }),
+        entry(SHOP, 'alpha/shop/dev', { services: { orders: {} } }),
+        entry('outside', 'security/outside/dev', { services: { internet: { entity: 'world' } } }),
+      ),
+      log: logOf(
+        packet(pod(SHOP, 'orders'), WORLD, 443, {
+          destination_names: ['paste.example'],
+          verdict: 'AUDIT',
+          event_type: { type: 5 },
+          traffic_direction: 'EGRESS',
+        }),
+      ),
+    });
+    expect(await output('flows', join(root, 'log'), '--root', root)).toMatch(/paste\.example.*audit mode/s);
+    const { page } = await expectSameAsFlows(root, [join(root, 'log')]);
+    await goTo(page, 'view=traffic&q=paste.example');
+    expect(await column(page, 'Call')).toEqual([expect.stringContaining('paste.example')]);
+    expect(await column(page, 'Outcome')).toEqual([expect.stringContaining('Audit mode')]);
+  });
+
   test.skipIf(!existsSync(REAL_FLOWS))(
     'so are real Hubble records (needs ../shared/data/flows)',
     async () => {
@@ -234,5 +257,7 @@ inEachBrowser(() => {
     const dirty = await open(directory);
     expect(await dirty.locator('.notice').innerText()).toContain('grants/bravo/orders-to-intake.yaml');
     expect(await dirty.locator('header').innerText()).toContain('with changes that are not committed');
+    await follow(dirty, 'orders-to-intake.yaml');
+    await expect.poll(() => column(dirty, 'File')).toEqual(['grants/bravo/orders-to-intake.yaml']);
   });
 });

@@ -228,21 +228,20 @@ inEachBrowser((browser) => {
 
   test('keeps text from files and from the address as text', async () => {
     const markup = '</script><!--<script><img src=x onerror=alert(1)>';
-    const page = await open(
-      writeRepository({
-        'grants/bravo/<b>.yaml': [
-          grant({ reason: `${markup}\u202e می\u200cخواهم\tශ්\u200dරී` }),
-          grant({ name: markup }),
-        ],
-        'grants/bravo/<i>.yaml': 'a: [',
-      }),
-    );
+    const root = writeRepository({
+      'grants/bravo/<b>.yaml': [
+        grant({ reason: `${markup}\u202e می\u200cخواهم\tශ්\u200dරී` }),
+        grant({ name: markup }),
+      ],
+      'grants/bravo/<i>.yaml': 'a: [',
+    });
+    const page = await open(root);
     expect((await column(page, 'Grant')).filter((text) => text.includes(markup))).toHaveLength(2);
     expect(await page.locator('main').textContent()).toContain('\\u202e می\u200cخواهم\tශ්\u200dරී');
     await follow(page, markup);
     await expectHeading(page, markup);
     await follow(page, 'could not be read as grants');
-    await expect.poll(() => column(page, 'File')).toContain('grants/bravo/<i>.yaml:1');
+    await expect.poll(() => column(page, 'File')).toContain(`${root}/grants/bravo/<i>.yaml:1`);
     await goTo(page, `team=${encodeURIComponent(markup)}`);
     await expectHeading(page, '0 of 2 grants');
     expect(await page.getByLabel('Team', { exact: true }).inputValue()).toBe(markup);

@@ -40,6 +40,16 @@ describe('NoSuchPods', () => {
     expect((await check([grant()], manifests, '--strict')).status).toBe(1);
   });
 
+  test("prefers the workload with the service's name to one with closer labels", async () => {
+    const manifests = [
+      workload('bravo-dispatch-dev/other', { app: 'intakes' }),
+      workload(INTAKE, { app: 'in' }),
+    ];
+    expect((await check([grant()], manifests)).findings[0].message).toContain(
+      'Deployment intake, with app=in)',
+    );
+  });
+
   const { spec } = workload(INTAKE, APP);
   const object = (apiVersion, kind, fields) => ({
     apiVersion,

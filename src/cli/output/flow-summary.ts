@@ -45,6 +45,8 @@ export function caveatsOn(
   return [
     unmatched.some(({ isInAllPods }) => !isInAllPods) &&
       'The calls of pods that no service matches are not judged.',
+    analysis.calls.some(({ grants, isAllowed }) => grants.length > 0 && !isAllowed) &&
+      'The other policies stop some of the granted calls.',
     partlyJudgedCalls(analysis, withinTeams).length > 0 &&
       'Some requests were not judged, and may have no grant: take a shorter window.',
   ].filter((sentence) => sentence !== false);

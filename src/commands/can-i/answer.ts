@@ -64,7 +64,7 @@ export function answerCall(
     call,
     isWideOpen:
       network.isSurelyClosed(direction, pods) &&
-      grants.some(({ entry }) => isEnforced(network, entry.grant) === false),
+      grants.some(({ entry, ports }) => isEnforced(network, entry.grant, ports) === false),
     byGrants,
     byPolicies,
     decision: byPolicies ?? byGrants,

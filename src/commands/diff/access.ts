@@ -2,9 +2,10 @@ import type { Protocol } from '../../api/grant.ts';
 import { groupBy, unique, uniqueBy } from '../../base/collections.ts';
 import { isAccepted } from '../../grant/entry.ts';
 import { selectorKey, type Party } from '../../grant/parties/party.ts';
+import { findLeftover } from '../../network/leftover.ts';
 import type { Network } from '../../network/network.ts';
 import { endsOf } from '../../network/pods.ts';
-import { EVERY_PORT } from '../../network/policies/policy-rule.ts';
+import { EVERY_PORT, onePort } from '../../network/policies/policy-rule.ts';
 import { intersect, isCovered, scopeKey, scopesOf, type Scope } from '../../network/scopes.ts';
 import {
   expiryOf,
@@ -52,10 +53,21 @@ export function diffAccess(base: DiffSide, head: DiffSide): Diff<Slice> {
   const changed = ports.flatMap(({ old, fresh }) => withOtherTerms(old, fresh));
   const merged = {
     gained: mergePorts(gained, termsKey),
-    lost: mergePorts(lost, termsKey),
+    lost: mergePorts(
+      lost.map((slice) => ({ ...slice, leftover: leftoverOf(slice, head.network) })),
+      (slice) => termsKey(slice) + (slice.leftover ?? ''),
+    ),
     changed: mergePorts(changed, ({ before, after }) => `${termsKey(before)} ${termsKey(after)}`),
   };
   return withCauses<Slice>(merged, base, head);
+}
+
+/** A port on which a grant remains has only lost some requests, which the port's decision does not show. */
+function leftoverOf(slice: Slice, head: Network): string | undefined {
+  return slice.ports
+    .flatMap((port) => head.allowed(endsOf(slice), onePort(port, slice.protocol)))
+    .filter(({ grantsOnPort }) => grantsOnPort.length === 0)
+    .map((decision) => findLeftover(endsOf(slice), decision)?.text)[0];
 }
 
 function pairKey({ subject, target, protocol }: PodsAndProtocol): string {

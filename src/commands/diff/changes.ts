@@ -32,6 +32,8 @@ export interface GainOrLoss extends Terms {
   readonly counterpart?: GrantEntry;
   /** The catalog differs on one of the two services. */
   readonly isCatalogChanged?: boolean;
+  /** For lost access: what lets it through with no grant. */
+  readonly leftover?: string;
 }
 
 /** Access that both sides have, with another expiry, authentication or owner. */

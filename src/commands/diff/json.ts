@@ -54,7 +54,11 @@ export function diffJson(comparison: Comparison, inBase: Display, inHead: Displa
   ) {
     return {
       gained: gained.map((access) => ({ ...accessJson(access), ...causeJson(access, inHead) })),
-      lost: lost.map((access) => ({ ...accessJson(access), ...causeJson(access, inBase) })),
+      lost: lost.map((access) => ({
+        ...accessJson(access),
+        ...causeJson(access, inBase),
+        stillPasses: access.leftover,
+      })),
       changed: changed.map((change) => ({
         ...accessJson(change),
         before: termsJson(change.before, inBase),

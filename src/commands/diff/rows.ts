@@ -37,7 +37,12 @@ export function describeDiff(comparison: Comparison, escape: Escape) {
   const rows = {
     gained: diffs.flatMap(({ gained }) => gained.map((each) => accessRow(each, each, describeGain(each)))),
     lost: diffs.flatMap(({ lost }) =>
-      lost.map((each) => accessRow(each, each, describeCause(each, 'grant removed', 'now'))),
+      lost.map((each) =>
+        accessRow(each, each, [
+          ...describeCause(each, 'grant removed', 'now'),
+          ...(each.leftover ? [`but it ${each.leftover}`] : []),
+        ]),
+      ),
     ),
     changed: diffs.flatMap(({ changed }) =>
       changed.map((each) => accessRow(each, each.after, describeChange(each))),

@@ -62,7 +62,8 @@ function checkDefaultDeny(parties: readonly PartyInGrant[], network: Network): D
   return [
     ...byNamespace(voided).map(([name, group]) => {
       const message = `a rule opens the granted ports of ${describeServices(group)} to everyone, so its grants are not enforced: narrow that rule`;
-      return diagnosis({ kind: 'Namespace', name }, 'NoDefaultDeny', message);
+      const severity = group.some(({ grant }) => grant.isAdditive) ? 'error' : 'warning';
+      return diagnosis({ kind: 'Namespace', name }, 'NoDefaultDeny', message, { severity });
     }),
     ...lacking('target', 'ingress').map(([name, group]) => {
       const message = group.some(({ grant }) => grant.isAdditive)

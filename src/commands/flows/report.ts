@@ -42,8 +42,16 @@ export function explainCall(call: LoggedServiceCall, { explain, display }: FlowR
   return [...lines, ['nearest', nearest.join(' ')], ...obstacles, ['ask', whomToAsk(call, missing)]];
 }
 
-function causeOf({ seen, grants: [entry], dropReasons, isAudited }: LoggedServiceCall): string | undefined {
+function causeOf({
+  seen,
+  grants: [entry],
+  dropReasons,
+  isAudited,
+  isAllowed,
+}: LoggedServiceCall): string | undefined {
   const granted = entry && `granted by ${entry.name}`;
+  if (granted && !isAllowed && seen === 'passed')
+    return `${granted}, but the other policies stop it: servicegrant can-i says which`;
   if (seen === 'passed')
     return isAudited
       ? `audit mode: it would have been dropped${granted ? `, though ${granted}, so ${FIND_POLICY}` : ''}`

@@ -49,7 +49,7 @@ export function flowsText(report: FlowReport, colours: Colours): string {
   const atRisk = calls.filter(
     (call) =>
       call.seen === 'passed' &&
-      (call.grants.length > 0 ? call.isAudited : needsGrant(call, report.withinTeams)),
+      (call.grants.length > 0 ? call.isAudited || !call.isAllowed : needsGrant(call, report.withinTeams)),
   );
   const expiring = usage.filter(({ isExpiring }) => isExpiring).map((use) => expiringLine(use, report.facts));
   return [

@@ -84,7 +84,8 @@ async function list(options: ListOptions): Promise<void> {
 async function readCommitted(workspace: Workspace, options: ListOptions): Promise<AuditRow[]> {
   const { entries, facts } = workspace;
   const leaves = entries.some(({ target }) => target && isOutside(target));
-  if (facts.settings.isolation === 'Grant' && !leaves) return entries.map(committedRow);
+  const hasPolicies = options.policies !== undefined || facts.settings.policies.length > 0;
+  if (facts.settings.isolation === 'Grant' && !leaves && !hasPolicies) return entries.map(committedRow);
   const network = toNetwork(await openNetwork(workspace, options));
   return entries.map((entry) => ({
     ...committedRow(entry),
@@ -107,10 +108,10 @@ async function readCluster(workspace: Workspace | undefined, options: ListOption
   return rows.map((row) => ({ ...row, isEnforced: enforced.get(row.name) }));
 }
 
-/** By name, for the grants whose live policies only add. */
+/** By name, for the grants whose live policies only add, and any other that is not enforced. */
 async function readEnforcedGrants(cluster: Cluster): Promise<Map<string | undefined, boolean | null>> {
   const policies = await tryRead(cluster.list(CILIUM_POLICIES, {}, readGeneratedObject));
-  const halves = policies.items.filter(({ isAdditive }) => isAdditive);
+  const halves = policies.items.filter(({ guarded }) => guarded);
   if (halves.length === 0) return new Map();
   const enforced = enforcedPolicies(
     await readEnforcement(cluster),
@@ -123,5 +124,10 @@ async function readEnforcedGrants(cluster: Cluster): Promise<Map<string | undefi
     const answers = rules.map((rule) => restricts(network, rule.direction, rule, [rule.ports]));
     return answers.includes(true) || (enforced.failure || answers.includes(undefined) ? null : false);
   };
-  return new Map(halves.map((half) => [half.grantName, hasEffect(half)]));
+  return new Map(
+    halves.flatMap((half) => {
+      const answer = hasEffect(half);
+      return half.isAdditive || answer === false ? [[half.grantName, answer]] : [];
+    }),
+  );
 }

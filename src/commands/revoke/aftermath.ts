@@ -8,6 +8,7 @@ import { fileOf } from '../../grant/parties/records.ts';
 import { findApprovals } from '../../grant/rules/approvals.ts';
 import { findOpened } from '../../network/cuts.ts';
 import { describePods, describePorts, placeOfRule } from '../../network/describe.ts';
+import { findLeftover } from '../../network/leftover.ts';
 import type { Network } from '../../network/network.ts';
 import { endsOf } from '../../network/pods.ts';
 import { onePort } from '../../network/policies/policy-rule.ts';
@@ -58,6 +59,7 @@ export function describeAftermath(
     deleted.length > 0 &&
     facts.parties.entriesOf(retired).find(({ forms }) => forms.has(retired.service));
   return {
+    leavesAccess: opened.length + remaining.length > 0,
     warnings: unique([...opened, ...remaining, ...listed]),
     notes: unique([
       ...findUngranted(live, kept, workspace),
@@ -75,14 +77,11 @@ function findRemaining(entry: AcceptedEntry, after: Network, { display }: Worksp
   const { ports, protocol } = entry.grant;
   return unique(ports)
     .flatMap((port) => after.allowed(endsOf(entry), onePort(port, protocol)))
-    .flatMap(({ ingress, egress, outcome, ports }) => {
-      const [hit] = [...ingress.allows, ...(ingress.defaultDeny ? [] : egress.allows)];
-      if (!hit) return [];
-      const { rule } = hit;
-      const by = rule.entry
-        ? `grant ${nameAndFile(rule.entry, display)}`
-        : `the rule at ${placeOfRule(rule)}`;
-      return `${formatPair(entry)} on ${describePorts(ports)} ${outcome === 'allowed' ? 'is still' : 'may still be'} allowed${rule.filter ? ', for some requests,' : ''} by ${by}`;
+    .flatMap((decision) => {
+      const left = findLeftover(endsOf(entry), decision, (rule) =>
+        rule.entry ? `grant ${nameAndFile(rule.entry, display)}` : `the rule at ${placeOfRule(rule)}`,
+      );
+      return left ? `${formatPair(entry)} on ${describePorts(decision.ports)} ${left.text}` : [];
     });
 }
 

@@ -66,7 +66,11 @@ async function revoke(names: string[], options: RevokeOptions): Promise<void> {
       (entry) => `${nameAndFile(entry, display)}${hasParties(entry) ? `  ${formatPair(entry)}` : ''}`,
     ),
   );
-  const { warnings, notes } = describeAftermath({ deleted, wider, retired }, workspace, network);
+  const { leavesAccess, warnings, notes } = describeAftermath(
+    { deleted, wider, retired },
+    workspace,
+    network,
+  );
   printLinesAside(warnings.map((warning) => `warning: ${warning}`));
   printNotes(notes);
   noteFindings(
@@ -91,7 +95,7 @@ async function revoke(names: string[], options: RevokeOptions): Promise<void> {
     ...failures.map((failure) => `error: ${failure}`),
     dryRun
       ? `Would revoke ${count(deleted.length, 'grant')}. Nothing was changed.`
-      : `Revoked ${count(deleted.length, 'grant')}. The access ends when this is merged and synced.`,
+      : `Revoked ${count(deleted.length, 'grant')}. ${leavesAccess ? 'Some of the access may remain: read the warnings.' : 'The access ends when this is merged and synced.'}`,
   ]);
   if (failures.length > 0) markRefused();
 }

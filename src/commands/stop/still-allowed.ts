@@ -3,9 +3,9 @@ import { unique, uniqueBy } from '../../base/collections.ts';
 import { BASELINE_FIX, type EnforcedPolicies } from '../../cluster/enforced.ts';
 import type { GeneratedObject } from '../../cluster/generated.ts';
 import { liveFiles } from '../../cluster/object.ts';
-import { isSure, type Decision } from '../../network/decision.ts';
-import { describeEnds, describePorts, describeProviso, placeOfRule } from '../../network/describe.ts';
+import { describeEnds, describePorts } from '../../network/describe.ts';
 import { restricts } from '../../network/enforcement.ts';
+import { findLeftover } from '../../network/leftover.ts';
 import { Network } from '../../network/network.ts';
 import { keyOfEnds } from '../../network/pods.ts';
 import { readPolicies } from '../../network/policies/read.ts';
@@ -23,12 +23,18 @@ export function stillAllowed(removed: readonly GeneratedObject[], left: Enforced
     return uniqueBy(allows, (rule) => keyOfEnds(rule) + describePorts(rule.ports)).flatMap((rule) =>
       network.allowed(rule, rule.ports).map((decision) => ({
         decision,
+        leftover: findLeftover(rule, decision),
         isRestricted: restricts(network, rule.direction, rule, [rule.ports]) !== false,
         call: describeEnds(rule, DEFAULT_SETTINGS.serviceLabel),
       })),
     );
   };
-  const warnings = callsOf(removed).flatMap(({ decision, call }) => warnOf(decision, call));
+  // Where no rule has a say, the callee lacks a default deny, which has a warning of its own.
+  const warnings = callsOf(removed).flatMap(({ decision, leftover, call }) =>
+    leftover?.rule
+      ? `${call} on ${describePorts(decision.ports)} ${leftover.text}: remove that rule to end the call`
+      : [],
+  );
   const unenforced = callsOf(left.failure ? [] : removed.filter(({ isAdditive }) => isAdditive))
     .filter(({ decision, isRestricted }) => decision.outcome === 'allowed' && !isRestricted)
     .map(
@@ -40,18 +46,4 @@ export function stillAllowed(removed: readonly GeneratedObject[], left: Enforced
       ? `a policy that could not be read may still allow a call: ${left.failure.message}`
       : [];
   return { warnings: unique(warnings).sort().concat(unread), failures: unique(unenforced).sort() };
-}
-
-function warnOf({ outcome, ingress, egress, ports }: Decision, call: string): string[] {
-  // Where no rule has a say, the callee lacks a default deny, which has a warning of its own.
-  const allows = [ingress, egress].flatMap(
-    (side) => side.allows.find(isSure) ?? (side.defaultDeny ? side.allows : []),
-  );
-  if (!allows[0]) return [];
-  const doubts = [...ingress.doubts, ...egress.doubts];
-  const state =
-    outcome === 'allowed' ? 'is still allowed' : `may still be allowed${describeProviso({ doubts })}`;
-  return [
-    `${call} on ${describePorts(ports)} ${state} by the rule at ${placeOfRule(allows[0].rule)}: remove that rule to end the call`,
-  ];
 }

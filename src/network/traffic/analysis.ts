@@ -53,7 +53,8 @@ export function analyseFlows(
   const ungranted = new Set<ObservedCall>();
   const each = observed.flatMap((one) => {
     const found = callsOf(one, naming, byGrants, byPolicies);
-    if (found.some((call) => hasParties(call) && !call.isAllowed && !call.mayBeReply)) ungranted.add(one);
+    if (found.some((call) => hasParties(call) && !call.isAllowed && !call.grants[0] && !call.mayBeReply))
+      ungranted.add(one);
     return found;
   });
   const merged = mergeCalls(each);

@@ -64,7 +64,7 @@ export function callsOf(
   const { [ADDRESS]: address, [NAMES]: names } = (source.kind === 'outside' ? source : destination).pods
     .labels;
   const [from, to] = [naming.nameOf(source, subject), naming.nameOf(destination, target)];
-  // That a call from another cluster passed shows that its Cilium lets a grant admit a namesake there.
+  // A grant may be what let in a namesake from another cluster, so it is in use. Not every Cilium would do that.
   const isNamesake = source.kind === 'remote' && !subject && naming.settings.clusterName === undefined;
   const caller = isNamesake ? { ...source.pods, isRemote: false } : source.pods;
 
@@ -72,6 +72,8 @@ export function callsOf(
   const isDns = destination.kind === 'pod' && isDnsLookup(ends.callee, ports, naming.settings);
   const tallies: [string | undefined, Tally][] = [[undefined, observed.bare], ...(observed.requests ?? [])];
   const granted = byGrants.decide({ caller, callee: ends.callee, ports });
+  const isOverruled =
+    granted.outcome === 'allowed' && byPolicies?.decide({ ...ends, ports }).outcome === 'drop';
   const calls: LoggedCall[] = [];
   for (const [line, tally] of tallies) {
     if (tally.passed <= 0 && tally.blocked <= 0) continue;
@@ -79,7 +81,10 @@ export function callsOf(
     const request = line === undefined ? undefined : readRequest(line.slice(0, split), line.slice(split + 1));
     const { grants, grantsOnPort, outcome } = decideRequest(granted, request);
     const isAllowed =
-      outcome === 'allowed' || byPolicies?.decide({ ...ends, ports, request }).outcome === 'allowed';
+      outcome === 'allowed' && !isNamesake
+        ? !isOverruled
+        : (isNamesake ? (byPolicies ?? byGrants) : byPolicies)?.decide({ ...ends, ports, request })
+            .outcome === 'allowed';
     for (const seen of ['passed', 'blocked'] as const) {
       if (tally[seen] <= 0) continue;
       const isPassed = seen === 'passed';

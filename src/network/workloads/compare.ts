@@ -35,7 +35,8 @@ export function comparePods(party: Party, inNamespace: readonly Workload[]): Pod
         wanted[0] === ACCOUNT_KEY ? identityOf({ ...pods, podLabels: {} }) : pods.podLabels,
       ),
     );
-    const cost = closest.reduce((total, each) => total + each.cost, 0);
+    // A workload with the service's name is the likeliest, whatever became of its labels.
+    const cost = closest.reduce((total, each) => total + each.cost, pods.name === party.service ? -1 : 0);
     if (cost < (best?.cost ?? Infinity))
       best = { pods, labels: Object.fromEntries(closest.map(({ label }) => label)), cost };
   }

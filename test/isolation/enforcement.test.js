@@ -1,0 +1,111 @@
+// A grant's effect rests on the policies around it, and every command must see the same one.
+import { describe, expect, test } from 'vitest';
+import { baseline, closed, DISPATCH, policy, SHOP, tcp } from '../migration/policies.js';
+import { servicegrant } from '../support/command.js';
+import { entry, grant, INTAKE, layOut, ORDERS, settings } from '../support/documents.js';
+import { writeRepository } from '../support/files.js';
+import { logOf, packet, pod } from '../support/hubble.js';
+
+const PEER = 'security/outside/dev/peer';
+const CATALOG = [
+  entry(SHOP, 'alpha/shop/dev', { services: { orders: {} } }),
+  entry(DISPATCH, 'bravo/dispatch/dev', { services: { intake: {} } }),
+];
+const whole = (fields) => grant({ http: undefined, ...fields });
+const admitting = (rule) => policy(DISPATCH, { endpointSelector: {}, ingress: [rule] });
+const open = (namespace) =>
+  policy(namespace, { endpointSelector: {}, ingress: [{}], enableDefaultDeny: { ingress: false } });
+
+function repository(documents, policies, { isolation = 'Baseline', files } = {}) {
+  const own = settings({ catalog: true, policies: ['policies'], isolation });
+  return writeRepository({ ...layOut(own, ...CATALOG, ...documents), 'policies/p.yaml': policies, ...files });
+}
+
+const json = async (...args) => JSON.parse((await servicegrant([...args, '--format', 'json'])).stdout);
+const enforcedIn = async (root) => (await json('list', root)).grants[0].enforced;
+
+describe('a revocation', () => {
+  test.for([
+    ['closed', [closed(DISPATCH), closed(SHOP)], undefined],
+    ['open', [open(DISPATCH), open(SHOP)], 'still passes, since the callee has no default deny'],
+    [
+      'open, and a caller not given',
+      [open(DISPATCH)],
+      'may still pass, since the callee has no default deny',
+    ],
+    ['open, and a closed caller', [open(DISPATCH), closed(SHOP)], undefined],
+    ['not given', [open(SHOP)], undefined],
+    ['open by a rule', [admitting({ fromEntities: ['all'] }), open(SHOP)], 'is still allowed by the rule at'],
+  ])('with a callee that is %s ends the same in revoke and in diff', async ([, policies, left]) => {
+    const [base, head] = [repository([whole()], policies), repository([whole()], policies)];
+    const { stderr } = await servicegrant(['revoke', 'orders-to-intake', '--root', head]);
+    const { lost } = await json('diff', base, head);
+    const { stdout } = await servicegrant(['diff', base, head, '--format', 'markdown']);
+    expect(lost.map(({ stillPasses }) => stillPasses)).toEqual([left && expect.stringContaining(left)]);
+    expect(stderr.includes('The access ends')).toBe(!left);
+    for (const text of [stderr, stdout]) expect(/ still /.test(text)).toBe(left !== undefined);
+  });
+});
+
+describe('not enforced', () => {
+  const toAll = [admitting({ fromEntities: ['all'], toPorts: tcp(8080) })];
+
+  test.for(['Grant', 'Baseline'])(
+    'is said of a port that is open to all, with isolation: %s',
+    async (isolation) => {
+      expect(await enforcedIn(repository([whole()], toAll, { isolation }))).toBe(false);
+      expect(await enforcedIn(repository([whole()], [closed(DISPATCH)], { isolation }))).toBe(true);
+    },
+  );
+
+  test('is said by can-i of the one port that is open to all', async () => {
+    const root = repository([whole({ ports: [8080, 9090] })], toAll);
+    for (const port of ['8080', '9090']) {
+      const { stdout } = await servicegrant(['can-i', ORDERS, INTAKE, '--port', port, '--root', root]);
+      expect(stdout.includes('not enforced')).toBe(port === '8080');
+    }
+  });
+
+  test.for([
+    [{ entity: 'nodes' }, { fromEntities: ['cluster'] }, false],
+    [{ entity: 'nodes' }, { fromEntities: ['host'] }, true],
+    [{ entity: 'ingress' }, { fromEntities: ['ingress'] }, false],
+    [{ entity: 'ingress' }, { fromEndpoints: [{}] }, true],
+    [{ hosts: ['api.example.com'] }, { toFQDNs: [{ matchPattern: '*' }] }, false],
+    [{ hosts: ['api.example.com'] }, { toFQDNs: [{ matchPattern: '*.example.com' }] }, true],
+  ])('a grant with %j beside %j has enforced: %s', async ([peer, rule, enforced]) => {
+    const outside = entry('outside', 'security/outside/dev', { services: { peer } });
+    const [fields, policies] = peer.hosts
+      ? [{ target: PEER }, [baseline(SHOP), policy(SHOP, { endpointSelector: {}, egress: [rule] })]]
+      : [{ subject: PEER }, [admitting(rule)]];
+    expect(await enforcedIn(repository([outside, whole(fields)], policies))).toBe(enforced);
+  });
+});
+
+describe('flows', () => {
+  async function flows(policies, caller = pod(SHOP, 'orders')) {
+    const log = logOf(
+      packet(caller, pod(DISPATCH, 'intake'), 8080),
+      packet(pod(SHOP, 'a'), pod(SHOP, 'b'), 80),
+    );
+    const root = repository([whole()], policies, { files: { log } });
+    const args = ['flows', `${root}/log`, '--root', root];
+    return { ...(await json(...args)), text: (await servicegrant(args)).stdout };
+  }
+
+  test('does not call a granted call allowed where a deny rule stops it', async () => {
+    expect((await flows([closed(DISPATCH)])).calls).toMatchObject([{ allowed: true, why: [] }]);
+    const deny = policy(DISPATCH, { endpointSelector: {}, ingressDeny: [{ toPorts: tcp(8080) }] });
+    const { calls, text } = await flows([deny]);
+    expect(calls).toMatchObject([{ grant: 'orders-to-intake', allowed: false, why: [{ kind: 'cause' }] }]);
+    expect(text).toMatch(/Would break.*other policies stop it.*stop some of the granted calls/s);
+  });
+
+  test("does not call a namesake in another cluster allowed, which is up to Cilium's version", async () => {
+    const namesake = pod(SHOP, { app: 'orders', 'io.cilium.k8s.policy.cluster': 'east' });
+    expect(await flows([closed(DISPATCH)], namesake)).toMatchObject({
+      unused: [],
+      outside: [{ allowed: false }],
+    });
+  });
+});
