@@ -101,7 +101,8 @@ function openRevision(name: string, commit: Revision, root: string): Version {
     const display = (file: string): string => `${label}:${snapshot.pathOf(join(directory, file))}`;
     snapshot.write('', (file) => CODE_OWNERS_PATHS.includes(file) && !snapshot.isInSubmodule(file));
     const checkout = readCheckout(snapshot.directory, directory, label, display, readRepository, prefetch);
-    const locate = (path: string) => counterpartOf(join(commit.top, snapshot.pathOf(directory), path));
+    const locate = (path: string) =>
+      counterpartOf(join(commit.top, snapshot.pathOf(resolve(pathFrom(directory, path)))));
     const isUntracked = (path: string): boolean =>
       counterpartOf(path) === undefined && !isAddedSince(commit, path);
     return {

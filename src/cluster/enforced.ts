@@ -67,7 +67,7 @@ export function liveNetwork({ files, cilium }: EnforcedPolicies, pods: readonly 
 export function warnOfOpenCallees(
   removed: readonly GeneratedObject[],
   left: EnforcedPolicies,
-  pods: readonly Workload[] = [],
+  pods: readonly Workload[],
 ): string[] {
   const callees = removed.flatMap(({ guarded }) => (guarded?.direction === 'ingress' ? guarded : []));
   if (callees.length === 0) return [];

@@ -102,13 +102,23 @@ export function toDecision(ports: Ports, egress: Side, ingress: Side, request?: 
 
 /** What becomes of one request on a connection. The rules that apply are the same. */
 export function decideRequest(connection: Decision, request?: Request): Decision {
-  if (!request) return connection;
-  // Such a side is unknown whatever its rules say.
-  const again = (side: Side): Side =>
-    side.verdict === 'unknown' && ['open', 'conflict', 'other-kind'].includes(side.cause)
+  return request ? decideAgain(connection, request) : connection;
+}
+
+/** The same for some `request`, or with only the allows that `keeps` takes. */
+export function decideAgain(
+  { ports, egress, ingress }: Decision,
+  request?: Request,
+  keeps?: (rule: PolicyRule) => boolean,
+): Decision {
+  const again = (given: Side): Side => {
+    const side = keeps ? { ...given, allows: given.allows.filter(({ rule }) => keeps(rule)) } : given;
+    // Such a side is unknown whatever its rules say.
+    return side.verdict === 'unknown' && ['open', 'conflict', 'other-kind'].includes(side.cause)
       ? side
       : { ...side, by: undefined, ...decideSide(side, request) };
-  return toDecision(connection.ports, again(connection.egress), again(connection.ingress), request);
+  };
+  return toDecision(ports, again(egress), again(ingress), request);
 }
 
 function outcomeOf(sides: readonly SideVerdict[]): Decision['outcome'] {

@@ -266,6 +266,12 @@ describe.concurrent('the history in a report', () => {
     };
     writeTree(edits, root);
     expect((await contentsOf(root)).uncommitted).toEqual(['base/p.yaml', 'shared/p.yaml']);
+    await commit(
+      { second: { '../../../built/kustomization.yaml': { resources: ['../base/p.yaml'] } } },
+      root,
+    );
+    rmSync(join(root, 'base/p.yaml'));
+    expect((await contentsOf(root)).uncommitted).toEqual(['base/p.yaml']);
   });
 
   test("finds the settings' sources from where a linked gitops directory really is", async () => {
@@ -283,7 +289,7 @@ describe.concurrent('the history in a report', () => {
     expect(linked).toMatchObject({ uncommitted: [], network: { unreadFiles: [] } });
     const link = join(root, 'clusters/prod');
     for (const base of ['HEAD', link])
-      expect(await servicegrant(['check', link, '--base', base, '--strict'])).toMatchObject({ status: 0 });
+      expect((await servicegrant(['diff', base, link])).stdout).toBe('No access changes.\n');
   });
 
   test('survives a git mv that is not committed', async () => {
@@ -425,7 +431,10 @@ test.for([
     { toServices: [{ k8sService: { namespace: 'kafka', serviceName: 'kafka' } }] },
     'outside (depending on which pods the Service under toServices selects)',
   ],
-  [{ toEndpoints: [{ matchLabels: { [CLUSTER]: 'dr' } }] }, `${CLUSTER}=dr in ${SHOP}, in another cluster`],
+  [
+    { toEndpoints: [{ matchLabels: { [CLUSTER]: 'dr' } }] },
+    `${CLUSTER}=dr in ${SHOP}, with the callee in another cluster`,
+  ],
   [{ toEndpoints: [{ matchLabels: { [CLUSTER]: 'main' } }] }, undefined],
 ])('what leaves the cluster by %j is %s', async ([rule, peer]) => {
   const { outside } = await networkWith({

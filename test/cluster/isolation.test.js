@@ -122,10 +122,12 @@ describe('a grant that only adds', () => {
     const complaint = 'nothing denies ingress';
     expect(await listed()).toMatchObject([{ enforced: true }]);
     expect((await run('doctor', root)).stdout).not.toContain(complaint);
+    expect((await run('stop', '--team', 'alpha', '--dry-run')).stderr).not.toContain('default deny');
 
     await cluster.must('PATCH', pathOf(pod), { body: { metadata: { labels: { tier: 'front' } } } });
     expect(await listed()).toMatchObject([{ enforced: false }]);
     expect((await run('doctor', root)).stdout).toContain(complaint);
+    expect((await run('stop', '--team', 'alpha')).status).toBe(1);
   });
 
   test('is not enforced beside a rule that opens its port to all pods', async () => {

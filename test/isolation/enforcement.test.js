@@ -4,7 +4,7 @@ import { baseline, closed, DISPATCH, policy, SHOP, tcp } from '../migration/poli
 import { servicegrant } from '../support/command.js';
 import { entry, grant, INTAKE, layOut, ORDERS, settings } from '../support/documents.js';
 import { writeRepository } from '../support/files.js';
-import { logOf, packet, pod } from '../support/hubble.js';
+import { logOf, packet, pod, WORLD } from '../support/hubble.js';
 
 const PEER = 'security/outside/dev/peer';
 const CATALOG = [
@@ -13,6 +13,8 @@ const CATALOG = [
 ];
 const whole = (fields) => grant({ http: undefined, ...fields });
 const admitting = (rule) => policy(DISPATCH, { endpointSelector: {}, ingress: [rule] });
+const leaving = (rule) => policy(SHOP, { endpointSelector: {}, egress: [rule] });
+const closedByTier = policy(DISPATCH, { endpointSelector: { matchLabels: { tier: 'back' } }, ingress: [{}] });
 const open = (namespace) =>
   policy(namespace, { endpointSelector: {}, ingress: [{}], enableDefaultDeny: { ingress: false } });
 
@@ -35,6 +37,12 @@ describe('a revocation', () => {
     ],
     ['open, and a closed caller', [open(DISPATCH), closed(SHOP)], undefined],
     ['not given', [open(SHOP)], undefined],
+    [
+      'not given, and a rule of the caller',
+      [leaving({ toEntities: ['cluster'] })],
+      'may still be allowed by',
+    ],
+    ['closed by a label that it may lack', [closedByTier, open(SHOP)], 'may still pass (depending on'],
     ['open by a rule', [admitting({ fromEntities: ['all'] }), open(SHOP)], 'is still allowed by the rule at'],
   ])('with a callee that is %s ends the same in revoke and in diff', async ([, policies, left]) => {
     const [base, head] = [repository([whole()], policies), repository([whole()], policies)];
@@ -44,6 +52,37 @@ describe('a revocation', () => {
     expect(lost.map(({ stillPasses }) => stillPasses)).toEqual([left && expect.stringContaining(left)]);
     expect(stderr.includes('The access ends')).toBe(!left);
     for (const text of [stderr, stdout]) expect(/ still /.test(text)).toBe(left !== undefined);
+  });
+});
+
+describe('the revocation of a route', () => {
+  const health = grant({ name: 'health', http: [{ method: 'GET', path: '/health' }] });
+  const filtering = (rule) =>
+    admitting({ fromEntities: ['all'], toPorts: [{ ...tcp(8080)[0], rules: { http: [rule] } }] });
+
+  test.for([
+    ['another grant, and an open callee', [health], open(DISPATCH), true],
+    ['another grant, and a rule for all', [health], admitting({ fromEntities: ['all'] }), true],
+    ['another grant, and a closed callee', [health], closed(DISPATCH), false],
+    ['a rule for another route', [], filtering({ method: 'GET', path: '/health' }), false],
+    ['a rule for the same route', [], filtering({ method: 'POST', path: '/shipments' }), true],
+  ])('beside %s ends as can-i says', async ([, others, own, passes]) => {
+    const [base, head] = [0, 1].map(() => repository([grant(), ...others], [own, open(SHOP)]));
+    const { stderr } = await servicegrant(['revoke', 'orders-to-intake', '--root', head]);
+    const asked = await servicegrant(['can-i', ORDERS, INTAKE, 'POST', '/shipments', '--root', head]);
+    const { lost } = await json('diff', base, head);
+    expect(asked.stdout.startsWith('yes')).toBe(passes);
+    expect(stderr.includes('The access ends')).toBe(!passes);
+    expect(lost.map(({ stillPasses }) => stillPasses !== undefined)).toEqual([passes]);
+  });
+
+  test.for([
+    [open(DISPATCH), 'no default deny'],
+    [closed(DISPATCH), undefined],
+  ])('diff says whether a port that is narrowed to it stays open (%#)', async ([own, left]) => {
+    const sides = [whole(), grant()].map((each) => repository([each], [own, open(SHOP)]));
+    const { lost } = await json('diff', ...sides);
+    expect(lost.map(({ stillPasses }) => stillPasses)).toEqual([left && expect.stringContaining(left)]);
   });
 });
 
@@ -64,6 +103,9 @@ describe('not enforced', () => {
       const { stdout } = await servicegrant(['can-i', ORDERS, INTAKE, '--port', port, '--root', root]);
       expect(stdout.includes('not enforced')).toBe(port === '8080');
     }
+    expect((await servicegrant(['can-i', ORDERS, INTAKE, '--root', root])).stdout).toContain(
+      'not enforced on port 8080,',
+    );
   });
 
   test.for([
@@ -76,7 +118,7 @@ describe('not enforced', () => {
   ])('a grant with %j beside %j has enforced: %s', async ([peer, rule, enforced]) => {
     const outside = entry('outside', 'security/outside/dev', { services: { peer } });
     const [fields, policies] = peer.hosts
-      ? [{ target: PEER }, [baseline(SHOP), policy(SHOP, { endpointSelector: {}, egress: [rule] })]]
+      ? [{ target: PEER }, [baseline(SHOP), leaving(rule)]]
       : [{ subject: PEER }, [admitting(rule)]];
     expect(await enforcedIn(repository([outside, whole(fields)], policies))).toBe(enforced);
   });
@@ -99,6 +141,21 @@ describe('flows', () => {
     const { calls, text } = await flows([deny]);
     expect(calls).toMatchObject([{ grant: 'orders-to-intake', allowed: false, why: [{ kind: 'cause' }] }]);
     expect(text).toMatch(/Would break.*other policies stop it.*stop some of the granted calls/s);
+  });
+
+  test.for([
+    ['no default deny', open(SHOP), true],
+    ['a default deny with no DNS rule', closed(SHOP), false],
+  ])('takes a call to a granted host under %s as can-i does', async ([, own, allowed]) => {
+    const outside = entry('outside', 'security/outside/dev', {
+      services: { peer: { hosts: ['api.example.com'] } },
+    });
+    const log = logOf(packet(pod(SHOP, 'orders'), WORLD, 8080, { destination_names: ['api.example.com'] }));
+    const root = repository([outside, whole({ target: PEER })], [own], { files: { log } });
+    expect((await json('flows', `${root}/log`, '--root', root)).calls).toMatchObject([{ allowed }]);
+    expect((await servicegrant(['can-i', ORDERS, PEER, '--root', root])).status).toBe(allowed ? 0 : 1);
+    const { stdout } = await servicegrant(['report', root, '--flows', `${root}/log`]);
+    expect(stdout.includes('"caveat":"The other policies stop it"')).toBe(!allowed);
   });
 
   test("does not call a namesake in another cluster allowed, which is up to Cilium's version", async () => {

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CEILINGS, CROSSPLANE, GITOPS, GRANTS, POLICIES, standIn } from './cluster-objects.js';
 import { grant } from './documents.js';
@@ -9,13 +9,15 @@ import { eventually } from './processes.js';
 
 export const ENTRIES = '/apis/platform.refplat.org/v1beta1/servicenamespaces';
 export const REFERENCES = '/apis/gateway.networking.k8s.io/v1beta1/referencegrants';
-const GATEWAY_CRD = join(PROJECT, '../shared/data/referencegrants.crd.yaml');
 
 /** Only its names are read here, so a stand-in does where Gateway API's own is not at hand. */
 export function referenceCrd() {
-  if (!existsSync(GATEWAY_CRD))
-    return standIn('gateway.networking.k8s.io/v1beta1', 'ReferenceGrant', 'Namespaced');
-  return parseStream(readFileSync(GATEWAY_CRD, 'utf8'))[0];
+  const path = process.env.REFERENCE_GRANT_CRD;
+  if (path) return parseStream(readFileSync(path, 'utf8'))[0];
+  const crd = standIn('gateway.networking.k8s.io/v1beta1', 'ReferenceGrant', 'Namespaced');
+  // The API server asks this of every group under k8s.io.
+  const annotations = { 'api-approved.kubernetes.io': 'unapproved, a stand-in' };
+  return { ...crd, metadata: { ...crd.metadata, annotations } };
 }
 
 export function baseline(namespace) {

@@ -43,10 +43,10 @@ describe('NoSuchPods', () => {
   test("prefers the workload with the service's name to one with closer labels", async () => {
     const manifests = [
       workload('bravo-dispatch-dev/other', { app: 'intakes' }),
-      workload(INTAKE, { app: 'in' }),
+      workload('bravo-dispatch-dev/prod-intake', { app: 'inta' }),
     ];
     expect((await check([grant()], manifests)).findings[0].message).toContain(
-      'Deployment intake, with app=in)',
+      'Deployment prod-intake, with app=inta)',
     );
   });
 

@@ -3,7 +3,7 @@ import { count } from '../../base/text.ts';
 import { formatLabels } from '../../grant/parties/party.ts';
 import { PATH_LIMITS } from '../../network/hubble/observed-calls.ts';
 import { needsGrant, partlyJudgedCalls, type FlowAnalysis } from '../../network/traffic/analysis.ts';
-import type { LoggedServiceCall } from '../../network/traffic/calls.ts';
+import { isOverruled, type LoggedServiceCall } from '../../network/traffic/calls.ts';
 import type { Unmatched } from '../../network/traffic/unmatched.ts';
 import { describeAlike, formatEnds, gapsIn, groupAlike } from './traffic.ts';
 import { formatPair } from './values.ts';
@@ -45,8 +45,7 @@ export function caveatsOn(
   return [
     unmatched.some(({ isInAllPods }) => !isInAllPods) &&
       'The calls of pods that no service matches are not judged.',
-    analysis.calls.some(({ grants, isAllowed }) => grants.length > 0 && !isAllowed) &&
-      'The other policies stop some of the granted calls.',
+    analysis.calls.some(isOverruled) && 'The other policies stop some of the granted calls.',
     partlyJudgedCalls(analysis, withinTeams).length > 0 &&
       'Some requests were not judged, and may have no grant: take a shorter window.',
   ].filter((sentence) => sentence !== false);

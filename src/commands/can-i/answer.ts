@@ -27,8 +27,8 @@ export interface Answer {
   /** The one that answers: by all policies where there are any, and else by the grants. */
   readonly decision: Decision;
   readonly hasWorkloads: boolean;
-  /** Its grant is not enforced, though the default deny is there. */
-  readonly isWideOpen: boolean;
+  /** The ports on which its grant is not enforced, though the default deny is there. */
+  readonly openPorts: readonly number[];
   /** For each party that selects none of the pods that are given for its namespace: why. */
   readonly noPods: readonly string[];
   /** The settings leave every default deny to other policies. */
@@ -62,9 +62,9 @@ export function answerCall(
     : (['ingress', asked.callee] as const);
   return {
     call,
-    isWideOpen:
-      network.isSurelyClosed(direction, pods) &&
-      grants.some(({ entry, ports }) => isEnforced(network, entry.grant, ports) === false),
+    openPorts: (network.isSurelyClosed(direction, pods) ? openings : [])
+      .filter(({ entry, port }) => isEnforced(network, entry.grant, [port]) === false)
+      .map(({ port }) => port),
     byGrants,
     byPolicies,
     decision: byPolicies ?? byGrants,

@@ -66,14 +66,16 @@ export function notesOnAnswer(answer: Answer, display: Display): string[] {
   return [...notes, ...unique(unseen)];
 }
 
-function notesOnEnforcement({ call, decision, byPolicies, isAdditive, isWideOpen }: Answer): string[] {
+function notesOnEnforcement({ call, decision, byPolicies, isAdditive, openPorts }: Answer): string[] {
   const leaves = isOutside(call.target);
   const { direction, allows, defaultDeny, isSeen } = decision[leaves ? 'egress' : 'ingress'];
   const party = call[ROLE_OF[direction]];
   const hasGrant = allows.some(({ rule }) => isFromGrant(rule));
   const onlyAdds = isAdditive || leaves;
-  if (isWideOpen)
-    return ['its grant is not enforced, since a rule opens the same ports to everyone: narrow that rule'];
+  if (openPorts.length > 0)
+    return [
+      `its grant is not enforced on port ${unique(openPorts).join(', ')}, since another rule lets every such peer through: narrow or remove that rule`,
+    ];
   if (!hasHalf(party) || !(onlyAdds || hasGrant) || (defaultDeny && defaultDeny.origin !== 'assumed'))
     return [];
   const fix = `servicegrant isolate ${party.namespace} gives it one`;

@@ -2,6 +2,7 @@ import type { Protocol } from '../../api/grant.ts';
 import { groupBy, unique, uniqueBy } from '../../base/collections.ts';
 import { isAccepted } from '../../grant/entry.ts';
 import { selectorKey, type Party } from '../../grant/parties/party.ts';
+import { decideAgain } from '../../network/decision.ts';
 import { findLeftover } from '../../network/leftover.ts';
 import type { Network } from '../../network/network.ts';
 import { endsOf } from '../../network/pods.ts';
@@ -62,12 +63,13 @@ export function diffAccess(base: DiffSide, head: DiffSide): Diff<Slice> {
   return withCauses<Slice>(merged, base, head);
 }
 
-/** A port on which a grant remains has only lost some requests, which the port's decision does not show. */
+/** What the routes of other grants keep is in `except` already. */
 function leftoverOf(slice: Slice, head: Network): string | undefined {
+  const ends = endsOf(slice);
   return slice.ports
-    .flatMap((port) => head.allowed(endsOf(slice), onePort(port, slice.protocol)))
-    .filter(({ grantsOnPort }) => grantsOnPort.length === 0)
-    .map((decision) => findLeftover(endsOf(slice), decision)?.text)[0];
+    .flatMap((port) => head.allowed(ends, onePort(port, slice.protocol)))
+    .map((onPort) => decideAgain(onPort, undefined, ({ entry, filter }) => !(entry && filter)))
+    .map((onPort) => findLeftover(ends, onPort, [slice.scope])?.text)[0];
 }
 
 function pairKey({ subject, target, protocol }: PodsAndProtocol): string {

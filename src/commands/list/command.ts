@@ -111,7 +111,7 @@ async function readCluster(workspace: Workspace | undefined, options: ListOption
 /** By name, for the grants whose live policies only add, and any other that is not enforced. */
 async function readEnforcedGrants(cluster: Cluster): Promise<Map<string | undefined, boolean | null>> {
   const policies = await tryRead(cluster.list(CILIUM_POLICIES, {}, readGeneratedObject));
-  const halves = policies.items.filter(({ guarded }) => guarded);
+  const halves = policies.items.filter(({ guarded, grantName }) => guarded && grantName !== undefined);
   if (halves.length === 0) return new Map();
   const enforced = enforcedPolicies(
     await readEnforcement(cluster),

@@ -31,6 +31,7 @@ import type { Network } from '../../network/network.ts';
 import { PodsIndex } from '../../network/pods-index.ts';
 import { includesPods, podsOfParty } from '../../network/pods.ts';
 import { type FlowAnalysis } from '../../network/traffic/analysis.ts';
+import { isOverruled } from '../../network/traffic/calls.ts';
 import type { Unmatched } from '../../network/traffic/unmatched.ts';
 import type { GrantUse, Unused } from '../../network/traffic/usage.ts';
 import type { checkProposal } from '../../repo/gate/gate.ts';
@@ -193,7 +194,11 @@ function describeFlows(flows: Flows, services: Interner<Service>): FlowsData {
         what: `${call.port}/${call.protocol} ${describeRequest(call)}`.trimEnd(),
         hosts: describeHosts(call),
         seen: call.seen,
-        isAudited: alike.some(({ isAudited }) => isAudited),
+        caveat: alike.some(({ isAudited }) => isAudited)
+          ? 'Audit mode: it would have been dropped'
+          : isOverruled(call)
+            ? 'The other policies stop it'
+            : undefined,
         connections: alike.reduce((sum, each) => sum + each.count, 0),
         alike: alike.slice(1).map(describeRequest),
         grant: call.grants[0]?.name,

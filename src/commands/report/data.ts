@@ -94,8 +94,8 @@ export interface CallData {
   /** Which part of the world it is with. */
   readonly hosts: string;
   readonly seen: 'passed' | 'blocked';
-  /** It passed only because Cilium is in audit mode. */
-  readonly isAudited: boolean;
+  /** Why a call that passed would not. */
+  readonly caveat?: string;
   readonly connections: number;
   /** Further paths that differ only in an identifier. */
   readonly alike: readonly string[];

@@ -1,7 +1,8 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { relative, resolve } from 'node:path';
+import { basename, relative, resolve } from 'node:path';
 import { onlyIn, unique } from '../../base/collections.ts';
 import type { PolicyFile } from '../../base/source.ts';
+import { isKustomizationName, parseKustomization } from '../../repo/files/kustomization.ts';
 import { GITOPS_PATHS } from '../../repo/files/repository.ts';
 import { isManifestName, pathFrom, pathUnder } from '../../repo/files/walk.ts';
 import { isInRepository } from '../../repo/git/revision.ts';
@@ -73,13 +74,17 @@ function real(path: string): string {
   return existsSync(path) ? realpathSync.native(path) : resolve(path);
 }
 
-/** The files that a link or a kustomization brought in from outside the sources. */
+/** The files that a link or a kustomization brings in from outside the sources, or would if they were there. */
 function readBeyond(sources: readonly string[], files: readonly PolicyFile[]): string[] {
   const tops = sources.map(real);
-  return unique(files.flatMap(({ path, builtBy = [] }) => [path, ...builtBy.map((each) => each.path)]))
-    .filter(existsSync)
-    .map(real)
-    .filter((path) => tops.every((top) => pathUnder(top, path) === undefined));
+  const read = files.flatMap(({ path, builtBy = [] }) => [path, ...builtBy.map((each) => each.path)]);
+  const missing = files
+    .filter(({ path }) => isKustomizationName(basename(path)))
+    .flatMap((file) => parseKustomization(file, '.').entries ?? [])
+    .flatMap(({ type, path, mayBeRemote }) => (type === 'missing' && !mayBeRemote ? path : []));
+  return unique([...read.filter(existsSync), ...missing].map(real)).filter((path) =>
+    tops.every((top) => pathUnder(top, path) === undefined),
+  );
 }
 
 function compareWithCommit(

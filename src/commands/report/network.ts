@@ -9,7 +9,14 @@ import { findApprovals } from '../../grant/rules/approvals.ts';
 import { describeEnds, describePorts, describeProviso, placeOfRule } from '../../network/describe.ts';
 import { closureOf } from '../../network/enforcement.ts';
 import type { Network } from '../../network/network.ts';
-import { includesPods, namesClusters, reachesOutside, THE_WORLD, type Pods } from '../../network/pods.ts';
+import {
+  includesPods,
+  namesClusters,
+  reachesOutside,
+  THE_WORLD,
+  type Ends,
+  type Pods,
+} from '../../network/pods.ts';
 import { isWritten, peerOf } from '../../network/policies/policy-rule.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 import type { NetworkData } from './data.ts';
@@ -46,7 +53,9 @@ export function describeNetwork(
     .filter((rule) => isWritten(rule) && !rule.denies)
     .flatMap((rule) => {
       const peer = peerOf(rule);
-      const included = reachesOutside(rule) ? '' : describeIncluded(peer);
+      const included = reachesOutside(rule)
+        ? ''
+        : describeIncluded(peer, rule.direction === 'egress' ? 'callee' : 'caller');
       if (included === undefined) return [];
       const proviso = describeProviso({ doubts: rule.doubt === undefined ? [] : [rule.doubt] });
       return {
@@ -80,8 +89,8 @@ export function describeNetwork(
 }
 
 /** What a selector of pods takes in beyond this cluster. Undefined for nothing. */
-function describeIncluded(peer: Pods): string | undefined {
+function describeIncluded(peer: Pods, end: keyof Ends): string | undefined {
   if (includesPods(peer, THE_WORLD)) return ', the world included';
-  if (peer.isRemote) return ', in another cluster';
-  return namesClusters(peer) ? ', which may be in another cluster' : undefined;
+  if (peer.isRemote) return `, with the ${end} in another cluster`;
+  return namesClusters(peer) ? `, with the ${end} perhaps in another cluster` : undefined;
 }

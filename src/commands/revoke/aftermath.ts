@@ -12,6 +12,7 @@ import { findLeftover } from '../../network/leftover.ts';
 import type { Network } from '../../network/network.ts';
 import { endsOf } from '../../network/pods.ts';
 import { onePort } from '../../network/policies/policy-rule.ts';
+import { scopesOf } from '../../network/scopes.ts';
 import type { Workspace } from '../../repo/workspace.ts';
 
 interface Revocation {
@@ -78,7 +79,7 @@ function findRemaining(entry: AcceptedEntry, after: Network, { display }: Worksp
   return unique(ports)
     .flatMap((port) => after.allowed(endsOf(entry), onePort(port, protocol)))
     .flatMap((decision) => {
-      const left = findLeftover(endsOf(entry), decision, (rule) =>
+      const left = findLeftover(endsOf(entry), decision, scopesOf(entry.grant), (rule) =>
         rule.entry ? `grant ${nameAndFile(rule.entry, display)}` : `the rule at ${placeOfRule(rule)}`,
       );
       return left ? `${formatPair(entry)} on ${describePorts(decision.ports)} ${left.text}` : [];

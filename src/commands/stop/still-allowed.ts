@@ -1,29 +1,31 @@
 import { DEFAULT_SETTINGS } from '../../api/settings.ts';
 import { unique, uniqueBy } from '../../base/collections.ts';
-import { BASELINE_FIX, type EnforcedPolicies } from '../../cluster/enforced.ts';
+import { BASELINE_FIX, liveNetwork, type EnforcedPolicies } from '../../cluster/enforced.ts';
 import type { GeneratedObject } from '../../cluster/generated.ts';
 import { liveFiles } from '../../cluster/object.ts';
 import { describeEnds, describePorts } from '../../network/describe.ts';
 import { restricts } from '../../network/enforcement.ts';
 import { findLeftover } from '../../network/leftover.ts';
-import { Network } from '../../network/network.ts';
 import { keyOfEnds } from '../../network/pods.ts';
 import { readPolicies } from '../../network/policies/read.ts';
+import { WHOLE_PORT } from '../../network/scopes.ts';
+import type { Workload } from '../../network/workloads/read.ts';
 
 /** Of the calls that `removed` allowed: those that a rule among `left` still lets through, and those that nothing restricts. */
-export function stillAllowed(removed: readonly GeneratedObject[], left: EnforcedPolicies) {
-  const network = Network.of({
-    policies: removed.length > 0 ? left.files : [],
-    // A Cilium that drops nothing is reported apart.
-    cilium: { ...left.cilium, unenforcedBy: undefined },
-    isComplete: true,
-  });
+export function stillAllowed(
+  removed: readonly GeneratedObject[],
+  left: EnforcedPolicies,
+  pods: readonly Workload[],
+) {
+  // A Cilium that drops nothing is reported apart.
+  const cilium = { ...left.cilium, unenforcedBy: undefined };
+  const network = liveNetwork({ files: removed.length > 0 ? left.files : [], cilium }, pods);
   const callsOf = (objects: readonly GeneratedObject[]) => {
     const allows = readPolicies(liveFiles(objects)).rules.filter(({ denies }) => !denies);
     return uniqueBy(allows, (rule) => keyOfEnds(rule) + describePorts(rule.ports)).flatMap((rule) =>
       network.allowed(rule, rule.ports).map((decision) => ({
         decision,
-        leftover: findLeftover(rule, decision),
+        leftover: findLeftover(rule, decision, [WHOLE_PORT]),
         isRestricted: restricts(network, rule.direction, rule, [rule.ports]) !== false,
         call: describeEnds(rule, DEFAULT_SETTINGS.serviceLabel),
       })),

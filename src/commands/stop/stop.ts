@@ -22,6 +22,7 @@ import {
   deleteAll,
   listCeilings,
   listGrants,
+  listRunningPods,
   readComposedKinds,
   readEnforcement,
   tryRead,
@@ -77,7 +78,8 @@ export async function stopAccess(cluster: Cluster, stop: Stop, options: StopOpti
   const enforcement = await readEnforcement(cluster);
   const enforced = enforcedPolicies(enforcement, kept, namespaces);
   const settings = stop.level === 'service' ? await readRunningSettings(cluster, apiGroup) : undefined;
-  const remaining = stillAllowed(deleted, enforced);
+  const pods = (await tryRead(listRunningPods(cluster))).items;
+  const remaining = stillAllowed(deleted, enforced, pods);
   // Without these, a policy that has lost its labels or that admits a gateway could be missed.
   const unread = failureOf([grants, ...(stop.level === 'grant' ? [] : [entries])]);
   return {
@@ -92,7 +94,7 @@ export async function stopAccess(cluster: Cluster, stop: Stop, options: StopOpti
       ...remaining.warnings,
       ...warnOfWiderGrants(stop, context, selector.grantNames, settings),
       ...(deleted.length === 0 && existed ? [NOTHING_TO_COMPARE] : []),
-      ...warnOfOpenCallees(deleted, enforced),
+      ...warnOfOpenCallees(deleted, enforced, pods),
       ...selector.warnOfKept(kept.items),
       ...enforcementWarnings(enforcement),
       ...warnOfUnreadableCeiling(stopCeilingName(stop), grantsAfter),

@@ -72,8 +72,8 @@ export function callsOf(
   const isDns = destination.kind === 'pod' && isDnsLookup(ends.callee, ports, naming.settings);
   const tallies: [string | undefined, Tally][] = [[undefined, observed.bare], ...(observed.requests ?? [])];
   const granted = byGrants.decide({ caller, callee: ends.callee, ports });
-  const isOverruled =
-    granted.outcome === 'allowed' && byPolicies?.decide({ ...ends, ports }).outcome === 'drop';
+  const isDropped =
+    granted.outcome === 'allowed' && isDroppedByPolicy(byPolicies?.decide({ ...ends, ports }));
   const calls: LoggedCall[] = [];
   for (const [line, tally] of tallies) {
     if (tally.passed <= 0 && tally.blocked <= 0) continue;
@@ -82,7 +82,7 @@ export function callsOf(
     const { grants, grantsOnPort, outcome } = decideRequest(granted, request);
     const isAllowed =
       outcome === 'allowed' && !isNamesake
-        ? !isOverruled
+        ? !isDropped
         : (isNamesake ? (byPolicies ?? byGrants) : byPolicies)?.decide({ ...ends, ports, request })
             .outcome === 'allowed';
     for (const seen of ['passed', 'blocked'] as const) {
@@ -121,6 +121,14 @@ export function callsOf(
     }
   }
   return calls;
+}
+
+/** The default deny that is assumed would come with a baseline, and with what a grant needs of one. */
+function isDroppedByPolicy(decision: Decision | undefined): boolean {
+  if (decision?.outcome !== 'drop') return false;
+  return [decision.egress, decision.ingress].some(
+    ({ verdict, by }) => verdict === 'denied' && by?.origin !== 'assumed',
+  );
 }
 
 /** Cilium has one Gateway identity, which the catalog may list under a name for each stage. */
@@ -178,6 +186,11 @@ function joinCalls<Logged extends LoggedCall>(one: Logged, other: Logged): Logge
     mayBeReply: one.mayBeReply && other.mayBeReply,
     hasMoreRequests: one.hasMoreRequests || other.hasMoreRequests,
   };
+}
+
+/** It has a grant, and the other policies stop it. */
+export function isOverruled({ grants, isAllowed }: LoggedCall): boolean {
+  return grants.length > 0 && !isAllowed;
 }
 
 /** The proxy answers such a request before it tries any rule, so no grant can allow it. */

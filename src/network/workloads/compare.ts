@@ -35,8 +35,9 @@ export function comparePods(party: Party, inNamespace: readonly Workload[]): Pod
         wanted[0] === ACCOUNT_KEY ? identityOf({ ...pods, podLabels: {} }) : pods.podLabels,
       ),
     );
-    // A workload with the service's name is the likeliest, whatever became of its labels.
-    const cost = closest.reduce((total, each) => total + each.cost, pods.name === party.service ? -1 : 0);
+    // A workload that is named after the service is the likeliest, whatever became of its labels.
+    const isNamesake = pods.name.includes(party.service) || party.service.includes(pods.name);
+    const cost = closest.reduce((total, each) => total + each.cost, isNamesake ? -0.5 : 0);
     if (cost < (best?.cost ?? Infinity))
       best = { pods, labels: Object.fromEntries(closest.map(({ label }) => label)), cost };
   }

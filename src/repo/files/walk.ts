@@ -35,7 +35,8 @@ export function pathUnder(directory: string, path: string): string | undefined {
 
 /** Unlike `join`, it takes `..` from where a linked directory really is, as the system does. */
 export function pathFrom(directory: string, path: string): string {
-  const real = posix.normalize(path).startsWith('..') ? realpathSync(directory) : undefined;
+  const real =
+    posix.normalize(path).startsWith('..') && isDirectory(directory) ? realpathSync(directory) : undefined;
   if (real === undefined || real === resolve(directory)) return join(directory, path);
   return relative('.', join(real, path)) || '.';
 }

@@ -26,10 +26,10 @@ const COLUMNS: readonly Column<CallData>[] = [
   },
   {
     title: 'Outcome',
-    cell: ({ seen, isAudited }) =>
-      seen === 'blocked'
-        ? badge('Blocked', 'warning')
-        : ['Passed', isAudited && aside('Audit mode: it would have been dropped')],
+    cell: ({ seen, caveat }) => [
+      seen === 'passed' ? 'Passed' : badge('Blocked', 'warning'),
+      caveat && aside(caveat),
+    ],
   },
   {
     title: 'Connections',
