@@ -2,7 +2,7 @@ import { decideAgain, isSure, type Decision } from './decision.ts';
 import { describeProviso, placeOfRule } from './describe.ts';
 import { isGoverned, type Ends } from './pods.ts';
 import { OWN_END, type PolicyRule } from './policies/policy-rule.ts';
-import { intersectAll, type Scope } from './scopes.ts';
+import { intersectAll, isCovered, WHOLE_PORT, type Scope } from './scopes.ts';
 
 /** What still lets requests through once their grant is gone. */
 interface Leftover {
@@ -12,15 +12,27 @@ interface Leftover {
   readonly text: string;
 }
 
-/** Takes a port as `Network.allowed` gives it. Undefined where no policy that is given shows a way through. */
+/**
+ * Of the `lost` requests that are not `kept`, on a port that `Network.allowed` gives. Undefined where no
+ * policy that is given shows a way through.
+ */
 export function findLeftover(
   { callee }: Ends,
   onPort: Decision,
   lost: readonly Scope[],
+  kept: readonly Scope[],
   nameRule = (rule: PolicyRule): string => `the rule at ${placeOfRule(rule)}`,
 ): Leftover | undefined {
-  const { outcome, ingress, egress } = decideAgain(onPort, undefined, (rule) => mayAllowSome(rule, lost));
-  if (outcome !== 'allowed' && outcome !== 'unknown') return undefined;
+  const allowedBy = (rules: readonly PolicyRule[], scopes: readonly Scope[]): Scope[] =>
+    intersectAll(scopes, rules.flatMap(mostOf)).filter((scope) => !isCovered(scope, kept));
+  let passing = lost;
+  for (const { defaultDeny, allows } of [onPort.egress, onPort.ingress]) {
+    const rules = allows.map(({ rule }) => rule);
+    if (defaultDeny && isSure(defaultDeny)) passing = allowedBy(rules, passing);
+  }
+  if (passing.length === 0) return undefined;
+  const isRelevant = (rule: PolicyRule): boolean => allowedBy([rule], passing).length > 0;
+  const { outcome, ingress, egress } = decideAgain(onPort, undefined, isRelevant);
   const isCertain = outcome === 'allowed' && [ingress, egress].every(({ isSeen, by }) => isSeen || by?.entry);
   const proviso = describeProviso({ doubts: [...ingress.doubts, ...egress.doubts] });
   const guard = isGoverned(callee) ? ingress : egress;
@@ -29,7 +41,7 @@ export function findLeftover(
     return { text: `${state}, since the ${OWN_END[guard.direction]} has no default deny` };
   }
   const [hit] = (guard.isSeen ? [guard] : [ingress, egress]).flatMap(
-    ({ allows }) => allows.find(isSure) ?? allows,
+    ({ allows }) => allows.find((each) => isSure(each) && !each.rule.filter) ?? allows.find(isSure) ?? allows,
   );
   if (!hit) return guard.isSeen ? { text: `may still pass${proviso}` } : undefined;
   const { rule } = hit;
@@ -37,7 +49,7 @@ export function findLeftover(
   return { rule, text: `${state} by ${nameRule(rule)}${rule.filter ? ', for some requests' : ''}` };
 }
 
-function mayAllowSome({ filter }: PolicyRule, scopes: readonly Scope[]): boolean {
-  const known = filter?.requests;
-  return !known || known.isNarrowed || intersectAll(known.routes, scopes).length > 0;
+/** The most that a rule may allow. */
+function mostOf({ filter }: PolicyRule): readonly Scope[] {
+  return filter?.requests && !filter.requests.isNarrowed ? filter.requests.routes : [WHOLE_PORT];
 }

@@ -76,9 +76,27 @@ describe('the revocation of a route', () => {
     expect(lost.map(({ stillPasses }) => stillPasses !== undefined)).toEqual([passes]);
   });
 
+  test('ends where the two sides allow different routes', async () => {
+    const toPorts = [{ ...tcp(8080)[0], rules: { http: [{ method: 'GET', path: '/health' }] } }];
+    const policies = [
+      filtering({ method: 'POST', path: '/shipments' }),
+      leaving({ toEntities: ['all'], toPorts }),
+    ];
+    const { stderr } = await servicegrant([
+      'revoke',
+      'orders-to-intake',
+      '--root',
+      repository([whole()], policies),
+    ]);
+    expect(stderr).toContain('The access ends');
+  });
+
   test.for([
     [open(DISPATCH), 'no default deny'],
     [closed(DISPATCH), undefined],
+    [closedByTier, 'may still pass'],
+    [filtering({ method: 'POST', path: '/shipments' }), undefined],
+    [filtering({ method: 'GET', path: '/health' }), 'p.yaml'],
   ])('diff says whether a port that is narrowed to it stays open (%#)', async ([own, left]) => {
     const sides = [whole(), grant()].map((each) => repository([each], [own, open(SHOP)]));
     const { lost } = await json('diff', ...sides);

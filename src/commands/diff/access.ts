@@ -2,7 +2,6 @@ import type { Protocol } from '../../api/grant.ts';
 import { groupBy, unique, uniqueBy } from '../../base/collections.ts';
 import { isAccepted } from '../../grant/entry.ts';
 import { selectorKey, type Party } from '../../grant/parties/party.ts';
-import { decideAgain } from '../../network/decision.ts';
 import { findLeftover } from '../../network/leftover.ts';
 import type { Network } from '../../network/network.ts';
 import { endsOf } from '../../network/pods.ts';
@@ -63,13 +62,11 @@ export function diffAccess(base: DiffSide, head: DiffSide): Diff<Slice> {
   return withCauses<Slice>(merged, base, head);
 }
 
-/** What the routes of other grants keep is in `except` already. */
 function leftoverOf(slice: Slice, head: Network): string | undefined {
   const ends = endsOf(slice);
   return slice.ports
     .flatMap((port) => head.allowed(ends, onePort(port, slice.protocol)))
-    .map((onPort) => decideAgain(onPort, undefined, ({ entry, filter }) => !(entry && filter)))
-    .map((onPort) => findLeftover(ends, onPort, [slice.scope])?.text)[0];
+    .map((onPort) => findLeftover(ends, onPort, [slice.scope], slice.except)?.text)[0];
 }
 
 function pairKey({ subject, target, protocol }: PodsAndProtocol): string {

@@ -79,7 +79,7 @@ function findRemaining(entry: AcceptedEntry, after: Network, { display }: Worksp
   return unique(ports)
     .flatMap((port) => after.allowed(endsOf(entry), onePort(port, protocol)))
     .flatMap((decision) => {
-      const left = findLeftover(endsOf(entry), decision, scopesOf(entry.grant), (rule) =>
+      const left = findLeftover(endsOf(entry), decision, scopesOf(entry.grant), [], (rule) =>
         rule.entry ? `grant ${nameAndFile(rule.entry, display)}` : `the rule at ${placeOfRule(rule)}`,
       );
       return left ? `${formatPair(entry)} on ${describePorts(decision.ports)} ${left.text}` : [];

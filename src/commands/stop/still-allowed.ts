@@ -25,7 +25,7 @@ export function stillAllowed(
     return uniqueBy(allows, (rule) => keyOfEnds(rule) + describePorts(rule.ports)).flatMap((rule) =>
       network.allowed(rule, rule.ports).map((decision) => ({
         decision,
-        leftover: findLeftover(rule, decision, [WHOLE_PORT]),
+        leftover: findLeftover(rule, decision, [WHOLE_PORT], []),
         isRestricted: restricts(network, rule.direction, rule, [rule.ports]) !== false,
         call: describeEnds(rule, DEFAULT_SETTINGS.serviceLabel),
       })),
