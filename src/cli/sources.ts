@@ -135,6 +135,10 @@ function sourcesInSettings(sources: readonly string[], directory: string, versio
   });
 }
 
+export function namesPolicies(options: SourceOptions, settings: Settings): boolean {
+  return options.policies !== undefined || settings.policies.length > 0;
+}
+
 /** The network that a command judges by. A namespace of which the settings' sources show nothing is as if none were given. */
 export async function openNetwork(
   { entries, facts, directory }: Workspace,
@@ -142,7 +146,7 @@ export async function openNetwork(
   { keepsRendered = false } = {},
 ): Promise<NetworkInput & { readonly files: NetworkFiles; readonly workloads: Workloads }> {
   const files = await openNetworkFiles(options, facts.settings, directory);
-  const hasPolicies = options.policies !== undefined || facts.settings.policies.length > 0;
+  const hasPolicies = namesPolicies(options, facts.settings);
   const policies = keepsRendered ? files.policies : withoutRendered(files.policies);
   noteFindings({ display: String }, faultsOf(unreadAmong(files.workloads)), 'is not judged as written');
   return {

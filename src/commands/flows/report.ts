@@ -2,7 +2,7 @@ import { describeMissingCall, whomToAsk, type LabelledLine } from '../../cli/out
 import type { Facts } from '../../grant/facts.ts';
 import { DENY_RULE, isPolicyDrop, NOT_ALLOWED, NOT_AUTHENTICATED } from '../../network/hubble/sighting.ts';
 import type { FlowAnalysis } from '../../network/traffic/analysis.ts';
-import { isRefusedByProxy, type LoggedServiceCall } from '../../network/traffic/calls.ts';
+import { isOverruled, isRefusedByProxy, type LoggedServiceCall } from '../../network/traffic/calls.ts';
 import type { Unmatched } from '../../network/traffic/unmatched.ts';
 import type { CodeOwners } from '../../repo/files/code-owners.ts';
 import type { MissingGrant } from '../../repo/plan/near-miss.ts';
@@ -42,15 +42,11 @@ export function explainCall(call: LoggedServiceCall, { explain, display }: FlowR
   return [...lines, ['nearest', nearest.join(' ')], ...obstacles, ['ask', whomToAsk(call, missing)]];
 }
 
-function causeOf({
-  seen,
-  grants: [entry],
-  dropReasons,
-  isAudited,
-  isAllowed,
-}: LoggedServiceCall): string | undefined {
+function causeOf(call: LoggedServiceCall): string | undefined {
+  const { seen, grants, dropReasons, isAudited } = call;
+  const [entry] = grants;
   const granted = entry && `granted by ${entry.name}`;
-  if (granted && !isAllowed && seen === 'passed')
+  if (isOverruled(call) && seen === 'passed')
     return `${granted}, but the other policies stop it: servicegrant can-i says which`;
   if (seen === 'passed')
     return isAudited

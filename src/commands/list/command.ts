@@ -6,7 +6,7 @@ import { addOptionalCluster, connect, withApiGroup, type ClusterOptions } from '
 import { matcherOf, type GrantFilter } from '../../cli/filter.ts';
 import { noteDoubts, noteSlips } from '../../cli/notes.ts';
 import { addCommand, addFilterOptions, addRootArgument, formatOption } from '../../cli/options.ts';
-import { openNetwork, toNetwork, type SourceOptions } from '../../cli/sources.ts';
+import { namesPolicies, openNetwork, toNetwork, type SourceOptions } from '../../cli/sources.ts';
 import { coloursFor, markRefused, print, printAside, printNotes } from '../../cli/terminal.ts';
 import { openWorkspace } from '../../cli/workspace.ts';
 import type { Cluster } from '../../cluster/client.ts';
@@ -84,7 +84,7 @@ async function list(options: ListOptions): Promise<void> {
 async function readCommitted(workspace: Workspace, options: ListOptions): Promise<AuditRow[]> {
   const { entries, facts } = workspace;
   const leaves = entries.some(({ target }) => target && isOutside(target));
-  const hasPolicies = options.policies !== undefined || facts.settings.policies.length > 0;
+  const hasPolicies = namesPolicies(options, facts.settings);
   if (facts.settings.isolation === 'Grant' && !leaves && !hasPolicies) return entries.map(committedRow);
   const network = toNetwork(await openNetwork(workspace, options));
   return entries.map((entry) => ({

@@ -74,6 +74,8 @@ export function callsOf(
   const granted = byGrants.decide({ caller, callee: ends.callee, ports });
   const isDropped =
     granted.outcome === 'allowed' && isDroppedByPolicy(byPolicies?.decide({ ...ends, ports }));
+  // `granted` took a namesake for the local pod, so it is judged again as what it is.
+  const byOwnEnds = byPolicies ?? (isNamesake ? byGrants : undefined);
   const calls: LoggedCall[] = [];
   for (const [line, tally] of tallies) {
     if (tally.passed <= 0 && tally.blocked <= 0) continue;
@@ -83,8 +85,7 @@ export function callsOf(
     const isAllowed =
       outcome === 'allowed' && !isNamesake
         ? !isDropped
-        : (isNamesake ? (byPolicies ?? byGrants) : byPolicies)?.decide({ ...ends, ports, request })
-            .outcome === 'allowed';
+        : byOwnEnds?.decide({ ...ends, ports, request }).outcome === 'allowed';
     for (const seen of ['passed', 'blocked'] as const) {
       if (tally[seen] <= 0) continue;
       const isPassed = seen === 'passed';
