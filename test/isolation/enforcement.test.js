@@ -55,6 +55,13 @@ describe('a revocation', () => {
   });
 });
 
+test("the file of a rule that still allows a call stays text in diff's Markdown", async () => {
+  const files = { 'policies/<b>[a](b).yaml': admitting({ fromEntities: ['all'] }) };
+  const sides = [[whole()], []].map((grants) => repository(grants, [open(SHOP)], { files }));
+  const { stdout } = await servicegrant(['diff', ...sides, '--format', 'markdown']);
+  expect(stdout).toMatch(/`but it is still allowed by [^`]*<b>\[a\]\(b\)\.yaml:\d+`/);
+});
+
 describe('the revocation of a route', () => {
   const health = grant({ name: 'health', http: [{ method: 'GET', path: '/health' }] });
   const filtering = (rule) =>

@@ -66,8 +66,11 @@ function tableBlocks(rows: readonly DiffRow[], kind: string, room: number): stri
   return [...(table === '' ? [] : [HEADER + table]), ...(cut > 0 ? [notice] : [])];
 }
 
-function toLine({ subject, target, ports, requests, grant, detail, fix }: DiffRow): string {
-  const escaped = detail.replace(/[_*]/g, '\\$&') + (fix === undefined ? '' : `: ${code(fix)}`);
+function toLine({ subject, target, ports, requests, grant, detail, leftover, fix }: DiffRow): string {
+  const escaped =
+    detail.replace(/[_*]/g, '\\$&') +
+    (leftover ? `, ${code(`but it ${leftover}`)}` : '') +
+    (fix === undefined ? '' : `: ${code(fix)}`);
   const cells = [code(subject), code(target), ports, code(requests), grant && code(grant), escaped];
   return `| ${cells.join(' | ')} |\n`;
 }

@@ -28,6 +28,8 @@ export interface DiffRow {
   readonly requests: string;
   readonly grant: string;
   readonly detail: string;
+  /** Unlike `detail`, these two may hold users' text. */
+  readonly leftover?: string;
   readonly fix?: string;
 }
 
@@ -37,12 +39,10 @@ export function describeDiff(comparison: Comparison, escape: Escape) {
   const rows = {
     gained: diffs.flatMap(({ gained }) => gained.map((each) => accessRow(each, each, describeGain(each)))),
     lost: diffs.flatMap(({ lost }) =>
-      lost.map((each) =>
-        accessRow(each, each, [
-          ...describeCause(each, 'grant removed', 'now'),
-          ...(each.leftover ? [`but it ${each.leftover}`] : []),
-        ]),
-      ),
+      lost.map((each) => ({
+        ...accessRow(each, each, describeCause(each, 'grant removed', 'now')),
+        leftover: each.leftover,
+      })),
     ),
     changed: diffs.flatMap(({ changed }) =>
       changed.map((each) => accessRow(each, each.after, describeChange(each))),

@@ -27,8 +27,8 @@ function byPair(rows: readonly (DiffRow & { mark: string })[], colours: Colours)
   return [...groupBy(rows, ({ subject, target }) => `${subject} -> ${target}`)]
     .map(([pair, inPair]) => {
       const lines = inPair.map(
-        ({ mark, ports, requests, grant, detail, fix }) =>
-          `  ${mark} ${ports} ${printable(requests)}  ${colours.dim(`[${grant && `${grant}: `}${detail}]`)}\n` +
+        ({ mark, ports, requests, grant, detail, leftover, fix }) =>
+          `  ${mark} ${ports} ${printable(requests)}  ${colours.dim(`[${grant && `${grant}: `}${detail}${leftover ? `, but it ${printable(leftover)}` : ''}]`)}\n` +
           (fix === undefined ? '' : `    ${printable(fix)}\n`),
       );
       return `${colours.bold(pair)}\n${lines.join('')}\n`;
