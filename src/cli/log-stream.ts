@@ -1,4 +1,5 @@
-import { createReadStream } from 'node:fs';
+import { closeSync, openSync, readSync } from 'node:fs';
+import { addAbortSignal } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { StringDecoder } from 'node:string_decoder';
 import { createGunzip } from 'node:zlib';
@@ -7,8 +8,6 @@ import { quote } from '../base/text.ts';
 
 export const STANDARD_INPUT = '-';
 
-/** The next read goes on while this much is parsed. */
-const READ_BYTES = 1024 * 1024;
 /** V8 frees a short string far sooner than a long one. */
 const CHUNK_BYTES = 64 * 1024;
 const MARK_BYTES = 4;
@@ -16,46 +15,52 @@ const GZIP_MARK = '1f8b';
 const UTF16_MARK = 'fffe';
 const ZIP_MARK = '504b0304';
 
+type Bytes = Iterable<Buffer> | AsyncIterable<Buffer>;
+
 /** The text of a log of any size, piece by piece. Gzip and UTF-16 are told by content, not by name. */
 export async function* streamLog(path: string, onCut: () => void, stop: AbortSignal): AsyncGenerator<string> {
   try {
-    const source =
-      path === STANDARD_INPUT ? process.stdin : createReadStream(path, { highWaterMark: READ_BYTES });
-    stop.addEventListener('abort', () => source.destroy());
-    const stored = await peek(source);
+    const stored = await peek(path === STANDARD_INPUT ? addAbortSignal(stop, process.stdin) : readFile(path));
     if (stored.mark === ZIP_MARK)
       throw usageError(
         `${quote(path)} is a zip archive: unzip it, and name the logs in it, such as hubble-flows-*.json`,
       );
     const plain = stored.mark.startsWith(GZIP_MARK) ? await peek(gunzip(stored.bytes, onCut)) : stored;
     const decoder = new StringDecoder(plain.mark.startsWith(UTF16_MARK) ? 'utf16le' : 'utf8');
-    for await (const bytes of plain.bytes) {
-      for (let start = 0; start < bytes.length; start += CHUNK_BYTES)
-        yield decoder.write(bytes.subarray(start, start + CHUNK_BYTES));
-    }
+    for await (const bytes of plain.bytes) yield decoder.write(bytes);
   } catch (error) {
     if (!stop.aborted) throw explain(error, path);
   }
 }
 
+/** Each piece overwrites the last. A stream's new buffers would push the log's tables out of the processor's cache. */
+function* readFile(path: string): Generator<Buffer> {
+  const [file, buffer] = [openSync(path, 'r'), Buffer.allocUnsafe(CHUNK_BYTES)];
+  try {
+    for (let size; (size = readSync(file, buffer)) > 0;) yield buffer.subarray(0, size);
+  } finally {
+    closeSync(file);
+  }
+}
+
 /** A stream's first bytes in hex, and still the whole stream. */
-async function peek(stream: AsyncIterable<Buffer>): Promise<{ mark: string; bytes: AsyncIterable<Buffer> }> {
-  const rest = stream[Symbol.asyncIterator]();
+async function peek(stream: Bytes): Promise<{ mark: string; bytes: Bytes }> {
+  const rest = joined(stream);
   let head = Buffer.alloc(0);
   while (head.length < MARK_BYTES) {
     const next = await rest.next();
     if (next.done) break;
     head = Buffer.concat([head, next.value]);
   }
-  async function* bytes(): AsyncGenerator<Buffer> {
-    yield head;
-    yield* { [Symbol.asyncIterator]: () => rest };
-  }
-  return { mark: head.toString('hex', 0, MARK_BYTES), bytes: bytes() };
+  return { mark: head.toString('hex', 0, MARK_BYTES), bytes: joined([head], rest) };
+}
+
+async function* joined(...streams: Bytes[]): AsyncGenerator<Buffer> {
+  for (const stream of streams) yield* stream;
 }
 
 /** A file that was cut gives what it has. A pipeline would drop its last records along with the error. */
-async function* gunzip(bytes: AsyncIterable<Buffer>, onCut: () => void): AsyncGenerator<Buffer> {
+async function* gunzip(bytes: Bytes, onCut: () => void): AsyncGenerator<Buffer> {
   const output: Buffer[] = [];
   const inflater = createGunzip({ chunkSize: CHUNK_BYTES }).on('data', (chunk: Buffer) => output.push(chunk));
   const outcome = finished(inflater).catch((error: unknown) => error as NodeJS.ErrnoException);

@@ -112,6 +112,35 @@ describe('the forms of a log', () => {
     expect(await reportOn(parts[0], gzipSync(parts[1]))).toMatchObject({ calls, window });
   });
 
+  test('the window runs from the earliest time to the latest, however they are written', async () => {
+    const windowOf = async (times) =>
+      (await reportOn(logOf(times.map((time) => ({ flow: { ...RECORDS[0].flow, time } }))))).window;
+    const unreadable = ['yesterday', '12345', '2030-13-01T09:00:00.000000001Z', '', 7];
+    const spans = [
+      ['2030-03-01T09:00:00Z', '2030-03-01T09:00:00.999999999Z', '00:00Z', '00:00.999Z'],
+      ['2030-03-01T09:00:00.1Z', '2030-03-01T09:00:00.120000Z', '00:00.100Z', '00:00.120Z'],
+      ['2030-03-01T11:00:00.000000001+02:00', '2030-03-01T04:59:00-05:00', '00:00Z', '59:00Z'],
+    ];
+    for (const [first, last, from, to] of spans) {
+      const expected = { from: `2030-03-01T09:${from}`, to: `2030-03-01T09:${to}` };
+      const times = [first, ...unreadable, '2030-03-01T09:00:00.110000000Z', last];
+      expect(await windowOf(times)).toEqual(expected);
+      expect(await windowOf(times.toReversed())).toEqual(expected);
+    }
+    expect(await windowOf(unreadable)).toEqual({ from: null, to: null });
+  });
+
+  test.each([
+    ['plain', (log) => log],
+    ['gzip', (log) => gzipSync(log, { level: 0 })],
+    ['UTF-16', (log) => Buffer.from(`\ufeff${log}`, 'utf16le')],
+  ])('a long file keeps the characters that fall between two reads: %s', async (_, store) => {
+    const node_name = '𝄞'.repeat(120);
+    const flow = { node_name, verdict: 'FORWARDED', l4: { TCP: { destination_port: 80 } }, is_reply: true };
+    const log = `${JSON.stringify({ flow })}\n`.repeat(2000);
+    expect(await reportOn(store(log))).toMatchObject({ nodes: [node_name], records: 2000, skipped: 0 });
+  });
+
   test('names a gzip that ends early, and keeps what it has', async () => {
     const whole = gzipSync(EXAMPLE_LOG.repeat(200), { level: 0 });
     const cut = await reportOn(whole.subarray(0, -100));

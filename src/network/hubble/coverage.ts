@@ -1,7 +1,11 @@
+/** Times of this form sort as text, which spares parsing nearly all of Hubble's. */
+const SORTABLE_TIME =
+  /^\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3,9}Z$/;
+
 /** What the logs cover and leave out. It says how far a call that they lack can be taken as not made. */
 export class LogCoverage {
-  from?: number;
-  to?: number;
+  private earliest?: string;
+  private latest?: string;
   readonly nodes = new Set<string>();
   readonly unreachableNodes = new Set<string>();
   /** All flow records, usable or not. */
@@ -35,6 +39,21 @@ export class LogCoverage {
   hasPassedRequests = false;
   /** Namespaces with packets between two high ports, of which no record shows the direction. */
   readonly undirectedNamespaces = new Set<string>();
+
+  get from(): number | undefined {
+    return this.earliest === undefined ? undefined : Date.parse(this.earliest);
+  }
+
+  get to(): number | undefined {
+    return this.latest === undefined ? undefined : Date.parse(this.latest);
+  }
+
+  noteTime(written = ''): void {
+    const time = SORTABLE_TIME.test(written) ? written : SORTABLE_TIME.exec(new Date(written).toJSON())?.[0];
+    if (time === undefined) return;
+    if (this.latest === undefined || time > this.latest) this.latest = time;
+    if (this.earliest === undefined || time < this.earliest) this.earliest = time;
+  }
 }
 
 /** Why a log could be hiding a call of a namespace, or of any. */

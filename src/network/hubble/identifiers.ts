@@ -39,8 +39,13 @@ export function replaceSegments(
   mark: string,
   isReplaced: (segment: string, index: number) => boolean,
 ): string {
-  return path
-    .split('/')
-    .map((segment, index) => (segment !== '' && isReplaced(segment, index - 1) ? mark : segment))
-    .join('/');
+  // Splitting and joining take several times as long, for every request of a log.
+  let replaced = '';
+  for (let start = 0, index = -1; start <= path.length; index++) {
+    const slash = path.indexOf('/', start);
+    const segment = path.slice(start, slash < 0 ? path.length : slash);
+    replaced += (start > 0 ? '/' : '') + (segment !== '' && isReplaced(segment, index) ? mark : segment);
+    start += segment.length + 1;
+  }
+  return replaced;
 }

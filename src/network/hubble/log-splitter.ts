@@ -14,6 +14,7 @@ const SEARCH_LAYER =
   /\{\s*"(took"\s*:\s*\d+,\s*"timed_out"|(_scroll_id|pit_id|max_score)"|hits"\s*:\s*[{[]|total"\s*:\s*(\{\s*"value"|\d+,\s*"max_score"))/y;
 const INDENTED = /[{[]\r?\n/y;
 const RECORD_START = '{"flow":';
+const RECORD_ON_NEXT_LINE = /\n\{"flow":/y;
 const NEXT_RECORD = /\n|\{"flow":/g;
 /** Enough text to recognise any opening that the end of a chunk has cut. */
 const LOOKAHEAD = 256;
@@ -58,6 +59,12 @@ export class LogSplitter {
   /** False when it needs more text. */
   private step(isLast: boolean): boolean {
     const { text } = this;
+    // Nearly every record follows the last one's line, and needs no search.
+    if (!this.isInBrokenRecord && matchesAt(RECORD_ON_NEXT_LINE, text, this.position)) {
+      this.endLine();
+      this.position++;
+      return this.readWholeLine() || this.readValue(isLast);
+    }
     const pattern = this.isInBrokenRecord ? NEXT_RECORD : OPENING;
     pattern.lastIndex = this.position;
     const start = pattern.exec(text)?.index;
@@ -70,18 +77,18 @@ export class LogSplitter {
       this.isInBrokenRecord = false;
       return true;
     }
-    const lineEnd = text.indexOf('\n', start);
     if (matchesAt(LOKI_LAYER, text, start) || matchesAt(SEARCH_LAYER, text, start)) {
       this.position++;
       this.isLineCounted = true;
       return true;
     }
-    return this.readWholeLine(lineEnd) || this.readValue(isLast);
+    return this.readWholeLine() || this.readValue(isLast);
   }
 
   /** Nearly every record is the rest of its line, and needs no scan of ours. */
-  private readWholeLine(lineEnd: number): boolean {
+  private readWholeLine(): boolean {
     const { text, position } = this;
+    const lineEnd = text.indexOf('\n', position);
     const last = text[lineEnd - 1] === '\r' ? lineEnd - 2 : lineEnd - 1;
     if (text[last] !== '}' || lineEnd - position > MAX_RECORD_LENGTH) return false;
     return this.offer(lineEnd);
@@ -115,21 +122,18 @@ export class LogSplitter {
   }
 
   private passOver(end: number): void {
-    // Between nearly all records there is only a line's end.
-    if (end === this.position + 1 && this.prefix === '' && this.text[this.position] === '\n') {
-      this.isLineCounted = false;
-      this.position = end;
-      return;
-    }
     const lines = this.text.slice(this.position, end).split('\n');
     for (const [index, line] of lines.entries()) {
+      if (index > 0) this.endLine();
       if (this.prefix.length < LONGEST_SAMPLE) this.prefix += line.slice(0, LONGEST_SAMPLE);
-      if (index === lines.length - 1) break;
-      if (/[^\s[\]{},]/.test(this.prefix)) this.skip(this.prefix);
-      this.prefix = '';
-      this.isLineCounted = false;
     }
     this.position = end;
+  }
+
+  private endLine(): void {
+    if (this.prefix !== '' && /[^\s[\]{},]/.test(this.prefix)) this.skip(this.prefix);
+    this.prefix = '';
+    this.isLineCounted = false;
   }
 
   private skip(sample: string): void {

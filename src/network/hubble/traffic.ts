@@ -103,9 +103,7 @@ export class Traffic implements LogListener {
     if (this.isOverLimit) return;
     const { coverage } = this;
     coverage.records++;
-    const time = Date.parse(textOf(flow.time ?? outer.time) ?? '');
-    if (time < (coverage.from ?? Infinity)) coverage.from = time;
-    if (time > (coverage.to ?? -Infinity)) coverage.to = time;
+    coverage.noteTime(textOf(flow.time ?? outer.time));
     addName(coverage.nodes, flow.node_name ?? flow.nodeName ?? outer.node_name ?? outer.nodeName);
 
     const reading = readSighting(flow);
