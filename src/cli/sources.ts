@@ -120,7 +120,7 @@ export function unversionedAmong(
 
 function sourcesInSettings(sources: readonly string[], directory: string, version?: Version): PolicySource[] {
   return sources.flatMap((source): PolicySource | PolicySource[] => {
-    const [, namespace, path = source] = NAMESPACED.exec(source) ?? [];
+    const { namespace, path } = splitSource(source);
     const here = pathFrom(directory, path);
     const location = version ? version.locate(path) : here;
     const shownAs = displayPath(here) || '.';
@@ -174,8 +174,13 @@ async function readStdin(): Promise<PolicyFile> {
   return file;
 }
 
+export function splitSource(text: string): { namespace?: string; path: string } {
+  const [, namespace, path = text] = NAMESPACED.exec(text) ?? [];
+  return { namespace, path };
+}
+
 export function parseSource(text: string): PolicySource {
-  const [, namespace, location = text] = (existsSync(text) ? null : NAMESPACED.exec(text)) ?? [];
+  const { namespace, path: location } = existsSync(text) ? { path: text } : splitSource(text);
   if (namespace !== undefined && !isName(namespace)) {
     const message = `${quote(namespace)} is not a namespace: write NAMESPACE=PATH, such as shop=apps/shop`;
     throw usageError(message);

@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { basename, relative, resolve } from 'node:path';
 import { onlyIn, unique } from '../../base/collections.ts';
 import type { PolicyFile } from '../../base/source.ts';
+import { splitSource } from '../../cli/sources.ts';
 import { isKustomizationName, parseKustomization } from '../../repo/files/kustomization.ts';
 import { GITOPS_PATHS } from '../../repo/files/repository.ts';
 import { isManifestName, pathFrom, pathUnder } from '../../repo/files/walk.ts';
@@ -52,7 +53,7 @@ export function readGitRecord(
   const isRead = (path: string): boolean =>
     isManifestName(path) || listed.some((each) => path.endsWith(each));
   const ofSettings = [...settings.policies, ...settings.workloads].map((source) =>
-    pathFrom(directory, source.replace(/^[^=/]*=/, '')),
+    pathFrom(directory, splitSource(source).path),
   );
   const sources = [...ofSettings, ...named];
   try {
