@@ -1,6 +1,7 @@
 import { decideAgain, isSure, type Decision } from './decision.ts';
 import { describeProviso, placeOfRule } from './describe.ts';
 import { isGoverned, type Ends } from './pods.ts';
+import { requestsWith } from './policies/http.ts';
 import { OWN_END, type PolicyRule } from './policies/policy-rule.ts';
 import { intersectAll, isCovered, WHOLE_PORT, type Scope } from './scopes.ts';
 
@@ -24,7 +25,9 @@ export function findLeftover(
   nameRule = (rule: PolicyRule): string => `the rule at ${placeOfRule(rule)}`,
 ): Leftover | undefined {
   const allowedBy = (rules: readonly PolicyRule[], scopes: readonly Scope[]): Scope[] =>
-    intersectAll(scopes, rules.flatMap(mostOf)).filter((scope) => !isCovered(scope, kept));
+    scopes
+      .flatMap((scope) => rules.flatMap((rule) => intersectAll([scope], mostOf(rule, scope))))
+      .filter((scope) => !isCovered(scope, kept));
   let passing = lost;
   for (const { defaultDeny, allows } of [onPort.egress, onPort.ingress]) {
     const rules = allows.map(({ rule }) => rule);
@@ -49,7 +52,10 @@ export function findLeftover(
   return { rule, text: `${state} by ${nameRule(rule)}${rule.filter ? ', for some requests' : ''}` };
 }
 
-/** The most that a rule may allow. */
-function mostOf({ filter }: PolicyRule): readonly Scope[] {
-  return filter?.requests && !filter.requests.isNarrowed ? filter.requests.routes : [WHOLE_PORT];
+/** The most that a rule may allow, as far as it bears on `scope`. */
+function mostOf({ filter }: PolicyRule, scope: Scope): readonly Scope[] {
+  const { http, requests } = filter ?? {};
+  const isInexact = http && requests?.isNarrowed !== false;
+  const known = isInexact && scope !== WHOLE_PORT ? requestsWith(scope.method, http) : requests;
+  return known?.isNarrowed === false ? known.routes : [WHOLE_PORT];
 }

@@ -72,6 +72,12 @@ describe('the revocation of a route', () => {
     ['another grant, and a rule for all', [health], admitting({ fromEntities: ['all'] }), true],
     ['another grant, and a closed callee', [health], closed(DISPATCH), false],
     ['a rule for another route', [], filtering({ method: 'GET', path: '/health' }), false],
+    ['a rule for another method', [], filtering({ method: 'GET' }), false],
+    ['a rule for the same method', [], filtering({ method: 'P.*' }), true],
+    ['a rule for another path', [], filtering({ path: '/health' }), false],
+    ['a rule for the same path', [], filtering({ path: '/shipments' }), true],
+    ['a rule for a pattern of paths', [], filtering({ path: '/ship[a-z]+' }), true],
+    ['a rule for another path, with a header', [], filtering({ path: '/health', headers: ['X: y'] }), false],
     ['a rule for the same route', [], filtering({ method: 'POST', path: '/shipments' }), true],
   ])('beside %s ends as can-i says', async ([, others, own, passes]) => {
     const [base, head] = [0, 1].map(() => repository([grant(), ...others], [own, open(SHOP)]));

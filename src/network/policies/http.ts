@@ -52,6 +52,16 @@ export function readHttpRule(rule: HttpRule): { filter: RequestFilter; gap?: Unr
   return 'why' in requests ? { filter: { http }, gap: requests } : { filter: { http, requests } };
 }
 
+/** What a rule's regexes allow with one method. Routes can often say that where they cannot say the whole. */
+export function requestsWith(
+  method: string,
+  http: NonNullable<RequestFilter['http']>,
+): Pick<Requests, 'routes' | 'isNarrowed'> | undefined {
+  if (!matchesRegex(http.method, method)) return { routes: [], isNarrowed: false };
+  const requests = requestsByMethod(method)(http.path);
+  return 'why' in requests ? undefined : requests;
+}
+
 const requestsByMethod = memoize((method) => memoize((path) => requestsOf(method, path)));
 
 /** The routes that allow nothing but what an HTTP rule does, query strings aside. */
