@@ -1,9 +1,10 @@
+import { uniqueBy } from '../base/collections.ts';
 import { decideAgain, isSure, type Decision } from './decision.ts';
 import { describeProviso, placeOfRule } from './describe.ts';
 import { isGoverned, type Ends } from './pods.ts';
-import { requestsWith } from './policies/http.ts';
+import { mostOfRoute } from './policies/http.ts';
 import { OWN_END, type PolicyRule } from './policies/policy-rule.ts';
-import { intersectAll, isCovered, WHOLE_PORT, type Scope } from './scopes.ts';
+import { intersectAll, isCovered, scopeKey, WHOLE_PORT, type Scope } from './scopes.ts';
 
 /** What still lets requests through once their grant is gone. */
 interface Leftover {
@@ -24,19 +25,24 @@ export function findLeftover(
   kept: readonly Scope[],
   nameRule = (rule: PolicyRule): string => `the rule at ${placeOfRule(rule)}`,
 ): Leftover | undefined {
-  const allowedBy = (rules: readonly PolicyRule[], scopes: readonly Scope[]): Scope[] =>
+  const allowedBy = (rules: readonly PolicyRule[], scopes: readonly Scope[], boundOf = mostOf): Scope[] =>
     scopes
-      .flatMap((scope) => rules.flatMap((rule) => intersectAll([scope], mostOf(rule, scope))))
+      .flatMap((scope) => rules.flatMap((rule) => intersectAll([scope], boundOf(rule, scope))))
       .filter((scope) => !isCovered(scope, kept));
-  let passing = lost;
-  for (const { defaultDeny, allows } of [onPort.egress, onPort.ingress]) {
-    const rules = allows.map(({ rule }) => rule);
-    if (defaultDeny && isSure(defaultDeny)) passing = allowedBy(rules, passing);
-  }
+  // The caller's side again: a method can be compared only once the callee's side has narrowed the port to routes.
+  const closed = [onPort.egress, onPort.ingress, onPort.egress]
+    .filter(({ defaultDeny }) => defaultDeny && isSure(defaultDeny))
+    .map(({ allows }) => allows.map(({ rule }) => rule));
+  const passingBy = (boundOf: typeof mostOf): readonly Scope[] =>
+    closed.reduce((scopes, rules) => uniqueBy(allowedBy(rules, scopes, boundOf), scopeKey), lost);
+  const passing = passingBy(mostOf);
   if (passing.length === 0) return undefined;
   const isRelevant = (rule: PolicyRule): boolean => allowedBy([rule], passing).length > 0;
   const { outcome, ingress, egress } = decideAgain(onPort, undefined, isRelevant);
-  const isCertain = outcome === 'allowed' && [ingress, egress].every(({ isSeen, by }) => isSeen || by?.entry);
+  const isCertain =
+    outcome === 'allowed' &&
+    passingBy(leastOf).length > 0 &&
+    [ingress, egress].every(({ isSeen, by }) => isSeen || by?.entry);
   const proviso = describeProviso({ doubts: [...ingress.doubts, ...egress.doubts] });
   const guard = isGoverned(callee) ? ingress : egress;
   if (guard.isSeen && guard.verdict === 'allowed' && !guard.defaultDeny && !guard.faultyPolicy) {
@@ -54,8 +60,10 @@ export function findLeftover(
 
 /** The most that a rule may allow, as far as it bears on `scope`. */
 function mostOf({ filter }: PolicyRule, scope: Scope): readonly Scope[] {
-  const { http, requests } = filter ?? {};
-  const isInexact = http && requests?.isNarrowed !== false;
-  const known = isInexact && scope !== WHOLE_PORT ? requestsWith(scope.method, http) : requests;
-  return known?.isNarrowed === false ? known.routes : [WHOLE_PORT];
+  if (filter?.requests?.isNarrowed === false) return filter.requests.routes;
+  return filter?.http && scope !== WHOLE_PORT ? mostOfRoute(scope, filter.http) : [WHOLE_PORT];
+}
+
+function leastOf({ filter }: PolicyRule): readonly Scope[] {
+  return filter?.http ? (filter.requests?.routes ?? []) : [WHOLE_PORT];
 }

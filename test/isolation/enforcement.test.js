@@ -78,6 +78,9 @@ describe('the revocation of a route', () => {
     ['a rule for the same path', [], filtering({ path: '/shipments' }), true],
     ['a rule for a pattern of paths', [], filtering({ path: '/ship[a-z]+' }), true],
     ['a rule for another path, with a header', [], filtering({ path: '/health', headers: ['X: y'] }), false],
+    ['a rule for another subtree', [], filtering({ path: '/public/.*' }), false],
+    ['a rule with an optional letter', [], filtering({ path: '/shipx?ments.*' }), true],
+    ['a rule with an alternative', [], filtering({ path: '/public/.*|/s.*' }), true],
     ['a rule for the same route', [], filtering({ method: 'POST', path: '/shipments' }), true],
   ])('beside %s ends as can-i says', async ([, others, own, passes]) => {
     const [base, head] = [0, 1].map(() => repository([grant(), ...others], [own, open(SHOP)]));
@@ -89,12 +92,26 @@ describe('the revocation of a route', () => {
     expect(lost.map(({ stillPasses }) => stillPasses !== undefined)).toEqual([passes]);
   });
 
-  test('ends where the two sides allow different routes', async () => {
-    const toPorts = [{ ...tcp(8080)[0], rules: { http: [{ method: 'GET', path: '/health' }] } }];
-    const policies = [
-      filtering({ method: 'POST', path: '/shipments' }),
-      leaving({ toEntities: ['all'], toPorts }),
-    ];
+  test.for([
+    [{ path: '/shipments' }, 'is still allowed'],
+    [{ method: 'POST' }, 'is still allowed'],
+    [{ path: '/ship[0-9]+' }, 'may still be allowed'],
+    [{ path: '/shipments', headers: ['X: y'] }, 'may still be allowed'],
+  ])('beside the rule %j, it %s', async ([rule, state]) => {
+    const sides = [[grant()], []].map((grants) => repository(grants, [filtering(rule), open(SHOP)]));
+    expect((await json('diff', ...sides)).lost[0].stillPasses).toContain(state);
+  });
+
+  test.for([
+    [
+      { method: 'GET', path: '/health' },
+      { method: 'POST', path: '/shipments' },
+    ],
+    [{ method: 'GET' }, { method: 'POST', path: '/shipments' }],
+    [{ method: 'POST', path: '/shipments' }, { method: 'GET' }],
+  ])('ends where the caller allows %j and the callee %j', async ([sent, admitted]) => {
+    const toPorts = [{ ...tcp(8080)[0], rules: { http: [sent] } }];
+    const policies = [filtering(admitted), leaving({ toEntities: ['all'], toPorts })];
     const { stderr } = await servicegrant([
       'revoke',
       'orders-to-intake',

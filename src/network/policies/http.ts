@@ -1,5 +1,5 @@
 import { RE2JS } from 're2js';
-import { METHODS, pathToRegex, routeSchema, SUBTREE } from '../../api/route.ts';
+import { METHODS, pathToRegex, routeSchema, SUBTREE, type Route } from '../../api/route.ts';
 import { memoize } from '../../base/collections.ts';
 import { quote } from '../../base/text.ts';
 import type { RequestFilter, Requests } from './policy-rule.ts';
@@ -8,6 +8,8 @@ import { shapesOf, WILD } from './regex-shapes.ts';
 
 const MATCHERS = ['host', 'headers', 'headerMatches'] as const;
 const ANY = /^\^?\/?\.\*\$?$/;
+/** What every match of a regex with no alternatives starts with. A quantifier may take away the last character. */
+const PLAIN_START = /^\^?([\w/-]*)(?![?*{(\\])/;
 
 /** The methods that a route can match. A CONNECT request has no path, so it matches none. */
 export const ROUTE_METHODS = METHODS.filter((method) => method !== 'CONNECT');
@@ -52,14 +54,14 @@ export function readHttpRule(rule: HttpRule): { filter: RequestFilter; gap?: Unr
   return 'why' in requests ? { filter: { http }, gap: requests } : { filter: { http, requests } };
 }
 
-/** What a rule's regexes allow with one method. Routes can often say that where they cannot say the whole. */
-export function requestsWith(
-  method: string,
-  http: NonNullable<RequestFilter['http']>,
-): Pick<Requests, 'routes' | 'isNarrowed'> | undefined {
-  if (!matchesRegex(http.method, method)) return { routes: [], isNarrowed: false };
-  const requests = requestsByMethod(method)(http.path);
-  return 'why' in requests ? undefined : requests;
+/** The most that a rule's regexes may allow of a route, or more. */
+export function mostOfRoute(route: Route, http: NonNullable<RequestFilter['http']>): readonly Route[] {
+  const ofRule = http.path.includes('|') ? '' : (PLAIN_START.exec(http.path)?.[1] ?? '');
+  const ofRoute = route.path.replace(/\{.*|\/\*\*$/, '');
+  const mayMeet = ofRule.startsWith(ofRoute) || ofRoute.startsWith(ofRule);
+  if (!mayMeet || !matchesRegex(http.method, route.method)) return [];
+  const requests = requestsByMethod(route.method)(http.path);
+  return 'why' in requests || requests.isNarrowed ? [route] : requests.routes;
 }
 
 const requestsByMethod = memoize((method) => memoize((path) => requestsOf(method, path)));
