@@ -1,3 +1,5 @@
+import { fstatSync } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { unique } from '../base/collections.ts';
 import { usageError } from '../base/exit.ts';
@@ -37,15 +39,16 @@ export async function readFlowLogs(
 }
 
 async function readLog(path: string, traffic: Traffic): Promise<void> {
-  const splitter = new LogSplitter(traffic);
+  const name = path === STANDARD_INPUT ? 'standard input' : path;
+  const splitter = new LogSplitter(traffic, name);
   const progress = startProgress();
   // `hubble observe --follow` never ends, so Ctrl-C ends the log and not the command.
   const interrupt = new AbortController();
   const onInterrupt = (): void => interrupt.abort();
-  const isPiped = path === STANDARD_INPUT;
+  const isPiped = path === STANDARD_INPUT && !fstatSync(0).isFile();
   if (isPiped) process.once('SIGINT', onInterrupt);
-  const label = isPiped ? 'Reading until the end or Ctrl-C' : `Reading ${printable(path)}`;
-  const onCut = (): void => void traffic.coverage.cutLogs.push(isPiped ? 'standard input' : path);
+  const label = isPiped ? 'Reading until the end or Ctrl-C' : `Reading ${printable(name)}`;
+  const onCut = (): void => void traffic.coverage.cutLogs.push(name);
   try {
     for await (const text of streamLog(path, onCut, interrupt.signal)) {
       splitter.write(text);
@@ -53,6 +56,10 @@ async function readLog(path: string, traffic: Traffic): Promise<void> {
       progress.show(() => `${label}: ${count(traffic.coverage.records, 'record')}`);
     }
     splitter.end();
+    // Ctrl-C also ends the pipe's writer. If that is noticed first, the signal comes in the event loop's next turn.
+    await setImmediate();
+    await setImmediate();
+    traffic.coverage.isInterrupted ||= interrupt.signal.aborted;
   } finally {
     process.off('SIGINT', onInterrupt);
     progress.clear();
@@ -74,7 +81,7 @@ function whyUnusable(
   if (records === 0 && oversized > 0)
     return `no flow records, only ${count(oversized, 'value')} over the limit of ${RECORD_LIMIT}: write one record a line, as ${OBSERVE} does`;
   if (records === 0)
-    return `no flow records${skipped > 0 ? ` in ${count(skipped, 'line')}` : ''}: run ${OBSERVE}, and check that it prints some`;
+    return `no flow records${skipped > 0 ? ` in ${count(skipped, 'line')}` : ''}: run ${OBSERVE}, and check that it prints some${skipped > 0 ? '. Of packed or encoded logs, only gzip and UTF-16LE are read' : ''}`;
   const named = listFew(clusters.map(quote), 3);
   if (clusterName !== undefined && clusters.length > 0 && !clusters.includes(clusterName))
     return `the log is not of cluster ${clusterName}, only of ${named}: take that cluster's log, or correct clusterName in the settings`;

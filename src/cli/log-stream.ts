@@ -64,16 +64,21 @@ async function* gunzip(bytes: Bytes, onCut: () => void): AsyncGenerator<Buffer> 
   const output: Buffer[] = [];
   const inflater = createGunzip({ chunkSize: CHUNK_BYTES }).on('data', (chunk: Buffer) => output.push(chunk));
   const outcome = finished(inflater).catch((error: unknown) => error as NodeJS.ErrnoException);
+  let [offset, hasMore] = [0, false];
   for await (const chunk of bytes) {
-    await Promise.race([new Promise((resolve) => inflater.write(chunk, resolve)), outcome]);
+    if (offset === inflater.bytesWritten)
+      await Promise.race([new Promise((resolve) => inflater.write(chunk, resolve)), outcome]);
     yield* output.splice(0);
-    if (inflater.destroyed) break;
+    // zlib takes a NUL after a member for padding, and silently leaves whatever follows.
+    hasMore = chunk.subarray(Math.max(0, inflater.bytesWritten - offset)).some(Boolean);
+    if (hasMore || inflater.errored) break;
+    offset += chunk.length;
   }
   inflater.end();
   const error = await outcome;
   yield* output;
-  if (error?.code === 'Z_BUF_ERROR') onCut();
-  else if (error) throw error;
+  if (error && error.code !== 'Z_BUF_ERROR') throw error;
+  if (error || hasMore) onCut();
 }
 
 function explain(error: unknown, path: string): unknown {

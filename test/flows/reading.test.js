@@ -90,11 +90,14 @@ describe('the forms of a log', () => {
     fc.assert(
       fc.property(fc.constantFrom(...Object.values(FORMS)), sizes, (log, lengths) => {
         const split = (steps) => {
-          const seen = { records: 0, skipped: 0 };
-          const splitter = new LogSplitter({
-            onValue: (value) => recordIn(value) !== undefined && ++seen.records > 0,
-            onSkipped: () => seen.skipped++,
-          });
+          const seen = { records: 0, skipped: [] };
+          const splitter = new LogSplitter(
+            {
+              onValue: (value) => recordIn(value) !== undefined && ++seen.records > 0,
+              onSkipped: (_, place) => seen.skipped.push(place),
+            },
+            'log',
+          );
           for (let at = 0, turn = 0; at < log.length; turn++)
             splitter.write(log.slice(at, (at += steps[turn % steps.length])));
           splitter.end();
@@ -152,6 +155,16 @@ describe('the forms of a log', () => {
     });
   });
 
+  test('NULs may end a gzip, and data behind them is not dropped in silence', async () => {
+    const member = gzipSync(EXAMPLE_LOG);
+    for (const size of [1, 512, 2 ** 16 - member.length, 2 ** 16 - member.length - 9, 2 ** 18]) {
+      const padded = Buffer.concat([member, Buffer.alloc(size)]);
+      expect(await reportOn(padded)).toMatchObject({ records: LINES.length, cutLogs: [] });
+      const joined = await reportOn(Buffer.concat([padded, member]));
+      expect(joined).toMatchObject({ records: LINES.length, cutLogs: [expect.any(String)] });
+    }
+  });
+
   test('an array and a Loki response may be far over the limit on a record', async () => {
     const many = (items) => Array.from({ length: 60 }, () => items).flat();
     const report = await reportOn(JSON.stringify(many(RECORDS)), JSON.stringify(loki(many(ENTRIES))));
@@ -169,6 +182,21 @@ describe('the forms of a log', () => {
     expect(report.notes.join('\n')).toMatch(/lost 12 events[^]*node-c[^]*1 record over the limit of 1 MiB/);
   });
 
+  test.each(
+    [
+      'bare flows',
+      "jq's indented output",
+      'an indented array',
+      'CRLF behind a byte order mark',
+      'Loki',
+      "logcli's prefix",
+    ].map((name) => [name, FORMS[name]]),
+  )('names the file and the line of what it skips first, after %s', async (_, log) => {
+    const { notes } = await reportOn(EXAMPLE_LOG, `${log}\nwarning\n${EXAMPLE_LOG}again\n`);
+    const line = log.split('\n').length + 1;
+    expect(notes.join()).toMatch(new RegExp(`Skipped 2 lines .* first at \\S*1\\.log:${line}\\.`));
+  });
+
   test('Ctrl-C ends a log that is followed, and the report still comes', async () => {
     const child = spawn(process.execPath, [COMMAND, 'flows', '-', '--root', EXAMPLE]);
     // More than a pipe holds, so the command is reading by the time that the write ends.
@@ -176,6 +204,7 @@ describe('the forms of a log', () => {
     child.kill('SIGINT');
     const [stdout, [status]] = await Promise.all([text(child.stdout), once(child, 'close')]);
     expect(stdout).toContain(`Read ${LINES.length} records`);
+    expect(stdout).toContain('Ctrl-C ended the log');
     expect(status).toBe(1);
   });
 });

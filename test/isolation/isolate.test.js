@@ -1,5 +1,8 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
 import { closed, DISPATCH, egress, ingress, pods, policy, SHOP } from '../migration/policies.js';
 import { servicegrant } from '../support/command.js';
@@ -7,6 +10,7 @@ import { environment, grant, INTAKE, layOut, ORDERS, settings } from '../support
 import { expectedPair } from '../support/expected-pair.js';
 import { parseStream, writeRepository, writeTree, yamlOf } from '../support/files.js';
 import { entity, logOf, packet, pod, request, WORLD } from '../support/hubble.js';
+import { COMMAND } from '../support/paths.js';
 
 const [orders, cart, intake] = [pod(SHOP, 'orders'), pod(SHOP, 'cart'), pod(DISPATCH, 'intake')];
 const resolver = pod('kube-system', { 'k8s-app': 'kube-dns' });
@@ -44,6 +48,23 @@ test('writes a baseline that every command then sees, and writes it once', async
   );
   expect(await isolate(QUIET)).toMatchObject({ status: 0, stdout: '' });
 });
+
+test.for(['goes on', 'ends with it'])(
+  'writes nothing after Ctrl-C on a pipe whose writer %s',
+  async (writer) => {
+    const { cwd, read } = platform();
+    const child = spawn(process.execPath, [COMMAND, 'isolate', SHOP, '--flows', '-'], { cwd });
+    // More than a pipe holds, so the command is reading by the time that the write ends.
+    await new Promise((done) => child.stdin.write(logOf(QUIET) + '\n'.repeat(2 ** 20), done));
+    child.kill('SIGSTOP');
+    child.kill('SIGINT');
+    if (writer === 'ends with it') await once(child.stdin.destroy(), 'close');
+    child.kill('SIGCONT');
+    const [stderr, [status]] = await Promise.all([text(child.stderr), once(child, 'close')]);
+    expect(stderr).toContain('a call could be cut unseen, because Ctrl-C ended the log');
+    expect([status, read(FILE)]).toEqual([1, undefined]);
+  },
+);
 
 test.for([
   [

@@ -37,7 +37,7 @@ export function describeCoverage({ records, from, to, nodes }: LogCoverage, esca
 /** Sentences on what may be missing from the log. */
 export function gapsIn(coverage: LogCoverage, escape: Escape = String): string[] {
   const { lostEvents, unreachableNodes, oversized, masked, hasPassedPackets, hasPassedRequests } = coverage;
-  const { skipped, cutLogs } = coverage;
+  const { skipped, firstSkippedAt, cutLogs } = coverage;
   return [
     !hasPassedPackets &&
       !hasPassedRequests &&
@@ -48,7 +48,10 @@ export function gapsIn(coverage: LogCoverage, escape: Escape = String): string[]
     ...[...masked].map(([field, records]) => `Left out ${count(records, 'record')} with no ${field}.`),
     coverage.localCluster !== undefined &&
       `The pods are of several clusters, and ${escape(coverage.localCluster)} is taken to be this one: if it is not, take the log with hubble observe --cluster.`,
-    skipped > 0 && `Skipped ${count(skipped, 'line')} with no whole record.`,
+    firstSkippedAt !== undefined &&
+      `Skipped ${count(skipped, 'line')} with no whole record, ${skipped > 1 ? 'first ' : ''}at ${escape(firstSkippedAt)}.`,
+    coverage.isInterrupted &&
+      'Ctrl-C ended the log, so records may be missing: to judge all of one, save it to a file.',
     cutLogs.length > 0 &&
       `The gzip data of ${listFew(cutLogs.map(escape))} ends early, so records may be missing.`,
   ].filter((sentence) => sentence !== false);

@@ -12,9 +12,12 @@ export class LogCoverage {
   records = 0;
   /** Lines that hold anything else. */
   skipped = 0;
+  firstSkippedAt?: string;
   oversized = 0;
   /** Gzip files that end early. */
   readonly cutLogs: string[] = [];
+  /** Ctrl-C ended standard input, which may have had more. */
+  isInterrupted = false;
   lostEvents = 0;
   hasTextForm = false;
   /** Records of a caller's packet or request that have every field that is needed. */
@@ -62,6 +65,7 @@ export function whyCallsMayBeHidden(coverage?: LogCoverage, namespace?: string):
   const { namespaces, maskedNamespaces, otherProtocolNamespaces, skipped, oversized, cutLogs } = coverage;
   const isIn = (names: ReadonlySet<string>): boolean =>
     namespace === undefined ? names.size > 0 : names.has(namespace);
+  if (coverage.isInterrupted) return 'Ctrl-C ended the log';
   if (!isIn(namespaces)) return 'the log shows none of its traffic pass';
   if (!coverage.hasPassedPackets) return 'the log has only HTTP records';
   if (coverage.unreachableNodes.size > 0) return 'the log lacks the nodes that Hubble could not reach';

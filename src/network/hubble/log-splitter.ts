@@ -24,7 +24,7 @@ export interface LogListener {
   /** Says whether the value was one of Hubble's records. */
   onValue(value: unknown): boolean;
   /** Once for each line that holds something else. */
-  onSkipped(sample: string): void;
+  onSkipped(sample: string, place: string): void;
   onOversized(): void;
 }
 
@@ -32,12 +32,16 @@ export interface LogListener {
 export class LogSplitter {
   private text = '';
   private position = 0;
+  private line = 1;
   private isLineCounted = false;
   /** What stands on this line before any value. With a value after it, it was only a prefix. */
   private prefix = '';
   private isInBrokenRecord = false;
 
-  constructor(private readonly listener: LogListener) {}
+  constructor(
+    private readonly listener: LogListener,
+    private readonly name: string,
+  ) {}
 
   write(chunk: string): void {
     // With its line's end, the left-over part is short: joining it to the whole chunk would copy all of that.
@@ -97,7 +101,7 @@ export class LogSplitter {
   private readValue(isLast: boolean): boolean {
     const { text, position } = this;
     const { end, isClosed } = scanValue(text, position);
-    if (isClosed && this.offer(end)) return true;
+    if (isClosed && this.offer(end)) return this.countLinesFrom(position);
     const isOversized = !isClosed && end - position >= MAX_RECORD_LENGTH;
     if (!isClosed && !isOversized && end === text.length && !isLast) return false;
 
@@ -107,6 +111,11 @@ export class LogSplitter {
     const joined = text.slice(position, end).lastIndexOf(RECORD_START);
     this.position = joined > 0 ? position + joined : end;
     this.isInBrokenRecord = joined <= 0 && isOversized;
+    return this.countLinesFrom(position);
+  }
+
+  private countLinesFrom(start: number): true {
+    this.line += this.text.slice(start, this.position).split('\n').length - 1;
     return true;
   }
 
@@ -134,10 +143,12 @@ export class LogSplitter {
     if (this.prefix !== '' && /[^\s[\]{},]/.test(this.prefix)) this.skip(this.prefix);
     this.prefix = '';
     this.isLineCounted = false;
+    this.line++;
   }
 
   private skip(sample: string): void {
-    if (!this.isLineCounted) this.listener.onSkipped(sample.slice(0, LONGEST_SAMPLE));
+    if (!this.isLineCounted)
+      this.listener.onSkipped(sample.slice(0, LONGEST_SAMPLE), `${this.name}:${this.line}`);
     this.isLineCounted = true;
   }
 }

@@ -90,7 +90,8 @@ export class Traffic implements LogListener {
     return record !== undefined;
   }
 
-  onSkipped(sample: string): void {
+  onSkipped(sample: string, place: string): void {
+    this.coverage.firstSkippedAt ??= place;
     this.coverage.skipped++;
     if (this.coverage.records === 0) this.coverage.hasTextForm ||= isTextForm(sample);
   }
