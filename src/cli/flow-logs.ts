@@ -76,6 +76,8 @@ function whyUnusable(
   if (isOverLimit)
     return `the logs have more than ${MAX_CALLS} distinct calls or ${MAX_ENDPOINTS} sets of pod labels: take one part at a time, as in ${OBSERVE} --namespace NAME`;
   if (records === 0 && hasTextForm) return `this is Hubble's text form, which has no labels: run ${OBSERVE}`;
+  if (records === 0 && coverage.isInterrupted)
+    return 'no flow records came before Ctrl-C: wait for some traffic';
   if (records === 0 && cutLogs[0] !== undefined)
     return `no flow records, and the gzip data of ${quote(cutLogs[0])} ends early: copy it again`;
   if (records === 0 && oversized > 0)

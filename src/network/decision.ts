@@ -154,18 +154,28 @@ function stopBy({ rule, doubts }: RuleHit, cause: SideVerdict['cause']): SideVer
   return { verdict: doubts.length > 0 ? 'unknown' : 'denied', cause, by, doubts };
 }
 
-function decideAllows({ allows, defaultDeny, opensRoutes }: SideRules, request?: Request): SideVerdict {
+function proxyRuleOf({ allows }: SideRules): RuleHit | undefined {
+  return allows.find((hit) => isSure(hit) && hit.rule.filter?.http);
+}
+
+/** With no default deny, and no HTTP rule that this Cilium may enforce even so. */
+export function passesUnnamed(side: SideRules): boolean {
+  if (side.defaultDeny) return false;
+  const origin = proxyRuleOf(side)?.rule.origin;
+  // Only `isolation: Baseline` makes such a grant, and that setting needs the newer behaviour.
+  return origin === undefined || (side.opensRoutes ?? origin !== 'hand-written');
+}
+
+function decideAllows(side: SideRules, request?: Request): SideVerdict {
+  const { allows, defaultDeny, opensRoutes } = side;
   const admitting = allows.flatMap((hit) => admit(hit, request) ?? []);
   const sure = admitting.filter(isSure);
   const allowedBy = ({ rule }: RuleHit) => fieldOf(rule, request && rule.filter ? 'http' : 'peer');
   const best = sure.find(({ rule }) => rule.origin !== 'hand-written') ?? sure[0];
   if (best) return { verdict: 'allowed', cause: 'allow', by: allowedBy(best), doubts: [] };
-  const proxied = allows.find((hit) => isSure(hit) && hit.rule.filter?.http);
+  const proxied = proxyRuleOf(side);
   if (!defaultDeny) {
-    // Only `isolation: Baseline` makes such a grant, and that setting needs the newer behaviour.
-    const isGranted = opensRoutes === undefined && proxied?.rule.origin !== 'hand-written';
-    if (!proxied || opensRoutes === true || isGranted)
-      return { verdict: 'allowed', cause: 'open', doubts: [] };
+    if (!proxied || passesUnnamed(side)) return { verdict: 'allowed', cause: 'open', doubts: [] };
     const doubts =
       opensRoutes === false ? admitting.flatMap((hit) => hit.doubts) : [versionDoubt('openRoutes')];
     return stopBy({ ...proxied, doubts }, 'filter');

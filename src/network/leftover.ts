@@ -1,5 +1,5 @@
 import { uniqueBy } from '../base/collections.ts';
-import { decideAgain, isSure, type Decision } from './decision.ts';
+import { decideAgain, isSure, passesUnnamed, type Decision, type RuleHit } from './decision.ts';
 import { describeProviso, placeOfRule } from './describe.ts';
 import { isGoverned, type Ends } from './pods.ts';
 import { mostOfRoute } from './policies/http.ts';
@@ -30,18 +30,36 @@ export function findLeftover(
       .flatMap((scope) => rules.flatMap((rule) => intersectAll([scope], boundOf(rule, scope))))
       .filter((scope) => !isCovered(scope, kept));
   // The caller's side again: a method can be compared only once the callee's side has narrowed the port to routes.
-  const closed = [onPort.egress, onPort.ingress, onPort.egress]
-    .filter(({ defaultDeny }) => defaultDeny && isSure(defaultDeny))
-    .map(({ allows }) => allows.map(({ rule }) => rule));
-  const passingBy = (boundOf: typeof mostOf): readonly Scope[] =>
-    closed.reduce((scopes, rules) => uniqueBy(allowedBy(rules, scopes, boundOf), scopeKey), lost);
-  const passing = passingBy(mostOf);
+  const sides = [onPort.egress, onPort.ingress, onPort.egress];
+  const through = (ruleSets: readonly (readonly RuleHit[])[], boundOf: typeof mostOf) =>
+    ruleSets.reduce(
+      (scopes, hits) =>
+        uniqueBy(
+          allowedBy(
+            hits.map(({ rule }) => rule),
+            scopes,
+            boundOf,
+          ),
+          scopeKey,
+        ),
+      lost,
+    );
+  const closed = sides.filter(({ defaultDeny }) => defaultDeny && isSure(defaultDeny));
+  const passing = through(
+    closed.map(({ allows }) => allows),
+    mostOf,
+  );
+  const narrowing = sides.filter((side) => !passesUnnamed(side));
+  const surelyPassing = through(
+    narrowing.map(({ allows }) => allows.filter(isSure)),
+    leastOf,
+  );
   if (passing.length === 0) return undefined;
   const isRelevant = (rule: PolicyRule): boolean => allowedBy([rule], passing).length > 0;
   const { outcome, ingress, egress } = decideAgain(onPort, undefined, isRelevant);
   const isCertain =
     outcome === 'allowed' &&
-    passingBy(leastOf).length > 0 &&
+    surelyPassing.length > 0 &&
     [ingress, egress].every(({ isSeen, by }) => isSeen || by?.entry);
   const proviso = describeProviso({ doubts: [...ingress.doubts, ...egress.doubts] });
   const guard = isGoverned(callee) ? ingress : egress;

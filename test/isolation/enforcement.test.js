@@ -79,6 +79,7 @@ describe('the revocation of a route', () => {
     ['a rule for a pattern of paths', [], filtering({ path: '/ship[a-z]+' }), true],
     ['a rule for another path, with a header', [], filtering({ path: '/health', headers: ['X: y'] }), false],
     ['a rule for another subtree', [], filtering({ path: '/public/.*' }), false],
+    ['a rule for what is below it', [], filtering({ path: '/shipments/.*' }), false],
     ['a rule with an optional letter', [], filtering({ path: '/shipx?ments.*' }), true],
     ['a rule with an alternative', [], filtering({ path: '/public/.*|/s.*' }), true],
     ['a rule for the same route', [], filtering({ method: 'POST', path: '/shipments' }), true],
@@ -91,6 +92,31 @@ describe('the revocation of a route', () => {
     expect(stderr.includes('The access ends')).toBe(!passes);
     expect(lost.map(({ stillPasses }) => stillPasses !== undefined)).toEqual([passes]);
   });
+
+  test.for([
+    ['POST', 'yes', 'still passes'],
+    ['GET', 'unknown', 'may still pass'],
+  ])(
+    'beside a rule for %s with no default deny, which an old Cilium enforces',
+    async ([method, answer, state]) => {
+      const own = filtering({ method });
+      own.spec.enableDefaultDeny = { ingress: false };
+      const [base, head] = [[grant()], []].map((grants) => repository(grants, [own, open(SHOP)]));
+      const asked = await servicegrant([
+        'can-i',
+        ORDERS,
+        INTAKE,
+        'POST',
+        '/shipments',
+        '--port',
+        '8080',
+        '--root',
+        head,
+      ]);
+      expect(asked.stdout).toMatch(new RegExp(`^${answer}`));
+      expect((await json('diff', base, head)).lost[0].stillPasses).toContain(state);
+    },
+  );
 
   test.for([
     [{ path: '/shipments' }, 'is still allowed'],

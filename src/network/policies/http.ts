@@ -58,7 +58,7 @@ export function readHttpRule(rule: HttpRule): { filter: RequestFilter; gap?: Unr
 export function mostOfRoute(route: Route, http: NonNullable<RequestFilter['http']>): readonly Route[] {
   const ofRule = http.path.includes('|') ? '' : (PLAIN_START.exec(http.path)?.[1] ?? '');
   const ofRoute = route.path.replace(/\{.*|\/\*\*$/, '');
-  const mayMeet = ofRule.startsWith(ofRoute) || ofRoute.startsWith(ofRule);
+  const mayMeet = ofRoute.startsWith(ofRule) || (ofRoute !== route.path && ofRule.startsWith(ofRoute));
   if (!mayMeet || !matchesRegex(http.method, route.method)) return [];
   const requests = requestsByMethod(route.method)(http.path);
   return 'why' in requests || requests.isNarrowed ? [route] : requests.routes;
