@@ -25,37 +25,16 @@ export function findLeftover(
   kept: readonly Scope[],
   nameRule = (rule: PolicyRule): string => `the rule at ${placeOfRule(rule)}`,
 ): Leftover | undefined {
-  const allowedBy = (rules: readonly PolicyRule[], scopes: readonly Scope[], boundOf = mostOf): Scope[] =>
-    scopes
-      .flatMap((scope) => rules.flatMap((rule) => intersectAll([scope], boundOf(rule, scope))))
-      .filter((scope) => !isCovered(scope, kept));
   // The caller's side again: a method can be compared only once the callee's side has narrowed the port to routes.
   const sides = [onPort.egress, onPort.ingress, onPort.egress];
-  const through = (ruleSets: readonly (readonly RuleHit[])[], boundOf: typeof mostOf) =>
-    ruleSets.reduce(
-      (scopes, hits) =>
-        uniqueBy(
-          allowedBy(
-            hits.map(({ rule }) => rule),
-            scopes,
-            boundOf,
-          ),
-          scopeKey,
-        ),
-      lost,
-    );
-  const closed = sides.filter(({ defaultDeny }) => defaultDeny && isSure(defaultDeny));
-  const passing = through(
-    closed.map(({ allows }) => allows),
-    mostOf,
-  );
-  const narrowing = sides.filter((side) => !passesUnnamed(side));
-  const surelyPassing = through(
-    narrowing.map(({ allows }) => allows.filter(isSure)),
-    leastOf,
-  );
+  const passing = sides
+    .filter(({ defaultDeny }) => defaultDeny && isSure(defaultDeny))
+    .reduce((scopes, { allows }) => allowedBy(allows, mostOf, scopes, kept), lost);
   if (passing.length === 0) return undefined;
-  const isRelevant = (rule: PolicyRule): boolean => allowedBy([rule], passing).length > 0;
+  const surelyPassing = sides
+    .filter((side) => !passesUnnamed(side))
+    .reduce((scopes, { allows }) => allowedBy(allows.filter(isSure), leastOf, scopes, kept), lost);
+  const isRelevant = (rule: PolicyRule): boolean => allowedBy([{ rule }], mostOf, passing, kept).length > 0;
   const { outcome, ingress, egress } = decideAgain(onPort, undefined, isRelevant);
   const isCertain =
     outcome === 'allowed' &&
@@ -74,6 +53,19 @@ export function findLeftover(
   const { rule } = hit;
   const state = isCertain ? 'is still allowed' : `may still be allowed${proviso}`;
   return { rule, text: `${state} by ${nameRule(rule)}${rule.filter ? ', for some requests' : ''}` };
+}
+
+/** What these rules allow of `scopes`, beyond what is `kept`. */
+function allowedBy(
+  hits: readonly Pick<RuleHit, 'rule'>[],
+  boundOf: typeof mostOf,
+  scopes: readonly Scope[],
+  kept: readonly Scope[],
+): readonly Scope[] {
+  const allowed = scopes.flatMap((scope) =>
+    hits.flatMap(({ rule }) => intersectAll([scope], boundOf(rule, scope))),
+  );
+  return uniqueBy(allowed, scopeKey).filter((scope) => !isCovered(scope, kept));
 }
 
 /** The most that a rule may allow, as far as it bears on `scope`. */
